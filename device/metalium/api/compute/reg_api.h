@@ -1,0 +1,13 @@
+// The handshake by which math hands a section of DST to pack.
+#pragma once
+
+#include "tilewright/compute.h"
+
+namespace ckernel {
+
+ALWI void tile_regs_acquire() { MATH(tw::host::dstAcquire()); }
+ALWI void tile_regs_commit() { MATH(tw::host::dstCommit()); }
+ALWI void tile_regs_wait() { PACK(tw::host::dstWait()); }
+ALWI void tile_regs_release() { PACK(tw::host::dstRelease()); }
+
+} // namespace ckernel

@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+
+from tilewright._errors import Location
+from tilewright._runtime import Program
+
+class Options:
+    def apply(
+        self, words: Sequence[str], origin: str, strict: bool, location: Location | None
+    ) -> None: ...
+
+def option_help() -> str: ...
+def compile(
+    module: object,
+    options: Options,
+    initial_path: str | None,
+    final_path: str | None,
+    every_pass: bool,
+    locations: bool,
+) -> Program: ...

@@ -1,0 +1,88 @@
+import enum
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright._errors import Location, Note
+
+def render(message: str, location: Location | None, notes: Iterable[Note], hint: str) -> str: ...
+
+class DataType(enum.Enum):
+    FLOAT32 = 0
+    BFLOAT16 = 1
+
+class Layout(enum.Enum):
+    TILE = 0
+    ROW_MAJOR = 1
+
+class BufferType(enum.Enum):
+    DRAM = 0
+    L1 = 1
+
+class BinaryOp(enum.Enum):
+    ADD = 0
+    SUBTRACT = 1
+    MULTIPLY = 2
+
+class TileFunction:
+    name: str
+    operands: int
+    parameters: str
+    exported: bool
+
+def tile_functions() -> list[TileFunction]: ...
+
+class Program:
+    sources: dict[str, str]
+
+class Report:
+    name: str
+    chip: str
+    nodes: int
+    cycles: int
+    seconds: float
+    dram_bytes_read: int
+    dram_bytes_written: int
+    sources: dict[str, str]
+
+class Chip:
+    name: str
+    grid: tuple[int, int]
+    usable_l1: int
+    circular_buffers: int
+
+def chip_named(name: str, /) -> Chip: ...
+
+class Device:
+    chip: Chip
+    def __init__(self, chip: Chip, /) -> None: ...
+    def close(self) -> None: ...
+    def require_open(self) -> None: ...
+    def launch(self, program: Program, tensors: Sequence[Tensor], threads: int, /) -> Report: ...
+
+class Tensor:
+    shape: list[int]
+    padded_shape: list[int]
+    dtype: DataType
+    layout: Layout
+    space: BufferType
+    def __init__(
+        self,
+        shape: Sequence[int],
+        dtype: DataType,
+        layout: Layout,
+        device: Device | None,
+        space: BufferType,
+    ) -> None: ...
+    def write(self, elements: NDArray[np.uint8], /) -> None: ...
+    def read(self, elements: NDArray[np.uint8], /) -> None: ...
+
+def binary(
+    op: BinaryOp,
+    a: Tensor,
+    b: Tensor,
+    dtype: DataType | None,
+    space: BufferType | None,
+    threads: int,
+) -> tuple[Tensor, Report]: ...

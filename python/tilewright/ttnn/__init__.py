@@ -1,0 +1,70 @@
+"""A stand-in for Tenstorrent's `ttnn` whose devices are simulated."""
+
+from typing import NoReturn
+
+from tilewright._errors import MissingNameError as _MissingNameError
+from tilewright._runtime import BufferType, DataType, Layout
+from tilewright.ttnn._convert import (
+    from_device,
+    from_numpy,
+    from_torch,
+    to_device,
+    to_memory_config,
+    to_numpy,
+    to_torch,
+)
+from tilewright.ttnn._device import CoreCoord, Device, close_device, open_device, synchronize_device
+from tilewright.ttnn._memory import (
+    DRAM_MEMORY_CONFIG,
+    L1_MEMORY_CONFIG,
+    MemoryConfig,
+    TensorMemoryLayout,
+)
+from tilewright.ttnn._operations import add, multiply, subtract
+from tilewright.ttnn._tensor import TILE_SIZE, Shape, Tensor, deallocate
+
+bfloat16 = DataType.BFLOAT16
+float32 = DataType.FLOAT32
+TILE_LAYOUT = Layout.TILE
+ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
+mul = multiply
+sub = subtract
+
+__all__ = [
+    "DRAM_MEMORY_CONFIG",
+    "L1_MEMORY_CONFIG",
+    "ROW_MAJOR_LAYOUT",
+    "TILE_LAYOUT",
+    "TILE_SIZE",
+    "BufferType",
+    "CoreCoord",
+    "DataType",
+    "Device",
+    "Layout",
+    "MemoryConfig",
+    "Shape",
+    "Tensor",
+    "TensorMemoryLayout",
+    "add",
+    "bfloat16",
+    "close_device",
+    "deallocate",
+    "float32",
+    "from_device",
+    "from_numpy",
+    "from_torch",
+    "mul",
+    "multiply",
+    "open_device",
+    "sub",
+    "subtract",
+    "synchronize_device",
+    "to_device",
+    "to_memory_config",
+    "to_numpy",
+    "to_torch",
+]
+
+
+def __getattr__(name: str) -> NoReturn:
+    raise _MissingNameError.here(f"Tilewright's ttnn does not have 'ttnn.{name}'")

@@ -1,0 +1,55 @@
+"""Simulated devices."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tilewright import _launch, _runtime
+from tilewright.ttnn._checks import require
+
+
+class CoreCoord(NamedTuple):
+    x: int
+    y: int
+
+
+class Device:
+    """A simulated card; TILEWRIGHT_CHIP chooses its chip when it is opened."""
+
+    def __init__(self, device_id: int) -> None:
+        self._id = device_id
+        self._native = _runtime.Device(_launch.default_chip())
+
+    def id(self) -> int:
+        return self._id
+
+    def arch(self) -> str:
+        name = self._native.chip.name
+        return "wormhole_b0" if name == "wormhole" else name
+
+    def compute_with_storage_grid_size(self) -> CoreCoord:
+        return CoreCoord(*self._native.chip.grid)
+
+    def __repr__(self) -> str:
+        return f"Device({self._id}, simulated {self._native.chip.name})"
+
+
+def open_device(
+    device_id: int = 0,
+    *,
+    l1_small_size: int = 0,
+    trace_region_size: int = 0,
+    num_command_queues: int = 1,
+    worker_l1_size: int = 0,
+) -> Device:
+    """Opens a new device. The sizes tune a real card's runtime, and have no effect here."""
+    return Device(device_id)
+
+
+def close_device(device: Device) -> None:
+    require("close_device", "device", device, Device)._native.close()
+
+
+def synchronize_device(device: Device) -> None:
+    """A launch has ended when it returns, so there is never anything to wait for."""
+    require("synchronize_device", "device", device, Device)._native.require_open()

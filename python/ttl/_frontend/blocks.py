@@ -1,0 +1,278 @@
+"""Block expressions: the operators and functions that a compute kernel applies to blocks."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from tilewright._errors import BadTypeError
+from tilewright._runtime import DataType
+from ttl._frontend import ir
+from ttl._frontend.scalars import Scalar
+
+Shape = tuple[int, ...]
+
+MOST_TILES = 1 << 20  # Far beyond what L1 holds; it keeps later arithmetic small.
+
+
+def as_shape(shape: Any, what: str = "shape") -> Shape:
+    try:
+        extents = tuple(operator.index(extent) for extent in shape)
+    except TypeError:
+        raise ir.error(
+            f"{what} must be a tuple of integers, not {shape!r}", "", BadTypeError
+        ) from None
+    if len(extents) < 2 or min(extents) < 1:
+        raise ir.error(f"{what} must have at least two extents, all positive, and is {extents}")
+    if tiles_in(extents) > MOST_TILES:
+        raise ir.error(f"a block of {extents} tiles is larger than the limit of {MOST_TILES}")
+    return extents
+
+
+def tiles_in(shape: Sequence[int]) -> int:
+    count = 1
+    for extent in shape:
+        count *= extent
+    return count
+
+
+def as_dtype(dtype: object) -> DataType:
+    """From ttnn's, PyTorch's or NumPy's type, or a name."""
+    if isinstance(dtype, DataType):
+        return dtype
+    name = getattr(dtype, "__name__", str(dtype)).rpartition(".")[2].lower()
+    if name in ("bf16", "bfloat16", "f16", "float16"):
+        return DataType.BFLOAT16
+    if name in ("f32", "float32"):
+        return DataType.FLOAT32
+    raise ir.error(f"the data type {dtype!r} is not supported", "use bfloat16 or float32")
+
+
+def as_number(value: Any, what: str) -> float:
+    if not isinstance(value, numbers.Real | Scalar):
+        raise ir.error(f"{what} must be a number, not {describe(value)}", "", BadTypeError)
+    return float(value)
+
+
+def describe(value: object) -> str:
+    if isinstance(value, Block):
+        return f"a block of shape {value.shape}"
+    return getattr(value, "description", None) or f"a value of type {type(value).__name__}"
+
+
+def _operator(function: str, with_scalar: str | None = None, reflected: bool = False) -> Any:
+    def method(self: Block, other: Any) -> Expression:
+        if with_scalar and not isinstance(other, Block):
+            return apply(with_scalar, [self], [as_number(other, f"an operand of '{function}'")])
+        return apply(function, [other, self] if reflected else [self, other])
+
+    return method
+
+
+class Block:
+    """Tiles that can be computed with: an expression, or a block of a buffer."""
+
+    __array_ufunc__ = None  # NumPy's scalars defer to the reflected methods.
+
+    shape: Shape
+    dtype: DataType
+    #: Made of fills that name no type, so it takes the type of whatever it meets.
+    untyped = False
+
+    def read(self) -> ir.Value:
+        raise NotImplementedError
+
+    def carried(self) -> ir.Value:
+        """The value that leaves a loop or a branch, where the block itself may be released."""
+        return self.read()
+
+    __add__ = __radd__ = _operator("add", "add_scalar")
+    __mul__ = __rmul__ = _operator("mul", "mul_scalar")
+    __sub__ = _operator("sub", "sub_scalar")
+    __rsub__ = _operator("sub", "rsub_scalar")
+    __truediv__, __rtruediv__ = _operator("div"), _operator("div", reflected=True)
+    __mod__, __rmod__ = _operator("remainder"), _operator("remainder", reflected=True)
+    __rpow__ = _operator("pow", reflected=True)
+    __gt__, __lt__ = _operator("gt"), _operator("lt")
+    __ge__, __le__ = _operator("ge"), _operator("le")
+    __eq__, __ne__ = _operator("eq"), _operator("ne")
+    __hash__ = object.__hash__
+
+    def __neg__(self) -> Expression:
+        return apply("neg", [self])
+
+    def __pos__(self) -> Block:
+        return self
+
+    def __abs__(self) -> Expression:
+        return apply("abs", [self])
+
+    def __floordiv__(self, other: Any) -> Expression:
+        return _floor_divide(self, other)
+
+    def __rfloordiv__(self, other: Any) -> Expression:
+        return _floor_divide(other, self)
+
+    def __pow__(self, exponent: Any) -> Block:
+        if not isinstance(exponent, numbers.Integral) or not 0 <= int(exponent) <= 64:
+            return apply("pow", [self, exponent])
+        if exponent == 0:
+            return fill(1.0, self.shape, None if self.untyped else self.dtype)
+        result: Block = self
+        for bit in f"{int(exponent):b}"[1:]:
+            result = apply("square", [result])
+            result = result * self if bit == "1" else result
+        return result
+
+    def __matmul__(self, other: Any) -> Expression:
+        return matmul(self, other)
+
+    def __bool__(self) -> NoReturn:
+        raise ir.error("a block has no truth value: its elements may differ", "", BadTypeError)
+
+    def __getitem__(self, index: object) -> NoReturn:
+        raise ir.error("a block cannot be indexed or iterated over", "", BadTypeError)
+
+
+class Expression(Block):
+    """An immutable value; it stays valid after the blocks behind it are popped."""
+
+    def __init__(self, value: ir.Value, untyped: bool = False) -> None:
+        self.value = value
+        self.shape = value.type.shape
+        self.dtype = value.type.dtype
+        self.untyped = untyped
+
+    def read(self) -> ir.Value:
+        return self.value
+
+    def _not_in_a_buffer(self, *_: object, **__: object) -> NoReturn:
+        raise ir.error(
+            "this is a computed value, and only a block of a buffer can be stored to or released",
+            "get such a block from reserve() or wait()",
+        )
+
+    store = push = pop = _not_in_a_buffer
+
+
+def common_dtype(blocks: Sequence[Block]) -> DataType | None:
+    """The widest type among those that have one."""
+    types = {block.dtype for block in blocks if not block.untyped}
+    return DataType.FLOAT32 if len(types) > 1 else next(iter(types), None)
+
+
+def block_type(shape: Shape, dtype: DataType | None) -> ir.Type:
+    return ir.Type(ir.Kind.BLOCK, shape, dtype or DataType.FLOAT32)
+
+
+def _expression(
+    op: str, shape: Shape, inputs: Sequence[Block], /, **attributes: ir.Attribute
+) -> Expression:
+    builder = ir.builder("arithmetic on blocks", "compute")
+    dtype = common_dtype(inputs)
+    operands = [block.read() for block in inputs]
+    return Expression(
+        builder.value(op, block_type(shape, dtype), operands, **attributes), not dtype
+    )
+
+
+def require_block(value: object, what: str) -> Block:
+    if not isinstance(value, Block):
+        raise ir.error(f"{what} must be a block, not {describe(value)}", "", BadTypeError)
+    return value
+
+
+def fill(value: Any, shape: Any, dtype: object = None) -> Expression:
+    chosen = None if dtype is None else as_dtype(dtype)
+    result = ir.builder("fill", "compute").value(
+        "ttl.fill",
+        block_type(as_shape(shape), chosen),
+        value=as_number(value, "the value of a fill"),
+    )
+    return Expression(result, chosen is None)
+
+
+def apply(function: str, operands: Sequence[Any], parameters: Sequence[float] = ()) -> Expression:
+    """A tile function. Numbers among several operands stand for blocks full of them."""
+    what = f"an operand of '{function}'"
+    first = require_block(next((x for x in operands if isinstance(x, Block)), operands[0]), what)
+    inputs = [
+        x if isinstance(x, Block) else fill(as_number(x, what), first.shape) for x in operands
+    ]
+    for block in inputs:
+        if block.shape != first.shape:
+            raise ir.error(
+                f"shape mismatch: the operands of '{function}' have shapes "
+                f"{first.shape} and {block.shape}",
+                "blocks are not broadcast implicitly; use ttl.block.broadcast",
+            )
+    extra = {"parameters": tuple(parameters)} if parameters else {}
+    return _expression("ttl.apply", first.shape, inputs, function=function, **extra)
+
+
+def _floor_divide(a: Any, b: Any) -> Expression:
+    """Through the remainder: the floor of a rounded quotient can be one too large."""
+    return apply("floor", [(a - a % b) / b + 0.5])
+
+
+def matmul(a: Any, b: Any, transpose_rhs: bool = False) -> Expression:
+    left = require_block(a, "the left operand of a matmul").shape
+    right = require_block(b, "the right operand of a matmul").shape
+    depth, columns = (right[-1], right[-2]) if transpose_rhs else right[-2:]
+    batches = list(zip(left[:-2], right[:-2], strict=False))
+    if len(left) != len(right) or any(x != y and 1 not in (x, y) for x, y in batches):
+        raise ir.error(f"shape mismatch: the leading dimensions of {left} and {right} differ")
+    if left[-1] != depth:
+        raise ir.error(
+            f"shape mismatch: cannot multiply blocks of {left} and {right} tiles, "
+            f"whose inner extents are {left[-1]} and {depth}"
+        )
+    shape = (*map(max, batches), left[-2], columns)
+    return _expression("ttl.matmul", shape, [a, b], **ir.flags(transpose_rhs=transpose_rhs))
+
+
+def _axes(dims: Any, rank: int) -> set[int]:
+    listed = list(dims) if isinstance(dims, Sequence) else [dims]
+    axes = {operator.index(dim) for dim in listed}
+    if not axes or not all(-rank <= axis < rank for axis in axes):
+        raise ir.error(f"dims must list dimensions of a block of rank {rank}, and is {listed}")
+    return {axis % rank for axis in axes}
+
+
+def _part(axes: set[int], rank: int) -> int:
+    """The dialect's Part: listing the rows involves row 0, and the columns column 0."""
+    return (rank - 2 in axes) + 2 * (rank - 1 in axes)
+
+
+def reduce(x: Any, dims: Any, shape: Any, maximum: bool) -> Expression:
+    source = require_block(x, "the operand of a reduction").shape
+    axes = _axes(dims, len(source))
+    result = tuple(1 if axis in axes else extent for axis, extent in enumerate(source))
+    if shape is not None and as_shape(shape) != result:
+        raise ir.error(
+            f"shape mismatch: reducing {source} over dims {sorted(axes)} gives {result}, "
+            f"not {tuple(shape)}"
+        )
+    part = _part(axes, len(source))
+    if part == 0:
+        raise ir.error("a reduction over leading dimensions alone is not supported")
+    return _expression("ttl.reduce", result, [x], part=part, **ir.flags(maximum=maximum))
+
+
+def broadcast(x: Any, dims: Any, shape: Any) -> Expression:
+    source = require_block(x, "the operand of a broadcast").shape
+    target = as_shape(shape)
+    axes = _axes(dims, len(source))
+    if source != tuple(1 if axis in axes else extent for axis, extent in enumerate(target)):
+        raise ir.error(
+            f"shape mismatch: cannot broadcast {source} to {target} along dims {sorted(axes)}",
+            "the block needs extent 1 in each listed dimension, and the target's in the others",
+        )
+    return _expression("ttl.broadcast", target, [x], part=_part(axes, len(source)))
+
+
+def transpose(x: Any) -> Expression:
+    source = require_block(x, "the operand of a transpose").shape
+    return _expression("ttl.transpose", (*source[:-2], source[-1], source[-2]), [x])

@@ -1,0 +1,181 @@
+"""The IR as the front end builds it: a tree that stays open to change until it is compiled."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from tilewright._errors import BadValueError, Error, Location, user_location
+from tilewright._runtime import DataType
+
+MOST_OPS = 50_000
+INT_MIN, INT_MAX = -(2**31), 2**31 - 1
+
+
+class Kind(enum.IntEnum):
+    """In the order of TypeSpec::Kind."""
+
+    INT = 0
+    BOOL = 1
+    BLOCK = 2
+    SLOT = 3
+    TRANSFER = 4
+
+
+@dataclass(frozen=True)
+class Type:
+    kind: Kind
+    shape: tuple[int, ...] = ()
+    dtype: DataType = DataType.FLOAT32
+
+
+INT = Type(Kind.INT)
+BOOL = Type(Kind.BOOL)
+TRANSFER = Type(Kind.TRANSFER)
+
+
+@dataclass(eq=False)
+class Symbol:
+    """A name at the module's level. It can be settled after ops have referred to it."""
+
+    name: str = ""
+
+
+# None is a flag that is set.
+Attribute = bool | int | float | str | Symbol | Type | tuple[int, ...] | tuple[float, ...] | None
+
+
+@dataclass(eq=False)
+class Value:
+    type: Type
+    region: Region
+    name: str = ""
+
+
+@dataclass(eq=False)
+class Op:
+    name: str
+    location: Location | None
+    operands: list[Value] = field(default_factory=list)
+    results: list[Value] = field(default_factory=list)
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    regions: list[Region] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Region:
+    parent: Region | None = None
+    #: The loops that would have to be unrolled for this region to vanish.
+    depends_on: frozenset[Hashable] = frozenset()
+    arguments: list[Value] = field(default_factory=list)
+    ops: list[Op] = field(default_factory=list)
+
+    def outwards(self) -> Iterator[Region]:
+        region: Region | None = self
+        while region is not None:
+            yield region
+            region = region.parent
+
+
+class Builder:
+    """Appends to one kernel. Every region ends with its terminator from the start."""
+
+    def __init__(self, role: str, location: Location, symbols: Container[Symbol]) -> None:
+        self.role = role
+        self.symbols = symbols
+        self.location = location
+        self.body = Region(ops=[Op("func.return", location)])
+        self.region = self.body
+        self._before = self.body.ops[-1]
+        self._count = 0
+        self._atoms: dict[Hashable, int] = {}
+
+    def new_region(self, depends_on: frozenset[Hashable]) -> Region:
+        return Region(self.region, depends_on, ops=[Op("scf.yield", self.location)])
+
+    @contextlib.contextmanager
+    def within(self, region: Region, before: Op | None = None) -> Iterator[None]:
+        saved = self.region, self._before
+        self.region, self._before = region, before or region.ops[-1]
+        try:
+            yield
+        finally:
+            self.region, self._before = saved
+
+    def require_visible(self, value: Value) -> Value:
+        if value.region is not self.region and value.region not in self.region.outwards():
+            what = f"'{value.name}'" if value.name else "a value"
+            raise error(f"{what} is used outside the kernel, loop or branch that made it")
+        return value
+
+    def add(self, op: Op) -> Op:
+        self._count += 1
+        if self._count > MOST_OPS:
+            raise error(
+                f"the kernel grows past {MOST_OPS} operations",
+                "a loop is unrolled if it is not over range(), or if its body needs constants",
+            )
+        for operand in op.operands:
+            self.require_visible(operand)
+        ops = self.region.ops
+        ops.insert(len(ops) - 1 if self._before is ops[-1] else ops.index(self._before), op)
+        return op
+
+    def effect(self, name: str, operands: Sequence[Value] = (), **attributes: Attribute) -> Op:
+        return self.add(Op(name, self.location, list(operands), attributes=attributes))
+
+    def value(
+        self, name: str, result: Type, operands: Sequence[Value] = (), /, **attributes: Attribute
+    ) -> Value:
+        op = self.effect(name, operands, **attributes)
+        op.results.append(Value(result, self.region))
+        return op.results[0]
+
+    def atom(self, key: Hashable) -> int:
+        """A small number that is the same for equal keys."""
+        return self._atoms.setdefault(key, len(self._atoms))
+
+
+def flags(**settings: bool) -> Mapping[str, Attribute]:
+    """The attributes for those flags that are set."""
+    return {name: None for name, is_set in settings.items() if is_set}
+
+
+_current: ContextVar[Builder | None] = ContextVar("builder", default=None)
+
+
+@contextlib.contextmanager
+def building(builder: Builder) -> Iterator[None]:
+    token = _current.set(builder)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def in_kernel() -> bool:
+    return _current.get() is not None
+
+
+def builder(what: str = "this", role: str | None = None) -> Builder:
+    """The kernel being built. `what` names the feature in the error if there is none."""
+    current = _current.get()
+    if current is None:
+        raise error(f"{what} can be used only inside a kernel")
+    if role is not None and current.role != role:
+        raise error(
+            f"{what} belongs in a @ttl.{role}() kernel, and this is a @ttl.{current.role}() kernel"
+        )
+    return current
+
+
+def here() -> Location | None:
+    current = _current.get()
+    return current.location if current else user_location()
+
+
+def error(message: str, hint: str = "", kind: type[Error] = BadValueError) -> Error:
+    return kind.at(here(), message, hint)

@@ -1,0 +1,157 @@
+"""Tensors as kernels see them, their slices, and copies between slices and blocks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from tilewright._errors import BadTypeError
+from tilewright.ttnn import TILE_SIZE, Tensor
+from ttl._frontend import ir, scalars
+from ttl._frontend.blocks import describe, tiles_in
+from ttl._frontend.buffers import BufferBlock
+from ttl._frontend.scalars import Integer, Scalar
+
+
+class TensorArgument(Tensor):
+    """A tensor within its operation. It has no storage, since the program will serve others."""
+
+    description = "a whole tensor"
+
+    def __init__(self, tensor: Tensor, name: str, position: int) -> None:
+        vars(self).update(vars(tensor), _storage=None)
+        self._symbol = ir.Symbol(name)
+        self._position = position
+        *leading, height, width = tensor.padded_shape
+        self._extents = (*leading, height // TILE_SIZE, width // TILE_SIZE)
+
+    def _declaration(self) -> ir.Op:
+        attributes: dict[str, ir.Attribute] = {
+            "sym_name": self._symbol.name,
+            "position": self._position,
+            "type": ir.Type(ir.Kind.BLOCK, self._extents, self.dtype),
+        }
+        return ir.Op("ttl.tensor", None, attributes=attributes)
+
+    def __getitem__(self, key: Any) -> TensorSlice:
+        if self._symbol not in ir.builder("a slice of a tensor").symbols:
+            raise ir.error("this tensor is an argument of another operation, or of another call")
+        indices = list(key) if isinstance(key, tuple) else [key]
+        if len(self.shape) == 1 and len(indices) == 1:
+            indices.insert(0, 0)
+        if len(indices) != len(self._extents):
+            raise ir.error(
+                f"'{self._symbol.name}' has {len(self._extents)} dimensions, "
+                f"and the slice gives {len(indices)} indices"
+            )
+        bounds = [self._bounds(*pair) for pair in zip(indices, self._extents, strict=True)]
+        return TensorSlice(self, [start for start, _ in bounds], [size for _, size in bounds])
+
+    def _bounds(self, index: Any, extent: int) -> tuple[Integer, Integer]:
+        """The start and the length of one dimension's index."""
+        if not isinstance(index, slice):
+            return self._integer(index), 1
+        if index.step is not None and self._integer(index.step).__index__() != 1:
+            raise ir.error("a slice of a tensor cannot have a step")
+        start = 0 if index.start is None else self._integer(index.start)
+        return start, (extent if index.stop is None else self._integer(index.stop)) - start
+
+    def _integer(self, index: Any) -> Integer:
+        if not scalars.is_integer(index):
+            raise ir.error(
+                f"an index of '{self._symbol.name}' must be an integer, not {describe(index)}",
+                "to divide integers, use //" if isinstance(index, float) else "",
+                BadTypeError,
+            )
+        return index if isinstance(index, Scalar) else int(index)
+
+
+@dataclass
+class TensorSlice:
+    """Tiles of a tensor. It can only be copied to or from a block."""
+
+    description = "a slice of a tensor"
+
+    tensor: TensorArgument
+    starts: list[Integer]
+    lengths: list[Integer]
+
+    def extents_for(self, block: BufferBlock) -> tuple[int, ...]:
+        """The slice's size in each dimension; what is not constant is checked when it runs."""
+        name = self.tensor._symbol.name
+        rank = len(self.lengths)
+        wanted = ((1,) * rank + block.shape)[-rank:]
+        pairs = list(zip(self.lengths, wanted, strict=True))
+        extents = tuple(size if isinstance(length, Scalar) else length for length, size in pairs)
+        if min(extents) < 1 or [n for n in extents if n != 1] != [n for n in block.shape if n != 1]:
+            raise ir.error(
+                f"shape mismatch: the slice of '{name}' has shape {extents}, and a block of "
+                f"'{block.buffer_name}' has shape {block.shape} "
+                f"(tile counts: {tiles_in([max(n, 0) for n in extents])} vs {tiles_in(block.shape)})",
+                "a copy moves one whole block, and the last two dimensions count 32x32 tiles",
+            )
+        for axis, (length, size) in enumerate(pairs):
+            if isinstance(length, Scalar):
+                message = (
+                    f"shape mismatch: the slice of '{name}' has length {{}} in dimension {axis}, "
+                    f"and a block of '{block.buffer_name}' has {size}"
+                )
+                scalars.check(length, size, size, message)
+        return extents
+
+    def check_bounds(self, extents: tuple[int, ...]) -> None:
+        """For what is constant; the compiler emits checks for the rest."""
+        for axis, (start, extent) in enumerate(zip(self.starts, extents, strict=True)):
+            available = self.tensor._extents[axis]
+            if extent > available or not (
+                isinstance(start, Scalar) or 0 <= start <= available - extent
+            ):
+                unit = "tiles" if axis >= len(extents) - 2 else "elements"
+                raise ir.error(
+                    f"the slice of '{self.tensor._symbol.name}' is out of range: it takes {extent} "
+                    f"from index {start!r} of dimension {axis}, which has {available} {unit}"
+                )
+
+
+class CopyTransferHandler:
+    """A copy that has begun."""
+
+    description = "the handle of a copy"
+
+    def __init__(self, value: ir.Value) -> None:
+        self.value = value
+
+    def wait(self) -> None:
+        """Blocks until the copy has landed."""
+        ir.builder("wait()").effect("ttl.await", [self.value])
+
+
+def copy(src: Any, dst: Any) -> CopyTransferHandler:
+    """Starts to copy a slice of a tensor to a block, or a block to a slice."""
+    builder = ir.builder("ttl.copy", "datamovement")
+    writes = isinstance(dst, TensorSlice)
+    part, block = (dst, src) if writes else (src, dst)
+    if not isinstance(part, TensorSlice) or not isinstance(block, BufferBlock):
+        raise ir.error(
+            f"cannot copy {describe(src)} to {describe(dst)}",
+            "one side must be a slice such as a[0, 0:2], and the other a block from reserve() or wait()",
+            BadTypeError,
+        )
+    if part.tensor.dtype != block.dtype:
+        raise ir.error(
+            f"'{part.tensor._symbol.name}' holds {part.tensor.dtype.name.lower()} and "
+            f"'{block.buffer_name}' holds {block.dtype.name.lower()}, but a copy does not convert"
+        )
+    extents = part.extents_for(block)
+    part.check_bounds(extents)
+    operands = [block.slot, *map(scalars.int_value, part.starts)]
+    return CopyTransferHandler(
+        builder.value(
+            "ttl.copy",
+            ir.TRANSFER,
+            operands,
+            tensor=part.tensor._symbol,
+            extents=extents,
+            **ir.flags(writes=writes),
+        )
+    )

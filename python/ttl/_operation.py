@@ -1,0 +1,202 @@
+"""`@ttl.operation`: checks a call, compiles on the first of its kind, and launches."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+from tilewright import _launch, _runtime
+from tilewright._errors import BadTypeError, BadValueError, Location, user_location
+from tilewright.ttnn import Device, Layout, Tensor
+from ttl._captures import Fingerprints
+from ttl._frontend import ir, source
+from ttl._frontend.module import build_module
+from ttl._frontend.transfers import TensorArgument
+from ttl._settings import Settings, answer_command_line, is_set
+
+_CACHED_PROGRAMS = 64
+_FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
+
+
+@dataclass(frozen=True)
+class _Declaration:
+    location: Location | None
+    grid: Any
+    options: str | None
+    compute_attributes: dict[str, ir.Attribute]
+
+
+class Operation:
+    """A kernel program. Calling it with tensors runs it on their device."""
+
+    def __init__(self, function: FunctionType, declaration: _Declaration) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._declaration = declaration
+        self._signature = inspect.signature(function)
+        self._programs: dict[Hashable, _runtime.Program] = {}
+        source.lines_of(function)
+
+    def __call__(self, *arguments: Any, options: str | None = None, **keywords: Any) -> None:
+        answer_command_line()
+        settings = Settings.now(self._declaration.options if options is None else options)
+        try:
+            bound = self._signature.bind(*arguments, **keywords)
+        except TypeError as problem:
+            raise BadTypeError.here(
+                f"{self._function.__name__}{self._signature}: {problem}"
+            ) from None
+        bound.apply_defaults()
+
+        tensors: list[tuple[str, Tensor]] = []
+
+        def describe(name: str, tensor: Tensor) -> Hashable:
+            tensors.append((name, tensor))
+            return Tensor, *tensor.shape, tensor.dtype, tensor.layout
+
+        described = _map_tensors(bound.arguments, describe)
+        compile_only = is_set("TTLANG_COMPILE_ONLY")
+        device = self._device_of(tensors, compile_only)
+        chip = device._native.chip if device else _launch.default_chip()
+        grid = self._grid(chip, arguments, keywords)
+
+        key = (Fingerprints().of((self._function, described)), grid, chip.name, settings)
+        program = self._programs.pop(key, None)
+        if program is None:
+            flags_location = self._declaration.location if options is None else None
+            module = self._build(bound, chip, grid)
+            program = settings.compile(self._function.__name__, module, flags_location)
+        if not (settings.initial_path or settings.final_path):
+            self._programs[key] = program
+        if len(self._programs) > _CACHED_PROGRAMS:
+            del self._programs[next(iter(self._programs))]
+
+        if not compile_only:
+            native = device._native if device else _runtime.Device(chip)
+            storages = [tensor._native for _, tensor in tensors]
+            _launch.record(native.launch(program, storages, _launch.threads()))
+
+    def _device_of(self, tensors: list[tuple[str, Tensor]], compile_only: bool) -> Device | None:
+        for name, tensor in tensors:
+            what = f"the argument '{name}' of '{self._function.__name__}'"
+            if tensor.layout != Layout.TILE:
+                raise BadValueError.here(
+                    f"{what} is row-major, which is not supported",
+                    "make it with layout=ttnn.TILE_LAYOUT",
+                )
+            if tensor.device() is None and not compile_only:
+                raise BadValueError.here(f"{what} is on the host", "pass device= when you make it")
+            if tensor.device() is not tensors[0][1].device() and not compile_only:
+                raise BadValueError.here(f"{what} is not on the device of '{tensors[0][0]}'")
+        return tensors[0][1].device() if tensors else None
+
+    def _grid(
+        self, chip: _runtime.Chip, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> tuple[int, int]:
+        grid, location = self._declaration.grid, self._declaration.location
+        if callable(grid):
+            grid = grid(*arguments, **keywords)
+        if isinstance(grid, str) and grid in ("full", "auto"):
+            return chip.grid
+        is_pair = isinstance(grid, tuple | list) and len(grid) == 2
+        if not is_pair or not all(hasattr(n, "__index__") and n >= 1 for n in grid):
+            raise BadValueError.at(
+                location, f'grid must be (columns, rows) or "full", not {grid!r}'
+            )
+        columns, rows = map(int, grid)
+        if columns > chip.grid[0] or rows > chip.grid[1]:
+            largest = _runtime.chip_named("blackhole").grid
+            fits = columns <= largest[0] and rows <= largest[1]
+            raise BadValueError.at(
+                location,
+                f"a grid of {columns} x {rows} does not fit the "
+                f"{chip.grid[0]} x {chip.grid[1]} nodes of {chip.name}",
+                "it fits blackhole: set TILEWRIGHT_CHIP=blackhole" if fits else "",
+            )
+        return columns, rows
+
+    def _build(
+        self, bound: inspect.BoundArguments, chip: _runtime.Chip, grid: tuple[int, int]
+    ) -> ir.Op:
+        tensors: list[TensorArgument] = []
+
+        def stand_in(name: str, tensor: Tensor) -> TensorArgument:
+            tensors.append(TensorArgument(tensor, name, len(tensors)))
+            return tensors[-1]
+
+        bound.arguments = _map_tensors(bound.arguments, stand_in)
+        code = self._function.__code__
+        return build_module(
+            functools.partial(self._function, *bound.args, **bound.kwargs),
+            self._declaration.location or Location(code.co_filename, code.co_firstlineno),
+            tensors,
+            grid,
+            {
+                "ttl.name": self._function.__name__,
+                "ttl.chip": chip.name,
+                "ttl.buffer_limit": chip.circular_buffers,
+                "ttl.l1_bytes": chip.usable_l1,
+            },
+            self._declaration.compute_attributes,
+        )
+
+
+def _map_tensors(
+    arguments: dict[str, Any], convert: Callable[[str, Tensor], Any]
+) -> dict[str, Any]:
+    """The arguments with each tensor converted, those in lists and tuples too."""
+
+    def visit(name: str, value: Any) -> Any:
+        if isinstance(value, Tensor):
+            return convert(name, value)
+        if type(value) in (list, tuple):
+            return type(value)(visit(f"{name}[{index}]", item) for index, item in enumerate(value))
+        if hasattr(value, "shape") and hasattr(value, "dtype") and len(value.shape) > 0:
+            kind = f"{type(value).__module__}.{type(value).__name__}"
+            raise BadTypeError.here(
+                f"the argument '{name}' is a {kind}, and must be a tensor of Tilewright's ttnn",
+                "convert it with ttnn.from_torch or ttnn.from_numpy",
+            )
+        return value
+
+    return {name: visit(name, value) for name, value in arguments.items()}
+
+
+def operation(
+    grid: Any = "full",
+    *,
+    fp32_dest_acc_en: bool | None = None,
+    dst_full_sync_en: bool | None = None,
+    math_fidelity: str | None = None,
+    options: str | None = None,
+    **unsupported: Any,
+) -> Callable[[Callable[..., Any]], Operation]:
+    """Makes an operation of a function whose body declares buffers and kernels.
+
+    `grid` is (columns, rows), "full" for all of the device's nodes, or a function of the call's
+    arguments that returns one of those. `options` holds compiler flags; see `--ttl-help`.
+    """
+    if unsupported:
+        raise BadTypeError.here(f"@ttl.operation does not support '{next(iter(unsupported))}'")
+    given = {"ttl.fp32_dest_acc_en": fp32_dest_acc_en, "ttl.dst_full_sync_en": dst_full_sync_en}
+    attributes: dict[str, ir.Attribute] = {k: bool(v) for k, v in given.items() if v is not None}
+    if math_fidelity is not None:
+        if math_fidelity not in _FIDELITIES:
+            raise BadValueError.here(
+                f"math_fidelity must be one of {_FIDELITIES}, not {math_fidelity!r}"
+            )
+        attributes["ttl.math_fidelity"] = _FIDELITIES.index(math_fidelity) + 1
+    declaration = _Declaration(user_location(), grid, options, attributes)
+
+    def decorate(function: Callable[..., Any]) -> Operation:
+        if not isinstance(function, FunctionType):
+            raise BadTypeError.here(
+                "@ttl.operation(...) goes on a function, and needs its parentheses"
+            )
+        return Operation(function, declaration)
+
+    return decorate

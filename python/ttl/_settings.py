@@ -1,0 +1,87 @@
+"""What the command line and the environment say about a compilation."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
+
+from tilewright import __version__
+from tilewright._errors import BadTypeError, Error, Location
+from tilewright._runtime import Program
+
+if TYPE_CHECKING:
+    from ttl._frontend import ir
+
+
+def is_set(variable: str) -> bool:
+    return os.environ.get(variable, "0") not in ("", "0")
+
+
+def answer_command_line() -> None:
+    """Prints and exits if the script was asked for the options or the version."""
+    if "--ttl-help" in sys.argv:
+        from tilewright import _compiler
+
+        print(_compiler.option_help(), end="")
+        sys.exit(0)
+    if "--ttl-version" in sys.argv:
+        print(f"Tilewright {__version__}")
+        sys.exit(0)
+
+
+class Settings(NamedTuple):
+    """All of it is in the cache's key, so a change between two calls takes effect."""
+
+    own_flags: str
+    variable_flags: str
+    command_line: tuple[str, ...]
+    initial_path: str | None
+    final_path: str | None
+    kernel_folder: str | None
+    every_pass: bool
+    locations: bool
+
+    @staticmethod
+    def now(own_flags: object) -> Settings:
+        if not isinstance(own_flags, str | None):
+            raise BadTypeError.here(
+                f"options= must be a string of flags, not {type(own_flags).__name__}"
+            )
+        return Settings(
+            own_flags or "",
+            os.environ.get("TTLANG_COMPILER_OPTIONS", ""),
+            tuple(sys.argv[1:]),
+            os.environ.get("TTLANG_INITIAL_MLIR") or None,
+            os.environ.get("TTLANG_FINAL_MLIR") or None,
+            os.environ.get("TILEWRIGHT_KERNEL_DIR") or None,
+            "TTLANG_VERBOSE_PASSES" in os.environ,
+            is_set("TTLANG_DEBUG_LOCATIONS"),
+        )
+
+    def compile(self, name: str, module: ir.Op, flags_location: Location | None) -> Program:
+        """`flags_location` is where options= was given, if not at the call."""
+        from tilewright import _compiler
+
+        options = _compiler.Options()
+        options.apply(self.own_flags.split(), "options=", True, flags_location)
+        options.apply(self.variable_flags.split(), "TTLANG_COMPILER_OPTIONS", True, None)
+        words = [word.encode(errors="replace").decode() for word in self.command_line]
+        options.apply(words, "the command line", False, None)
+        program = _compiler.compile(
+            module, options, self.initial_path, self.final_path, self.every_pass, self.locations
+        )
+        if self.kernel_folder:
+            _write_kernels(Path(self.kernel_folder, quote(name, safe="")), program)
+        return program
+
+
+def _write_kernels(folder: Path, program: Program) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for kernel, text in program.sources.items():
+            (folder / f"{quote(kernel, safe='')}.cpp").write_text(text, encoding="utf-8")
+    except OSError as problem:
+        raise Error.here(f"cannot write the kernels to TILEWRIGHT_KERNEL_DIR: {problem}") from None

@@ -1,0 +1,108 @@
+// tilewright._compiler: the TT-Lang compiler and its options.
+
+#include "ttl/Compiler.h"
+
+#include "bindings/Convert.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+namespace tw::bindings {
+namespace {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using namespace ttl;
+
+// These read the classes of ttl/_frontend/ir.py.
+
+TypeSpec toType(nb::handle type) {
+  TypeSpec spec = {.kind = static_cast<TypeSpec::Kind>(nb::cast<int>(type.attr("kind"))),
+                   .shape = nb::cast<std::vector<int64_t>>(type.attr("shape"))};
+  if (!spec.shape.empty())
+    spec.format = nb::cast<DataFormat>(type.attr("dtype"));
+  return spec;
+}
+
+uint64_t idOf(nb::handle value) { return reinterpret_cast<uintptr_t>(value.ptr()); }
+
+std::vector<ValueSpec> toValues(nb::handle values) {
+  std::vector<ValueSpec> specs;
+  for (const nb::handle value : values)
+    specs.push_back(
+        {idOf(value), toType(value.attr("type")), nb::cast<std::string>(value.attr("name"))});
+  return specs;
+}
+
+AttributeSpec toAttribute(nb::handle value) {
+  if (value.is_none())
+    return std::monostate();
+  if (nb::isinstance<nb::bool_>(value))
+    return nb::cast<bool>(value);
+  if (nb::isinstance<nb::int_>(value))
+    return nb::cast<int64_t>(value);
+  if (nb::isinstance<nb::float_>(value))
+    return nb::cast<double>(value);
+  if (nb::isinstance<nb::str>(value))
+    return nb::cast<std::string>(value);
+  if (nb::isinstance<nb::tuple>(value)) {
+    if (nb::len(value) != 0 && nb::isinstance<nb::float_>(value[0]))
+      return nb::cast<std::vector<double>>(value);
+    return nb::cast<std::vector<int64_t>>(value);
+  }
+  if (nb::hasattr(value, "kind"))
+    return toType(value);
+  return SymbolSpec{nb::cast<std::string>(value.attr("name"))};
+}
+
+OpSpec toOp(nb::handle op) {
+  OpSpec spec = {.name = nb::cast<std::string>(op.attr("name")),
+                 .location = toLocation(op.attr("location")),
+                 .results = toValues(op.attr("results"))};
+  for (const nb::handle operand : op.attr("operands"))
+    spec.operands.push_back(idOf(operand));
+  for (const auto [name, value] : nb::cast<nb::dict>(op.attr("attributes")))
+    spec.attributes[nb::cast<std::string>(name)] = toAttribute(value);
+  for (const nb::handle region : op.attr("regions")) {
+    RegionSpec& converted = spec.regions.emplace_back(toValues(region.attr("arguments")));
+    for (const nb::handle inner : region.attr("ops"))
+      converted.ops.push_back(toOp(inner));
+  }
+  return spec;
+}
+
+} // namespace
+
+NB_MODULE(_compiler, module) {
+  nb::module_::import_("tilewright._runtime");
+
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def(
+          "apply",
+          [](Options& options, const std::vector<std::string>& words, std::string_view origin,
+             bool strict, nb::handle location) {
+            try {
+              applyFlags(options, words, origin, strict ? Unknown::Refuse : Unknown::Ignore);
+            } catch (const Error& error) {
+              Diagnostic located = error.diagnostic();
+              located.location = toLocation(location);
+              throw Error(std::move(located));
+            }
+          },
+          "words"_a, "origin"_a, "strict"_a, "location"_a.none());
+  module.def("option_help", &optionHelp);
+
+  module.def(
+      "compile",
+      [](nb::handle operation, const Options& options, std::optional<std::string> initialPath,
+         std::optional<std::string> finalPath, bool everyPass, bool locations) {
+        return compile(toOp(operation), options,
+                       {std::move(initialPath), std::move(finalPath), everyPass, locations});
+      },
+      "module"_a, "options"_a, "initial_path"_a.none(), "final_path"_a.none(), "every_pass"_a,
+      "locations"_a);
+}
+
+} // namespace tw::bindings

@@ -1,0 +1,192 @@
+// tilewright._runtime: devices, tensors, launches and diagnostics.
+
+#include "bindings/Convert.h"
+#include "ops/binary/Binary.h"
+#include "support/TileFunctions.h"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace tw::bindings {
+namespace {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using ops::Tensor;
+using tensix::Device;
+using tensix::MemorySpace;
+
+/// Python knows the lines of notebook cells too, and how each file is encoded.
+std::string renderWithPythonSources(const Diagnostic& diagnostic) {
+  const nb::object getline = nb::module_::import_("linecache").attr("getline");
+  return render(diagnostic, [&](const std::string& file, uint32_t line) {
+    return nb::cast<std::string>(getline(file, line));
+  });
+}
+
+void translateError(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    constexpr const char* kClasses[] = {"Error", "BadValueError", "BadTypeError"};
+    const nb::module_ errors = nb::module_::import_("tilewright._errors");
+    Diagnostic diagnostic = error.diagnostic();
+    if (!diagnostic.location.known())
+      diagnostic.location = toLocation(errors.attr("user_location")());
+    PyErr_SetString(errors.attr(kClasses[static_cast<size_t>(diagnostic.kind)]).ptr(),
+                    renderWithPythonSources(diagnostic).c_str());
+  }
+}
+
+/// A launch runs without the GIL, and takes it now and then to let Ctrl-C through.
+tensix::LaunchOptions launchOptions(uint32_t threads) {
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kInterval(50);
+  return {.threads = threads, .poll = [due = Clock::now() + kInterval]() mutable {
+            if (Clock::now() < due)
+              return;
+            due = Clock::now() + kInterval;
+            const nb::gil_scoped_acquire gil;
+            if (PyErr_CheckSignals() != 0)
+              throw nb::python_error();
+          }};
+}
+
+void bindTables(nb::module_& module) {
+  nb::enum_<DataFormat> formats(module, "DataType");
+  for (const FormatInfo& format : kFormats) {
+    std::string name(format.name);
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+    formats.value(name.c_str(), format.format);
+  }
+  nb::enum_<ops::Layout>(module, "Layout")
+      .value("TILE", ops::Layout::Tile)
+      .value("ROW_MAJOR", ops::Layout::RowMajor);
+  nb::enum_<MemorySpace>(module, "BufferType")
+      .value("DRAM", MemorySpace::Dram)
+      .value("L1", MemorySpace::L1);
+
+  nb::class_<TileFunction>(module, "TileFunction")
+      .def_ro("name", &TileFunction::name)
+      .def_ro("operands", &TileFunction::operands)
+      .def_ro("parameters", &TileFunction::parameters)
+      .def_ro("exported", &TileFunction::exported);
+  module.def("tile_functions",
+             [] { return std::vector(tileFunctions().begin(), tileFunctions().end()); });
+}
+
+void bindDevice(nb::module_& module) {
+  nb::class_<Program>(module, "Program").def_prop_ro("sources", [](const Program& program) {
+    std::map<std::string, std::string> sources;
+    for (const Kernel& kernel : program.kernels)
+      sources[kernel.name] = kernel.source;
+    return sources;
+  });
+
+  nb::class_<trace::Report>(module, "Report", "What one launch measured.")
+      .def_ro("name", &trace::Report::name)
+      .def_ro("chip", &trace::Report::chip)
+      .def_ro("nodes", &trace::Report::nodes)
+      .def_ro("cycles", &trace::Report::cycles)
+      .def_prop_ro("seconds", &trace::Report::seconds)
+      .def_ro("dram_bytes_read", &trace::Report::dramBytesRead)
+      .def_ro("dram_bytes_written", &trace::Report::dramBytesWritten)
+      .def_ro("sources", &trace::Report::sources)
+      .def("__repr__", &trace::Report::summary);
+
+  nb::class_<tensix::Chip>(module, "Chip")
+      .def_ro("name", &tensix::Chip::name)
+      .def_prop_ro(
+          "grid",
+          [](const tensix::Chip& chip) { return std::pair(chip.workers.x, chip.workers.y); })
+      .def_prop_ro("usable_l1", &tensix::Chip::usableL1)
+      .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
+  module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);
+
+  nb::class_<Device>(module, "Device")
+      .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
+      .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
+      .def("close", &Device::close)
+      .def("require_open", &Device::requireOpen)
+      .def("launch", [](Device& device, const Program& program, const std::vector<Tensor>& tensors,
+                        uint32_t threads) {
+        std::vector<tensix::Buffer*> buffers;
+        for (const Tensor& tensor : tensors) {
+          if (!tensor.buffer() || tensor.buffer()->device().get() != &device)
+            throw Error(ErrorKind::Value, "a tensor of the launch is not on its device");
+          buffers.push_back(tensor.buffer());
+        }
+        const nb::gil_scoped_release released;
+        return device.launch(program, buffers, launchOptions(threads));
+      });
+}
+
+void bindTensor(nb::module_& module) {
+  using ConstBytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+  using Bytes = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+  nb::class_<Tensor>(module, "Tensor")
+      .def(
+          "__init__",
+          [](Tensor* self, std::vector<uint32_t> shape, DataFormat format, ops::Layout layout,
+             std::shared_ptr<Device> device, MemorySpace space) {
+            new (self) Tensor({std::move(shape), format, layout}, {std::move(device), space});
+          },
+          "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "space"_a)
+      .def_prop_ro("shape", [](const Tensor& tensor) { return tensor.spec().shape; })
+      .def_prop_ro("padded_shape", [](const Tensor& tensor) { return tensor.spec().paddedShape(); })
+      .def_prop_ro("dtype", [](const Tensor& tensor) { return tensor.spec().format; })
+      .def_prop_ro("layout", [](const Tensor& tensor) { return tensor.spec().layout; })
+      .def_prop_ro("space", [](const Tensor& tensor) { return tensor.placement().space; })
+      .def("write",
+           [](Tensor& tensor, const ConstBytes& bytes) {
+             tensor.write(std::as_bytes(std::span(bytes.data(), bytes.size())));
+           })
+      .def("read", [](const Tensor& tensor, const Bytes& bytes) {
+        tensor.read(std::as_writable_bytes(std::span(bytes.data(), bytes.size())));
+      });
+
+  nb::enum_<ops::BinaryOp>(module, "BinaryOp")
+      .value("ADD", ops::BinaryOp::Add)
+      .value("SUBTRACT", ops::BinaryOp::Subtract)
+      .value("MULTIPLY", ops::BinaryOp::Multiply);
+  module.def(
+      "binary",
+      [](ops::BinaryOp op, const Tensor& a, const Tensor& b, std::optional<DataFormat> format,
+         std::optional<MemorySpace> space, uint32_t threads) {
+        const nb::gil_scoped_release released;
+        ops::Launched launched = ops::binary({op, a, b, format, space}, launchOptions(threads));
+        return std::pair(std::move(launched.result), std::move(launched.report));
+      },
+      "op"_a, "a"_a, "b"_a, "dtype"_a.none(), "space"_a.none(), "threads"_a);
+}
+
+} // namespace
+
+NB_MODULE(_runtime, module) {
+  nb::set_leak_warnings(false); // Tensors at a script's top level live until the interpreter ends.
+  nb::register_exception_translator(translateError);
+  module.def(
+      "render",
+      [](std::string message, nb::handle location, const nb::iterable& notes, std::string hint) {
+        Diagnostic diagnostic = {.location = toLocation(location),
+                                 .message = std::move(message),
+                                 .hint = std::move(hint)};
+        for (const nb::handle note : notes)
+          diagnostic.notes.push_back({toLocation(note[0]), nb::cast<std::string>(note[1])});
+        return renderWithPythonSources(diagnostic);
+      },
+      "message"_a, "location"_a.none(), "notes"_a, "hint"_a);
+  bindTables(module);
+  bindDevice(module);
+  bindTensor(module);
+}
+
+} // namespace tw::bindings

@@ -1,0 +1,60 @@
+// The number formats of tiles, and the order of a tile's elements in memory.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace tw {
+
+inline constexpr uint32_t kTileSide = 32;
+inline constexpr uint32_t kFaceSide = 16;
+inline constexpr uint32_t kTileElements = kTileSide * kTileSide;
+
+/// A tile is four row-major 16x16 faces: top left, top right, bottom left, bottom right.
+constexpr uint32_t tileOffset(uint32_t row, uint32_t column) {
+  return 512 * (row / kFaceSide) + 256 * (column / kFaceSide) + kFaceSide * (row % kFaceSide) +
+         column % kFaceSide;
+}
+
+enum class DataFormat : uint8_t { Float32, BFloat16 };
+
+struct FormatInfo {
+  DataFormat format;
+  std::string_view name;         ///< As ttnn spells it.
+  std::string_view irName;       ///< As the ttl dialect spells it.
+  std::string_view metaliumName; ///< The enumerator of Metalium's DataFormat.
+  uint32_t metaliumCode;
+  uint32_t elementBytes;
+  uint32_t tileBytes;
+};
+
+inline constexpr std::array kFormats = {
+    FormatInfo{DataFormat::Float32, "float32", "f32", "Float32", 0, 4, 4096},
+    FormatInfo{DataFormat::BFloat16, "bfloat16", "bf16", "Float16_b", 5, 2, 2048},
+};
+
+constexpr const FormatInfo& info(DataFormat format) {
+  return kFormats[static_cast<size_t>(format)];
+}
+
+constexpr std::optional<DataFormat> formatFromIrName(std::string_view irName) {
+  for (const FormatInfo& entry : kFormats)
+    if (entry.irName == irName)
+      return entry.format;
+  return std::nullopt;
+}
+
+/// Rounds to nearest even, as the host does; a NaN stays a NaN.
+constexpr uint16_t toBFloat16(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  if ((bits & 0x7FFFFFFF) > 0x7F800000)
+    return static_cast<uint16_t>((bits >> 16) | 0x40);
+  return static_cast<uint16_t>((bits + 0x7FFF + ((bits >> 16) & 1)) >> 16);
+}
+
+constexpr float fromBFloat16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
+
+} // namespace tw

@@ -1,0 +1,85 @@
+// A Metalium program as plain data: what the compiler and the operations produce, and what a
+// device launches. It holds everything except the addresses of a particular call's tensors.
+#pragma once
+
+#include "support/DataFormat.h"
+#include "support/Diagnostic.h"
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tw {
+
+/// Nodes (0, 0) to (x - 1, y - 1).
+struct Grid {
+  uint32_t x = 1;
+  uint32_t y = 1;
+
+  uint32_t size() const { return x * y; }
+};
+
+/// A reader runs on NCRISC with NoC 0, a writer on BRISC with NoC 1, and a compute kernel on the
+/// unpack, math and pack processors.
+enum class KernelRole : uint8_t { Reader, Writer, Compute };
+
+enum class MathFidelity : uint8_t { LoFi = 1, HiFi2, HiFi3, HiFi4 }; // The number of phases.
+
+struct ComputeConfig {
+  MathFidelity fidelity = MathFidelity::HiFi4;
+  bool fp32Dst = false;
+  bool fullSync = false;
+
+  /// Tiles in one section of DST.
+  uint32_t dstCapacity() const { return 16U / (fp32Dst ? 2 : 1) / (fullSync ? 1 : 2); }
+};
+
+/// Where a line of generated C++ comes from.
+struct LineOrigin {
+  SourceLocation location;
+  /// For a line with an ASSERT: what its failure means. "{}" stands for the value tested.
+  std::string failure;
+};
+
+struct Kernel {
+  std::string name;
+  KernelRole role = KernelRole::Reader;
+  std::string path; ///< Names the source in diagnostics; it is not read.
+  std::string source;
+  std::map<uint32_t, LineOrigin> origins; ///< By line of `source`; empty if written by hand.
+  std::map<std::string, std::string> defines;
+  std::vector<uint32_t> compileTimeArgs;
+  /// Indices into the launch's tensors. Each appends its accessor words to the compile-time
+  /// arguments and its address to the common runtime arguments.
+  std::vector<uint32_t> tensors;
+  std::vector<std::vector<uint32_t>> runtimeArgs; ///< By node, x fastest; may be empty.
+};
+
+/// A circular buffer, present on every node of the grid.
+struct CircularBufferSpec {
+  uint32_t index = 0;
+  std::string name;
+  SourceLocation location;
+  DataFormat format = DataFormat::BFloat16;
+  uint32_t pagesPerBlock = 1;
+  uint32_t blocks = 1;
+  bool unpackToDst = false; ///< float32 tiles bypass SrcA, whole, and cannot feed the FPU.
+  /// The kernels that push and pop, where known; a deadlock report names them.
+  std::string producer;
+  std::string consumer;
+
+  uint32_t pages() const { return pagesPerBlock * blocks; }
+  uint64_t bytes() const { return uint64_t{pages()} * info(format).tileBytes; }
+};
+
+struct Program {
+  std::string name;
+  SourceLocation location;
+  Grid grid;
+  ComputeConfig compute;
+  std::vector<Kernel> kernels;
+  std::vector<CircularBufferSpec> buffers;
+};
+
+} // namespace tw

@@ -1,0 +1,92 @@
+#include "tensix/Chip.h"
+
+#include "support/Text.h"
+
+namespace tw::tensix {
+namespace {
+
+/// An n150.
+Chip wormhole() {
+  Chip chip = {
+      .name = "wormhole",
+      .macro = "ARCH_WORMHOLE",
+      .clockGhz = 1.0,
+      .nocSize = {10, 12},
+      .workers = {8, 8},
+      .workerColumns = {1, 2, 3, 4, 6, 7, 8, 9},
+      .workerRows = {1, 2, 3, 4, 5, 7, 8, 9},
+      .translationOffset = 18,
+      .l1Bytes = 1'499'136,
+      .l1Base = 103'712,
+      .circularBuffers = 32,
+      .dramBankBytes = 1U << 30,
+      .dramReadAlignment = 32,
+      .timing = {.flitBytes = 32,
+                 .packetBytes = 8192,
+                 .hop = 9,
+                 .nocEntry = 40,
+                 .nocIssue = 24,
+                 .dramLatency = 100,
+                 .dramBytesPerCycle = 22.2,
+                 .packBytesPerCycle = 36},
+  };
+  constexpr Coord kEndpoints[] = {{0, 11}, {0, 1}, {0, 5}, {0, 7}, {5, 1}, {5, 11},
+                                  {5, 2},  {5, 9}, {5, 8}, {5, 3}, {5, 5}, {5, 7}};
+  for (const Coord endpoint : kEndpoints)
+    chip.dramBanks.push_back({endpoint, {endpoint, endpoint}});
+  return chip;
+}
+
+/// A p150 with all 140 cores enabled.
+Chip blackhole() {
+  Chip chip = {
+      .name = "blackhole",
+      .macro = "ARCH_BLACKHOLE",
+      .clockGhz = 1.35,
+      .nocSize = {17, 12},
+      .workers = {13, 10},
+      .workerColumns = {1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 15},
+      .workerRows = {2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+      .translationOffset = 0,
+      .l1Bytes = 1'572'864,
+      .l1Base = 98'304,
+      .circularBuffers = 64,
+      .dramBankBytes = 4'278'190'080,
+      .dramReadAlignment = 64,
+      .timing = {.flitBytes = 64,
+                 .packetBytes = 16384,
+                 .hop = 9,
+                 .nocEntry = 40,
+                 .nocIssue = 28,
+                 .dramLatency = 120,
+                 .dramBytesPerCycle = 43,
+                 .packBytesPerCycle = 64},
+  };
+  chip.dramBanks = {
+      {{17, 12}, {{{0, 11}, {0, 1}}}}, {{17, 15}, {{{0, 2}, {0, 10}}}},
+      {{17, 18}, {{{0, 9}, {0, 4}}}},  {{17, 21}, {{{0, 5}, {0, 7}}}},
+      {{18, 12}, {{{9, 11}, {9, 1}}}}, {{18, 15}, {{{9, 3}, {9, 10}}}},
+      {{18, 18}, {{{9, 8}, {9, 4}}}},  {{18, 21}, {{{9, 6}, {9, 7}}}},
+  };
+  return chip;
+}
+
+} // namespace
+
+Coord Chip::translated(Coord logical) const {
+  if (translationOffset == 0)
+    return physical(logical);
+  return {static_cast<uint8_t>(logical.x + translationOffset),
+          static_cast<uint8_t>(logical.y + translationOffset)};
+}
+
+const Chip& chipNamed(std::string_view name) {
+  static const std::array chips = {wormhole(), blackhole()};
+  for (const Chip& chip : chips)
+    if (chip.name == name)
+      return chip;
+  throw Error(ErrorKind::Value, concat("there is no chip named '", name, "'"),
+              "the chips are 'wormhole' and 'blackhole'");
+}
+
+} // namespace tw::tensix

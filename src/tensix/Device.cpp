@@ -1,0 +1,47 @@
+#include "tensix/Device.h"
+
+#include "tensix/Machine.h"
+
+namespace tw::tensix {
+namespace {
+
+/// Address 0 is never a tensor's, so an address that a kernel forgot to set is caught.
+constexpr uint32_t kDramBase = 0x10000;
+
+} // namespace
+
+Device::Device(const Chip& chip)
+    : description(chip), dram{.allocator = {kDramBase, chip.dramBankBytes, chip.dramReadAlignment,
+                                            Allocator::Direction::Up}},
+      l1Tensors{.allocator = {chip.l1Base, chip.l1Bytes, chip.dramReadAlignment,
+                              Allocator::Direction::Down}},
+      l1Memory(size_t{chip.workers.size()} * chip.l1Bytes),
+      localMemory(size_t{chip.workers.size()} * kProcessorsPerCore * guest::kLocalBytes),
+      registerMemory(size_t{chip.workers.size()} * sizeof(Registers)),
+      stacks(std::make_unique<FiberStacks>()),
+      executor(std::make_unique<Executor>(chip.workers.size())) {}
+
+Device::~Device() = default;
+
+void Device::requireOpen() const {
+  if (!open)
+    throw Error(ErrorKind::Runtime, "the device has been closed",
+                "open one with ttnn.open_device(), and make the tensors on it");
+}
+
+uint32_t Device::banks(MemorySpace space) const {
+  return space == MemorySpace::Dram ? description.dramBanks.size() : description.workers.size();
+}
+
+uint32_t Device::alignment(MemorySpace space) const {
+  return space == MemorySpace::Dram ? description.dramReadAlignment : kL1Alignment;
+}
+
+trace::Report Device::launch(const Program& program, std::span<Buffer* const> tensors,
+                             const LaunchOptions& options) {
+  const std::scoped_lock lock(mutex);
+  requireOpen();
+  return Machine(*this, program, tensors, options).run();
+}
+
+} // namespace tw::tensix

@@ -1,0 +1,72 @@
+// A simulated card: its memories, and the place where programs are launched.
+#pragma once
+
+#include "tensix/Allocator.h"
+#include "tensix/Buffer.h"
+#include "tensix/Chip.h"
+#include "trace/Report.h"
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <span>
+
+namespace tw::tensix {
+
+class FiberStacks;
+
+struct LaunchOptions {
+  /// Host threads for tile arithmetic, the caller's included. 0 chooses for the machine.
+  uint32_t threads = 0;
+  /// Called now and then while the launch runs. It ends the launch by throwing.
+  std::function<void()> poll;
+};
+
+class Device {
+public:
+  explicit Device(const Chip& chip);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  const Chip& chip() const { return description; }
+  void close() { open = false; }
+  bool isOpen() const { return open; }
+  void requireOpen() const;
+
+  /// Runs a program to its end. A fault throws `Error` and leaves the device usable.
+  trace::Report launch(const Program& program, std::span<Buffer* const> tensors,
+                       const LaunchOptions& options);
+
+  uint32_t banks(MemorySpace space) const;
+  uint32_t alignment(MemorySpace space) const;
+
+private:
+  friend class Buffer;
+  friend class Machine;
+
+  struct Memory {
+    Allocator allocator;
+    std::map<uint32_t, Buffer*> buffers; ///< By address.
+  };
+
+  Memory& memoryOf(MemorySpace space) { return space == MemorySpace::Dram ? dram : l1Tensors; }
+  std::byte* l1(uint32_t worker) const {
+    return l1Memory.data() + size_t{worker} * description.l1Bytes;
+  }
+
+  const Chip& description;
+  std::atomic<bool> open = true;
+  /// Held by a launch and by allocation. Recursive because `poll` may run code that frees tensors.
+  std::recursive_mutex mutex;
+  Memory dram;
+  Memory l1Tensors; ///< They grow down from the top of L1; circular buffers grow up.
+  HostMemory l1Memory;
+  // Kept between launches so that each need not fault them in again.
+  HostMemory localMemory;
+  HostMemory registerMemory;
+  std::unique_ptr<FiberStacks> stacks;
+  std::unique_ptr<Executor> executor;
+};
+
+} // namespace tw::tensix

@@ -1,0 +1,89 @@
+// A kernel compiled for one processor, and the contract between that code and the simulator.
+#pragma once
+
+#include "support/Diagnostic.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tw::tensix {
+
+/// The 32-bit address space that a kernel sees. L1 starts at 0.
+namespace guest {
+
+/// A processor's own memory: statics from the bottom, the stack from the top. It is far larger
+/// than the chip's, whose use depends on a compiler that we do not run.
+inline constexpr uint32_t kLocalBase = 0xFFB00000;
+inline constexpr uint32_t kLocalBytes = 128 * 1024;
+/// A function whose address is taken gets a number from here up.
+inline constexpr uint32_t kFunctionBase = 0xF0000000;
+
+/// Every compiled function takes this as a hidden first argument, and passes it to host calls.
+struct Context {
+  uint64_t clock = 0;
+  uint64_t deadline = 0; ///< A loop that passes it calls `yield`.
+  std::byte* local = nullptr;
+  std::byte* hostStackLimit = nullptr;
+  uint32_t stackPointer = 0;
+  uint32_t stackLimit = 0;
+  uint32_t site = 0; ///< Of the latest host call; an index into `KernelImage::sites`.
+};
+
+enum class Trap : uint8_t {
+  Explicit,
+  Unreachable,
+  DivisionByZero,
+  Overflow,
+  Shift,
+  ArrayBounds,
+  StackOverflow,
+  BadFunctionPointer
+};
+
+} // namespace guest
+
+/// The calls that the lowering itself inserts, beside those of the kernel API.
+#define TW_LOWERING_CALLS(X)                                                                       \
+  X(std::byte*, access, uint32_t address, uint32_t size, uint32_t writes)                          \
+  X(void, moveBytes, uint32_t to, uint32_t from, uint32_t size)                                    \
+  X(void, setBytes, uint32_t to, uint32_t value, uint32_t size)                                    \
+  X(void, yield)                                                                                   \
+  X(void, trap, uint32_t cause)
+
+struct HostCall {
+  const char* symbol;
+  void* address;
+};
+
+/// All that compiled code may link against.
+std::span<const HostCall> hostCalls();
+
+struct KernelImage {
+  void (*entry)(guest::Context*) = nullptr;
+  std::vector<std::byte> statics; ///< Copied to the bottom of each processor's own memory.
+  std::vector<SourceLocation> sites;
+  std::shared_ptr<void> code; ///< Keeps `entry` alive.
+};
+
+struct KernelRequest {
+  std::string path;
+  std::string source;
+  std::string prelude; ///< The header that the kernel has without including it.
+  std::map<std::string, std::string> defines;
+
+  auto operator<=>(const KernelRequest&) const = default;
+};
+
+/// Compiles, several at a time, those requests that are not in this process's cache.
+std::vector<std::shared_ptr<const KernelImage>>
+loadKernels(std::span<const KernelRequest> requests);
+
+/// The entry of the JIT's library, which `loadKernels` opens when it is first needed.
+extern "C" void twCompileKernel(const KernelRequest& request, KernelImage& image);
+
+} // namespace tw::tensix

@@ -1,0 +1,62 @@
+#include "tensix/Launch.h"
+
+#include <algorithm>
+
+namespace tw::tensix {
+
+std::vector<Assignment> assignProcessors(const Program& program) {
+  std::vector<Assignment> assignments;
+  const auto assign = [&](ProcessorKind processor, const Kernel& kernel) {
+    const auto taken = std::ranges::find(assignments, processor, &Assignment::processor);
+    if (taken != assignments.end())
+      throw Error({.kind = ErrorKind::Value,
+                   .location = program.location,
+                   .message = concat("kernels '", taken->kernel->name, "' and '", kernel.name,
+                                     "' need the same processor")});
+    assignments.push_back({processor, &kernel});
+  };
+  for (const Kernel& kernel : program.kernels) {
+    if (kernel.role == KernelRole::Compute) {
+      assign(ProcessorKind::Unpack, kernel);
+      assign(ProcessorKind::Math, kernel);
+      assign(ProcessorKind::Pack, kernel);
+    } else {
+      assign(kernel.role == KernelRole::Reader ? ProcessorKind::Reader : ProcessorKind::Writer,
+             kernel);
+    }
+  }
+  return assignments;
+}
+
+KernelRequest requestFor(const Assignment& assignment, const Program& program, const Chip& chip,
+                         std::span<Buffer* const> tensors) {
+  const Kernel& kernel = *assignment.kernel;
+  KernelRequest request = {.path = kernel.path, .source = kernel.source, .defines = kernel.defines};
+  auto& defines = request.defines;
+  defines[std::string(chip.macro)] = "1";
+
+  std::vector<uint32_t> arguments = kernel.compileTimeArgs;
+  for (const uint32_t index : kernel.tensors) {
+    arguments.push_back(tensors[index]->space() == MemorySpace::Dram ? abi::kAccessorDram : 0);
+    arguments.push_back(tensors[index]->pageStride());
+  }
+  defines["KERNEL_COMPILE_TIME_ARGS"] = joined(arguments, ",");
+
+  if (kernel.role != KernelRole::Compute) {
+    const bool reads = kernel.role == KernelRole::Reader;
+    request.prelude = "api/dataflow/dataflow_api.h";
+    defines[reads ? "COMPILE_FOR_NCRISC" : "COMPILE_FOR_BRISC"] = "1";
+    defines["NOC_INDEX"] = reads ? "0" : "1";
+    return request;
+  }
+  constexpr const char* kThreads[] = {"TRISC_UNPACK", "TRISC_MATH", "TRISC_PACK"};
+  const int thread =
+      static_cast<int>(assignment.processor) - static_cast<int>(ProcessorKind::Unpack);
+  request.prelude = "tilewright/compute.h";
+  defines[kThreads[thread]] = "1";
+  defines["COMPILE_FOR_TRISC"] = concat(thread);
+  defines["DST_ACCUM_MODE"] = program.compute.fp32Dst ? "true" : "false";
+  return request;
+}
+
+} // namespace tw::tensix

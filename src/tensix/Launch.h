@@ -1,0 +1,20 @@
+// What each of a core's processors compiles, for one launch of a program.
+#pragma once
+
+#include "tensix/Buffer.h"
+#include "tensix/Core.h"
+
+namespace tw::tensix {
+
+struct Assignment {
+  ProcessorKind processor;
+  const Kernel* kernel;
+};
+
+/// Throws `Error` if two kernels want one processor.
+std::vector<Assignment> assignProcessors(const Program& program);
+
+KernelRequest requestFor(const Assignment& assignment, const Program& program, const Chip& chip,
+                         std::span<Buffer* const> tensors);
+
+} // namespace tw::tensix

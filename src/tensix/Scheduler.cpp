@@ -1,0 +1,113 @@
+#include "tensix/Scheduler.h"
+
+#include <unistd.h>
+
+namespace tw::tensix {
+namespace {
+
+namespace context = boost::context;
+
+/// Hands Boost a stack that stays ours.
+struct BorrowedStack {
+  std::byte* bottom;
+
+  context::stack_context allocate() const {
+    context::stack_context stack;
+    // Stacks a multiple of the page size apart would all compete for the same cache sets.
+    stack.size = FiberStacks::kBytes - reinterpret_cast<uintptr_t>(bottom) / 4096 % 61 * 256;
+    stack.sp = bottom + stack.size;
+    return stack;
+  }
+  void deallocate(context::stack_context&) const {}
+};
+
+} // namespace
+
+std::byte* FiberStacks::stack(size_t index) {
+  static const size_t guard = sysconf(_SC_PAGESIZE);
+  while (stacks.size() <= index)
+    mprotect(stacks.emplace_back(guard + kBytes).data(), guard, PROT_NONE);
+  return stacks[index].data() + guard;
+}
+
+void Task::fire(Cycles) { scheduler->wake(*this); }
+
+void Scheduler::spawn(Task& task, std::byte* stack, std::function<void()> body) {
+  auto entry = [this, &task, body = std::move(body)](context::fiber&& from) {
+    previous->fiber = std::move(from);
+    try {
+      body();
+    } catch (const context::detail::forced_unwind&) {
+      throw; // The fiber is being destroyed while parked.
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    task.state = Task::State::Done;
+    previous = std::exchange(current, &host);
+    return std::move(host.fiber);
+  };
+  task.scheduler = this;
+  task.fiber = context::fiber(std::allocator_arg, BorrowedStack{stack}, std::move(entry));
+  enqueue(task);
+}
+
+void Scheduler::run(const std::function<void()>& poll) {
+  while (Task* task = pick()) {
+    switchTo(*task);
+    if (failure)
+      std::rethrow_exception(failure);
+    if (untilPoll == 0) {
+      untilPoll = kStopsPerPoll;
+      if (poll)
+        poll();
+    }
+  }
+}
+
+Task* Scheduler::pick() {
+  while (!firstReady) {
+    if (events.empty())
+      return nullptr;
+    const Scheduled next = events.top();
+    events.pop();
+    next.event->fire(next.time);
+  }
+  Task* task = std::exchange(firstReady, firstReady->nextReady);
+  task->state = Task::State::Running;
+  return task;
+}
+
+void Scheduler::switchTo(Task& task) {
+  previous = std::exchange(current, &task);
+  context::fiber from = std::move(task.fiber).resume();
+  previous->fiber = std::move(from);
+}
+
+void Scheduler::leave() {
+  Task* next = nullptr;
+  if (untilPoll != 0) {
+    --untilPoll;
+    next = pick();
+  }
+  if (next != current)
+    switchTo(next ? *next : host);
+}
+
+void Scheduler::block() {
+  current->state = Task::State::Blocked;
+  leave();
+}
+
+void Scheduler::pass() {
+  enqueue(*current);
+  leave();
+}
+
+void Scheduler::sleepUntil(Cycles time) {
+  if (!firstReady && untilPoll != 0 && (events.empty() || events.top().time > time))
+    return;
+  schedule(time, *current);
+  block();
+}
+
+} // namespace tw::tensix

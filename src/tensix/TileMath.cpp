@@ -1,0 +1,111 @@
+#include "tensix/TileMath.h"
+
+#include "support/TileFunctions.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <vector>
+#include <xmmintrin.h>
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tensix/TileMath.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "tensix/simd/Fpu-inl.h"
+#include "tensix/simd/Sfpu-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tw::tensix::HWY_NAMESPACE {
+
+/// Clears all but the first row, column or element, as the packer does after a reduction.
+void keepPart(const float* tile, abi::Part part, float* kept) {
+  std::fill_n(kept, kTileElements, 0.0F);
+  for (uint32_t i = 0; i < (part == abi::Part::Element ? 1 : kTileSide); ++i) {
+    const uint32_t offset = part == abi::Part::Row ? tileOffset(0, i) : tileOffset(i, 0);
+    kept[offset] = tile[offset];
+  }
+}
+
+/// The packer's way from float32: ties go away from zero, denormals and -0 become +0, and a NaN
+/// becomes an infinity.
+HWY_INLINE Floats packerRound(Floats value) {
+  const Words sign = hn::And(bitsOf(value), word(0x80000000));
+  const Words magnitude = hn::Min(hn::And(bitsOf(value), word(0x7FFFFFFF)), word(0x7F800000));
+  const Words rounded = hn::Or(sign, hn::And(hn::Add(magnitude, word(0x8000)), word(0xFFFF0000)));
+  return floatsOf(hn::IfThenZeroElse(hn::Lt(magnitude, word(0x00800000)), rounded));
+}
+
+void pack(const Command& command) {
+  HWY_ALIGN float kept[kTileElements];
+  const auto* slot = reinterpret_cast<const float*>(command.a);
+  if (command.part != abi::Part::Whole) {
+    keepPart(slot, command.part, kept);
+    slot = kept;
+  }
+  std::byte* tile = command.out;
+  const bool adds = command.accumulate != 0;
+  if (command.formatA == DataFormat::Float32) {
+    auto* out = reinterpret_cast<float*>(tile);
+    forEachVector([&](size_t i) HWY_ATTR {
+      const Floats value = load(slot + i);
+      store(adds ? hn::Add(value, load(out + i)) : value, out + i);
+    });
+  } else if (adds) {
+    forEachVector([&](size_t i) HWY_ATTR {
+      const Floats sum = hn::Add(packerRound(load(slot + i)), BFloat16Tile{tile}(i));
+      storeBFloat16(packerRound(sum), tile, i);
+    });
+  } else if (command.wideDst) {
+    forEachVector([&](size_t i) HWY_ATTR { storeBFloat16(packerRound(load(slot + i)), tile, i); });
+  } else {
+    forEachVector([&](size_t i) HWY_ATTR { storeBFloat16(load(slot + i), tile, i); });
+  }
+}
+
+void executeCommand(const Command& command) {
+  switch (command.kind) {
+  case Command::Kind::Await:
+    break;
+  case Command::Kind::Copy:
+    std::memmove(command.out, command.a, command.words[0]);
+    break;
+  case Command::Kind::Fpu:
+    runFpu(command);
+    break;
+  case Command::Kind::Sfpu:
+    runSfpu(command);
+    break;
+  case Command::Kind::Fill: {
+    const Floats value = floatsOf(word(command.words[0]));
+    writeSlot(command, [&](size_t) HWY_ATTR { return value; });
+    break;
+  }
+  case Command::Kind::Pack:
+    pack(command);
+    break;
+  }
+}
+
+} // namespace tw::tensix::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tw::tensix {
+
+HWY_EXPORT(executeCommand);
+
+void execute(const Command& command) { HWY_DYNAMIC_DISPATCH(executeCommand)(command); }
+
+FlushDenormals::FlushDenormals() : saved(_mm_getcsr()) {
+  constexpr unsigned kAllMaskedNearestFlushing = 0x9FC0;
+  _mm_setcsr(kAllMaskedNearestFlushing);
+}
+
+FlushDenormals::~FlushDenormals() { _mm_setcsr(saved); }
+
+} // namespace tw::tensix
+#endif

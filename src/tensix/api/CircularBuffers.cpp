@@ -1,0 +1,130 @@
+// Reserve, push, wait and pop. A page remembers when it last changed hands, and whoever takes it
+// next cannot be earlier than that.
+
+#include "tensix/api/HostCalls.h"
+
+namespace tw::tensix::api {
+namespace {
+
+using Side = CircularBuffer::Side;
+
+template <typename Available>
+void acquire(Processor& self, CircularBuffer& buffer, Side& side, Wait::Kind kind, uint32_t pages,
+             Available available) {
+  if (pages > buffer.pages)
+    self.fault(concat("a request for ", counted(pages, "tile"), " of '", buffer.spec->name,
+                      "' can never be met: it holds ", buffer.pages));
+  self.clock += self.timing->bufferCall;
+  if (pages == 0)
+    return;
+  if (available() < pages) {
+    if (side.blocked)
+      self.fault(concat("two kernels ", kind == Wait::Kind::Front ? "wait for '" : "reserve '",
+                        buffer.spec->name, "'"),
+                 "a buffer has one producer and one consumer on each node",
+                 {{side.blocked->locate(side.blocked->site),
+                   concat("the other is '", side.blocked->kernel->name, "'")}});
+    side.blocked = &self;
+    self.blockUntil({kind, &buffer, pages}, [&] { return available() >= pages; });
+    side.blocked = nullptr;
+  }
+  const uint32_t last = side.index + pages - 1;
+  self.advanceTo(buffer.changedAt[last < buffer.pages ? last : last - buffer.pages]);
+  side.granted = std::max(side.granted, pages);
+}
+
+/// The checks that a push and a pop share. `verb` is "pushed" or "popped".
+void checkRelease(Processor& self, const CircularBuffer& buffer, Side& side, uint32_t pages,
+                  const char* verb, const char* request) {
+  const std::string& name = buffer.spec->name;
+  if (!side.owner) {
+    side.owner = &self;
+    side.ownerSite = self.site;
+  }
+  if (side.owner != &self)
+    self.fault(concat("'", name, "' is ", verb, " by two kernels"),
+               "a buffer has one producer and one consumer on each node",
+               {{side.owner->locate(side.ownerSite),
+                 concat("it is also ", verb, " here, by '", side.owner->kernel->name, "'")}});
+  if (pages > side.granted)
+    self.fault(concat(counted(pages, "tile"), " of '", name, "' ", verb, ", but only ",
+                      side.granted, " ", request));
+  if (side.index + pages > buffer.pages)
+    self.fault(concat(counted(pages, "tile"), " of '", name, "' ", verb, " from position ",
+                      side.index, " pass its end at ", buffer.pages),
+               "the pointer wraps only when it lands exactly on the end");
+}
+
+void release(Processor& self, CircularBuffer& buffer, Side& side, const Side& other,
+             uint32_t pages) {
+  self.clock += self.timing->bufferCall;
+  std::fill_n(buffer.changedAt.begin() + side.index, pages, self.clock);
+  side.index = side.index + pages == buffer.pages ? 0 : side.index + pages;
+  side.granted -= pages;
+  if (other.blocked)
+    self.scheduler->wake(other.blocked->task);
+}
+
+} // namespace
+
+void faultNoBuffer(const Processor& self, uint32_t index) {
+  self.fault(concat("the program has no circular buffer with index ", index));
+}
+
+std::string describeL1(const Core& core, uint32_t address) {
+  for (const CircularBuffer& buffer : core.buffers)
+    if (buffer.spec && address - buffer.address < buffer.spec->bytes())
+      return concat("'", buffer.spec->name, "'");
+  return "L1 at " + hex(address);
+}
+
+void cbReserveBack(Processor& self, uint32_t cb, uint32_t pages) {
+  CircularBuffer& buffer = bufferOf(self, cb);
+  acquire(self, buffer, buffer.producer, Wait::Kind::Reserve, pages,
+          [&] { return buffer.pages - buffer.filled; });
+}
+
+void cbWaitFront(Processor& self, uint32_t cb, uint32_t pages) {
+  CircularBuffer& buffer = bufferOf(self, cb);
+  acquire(self, buffer, buffer.consumer, Wait::Kind::Front, pages, [&] { return buffer.filled; });
+}
+
+void cbPushBack(Processor& self, uint32_t cb, uint32_t pages) {
+  CircularBuffer& buffer = bufferOf(self, cb);
+  Side& side = buffer.producer;
+  checkRelease(self, buffer, side, pages, "pushed", "reserved");
+  if (self.kind != ProcessorKind::Pack) {
+    const uint32_t begin = buffer.pageAddress(side.index);
+    checkNotBeingFilled(self, begin, begin + pages * buffer.pageBytes, "pushed");
+  }
+  buffer.filled += pages;
+  buffer.packCursor = 0;
+  release(self, buffer, side, buffer.consumer, pages);
+}
+
+void cbPopFront(Processor& self, uint32_t cb, uint32_t pages) {
+  CircularBuffer& buffer = bufferOf(self, cb);
+  Side& side = buffer.consumer;
+  checkRelease(self, buffer, side, pages, "popped", "waited for");
+  if (self.kind == ProcessorKind::Unpack) {
+    detachOperands(self, buffer);
+  } else {
+    const uint32_t begin = buffer.pageAddress(side.index);
+    checkNotBeingSent(self, begin, begin + pages * buffer.pageBytes, "popped");
+    checkNotBeingFilled(self, begin, begin + pages * buffer.pageBytes, "popped");
+  }
+  buffer.filled -= pages;
+  release(self, buffer, side, buffer.producer, pages);
+}
+
+uint32_t cbWritePointer(Processor& self, uint32_t cb) {
+  const CircularBuffer& buffer = bufferOf(self, cb);
+  return buffer.pageAddress(buffer.producer.index);
+}
+
+uint32_t cbReadPointer(Processor& self, uint32_t cb) {
+  const CircularBuffer& buffer = bufferOf(self, cb);
+  return buffer.pageAddress(buffer.consumer.index);
+}
+
+} // namespace tw::tensix::api

@@ -1,0 +1,53 @@
+// The simulator's side of the calls that compiled kernels make, and what those calls share.
+#pragma once
+
+#include "tensix/Machine.h"
+
+namespace tw::tensix::api {
+
+#define TW_DECLARE(result, name, ...) result name(Processor& self __VA_OPT__(, ) __VA_ARGS__);
+TW_HOST_CALLS(TW_DECLARE)
+TW_LOWERING_CALLS(TW_DECLARE)
+#undef TW_DECLARE
+
+/// How far a loop may run ahead before the other processors, and Ctrl-C, get their turn.
+inline constexpr Cycles kQuantum = 1'000'000;
+
+/// The checks at the end of a kernel.
+void checkExit(Processor& self);
+void checkTransfersEnded(Processor& self);
+
+[[noreturn]] void faultNoBuffer(const Processor& self, uint32_t index);
+
+inline CircularBuffer& bufferOf(const Processor& self, uint32_t index) {
+  std::vector<CircularBuffer>& buffers = self.core->buffers;
+  if (index >= buffers.size() || !buffers[index].spec)
+    faultNoBuffer(self, index);
+  return buffers[index];
+}
+
+/// Faults if a transfer of this processor may still write (or read) bytes of the range. `action`
+/// completes "'name' is ...".
+void checkNotBeingFilled(const Processor& self, uint32_t begin, uint32_t end, const char* action);
+void checkNotBeingSent(const Processor& self, uint32_t begin, uint32_t end, const char* action);
+
+/// "'name'" for an address in a circular buffer, or else the address.
+std::string describeL1(const Core& core, uint32_t address);
+
+/// Called by unpack before a pop, so that math does not read pages that have been freed.
+void detachOperands(Processor& self, const CircularBuffer& buffer);
+
+void requireStarted(const Processor& self, const EngineSetup& setup);
+void requireInit(const Processor& self, const EngineSetup& setup, uint32_t operation);
+/// Faults unless `count` slots from `first` lie within a section of DST.
+void requireSlots(const Processor& self, uint32_t first, uint32_t count = 1);
+
+inline void enqueue(const Processor& self, const Command& command) {
+  self.machine->executor.push(self.core->worker, command);
+}
+
+inline void wake(const Processor& self, ProcessorKind kind) {
+  self.scheduler->wake(self.core->processor(kind).task);
+}
+
+} // namespace tw::tensix::api

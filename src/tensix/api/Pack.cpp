@@ -1,0 +1,80 @@
+// The pack processor: it takes committed sections of DST and writes their tiles to reserved pages.
+
+#include "tensix/api/HostCalls.h"
+
+namespace tw::tensix::api {
+
+void dstWait(Processor& self) {
+  ComputeUnit& unit = self.core->compute;
+  if (unit.packHoldsDst)
+    self.fault("tile_regs_wait() is called again before tile_regs_release()");
+  self.blockUntil({Wait::Kind::DstCommitted}, [&] { return unit.committed != unit.released; });
+  self.advanceTo(unit.section(unit.released).changedAt);
+  self.clock += self.timing->handshake;
+  unit.packHoldsDst = true;
+}
+
+void dstRelease(Processor& self) {
+  ComputeUnit& unit = self.core->compute;
+  if (!unit.packHoldsDst)
+    self.fault("tile_regs_release() is called without tile_regs_wait()");
+  self.clock += self.timing->handshake;
+  unit.section(unit.released++) = {.written = 0, .changedAt = self.clock};
+  unit.packHoldsDst = false;
+  if (self.core->processor(ProcessorKind::Math).waiting.kind == Wait::Kind::DstFree)
+    wake(self, ProcessorKind::Math);
+}
+
+void packTile(Processor& self, uint32_t dst, uint32_t cb, uint32_t outOfOrder, uint32_t index) {
+  ComputeUnit& unit = self.core->compute;
+  requireStarted(self, unit.pack);
+  if (!unit.packHoldsDst)
+    self.fault("a tile is packed outside tile_regs_wait() and tile_regs_release()");
+  requireSlots(self, dst);
+
+  CircularBuffer& buffer = bufferOf(self, cb);
+  const CircularBufferSpec& spec = *buffer.spec;
+  const uint32_t page = outOfOrder ? index : buffer.packCursor++;
+  if (page >= buffer.producer.granted)
+    self.fault(concat("tile ", page, " of '", spec.name,
+                      "' is packed, but the kernel has reserved ",
+                      counted(buffer.producer.granted, "tile")));
+  if (buffer.producer.index + page >= buffer.pages)
+    self.fault(concat("tile ", page, " lies past the end of '", spec.name, "'"));
+  if (unit.packTarget->format != spec.format)
+    self.fault(concat("'", spec.name, "' holds ", info(spec.format).name,
+                      ", but the packer is set up for ", info(unit.packTarget->format).name),
+               "call pack_reconfig_data_format() first");
+
+  std::byte* slot = unit.slot(unit.released, dst);
+  if ((unit.section(unit.released).written >> dst & 1) == 0)
+    enqueue(self, {.kind = Command::Kind::Fill, .out = slot}); // An acquired DST reads as zero.
+  enqueue(self, {.kind = Command::Kind::Pack,
+                 .part = unit.packPart,
+                 .formatA = spec.format,
+                 .wideDst = unit.config.fp32Dst,
+                 .accumulate = unit.packAccumulates,
+                 .a = slot,
+                 .out = self.core->l1 + buffer.pageAddress(buffer.producer.index + page)});
+
+  const Timing& timing = *self.timing;
+  self.clock += timing.engineIssue + buffer.pageBytes / timing.packBytesPerCycle *
+                                         (unit.packAccumulates ? timing.packAccumulateFactor : 1);
+}
+
+void packFormat(Processor& self, uint32_t cb) {
+  self.clock += self.timing->init;
+  self.core->compute.packTarget = bufferOf(self, cb).spec;
+}
+
+void packAccumulate(Processor& self, uint32_t enabled) {
+  self.clock += self.timing->init;
+  self.core->compute.packAccumulates = enabled != 0;
+}
+
+void packPart(Processor& self, uint32_t part) {
+  self.clock += self.timing->init;
+  self.core->compute.packPart = abi::partOf(part << 8);
+}
+
+} // namespace tw::tensix::api

@@ -1,0 +1,414 @@
+#include "tensix/jit/GuestLowering.h"
+
+#include "support/Text.h"
+#include "tensix/jit/GuestData.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/Utils/Local.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+namespace tw::tensix {
+namespace {
+
+using namespace llvm;
+using guest::Context;
+using guest::Trap;
+
+/// Cycles of an in-order RV32IM core. What a sanitizer added is free.
+uint32_t cyclesOf(const Instruction& instruction) {
+  if (instruction.hasMetadata(LLVMContext::MD_nosanitize) || instruction.isLifetimeStartOrEnd() ||
+      isa<PHINode, CastInst, AllocaInst, ExtractValueInst, FreezeInst, CmpInst>(instruction))
+    return 0;
+  if (instruction.isIntDivRem())
+    return isa<Constant>(instruction.getOperand(1)) ? 4 : 20;
+  return instruction.getOpcode() == Instruction::Mul ? 2 : 1;
+}
+
+/// The argument of llvm.ubsantrap is a position in Clang's private list of handlers.
+Trap sanitizerTrap(uint64_t handler) {
+  constexpr uint64_t kDivision = 3;
+  constexpr uint64_t kOutOfBounds = 18;
+  constexpr uint64_t kShift = 20;
+  switch (handler) {
+  case kDivision:
+    return Trap::DivisionByZero;
+  case kOutOfBounds:
+    return Trap::ArrayBounds;
+  case kShift:
+    return Trap::Shift;
+  default:
+    return Trap::Overflow;
+  }
+}
+
+bool holdsPointer(Type* type) {
+  return type->isPointerTy() || any_of(type->subtypes(), holdsPointer);
+}
+
+class Lowering {
+public:
+  Lowering(Module& module, std::string_view apiFolder, KernelImage& image)
+      : module(module), apiFolder(apiFolder), image(image), builder(module.getContext()),
+        word(builder.getInt32Ty()), pointer(builder.getPtrTy()) {}
+
+  void run() {
+    Function* main = module.getFunction("_Z11kernel_mainv");
+    if (!main || main->isDeclaration())
+      throw tw::Error(ErrorKind::Runtime,
+                      concat(module.getSourceFileName(), " does not define 'void kernel_main()'"));
+    image.sites.emplace_back();
+    data = placeGlobals(module);
+    image.statics = std::move(data.statics);
+
+    for (Function* function : to_vector(make_pointer_range(module)))
+      if (!function->isIntrinsic())
+        lowered[function] = addContextParameter(*function);
+    for (const auto& [original, function] : lowered)
+      if (!function->isDeclaration())
+        lowerBody(*function);
+    defineEntry(main);
+    for (const auto& [original, function] : lowered)
+      original->eraseFromParent();
+    StripDebugInfo(module);
+  }
+
+private:
+  FunctionType* withContext(FunctionType* type) const {
+    SmallVector<Type*> parameters = {pointer};
+    append_range(parameters, type->params());
+    return FunctionType::get(type->getReturnType(), parameters, false);
+  }
+
+  /// The new function has none of the old one's attributes, which describe another machine.
+  Function* addContextParameter(Function& original) {
+    Function* function = Function::Create(withContext(original.getFunctionType()),
+                                          original.isDeclaration() ? Function::ExternalLinkage
+                                                                   : Function::InternalLinkage,
+                                          "", module);
+    function->takeName(&original);
+    function->setUWTableKind(UWTableKind::Default); // Faults unwind through it.
+    function->splice(function->begin(), &original);
+    for (auto [from, to] : zip(original.args(), drop_begin(function->args())))
+      from.replaceAllUsesWith(&to);
+    return function;
+  }
+
+  void defineEntry(Function* main) {
+    Function* entry = Function::Create(FunctionType::get(builder.getVoidTy(), {pointer}, false),
+                                       Function::ExternalLinkage, kEntrySymbol, module);
+    entry->setUWTableKind(UWTableKind::Default);
+    builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", entry));
+    data.constructors.push_back(main);
+    for (Function* function : data.constructors)
+      builder.CreateCall(lowered[function], {entry->getArg(0)});
+    builder.CreateRetVoid();
+  }
+
+  SourceLocation locationOf(const Instruction& instruction) const {
+    for (const DILocation* place = instruction.getDebugLoc(); place; place = place->getInlinedAt())
+      if (place->getLine() != 0 && !place->getFilename().starts_with(apiFolder))
+        return {place->getFilename().str(), place->getLine(), place->getColumn()};
+    return {};
+  }
+
+  [[noreturn]] void refuse(const Instruction& instruction, const std::string& what) const {
+    throw tw::Error({.location = locationOf(instruction), .message = what});
+  }
+
+  Value* field(size_t offset) {
+    return builder.CreateConstGEP1_64(builder.getInt8Ty(), context, offset);
+  }
+  Value* loadField(Type* type, size_t offset) { return builder.CreateLoad(type, field(offset)); }
+  Value* addressOf(Value* guestPointer) { return builder.CreatePtrToInt(guestPointer, word); }
+
+  void recordSite(const Instruction& instruction) {
+    const SourceLocation location = locationOf(instruction);
+    if (!location.known())
+      return; // The previous site is the best guess.
+    if (image.sites.back() != location)
+      image.sites.push_back(location);
+    builder.CreateStore(builder.getInt32(image.sites.size() - 1), field(offsetof(Context, site)));
+  }
+
+  Value* callHost(const Instruction& origin, const char* name, Type* result,
+                  ArrayRef<Value*> arguments) {
+    recordSite(origin);
+    SmallVector<Value*> all = {context};
+    append_range(all, arguments);
+    const auto types = map_to_vector(all, [](Value* value) { return value->getType(); });
+    return builder.CreateCall(
+        module.getOrInsertFunction(name, FunctionType::get(result, types, false)), all);
+  }
+
+  void trap(const Instruction& origin, Trap cause) {
+    callHost(origin, "tw.trap", builder.getVoidTy(),
+             {builder.getInt32(static_cast<uint32_t>(cause))});
+  }
+
+  /// Emits `if (condition) body()` before `before`, and leaves the builder at `before`.
+  void unlikely(Value* condition, Instruction& before, function_ref<void()> body) {
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, before.getIterator(), false));
+    body();
+    builder.SetInsertPoint(&before);
+  }
+
+  void lowerBody(Function& function) {
+    context = function.getArg(0);
+    const SmallVector<Instruction*> original =
+        to_vector(make_pointer_range(instructions(function)));
+    SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
+    FindFunctionBackedges(function, backEdges);
+    SmallSetVector<Instruction*, 8> latches;
+    for (const auto& [from, to] : backEdges)
+      latches.insert(const_cast<Instruction*>(from->getTerminator()));
+
+    for (BasicBlock& block : function)
+      chargeCycles(block);
+    for (Instruction* latch : latches)
+      yieldAtDeadline(*latch);
+    Value* frame = openFrame(function, original);
+    for (Instruction* instruction : original) {
+      builder.SetInsertPoint(instruction);
+      lower(*instruction, frame);
+    }
+  }
+
+  void chargeCycles(BasicBlock& block) {
+    uint64_t cycles = 0;
+    for (const Instruction& instruction : block)
+      cycles += cyclesOf(instruction);
+    if (cycles == 0)
+      return;
+    builder.SetInsertPoint(&block, block.getFirstInsertionPt());
+    Value* clock = loadField(builder.getInt64Ty(), offsetof(Context, clock));
+    builder.CreateStore(builder.CreateAdd(clock, builder.getInt64(cycles)),
+                        field(offsetof(Context, clock)));
+  }
+
+  void yieldAtDeadline(Instruction& latch) {
+    builder.SetInsertPoint(&latch);
+    Value* clock = loadField(builder.getInt64Ty(), offsetof(Context, clock));
+    Value* deadline = loadField(builder.getInt64Ty(), offsetof(Context, deadline));
+    unlikely(builder.CreateICmpUGT(clock, deadline), latch,
+             [&] { callHost(latch, "tw.yield", builder.getVoidTy(), {}); });
+  }
+
+  /// Moves the locals to the guest stack and checks both stacks. Returns the frame's address.
+  Value* openFrame(Function& function, ArrayRef<Instruction*> original) {
+    uint64_t size = 0;
+    Align alignment(16);
+    for (Instruction* instruction : original) {
+      auto* local = dyn_cast<AllocaInst>(instruction);
+      if (!local)
+        continue;
+      const std::optional<TypeSize> bytes = local->getAllocationSize(module.getDataLayout());
+      if (!bytes || !local->isStaticAlloca())
+        refuse(*local, "a local array whose size is not a constant is not supported");
+      alignment = std::max(alignment, local->getAlign());
+      frameOffsets[local] = alignTo(size, local->getAlign());
+      size = frameOffsets[local] + *bytes;
+    }
+    // Capped so that the subtraction below cannot wrap.
+    size = std::min<uint64_t>(size, uint64_t{2} * guest::kLocalBytes);
+
+    Instruction& first = function.getEntryBlock().front();
+    builder.SetInsertPoint(&first);
+    savedStackPointer = loadField(word, offsetof(Context, stackPointer));
+    Value* frame = builder.CreateAnd(builder.CreateSub(savedStackPointer, builder.getInt32(size)),
+                                     builder.getInt32(static_cast<uint32_t>(-alignment.value())));
+    builder.CreateStore(frame, field(offsetof(Context, stackPointer)));
+    Value* guestFull = builder.CreateICmpULT(frame, loadField(word, offsetof(Context, stackLimit)));
+    Value* hostFull = builder.CreateICmpULT(builder.CreateStackSave(),
+                                            loadField(pointer, offsetof(Context, hostStackLimit)));
+    unlikely(builder.CreateOr(guestFull, hostFull), first,
+             [&] { trap(first, Trap::StackOverflow); });
+    return frame;
+  }
+
+  static void replace(Instruction& instruction, Value* value) {
+    if (value)
+      instruction.replaceAllUsesWith(value);
+    instruction.eraseFromParent();
+  }
+
+  void lower(Instruction& instruction, Value* frame) {
+    if (auto* local = dyn_cast<AllocaInst>(&instruction)) {
+      for (User* user : make_early_inc_range(local->users()))
+        if (cast<Instruction>(user)->isLifetimeStartOrEnd())
+          user->replaceUsesOfWith(local, PoisonValue::get(pointer));
+      Value* address = builder.CreateAdd(frame, builder.getInt32(frameOffsets[local]));
+      replace(*local, builder.CreateIntToPtr(address, pointer));
+    } else if (auto* step = dyn_cast<GetElementPtrInst>(&instruction)) {
+      Value* offset = emitGEPOffset(&builder, module.getDataLayout(), step, true);
+      Value* address = builder.CreateAdd(addressOf(step->getPointerOperand()), offset);
+      replace(*step, builder.CreateIntToPtr(address, pointer));
+    } else if (isa<LoadInst, StoreInst>(instruction)) {
+      lowerAccess(instruction);
+    } else if (auto* call = dyn_cast<CallInst>(&instruction)) {
+      lowerCall(*call);
+    } else if (instruction.isIntDivRem()) {
+      guardDivision(instruction);
+    } else if (isa<ReturnInst>(instruction)) {
+      builder.CreateStore(savedStackPointer, field(offsetof(Context, stackPointer)));
+    } else if (isa<UnreachableInst>(instruction)) {
+      trap(instruction, Trap::Unreachable);
+    } else if (isa<FenceInst>(instruction)) {
+      replace(instruction, nullptr);
+    } else if (isa<AtomicRMWInst, AtomicCmpXchgInst, VAArgInst, IndirectBrInst, CallBase>(
+                   instruction)) {
+      refuse(instruction,
+             concat("'", instruction.getOpcodeName(), "' is not supported in a kernel"));
+    }
+  }
+
+  void guardDivision(Instruction& division) {
+    Value* divisor = division.getOperand(1);
+    if (auto* known = dyn_cast<ConstantInt>(divisor);
+        known && known->getValue().isStrictlyPositive())
+      return;
+    unlikely(builder.CreateIsNull(divisor), division,
+             [&] { trap(division, Trap::DivisionByZero); });
+    if (division.getOpcode() != Instruction::SDiv && division.getOpcode() != Instruction::SRem)
+      return;
+    Type* type = division.getType();
+    Value* lowest = ConstantInt::get(type, APInt::getSignedMinValue(type->getScalarSizeInBits()));
+    Value* overflows =
+        builder.CreateAnd(builder.CreateICmpEQ(division.getOperand(0), lowest),
+                          builder.CreateICmpEQ(divisor, Constant::getAllOnesValue(type)));
+    unlikely(overflows, division, [&] { trap(division, Trap::Overflow); });
+  }
+
+  /// The host's address for an access, which takes the slow way unless it is to local memory.
+  Value* translate(Instruction& access, Value* guestPointer, uint32_t size, bool writes) {
+    Value* address = addressOf(guestPointer);
+    Value* offset = builder.CreateSub(address, builder.getInt32(guest::kLocalBase));
+    Value* local = builder.CreatePtrAdd(loadField(pointer, offsetof(Context, local)),
+                                        builder.CreateZExt(offset, builder.getInt64Ty()));
+    Value* outside =
+        size > guest::kLocalBytes
+            ? builder.getTrue()
+            : builder.CreateICmpUGT(offset, builder.getInt32(guest::kLocalBytes - size));
+    BasicBlock* fast = builder.GetInsertBlock();
+    Value* checked = nullptr;
+    unlikely(outside, access, [&] {
+      checked = callHost(access, "tw.access", pointer,
+                         {address, builder.getInt32(size), builder.getInt32(writes)});
+    });
+    PHINode* host = builder.CreatePHI(pointer, 2);
+    host->addIncoming(local, fast);
+    host->addIncoming(checked, cast<Instruction>(checked)->getParent());
+    return host;
+  }
+
+  void lowerAccess(Instruction& access) {
+    Type* type = getLoadStoreType(&access);
+    const bool isPointer = type->isPointerTy();
+    if (!isPointer && holdsPointer(type))
+      refuse(access, "moving a vector or a whole struct of pointers is not supported");
+    auto* store = dyn_cast<StoreInst>(&access);
+    Value* host = translate(access, getLoadStorePointerOperand(&access),
+                            module.getDataLayout().getTypeStoreSize(type), store != nullptr);
+    if (store) {
+      Value* value = store->getValueOperand();
+      builder.CreateAlignedStore(isPointer ? addressOf(value) : value, host, Align(1));
+      replace(access, nullptr);
+      return;
+    }
+    Value* value = builder.CreateAlignedLoad(isPointer ? word : type, host, Align(1));
+    replace(access, isPointer ? builder.CreateIntToPtr(value, pointer) : value);
+  }
+
+  void lowerIntrinsic(IntrinsicInst& call) {
+    const auto narrow = [&](Value* value) { return builder.CreateZExtOrTrunc(value, word); };
+    if (auto* move = dyn_cast<MemTransferInst>(&call)) {
+      callHost(call, "tw.moveBytes", builder.getVoidTy(),
+               {addressOf(move->getRawDest()), addressOf(move->getRawSource()),
+                narrow(move->getLength())});
+    } else if (auto* set = dyn_cast<MemSetInst>(&call)) {
+      callHost(call, "tw.setBytes", builder.getVoidTy(),
+               {addressOf(set->getRawDest()), narrow(set->getValue()), narrow(set->getLength())});
+    } else if (call.getIntrinsicID() == Intrinsic::ubsantrap) {
+      trap(call, sanitizerTrap(cast<ConstantInt>(call.getArgOperand(0))->getZExtValue()));
+    } else if (is_contained({Intrinsic::trap, Intrinsic::debugtrap}, call.getIntrinsicID())) {
+      trap(call, Trap::Explicit);
+    } else if (!call.isAssumeLikeIntrinsic() || !call.use_empty()) {
+      if (holdsPointer(call.getFunctionType()) || call.getCalledFunction()->isTargetIntrinsic())
+        refuse(call, concat("'", call.getCalledFunction()->getName().str(),
+                            "' is not supported in a kernel"));
+      return;
+    }
+    replace(call, nullptr);
+  }
+
+  /// The host's function for a guest's function pointer; faults unless its type is the call's.
+  Value* resolveCallee(CallInst& call) {
+    Value* address = addressOf(call.getCalledOperand());
+    Value* callee = ConstantPointerNull::get(pointer);
+    for (auto [index, function] : enumerate(data.addressed))
+      if (function->getFunctionType() == call.getFunctionType())
+        callee = builder.CreateSelect(
+            builder.CreateICmpEQ(address, builder.getInt32(guest::kFunctionBase + index)),
+            lowered[function], callee);
+    unlikely(builder.CreateIsNull(callee), call, [&] { trap(call, Trap::BadFunctionPointer); });
+    return callee;
+  }
+
+  void lowerCall(CallInst& call) {
+    if (auto* intrinsic = dyn_cast<IntrinsicInst>(&call)) {
+      lowerIntrinsic(*intrinsic);
+      return;
+    }
+    if (auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand())) {
+      const StringRef text = assembly->getAsmString().trim();
+      if (!call.use_empty() || !(text.empty() || text == "nop" || text == "fence"))
+        refuse(call, "inline assembly is not supported, other than 'nop' and 'fence'");
+      replace(call, nullptr);
+      return;
+    }
+    if (call.getFunctionType()->isVarArg())
+      refuse(call, "a call with variable arguments is not supported in a kernel");
+
+    Function* callee = lowered.lookup(call.getCalledFunction());
+    if (callee && callee->isDeclaration() && none_of(hostCalls(), [&](const HostCall& known) {
+          return callee->getName() == known.symbol;
+        }))
+      refuse(call, concat("'", demangle(callee->getName()), "' is called but not defined"));
+    recordSite(call);
+    SmallVector<Value*> arguments = {context};
+    append_range(arguments, call.args());
+    Value* target = callee ? callee : resolveCallee(call);
+    replace(call, builder.CreateCall(withContext(call.getFunctionType()), target, arguments));
+  }
+
+  Module& module;
+  StringRef apiFolder;
+  KernelImage& image;
+  IRBuilder<> builder;
+  IntegerType* word;
+  PointerType* pointer;
+  GuestData data;
+  MapVector<Function*, Function*> lowered;
+
+  // Of the function being lowered.
+  Value* context = nullptr;
+  Value* savedStackPointer = nullptr;
+  DenseMap<AllocaInst*, uint64_t> frameOffsets;
+};
+
+} // namespace
+
+void lowerGuestModule(Module& module, std::string_view apiFolder, KernelImage& image) {
+  Lowering(module, apiFolder, image).run();
+}
+
+} // namespace tw::tensix

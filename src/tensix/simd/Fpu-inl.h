@@ -1,0 +1,316 @@
+// The matrix unit: copies, broadcasts, element-wise arithmetic, matmul and reductions.
+
+#if defined(TW_SIMD_FPU) == defined(HWY_TARGET_TOGGLE) // Once for each instruction set.
+#ifdef TW_SIMD_FPU
+#undef TW_SIMD_FPU
+#else
+#define TW_SIMD_FPU
+#endif
+
+#include "tensix/simd/Lanes-inl.h"
+
+#include <algorithm>
+#include <limits>
+
+HWY_BEFORE_NAMESPACE();
+namespace tw::tensix::HWY_NAMESPACE {
+
+/// The bits of each operand that reach the multiplier. Its phases take the high part of both
+/// operands, then the low part of SrcA, then that of SrcB, then both low parts. Three phases are
+/// therefore the whole product less that of the low parts.
+struct Multiplier {
+  static constexpr uint32_t kHighA = 0xFFF80000;  ///< Four bits of mantissa.
+  static constexpr uint32_t kHighB = 0xFFFE0000;  ///< Six.
+  static constexpr uint32_t kWholeA = 0xFFFFC000; ///< The last bit of a TF32 is never used.
+
+  explicit Multiplier(MathFidelity fidelity)
+      : maskA(fidelity == MathFidelity::LoFi ? kHighA : kWholeA),
+        maskB(fidelity <= MathFidelity::HiFi2 ? kHighB : kTf32Bits),
+        dropsLowProduct(fidelity == MathFidelity::HiFi3) {}
+
+  static HWY_INLINE Floats lowPart(Floats value, uint32_t high) {
+    const Floats low = hn::Sub(value, keepBits(value, high));
+    return hn::IfThenElseZero(hn::Eq(low, low), low); // An infinity has none.
+  }
+
+  /// Exact: the two factors have at most 21 significant bits between them.
+  HWY_INLINE Floats operator()(Floats srcA, Floats srcB) const {
+    const Floats a = keepBits(srcA, maskA);
+    const Floats b = keepBits(srcB, maskB);
+    const Floats whole = hn::Mul(a, b);
+    return dropsLowProduct ? hn::Sub(whole, hn::Mul(lowPart(a, kHighA), lowPart(b, kHighB)))
+                           : whole;
+  }
+
+  uint32_t maskA;
+  uint32_t maskB;
+  bool dropsLowProduct;
+};
+
+inline void unpack(const std::byte* tile, DataFormat format, uint32_t mask, float* out) {
+  withSource(tile, format, [&](auto source) HWY_ATTR {
+    forEachVector([&](size_t i) HWY_ATTR { store(keepBits(source(i), mask), out + i); });
+  });
+}
+
+inline float elementOf(const std::byte* tile, DataFormat format, uint32_t offset) {
+  if (format == DataFormat::BFloat16)
+    return fromBFloat16(reinterpret_cast<const uint16_t*>(tile)[offset]);
+  return std::bit_cast<float>(reinterpret_cast<const uint32_t*>(tile)[offset] & kTf32Bits);
+}
+
+inline void transposeInto(const float* tile, float* out) {
+  for (uint32_t face = 0; face < 4; ++face) {
+    const float* from = tile + size_t{256} * face;
+    float* to = out + size_t{256} * (face % 2 * 2 + face / 2);
+    for (size_t row = 0; row < kFaceSide; ++row)
+      for (size_t column = 0; column < kFaceSide; ++column)
+        to[column * kFaceSide + row] = from[row * kFaceSide + column];
+  }
+}
+
+/// Repeats a part of the tile over the whole of `out`.
+inline void spread(const std::byte* tile, DataFormat format, abi::Part part, float* out) {
+  withSource(tile, format, [&](auto source) HWY_ATTR {
+    for (uint32_t row = 0; row < kTileSide; ++row) {
+      const Floats first =
+          splat(elementOf(tile, format, part == abi::Part::Column ? tileOffset(row, 0) : 0));
+      for (uint32_t column = 0; column < kTileSide; column += kLanes) {
+        const bool wholeRow = part == abi::Part::Row || part == abi::Part::Whole;
+        store(wholeRow ? source(tileOffset(part == abi::Part::Row ? 0 : row, column)) : first,
+              out + tileOffset(row, column));
+      }
+    }
+  });
+}
+
+template <typename A, typename B>
+HWY_INLINE void elementwise(const Command& command, A a, B b) {
+  if (command.op == abi::FpuOp::Add) {
+    writeSlot(command, [&](size_t i) HWY_ATTR { return hn::Add(a(i), b(i)); });
+  } else if (command.op == abi::FpuOp::Sub) {
+    writeSlot(command, [&](size_t i) HWY_ATTR { return hn::Sub(a(i), b(i)); });
+  } else if (const Multiplier multiply(command.fidelity); command.accumulate) {
+    const Float32Tile held = {command.out};
+    writeSlot(command, [&](size_t i) HWY_ATTR { return hn::Add(held(i), multiply(a(i), b(i))); });
+  } else {
+    writeSlot(command, [&](size_t i) HWY_ATTR { return multiply(a(i), b(i)); });
+  }
+}
+
+inline void runElementwise(const Command& command) {
+  withSource(command.a, command.formatA, [&](auto a) HWY_ATTR {
+    if (command.part == abi::Part::Whole) {
+      withSource(command.b, command.formatB, [&](auto b) HWY_ATTR { elementwise(command, a, b); });
+      return;
+    }
+    HWY_ALIGN float b[kTileElements];
+    spread(command.b, command.formatB, command.part, b);
+    elementwise(command, a, Float32Tile{reinterpret_cast<const std::byte*>(b)});
+  });
+}
+
+/// out = (adds ? out : 0) + left x right, each sum in the order of K. The products are exact, so a
+/// fused multiply-add gives the same bits as a separate one.
+inline void tileProduct(const float* HWY_RESTRICT left, const float* HWY_RESTRICT right,
+                        float* HWY_RESTRICT out, bool adds, bool wide) {
+  constexpr uint32_t kRows = kLanes == 16 ? 8 : 4; // As many sums as leave registers for operands.
+  constexpr size_t kRightFace = tileOffset(0, kFaceSide);
+  for (uint32_t row = 0; row < kTileSide; row += kRows) {
+    for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
+      float* corner = out + tileOffset(row, column);
+      Floats sums[kRows][2];
+#pragma unroll
+      for (size_t r = 0; r < kRows; ++r) {
+        sums[r][0] = adds ? load(corner + r * kFaceSide) : splat(0);
+        sums[r][1] = adds ? load(corner + r * kFaceSide + kRightFace) : splat(0);
+      }
+      for (uint32_t half = 0; half < kTileSide; half += kFaceSide) {
+        const float* a = left + tileOffset(row, half);
+        const float* b = right + tileOffset(half, column);
+#pragma unroll 2
+        for (size_t k = 0; k < kFaceSide; ++k) {
+          const Floats b0 = load(b + k * kFaceSide);
+          const Floats b1 = load(b + k * kFaceSide + kRightFace);
+#pragma unroll
+          for (size_t r = 0; r < kRows; ++r) {
+            const Floats factor = splat(a[r * kFaceSide + k]);
+            sums[r][0] = hn::MulAdd(factor, b0, sums[r][0]);
+            sums[r][1] = hn::MulAdd(factor, b1, sums[r][1]);
+          }
+        }
+      }
+#pragma unroll
+      for (size_t r = 0; r < kRows; ++r) {
+        store(roundToDst(sums[r][0], wide), corner + r * kFaceSide);
+        store(roundToDst(sums[r][1], wide), corner + r * kFaceSide + kRightFace);
+      }
+    }
+  }
+}
+
+/// A product at three phases: the whole one, less that of the low parts.
+inline void threePhaseProduct(const float* left, const float* right, float* out, bool adds,
+                              bool wide) {
+  HWY_ALIGN float lowLeft[kTileElements];
+  HWY_ALIGN float lowRight[kTileElements];
+  forEachVector([&](size_t i) HWY_ATTR {
+    store(hn::Neg(Multiplier::lowPart(load(left + i), Multiplier::kHighB)), lowLeft + i);
+    store(Multiplier::lowPart(load(right + i), Multiplier::kHighA), lowRight + i);
+  });
+  tileProduct(left, right, out, adds, true);
+  tileProduct(lowLeft, lowRight, out, true, wide);
+}
+
+inline void runMatmul(const Command& command) {
+  const Multiplier multiplier(command.fidelity);
+  HWY_ALIGN float left[kTileElements];
+  HWY_ALIGN float right[kDstSlots][kTileElements];
+  for (size_t column = 0; column < command.columns; ++column) {
+    const std::byte* tile = command.b + column * info(command.formatB).tileBytes;
+    unpack(tile, command.formatB, multiplier.maskA, command.transposed ? left : right[column]);
+    if (command.transposed)
+      transposeInto(left, right[column]);
+  }
+  for (size_t row = 0; row < command.rows; ++row) {
+    unpack(command.a + row * command.words[0], command.formatA, multiplier.maskB, left);
+    for (size_t column = 0; column < command.columns; ++column) {
+      const size_t index = row * command.columns + column;
+      (multiplier.dropsLowProduct ? threePhaseProduct : tileProduct)(
+          left, right[column], reinterpret_cast<float*>(command.out + index * kSlotBytes),
+          (command.accumulate >> index & 1) != 0, command.wideDst);
+    }
+  }
+}
+
+/// Folds the 32 rows of a tile into one, from the top down.
+template <typename Combine>
+HWY_INLINE void foldRows(const float* tile, Combine combine, float* folded) {
+  for (uint32_t column = 0; column < kTileSide; column += kLanes) {
+    Floats total = load(tile + tileOffset(0, column));
+    for (uint32_t row = 1; row < kTileSide; ++row)
+      total = combine(total, load(tile + tileOffset(row, column)));
+    store(total, folded + column);
+  }
+}
+
+/// Folds each row of a tile to one value by halving it five times, an order that every width can
+/// keep.
+template <typename Combine, typename CombineOne>
+HWY_INLINE void foldColumns(const float* tile, Combine combine, CombineOne combineOne,
+                            float* folded) {
+  HWY_ALIGN float halves[kTileSide][kFaceSide];
+  for (uint32_t row = 0; row < kTileSide; ++row)
+    for (uint32_t column = 0; column < kFaceSide; column += kLanes)
+      store(combine(load(tile + tileOffset(row, column)),
+                    load(tile + tileOffset(row, column + kFaceSide))),
+            halves[row] + column);
+  for (uint32_t row = 0; row < kTileSide; ++row) {
+    const float* v = halves[row];
+    float quarter[4];
+    for (size_t i = 0; i < 4; ++i)
+      quarter[i] = combineOne(combineOne(v[i], v[i + 8]), combineOne(v[i + 4], v[i + 12]));
+    folded[row] =
+        combineOne(combineOne(quarter[0], quarter[2]), combineOne(quarter[1], quarter[3]));
+  }
+}
+
+template <typename Combine, typename CombineOne>
+HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combine,
+                           CombineOne combineOne) {
+  HWY_ALIGN float tile[kTileElements];
+  HWY_ALIGN float folded[kTileSide];
+  unpack(command.a, command.formatA, mask, tile);
+  if (command.part == abi::Part::Column)
+    foldColumns(tile, combine, combineOne, folded);
+  else
+    foldRows(tile, combine, folded);
+
+  const float scaler = elementOf(command.b, command.formatB, 0);
+  uint32_t count = kTileSide;
+  if (command.part == abi::Part::Element) { // Two passes on the chip, and each of them scales.
+    for (uint32_t i = 1; i < kTileSide; ++i)
+      folded[0] = combineOne(folded[0], folded[i]);
+    folded[0] *= scaler;
+    count = 1;
+  }
+
+  auto* out = reinterpret_cast<float*>(command.out);
+  const auto offsetOf = [&](uint32_t i) {
+    return command.part == abi::Part::Column ? tileOffset(i, 0) : tileOffset(0, i);
+  };
+  if (!command.accumulate)
+    std::fill_n(out, kTileElements, 0.0F);
+  for (uint32_t i = 0; i < count; ++i)
+    folded[i] =
+        command.accumulate ? combineOne(out[offsetOf(i)], folded[i] * scaler) : folded[i] * scaler;
+  for (uint32_t i = 0; i < kTileSide; i += kLanes)
+    store(roundToDst(load(folded + i), command.wideDst), folded + i);
+  for (uint32_t i = 0; i < count; ++i)
+    out[offsetOf(i)] = folded[i];
+}
+
+inline void runReduce(const Command& command) {
+  if (command.op == abi::FpuOp::Max)
+    reduceWith(
+        command, kTf32Bits,
+        [](Floats a, Floats b) HWY_ATTR { return hn::IfThenElse(hn::Lt(a, b), b, a); },
+        [](float a, float b) { return a < b ? b : a; });
+  else // The tile is multiplied by the scaler, so it loses what SrcA loses in a product.
+    reduceWith(
+        command, Multiplier(command.fidelity).maskA,
+        [](Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); },
+        [](float a, float b) { return a + b; });
+}
+
+inline void runCopy(const Command& command) {
+  auto* out = reinterpret_cast<float*>(command.out);
+  if (command.formatA == DataFormat::BFloat16)
+    unpack(command.a, command.formatA, 0xFFFFFFFF, out);
+  else
+    writeSlot(command, Float32Tile{command.a, command.direct ? 0xFFFFFFFF : kTf32Bits});
+}
+
+inline void runRearrangement(const Command& command) {
+  auto* out = reinterpret_cast<float*>(command.out);
+  if (command.op == abi::FpuOp::Broadcast) {
+    spread(command.a, command.formatA, command.part, out);
+  } else {
+    HWY_ALIGN float tile[kTileElements];
+    unpack(command.a, command.formatA, 0xFFFFFFFF, tile);
+    transposeInto(tile, out);
+  }
+  if (command.formatA != DataFormat::BFloat16)
+    writeSlot(command, Float32Tile{command.out});
+}
+
+inline void runFpu(const Command& command) {
+  switch (command.op) {
+  case abi::FpuOp::None:
+    break;
+  case abi::FpuOp::Copy:
+    runCopy(command);
+    break;
+  case abi::FpuOp::Transpose:
+  case abi::FpuOp::Broadcast:
+    runRearrangement(command);
+    break;
+  case abi::FpuOp::Add:
+  case abi::FpuOp::Sub:
+  case abi::FpuOp::Mul:
+    runElementwise(command);
+    break;
+  case abi::FpuOp::Matmul:
+    runMatmul(command);
+    break;
+  case abi::FpuOp::Sum:
+  case abi::FpuOp::Max:
+    runReduce(command);
+    break;
+  }
+}
+
+} // namespace tw::tensix::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

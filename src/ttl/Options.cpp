@@ -1,0 +1,111 @@
+#include "ttl/Options.h"
+
+#include "support/Diagnostic.h"
+#include "support/Text.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+
+namespace tw::ttl {
+namespace {
+
+constexpr OptionInfo kTable[] = {
+    {"maximize-dst", "maximize-dst", &Options::maximizeDst,
+     "Put as many tiles in a section of DST as fit. Off: one section for each tile."},
+    {"fpu-binary-ops", "enable-fpu-binary-ops", &Options::fpuBinaryOps,
+     "Add, subtract and multiply blocks that lie in buffers on the FPU. Off: on the SFPU."},
+    {"separate-output-region", "separate-output-region", &Options::separateOutputRegion,
+     "Place inputs first in DST, and outputs after their footprint."},
+    {"block-matmul", "use-block-matmul", &Options::blockMatmul,
+     "Multiply a sub-block at a time with matmul_block. Off: matmul_tiles."},
+    {"reduce-full-fp32", "reduce-full-fp32", &Options::reduceFullFp32,
+     "Prefer a 32-bit DST in kernels that reduce."},
+    {"matmul-full-fp32", "matmul-full-fp32", &Options::matmulFullFp32,
+     "Prefer a 32-bit DST in kernels that multiply matrices."},
+    {"compiler-dfbs", "compiler-dfbs", &Options::compilerBuffers,
+     "Let the compiler add buffers for intermediate values. Off: an error where one is needed."},
+    {"l1-budget", "l1-budget-override", &Options::l1Budget,
+     "Bytes of L1 for the buffers of each node; 0 means all that the chip has free."},
+};
+
+void setNumber(Options& options, const OptionInfo& option, llvm::StringRef text,
+               std::string_view spelling, std::string_view origin) {
+  if (text.getAsInteger(10, options.*std::get<uint32_t Options::*>(option.field)))
+    throw Error(ErrorKind::Value,
+                concat(spelling, " in ", origin, " needs a whole number, not '", text.str(), "'"));
+}
+
+std::string suggestion(llvm::StringRef word) {
+  const auto distance = [&](const OptionInfo& option) { return word.edit_distance(option.flag); };
+  const OptionInfo& nearest = *std::ranges::min_element(kTable, {}, distance);
+  constexpr unsigned kTypingSlip = 3;
+  return distance(nearest) <= kTypingSlip ? concat("the nearest is ", nearest.usage())
+                                          : "run the script with --ttl-help to list the options";
+}
+
+} // namespace
+
+std::string OptionInfo::usage() const {
+  return isSwitch() ? concat("--ttl-", flag, ", --no-ttl-", flag) : concat("--ttl-", flag, " N");
+}
+
+std::string OptionInfo::defaultText() const {
+  const Options defaults;
+  if (isSwitch())
+    return defaults.*std::get<bool Options::*>(field) ? "on" : "off";
+  return concat(defaults.*std::get<uint32_t Options::*>(field));
+}
+
+std::span<const OptionInfo> optionTable() { return kTable; }
+
+void applyFlags(Options& options, std::span<const std::string> words, std::string_view origin,
+                Unknown unknown) {
+  for (size_t i = 0; i < words.size(); ++i) {
+    auto [name, value] = llvm::StringRef(words[i]).split('=');
+    const bool hasValue = name.size() != words[i].size();
+    const bool negated = name.consume_front("--no-ttl-");
+    const bool ours = negated || name.consume_front("--ttl-");
+    const auto* option = std::ranges::find(kTable, std::string_view(name), &OptionInfo::flag);
+    if (!ours || option == std::end(kTable) || (negated && !option->isSwitch())) {
+      if (unknown == Unknown::Ignore)
+        continue;
+      throw Error(ErrorKind::Value, concat("unknown compiler option '", words[i], "' in ", origin),
+                  suggestion(name));
+    }
+    if (!option->isSwitch()) {
+      if (!hasValue && i + 1 < words.size())
+        value = words[++i];
+      setNumber(options, *option, value, concat("--ttl-", option->flag), origin);
+    } else if (hasValue) {
+      throw Error(ErrorKind::Value, concat("'", words[i], "' in ", origin, " takes no value"),
+                  "write one of " + option->usage());
+    } else {
+      options.*std::get<bool Options::*>(option->field) = !negated;
+    }
+  }
+}
+
+void applyPipelineOption(Options& options, std::string_view name, std::string_view value) {
+  const auto* option = std::ranges::find(kTable, name, &OptionInfo::pipelineName);
+  if (option == std::end(kTable))
+    throw Error(ErrorKind::Value, concat("the pipeline has no option '", name, "'"));
+  if (!option->isSwitch())
+    setNumber(options, *option, value, name, "the pipeline");
+  else if (value.empty() || value == "true" || value == "1" || value == "false" || value == "0")
+    options.*std::get<bool Options::*>(option->field) = value != "false" && value != "0";
+  else
+    throw Error(ErrorKind::Value, concat(name, " must be true or false, not '", value, "'"));
+}
+
+std::string optionHelp() {
+  std::string text =
+      "TT-Lang compiler options. The command line overrides TTLANG_COMPILER_OPTIONS,\n"
+      "which overrides options=\"...\".\n\n";
+  for (const OptionInfo& option : kTable)
+    text += concat("  ", option.usage(), "  (default: ", option.defaultText(), ")\n      ",
+                   option.help, '\n');
+  return text + "  --ttl-help, --ttl-version\n      Print this list, or the version, and exit.\n";
+}
+
+} // namespace tw::ttl

@@ -1,0 +1,190 @@
+// How each op is spelled in Metalium, and what it needs to have been set up.
+
+#include "ttl/ir/TTKernel.h"
+
+#include "support/Text.h"
+#include "support/TileFunctions.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/IR/Builders.h>
+#include <mlir/IR/DialectImplementation.h>
+
+#include <charconv>
+#include <cmath>
+
+using namespace mlir;
+
+#include <TTKernelDialect.cpp.inc>
+#include <TTKernelInterfaces.cpp.inc>
+
+#define GET_TYPEDEF_CLASSES
+#include <TTKernelTypes.cpp.inc>
+
+#define GET_OP_CLASSES
+#include <TTKernelOps.cpp.inc>
+
+namespace tw::ttkernel {
+namespace {
+
+using ttl::Part;
+
+std::string shortestDigits(float value) {
+  std::array<char, 32> text = {};
+  return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
+}
+
+/// A scalar as the SFPU takes it, with its value beside it for the reader.
+std::string bitsLiteral(double value) {
+  const auto narrow = static_cast<float>(value);
+  return concat(hex(std::bit_cast<uint32_t>(narrow)), " /* ", shortestDigits(narrow), " */");
+}
+
+std::string broadcastType(Part part) {
+  return part == Part::Row
+             ? "BroadcastType::ROW"
+             : (part == Part::Column ? "BroadcastType::COL" : "BroadcastType::SCALAR");
+}
+
+const char* broadcastSuffix(Part part) {
+  return part == Part::Row ? "rows" : (part == Part::Column ? "cols" : "scalar");
+}
+
+/// Metalium names what is reduced, not what is left.
+std::string reduceArguments(bool maximum, Part left) {
+  return concat(maximum ? "PoolType::MAX" : "PoolType::SUM", ", ReduceDim::REDUCE_",
+                left == Part::Row ? "COL" : (left == Part::Column ? "ROW" : "SCALAR"));
+}
+
+} // namespace
+
+void TTKernelDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include <TTKernelTypes.cpp.inc>
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include <TTKernelOps.cpp.inc>
+      >();
+}
+
+ttl::BufferOp declarationOf(Value cb) {
+  auto name = cb.getDefiningOp<BufferOp>();
+  return ttl::lookupBuffer(name, name.getNameAttr());
+}
+
+Call SetupOp::getCall() {
+  return {.callee = getCallee().str(),
+          .templateArguments = getTemplateArguments().str(),
+          .arguments = getInputs()};
+}
+
+Setup CopyTileOp::getSetup() {
+  return {.init = Call{.callee = "copy_tile_init", .arguments = {getCb()}}, .srcA = getCb()};
+}
+
+Setup TransposeOp::getSetup() {
+  return {.init = Call{.callee = "transpose_wh_init_short", .arguments = {getCb()}},
+          .srcA = getCb()};
+}
+
+Call BroadcastOp::getCall() {
+  return {"unary_bcast", "bcast.h", broadcastType(getPart()), {getCb(), getIndex(), getDst()}};
+}
+
+Setup BroadcastOp::getSetup() {
+  return {.init = Call{"unary_bcast_init", "", broadcastType(getPart()), {getCb(), getOut()}},
+          .srcA = getCb(),
+          .srcB = getCb(),
+          .pack = getOut(),
+          .initSetsFormats = true};
+}
+
+Call FpuBinaryOp::getCall() {
+  const std::string stem = stringifyEnum(getKind()).str() + "_tiles";
+  if (getPart() == Part::Whole)
+    return {.callee = stem, .header = "eltwise_binary.h", .arguments = getOperands()};
+  return {.callee = concat(stem, "_bcast_", broadcastSuffix(getPart())),
+          .header = "bcast.h",
+          .arguments = getOperands()};
+}
+
+Setup FpuBinaryOp::getSetup() {
+  std::string callee = stringifyEnum(getKind()).str();
+  if (getPart() == Part::Whole)
+    callee += "_tiles_init";
+  else if (getPart() == Part::Element && getKind() != ttl::FpuKind::Add)
+    callee += "_tiles_bcast_scalar_init_short";
+  else
+    callee += concat("_bcast_", broadcastSuffix(getPart()), "_init_short");
+  return {.init = Call{.callee = callee, .arguments = {getA(), getB()}},
+          .srcA = getA(),
+          .srcB = getB()};
+}
+
+Call MatmulTilesOp::getCall() {
+  return {.callee = "matmul_tiles", .header = "matmul.h", .arguments = getOperands().drop_back()};
+}
+
+Setup MatmulTilesOp::getSetup() {
+  const Call init = {.callee = "matmul_init", .arguments = {getA(), getB(), getTranspose()}};
+  return {.init = init, .srcA = getB(), .srcB = getA()};
+}
+
+Setup MatmulBlockOp::getSetup() {
+  const Call init = {
+      .callee = "matmul_block_init",
+      .arguments = {getA(), getB(), getTranspose(), getColumns(), getRows(), getStride()}};
+  return {.init = init, .srcA = getB(), .srcB = getA()};
+}
+
+Call ReduceInitOp::getCall() {
+  return {"reduce_init", "reduce.h", reduceArguments(getMaximum(), getPart()), getOperands()};
+}
+
+Setup ReduceInitOp::getSetup() { return {.srcA = getIn(), .srcB = getScaler(), .pack = getOut()}; }
+
+Call ReduceTileOp::getCall() {
+  return {"reduce_tile", "reduce.h", reduceArguments(getMaximum(), getPart()), getOperands()};
+}
+
+Call SfpuOp::getCall() {
+  const TileFunction& function = *findTileFunction(getFunction());
+  return {.callee = std::string(function.call),
+          .header = std::string(function.header),
+          .arguments = getSlots(),
+          .literals = llvm::map_to_vector(getParameters(), bitsLiteral)};
+}
+
+Setup SfpuOp::getSetup() { return {.init = Call{findTileFunction(getFunction())->init()}}; }
+
+Call FillTileOp::getCall() {
+  const auto value = static_cast<float>(getValue().convertToDouble());
+  Call call = {.callee = "fill_tile", .header = "eltwise_unary/fill.h", .arguments = {getDst()}};
+  if (std::isfinite(value)) {
+    const std::string digits = shortestDigits(value);
+    call.literals = {digits + (digits.find_first_of(".e") == std::string::npos ? ".0f" : "f")};
+  } else {
+    call.callee = "fill_tile_bitcast";
+    call.literals = {bitsLiteral(value)};
+  }
+  return call;
+}
+
+Setup FillTileOp::getSetup() { return {.init = Call{"fill_tile_init"}}; }
+
+Call CopyDstOp::getCall() {
+  const bool wide = ttl::computeConfigOf(*this).fp32Dst;
+  return {
+      "copy_dest_values", "copy_dest_values.h",
+      concat("DataFormat::", info(wide ? DataFormat::Float32 : DataFormat::BFloat16).metaliumName),
+      getOperands()};
+}
+
+Setup CopyDstOp::getSetup() { return {.init = Call{"copy_dest_values_init"}}; }
+
+Call PackTileOp::getCall() { return {"pack_tile", "", "true", getOperands()}; }
+
+Setup PackTileOp::getSetup() { return {.pack = getCb(), .packAccumulates = getAccumulate()}; }
+
+} // namespace tw::ttkernel

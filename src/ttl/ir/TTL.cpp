@@ -1,0 +1,239 @@
+#include "ttl/ir/TTL.h"
+
+#include "support/TileFunctions.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/IR/Builders.h>
+#include <mlir/IR/DialectImplementation.h>
+
+using namespace mlir;
+
+namespace tw::ttl {
+namespace {
+
+/// `2x4xbf16`.
+ParseResult parseTiles(AsmParser& parser, SmallVector<int64_t>& shape, DataFormat& format) {
+  StringRef name;
+  if (parser.parseDimensionList(shape, false) || parser.parseKeyword(&name))
+    return failure();
+  const std::optional<DataFormat> known = formatFromIrName(name);
+  if (!known)
+    return parser.emitError(parser.getCurrentLocation()) << "unknown format '" << name << "'";
+  format = *known;
+  return success();
+}
+
+void printTiles(AsmPrinter& printer, ArrayRef<int64_t> shape, DataFormat format) {
+  for (const int64_t extent : shape)
+    printer << extent << 'x';
+  printer << info(format).irName;
+}
+
+LogicalResult verifyTiles(function_ref<InFlightDiagnostic()> emitError, ArrayRef<int64_t> shape) {
+  if (shape.size() < 2 || llvm::any_of(shape, [](int64_t extent) { return extent < 1; }))
+    return emitError() << "a shape needs at least two extents, all positive";
+  return success();
+}
+
+ArrayRef<int64_t> shapeOf(Value block) { return cast<BlockType>(block.getType()).getShape(); }
+
+/// Whether each extent of `small` is that of `large`, or 1.
+bool repeatsTo(ArrayRef<int64_t> small, ArrayRef<int64_t> large) {
+  return small.size() == large.size() &&
+         llvm::all_of_zip(small, large, [](int64_t a, int64_t b) { return a == 1 || a == b; });
+}
+
+LogicalResult requireShapes(Operation* op, bool agree) {
+  return agree ? success() : op->emitOpError("has shapes that do not agree");
+}
+
+LogicalResult verifyAcquire(Operation* op, FlatSymbolRefAttr name, SymbolTableCollection& symbols) {
+  auto buffer = symbols.lookupNearestSymbolFrom<BufferOp>(op, name);
+  if (!buffer || buffer.getType() != op->getResult(0).getType())
+    return op->emitOpError("needs a buffer of its own type named ") << name;
+  return success();
+}
+
+LogicalResult verifyFunction(Operation* op, StringRef name, size_t operands, size_t parameters) {
+  const TileFunction* function = findTileFunction(name);
+  if (!function)
+    return op->emitOpError("names no tile function: ") << name;
+  if (operands != function->operands || parameters != function->parameterCount())
+    return op->emitOpError("needs ")
+           << function->operands << " operands and " << function->parameterCount() << " parameters";
+  return success();
+}
+
+} // namespace
+} // namespace tw::ttl
+
+#include <Enums.cpp.inc>
+#include <TTLDialect.cpp.inc>
+
+#define GET_TYPEDEF_CLASSES
+#include <TTLTypes.cpp.inc>
+
+#define GET_OP_CLASSES
+#include <TTLOps.cpp.inc>
+
+namespace tw::ttl {
+
+void TTLDialect::initialize() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include <TTLTypes.cpp.inc>
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include <TTLOps.cpp.inc>
+      >();
+}
+
+LogicalResult BlockType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                ArrayRef<int64_t> shape, DataFormat) {
+  return verifyTiles(emitError, shape);
+}
+
+LogicalResult SlotType::verify(function_ref<InFlightDiagnostic()> emitError,
+                               ArrayRef<int64_t> shape, DataFormat) {
+  return verifyTiles(emitError, shape);
+}
+
+LogicalResult ReserveOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  return verifyAcquire(*this, getBufferAttr(), symbols);
+}
+
+LogicalResult WaitOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  return verifyAcquire(*this, getBufferAttr(), symbols);
+}
+
+LogicalResult CopyOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  auto tensor = symbols.lookupNearestSymbolFrom<TensorOp>(*this, getTensorAttr());
+  const SlotType slot = getSlot().getType();
+  if (!tensor || tensor.getType().getFormat() != slot.getFormat())
+    return emitOpError("needs a tensor of its slot's format named ") << getTensorAttr();
+  const size_t rank = tensor.getType().getShape().size();
+  return requireShapes(*this, getStarts().size() == rank && getExtents().size() == rank &&
+                                  llvm::product_of(getExtents()) == slot.getTiles());
+}
+
+LogicalResult LoadOp::verify() {
+  return requireShapes(*this, getSlot().getType().getShape() == getType().getShape());
+}
+
+LogicalResult ApplyOp::verify() {
+  if (failed(verifyFunction(*this, getFunction(), getInputs().size(), getParameters().size())))
+    return failure();
+  return requireShapes(*this, llvm::all_of(getInputs(), [&](Value input) {
+    return shapeOf(input) == getType().getShape();
+  }));
+}
+
+LogicalResult ConvertOp::verify() {
+  return requireShapes(*this, shapeOf(getInput()) == getType().getShape());
+}
+
+LogicalResult MatmulOp::verify() {
+  const ArrayRef<int64_t> a = shapeOf(getLhs());
+  const ArrayRef<int64_t> b = shapeOf(getRhs());
+  const ArrayRef<int64_t> c = getType().getShape();
+  const int64_t depth = b.end()[getTransposeRhs() ? -1 : -2];
+  const int64_t columns = b.end()[getTransposeRhs() ? -2 : -1];
+  return requireShapes(*this, repeatsTo(a.drop_back(2), c.drop_back(2)) &&
+                                  repeatsTo(b.drop_back(2), c.drop_back(2)) && a.back() == depth &&
+                                  a.end()[-2] == c.end()[-2] && columns == c.back());
+}
+
+LogicalResult ReduceOp::verify() {
+  if (getPart() == Part::Whole)
+    return emitOpError("must reduce within tiles");
+  return requireShapes(*this, repeatsTo(getType().getShape(), shapeOf(getInput())));
+}
+
+LogicalResult BroadcastOp::verify() {
+  return requireShapes(*this, repeatsTo(shapeOf(getInput()), getType().getShape()));
+}
+
+LogicalResult TransposeOp::verify() {
+  SmallVector<int64_t> shape(shapeOf(getInput()));
+  std::swap(shape.end()[-1], shape.end()[-2]);
+  return requireShapes(*this, ArrayRef(shape) == getType().getShape());
+}
+
+LogicalResult StoreOp::verify() {
+  return requireShapes(*this, getValue().getType().getTiles() == getSlot().getType().getTiles());
+}
+
+LogicalResult ComputeOp::verify() {
+  if (failed(verifyTiles([&] { return emitOpError(); }, getShape())))
+    return failure();
+  if (getSections().empty() || llvm::any_of(getSections(), [](Region& section) {
+        return section.front().empty() ||
+               !isa<TileStoreOp, TileSpillOp, TileHoldOp>(section.front().back());
+      }))
+    return emitOpError("needs sections that each end in a store, a spill or a hold");
+  return success();
+}
+
+LogicalResult TileApplyOp::verify() {
+  return verifyFunction(*this, getFunction(), getInputs().size(), getParameters().size());
+}
+
+KernelRole roleOf(func::FuncOp kernel) {
+  const auto role = kernel->getAttrOfType<StringAttr>(attr::kRole);
+  if (!role || role == "compute")
+    return KernelRole::Compute;
+  return role == "reader" ? KernelRole::Reader : KernelRole::Writer;
+}
+
+ComputeConfig computeConfigOf(Operation* op) {
+  Operation* kernel = isa<func::FuncOp>(op) ? op : op->getParentOfType<func::FuncOp>();
+  const auto flag = [&](StringRef name) {
+    const auto value = kernel->getAttrOfType<BoolAttr>(name);
+    return value && value.getValue();
+  };
+  ComputeConfig config = {.fp32Dst = flag(attr::kFp32Dst), .fullSync = flag(attr::kFullSync)};
+  if (const auto phases = kernel->getAttrOfType<IntegerAttr>(attr::kFidelity))
+    config.fidelity = static_cast<MathFidelity>(std::clamp<int64_t>(phases.getInt(), 1, 4));
+  return config;
+}
+
+BufferOp lookupBuffer(Operation* from, FlatSymbolRefAttr name) {
+  return SymbolTable::lookupNearestSymbolFrom<BufferOp>(from, name);
+}
+
+SmallVector<BufferOp> physicalBuffers(ModuleOp module) {
+  return llvm::filter_to_vector(module.getOps<BufferOp>(),
+                                [](BufferOp buffer) { return !buffer.getShares(); });
+}
+
+BufferOp bufferOf(Value slot) {
+  Operation* acquire = slot.getDefiningOp();
+  return lookupBuffer(acquire, acquire->getAttrOfType<FlatSymbolRefAttr>("buffer"));
+}
+
+StringRef nameOf(Location location) {
+  const auto name = dyn_cast<NameLoc>(location);
+  return name ? name.getName().getValue() : StringRef();
+}
+
+Location unnamed(Location location) {
+  const auto name = dyn_cast<NameLoc>(location);
+  return name ? name.getChildLoc() : location;
+}
+
+Location named(StringRef name, Location location) {
+  return NameLoc::get(StringAttr::get(location.getContext(), name), unnamed(location));
+}
+
+SourceLocation sourceOf(Location location) {
+  const auto range = location->findInstanceOf<FileLineColRange>();
+  if (!range)
+    return {};
+  return {.file = range.getFilename().str(),
+          .line = range.getStartLine(),
+          .column = range.getStartColumn(),
+          .endColumn = range.getEndColumn()};
+}
+
+} // namespace tw::ttl

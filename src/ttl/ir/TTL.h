@@ -1,0 +1,72 @@
+// The ttl dialect, and the questions that several passes ask of it.
+#pragma once
+
+#include "support/Diagnostic.h"
+#include "support/Program.h"
+
+#include <mlir/Bytecode/BytecodeOpInterface.h>
+#include <mlir/Dialect/Func/IR/FuncOps.h>
+#include <mlir/IR/BuiltinOps.h>
+#include <mlir/IR/OpImplementation.h>
+#include <mlir/Interfaces/SideEffectInterfaces.h>
+
+#include <Enums.h.inc>
+#include <TTLDialect.h.inc>
+
+#define GET_TYPEDEF_CLASSES
+#include <TTLTypes.h.inc>
+
+#define GET_OP_CLASSES
+#include <TTLOps.h.inc>
+
+namespace tw::ttl {
+
+/// Attributes of the module and of kernels.
+namespace attr {
+inline constexpr llvm::StringLiteral kName = "ttl.name";
+inline constexpr llvm::StringLiteral kGrid = "ttl.grid";
+inline constexpr llvm::StringLiteral kChip = "ttl.chip";
+inline constexpr llvm::StringLiteral kBufferLimit = "ttl.buffer_limit";
+inline constexpr llvm::StringLiteral kL1Bytes = "ttl.l1_bytes";
+inline constexpr llvm::StringLiteral kRole = "ttl.role"; ///< "reader", "writer" or "compute".
+inline constexpr llvm::StringLiteral kFp32Dst = "ttl.fp32_dest_acc_en";
+inline constexpr llvm::StringLiteral kFullSync = "ttl.dst_full_sync_en";
+inline constexpr llvm::StringLiteral kFidelity = "ttl.math_fidelity";
+/// The positions of the tensors whose accessors and addresses a kernel takes, in order.
+inline constexpr llvm::StringLiteral kTensors = "ttl.tensors";
+/// Of an emitted kernel: its headers, and C++ that stands before `kernel_main`.
+inline constexpr llvm::StringLiteral kIncludes = "ttl.includes";
+inline constexpr llvm::StringLiteral kHelpers = "ttl.helpers";
+/// On an emitted ASSERT: what its failure means.
+inline constexpr llvm::StringLiteral kFailure = "ttl.failure";
+} // namespace attr
+
+KernelRole roleOf(mlir::func::FuncOp kernel);
+/// Of the kernel that is, or holds, `op`.
+ComputeConfig computeConfigOf(mlir::Operation* op);
+
+BufferOp lookupBuffer(mlir::Operation* from, mlir::FlatSymbolRefAttr name);
+/// Those that have storage of their own.
+llvm::SmallVector<BufferOp> physicalBuffers(mlir::ModuleOp module);
+/// `slot` must come from a reserve or a wait.
+BufferOp bufferOf(mlir::Value slot);
+
+inline bool isBlock(mlir::Value value) { return mlir::isa<BlockType>(value.getType()); }
+inline bool isExpression(mlir::Operation* op) {
+  return mlir::isa<LoadOp, FillOp, ApplyOp, ConvertOp, MatmulOp, ReduceOp, BroadcastOp,
+                   TransposeOp>(op);
+}
+
+/// The Python variable that a value was assigned to, or an empty string.
+llvm::StringRef nameOf(mlir::Location location);
+mlir::Location named(llvm::StringRef name, mlir::Location location);
+mlir::Location unnamed(mlir::Location location);
+SourceLocation sourceOf(mlir::Location location);
+
+/// A note with this prefix becomes the hint of a `Diagnostic`.
+inline constexpr llvm::StringLiteral kHintPrefix = "hint: ";
+inline mlir::Diagnostic& attachHint(mlir::InFlightDiagnostic& error) {
+  return error.attachNote() << kHintPrefix;
+}
+
+} // namespace tw::ttl

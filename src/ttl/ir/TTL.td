@@ -1,0 +1,305 @@
+// The ttl dialect: blocks, buffers and copies, and the tile programs that compute on blocks.
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "ttl/ir/Common.td"
+
+def TTL_Dialect : Dialect {
+  let name = "ttl";
+  let cppNamespace = "::tw::ttl";
+  let summary = "A TT-Lang operation";
+  let description = [{
+    A module is one operation: its tensors and buffers, and a `func.func` for each kernel.
+    Scalars are `i32` and `i1`, and control flow is `scf`.
+  }];
+  let useDefaultTypePrinterParser = 1;
+}
+
+//===-- Types ---------------------------------------------------------------------------------===//
+
+class TTL_Type<string name, string typeMnemonic> : TypeDef<TTL_Dialect, name> {
+  let mnemonic = typeMnemonic;
+}
+
+class TTL_TilesType<string name, string typeMnemonic> : TTL_Type<name, typeMnemonic> {
+  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "::tw::DataFormat":$format);
+  let assemblyFormat = "`<` custom<Tiles>($shape, $format) `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    int64_t getTiles() const { return ::llvm::product_of(getShape()); }
+  }];
+}
+
+def TTL_Block : TTL_TilesType<"Block", "block"> {
+  let summary = "An immutable array of tiles, with no place in memory";
+}
+def TTL_Slot : TTL_TilesType<"Slot", "slot"> {
+  let summary = "One block's room in a buffer, held from a reserve or wait until its release";
+}
+def TTL_Tile : TTL_Type<"Tile", "tile"> { let summary = "A tile in DST"; }
+def TTL_Transfer : TTL_Type<"Transfer", "transfer"> { let summary = "A copy that has begun"; }
+
+class TTL_Op<string mnemonic, list<Trait> traits = []> : Op<TTL_Dialect, mnemonic, traits>;
+
+//===-- Declarations --------------------------------------------------------------------------===//
+
+def TTL_TensorOp : TTL_Op<"tensor", [Symbol, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "The tensor that a launch passes at `position`; its type is that of all its tiles";
+  let arguments = (ins SymbolNameAttr:$sym_name, I64Attr:$position, TypeAttrOf<TTL_Block>:$type);
+  let assemblyFormat = "$sym_name `at` $position `:` $type attr-dict";
+}
+
+def TTL_BufferOp : TTL_Op<"buffer", [Symbol, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "A ring of `blocks` slots in the L1 of every node";
+  let description = [{
+    A `hidden` buffer is the compiler's: one kernel both fills and drains it, and leaves it empty.
+    It is `carried` if it takes a value round a loop. A `direct` buffer unpacks float32 to DST
+    whole, and cannot feed the FPU. One that `shares` has the index and the storage of that other.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, ConfinedAttr<I64Attr, [IntPositive]>:$blocks,
+                       TypeAttrOf<TTL_Slot>:$type, UnitAttr:$hidden, UnitAttr:$carried,
+                       UnitAttr:$direct, OptionalAttr<FlatSymbolRefAttr>:$shares,
+                       OptionalAttr<I64Attr>:$index);
+  let assemblyFormat = "$sym_name `:` $blocks `of` $type attr-dict";
+  let extraClassDeclaration = [{
+    uint64_t getBytes() { return getBlocks() * getType().getTiles() * info(getType().getFormat()).tileBytes; }
+  }];
+}
+
+//===-- Scalars -------------------------------------------------------------------------------===//
+
+def TTL_NodeOp : TTL_Op<"node", [Pure]> {
+  let summary = "This node's logical x (axis 0) or y (axis 1)";
+  let arguments = (ins ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<1>]>:$axis);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$axis attr-dict";
+}
+
+def TTL_AssertOp : TTL_Op<"assert"> {
+  let summary = "Faults unless `low <= value <= high`; \"{}\" in `failure` stands for the value";
+  let arguments = (ins I32:$value, I64Attr:$low, I64Attr:$high, StrAttr:$failure);
+  let assemblyFormat = "$value `in` $low `to` $high `,` $failure attr-dict";
+}
+
+def TTL_ExitIfOp : TTL_Op<"exit_if"> {
+  let summary = "Last in a loop's body: if `condition` holds, all later iterations would do nothing";
+  let description = [{
+    `while` and `break` are a loop whose body is guarded by a flag. So passes meet only one kind of
+    loop, and this op lets the emitted one end early.
+  }];
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
+}
+
+//===-- Buffers and copies --------------------------------------------------------------------===//
+
+class TTL_AcquireOp<string mnemonic>
+    : TTL_Op<mnemonic, [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let arguments = (ins FlatSymbolRefAttr:$buffer);
+  let results = (outs TTL_Slot:$slot);
+  let assemblyFormat = "$buffer attr-dict `:` type($slot)";
+}
+
+class TTL_ReleaseOp<string mnemonic> : TTL_Op<mnemonic> {
+  let arguments = (ins TTL_Slot:$slot);
+  let assemblyFormat = "$slot attr-dict `:` type($slot)";
+}
+
+def TTL_ReserveOp : TTL_AcquireOp<"reserve"> { let summary = "Blocks until a slot is free"; }
+def TTL_WaitOp : TTL_AcquireOp<"wait"> { let summary = "Blocks until a slot is filled"; }
+def TTL_PushOp : TTL_ReleaseOp<"push"> { let summary = "Hands a reserved slot to the consumer"; }
+def TTL_PopOp : TTL_ReleaseOp<"pop"> { let summary = "Frees a slot that was waited for"; }
+
+def TTL_CopyOp : TTL_Op<"copy", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Starts to move a whole block from a tensor to a slot, or back if `writes`";
+  let description = [{
+    The tiles are those from `starts` on, `extents` in each dimension, in row-major order. Until
+    the transfer is awaited, its destination is unspecified and its source must not change.
+  }];
+  let arguments = (ins TTL_Slot:$slot, FlatSymbolRefAttr:$tensor, Variadic<I32>:$starts,
+                       DenseI64ArrayAttr:$extents, UnitAttr:$writes);
+  let results = (outs TTL_Transfer:$transfer);
+  let assemblyFormat = [{
+    $slot (`to` $writes^):(`from`)? $tensor `[` $starts `]` $extents attr-dict `:` type($slot)
+  }];
+}
+
+def TTL_AwaitOp : TTL_Op<"await"> {
+  let summary = "Blocks until a copy has landed";
+  let arguments = (ins TTL_Transfer:$transfer);
+  let assemblyFormat = "$transfer attr-dict";
+}
+
+//===-- Block expressions ---------------------------------------------------------------------===//
+
+class TTL_ExpressionOp<string mnemonic, list<Trait> traits = []>
+    : TTL_Op<mnemonic, traits # [Pure]> {
+  let results = (outs TTL_Block:$result);
+  let hasVerifier = 1;
+}
+
+def TTL_LoadOp : TTL_ExpressionOp<"load"> {
+  let summary = "The contents of a slot that was waited for; the value outlives the slot";
+  let arguments = (ins TTL_Slot:$slot);
+  let assemblyFormat = "$slot attr-dict `:` type($slot) `->` type($result)";
+}
+
+def TTL_FillOp : TTL_ExpressionOp<"fill"> {
+  let summary = "One value in every element";
+  let arguments = (ins F64Attr:$value);
+  let assemblyFormat = "$value attr-dict `:` type($result)";
+  let hasVerifier = 0;
+}
+
+def TTL_ApplyOp : TTL_ExpressionOp<"apply"> {
+  let summary = "A function of the table of tile functions, element by element";
+  let arguments = (ins StrAttr:$function, Variadic<TTL_Block>:$inputs,
+                       DefaultValuedAttr<DenseF64ArrayAttr, "{}">:$parameters);
+  let assemblyFormat = "$function `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)";
+}
+
+def TTL_ConvertOp : TTL_ExpressionOp<"convert"> {
+  let summary = "The same values under another format, which applies if they are staged in L1";
+  let arguments = (ins TTL_Block:$input);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+}
+
+def TTL_MatmulOp : TTL_ExpressionOp<"matmul"> {
+  let summary = "The matrix product over the last two dimensions; leading extents of 1 repeat";
+  let arguments = (ins TTL_Block:$lhs, TTL_Block:$rhs, UnitAttr:$transpose_rhs);
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` functional-type(operands, $result)";
+}
+
+def TTL_ReduceOp : TTL_ExpressionOp<"reduce"> {
+  let summary = "The sum, or the `maximum`, over each dimension in which the result has extent 1";
+  let description = [{
+    Tiles are reduced within themselves too, leaving `part`; the rest of each tile is zero.
+    `scaler` is the tile of ones that the hardware multiplies by; staging supplies it.
+  }];
+  let arguments = (ins TTL_Block:$input, Optional<TTL_Block>:$scaler, Part:$part, UnitAttr:$maximum);
+  let assemblyFormat = [{
+    $input (`,` $scaler^)? `to` $part attr-dict `:` functional-type(operands, $result)
+  }];
+}
+
+def TTL_BroadcastOp : TTL_ExpressionOp<"broadcast"> {
+  let summary = "Repeats `part` over each tile, and tiles along each dimension of extent 1";
+  let arguments = (ins TTL_Block:$input, Part:$part);
+  let assemblyFormat = "$part `of` $input attr-dict `:` type($input) `->` type($result)";
+}
+
+def TTL_TransposeOp : TTL_ExpressionOp<"transpose"> {
+  let summary = "Exchanges the last two dimensions, within tiles too";
+  let arguments = (ins TTL_Block:$input);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+}
+
+def TTL_StoreOp : TTL_Op<"store"> {
+  let summary = "Writes a block to a reserved slot, or adds it to the slot if `accumulate`";
+  let arguments = (ins TTL_Block:$value, TTL_Slot:$slot, UnitAttr:$accumulate);
+  let assemblyFormat = "$value `,` $slot attr-dict `:` type($value) `,` type($slot)";
+  let hasVerifier = 1;
+}
+
+//===-- Tile programs -------------------------------------------------------------------------===//
+
+def TTL_ComputeOp : TTL_Op<"compute", [NoTerminator, SingleBlock, NoRegionArguments]> {
+  let summary = "Runs a program on tiles once for each tile of `shape`";
+  let description = [{
+    Each region is one section: one tenure of DST, which ends by packing. Tiles pass from one
+    section to a later one only as spills.
+
+    DST allocation gives each tile a `dst`, and the op its `footprint`, the number of slots that
+    one tile's program uses. Sub-blocking chooses the `subblock`, the rows and columns of tiles
+    that share a section. With n tiles in a section, tile i keeps `dst` d in slot d * n + i.
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$shape, OptionalAttr<I64Attr>:$footprint,
+                       OptionalAttr<DenseI64ArrayAttr>:$subblock,
+                       OptionalAttr<FlatSymbolRefAttr>:$spill_buffer);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$sections);
+  let assemblyFormat = "$shape attr-dict-with-keyword $sections";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    int64_t getTiles() { return ::llvm::product_of(getShape()); }
+  }];
+}
+
+class TTL_TileOp<string mnemonic, dag inputs, string format>
+    : TTL_Op<mnemonic, [HasParent<"ComputeOp">]> {
+  let arguments = !con(inputs, (ins OptionalAttr<I64Attr>:$dst));
+  let results = (outs TTL_Tile:$result);
+  let assemblyFormat = format;
+}
+
+class TTL_TileSinkOp<string mnemonic, dag inputs, string format>
+    : TTL_Op<mnemonic, [HasParent<"ComputeOp">]> {
+  let arguments = !con((ins TTL_Tile:$tile), inputs);
+  let assemblyFormat = "$tile " # format;
+}
+
+def TTL_TileLoadOp : TTL_TileOp<"tile_load", (ins TTL_Slot:$slot, Part:$part),
+                                "$part `of` $slot attr-dict `:` type($slot)"> {
+  let summary = "This tile of a slot, or `part` of it repeated; extents of 1 repeat too";
+}
+
+def TTL_TileTransposeOp : TTL_TileOp<"tile_transpose", (ins TTL_Slot:$slot),
+                                     "$slot attr-dict `:` type($slot)"> {
+  let summary = "This tile of the transpose of a slot";
+}
+
+def TTL_TileFillOp : TTL_TileOp<"tile_fill", (ins F64Attr:$value), "$value attr-dict"> {
+  let summary = "One value in every element";
+}
+
+def TTL_TileApplyOp : TTL_TileOp<"tile_apply",
+    (ins StrAttr:$function, Variadic<TTL_Tile>:$inputs,
+         DefaultValuedAttr<DenseF64ArrayAttr, "{}">:$parameters),
+    "$function `(` $inputs `)` attr-dict"> {
+  let summary = "A tile function on the SFPU; one with a single operand overwrites it";
+  let hasVerifier = 1;
+}
+
+def TTL_TileFpuOp : TTL_TileOp<"tile_fpu",
+    (ins FpuKind:$kind, TTL_Slot:$lhs, TTL_Slot:$rhs, Part:$part),
+    "$kind $lhs `,` $part `of` $rhs attr-dict `:` type($lhs) `,` type($rhs)"> {
+  let summary = "Arithmetic on two loads, on the FPU; it needs a slot that is still empty";
+}
+
+def TTL_TileMatmulOp : TTL_TileOp<"tile_matmul",
+    (ins TTL_Slot:$lhs, TTL_Slot:$rhs, Optional<TTL_Tile>:$addend, UnitAttr:$transpose_rhs),
+    "$lhs `,` $rhs (`onto` $addend^)? attr-dict `:` type($lhs) `,` type($rhs)"> {
+  let summary = "This tile of a product, added in place to `addend` or to an empty slot";
+}
+
+def TTL_TileReduceOp : TTL_TileOp<"tile_reduce",
+    (ins TTL_Slot:$slot, TTL_Slot:$scaler, Part:$part, UnitAttr:$maximum),
+    "$slot `,` $scaler `to` $part attr-dict `:` type($slot) `,` type($scaler)"> {
+  let summary = "This tile of a reduction, in an empty slot; it can only be stored";
+}
+
+def TTL_TileCopyOp : TTL_TileOp<"tile_copy", (ins TTL_Tile:$input), "$input attr-dict"> {
+  let summary = "The same tile in another slot";
+}
+
+def TTL_TileReloadOp : TTL_TileOp<"tile_reload", (ins I64Attr:$page), "$page attr-dict"> {
+  let summary = "A tile that an earlier section spilled";
+}
+
+def TTL_TileHeldOp : TTL_TileOp<"tile_held", (ins), "attr-dict"> {
+  let summary = "The tile that the previous `ttl.compute` left in DST; first in its section";
+}
+
+def TTL_TileStoreOp : TTL_TileSinkOp<"tile_store", (ins TTL_Slot:$slot, UnitAttr:$accumulate),
+                                     "`,` $slot attr-dict `:` type($slot)"> {
+  let summary = "Packs to this tile of a slot";
+}
+
+def TTL_TileSpillOp : TTL_TileSinkOp<"tile_spill", (ins I64Attr:$page), "`,` $page attr-dict"> {
+  let summary = "Packs, without loss, to a page of the spill buffer; pages are used in order";
+}
+
+def TTL_TileHoldOp : TTL_TileSinkOp<"tile_hold", (ins), "attr-dict"> {
+  let summary = "Leaves the section open, with this tile in `dst` 0, for the next `ttl.compute`";
+}

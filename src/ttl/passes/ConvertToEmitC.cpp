@@ -1,0 +1,359 @@
+// ConvertToEmitC: turns each kernel into the statements of its `kernel_main`.
+//
+// Buffers and tensors become named constants at the top, calls become `emitc.call_opaque`, and the
+// values that loops and branches carry become variables. Integer arithmetic maps to C++'s own, op
+// for op; MLIR's stock conversion would wrap each in casts to unsigned and back.
+//
+// A variable is assigned only at the end of the region that yields to it, after every read in that
+// region. The printer relies on that when it writes a load as the variable's name.
+
+#include "support/Text.h"
+#include "ttl/emit/Identifiers.h"
+#include "ttl/passes/Passes.h"
+
+#include <mlir/IR/IRMapping.h>
+#include <mlir/IR/Matchers.h>
+
+#include <set>
+
+namespace tw::ttl {
+
+#define GEN_PASS_DEF_CONVERTTOEMITC
+#include <Passes.h.inc>
+
+namespace {
+
+using namespace mlir;
+namespace k = ttkernel;
+
+constexpr StringLiteral kFloorDivision = R"(// Rounds down, as Python's // does.
+FORCE_INLINE int32_t floor_div(int32_t a, int32_t b) {
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+})";
+
+class Converter {
+public:
+  explicit Converter(func::FuncOp kernel)
+      : kernel(kernel), b(kernel.getLoc(), kernel.getContext()) {}
+
+  LogicalResult run() {
+    Block& original = kernel.front();
+    b.createBlock(&kernel.getBody(), kernel.getBody().end());
+    if (failed(declareBuffers()))
+      return failure();
+    declareTensors();
+    const LogicalResult result = convertBlock(original);
+    b.setLoc(kernel.getLoc());
+    func::ReturnOp::create(b);
+    original.dropAllDefinedValueUses();
+    original.erase();
+
+    const std::string base = roleOf(kernel) == KernelRole::Compute ? "api/compute/common.h"
+                                                                   : "api/dataflow/dataflow_api.h";
+    SmallVector<StringRef> includes = {base};
+    llvm::append_range(includes, headers);
+    kernel->setAttr(attr::kIncludes, b.getStrArrayAttr(includes));
+    if (usesFloorDivision)
+      kernel->setAttr(attr::kHelpers, b.getStringAttr(kFloorDivision));
+    return result;
+  }
+
+private:
+  Value literal(StringRef text) {
+    return emitc::LiteralOp::create(b, emitc::OpaqueType::get(b.getContext(), "auto"), text);
+  }
+  Value literal(int64_t number) {
+    return emitc::LiteralOp::create(b, b.getI32Type(), concat(number));
+  }
+  void statement(const std::string& text) { emitc::VerbatimOp::create(b, text); }
+
+  LogicalResult declareBuffers() {
+    SmallVector<k::BufferOp> buffers = collect<k::BufferOp>(kernel);
+    const auto indexOf = [](k::BufferOp op) { return k::declarationOf(op).getIndex(); };
+    llvm::sort(buffers, [&](k::BufferOp x, k::BufferOp y) { return indexOf(x) < indexOf(y); });
+    for (k::BufferOp op : buffers) {
+      const std::optional<uint64_t> index = indexOf(op);
+      if (!index)
+        return op.emitError("run ttl-finalize-dfb-indices first");
+      const std::string name = names.claim(op.getName());
+      statement(concat("constexpr uint32_t ", name, " = ", *index, ';'));
+      values.map(op.getResult(), literal(name));
+    }
+    return success();
+  }
+
+  /// The launch appends each tensor's words to the compile-time arguments, in this order.
+  void declareTensors() {
+    SmallVector<k::AccessorOp> accessors = collect<k::AccessorOp>(kernel);
+    const auto positionOf = [](k::AccessorOp op) {
+      return SymbolTable::lookupNearestSymbolFrom<TensorOp>(op, op.getNameAttr()).getPosition();
+    };
+    llvm::sort(accessors,
+               [&](k::AccessorOp x, k::AccessorOp y) { return positionOf(x) < positionOf(y); });
+    SmallVector<int64_t> positions;
+    std::string offset = "0";
+    for (k::AccessorOp op : accessors) {
+      const std::string name = names.claim(op.getName());
+      const std::string arguments = names.claim(name + "_args");
+      statement(concat("constexpr auto ", arguments, " = TensorAccessorArgs<", offset, ">();"));
+      statement(concat("const auto ", name, " = TensorAccessor(", arguments,
+                       ", get_common_arg_val<uint32_t>(", positions.size(), "));"));
+      values.map(op.getResult(), literal(name));
+      literal(arguments); // Keeps the name from the printer's variables.
+      offset = arguments + ".next_compile_time_args_offset()";
+      positions.push_back(static_cast<int64_t>(positionOf(op)));
+    }
+    kernel->setAttr(attr::kTensors, b.getDenseI64ArrayAttr(positions));
+  }
+
+  LogicalResult convertBlock(Block& block) {
+    for (Operation& op : block.without_terminator()) {
+      b.setLoc(op.getLoc());
+      if (failed(convert(&op)))
+        return failure();
+    }
+    return success();
+  }
+
+  Value operand(Operation* op, unsigned index) const {
+    return values.lookup(op->getOperand(index));
+  }
+
+  Value call(StringRef callee, TypeRange results, ValueRange arguments,
+             StringRef templateArguments = {}) {
+    auto op = emitc::CallOpaqueOp::create(b, results, callee, arguments);
+    if (!templateArguments.empty())
+      op.setTemplateArgsAttr(
+          b.getArrayAttr(emitc::OpaqueAttr::get(b.getContext(), templateArguments)));
+    return results.empty() ? Value() : op.getResult(0);
+  }
+
+  void convertCall(k::ApiOp op) {
+    const k::Call spec = op.getCall();
+    if (!spec.header.empty())
+      headers.insert("api/compute/" + spec.header);
+    auto arguments =
+        llvm::map_to_vector(spec.arguments, [&](Value value) { return values.lookup(value); });
+    for (const std::string& text : spec.literals)
+      arguments.push_back(literal(text));
+    SmallVector<Type> results(op->getResultTypes());
+    if (isa<k::WritePointerOp, k::ReadPointerOp>(op))
+      results = {b.getIntegerType(32, false)};
+    if (const Value result = call(spec.callee, results, arguments, spec.templateArguments))
+      values.map(op->getResult(0), result);
+  }
+
+  Value compare(emitc::CmpPredicate predicate, Value x, Value y) {
+    return emitc::CmpOp::create(b, b.getI1Type(), predicate, x, y);
+  }
+
+  Value asUnsigned(Value value) {
+    return emitc::CastOp::create(b, b.getIntegerType(32, false), value);
+  }
+
+  void convertAssert(AssertOp op) {
+    using emitc::CmpPredicate;
+    const auto check = [&](CmpPredicate predicate, Value value, uint64_t bound) {
+      emitc::CallOpaqueOp::create(b, TypeRange(), "ASSERT",
+                                  compare(predicate, value, literal(static_cast<int64_t>(bound))))
+          ->setAttr(attr::kFailure, op.getFailureAttr());
+    };
+    const Value value = operand(op, 0);
+    if (op.getLow() == op.getHigh()) {
+      check(CmpPredicate::eq, value, op.getLow());
+    } else if (op.getLow() == 0 && op.getHigh() < INT32_MAX) {
+      check(CmpPredicate::le, asUnsigned(value), op.getHigh());
+    } else {
+      check(CmpPredicate::ge, value, op.getLow());
+      if (op.getHigh() != INT32_MAX)
+        check(CmpPredicate::le, value, op.getHigh());
+    }
+  }
+
+  Value convertComparison(arith::CmpIOp op) {
+    using emitc::CmpPredicate;
+    // By arith::CmpIPredicate: equality, the signed orders, then the unsigned ones.
+    constexpr CmpPredicate kPredicates[] = {
+        CmpPredicate::eq, CmpPredicate::ne, CmpPredicate::lt, CmpPredicate::le, CmpPredicate::gt,
+        CmpPredicate::ge, CmpPredicate::lt, CmpPredicate::le, CmpPredicate::gt, CmpPredicate::ge};
+    const CmpPredicate predicate = kPredicates[static_cast<size_t>(op.getPredicate())];
+    if (op.getPredicate() >= arith::CmpIPredicate::ult)
+      return compare(predicate, asUnsigned(operand(op, 0)), asUnsigned(operand(op, 1)));
+    return compare(predicate, operand(op, 0), operand(op, 1));
+  }
+
+  template <typename Op>
+  Value binary(Operation* op) {
+    // A sum that includes an address is one too.
+    const Type type = operand(op, 0).getType().isUnsignedInteger() ? operand(op, 0).getType()
+                                                                   : op->getResultTypes()[0];
+    return Op::create(b, type, operand(op, 0), operand(op, 1));
+  }
+
+  Value choose(emitc::CmpPredicate predicate, Operation* op) {
+    const Location at = b.getLoc();
+    b.setLoc(unnamed(at));
+    const Value condition = compare(predicate, operand(op, 0), operand(op, 1));
+    return emitc::ConditionalOp::create(b, at, op->getResultTypes()[0], condition, operand(op, 0),
+                                        operand(op, 1));
+  }
+
+  Value convertLogic(Operation* op) {
+    if (isa<arith::AndIOp>(op))
+      return binary<emitc::LogicalAndOp>(op);
+    if (isa<arith::OrIOp>(op))
+      return binary<emitc::LogicalOrOp>(op);
+    if (matchPattern(op->getOperand(1), m_One()))
+      return emitc::LogicalNotOp::create(b, b.getI1Type(), operand(op, 0));
+    return compare(emitc::CmpPredicate::ne, operand(op, 0), operand(op, 1));
+  }
+
+  /// Null if the op is not one that the pipeline makes.
+  Value convertArithmetic(Operation* op) {
+    const Type type = op->getResultTypes()[0];
+    if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op) && type.isInteger(1))
+      return convertLogic(op);
+    return TypeSwitch<Operation*, Value>(op)
+        .Case([&](arith::ConstantOp constant) {
+          return emitc::ConstantOp::create(b, type, constant.getValue());
+        })
+        .Case([&](arith::AddIOp) { return binary<emitc::AddOp>(op); })
+        .Case([&](arith::SubIOp) { return binary<emitc::SubOp>(op); })
+        .Case([&](arith::MulIOp) { return binary<emitc::MulOp>(op); })
+        .Case([&](arith::DivSIOp) { return binary<emitc::DivOp>(op); })
+        .Case([&](arith::RemSIOp) { return binary<emitc::RemOp>(op); })
+        .Case([&](arith::AndIOp) { return binary<emitc::BitwiseAndOp>(op); })
+        .Case([&](arith::OrIOp) { return binary<emitc::BitwiseOrOp>(op); })
+        .Case([&](arith::XOrIOp) { return binary<emitc::BitwiseXorOp>(op); })
+        .Case([&](arith::ShLIOp) { return binary<emitc::BitwiseLeftShiftOp>(op); })
+        .Case([&](arith::ShRSIOp) { return binary<emitc::BitwiseRightShiftOp>(op); })
+        .Case([&](arith::MinSIOp) { return choose(emitc::CmpPredicate::lt, op); })
+        .Case([&](arith::MaxSIOp) { return choose(emitc::CmpPredicate::gt, op); })
+        .Case([&](arith::CmpIOp comparison) { return convertComparison(comparison); })
+        .Case([&](arith::ExtUIOp) { return emitc::CastOp::create(b, type, operand(op, 0)); })
+        .Case([&](arith::SelectOp) {
+          return emitc::ConditionalOp::create(b, type, operand(op, 0), operand(op, 1),
+                                              operand(op, 2));
+        })
+        .Case([&](arith::FloorDivSIOp) {
+          usesFloorDivision = true;
+          return call("floor_div", type, {operand(op, 0), operand(op, 1)});
+        })
+        .Default(Value());
+  }
+
+  Value variable(Type type, Location at) {
+    return emitc::VariableOp::create(b, at, emitc::LValueType::get(type),
+                                     emitc::OpaqueAttr::get(b.getContext(), ""));
+  }
+
+  static Block& addArm(Region& region) {
+    auto end = OpBuilder::atBlockEnd(&region.emplaceBlock());
+    emitc::YieldOp::create(end, region.getLoc());
+    return region.front();
+  }
+
+  /// The value as it is now, whatever is assigned afterwards.
+  Value snapshot(Value value, StringRef name) {
+    const Value copy = variable(value.getType(), named(name, b.getLoc()));
+    emitc::AssignOp::create(b, copy, value);
+    return emitc::LoadOp::create(b, value.getType(), copy);
+  }
+
+  void read(ValueRange variables, ValueRange replaced) {
+    for (auto [from, to] : llvm::zip(variables, replaced))
+      values.map(to, emitc::LoadOp::create(b, unnamed(b.getLoc()), to.getType(), from).getResult());
+  }
+
+  /// Converts a region's one block into `to`, and assigns what it yields.
+  LogicalResult convertRegion(Block& from, Block& to, ArrayRef<Value> variables, bool carried) {
+    const OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(to.getTerminator());
+    if (carried)
+      read(variables, from.getArguments().drop_front());
+    if (failed(convertBlock(from)))
+      return failure();
+
+    b.setLoc(unnamed(from.getParentOp()->getLoc()));
+    SmallVector<Value> next;
+    for (auto [target, value] : llvm::zip(variables, from.getTerminator()->getOperands())) {
+      next.push_back(values.lookup(value));
+      if (carried && variables.size() > 1) // They may be computed from one another.
+        next.back() = snapshot(next.back(), "next_" + nameOf(target.getLoc()).str());
+    }
+    SmallVector<Value> exits;
+    for (ExitIfOp exit : from.getOps<ExitIfOp>())
+      exits.push_back(snapshot(operand(exit, 0), "done"));
+    for (auto [target, value] : llvm::zip(variables, next))
+      emitc::AssignOp::create(b, target, value);
+    for (const Value done : exits) {
+      OpBuilder arm(&addArm(emitc::IfOp::create(b, done, false, false).getThenRegion()).back());
+      emitc::VerbatimOp::create(arm, b.getLoc(), "break;");
+    }
+    return success();
+  }
+
+  LogicalResult convertLoop(scf::ForOp loop) {
+    SmallVector<Value> variables;
+    for (auto [argument, initial] : llvm::zip(loop.getRegionIterArgs(), loop.getInitArgs())) {
+      variables.push_back(variable(argument.getType(), argument.getLoc()));
+      emitc::AssignOp::create(b, variables.back(), values.lookup(initial));
+    }
+    auto converted = emitc::ForOp::create(b, operand(loop, 0), operand(loop, 1), operand(loop, 2));
+    converted.getInductionVar().setLoc(loop.getInductionVar().getLoc());
+    values.map(loop.getInductionVar(), converted.getInductionVar());
+    const LogicalResult result =
+        convertRegion(*loop.getBody(), *converted.getBody(), variables, true);
+    read(variables, loop.getResults());
+    return result;
+  }
+
+  LogicalResult convertBranch(scf::IfOp branch) {
+    const auto variables = llvm::map_to_vector(
+        branch.getResultTypes(), [&](Type type) { return variable(type, branch.getLoc()); });
+    auto converted = emitc::IfOp::create(b, operand(branch, 0), false, false);
+    for (auto [from, to] : llvm::zip(branch->getRegions(), converted->getRegions())) {
+      if (!from.empty() && failed(convertRegion(from.front(), addArm(to), variables, false)))
+        return failure();
+    }
+    read(variables, branch.getResults());
+    return success();
+  }
+
+  LogicalResult convert(Operation* op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      return convertLoop(loop);
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      return convertBranch(branch);
+    if (auto api = dyn_cast<k::ApiOp>(op)) {
+      convertCall(api);
+    } else if (auto check = dyn_cast<AssertOp>(op)) {
+      convertAssert(check);
+    } else if (!isa<k::BufferOp, k::AccessorOp, ExitIfOp>(op)) {
+      const Value result = op->getNumResults() == 1 ? convertArithmetic(op) : Value();
+      if (!result)
+        return op->emitError() << op->getName() << " has no translation to C++";
+      values.map(op->getResult(0), result);
+    }
+    return success();
+  }
+
+  func::FuncOp kernel;
+  ImplicitLocOpBuilder b;
+  IRMapping values;
+  Identifiers names;
+  std::set<std::string> headers;
+  bool usesFloorDivision = false;
+};
+
+struct ConvertToEmitC : impl::ConvertToEmitCBase<ConvertToEmitC> {
+  void runOnOperation() override {
+    forEachKernel(getOperation(), [&](func::FuncOp kernel) {
+      if (failed(Converter(kernel).run()))
+        signalPassFailure();
+    });
+  }
+};
+
+} // namespace
+} // namespace tw::ttl

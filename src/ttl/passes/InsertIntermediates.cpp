@@ -1,0 +1,158 @@
+// InsertIntermediates: stages in L1 the values that cannot wait in DST for their store.
+//
+//   %e = ttl.apply "exp"(%x)          %e = ttl.apply "exp"(%x)
+//   %r = ttl.reduce %e          =>    ttl.store %e, (ttl.reserve @e_dfb), and push
+//                                     %r = ttl.reduce (ttl.load (ttl.wait @e_dfb))
+//
+// Everything else is computed where it is stored. A value is staged where it is defined if
+//   - a matmul, reduction, broadcast or transpose takes it: they read only from L1;
+//   - it is a reduction that is not stored at once: only the packer clears the rest of its tiles;
+//   - it would otherwise be computed for several stores, or again in each iteration of a loop;
+//   - a block that it is computed from is popped before the value is used.
+// The kernel pushes a staged value before it waits for it, and its program order is one valid
+// schedule, so the buffers add no deadlock.
+
+#include "ttl/passes/Staging.h"
+
+namespace tw::ttl {
+
+#define GEN_PASS_DEF_INSERTINTERMEDIATES
+#include <Passes.h.inc>
+
+namespace {
+
+using namespace mlir;
+
+bool readsFromL1(Operation* op) { return isa<MatmulOp, ReduceOp, BroadcastOp, TransposeOp>(op); }
+
+/// Whether computing it again costs no more than reading it back would.
+bool isCheap(Operation* op) {
+  if (auto convert = dyn_cast<ConvertOp>(op))
+    return isCheap(convert.getInput().getDefiningOp());
+  return isa<LoadOp, FillOp, BroadcastOp, TransposeOp>(op);
+}
+
+Operation* loopOf(Operation* op) { return op->getParentOfType<LoopLikeOpInterface>(); }
+
+/// Gives every reduction one tile of ones, made once at the top of the kernel.
+void addScaler(func::FuncOp kernel) {
+  Value ones;
+  for (ReduceOp reduce : collect<ReduceOp>(kernel)) {
+    if (reduce.getScaler())
+      continue;
+    if (!ones) {
+      auto builder = OpBuilder::atBlockBegin(&kernel.front());
+      const auto type = builder.getType<BlockType>(ArrayRef<int64_t>{1, 1}, DataFormat::BFloat16);
+      ones = FillOp::create(builder, named("scaler", reduce.getLoc()), type, APFloat(1.0));
+    }
+    reduce.getScalerMutable().assign(ones);
+  }
+}
+
+/// A float32 buffer that feeds the FPU is always read through SrcA, which cuts it to TF32. So that
+/// a carried value does not lose bits in every iteration, the FPU gets a copy of its own.
+void copyCarriedForFpu(func::FuncOp kernel) {
+  const auto forFpu = [](OpOperand& use) { return readsFromL1(use.getOwner()); };
+  for (LoadOp load : collect<LoadOp>(kernel)) {
+    if (load.getSlot().getType().getFormat() != DataFormat::Float32 ||
+        !bufferOf(load.getSlot()).getCarried() || llvm::none_of(load->getUses(), forFpu))
+      continue;
+    OpBuilder builder(load->getNextNode());
+    const Value copy = ConvertOp::create(builder, load.getLoc(), load.getType(), load);
+    load.getResult().replaceUsesWithIf(copy, forFpu);
+  }
+}
+
+class Stager {
+public:
+  explicit Stager(func::FuncOp kernel) : positions(numberOps(kernel)) {
+    kernel.walk<WalkOrder::PreOrder>([&](Operation* op) {
+      if (isExpression(op))
+        expressions.push_back(op);
+    });
+  }
+
+  void run() {
+    chooseByUsers();
+    chooseByLifetime();
+    for (Operation* op : expressions)
+      if (staged.contains(op))
+        stage(op->getResult(0));
+  }
+
+private:
+  void chooseByUsers() {
+    // The stores and staged values whose tile programs would hold each op. Two are enough to know.
+    DenseMap<Operation*, llvm::SmallSetVector<Operation*, 2>> roots;
+    for (Operation* op : llvm::reverse(expressions)) {
+      llvm::SmallSetVector<Operation*, 2> own;
+      for (Operation* user : op->getUsers()) {
+        if (!isExpression(user) || staged.contains(user))
+          own.insert(user);
+        else
+          own.insert_range(roots[user].getArrayRef().take_front(2));
+      }
+      const bool repeated = own.size() > 1 || loopOf(own.front()) != loopOf(op);
+      if ((!isa<LoadOp>(op) && llvm::any_of(op->getUsers(), readsFromL1)) ||
+          (isa<ReduceOp>(op) && llvm::any_of(op->getUsers(), isExpression)) ||
+          (repeated && !isCheap(op)))
+        staged.insert(op);
+      roots[op] = std::move(own);
+    }
+  }
+
+  void chooseByLifetime() {
+    // For each value that is not staged: the position of the first pop of any block behind it.
+    DenseMap<Operation*, unsigned> expiry;
+    for (Operation* op : expressions) {
+      unsigned end = UINT_MAX;
+      if (auto load = dyn_cast<LoadOp>(op)) {
+        for (Operation* user : load.getSlot().getUsers())
+          if (isa<PopOp>(user) && positions[user] > positions[op])
+            end = std::min(end, positions[user]);
+      } else {
+        for (const Value operand : op->getOperands())
+          end = std::min(end, expiry.lookup_or(operand.getDefiningOp(), UINT_MAX));
+      }
+      if (llvm::any_of(op->getUsers(), [&](Operation* user) { return positions[user] > end; }))
+        staged.insert(op);
+      if (!staged.contains(op))
+        expiry[op] = end;
+    }
+  }
+
+  static void stage(Value value) {
+    Operation* op = value.getDefiningOp();
+    OpBuilder builder(op->getNextNode());
+    const auto type = builder.getType<SlotType>(cast<BlockType>(value.getType()).getShape(),
+                                                stagingFormat(value));
+    const BufferOp buffer = createHiddenBuffer(op, op->getLoc(), type, 1, "staged");
+    const StoreOp store = produce(builder, op->getLoc(), value, buffer);
+    value.replaceAllUsesExcept(consume(builder, op->getLoc(), buffer, value.getType()), store);
+  }
+
+  DenseMap<Operation*, unsigned> positions;
+  SmallVector<Operation*> expressions;
+  DenseSet<Operation*> staged;
+};
+
+struct InsertIntermediates : impl::InsertIntermediatesBase<InsertIntermediates> {
+  void runOnOperation() override {
+    forEachKernel(getOperation(), [&](func::FuncOp kernel) {
+      eraseUnusedValues(kernel);
+      const WalkResult carried = kernel.walk([](scf::YieldOp yield) {
+        if (llvm::none_of(yield.getOperands(), isBlock))
+          return WalkResult::advance();
+        return WalkResult(yield.emitError("run ttl-materialize-loop-state first"));
+      });
+      if (carried.wasInterrupted())
+        return signalPassFailure();
+      addScaler(kernel);
+      copyCarriedForFpu(kernel);
+      Stager(kernel).run();
+    });
+  }
+};
+
+} // namespace
+} // namespace tw::ttl

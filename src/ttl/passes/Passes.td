@@ -1,0 +1,94 @@
+// The passes, in the order of the pipeline. Each source file opens with what its pass does.
+
+include "mlir/Pass/PassBase.td"
+
+def VerifyBlocks : Pass<"ttl-verify-blocks"> {
+  let summary = "Check that each block is used only while it is held and no copy is in flight";
+}
+
+def InsertCopyWait : Pass<"ttl-insert-copy-wait"> {
+  let summary = "Await each copy that the program does not";
+}
+
+def SetKernelConfig : Pass<"ttl-set-compute-kernel-config"> {
+  let summary = "Choose the width of DST";
+  let options = [
+    Option<"reduceFullFp32", "reduce-full-fp32", "bool", "true", "Prefer 32 bits for reductions">,
+    Option<"matmulFullFp32", "matmul-full-fp32", "bool", "true", "Prefer 32 bits for matmuls">,
+  ];
+}
+
+def MaterializeLoopState : Pass<"ttl-materialize-loop-state", "::mlir::ModuleOp"> {
+  let summary = "Carry blocks through loops and out of branches in hidden buffers";
+}
+
+def InsertCbSync : Pass<"ttl-insert-cb-sync"> {
+  let summary = "Release each block that the program does not";
+}
+
+def InsertIntermediates : Pass<"ttl-insert-intermediate-dfbs", "::mlir::ModuleOp"> {
+  let summary = "Stage in hidden buffers the values that cannot stay in DST";
+}
+
+def ConvertToCompute : Pass<"convert-ttl-to-compute"> {
+  let summary = "Fuse the expression behind each store into one tile program";
+}
+
+def SelectFpu : Pass<"ttl-select-fpu", "::mlir::ModuleOp"> {
+  let summary = "Move arithmetic on loads to the FPU, and choose how float32 is unpacked";
+  let options = [
+    Option<"enable", "enable-fpu-binary-ops", "bool", "true", "Use the FPU for add, sub and mul">,
+  ];
+}
+
+def KeepSumsInDst : Pass<"ttl-keep-sums-in-dst", "::mlir::ModuleOp"> {
+  let summary = "Keep a loop's sum of products in DST where it fits";
+}
+
+def AssignDst : Pass<"ttl-assign-dst"> {
+  let summary = "Give each tile a slot of DST, splitting programs that need too many";
+  let options = [
+    Option<"capacity", "dst-capacity", "unsigned", "0", "Slots to use; 0 is all of a section">,
+    Option<"separateOutputRegion", "separate-output-region", "bool", "false",
+           "Place outputs after the footprint of everything else">,
+  ];
+}
+
+def Subblock : Pass<"ttl-subblock-compute-for-dst"> {
+  let summary = "Let as many tiles share a section as fit";
+}
+
+def FinalizeBuffers : Pass<"ttl-finalize-dfb-indices", "::mlir::ModuleOp"> {
+  let summary = "Share hidden buffers, and number all buffers";
+}
+
+def ValidateBudget : Pass<"ttl-validate-cb-budget", "::mlir::ModuleOp"> {
+  let summary = "Check that the buffers fit the chip";
+  let options = [
+    Option<"budget", "l1-budget-override", "unsigned", "0", "Bytes of L1; 0 is the chip's">,
+    Option<"allowHidden", "compiler-dfbs", "bool", "true", "Accept the compiler's own buffers">,
+  ];
+}
+
+def ConvertToTTKernel : Pass<"convert-ttl-to-ttkernel", "::mlir::ModuleOp"> {
+  let summary = "Lower to loops of Metalium calls";
+  let options = [
+    Option<"blockMatmul", "use-block-matmul", "bool", "true", "Use matmul_block">,
+  ];
+  let dependentDialects = ["::tw::ttkernel::TTKernelDialect", "::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def InsertInits : Pass<"ttkernel-insert-inits", "::mlir::ModuleOp"> {
+  let summary = "Set up the compute engines wherever what they need changes";
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ConvertToEmitC : Pass<"convert-ttkernel-to-emitc", "::mlir::ModuleOp"> {
+  let summary = "Lower to C++ statements";
+  let dependentDialects = ["::mlir::emitc::EmitCDialect"];
+}
+
+def PrintCpp : Pass<"ttkernel-print-cpp", "::mlir::ModuleOp"> {
+  let summary = "Print each kernel's C++ to standard output, after convert-ttkernel-to-emitc";
+}

@@ -1,0 +1,107 @@
+// SelectFpu: moves add, sub and mul of two loads to the FPU, which reads both from L1 at once.
+//
+//   %a = ttl.tile_load whole of %x
+//   %b = ttl.tile_load column of %y     =>    %r = ttl.tile_fpu sub %x, column of %y
+//   %r = ttl.tile_apply "sub"(%a, %b)
+//
+// The FPU cuts float32 to TF32. Only a buffer that is `direct` keeps all its bits, and it can then
+// feed nothing but copies. So a float32 buffer is made direct, and kept from the FPU, if something
+// copies it to DST or if the compiler made it, unless an op that has no other way needs it there.
+
+#include "ttl/passes/Passes.h"
+
+namespace tw::ttl {
+
+#define GEN_PASS_DEF_SELECTFPU
+#include <Passes.h.inc>
+
+namespace {
+
+using namespace mlir;
+
+struct Candidate {
+  TileApplyOp op;
+  FpuKind kind;
+  TileLoadOp lhs;
+  TileLoadOp rhs;
+};
+
+std::optional<Candidate> match(TileApplyOp op) {
+  const std::optional<FpuKind> kind = symbolizeFpuKind(op.getFunction());
+  if (!kind)
+    return std::nullopt;
+  auto lhs = op.getInputs()[0].getDefiningOp<TileLoadOp>();
+  auto rhs = op.getInputs()[1].getDefiningOp<TileLoadOp>();
+  if (!lhs || !rhs)
+    return std::nullopt;
+  if (lhs.getPart() != Part::Whole && kind != FpuKind::Sub)
+    std::swap(lhs, rhs); // Only the second operand can be broadcast.
+  return lhs.getPart() == Part::Whole ? std::optional(Candidate{op, *kind, lhs, rhs})
+                                      : std::nullopt;
+}
+
+/// The float32 buffers that only copies need to read, each with those copies.
+llvm::MapVector<Operation*, SmallVector<TileLoadOp>> couldBeDirect(func::FuncOp kernel) {
+  llvm::MapVector<Operation*, SmallVector<TileLoadOp>> loads;
+  DenseSet<Operation*> forFpu;
+  for (WaitOp wait : collect<WaitOp>(kernel)) {
+    if (wait.getType().getFormat() != DataFormat::Float32 || !computeConfigOf(kernel).fp32Dst)
+      continue;
+    Operation* buffer = bufferOf(wait);
+    for (Operation* user : wait->getUsers()) {
+      if (auto load = dyn_cast<TileLoadOp>(user); load && load.getPart() == Part::Whole)
+        loads[buffer].push_back(load);
+      else if (!isa<PopOp>(user))
+        forFpu.insert(buffer);
+    }
+  }
+  loads.remove_if([&](const auto& entry) { return forFpu.contains(entry.first); });
+  return loads;
+}
+
+/// Marks buffers as direct and drops the candidates that read them, which can leave more copies.
+void chooseDirect(func::FuncOp kernel, llvm::MapVector<Operation*, Candidate>& candidates) {
+  auto undecided = couldBeDirect(kernel);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (auto& [op, loads] : undecided) {
+      auto buffer = cast<BufferOp>(op);
+      SmallVector<Operation*> users;
+      for (const TileLoadOp load : loads)
+        llvm::append_range(users, load->getUsers());
+      const bool copied =
+          llvm::any_of(users, [&](Operation* user) { return !candidates.contains(user); });
+      if (buffer.getDirect() || !(copied || buffer.getHidden()))
+        continue;
+      buffer.setDirect(true);
+      for (Operation* user : users)
+        candidates.erase(user);
+      changed = true;
+    }
+  }
+}
+
+struct SelectFpu : impl::SelectFpuBase<SelectFpu> {
+  using SelectFpuBase::SelectFpuBase;
+
+  void runOnOperation() override {
+    forEachKernel(getOperation(), [&](func::FuncOp kernel) {
+      llvm::MapVector<Operation*, Candidate> candidates;
+      for (const TileApplyOp op : collect<TileApplyOp>(kernel))
+        if (const std::optional<Candidate> candidate = match(op); candidate && enable)
+          candidates.insert({op, *candidate});
+      chooseDirect(kernel, candidates);
+
+      for (auto& [op, found] : candidates) {
+        OpBuilder builder(op);
+        op->replaceAllUsesWith(TileFpuOp::create(
+            builder, op->getLoc(), found.op.getType(), found.kind, found.lhs.getSlot(),
+            found.rhs.getSlot(), found.rhs.getPart(), nullptr));
+      }
+      eraseUnusedValues(kernel);
+    });
+  }
+};
+
+} // namespace
+} // namespace tw::ttl

@@ -1,0 +1,62 @@
+#include "ttl/passes/Staging.h"
+
+#include "support/Text.h"
+
+#include <llvm/ADT/StringSet.h>
+
+namespace tw::ttl {
+
+using namespace mlir;
+
+DataFormat dstFormat(Operation* within) {
+  return computeConfigOf(within).fp32Dst ? DataFormat::Float32 : DataFormat::BFloat16;
+}
+
+DataFormat stagingFormat(Value value) {
+  const DataFormat own = cast<BlockType>(value.getType()).getFormat();
+  return own == DataFormat::Float32 ? dstFormat(value.getParentBlock()->getParentOp()) : own;
+}
+
+BufferOp createHiddenBuffer(Operation* within, Location location, SlotType type, int64_t blocks,
+                            StringRef fallbackName) {
+  auto module = within->getParentOfType<ModuleOp>();
+  const std::string stem = (nameOf(location).empty() ? fallbackName : nameOf(location)).str();
+  llvm::StringSet<> taken;
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    taken.insert(symbol.getName());
+  std::string name = stem + "_dfb";
+  for (int suffix = 2; taken.contains(name); ++suffix)
+    name = concat(stem, suffix, "_dfb");
+
+  OpBuilder builder(*module.getOps<func::FuncOp>().begin());
+  return BufferOp::create(builder, unnamed(location), name, blocks, type, /*hidden=*/true,
+                          /*carried=*/false, /*direct=*/false, /*shares=*/nullptr,
+                          /*index=*/nullptr);
+}
+
+Value reserve(OpBuilder& builder, Location location, BufferOp buffer) {
+  return ReserveOp::create(builder, location, buffer.getType(), buffer.getSymName());
+}
+
+StoreOp produce(OpBuilder& builder, Location location, Value value, BufferOp buffer) {
+  const Value slot = reserve(builder, location, buffer);
+  auto store = StoreOp::create(builder, location, value, slot);
+  PushOp::create(builder, location, slot);
+  return store;
+}
+
+Value consume(OpBuilder& builder, Location location, BufferOp buffer, Type type) {
+  const SlotType slotType = buffer.getType();
+  const Value slot = WaitOp::create(builder, location, slotType, buffer.getSymName());
+  Value value =
+      LoadOp::create(builder, location,
+                     builder.getType<BlockType>(slotType.getShape(), slotType.getFormat()), slot);
+  // A value that was staged in a narrower format than its own is as good as a load of that one.
+  if (value.getType() == type || cast<BlockType>(type).getFormat() == DataFormat::Float32) {
+    value.setType(type);
+    return value;
+  }
+  return ConvertOp::create(builder, location, type, value);
+}
+
+} // namespace tw::ttl

@@ -1,0 +1,28 @@
+// Hidden buffers: making one, and moving a block value through it.
+#pragma once
+
+#include "ttl/passes/Passes.h"
+
+namespace tw::ttl {
+
+/// The format that holds a tile of this kernel's DST without loss.
+DataFormat dstFormat(mlir::Operation* within);
+
+/// The format in which a value is staged: its own, unless DST has already rounded it further.
+DataFormat stagingFormat(mlir::Value value);
+
+/// Declares a buffer for the kernel around `within`, named after the value at `location`.
+BufferOp createHiddenBuffer(mlir::Operation* within, mlir::Location location, SlotType type,
+                            int64_t blocks, llvm::StringRef fallbackName);
+
+mlir::Value reserve(mlir::OpBuilder& builder, mlir::Location location, BufferOp buffer);
+
+/// Reserves, stores and pushes.
+StoreOp produce(mlir::OpBuilder& builder, mlir::Location location, mlir::Value value,
+                BufferOp buffer);
+
+/// Waits and loads, as a value of `type`. The pop is left to InsertCbSync.
+mlir::Value consume(mlir::OpBuilder& builder, mlir::Location location, BufferOp buffer,
+                    mlir::Type type);
+
+} // namespace tw::ttl

@@ -1,0 +1,37 @@
+import os
+import sys
+
+import pytest
+from hypothesis import settings
+
+import ttnn
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def clean_settings(monkeypatch):
+    """No test depends on how pytest was started."""
+    monkeypatch.setattr(sys, "argv", ["script.py"])
+    for name in list(os.environ):
+        if name.startswith(("TTLANG_", "TILEWRIGHT_", "TT_METAL_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def device(clean_settings):
+    opened = ttnn.open_device(device_id=0)
+    yield opened
+    ttnn.close_device(opened)
+
+
+@pytest.fixture(params=["wormhole", "blackhole"])
+def chip(request, monkeypatch, clean_settings):
+    monkeypatch.setenv("TILEWRIGHT_CHIP", request.param)
+    return request.param
+
+
+@pytest.fixture(params=[ttnn.bfloat16, ttnn.float32], ids=["bf16", "f32"])
+def dtype(request):
+    return request.param

@@ -1,0 +1,59 @@
+"""Runs clang-tidy on the C++ that has changed since it last passed.
+
+An object file is rebuilt exactly when its source or a header changes, so a source is checked again
+when its object is newer than the stamp of its last check. Kernels and their headers are compiled
+for riscv32 at run time and have no objects; they are small, and are checked every time.
+"""
+
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+API = ROOT / "device/metalium"
+KERNEL_FLAGS = [
+    *("-xc++", "-std=c++20", "--target=riscv32-unknown-elf", "-nostdinc", "-w"),
+    *(f"-I{API}", f"-I{API}/std", "-DKERNEL_COMPILE_TIME_ARGS=2,2048,2,2048", "-DNOC_INDEX=0"),
+    *("-DTRISC_UNPACK", "-DTRISC_MATH", "-DTRISC_PACK", "-DDST_ACCUM_MODE=0", "-DBINARY_OP=add"),
+]
+
+
+def passes(arguments: list[str], stamp: Path | None) -> bool:
+    run = subprocess.run(
+        ["clang-tidy-22", "--quiet", *arguments], capture_output=True, text=True, check=False
+    )
+    if run.returncode != 0:
+        print(run.stdout or run.stderr, flush=True)
+    elif stamp:
+        stamp.touch()
+    return run.returncode == 0
+
+
+def main(build: Path, jobs: int) -> int:
+    work: list[tuple[list[str], Path | None]] = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = Path(entry["file"])
+        if not any(source.is_relative_to(ROOT / folder) for folder in ("src", "tests", "tools")):
+            continue
+        target = Path(
+            entry["directory"], entry["command"].partition(" -o ")[2].partition(" -c ")[0]
+        )
+        stamp = target.with_suffix(".tidy")
+        changed = max(path.stat().st_mtime for path in (target, ROOT / ".clang-tidy"))
+        if not stamp.exists() or stamp.stat().st_mtime < changed:
+            work.append((["-p", str(build), str(source)], stamp))
+
+    generated = build / "generated-api"
+    subprocess.run([build / "bin/tilewright-api-headers", generated], check=True)
+    for source in [*API.rglob("*.h"), *ROOT.glob("src/ops/*/kernels/*.cpp")]:
+        work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}"], None))
+
+    print(f"clang-tidy: checking {len(work)} files", flush=True)
+    with ThreadPoolExecutor(jobs) as pool:
+        return 0 if all(list(pool.map(lambda item: passes(*item), work))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), int(sys.argv[2])))
