@@ -4,6 +4,7 @@ from typing import NoReturn
 
 from tilewright._errors import MissingNameError as _MissingNameError
 from tilewright._runtime import BufferType, DataType, Layout
+from tilewright.ttnn import device
 from tilewright.ttnn._convert import (
     from_device,
     from_numpy,
@@ -13,6 +14,8 @@ from tilewright.ttnn._convert import (
     to_numpy,
     to_torch,
 )
+from tilewright.ttnn._cores import CoreGrid, CoreRange, CoreRangeSet, split_work_to_cores
+from tilewright.ttnn._creation import empty, empty_like, rand, zeros, zeros_like
 from tilewright.ttnn._device import CoreCoord, Device, close_device, open_device, synchronize_device
 from tilewright.ttnn._memory import (
     DRAM_MEMORY_CONFIG,
@@ -22,6 +25,7 @@ from tilewright.ttnn._memory import (
 )
 from tilewright.ttnn._operations import add, multiply, subtract
 from tilewright.ttnn._tensor import TILE_SIZE, Shape, Tensor, deallocate
+from tilewright.ttnn.device import GetNumAvailableDevices, get_num_devices
 
 bfloat16 = DataType.BFLOAT16
 float32 = DataType.FLOAT32
@@ -38,8 +42,12 @@ __all__ = [
     "TILE_SIZE",
     "BufferType",
     "CoreCoord",
+    "CoreGrid",
+    "CoreRange",
+    "CoreRangeSet",
     "DataType",
     "Device",
+    "GetNumAvailableDevices",
     "Layout",
     "MemoryConfig",
     "Shape",
@@ -49,13 +57,19 @@ __all__ = [
     "bfloat16",
     "close_device",
     "deallocate",
+    "device",
+    "empty",
+    "empty_like",
     "float32",
     "from_device",
     "from_numpy",
     "from_torch",
+    "get_num_devices",
     "mul",
     "multiply",
     "open_device",
+    "rand",
+    "split_work_to_cores",
     "sub",
     "subtract",
     "synchronize_device",
@@ -63,6 +77,8 @@ __all__ = [
     "to_memory_config",
     "to_numpy",
     "to_torch",
+    "zeros",
+    "zeros_like",
 ]
 
 

@@ -1,0 +1,14 @@
+"""What the launcher's flags change for the whole process. None leaves the default."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Overrides:
+    grid: tuple[int, int] | None = None  # What grid="full" means, in the order of ttl.node().
+    max_l1: int | None = None  # Bytes of L1 that a node's buffers may take.
+    max_dfbs: int | None = None  # Declaring more buffers than this draws a warning.
+    num_devices: int | None = None
+
+
+overrides = Overrides()

@@ -1,0 +1,28 @@
+"""`ttnn.device`: devices, and what can be asked without opening one."""
+
+from tilewright import _launch
+from tilewright._overrides import overrides
+from tilewright.ttnn._device import Device, close_device, open_device, synchronize_device
+
+__all__ = [
+    "Device",
+    "GetNumAvailableDevices",
+    "close_device",
+    "get_max_worker_l1_unreserved_size",
+    "get_num_devices",
+    "open_device",
+    "synchronize_device",
+]
+
+
+def get_num_devices() -> int:
+    """One, unless the launcher's `--num-devices` says otherwise."""
+    return overrides.num_devices or 1
+
+
+GetNumAvailableDevices = get_num_devices
+
+
+def get_max_worker_l1_unreserved_size() -> int:
+    """The bytes of a node's L1 that firmware leaves free, on the default chip."""
+    return _launch.default_chip().usable_l1
