@@ -1,4 +1,4 @@
-"""Makes `import ttnn` give Tilewright's stand-in, but only where no real ttnn is installed.
+"""Supplies the top-level `ttnn` and `utils`, but only where nothing else has those names.
 
 Python imports this at start-up, through a .pth file, so it imports almost nothing itself.
 """
@@ -12,12 +12,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
 
+_PACKAGES = {"ttnn": "tilewright.ttnn", "utils": "ttl.utils"}
+
+
+def install(name: str) -> None:
+    """Registers our package as `name`. Its submodules go with it, so none is loaded twice."""
+    package = _PACKAGES[name]
+    __import__(package)
+    for loaded, module in list(sys.modules.items()):
+        if loaded == package or loaded.startswith(f"{package}."):
+            sys.modules[name + loaded.removeprefix(package)] = module
+
 
 class _Fallback:
     def find_spec(
         self, name: str, path: object = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != "ttnn":
+        if name not in _PACKAGES:
+            return None
+        # In a program that has nothing to do with TT-Lang, a missing `utils` stays missing.
+        if name == "utils" and "ttl" not in sys.modules and "ttnn" not in sys.modules:
             return None
         # Finders that were added after this one, such as an editable install's, come first too.
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
@@ -29,9 +43,7 @@ class _Fallback:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        from tilewright import ttnn
-
-        sys.modules["ttnn"] = ttnn
+        install(module.__name__)
 
 
 sys.meta_path.append(_Fallback())
