@@ -1,0 +1,151 @@
+"""The launcher, run in a process of its own through the entry points of pyproject.toml."""
+
+import ast
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from harness import run_script
+
+ROOT = Path(__file__).parents[2]
+ENTRY_POINTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+REPORT = """
+import sys
+import ttnn
+from tilewright._overrides import overrides
+print(dict(
+    vars(overrides),
+    argv=sys.argv[1:],
+    arch=ttnn.open_device().arch(),
+    devices=(ttnn.get_num_devices(), ttnn.GetNumAvailableDevices()),
+))
+"""
+
+
+@pytest.fixture
+def launch(tmp_path, monkeypatch):
+    """Runs a command line in a folder where job.py holds `source`."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bin").mkdir()
+
+    def run(line, source=REPORT, **variables):
+        command, *words = line.split()
+        module, function = ENTRY_POINTS[command].split(":")
+        program = tmp_path / "bin" / command
+        program.write_text(f"from {module} import {function}\nraise SystemExit({function}())")
+        (tmp_path / "job.py").write_text(source)
+        return run_script(program, *words, **variables)
+
+    return run
+
+
+def report(run):
+    assert run.returncode == 0, run.stderr
+    return ast.literal_eval(run.stdout)
+
+
+def test_defaults(launch):
+    assert report(launch("tilewright run job.py")) == {
+        **dict.fromkeys(["grid", "max_l1", "max_dfbs", "num_devices"]),
+        "argv": [],
+        "arch": "wormhole_b0",
+        "devices": (1, 1),
+    }
+
+
+@pytest.mark.parametrize("line", ["tilewright run {} job.py", "tt-lang-sim job.py {}"])
+def test_flags_go_on_either_side_of_the_script(launch, line):
+    run = launch(
+        line.format(
+            "--chip blackhole --grid=2,3 --max-l1 4096 --max-dfbs 5 --num-devices 4 "
+            "--scheduler greedy --backend emule --no-float32-promotion --dry-run"
+        ),
+        TILEWRIGHT_CHIP="wormhole",
+    )
+    assert run.stderr == ""
+    assert report(run) == {
+        "grid": (2, 3),
+        "max_l1": 4096,
+        "max_dfbs": 5,
+        "num_devices": 4,
+        "argv": [],
+        "arch": "blackhole",
+        "devices": (4, 4),
+    }
+
+
+def test_other_arguments_reach_the_script_in_order(launch):
+    got = report(launch("tt-lang-sim --ttl-x job.py --max 3 --grid 1,2 -h in.py -- --grid 9 --"))
+    assert got["argv"] == ["--ttl-x", "--max", "3", "-h", "in.py", "--grid", "9", "--"]
+    assert got["grid"] == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "words", ["--trace job.py", "job.py --trace t.jsonl --trace-events dfb,copy"]
+)
+def test_tracing_warns_once_and_writes_nothing(launch, tmp_path, words):
+    run = launch(f"tt-lang-sim {words}")
+    assert report(run)["argv"] == []
+    assert len(run.stderr.splitlines()) == 1
+    assert "no trace is written" in run.stderr
+    assert not list(tmp_path.glob("*.jsonl"))
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("tilewright run absent.py", "cannot read the script 'absent.py': No such file"),
+        ("tilewright run", "name the script"),
+        ("tilewright job.py", "invalid choice"),
+        ("tt-lang-sim job.py --grid 4", "'4' is not two numbers"),
+        ("tt-lang-sim job.py --grid 0,4", "'0' is not a whole number of 1 or more"),
+        ("tt-lang-sim job.py --chip grayskull", "invalid choice"),
+        ("tt-lang-sim job.py --max-l1", "expected one argument"),
+    ],
+)
+def test_bad_command_lines(launch, line, message):
+    run = launch(line)
+    assert (run.returncode, run.stdout) == (2, "")
+    assert message in run.stderr
+
+
+def test_the_stand_in_wins_over_an_installed_ttnn(launch, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/ttnn.py").write_text("raise SystemExit('the installed ttnn')")
+    source = """
+from utils.block_allocation import split_work_to_nodes
+from sim import ttl, ttnn
+import ttnn.device, tilewright.ttnn, utils.correctness
+assert ttnn is tilewright.ttnn and utils is ttl.utils
+"""
+    run = launch("tilewright run job.py", source, PYTHONPATH=str(tmp_path / "site"))
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_the_script_is_main_and_its_neighbours_come_first(launch, tmp_path):
+    for name in ("utils", "sim"):
+        (tmp_path / f"{name}.py").write_text("MINE = 3")
+    source = """
+import __main__, sim, utils
+assert __name__ == "__main__" and vars(__main__) is globals() and __file__.endswith("job.py")
+raise SystemExit(sim.MINE + utils.MINE)
+"""
+    assert launch("tilewright run job.py", source).returncode == 6
+
+
+def test_our_errors_are_printed_as_diagnostics(launch, tmp_path):
+    run = launch("tilewright run job.py", "import ttnn\nttnn.zeros(3)\n")
+    assert run.returncode == 1
+    assert run.stderr.startswith(f"{tmp_path / 'job.py'}:2:1: error: ttnn.zeros: 'shape'")
+    assert "Traceback" not in run.stderr
+
+
+def test_other_errors_read_as_under_python(launch, tmp_path):
+    run = launch("tilewright run job.py", "def f():\n    return 1 / 0\nf()\n")
+    assert (run.returncode, run.stderr) == (1, run_script(tmp_path / "job.py").stderr)
+
+
+def test_a_kernel_runs(launch):
+    run = launch("tt-lang-sim job.py", (ROOT / "examples/demo.py").read_text())
+    assert "matches NumPy" in run.stdout
