@@ -84,7 +84,7 @@ def main(device) -> None:
     torch_s = min(seconds(reference) for _ in range(5))
 
     got, want = ttnn.to_torch(tensors[-1]).float(), reference()
-    # Partial sums may be rounded to bfloat16 after each tile of K; a lost tile errs several times more.
+    # Partial sums may be rounded to bfloat16 after each tile of K; a lost tile errs far more.
     torch.testing.assert_close(got, want, rtol=2**-6, atol=SIZE / 256)
     print(
         json.dumps(

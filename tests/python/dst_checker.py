@@ -1,8 +1,8 @@
 """An independent judge of DST allocation: it runs the emitted C++ of a compute kernel on symbols.
 
-Each slot of DST and each page of a buffer holds a term that says how it was computed. If a live slot
-were overwritten, a packed term would differ from the expression that the program stores. The checker
-knows only the Metalium API, and nothing of the compiler.
+Each slot of DST and each page of a buffer holds a term that says how it was computed. If a live
+slot were overwritten, a packed term would differ from the expression that the program stores. The
+checker knows only the Metalium API, and nothing of the compiler.
 """
 
 import re

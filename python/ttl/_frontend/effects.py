@@ -52,7 +52,7 @@ def require_level(home: ir.Region, what: str) -> None:
         raise NeedsUnrolling(
             frozenset().union(*(region.depends_on for region in between)),
             ir.error(
-                f"{what} is changed in a loop or a branch that is decided only when the kernel runs",
+                f"{what} is changed in a loop or a branch that is decided only at run time",
                 "use a variable of this function, which such loops and branches can assign",
             ),
         )

@@ -1,4 +1,4 @@
-"""Traces a kernel: calls, assignments, limits, and the retries that decide which loops to unroll."""
+"""Traces a kernel: calls, assignments, limits, and the retries that choose what to unroll."""
 
 from __future__ import annotations
 

@@ -87,7 +87,7 @@ class TensorSlice:
             raise ir.error(
                 f"shape mismatch: the slice of '{name}' has shape {extents}, and a block of "
                 f"'{block.buffer_name}' has shape {block.shape} "
-                f"(tile counts: {tiles_in([max(n, 0) for n in extents])} vs {tiles_in(block.shape)})",
+                f"(tile counts: {abs(tiles_in(extents))} vs {tiles_in(block.shape)})",
                 "a copy moves one whole block, and the last two dimensions count 32x32 tiles",
             )
         for axis, (length, size) in enumerate(pairs):
@@ -134,7 +134,7 @@ def copy(src: Any, dst: Any) -> CopyTransferHandler:
     if not isinstance(part, TensorSlice) or not isinstance(block, BufferBlock):
         raise ir.error(
             f"cannot copy {describe(src)} to {describe(dst)}",
-            "one side must be a slice such as a[0, 0:2], and the other a block from reserve() or wait()",
+            "one side must be a slice such as a[0, 0:2], and the other a buffer's block",
             BadTypeError,
         )
     if part.tensor.dtype != block.dtype:
