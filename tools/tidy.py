@@ -16,6 +16,7 @@ API = ROOT / "device/metalium"
 KERNEL_FLAGS = [
     *("-xc++", "-std=c++20", "--target=riscv32-unknown-elf", "-nostdinc", "-w"),
     *(f"-I{API}", f"-I{API}/std", "-DKERNEL_COMPILE_TIME_ARGS=2,2048,2,2048", "-DNOC_INDEX=0"),
+    *("-DTW_TRANSLATED_COLUMNS=18", "-DTW_TRANSLATED_ROWS=18"),
     *("-DTRISC_UNPACK", "-DTRISC_MATH", "-DTRISC_PACK", "-DDST_ACCUM_MODE=0", "-DBINARY_OP=add"),
 ]
 

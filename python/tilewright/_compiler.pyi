@@ -4,6 +4,7 @@ from tilewright._errors import Location
 from tilewright._runtime import Program
 
 class Options:
+    def values(self) -> dict[str, bool | int]: ...
     def apply(
         self, words: Sequence[str], origin: str, strict: bool, location: Location | None
     ) -> None: ...

@@ -11,6 +11,15 @@ def render(message: str, location: Location | None, notes: Iterable[Note], hint:
 class DataType(enum.Enum):
     FLOAT32 = 0
     BFLOAT16 = 1
+    BFLOAT8_B = 2
+    BFLOAT4_B = 3
+    INT32 = 4
+    UINT32 = 5
+    UINT16 = 6
+    UINT8 = 7
+
+def element_bytes(dtype: DataType, /) -> int: ...
+def tile_bytes(dtype: DataType, /) -> int: ...
 
 class Layout(enum.Enum):
     TILE = 0
@@ -33,7 +42,18 @@ class TileFunction:
 
 def tile_functions() -> list[TileFunction]: ...
 
+class PipeSpec:
+    source: list[int]
+    first: list[int]
+    last: list[int]
+    buffers: list[str]
+    semaphores: list[int]
+    mailbox: int
+
 class Program:
+    pipes: list[PipeSpec]
+    semaphores: list[int]
+    scratch_bytes: int
     sources: dict[str, str]
 
 class Report:
@@ -74,7 +94,10 @@ class Tensor:
         layout: Layout,
         device: Device | None,
         space: BufferType,
+        cores: Sequence[tuple[int, int]],
+        shard: Sequence[int],
     ) -> None: ...
+    def copy_from(self, other: Tensor, /) -> None: ...
     def write(self, elements: NDArray[np.uint8], /) -> None: ...
     def read(self, elements: NDArray[np.uint8], /) -> None: ...
 

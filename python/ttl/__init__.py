@@ -4,29 +4,71 @@ from typing import Any as _Any
 
 from tilewright import __version__
 from tilewright._errors import MissingNameError as _MissingNameError
-from ttl import block, math
+from tilewright.ttnn import ROW_MAJOR_LAYOUT, TILE_LAYOUT
+from ttl import _older, block, math
 from ttl._frontend import ir as _ir
 from ttl._frontend.blocks import Block
-from ttl._frontend.buffers import DataflowBuffer
-from ttl._frontend.transfers import CopyTransferHandler, copy
+from ttl._frontend.buffers import DataflowBuffer, KernelKind
+from ttl._frontend.copies import (
+    CopyTransferHandler,
+    GroupTransfer,
+    ReadyReceive,
+    ReceiveRequest,
+    copy,
+    wait_any,
+)
+from ttl._frontend.elements import raw_element_read, raw_element_write, read_index
+from ttl._frontend.pipes import Pipe, PipeNet
+from ttl._frontend.pipes import PipeEnd as PipeIdentity
+from ttl._frontend.semaphores import MulticastRemoteSemaphore, Semaphore, UnicastRemoteSemaphore
+from ttl._frontend.slices import TensorSlice
 from ttl._language import (
+    DFBAllocationGroup,
     compute,
     datamovement,
     grid_size,
     make_dataflow_buffer_like,
     make_dfb,
+    make_dfb_allocation_group,
+    make_tensor_backed_dfb,
     node,
+    signpost,
 )
 from ttl._operation import operation
-from ttl.block import transpose
 
 TILE_SHAPE = (32, 32)
+DFB = DataflowBuffer
+BlockExpr = Block
+SrcPipeIdentity = DstPipeIdentity = PipeIdentity
+
+#: Names that programs use only in annotations.
+_TYPES = dict.fromkeys(
+    ["Size", "PositiveInt", "NaturalInt", "Index", "Count"], int
+) | dict.fromkeys(["Shape", "NodeCoord", "NodeRange"], tuple)
 
 __all__ = [
+    "DFB",
+    "ROW_MAJOR_LAYOUT",
+    "TILE_LAYOUT",
     "TILE_SHAPE",
     "Block",
+    "BlockExpr",
     "CopyTransferHandler",
+    "DFBAllocationGroup",
     "DataflowBuffer",
+    "DstPipeIdentity",
+    "GroupTransfer",
+    "KernelKind",
+    "MulticastRemoteSemaphore",
+    "Pipe",
+    "PipeIdentity",
+    "PipeNet",
+    "ReadyReceive",
+    "ReceiveRequest",
+    "Semaphore",
+    "SrcPipeIdentity",
+    "TensorSlice",
+    "UnicastRemoteSemaphore",
     "__version__",
     "block",
     "compute",
@@ -35,14 +77,26 @@ __all__ = [
     "grid_size",
     "make_dataflow_buffer_like",
     "make_dfb",
+    "make_dfb_allocation_group",
+    "make_tensor_backed_dfb",
     "math",
     "node",
     "operation",
-    "transpose",
+    "raw_element_read",
+    "raw_element_write",
+    "read_index",
+    "signpost",
+    "wait_any",
 ]
 
 
 def __getattr__(name: str) -> _Any:
-    if name not in math.__all__:
+    if name in block.__all__ or name in math.__all__:
+        return getattr(block, name)
+    if name == "CompilerOptions":
+        from ttl.compiler_options import CompilerOptions
+
+        return CompilerOptions
+    if name not in _older.NAMES and name not in _TYPES:
         raise _ir.error(f"Tilewright does not have 'ttl.{name}'", "", _MissingNameError)
-    return getattr(math, name)
+    return _older.NAMES.get(name) or _TYPES[name]

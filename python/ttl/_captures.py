@@ -1,4 +1,8 @@
-"""The outside values that an operation reads, so that a program is rebuilt when one changes."""
+"""Tells when a compiled program still stands for its operation.
+
+If all the outside values that an operation's code can reach are plain data, a summary of them is
+the answer. Otherwise the operation is traced again, and the IR itself is compared.
+"""
 
 from __future__ import annotations
 
@@ -9,72 +13,98 @@ from collections.abc import Hashable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from ttl._frontend import source
+from tilewright._errors import is_own_file
+from ttl._frontend import ir
 from ttl._frontend.interpreter import closure_of
 
-#: Containers larger than this are data rather than parameters, and count by identity.
-_MOST_ITEMS = 4096
+_MOST_VALUES = 2048  # Beyond this, tracing again costs about as much.
+_STATELESS = ("ttl", "tilewright", "math", "operator", "functools", "itertools", "builtins")
+
+
+class _OpaqueError(Exception):
+    pass
 
 
 @functools.lru_cache(maxsize=1024)
-def _names_read(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
-    """The globals, and the attributes, that this code and the functions inside it read."""
+def _globals_read(code: CodeType) -> tuple[str, ...] | None:
+    """By this code and the functions inside it. None if it can reach others, as by importing."""
     instructions = list(dis.get_instructions(code))
-    names = {x.argval for x in instructions if x.opname == "LOAD_GLOBAL"}
-    attributes = {x.argval for x in instructions if x.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+    names = {x.argval for x in instructions if x.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    if names & {"open", "globals", "eval", "input"} or any(
+        x.opname == "IMPORT_NAME" for x in instructions
+    ):
+        return None
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            inner_names, inner_attributes = _names_read(constant)
-            names |= inner_names
-            attributes |= inner_attributes
-    return frozenset(names), frozenset(attributes)
+            inner = _globals_read(constant)
+            if inner is None:
+                return None
+            names.update(inner)
+    return tuple(sorted(names))
 
 
-class _Identity:
-    """Equal only for the same object, which it keeps alive so that its id is not used again."""
-
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def __hash__(self) -> int:
-        return id(self._value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and self._value is other._value
-
-
-class Fingerprints:
-    """Hashable summaries that differ whenever the values would compile differently."""
-
+class _Summary:
     def __init__(self) -> None:
         self._seen: dict[int, tuple[int, object]] = {}
-        self._attributes: frozenset[str] = frozenset()
+        self._count = 0
 
     def of(self, value: Any) -> Hashable:
-        if value is None or isinstance(value, int | str | bytes | range | enum.Enum):
+        self._count += 1
+        if self._count > _MOST_VALUES:
+            raise _OpaqueError
+        if (
+            value is None
+            or type(value) in (int, bool, str, bytes, range)
+            or isinstance(value, enum.Enum)
+        ):
             return type(value).__name__, value
-        if isinstance(value, float):
+        if type(value) is float:
             return value.hex()
         if id(value) in self._seen:
             return self._seen[id(value)][0]
         self._seen[id(value)] = len(self._seen), value
-        if isinstance(value, tuple | list | set | frozenset) and len(value) <= _MOST_ITEMS:
-            return type(value), *map(self.of, value)
-        if isinstance(value, dict) and len(value) <= _MOST_ITEMS:
-            return dict, *map(self.of, value), *map(self.of, value.values())
+        if type(value) in (tuple, list):
+            return type(value).__name__, *map(self.of, value)
+        if type(value) is dict:
+            return "dict", *map(self.of, value), *map(self.of, value.values())
         if isinstance(value, FunctionType):
-            return _Identity(value) if source.is_library(value) else self._function(value)
-        if hasattr(value, "tobytes") and getattr(value, "size", _MOST_ITEMS + 1) <= _MOST_ITEMS:
-            return str(value.dtype), value.shape, value.tobytes()
-        if isinstance(value, ModuleType) and value.__name__.partition(".")[0] in source.LIBRARIES:
-            return _Identity(value)
-        members = getattr(value, "__dict__", {})
-        read = sorted(self._attributes.intersection(members))
-        return _Identity(value), *(self.of(members[name]) for name in read)
+            return value if is_own_file(value.__code__.co_filename) else self._function(value)
+        home = (
+            value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        )
+        if isinstance(value, ModuleType | type) and str(home).partition(".")[0] in _STATELESS:
+            return value
+        raise _OpaqueError
 
     def _function(self, function: FunctionType) -> Hashable:
-        names, attributes = _names_read(function.__code__)
-        self._attributes |= attributes
+        names = _globals_read(function.__code__)
+        if names is None or vars(function):
+            raise _OpaqueError
         values = [function.__globals__.get(name) for name in names]
-        values += [*closure_of(function).values(), *(function.__defaults__ or ())]
+        values += [*closure_of(function).values(), function.__defaults__, function.__kwdefaults__]
         return function.__code__, *map(self.of, values)
+
+
+def summary_of(value: object) -> Hashable | None:
+    """None if something that it reaches could change without showing."""
+    try:
+        return _Summary().of(value)
+    except (_OpaqueError, RecursionError):
+        return None
+
+
+def structure_of(module: ir.Op) -> Hashable:
+    """Equal for modules that compile alike."""
+    numbers: dict[ir.Value, int] = {}
+
+    def define(values: list[ir.Value]) -> Hashable:
+        return tuple((numbers.setdefault(x, len(numbers)), x.type, x.name) for x in values)
+
+    def visit(op: ir.Op) -> Hashable:
+        regions = tuple(
+            (define(region.arguments), *map(visit, region.ops)) for region in op.regions
+        )
+        operands = tuple(numbers[value] for value in op.operands)
+        return op.name, op.location, operands, repr(op.attributes), regions, define(op.results)
+
+    return visit(module)

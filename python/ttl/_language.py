@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tilewright._errors import BadTypeError
-from tilewright.ttnn import Tensor
-from ttl._frontend import ir
-from ttl._frontend.blocks import as_dtype, describe
-from ttl._frontend.buffers import DataflowBuffer
-from ttl._frontend.module import declarations
-from ttl._frontend.scalars import Scalar
+from tilewright.ttnn import Layout, Tensor
+from ttl._frontend import formats, ir, tables
+from ttl._frontend.blocks import describe
+from ttl._frontend.buffers import DataflowBuffer, KernelKind
+from ttl._frontend.module import declarations, latest_grid
+from ttl._frontend.placeholders import PerNode
+from ttl._frontend.slices import TensorArgument
 
 F = TypeVar("F")
 
 
-def _kernel_decorator(kind: str, misplaced: object) -> Callable[[F], F]:
-    if misplaced is not None:
+def _kernel_decorator(kind: str, selector: object) -> Callable[[F], F]:
+    if selector not in (
+        None,
+        KernelKind.COMPUTE if kind == "compute" else KernelKind.DATA_MOVEMENT,
+    ):
         raise ir.error(
-            f"@ttl.{kind}() takes no arguments, and needs its parentheses", "", BadTypeError
+            f"@ttl.{kind}() needs its parentheses, and takes at most its own KernelKind",
+            "",
+            BadTypeError,
         )
 
     def register(function: F) -> F:
@@ -29,26 +36,84 @@ def _kernel_decorator(kind: str, misplaced: object) -> Callable[[F], F]:
     return register
 
 
-def compute(kernel: None = None) -> Callable[[F], F]:
+def compute(kernel: KernelKind | None = None) -> Callable[[F], F]:
     """Marks the function that does a node's arithmetic."""
     return _kernel_decorator("compute", kernel)
 
 
-def datamovement(kernel: None = None) -> Callable[[F], F]:
+def datamovement(kernel: KernelKind | None = None) -> Callable[[F], F]:
     """Marks a function that copies. The first runs on NoC 0 and the second on NoC 1."""
     return _kernel_decorator("datamovement", kernel)
 
 
-def make_dataflow_buffer_like(tensor: Tensor, shape: Any, block_count: int = 2) -> DataflowBuffer:
-    """A buffer of the tensor's data type, whose blocks have `shape` tiles."""
+class DFBAllocationGroup:
+    """Accepted and ignored: buffers share storage wherever the compiler can prove that safe."""
+
+
+def make_dfb_allocation_group() -> DFBAllocationGroup:
+    return DFBAllocationGroup()
+
+
+def require_whole_tiles(tile: Any) -> None:
+    if tuple(getattr(tile, "tile_shape", tile)) != (32, 32):
+        raise ir.error(f"tiles other than 32x32 are not supported, and this asks for {tile}")
+
+
+def make_dataflow_buffer_like(
+    tensor: Tensor,
+    shape: Any,
+    block_count: int = 2,
+    *,
+    allocation_group: DFBAllocationGroup | None = None,
+    buffer_factor: int | None = None,
+) -> DataflowBuffer:
+    """A buffer of the tensor's data type and layout. `buffer_factor` is the older `block_count`."""
     if not isinstance(tensor, Tensor):
         raise ir.error(f"a buffer is made like a tensor, not {describe(tensor)}", "", BadTypeError)
-    return declarations("make_dataflow_buffer_like").add_buffer(tensor.dtype, shape, block_count)
+    count = block_count if buffer_factor is None else buffer_factor
+    return declarations("make_dataflow_buffer_like").add_buffer(
+        tensor.dtype, shape, count, tensor.layout == Layout.ROW_MAJOR
+    )
 
 
-def make_dfb(dtype: Any, shape: Any, block_count: int = 2) -> DataflowBuffer:
+def make_dfb(
+    dtype: Any,
+    shape: Any,
+    block_count: int = 2,
+    tile: Any = (32, 32),
+    *,
+    allocation_group: DFBAllocationGroup | None = None,
+) -> DataflowBuffer:
     """A buffer of the given data type, whose blocks have `shape` tiles."""
-    return declarations("make_dfb").add_buffer(as_dtype(dtype), shape, block_count)
+    require_whole_tiles(tile)
+    return declarations("make_dfb").add_buffer(formats.as_dtype(dtype), shape, block_count)
+
+
+def make_tensor_backed_dfb(
+    tensor: Tensor,
+    shape: Any,
+    *,
+    block_count: int = 1,
+    byte_offset: int = 0,
+    allocation_group: DFBAllocationGroup | None = None,
+) -> DataflowBuffer:
+    """A buffer that is part of each node's shard of a tensor in L1."""
+    if (
+        not isinstance(tensor, TensorArgument)
+        or tensor._row_major
+        or not tensor.memory_config().is_sharded()
+    ):
+        raise ir.error("a buffer can be backed only by an argument that is tiled and sharded in L1")
+    if byte_offset < 0 or byte_offset % formats.TILE_BYTES[tensor.dtype]:
+        raise ir.error(f"byte_offset must be a whole number of tiles, and is {byte_offset}")
+    buffer = declarations("make_tensor_backed_dfb").add_buffer(tensor.dtype, shape, block_count)
+    buffer._backing = (tensor._position, byte_offset)
+    return buffer
+
+
+def signpost(name: str) -> contextlib.nullcontext[None]:
+    """Marks a region for a profiler. It changes nothing in the kernel."""
+    return contextlib.nullcontext()
 
 
 def _pad(pair: tuple[Any, Any], dims: int, filler: int) -> tuple[Any, ...]:
@@ -59,17 +124,19 @@ def _pad(pair: tuple[Any, Any], dims: int, filler: int) -> tuple[Any, ...]:
 
 def grid_size(dims: int = 2) -> Any:
     """The number of nodes if `dims` is 1; otherwise (columns, rows), padded with ones."""
-    columns, rows = declarations("ttl.grid_size").grid
+    columns, rows = latest_grid()
     return columns * rows if dims == 1 else _pad((columns, rows), dims, 1)
 
 
 def node(dims: int = 2) -> Any:
     """This node's (x, y), padded with zeros; if `dims` is 1, its number, with y fastest."""
-    builder = ir.builder("ttl.node")
-    x, y = (
-        Scalar(builder.value("ttl.node", ir.INT, axis=axis), frozenset(), True) for axis in (0, 1)
-    )
-    if dims == 1:
-        x.value.name, y.value.name = "node_x", "node_y"
-        return x * grid_size()[1] + y
-    return _pad((x, y), dims, 0)
+    rows = declarations("ttl.node").grid[1]
+    x: Any
+    y: Any
+    if ir.in_kernel():
+        x, y = tables.this_node()
+        if dims == 1:
+            x.value.name, y.value.name = "node_x", "node_y"
+    else:
+        x, y = PerNode(lambda: tables.this_node()[0]), PerNode(lambda: tables.this_node()[1])
+    return x * rows + y if dims == 1 else _pad((x, y), dims, 0)

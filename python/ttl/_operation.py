@@ -11,11 +11,13 @@ from typing import Any
 
 from tilewright import _launch, _runtime
 from tilewright._errors import BadTypeError, BadValueError, Location, user_location
-from tilewright.ttnn import Device, Layout, Tensor
-from ttl._captures import Fingerprints
+from tilewright._overrides import overrides
+from tilewright.ttnn import Device, Tensor
+from tilewright.ttnn._device import implicit_device
+from ttl._captures import structure_of, summary_of
 from ttl._frontend import ir, source
-from ttl._frontend.module import build_module
-from ttl._frontend.transfers import TensorArgument
+from ttl._frontend.module import Body, build_module, called_grids, is_unified
+from ttl._frontend.slices import TensorArgument
 from ttl._settings import Settings, answer_command_line, is_set
 
 _CACHED_PROGRAMS = 64
@@ -42,6 +44,9 @@ class Operation:
         source.lines_of(function)
 
     def __call__(self, *arguments: Any, options: str | None = None, **keywords: Any) -> None:
+        if ir.in_kernel():
+            self._expand(arguments, keywords)
+            return
         answer_command_line()
         settings = Settings.now(self._declaration.options if options is None else options)
         try:
@@ -56,43 +61,54 @@ class Operation:
 
         def describe(name: str, tensor: Tensor) -> Hashable:
             tensors.append((name, tensor))
-            return Tensor, *tensor.shape, tensor.dtype, tensor.layout
+            return (
+                "tensor",
+                *tensor.shape,
+                tensor.dtype,
+                tensor.layout,
+                repr(tensor.memory_config()),
+            )
 
-        described = _map_tensors(bound.arguments, describe)
-        compile_only = is_set("TTLANG_COMPILE_ONLY")
-        device = self._device_of(tensors, compile_only)
-        chip = device._native.chip if device else _launch.default_chip()
+        captured = summary_of((self._function, _map_tensors(bound.arguments, describe)))
+        device = self._device_of(tensors)
+        chip = device._native.chip
         grid = self._grid(chip, arguments, keywords)
+        called_grids.append(grid)
 
-        key = (Fingerprints().of((self._function, described)), grid, chip.name, settings)
+        module = self._build(bound, chip, grid) if captured is None else None
+        key = (
+            structure_of(module) if module else captured,
+            grid,
+            chip.name,
+            overrides.max_l1,
+            settings,
+        )
         program = self._programs.pop(key, None)
         if program is None:
             flags_location = self._declaration.location if options is None else None
-            module = self._build(bound, chip, grid)
+            module = module or self._build(bound, chip, grid)
             program = settings.compile(self._function.__name__, module, flags_location)
         if not (settings.initial_path or settings.final_path):
             self._programs[key] = program
         if len(self._programs) > _CACHED_PROGRAMS:
             del self._programs[next(iter(self._programs))]
+        if not is_set("TTLANG_COMPILE_ONLY"):
+            _run(program, device, [tensor for _, tensor in tensors])
 
-        if not compile_only:
-            native = device._native if device else _runtime.Device(chip)
-            storages = [tensor._native for _, tensor in tensors]
-            _launch.record(native.launch(program, storages, _launch.threads()))
+    def _expand(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        builder = ir.builder()
+        if builder.role != "unified" or not is_unified(self._function):
+            raise ir.error("only unified operations can call one another")
+        builder.interpreter.readable(self._function)(*arguments, **keywords)
 
-    def _device_of(self, tensors: list[tuple[str, Tensor]], compile_only: bool) -> Device | None:
-        for name, tensor in tensors:
-            what = f"the argument '{name}' of '{self._function.__name__}'"
-            if tensor.layout != Layout.TILE:
+    def _device_of(self, tensors: list[tuple[str, Tensor]]) -> Device:
+        placed = [(name, device) for name, tensor in tensors if (device := tensor.device())]
+        for name, device in placed:
+            if device is not placed[0][1]:
                 raise BadValueError.here(
-                    f"{what} is row-major, which is not supported",
-                    "make it with layout=ttnn.TILE_LAYOUT",
+                    f"the arguments '{placed[0][0]}' and '{name}' of '{self._function.__name__}' are on different devices"
                 )
-            if tensor.device() is None and not compile_only:
-                raise BadValueError.here(f"{what} is on the host", "pass device= when you make it")
-            if tensor.device() is not tensors[0][1].device() and not compile_only:
-                raise BadValueError.here(f"{what} is not on the device of '{tensors[0][0]}'")
-        return tensors[0][1].device() if tensors else None
+        return placed[0][1] if placed else implicit_device()
 
     def _grid(
         self, chip: _runtime.Chip, arguments: tuple[Any, ...], keywords: dict[str, Any]
@@ -101,7 +117,7 @@ class Operation:
         if callable(grid):
             grid = grid(*arguments, **keywords)
         if isinstance(grid, str) and grid in ("full", "auto"):
-            return chip.grid
+            grid = overrides.grid or chip.grid
         is_pair = isinstance(grid, tuple | list) and len(grid) == 2
         if not is_pair or not all(hasattr(n, "__index__") and n >= 1 for n in grid):
             raise BadValueError.at(
@@ -130,19 +146,29 @@ class Operation:
 
         bound.arguments = _map_tensors(bound.arguments, stand_in)
         code = self._function.__code__
+        location = self._declaration.location or Location(code.co_filename, code.co_firstlineno)
         return build_module(
-            functools.partial(self._function, *bound.args, **bound.kwargs),
-            self._declaration.location or Location(code.co_filename, code.co_firstlineno),
-            tensors,
+            Body(self._function, bound.args, bound.kwargs, tensors, location),
             grid,
+            overrides.max_dfbs or chip.circular_buffers,
             {
                 "ttl.name": self._function.__name__,
                 "ttl.chip": chip.name,
                 "ttl.buffer_limit": chip.circular_buffers,
-                "ttl.l1_bytes": chip.usable_l1,
+                "ttl.l1_bytes": overrides.max_l1 or chip.usable_l1,
             },
             self._declaration.compute_attributes,
         )
+
+
+def _run(program: _runtime.Program, device: Device, tensors: list[Tensor]) -> None:
+    """Tensors on the host visit the device, and take back what the launch has made of them."""
+    placed = {id(tensor): tensor._on(device) for tensor in tensors}
+    storages = [placed[id(tensor)]._native for tensor in tensors]
+    _launch.record(device._native.launch(program, storages, _launch.threads()))
+    for tensor, storage in zip(tensors, storages, strict=True):
+        if tensor.device() is None:
+            tensor._native.copy_from(storage)
 
 
 def _map_tensors(
@@ -168,7 +194,11 @@ def _map_tensors(
 
 def operation(
     grid: Any = "full",
-    *,
+    indexing_maps: object = None,
+    iterator_types: object = None,
+    num_outs: int = 1,
+    memory_space: str = "L1",
+    tiled: bool = True,
     fp32_dest_acc_en: bool | None = None,
     dst_full_sync_en: bool | None = None,
     math_fidelity: str | None = None,
@@ -179,6 +209,7 @@ def operation(
 
     `grid` is (columns, rows), "full" for all of the device's nodes, or a function of the call's
     arguments that returns one of those. `options` holds compiler flags; see `--ttl-help`.
+    The five parameters after `grid` say nothing that the tensors do not, and are ignored.
     """
     if unsupported:
         raise BadTypeError.here(f"@ttl.operation does not support '{next(iter(unsupported))}'")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -78,10 +79,23 @@ class Settings(NamedTuple):
         return program
 
 
+def _pipe_graph(program: Program) -> str:
+    fields = ("source", "first", "last", "buffers", "semaphores", "mailbox")
+    graph = {
+        "version": 1,
+        "semaphores": program.semaphores,
+        "scratch_bytes": program.scratch_bytes,
+        "pipes": [{name: getattr(pipe, name) for name in fields} for pipe in program.pipes],
+    }
+    return json.dumps(graph, indent=2) + "\n"
+
+
 def _write_kernels(folder: Path, program: Program) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for kernel, text in program.sources.items():
             (folder / f"{quote(kernel, safe='')}.cpp").write_text(text, encoding="utf-8")
+        if program.pipes:
+            (folder / "pipes.json").write_text(_pipe_graph(program), encoding="utf-8")
     except OSError as problem:
         raise Error.here(f"cannot write the kernels to TILEWRIGHT_KERNEL_DIR: {problem}") from None

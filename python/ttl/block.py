@@ -6,16 +6,37 @@ from collections.abc import Sequence
 from typing import Any
 
 from tilewright._errors import MissingNameError
+from tilewright.ttnn import Layout
 from ttl import math
 from ttl._frontend import blocks, ir
 from ttl._frontend.blocks import Block
+from ttl._language import require_whole_tiles
 
-__all__ = ["broadcast", "fill", "transpose"]
+__all__ = ["broadcast", "fill", "squeeze", "transpose", "unsqueeze"]
 
 
-def fill(value: float, shape: Sequence[int], *, dtype: Any = None) -> Block:
+def fill(
+    value: float,
+    shape: Sequence[int],
+    layout: Layout = Layout.TILE,
+    dtype: Any = None,
+    tile: Any = (32, 32),
+) -> Block:
     """A constant block. Without `dtype`, it takes the type of whatever it meets."""
+    require_whole_tiles(tile)
+    if layout != Layout.TILE:
+        raise ir.error("a row-major fill is not supported")
     return blocks.fill(value, shape, dtype)
+
+
+def squeeze(x: Block, dims: Sequence[int]) -> Block:
+    """Drops dimensions of extent 1."""
+    return blocks.reshape(x, dims, inserts=False)
+
+
+def unsqueeze(x: Block, dims: Sequence[int]) -> Block:
+    """Inserts dimensions of extent 1, at these positions of the result."""
+    return blocks.reshape(x, dims, inserts=True)
 
 
 def broadcast(x: Block, dims: Sequence[int], shape: Sequence[int]) -> Block:

@@ -79,6 +79,15 @@ NB_MODULE(_compiler, module) {
 
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
+      .def("values",
+           [](const Options& options) {
+             nb::dict values;
+             for (const OptionInfo& option : optionTable())
+               std::visit(
+                   [&](auto field) { values[nb::cast(option.pipelineName)] = options.*field; },
+                   option.field);
+             return values;
+           })
       .def(
           "apply",
           [](Options& options, const std::vector<std::string>& words, std::string_view origin,
@@ -98,8 +107,15 @@ NB_MODULE(_compiler, module) {
       "compile",
       [](nb::handle operation, const Options& options, std::optional<std::string> initialPath,
          std::optional<std::string> finalPath, bool everyPass, bool locations) {
-        return compile(toOp(operation), options,
-                       {std::move(initialPath), std::move(finalPath), everyPass, locations});
+        std::vector<Diagnostic> warnings;
+        Program program =
+            compile(toOp(operation), options,
+                    {std::move(initialPath), std::move(finalPath), everyPass, locations}, warnings);
+        const nb::object warn = nb::module_::import_("warnings").attr("warn_explicit");
+        for (const Diagnostic& warning : warnings)
+          warn(warning.message + "; " + warning.hint, nb::handle(PyExc_UserWarning),
+               warning.location.file, warning.location.line);
+        return program;
       },
       "module"_a, "options"_a, "initial_path"_a.none(), "final_path"_a.none(), "every_pass"_a,
       "locations"_a);

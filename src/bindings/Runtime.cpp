@@ -5,6 +5,7 @@
 #include "support/TileFunctions.h"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -67,6 +68,8 @@ void bindTables(nb::module_& module) {
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
     formats.value(name.c_str(), format.format);
   }
+  module.def("element_bytes", [](DataFormat format) { return info(format).elementBytes; });
+  module.def("tile_bytes", [](DataFormat format) { return info(format).tileBytes; });
   nb::enum_<ops::Layout>(module, "Layout")
       .value("TILE", ops::Layout::Tile)
       .value("ROW_MAJOR", ops::Layout::RowMajor);
@@ -84,12 +87,23 @@ void bindTables(nb::module_& module) {
 }
 
 void bindDevice(nb::module_& module) {
-  nb::class_<Program>(module, "Program").def_prop_ro("sources", [](const Program& program) {
-    std::map<std::string, std::string> sources;
-    for (const Kernel& kernel : program.kernels)
-      sources[kernel.name] = kernel.source;
-    return sources;
-  });
+  nb::class_<PipeSpec>(module, "PipeSpec")
+      .def_ro("source", &PipeSpec::source)
+      .def_prop_ro("first", [](const PipeSpec& pipe) { return pipe.destinations.first; })
+      .def_prop_ro("last", [](const PipeSpec& pipe) { return pipe.destinations.last; })
+      .def_ro("buffers", &PipeSpec::receivingBuffers)
+      .def_ro("semaphores", &PipeSpec::semaphores)
+      .def_ro("mailbox", &PipeSpec::mailbox);
+  nb::class_<Program>(module, "Program")
+      .def_ro("pipes", &Program::pipes)
+      .def_ro("semaphores", &Program::semaphores)
+      .def_ro("scratch_bytes", &Program::scratchBytes)
+      .def_prop_ro("sources", [](const Program& program) {
+        std::map<std::string, std::string> sources;
+        for (const Kernel& kernel : program.kernels)
+          sources[kernel.name] = kernel.source;
+        return sources;
+      });
 
   nb::class_<trace::Report>(module, "Report", "What one launch measured.")
       .def_ro("name", &trace::Report::name)
@@ -136,10 +150,16 @@ void bindTensor(nb::module_& module) {
       .def(
           "__init__",
           [](Tensor* self, std::vector<uint32_t> shape, DataFormat format, ops::Layout layout,
-             std::shared_ptr<Device> device, MemorySpace space) {
-            new (self) Tensor({std::move(shape), format, layout}, {std::move(device), space});
+             std::shared_ptr<Device> device, MemorySpace space,
+             const std::vector<std::pair<uint8_t, uint8_t>>& cores,
+             std::pair<uint32_t, uint32_t> shard) {
+            ops::Placement placement = {std::move(device), space, {}, {shard.first, shard.second}};
+            for (const auto& [x, y] : cores)
+              placement.shardCores.push_back({x, y});
+            new (self) Tensor({std::move(shape), format, layout}, placement);
           },
-          "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "space"_a)
+          "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "space"_a, "cores"_a, "shard"_a)
+      .def("copy_from", &Tensor::copyFrom)
       .def_prop_ro("shape", [](const Tensor& tensor) { return tensor.spec().shape; })
       .def_prop_ro("padded_shape", [](const Tensor& tensor) { return tensor.spec().paddedShape(); })
       .def_prop_ro("dtype", [](const Tensor& tensor) { return tensor.spec().format; })

@@ -1,5 +1,7 @@
 #include "ops/Tensor.h"
 
+#include "support/BlockFloat.h"
+
 #include <cstring>
 #include <numeric>
 
@@ -13,6 +15,22 @@ uint64_t product(std::span<const uint32_t> extents) {
 /// The extent of the n-th dimension from the end, where missing ones count as 1.
 uint32_t fromEnd(const std::vector<uint32_t>& shape, size_t n) {
   return n < shape.size() ? shape[shape.size() - 1 - n] : 1;
+}
+
+std::optional<tensix::Sharding> shardingOf(const TensorSpec& spec, const Placement& placement) {
+  if (placement.shardCores.empty())
+    return std::nullopt;
+  const auto [height, width] = placement.shardShape;
+  const bool tiled = spec.layout == Layout::Tile;
+  const uint32_t tensorWidth = fromEnd(spec.paddedShape(), 0);
+  if (height == 0 || width == 0 ||
+      (tiled ? height % kTileSide != 0 || width % kTileSide != 0 : width != tensorWidth))
+    throw Error(ErrorKind::Value, concat("a shard of shape ", shapeText(placement.shardShape),
+                                         " is not made of whole ", tiled ? "tiles" : "rows"));
+  if (!tiled)
+    return tensix::Sharding{.cores = placement.shardCores, .shardRows = height};
+  return tensix::Sharding{placement.shardCores, tensorWidth / kTileSide, height / kTileSide,
+                          width / kTileSide};
 }
 
 } // namespace
@@ -39,19 +57,20 @@ uint64_t TensorSpec::pageBytes() const {
                                 : uint64_t{fromEnd(shape, 0)} * info(format).elementBytes;
 }
 
-Tensor::Tensor(TensorSpec spec, const Placement& placement) : description(std::move(spec)) {
+Tensor::Tensor(TensorSpec spec, const Placement& placement)
+    : description(std::move(spec)), place(placement) {
+  if (isBlockFloat(description.format) && description.layout != Layout::Tile)
+    throw Error(ErrorKind::Value,
+                concat("a tensor of ", info(description.format).name, " must be tiled"));
   if (description.elements() == 0)
     throw Error(ErrorKind::Value,
                 concat("a tensor of shape ", shapeText(description.shape), " has no elements"));
   if (placement.device)
-    onDevice = std::make_shared<tensix::Buffer>(placement.device, placement.space,
-                                                description.pageBytes(), description.pages());
+    onDevice =
+        std::make_shared<tensix::Buffer>(placement.device, placement.space, description.pageBytes(),
+                                         description.pages(), shardingOf(description, placement));
   else
     onHost = std::make_shared<tensix::HostMemory>(description.pageBytes() * description.pages());
-}
-
-Placement Tensor::placement() const {
-  return onDevice ? Placement{onDevice->device(), onDevice->space()} : Placement{};
 }
 
 std::byte* Tensor::page(uint64_t index) const {
@@ -61,7 +80,7 @@ std::byte* Tensor::page(uint64_t index) const {
 /// Calls `move(offset in row-major order, place in a page, length)` for each run of bytes that is
 /// contiguous in both.
 template <typename Move>
-void Tensor::forEachRun(size_t bytes, Move move) const {
+void Tensor::forEachRun(size_t bytes, bool writes, Move move) const {
   const size_t size = info(description.format).elementBytes;
   if (bytes != description.elements() * size)
     throw Error(ErrorKind::Value, concat(bytes, " bytes are not the elements of a tensor of shape ",
@@ -74,35 +93,49 @@ void Tensor::forEachRun(size_t bytes, Move move) const {
     return;
   }
   const size_t height = fromEnd(description.shape, 1);
+  const bool encoded = isBlockFloat(description.format);
+  std::array<float, kTileElements> plain = {};
   uint64_t index = 0;
   for (size_t matrix = 0; index < pages; ++matrix) {
     for (size_t top = 0; top < height; top += kTileSide) {
       for (size_t left = 0; left < width; left += kTileSide) {
-        std::byte* tile = page(index++);
+        std::byte* stored = page(index++);
+        std::byte* tile = encoded ? reinterpret_cast<std::byte*>(plain.data()) : stored;
+        if (writes && (top + kTileSide > height || left + kTileSide > width))
+          std::memset(tile, 0, kTileElements * size);
+        if (encoded && !writes)
+          decodeBlockFloat(stored, description.format, plain.data());
         for (size_t row = 0; row < std::min<size_t>(kTileSide, height - top); ++row)
           for (size_t column = 0; column < kTileSide && left + column < width; column += kFaceSide)
             move(((matrix * height + top + row) * width + left + column) * size,
                  tile + tileOffset(row, column) * size,
                  std::min<size_t>(kFaceSide, width - left - column) * size);
+        if (encoded && writes)
+          encodeBlockFloat(plain.data(), description.format, BlockFloatRounding::Host, stored);
       }
     }
   }
 }
 
 void Tensor::write(std::span<const std::byte> elements) {
-  const uint64_t pages = description.pages();
-  if (elements.size() != pages * description.pageBytes())
-    for (uint64_t index = 0; index < pages; ++index)
-      std::memset(page(index), 0, description.pageBytes());
-  forEachRun(elements.size(), [&](size_t offset, std::byte* place, size_t length) {
-    std::memcpy(place, elements.data() + offset, length);
+  forEachRun(elements.size(), true, [&](size_t offset, std::byte* to, size_t length) {
+    std::memcpy(to, elements.data() + offset, length);
   });
 }
 
 void Tensor::read(std::span<std::byte> elements) const {
-  forEachRun(elements.size(), [&](size_t offset, const std::byte* place, size_t length) {
-    std::memcpy(elements.data() + offset, place, length);
+  forEachRun(elements.size(), false, [&](size_t offset, const std::byte* from, size_t length) {
+    std::memcpy(elements.data() + offset, from, length);
   });
+}
+
+void Tensor::copyFrom(const Tensor& other) {
+  if (other.description != description)
+    throw Error(ErrorKind::Value,
+                "a tensor can take the bits only of one with its shape, format and layout");
+  const uint64_t pages = description.pages();
+  for (uint64_t index = 0; index < pages; ++index)
+    std::memmove(page(index), other.page(index), description.pageBytes());
 }
 
 } // namespace tw::ops

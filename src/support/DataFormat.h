@@ -19,7 +19,16 @@ constexpr uint32_t tileOffset(uint32_t row, uint32_t column) {
          column % kFaceSide;
 }
 
-enum class DataFormat : uint8_t { Float32, BFloat16 };
+enum class DataFormat : uint8_t {
+  Float32,
+  BFloat16,
+  BFloat8,
+  BFloat4,
+  Int32,
+  UInt32,
+  UInt16,
+  UInt8
+};
 
 struct FormatInfo {
   DataFormat format;
@@ -27,18 +36,30 @@ struct FormatInfo {
   std::string_view irName;       ///< As the ttl dialect spells it.
   std::string_view metaliumName; ///< The enumerator of Metalium's DataFormat.
   uint32_t metaliumCode;
-  uint32_t elementBytes;
+  uint32_t elementBytes; ///< On the host, where block floats are float32.
   uint32_t tileBytes;
 };
 
 inline constexpr std::array kFormats = {
     FormatInfo{DataFormat::Float32, "float32", "f32", "Float32", 0, 4, 4096},
     FormatInfo{DataFormat::BFloat16, "bfloat16", "bf16", "Float16_b", 5, 2, 2048},
+    FormatInfo{DataFormat::BFloat8, "bfloat8_b", "bfp8", "Bfp8_b", 6, 4, 1088},
+    FormatInfo{DataFormat::BFloat4, "bfloat4_b", "bfp4", "Bfp4_b", 7, 4, 576},
+    FormatInfo{DataFormat::Int32, "int32", "int32", "Int32", 8, 4, 4096},
+    FormatInfo{DataFormat::UInt32, "uint32", "uint32", "UInt32", 24, 4, 4096},
+    FormatInfo{DataFormat::UInt16, "uint16", "uint16", "UInt16", 9, 2, 2048},
+    FormatInfo{DataFormat::UInt8, "uint8", "uint8", "UInt8", 30, 1, 1024},
 };
 
 constexpr const FormatInfo& info(DataFormat format) {
   return kFormats[static_cast<size_t>(format)];
 }
+
+constexpr bool isBlockFloat(DataFormat format) {
+  return format == DataFormat::BFloat8 || format == DataFormat::BFloat4;
+}
+
+constexpr bool isInteger(DataFormat format) { return format >= DataFormat::Int32; }
 
 constexpr std::optional<DataFormat> formatFromIrName(std::string_view irName) {
   for (const FormatInfo& entry : kFormats)

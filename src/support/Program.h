@@ -38,7 +38,8 @@ struct ComputeConfig {
 /// Where a line of generated C++ comes from.
 struct LineOrigin {
   SourceLocation location;
-  /// For a line with an ASSERT: what its failure means. "{}" stands for the value tested.
+  /// For a line with an ASSERT: what its failure means, where "{}" stands for the value tested. For
+  /// one that waits on a semaphore: what it waits for.
   std::string failure;
 };
 
@@ -51,7 +52,8 @@ struct Kernel {
   std::map<std::string, std::string> defines;
   std::vector<uint32_t> compileTimeArgs;
   /// Indices into the launch's tensors. Each appends its accessor words to the compile-time
-  /// arguments and its address to the common runtime arguments.
+  /// arguments and its address to the common runtime arguments. The address of the program's
+  /// scratch memory follows those.
   std::vector<uint32_t> tensors;
   std::vector<std::vector<uint32_t>> runtimeArgs; ///< By node, x fastest; may be empty.
 };
@@ -69,9 +71,36 @@ struct CircularBufferSpec {
   std::string producer;
   std::string consumer;
 
+  uint32_t rawPageBytes = 0; ///< If set, a page is this many bytes rather than a tile.
+  /// If set, the ring is not allocated, but lies this far into each node's shard of a tensor.
+  struct Backing {
+    uint32_t tensor;
+    uint32_t offset;
+  };
+  std::optional<Backing> backing;
+
   uint32_t pages() const { return pagesPerBlock * blocks; }
-  uint64_t bytes() const { return uint64_t{pages()} * info(format).tileBytes; }
+  uint32_t pageBytes() const { return rawPageBytes != 0 ? rawPageBytes : info(format).tileBytes; }
+  uint64_t bytes() const { return uint64_t{pages()} * pageBytes(); }
 };
+
+/// Nodes from `first` to `last`, inclusive.
+struct NodeRange {
+  std::array<uint32_t, 2> first;
+  std::array<uint32_t, 2> last;
+};
+
+/// One edge of the pipe graph.
+struct PipeSpec {
+  std::array<uint32_t, 2> source;
+  NodeRange destinations;
+  std::vector<std::string> receivingBuffers;
+  /// Where receivers await arrivals. Ids from `kSemaphoresPerCore` up are words of scratch memory.
+  std::vector<uint32_t> semaphores;
+  uint32_t mailbox = 0; ///< The word of the source's scratch memory from which receivers post.
+};
+
+inline constexpr uint32_t kSemaphoresPerCore = 16;
 
 struct Program {
   std::string name;
@@ -80,6 +109,9 @@ struct Program {
   ComputeConfig compute;
   std::vector<Kernel> kernels;
   std::vector<CircularBufferSpec> buffers;
+  std::vector<uint32_t> semaphores; ///< The initial value of each.
+  uint32_t scratchBytes = 0;        ///< Of L1 on each node, zeroed before the launch.
+  std::vector<PipeSpec> pipes;
 };
 
 } // namespace tw

@@ -1,11 +1,17 @@
 #include "support/TileFunctions.h"
 
+#include "support/DataFormat.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 namespace tw {
 namespace {
+
+double exponentialUnit(double x, double alpha, double rate) {
+  return x > 0 ? x : alpha * std::expm1(x * rate);
+}
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
@@ -49,6 +55,30 @@ constexpr TileFunction binary(std::string_view name, std::string_view call, uint
                               std::string_view header = "eltwise_binary_sfpu.h") {
   return {
       .name = name, .call = call, .header = header, .cycles = cycles, .evaluate = f, .operands = 2};
+}
+
+constexpr TileFunction shaped(std::string_view name, std::string_view call, std::string_view header,
+                              std::string_view parameters, uint32_t cycles, ElementFunction f) {
+  TileFunction function = unary(name, call, header, cycles, f);
+  function.parameters = parameters;
+  return function;
+}
+
+/// One that the front end builds others from.
+constexpr TileFunction internal(TileFunction function) {
+  function.exported = false;
+  return function;
+}
+
+constexpr TileFunction integer(std::string_view name, std::string_view call,
+                               std::string_view header, uint32_t cycles,
+                               uint32_t (*f)(uint32_t, uint32_t)) {
+  TileFunction function = internal(binary(name, call, cycles, nullptr, header));
+  function.templateParameters = "DataFormat Format = DataFormat::Int32";
+  function.templateArguments = "DataFormat::Int32";
+  function.initIsTemplate = name == "mul_int";
+  function.evaluateIntegers = f;
+  return function;
 }
 
 #define IS(expression)                                                                             \
@@ -113,6 +143,62 @@ constexpr TileFunction kTable[] = {
     rounding("ceil", "ceil_tile", IS(std::ceil(a))),
     rounding("trunc", "trunc_tile", IS(std::trunc(a))),
     rounding("frac", "frac_tile", IS(a - std::trunc(a))),
+    {.name = "round",
+     .call = "round_tile",
+     .header = "eltwise_unary/rounding.h",
+     .cycles = 700,
+     .evaluate = IS(std::nearbyint(a * std::pow(10, p)) / std::pow(10, p)),
+     .parameters = "decimals",
+     .initOverride = "rounding_op_tile_init",
+     .exported = false,
+     .integerParameters = true},
+
+    shaped("relu_max", "relu_max_tile", "eltwise_unary/relu.h", "upper_limit", 200,
+           IS(std::max(std::min(a, p), 0.0))),
+    internal(shaped("max_scalar", "relu_min_tile", "eltwise_unary/relu.h", "limit", 160,
+                    IS(std::max(a, p)))),
+    shaped("leaky_relu", "leaky_relu_tile", "eltwise_unary/relu.h", "slope", 200,
+           IS(a > 0 ? a : a * p)),
+    shaped("prelu", "prelu_tile", "eltwise_unary/prelu.h", "alpha", 200, IS(a > 0 ? a : a * p)),
+    shaped("elu", "elu_tile", "eltwise_unary/elu.h", "slope", 900, IS(exponentialUnit(a, p, 1))),
+    shaped("celu", "celu_tile", kActivations, "alpha,alpha_recip", 950,
+           IS(exponentialUnit(a, p, q))),
+    shaped("selu", "selu_tile", "eltwise_unary/selu.h", "scale,alpha", 950,
+           IS(p* exponentialUnit(a, q, 1))),
+    shaped("softplus", "softplus_tile", "eltwise_unary/softplus.h",
+           "beta,beta_reciprocal,threshold", 1800,
+           IS(a* p > r ? a : q * std::log1p(std::exp(a * p)))),
+    shaped("hardtanh", "hardtanh_tile", "eltwise_unary/hardtanh.h", "min,max", 230,
+           IS(std::min(std::max(a, p), q))),
+    shaped("clamp", "clamp_tile", "eltwise_unary/clamp.h", "min,max", 230,
+           IS(std::min(std::max(a, p), q))),
+
+    {.name = "where",
+     .call = "where_tile",
+     .header = "eltwise_unary/where.h",
+     .cycles = 230,
+     .evaluate = IS(a != 0 ? b : c),
+     .operands = 3,
+     .exported = false,
+     .templateParameters = "DataFormat Format",
+     .templateArguments = "DataFormat::{}"},
+    {.name = "round_to_bfloat16",
+     .call = "typecast_tile",
+     .header = "eltwise_unary/typecast.h",
+     .cycles = 260,
+     .evaluate = IS(fromBFloat16(toBFloat16(static_cast<float>(a)))),
+     .exported = false,
+     .templateParameters =
+         "uint32_t From, uint32_t To, int = sizeof(char[From == 0 && To == 5 ? 1 : -1])",
+     .templateArguments = "uint32_t(DataFormat::Float32), uint32_t(DataFormat::Float16_b)",
+     .initIsTemplate = true},
+
+    integer("add_int", "add_int_tile", "add_int_sfpu.h", 160,
+            [](uint32_t a, uint32_t b) { return a + b; }),
+    integer("sub_int", "sub_int_tile", "sub_int_sfpu.h", 160,
+            [](uint32_t a, uint32_t b) { return a - b; }),
+    integer("mul_int", "mul_int_tile", "mul_int_sfpu.h", 1400,
+            [](uint32_t a, uint32_t b) { return a * b; }),
 };
 
 #undef IS

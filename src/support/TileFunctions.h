@@ -29,6 +29,14 @@ struct TileFunction {
   std::string_view parameters;
   std::string_view initOverride; ///< Where the init call is not `call` + "_init".
   bool exported = true;
+  /// The parameters of the call's template, as C++, and the arguments that we give it. "{}" in the
+  /// latter stands for the format of DST.
+  std::string_view templateParameters;
+  std::string_view templateArguments;
+  bool initIsTemplate = false;
+  bool integerParameters = false; ///< They are passed as int32 instead.
+  /// If set, the operands are 32-bit integers, and this is the arithmetic.
+  uint32_t (*evaluateIntegers)(uint32_t a, uint32_t b) = nullptr;
 
   std::string init() const;
   uint32_t parameterCount() const;

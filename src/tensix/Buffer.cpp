@@ -2,13 +2,28 @@
 
 #include "tensix/Device.h"
 
+#include <algorithm>
+
 namespace tw::tensix {
 
 Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes,
-               uint64_t pages)
+               uint64_t pages, std::optional<Sharding> sharding)
     : owner(std::move(device)), memory(space), stride(alignUp(pageBytes, owner->alignment(space))),
-      bankCount(owner->banks(space)) {
-  const uint64_t wanted = (pages + bankCount - 1) / bankCount * stride;
+      bankCount(owner->banks(space)), pageCount(pages), shards(std::move(sharding)) {
+  uint64_t rows = (pages + bankCount - 1) / bankCount;
+  if (shards) {
+    const Grid workers = owner->chip().workers;
+    const auto onChip = [&](Coord core) { return core.x < workers.x && core.y < workers.y; };
+    if (space != MemorySpace::L1 || shards->cores.empty() ||
+        !std::ranges::all_of(shards->cores, onChip))
+      throw Error(ErrorKind::Value, concat("shards must lie in the L1 of the chip's ", workers.x,
+                                           " x ", workers.y, " nodes"));
+    const uint64_t count = (pages / shards->columns + shards->shardRows - 1) / shards->shardRows *
+                           shards->shardsAcross();
+    rows = (count + shards->cores.size() - 1) / shards->cores.size() * shards->shardRows *
+           shards->shardColumns;
+  }
+  const uint64_t wanted = rows * stride;
   const std::scoped_lock lock(owner->mutex);
   owner->requireOpen();
   Device::Memory& pool = owner->memoryOf(space);
@@ -23,7 +38,7 @@ Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageB
   base = *found;
   bankSize = wanted;
   try {
-    uses.resize(pages);
+    uses.resize(shards ? rows * bankCount : pages);
     if (space == MemorySpace::Dram) {
       dram = HostMemory(wanted * bankCount);
       dram.preferHugePages();
@@ -35,6 +50,42 @@ Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageB
   first = space == MemorySpace::Dram ? dram.data() : owner->l1(0) + base;
   bankStride = space == MemorySpace::Dram ? wanted : owner->chip().l1Bytes;
   pool.buffers.emplace(base, this);
+}
+
+std::byte* Buffer::page(uint32_t index) const {
+  if (!shards)
+    return bytes(index % bankCount, index / bankCount * stride);
+  const uint32_t row = index / shards->columns;
+  const uint32_t column = index % shards->columns;
+  const uint32_t shard =
+      row / shards->shardRows * shards->shardsAcross() + column / shards->shardColumns;
+  const uint32_t turn = shard / shards->cores.size();
+  const Coord core = shards->cores[shard % shards->cores.size()];
+  const uint32_t place =
+      (turn * shards->shardRows + row % shards->shardRows) * shards->shardColumns +
+      column % shards->shardColumns;
+  return bytes(core.y * owner->chip().workers.x + core.x, place * stride);
+}
+
+std::vector<uint32_t> Buffer::accessorWords() const {
+  if (!shards)
+    return {memory == MemorySpace::Dram ? abi::kAccessorDram : 0, stride};
+  const uint32_t count = shards->cores.size();
+  std::vector<uint32_t> words = {abi::kAccessorSharded,
+                                 stride,
+                                 2,
+                                 count,
+                                 pageCount / shards->columns,
+                                 shards->columns,
+                                 shards->shardRows,
+                                 shards->shardColumns};
+  for (uint32_t i = 0; i < count; ++i) {
+    const Coord core = owner->chip().translated(shards->cores[i]);
+    if (i % 2 == 0)
+      words.push_back(0);
+    words.back() |= (core.x << 8 | core.y) << i % 2 * 16;
+  }
+  return words;
 }
 
 Buffer::~Buffer() {

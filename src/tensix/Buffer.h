@@ -1,10 +1,13 @@
-// A tensor's storage on a device: pages dealt in turn to the banks of DRAM or of L1.
+// A tensor's storage on a device: pages dealt in turn to the banks of DRAM or of L1, or cut into
+// rectangular shards that are dealt to chosen cores.
 #pragma once
 
+#include "tensix/Chip.h"
 #include "tensix/Executor.h"
 #include "tensix/HostMemory.h"
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace tw::tensix {
@@ -17,10 +20,21 @@ constexpr std::string_view nameOf(MemorySpace space) {
   return space == MemorySpace::Dram ? "DRAM" : "L1";
 }
 
+/// In pages, of the tensor seen as a matrix.
+struct Sharding {
+  std::vector<Coord> cores; ///< Logical, in the order in which they take shards.
+  uint32_t columns = 1;
+  uint32_t shardRows = 1;
+  uint32_t shardColumns = 1;
+
+  uint32_t shardsAcross() const { return (columns + shardColumns - 1) / shardColumns; }
+};
+
 class Buffer {
 public:
   /// Throws `Error` if the memory has no room.
-  Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes, uint64_t pages);
+  Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes, uint64_t pages,
+         std::optional<Sharding> sharding = std::nullopt);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
@@ -29,7 +43,10 @@ public:
   MemorySpace space() const { return memory; }
   uint32_t address() const { return base; } ///< The same in every bank.
   uint32_t pageStride() const { return stride; }
-  uint32_t pages() const { return static_cast<uint32_t>(uses.size()); }
+  uint32_t pages() const { return pageCount; }
+  const std::optional<Sharding>& sharding() const { return shards; }
+  /// What TensorAccessorArgs decodes.
+  std::vector<uint32_t> accessorWords() const;
   uint32_t banks() const { return bankCount; }
   uint32_t bankBytes() const { return bankSize; }
 
@@ -37,16 +54,20 @@ public:
   std::byte* bytes(uint32_t bank, uint32_t offset) const {
     return first + bank * bankStride + offset;
   }
-  std::byte* page(uint32_t index) const {
-    return bytes(index % bankCount, index / bankCount * stride);
+  std::byte* page(uint32_t index) const;
+  /// Null if the `row`-th place in that bank holds no page.
+  PageUse* use(uint32_t bank, uint32_t row) {
+    const size_t index = size_t{row} * bankCount + bank;
+    return index < uses.size() ? &uses[index] : nullptr;
   }
-  PageUse& use(uint32_t page) { return uses[page]; }
 
 private:
   std::shared_ptr<Device> owner;
   MemorySpace memory;
   uint32_t stride;
   uint32_t bankCount;
+  uint32_t pageCount;
+  std::optional<Sharding> shards;
   uint32_t bankSize = 0;
   uint32_t base = 0;
   HostMemory dram; ///< Empty for L1, which belongs to the device.

@@ -6,6 +6,7 @@
 #include "tensix/KernelImage.h"
 #include "tensix/Noc.h"
 #include "tensix/Scheduler.h"
+#include "tensix/Signals.h"
 
 #include <array>
 #include <optional>
@@ -26,7 +27,7 @@ struct CircularBuffer {
     uint32_t granted = 0; ///< Pages from there that it has reserved or waited for.
     Processor* owner = nullptr;
     uint32_t ownerSite = 0; ///< Where the owner first pushed or popped.
-    Processor* blocked = nullptr;
+    uint8_t blocked = 0;    ///< A bit for each kind of processor that waits here.
   };
 
   const CircularBufferSpec* spec = nullptr; ///< Null if the program has none with this index.
@@ -51,34 +52,48 @@ struct InFlight {
 
 /// A processor's interface to one NoC. As an event, it hands its oldest transfer to the network.
 struct NocPort final : Event {
+  enum Kind : uint8_t { Read, Write, Atomic, KindCount };
+
   struct Transfer {
-    Cycles issued;
+    Cycles issued = 0;
+    Kind kind = Read;
     Endpoint remote;
-    uint32_t bytes;
-    bool writes;
+    uint32_t bytes = 0;
+    /// For a multicast, or for any transfer that is a signal: the workers that receive it.
+    std::vector<uint8_t> workers;
+    bool multicast = false;
+    std::optional<Signal> signal;
   };
 
-  void issue(const Transfer& transfer);
+  void issue(Transfer&& transfer);
   void fire(Cycles now) override;
 
   Processor* owner = nullptr;
   uint32_t noc = 0;
   std::vector<Transfer> queued; ///< Issued, but not yet timed, from `next` on.
   size_t next = 0;
-  uint32_t queuedReads = 0;
-  uint32_t queuedWrites = 0;
+  std::array<uint32_t, KindCount> untimed = {};
   const uint32_t* awaited = nullptr; ///< The count that the owner is blocked on.
-  Cycles readsLanded = 0;
+  std::array<Cycles, KindCount> completed = {};
   Cycles writesSent = 0;
-  Cycles writesAcknowledged = 0;
   std::vector<InFlight> reads;
   std::vector<InFlight> writes;
-  std::optional<uint32_t> unacknowledgedSite;
+  /// For each kind: where one was issued that no barrier has followed.
+  std::array<std::optional<uint32_t>, KindCount> outstanding;
 };
 
 /// Why a processor is blocked.
 struct Wait {
-  enum class Kind : uint8_t { Reserve, Front, SourceFree, SourceFilled, DstFree, DstCommitted };
+  enum class Kind : uint8_t {
+    Reserve,
+    Front,
+    SourceFree,
+    SourceFilled,
+    DstFree,
+    DstCommitted,
+    Semaphore,
+    Poll
+  };
 
   Kind kind = Kind::Reserve;
   const CircularBuffer* buffer = nullptr;
@@ -91,7 +106,9 @@ struct Processor : guest::Context {
   void blockUntil(const Wait& reason, Condition condition) {
     while (!condition()) {
       waiting = reason;
+      watchesWords = reason.kind >= Wait::Kind::Semaphore;
       scheduler->block();
+      watchesWords = false;
     }
   }
 
@@ -113,6 +130,11 @@ struct Processor : guest::Context {
   const Kernel* kernel = nullptr; ///< Null if the processor is idle in this launch.
   const KernelImage* image = nullptr;
   Wait waiting;
+  bool watchesWords = false;
+  uint32_t heldValue = 0; ///< By the semaphore that it last waited on.
+  uint32_t awaitedValue = 0;
+  uint32_t idlePolls = 0;
+  uint64_t changesSeen = 0;
   std::array<NocPort, 2> ports;
   Task task; ///< Last, so that a parked fiber unwinds while the rest is intact.
 };
@@ -181,6 +203,17 @@ struct ComputeUnit {
 struct Core {
   Processor& processor(ProcessorKind kind) { return processors[static_cast<size_t>(kind)]; }
 
+  /// Wakes whoever waits for a word of this core's L1.
+  void noteWordChanged(Cycles time) {
+    ++wordChanges;
+    wordChangedAt = std::max(wordChangedAt, time);
+    for (Processor& each : processors)
+      if (each.watchesWords)
+        each.scheduler->wake(each.task);
+  }
+
+  uint64_t wordChanges = 0;
+  Cycles wordChangedAt = 0;
   uint32_t worker = 0; ///< Its number on the chip, and that of its queue in the executor.
   uint32_t node = 0;   ///< Its number in the program's grid.
   Coord logical;

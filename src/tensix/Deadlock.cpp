@@ -9,8 +9,13 @@ constexpr size_t kNodesExplained = 4;
 
 bool blocked(const Processor& processor) { return processor.kernel && !processor.task.done(); }
 
-bool waitsForBuffer(const Processor& processor) {
-  return blocked(processor) && processor.waiting.buffer;
+bool waitsForWord(const Processor& processor) {
+  return blocked(processor) && processor.waiting.kind >= Wait::Kind::Semaphore;
+}
+
+/// Rather than for another of unpack, math and pack.
+bool waitsForKernel(const Processor& processor) {
+  return waitsForWord(processor) || (blocked(processor) && processor.waiting.buffer);
 }
 
 const Processor& processorOf(const Core& core, ProcessorKind kind) {
@@ -29,6 +34,9 @@ const Processor* awaitedBy(const Processor& processor) {
     return &processorOf(core, ProcessorKind::Math);
   case Wait::Kind::DstFree:
     return &processorOf(core, ProcessorKind::Pack);
+  case Wait::Kind::Semaphore:
+  case Wait::Kind::Poll:
+    return nullptr;
   case Wait::Kind::Reserve:
   case Wait::Kind::Front:
     break;
@@ -57,6 +65,14 @@ std::string occupancy(const CircularBuffer& buffer) {
 /// The wait in words, without the node.
 std::string describeWait(const Processor& processor) {
   const Wait& wait = processor.waiting;
+  if (waitsForWord(processor)) {
+    const LineOrigin* origin = processor.originOf(processor.site);
+    std::string text =
+        origin && !origin->failure.empty() ? origin->failure : "waits for a word of L1 to change";
+    if (const size_t hole = text.find("{}"); hole != std::string::npos)
+      text.replace(hole, 2, concat(processor.awaitedValue, ", and it holds ", processor.heldValue));
+    return text;
+  }
   if (!wait.buffer) {
     constexpr const char* kWhat[] = {"math to take the tiles that it unpacked",
                                      "unpack to provide tiles", "pack to release DST",
@@ -84,8 +100,8 @@ std::vector<const Processor*> waitOrder(const Core& core) {
     for (; next && blocked(*next) && std::ranges::count(order, next) == 0; next = awaitedBy(*next))
       order.push_back(next);
   }
-  if (std::ranges::any_of(core.processors, waitsForBuffer))
-    std::erase_if(order, [](const Processor* member) { return !waitsForBuffer(*member); });
+  if (std::ranges::any_of(core.processors, waitsForKernel))
+    std::erase_if(order, [](const Processor* member) { return !waitsForKernel(*member); });
   return order;
 }
 
@@ -138,11 +154,19 @@ void checkForDeadlock(std::span<const Core> cores) {
   if (unexplained != 0)
     notes.push_back({.message = concat("not shown: ", counted(unexplained, "more stuck node"))});
 
-  throw Error({.location = notes.front().location,
-               .message = "deadlock: " + notes.front().message,
-               .notes = {notes.begin() + 1, notes.end()},
-               .hint = "each buffer needs as many pushes as waits, and a block_count large enough "
-                       "for the blocks that are pushed before the first is popped"});
+  const bool acrossNodes = std::ranges::any_of(
+      cores, [](const Core& core) { return std::ranges::any_of(core.processors, waitsForWord); });
+  throw Error(
+      {.location = notes.front().location,
+       .message = "deadlock: " + notes.front().message,
+       .notes = {notes.begin() + 1, notes.end()},
+       .hint = acrossNodes
+                   ? "a pipe stores nothing, so each send needs a receive on every destination: "
+                     "give all its nodes the same "
+                     "number of transfers, and post before sending, or send and receive in "
+                     "different kernels"
+                   : "each buffer needs as many pushes as waits, and a block_count large enough "
+                     "for the blocks that are pushed before the first is popped"});
 }
 
 } // namespace tw::tensix

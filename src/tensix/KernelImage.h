@@ -66,7 +66,8 @@ std::span<const HostCall> hostCalls();
 struct KernelImage {
   void (*entry)(guest::Context*) = nullptr;
   std::vector<std::byte> statics; ///< Copied to the bottom of each processor's own memory.
-  std::vector<SourceLocation> sites;
+  /// For each: its line, and then those of the calls through which it was inlined.
+  std::vector<std::vector<SourceLocation>> sites;
   std::shared_ptr<void> code; ///< Keeps `entry` alive.
 };
 

@@ -36,10 +36,8 @@ KernelRequest requestFor(const Assignment& assignment, const Program& program, c
   defines[std::string(chip.macro)] = "1";
 
   std::vector<uint32_t> arguments = kernel.compileTimeArgs;
-  for (const uint32_t index : kernel.tensors) {
-    arguments.push_back(tensors[index]->space() == MemorySpace::Dram ? abi::kAccessorDram : 0);
-    arguments.push_back(tensors[index]->pageStride());
-  }
+  for (const uint32_t index : kernel.tensors)
+    std::ranges::copy(tensors[index]->accessorWords(), std::back_inserter(arguments));
   defines["KERNEL_COMPILE_TIME_ARGS"] = joined(arguments, ",");
 
   if (kernel.role != KernelRole::Compute) {
@@ -47,6 +45,10 @@ KernelRequest requestFor(const Assignment& assignment, const Program& program, c
     request.prelude = "api/dataflow/dataflow_api.h";
     defines[reads ? "COMPILE_FOR_NCRISC" : "COMPILE_FOR_BRISC"] = "1";
     defines["NOC_INDEX"] = reads ? "0" : "1";
+    for (uint8_t x = 0; x < chip.workers.x; ++x)
+      defines["TW_TRANSLATED_COLUMNS"] += concat(+chip.translated({x, 0}).x, ',');
+    for (uint8_t y = 0; y < chip.workers.y; ++y)
+      defines["TW_TRANSLATED_ROWS"] += concat(+chip.translated({0, y}).y, ',');
     return request;
   }
   constexpr const char* kThreads[] = {"TRISC_UNPACK", "TRISC_MATH", "TRISC_PACK"};

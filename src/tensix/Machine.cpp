@@ -27,15 +27,17 @@ uint32_t defaultThreads() {
 } // namespace
 
 const LineOrigin* Processor::originOf(uint32_t where) const {
-  const SourceLocation& place = image->sites[where];
-  const auto found = kernel->origins.find(place.line);
-  return place.file == kernel->path && found != kernel->origins.end() ? &found->second : nullptr;
+  for (const SourceLocation& place : image->sites[where])
+    if (const auto found = kernel->origins.find(place.line);
+        place.file == kernel->path && found != kernel->origins.end())
+      return &found->second;
+  return nullptr;
 }
 
 SourceLocation Processor::locate(uint32_t where) const {
   if (const LineOrigin* origin = originOf(where))
     return origin->location;
-  return image->sites[where].known() ? image->sites[where] : machine->program.location;
+  return image->sites[where].empty() ? machine->program.location : image->sites[where].front();
 }
 
 std::string Processor::describe() const {
@@ -68,12 +70,16 @@ Machine::Machine(Device& device, const Program& program, std::span<Buffer* const
     core.router = chip.physical(core.logical);
     core.l1 = device.l1(core.worker);
     core.buffers = buffers;
+    clearSemaphores(core);
     core.compute.config = program.compute;
     core.compute.capacity = program.compute.dstCapacity();
     core.compute.sectionCount = program.compute.fullSync ? 1 : 2;
     core.compute.registers =
         reinterpret_cast<Registers*>(device.registerMemory.data()) + core.worker;
   }
+  coreOfWorker.resize(chip.workers.size());
+  for (Core& core : cores)
+    coreOfWorker[core.worker] = &core;
   startKernels();
 }
 
@@ -91,6 +97,9 @@ void Machine::checkGrid() const {
 }
 
 std::vector<CircularBuffer> Machine::placeBuffers() {
+  if (program.semaphores.size() > kSemaphoresPerCore)
+    throw Error(ErrorKind::Value,
+                concat("a program can have at most ", kSemaphoresPerCore, " semaphores"));
   std::vector<CircularBuffer> buffers;
   uint64_t address = chip.l1Base;
   for (const CircularBufferSpec& spec : program.buffers) {
@@ -100,8 +109,9 @@ std::vector<CircularBuffer> Machine::placeBuffers() {
            .location = spec.location,
            .message = concat("'", spec.name, "' has index ", spec.index, ", but ", chip.name,
                              " has ", chip.circularBuffers, " circular buffers")});
-    address += spec.bytes();
+    address += spec.backing ? 0 : alignUp(spec.bytes(), chip.dramReadAlignment);
   }
+  address += program.scratchBytes;
   if (address > tensorsBegin) {
     Diagnostic error = {.kind = ErrorKind::Value,
                         .location = program.location,
@@ -119,13 +129,31 @@ std::vector<CircularBuffer> Machine::placeBuffers() {
   for (const CircularBufferSpec& spec : program.buffers) {
     buffers.resize(std::max<size_t>(buffers.size(), spec.index + 1));
     buffers[spec.index] = {.spec = &spec,
-                           .address = buffersEnd,
-                           .pageBytes = info(spec.format).tileBytes,
+                           .address = spec.backing ? placeOnTensor(spec) : buffersEnd,
+                           .pageBytes = spec.pageBytes(),
                            .pages = spec.pages(),
                            .changedAt = std::vector<Cycles>(spec.pages())};
-    buffersEnd += spec.bytes();
+    buffersEnd += spec.backing ? 0 : alignUp(spec.bytes(), chip.dramReadAlignment);
   }
   return buffers;
+}
+
+uint32_t Machine::placeOnTensor(const CircularBufferSpec& spec) {
+  const Buffer* tensor = tensors[spec.backing->tensor];
+  if (!tensor->sharding() || spec.backing->offset + spec.bytes() > tensor->bankBytes())
+    throw Error(
+        {.kind = ErrorKind::Value,
+         .location = spec.location,
+         .message = concat("the ", spec.bytes(), " bytes of '", spec.name, "' at offset ",
+                           spec.backing->offset, " do not lie within a shard of its tensor")});
+  backingTensors.push_back(tensor);
+  return tensor->address() + spec.backing->offset;
+}
+
+void Machine::clearSemaphores(const Core& core) const {
+  for (uint32_t id = 0; id < program.semaphores.size(); ++id)
+    std::memcpy(core.l1 + semaphoreAddress(id), &program.semaphores[id], sizeof(uint32_t));
+  std::memset(core.l1 + scratchAddress(), 0, program.scratchBytes);
 }
 
 void Machine::mapNoc() {

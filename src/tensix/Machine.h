@@ -3,6 +3,9 @@
 
 #include "tensix/Core.h"
 #include "tensix/Device.h"
+#include "tensix/Signals.h"
+
+#include <algorithm>
 
 namespace tw::tensix {
 
@@ -36,11 +39,31 @@ public:
   /// The tensor that holds this address in each bank, or null.
   Buffer* tensorAt(MemorySpace space, uint32_t address) const;
 
+  /// Whether the range is in circular buffers, whose accesses go in order through the core's queue.
   bool inBuffers(uint32_t address, uint32_t size) const {
-    return address >= chip.l1Base && uint64_t{address} + size <= buffersEnd;
+    return (address >= chip.l1Base && uint64_t{address} + size <= buffersEnd) ||
+           (!backingTensors.empty() && backsBuffer(tensorAt(MemorySpace::L1, address)));
   }
+  bool backsBuffer(const Buffer* tensor) const {
+    return std::ranges::count(backingTensors, tensor) != 0;
+  }
+  uint32_t semaphoreAddress(uint32_t id) const {
+    return chip.l1Base - (kSemaphoresPerCore - id) * abi::kSemaphoreStride;
+  }
+  uint32_t scratchAddress() const { return buffersEnd; }
+  /// Null for a worker outside the program's grid.
+  Core* coreOf(uint32_t worker) const { return coreOfWorker[worker]; }
+
   bool reachesTensors(uint32_t address, uint32_t size) const {
     return uint64_t{address} + size > tensorsBegin;
+  }
+
+  /// Waits for the deferred work that may touch these bytes of a worker's L1.
+  void settle(uint32_t worker, uint32_t address, uint32_t size) {
+    if (reachesTensors(address, size))
+      executor.join();
+    else if (uint64_t{address} + size > chip.l1Base && address < buffersEnd)
+      executor.join(worker);
   }
 
   const Chip& chip;
@@ -49,11 +72,14 @@ public:
   Executor& executor;
   Scheduler scheduler;
   Noc noc;
+  Signals signals{*this};
   trace::Report report;
 
 private:
   void checkGrid() const;
   std::vector<CircularBuffer> placeBuffers();
+  uint32_t placeOnTensor(const CircularBufferSpec& spec);
+  void clearSemaphores(const Core& core) const;
   void mapNoc();
   void startKernels();
   void start(Processor& processor, const Kernel& kernel, const KernelImage& image);
@@ -66,6 +92,8 @@ private:
   std::vector<uint64_t> dramAddresses;
   std::vector<uint64_t> l1Addresses;
   std::vector<std::shared_ptr<const KernelImage>> images;
+  std::vector<const Buffer*> backingTensors;
+  std::vector<Core*> coreOfWorker;
   size_t stacksInUse = 0;
   std::vector<Core> cores; ///< Last, so that parked fibers unwind while their code is loaded.
 };

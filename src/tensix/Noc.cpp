@@ -9,15 +9,19 @@ Noc::Noc(const Chip& chip) : timing(chip.timing), size(chip.nocSize), banks(chip
     network.resize(size_t{size.x} * size.y);
 }
 
-/// Queues the flits on the route, and returns when the slowest queue has passed them.
-Cycles Noc::carry(uint32_t noc, Coord from, Coord to, uint32_t bytes, Cycles now) {
-  const uint32_t flits = (bytes + timing.flitBytes - 1) / timing.flitBytes +
-                         (bytes + timing.packetBytes - 1) / timing.packetBytes;
-  Cycles done = now;
-  const auto join = [&](Cycles& queue) {
-    queue = std::max(queue, now) + flits;
-    done = std::max(done, queue);
-  };
+uint32_t Noc::flitsFor(uint32_t bytes) const {
+  return (bytes + timing.flitBytes - 1) / timing.flitBytes +
+         (bytes + timing.packetBytes - 1) / timing.packetBytes;
+}
+
+uint32_t Noc::hops(uint32_t noc, Coord from, Coord to) const {
+  if (noc != 0)
+    std::swap(from, to);
+  return (to.x + size.x - from.x) % size.x + (to.y + size.y - from.y) % size.y;
+}
+
+template <typename Visit>
+void Noc::forEachQueue(uint32_t noc, Coord from, Coord to, Visit join) {
   uint32_t x = from.x;
   uint32_t y = from.y;
   Router* network = routers[noc].data();
@@ -36,6 +40,16 @@ Cycles Noc::carry(uint32_t noc, Coord from, Coord to, uint32_t bytes, Cycles now
       join(here().alongX);
   }
   join(here().eject);
+}
+
+/// Queues the flits on the route, and returns when the slowest queue has passed them.
+Cycles Noc::carry(uint32_t noc, Coord from, Coord to, uint32_t bytes, Cycles now) {
+  const uint32_t flits = flitsFor(bytes);
+  Cycles done = now;
+  forEachQueue(noc, from, to, [&](Cycles& queue) {
+    queue = std::max(queue, now) + flits;
+    done = std::max(done, queue);
+  });
   return done;
 }
 
@@ -63,7 +77,33 @@ Noc::WriteTimes Noc::write(uint32_t noc, Coord writer, Endpoint target, uint32_t
                            Cycles now) {
   const Cycles sent =
       std::max(carry(noc, writer, target.router, bytes, now), serve(target, bytes, now));
-  return {.sent = sent, .acknowledged = sent + roundTrip(writer, target)};
+  return {.sent = sent,
+          .arrived = sent + timing.nocEntry + hops(noc, writer, target.router) * timing.hop,
+          .acknowledged = sent + roundTrip(writer, target)};
+}
+
+Noc::WriteTimes Noc::multicast(uint32_t noc, Coord writer, std::span<const Coord> targets,
+                               uint32_t bytes, Cycles now) {
+  std::vector<Cycles*> tree;
+  uint32_t depth = 0;
+  Cycles acknowledgement = 0;
+  for (const Coord target : targets) {
+    forEachQueue(noc, writer, target, [&](Cycles& queue) { tree.push_back(&queue); });
+    depth = std::max(depth, hops(noc, writer, target));
+    acknowledgement = std::max(acknowledgement, roundTrip(writer, {target}));
+  }
+  std::ranges::sort(tree);
+  tree.erase(std::unique(tree.begin(), tree.end()), tree.end());
+
+  const uint32_t packets = (bytes + timing.packetBytes - 1) / timing.packetBytes;
+  Cycles sent = now;
+  for (Cycles* queue : tree) {
+    *queue = std::max(*queue, now) + flitsFor(bytes) + packets * depth * timing.hop;
+    sent = std::max(sent, *queue);
+  }
+  return {.sent = sent,
+          .arrived = sent + timing.nocEntry + depth * timing.hop,
+          .acknowledged = sent + acknowledgement};
 }
 
 } // namespace tw::tensix

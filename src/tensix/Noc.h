@@ -9,6 +9,7 @@
 
 #include "tensix/Chip.h"
 
+#include <span>
 #include <vector>
 
 namespace tw::tensix {
@@ -27,12 +28,17 @@ public:
 
   struct WriteTimes {
     Cycles sent; ///< The source may be reused.
+    Cycles arrived;
     Cycles acknowledged;
   };
 
   /// Calls must come in order of `now`. A read returns when its data has landed.
   Cycles read(uint32_t noc, Coord reader, Endpoint source, uint32_t bytes, Cycles now);
   WriteTimes write(uint32_t noc, Coord writer, Endpoint target, uint32_t bytes, Cycles now);
+
+  /// The data crosses each link of the tree once, after the whole tree has been reserved.
+  WriteTimes multicast(uint32_t noc, Coord writer, std::span<const Coord> targets, uint32_t bytes,
+                       Cycles now);
 
 private:
   struct Router {
@@ -42,6 +48,10 @@ private:
     Cycles eject = 0;
   };
 
+  uint32_t flitsFor(uint32_t bytes) const;
+  uint32_t hops(uint32_t noc, Coord from, Coord to) const;
+  template <typename Visit>
+  void forEachQueue(uint32_t noc, Coord from, Coord to, Visit join);
   Cycles carry(uint32_t noc, Coord from, Coord to, uint32_t bytes, Cycles now);
   Cycles serve(Endpoint memory, uint32_t bytes, Cycles now);
   Cycles roundTrip(Coord from, Endpoint to) const;

@@ -39,6 +39,12 @@ HWY_INLINE Floats packerRound(Floats value) {
   return floatsOf(hn::IfThenZeroElse(hn::Lt(magnitude, word(0x00800000)), rounded));
 }
 
+template <typename Integer>
+void narrow(const std::byte* slot, std::byte* tile) {
+  std::copy_n(reinterpret_cast<const uint32_t*>(slot), kTileElements,
+              reinterpret_cast<Integer*>(tile));
+}
+
 void pack(const Command& command) {
   HWY_ALIGN float kept[kTileElements];
   const auto* slot = reinterpret_cast<const float*>(command.a);
@@ -48,7 +54,13 @@ void pack(const Command& command) {
   }
   std::byte* tile = command.out;
   const bool adds = command.accumulate != 0;
-  if (command.formatA == DataFormat::Float32) {
+  if (const uint32_t bytes = info(command.formatA).elementBytes; isInteger(command.formatA)) {
+    (bytes == 4 ? narrow<uint32_t> : (bytes == 2 ? narrow<uint16_t> : narrow<uint8_t>))(command.a,
+                                                                                        tile);
+  } else if (isBlockFloat(command.formatA)) {
+    forEachVector([&](size_t i) HWY_ATTR { store(packerRound(load(slot + i)), kept + i); });
+    encodeBlockFloat(kept, command.formatA, BlockFloatRounding::Packer, tile);
+  } else if (command.formatA == DataFormat::Float32) {
     auto* out = reinterpret_cast<float*>(tile);
     forEachVector([&](size_t i) HWY_ATTR {
       const Floats value = load(slot + i);

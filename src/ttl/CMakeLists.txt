@@ -31,8 +31,9 @@ tw_layer(tw_ttl
           passes/InsertIntermediates.cpp passes/InsertSync.cpp passes/KeepSumsInDst.cpp
           passes/KernelConfig.cpp passes/LowerCompute.cpp passes/MaterializeLoopState.cpp
           passes/Pipeline.cpp passes/SelectFpu.cpp passes/Staging.cpp passes/Subblock.cpp
-          passes/VerifyBlocks.cpp
-          emit/Identifiers.cpp emit/PrintCpp.cpp
+          passes/VerifyBlocks.cpp passes/CoalesceAcquires.cpp passes/PlanPipes.cpp
+          passes/SplitThreads.cpp passes/LowerDataMovement.cpp
+          emit/Helpers.cpp emit/Identifiers.cpp emit/PrintCpp.cpp
   PUBLIC tw_support
   PRIVATE llvm::MLIR llvm::LLVM)
 add_dependencies(tw_ttl tw_ttl_generated)

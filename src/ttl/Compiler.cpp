@@ -4,6 +4,7 @@
 #include "ttl/Import.h"
 #include "ttl/emit/PrintCpp.h"
 #include "ttl/passes/Passes.h"
+#include "ttl/passes/PipeGraph.h"
 
 #include <mlir/IR/Verifier.h>
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
@@ -66,13 +67,27 @@ Program describeProgram(ModuleOp module) {
                      .location = sourceOf(module.getLoc()),
                      .grid = {static_cast<uint32_t>(grid[0]), static_cast<uint32_t>(grid[1])}};
   for (BufferOp buffer : physicalBuffers(module))
-    program.buffers.push_back({.index = static_cast<uint32_t>(*buffer.getIndex()),
-                               .name = buffer.getSymName().str(),
-                               .location = sourceOf(buffer.getLoc()),
-                               .format = buffer.getType().getFormat(),
-                               .pagesPerBlock = static_cast<uint32_t>(buffer.getType().getTiles()),
-                               .blocks = static_cast<uint32_t>(buffer.getBlocks()),
-                               .unpackToDst = buffer.getDirect()});
+    program.buffers.push_back(
+        {.index = static_cast<uint32_t>(*buffer.getIndex()),
+         .name = buffer.getSymName().str(),
+         .location = sourceOf(buffer.getLoc()),
+         .format = buffer.getType().getFormat(),
+         .pagesPerBlock = static_cast<uint32_t>(buffer.getType().getTiles()),
+         .blocks = static_cast<uint32_t>(buffer.getBlocks()),
+         .unpackToDst = buffer.getDirect(),
+         .rawPageBytes = static_cast<uint32_t>(buffer.getRowBytes().value_or(0))});
+  for (BufferOp buffer : module.getOps<BufferOp>()) {
+    CircularBufferSpec& spec = program.buffers[*buffer.getIndex()];
+    if (const std::optional<ArrayRef<int64_t>> backing = buffer.getBacking())
+      spec.backing = {static_cast<uint32_t>((*backing)[0]), static_cast<uint32_t>((*backing)[1])};
+    if (buffer.getShares() && !buffer.getHidden())
+      spec.name += "/" + buffer.getSymName().str();
+  }
+  const PipeGraph graph = PipeGraph::of(module);
+  program.pipes = graph.pipes;
+  program.scratchBytes = graph.scratchWords * sizeof(uint32_t);
+  if (const auto semaphores = module->getAttrOfType<DenseI64ArrayAttr>(attr::kSemaphores))
+    llvm::append_range(program.semaphores, semaphores.asArrayRef());
   recordRoles(module, program.buffers);
   for (func::FuncOp kernel : module.getOps<func::FuncOp>())
     if (roleOf(kernel) == KernelRole::Compute)
@@ -82,7 +97,8 @@ Program describeProgram(ModuleOp module) {
 
 } // namespace
 
-Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps) {
+Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
+                std::vector<tw::Diagnostic>& warnings) {
   MLIRContext context(dialects(), MLIRContext::Threading::DISABLED);
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
@@ -90,6 +106,8 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps) 
   const ScopedDiagnosticHandler handler(&context, [&](mlir::Diagnostic& reported) {
     if (!error && reported.getSeverity() == DiagnosticSeverity::Error)
       error = convert(reported);
+    if (reported.getSeverity() == DiagnosticSeverity::Warning)
+      warnings.push_back(convert(reported));
   });
   const auto require = [&](LogicalResult result) {
     if (failed(result))

@@ -57,7 +57,8 @@ struct Dumps {
 };
 
 /// Compiles a `builtin.module`. Throws `Error`.
-Program compile(const OpSpec& module, const Options& options, const Dumps& dumps);
+Program compile(const OpSpec& module, const Options& options, const Dumps& dumps,
+                std::vector<Diagnostic>& warnings);
 
 /// The whole of `ttlang-opt`.
 int optMain(int argc, char** argv);

@@ -3,6 +3,7 @@
 #include "support/Diagnostic.h"
 #include "support/Text.h"
 
+#include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -27,11 +28,48 @@ constexpr OptionInfo kTable[] = {
      "Let the compiler add buffers for intermediate values. Off: an error where one is needed."},
     {"l1-budget", "l1-budget-override", &Options::l1Budget,
      "Bytes of L1 for the buffers of each node; 0 means all that the chip has free."},
+    {"reuse-user-dfbs", "reuse-user-dfbs", &Options::reuseUserBuffers,
+     "If the buffers do not fit otherwise, share those that one kernel uses at different times."},
+    {"accumulation-strategy", "accumulation-strategy", &Options::accumulation,
+     "Where a loop's sum of products is kept. auto and dst: in DST if it fits. l1-pack: in L1.",
+     "auto,dst,l1-pack"},
+    {"strict-f32-acc", "strict-f32-acc", &Options::strictF32Accumulation,
+     "An error, rather than a warning, where a loop's += on a reserved block rounds at every "
+     "step."},
+    {"pipe-global-semaphores-only", "pipe-global-semaphores-only", &Options::globalSemaphoresOnly,
+     "Count the arrivals of pipes in scratch memory, and leave all semaphore ids free."},
+
+    {"subblock-sync", "subblock-sync", &Options::ignoredOff,
+     "No effect: blocks are reserved and pushed as the program says."},
+    {"auto-sync", "auto-sync", &Options::ignoredOff,
+     "No effect: the older name of the option above."},
+    {"combine-pack-tiles", "combine-pack-tiles", &Options::ignoredOn,
+     "No effect: a section always packs in one loop, with explicit indices."},
+    {"pipe-computed-addresses", "pipe-computed-addresses", &Options::ignoredOn,
+     "No effect: a receiver always publishes its address, in the one word that posts the receive."},
+    {"pipe-capacity-sync", "pipe-capacity-sync", &Options::ignoredOn,
+     "No effect: every transfer has a post of its own."},
+    {"pipe-batch-tiles", "pipe-batch-tiles", &Options::ignoredNumber,
+     "No effect: transfers are not grouped."},
+    {"dfb-exact-coloring-search-limit", "exact-coloring-search-limit", &Options::ignoredNumber,
+     "No effect: lifetimes are intervals, which need no search."},
+    {"unsafe-assume-dfb-allocation-groups", "unsafe-assume-allocation-groups", &Options::ignoredOff,
+     "No effect: buffers are shared only where that is proven safe."},
+    {"specialize-cores", "specialize-cores", &Options::ignoredOff,
+     "No effect: all nodes run one kernel, which finds its part from its coordinates."},
 };
 
 void setNumber(Options& options, const OptionInfo& option, llvm::StringRef text,
                std::string_view spelling, std::string_view origin) {
-  if (text.getAsInteger(10, options.*std::get<uint32_t Options::*>(option.field)))
+  uint32_t& field = options.*std::get<uint32_t Options::*>(option.field);
+  if (!option.choices.empty()) {
+    llvm::SmallVector<llvm::StringRef> choices;
+    llvm::StringRef(option.choices).split(choices, ',');
+    field = std::ranges::find(choices, text) - choices.begin();
+    if (field == choices.size())
+      throw Error(ErrorKind::Value, concat(spelling, " in ", origin, " needs one of {",
+                                           option.choices, "}, not '", text.str(), "'"));
+  } else if (text.getAsInteger(10, field))
     throw Error(ErrorKind::Value,
                 concat(spelling, " in ", origin, " needs a whole number, not '", text.str(), "'"));
 }
@@ -47,10 +85,14 @@ std::string suggestion(llvm::StringRef word) {
 } // namespace
 
 std::string OptionInfo::usage() const {
+  if (!choices.empty())
+    return concat("--ttl-", flag, " {", choices, '}');
   return isSwitch() ? concat("--ttl-", flag, ", --no-ttl-", flag) : concat("--ttl-", flag, " N");
 }
 
 std::string OptionInfo::defaultText() const {
+  if (!choices.empty())
+    return std::string(choices.substr(0, choices.find(',')));
   const Options defaults;
   if (isSwitch())
     return defaults.*std::get<bool Options::*>(field) ? "on" : "off";

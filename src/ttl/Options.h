@@ -17,7 +17,18 @@ struct Options {
   bool reduceFullFp32 = true;
   bool matmulFullFp32 = true;
   bool compilerBuffers = true;
+  bool reuseUserBuffers = true;
+  bool strictF32Accumulation = false;
+  bool globalSemaphoresOnly = false;
   uint32_t l1Budget = 0;
+
+  enum Accumulation : uint8_t { Automatic, InDst, InL1 };
+  uint32_t accumulation = Automatic;
+
+  // Where the options that have no effect here go.
+  bool ignoredOn = true;
+  bool ignoredOff = false;
+  uint32_t ignoredNumber = 0;
 };
 
 struct OptionInfo {
@@ -25,6 +36,7 @@ struct OptionInfo {
   std::string_view pipelineName; ///< In `ttl-to-ttkernel-pipeline{...}`.
   std::variant<bool Options::*, uint32_t Options::*> field;
   std::string_view help;
+  std::string_view choices; ///< If set, the number is a position among these, split at commas.
 
   bool isSwitch() const { return std::holds_alternative<bool Options::*>(field); }
   /// "--ttl-x, --no-ttl-x" or "--ttl-x N".

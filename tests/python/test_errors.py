@@ -149,8 +149,9 @@ def test_the_number_of_buffers_is_the_chips(chip):
 
     x = upload(X, ttnn.open_device())
     operation(x, limit)
-    with fails_at("made", f"needs {limit + 1} buffers, and {chip} has {limit}"):
-        operation(x, limit + 1)
+    with pytest.warns(UserWarning, match=f"hardware limit is {limit}"):
+        with fails_at("made", f"needs {limit + 1} buffers, and {chip} has {limit}"):
+            operation(x, limit + 1)
 
 
 def test_a_grid_larger_than_the_chip(device):
@@ -171,8 +172,6 @@ def test_bad_calls(device):
         operation()  # missing
     with fails_at("array", "numpy.ndarray", kind=TypeError):
         operation(X)  # array
-    with fails_at("rows", "row-major"):
-        operation(ttnn.from_numpy(X, layout=ttnn.ROW_MAJOR_LAYOUT, device=device))  # rows
 
 
 def test_an_unsupported_statement(device):
@@ -206,7 +205,7 @@ def test_work_in_the_wrong_kind_of_kernel(device):
 
 def test_a_constant_that_depends_on_the_node(device):
     with fails_at("index", "a constant is needed", kind=TypeError):
-        move(device, lambda a, buffer: [1, 2][ttl.node(dims=1)], grid=(2, 1))  # index
+        move(device, lambda a, buffer: "ab"[ttl.node(dims=1)], grid=(2, 1))  # index
 
 
 def test_a_name_assigned_in_one_arm(device):
@@ -292,7 +291,7 @@ def test_limits_are_refused(device):
     def endless(a, buffer):
         count = 0
         while True:
-            count += [1, 1][count % 2]
+            count += len("ab"[count % 2])
 
     with pytest.raises(tilewright.Error, match="more than 100000 steps"):
         move(device, endless)

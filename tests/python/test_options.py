@@ -78,10 +78,11 @@ def test_l1_budget(tensors, flags):
 
 
 def test_compiler_buffers_can_be_forbidden():
+    def formula(x):
+        return ttl.transpose(-x)  # staged
+
     with fails_at("staged", "--no-ttl-compiler-dfbs"):
-        evaluate(
-            lambda x: ttl.transpose(-x), data((1, 1)), options="--no-ttl-compiler-dfbs"
-        )  # staged
+        evaluate(formula, data((1, 1)), options="--no-ttl-compiler-dfbs")
 
 
 def test_help_lists_what_the_manual_lists():

@@ -86,6 +86,8 @@ TEST(TileMath, SimdFormsAgreeWithTheTable) {
   const float edges[] = {0, -0.0F, INFINITY, -INFINITY, NAN, 88.7F, 89, 1e30F, -1e30F};
   std::ranges::copy(edges, a.begin());
   for (const TileFunction& function : tileFunctions()) {
+    if (function.evaluateIntegers || function.integerParameters)
+      continue;
     const Tile got = run(sfpu(function, true), a, b);
     for (size_t i = 0; i < got.size(); ++i) {
       const auto want = static_cast<float>(function.evaluate(a[i], b[i], a[i], 1.7F, 0, 0));

@@ -37,6 +37,19 @@ constexpr uint64_t nocAddress(uint32_t x, uint32_t y, uint32_t offset) {
 /// In the first compile-time word of a tensor accessor; the second is the page size.
 inline constexpr uint32_t kAccessorDram = 2;
 inline constexpr uint32_t kAccessorWords = 2;
+/// A sharded tensor has more: its rank (2) and number of cores, its shape and that of a shard in
+/// pages, and the cores' coordinates, two to a word.
+inline constexpr uint32_t kAccessorSharded = 1;
+inline constexpr uint32_t kShardWords = 6;
+
+/// A multicast address has the rectangle's end in the usual place, and its start above that.
+constexpr uint64_t multicastAddress(uint32_t startX, uint32_t startY, uint32_t endX, uint32_t endY,
+                                    uint32_t offset) {
+  return nocAddress(startX, startY, 0) << 2 * kNocCoordinateBits | nocAddress(endX, endY, offset);
+}
+
+/// Semaphores lie just below the first free address of L1.
+inline constexpr uint32_t kSemaphoreStride = 16;
 
 } // namespace tw::abi
 
@@ -56,6 +69,14 @@ inline constexpr uint32_t kAccessorWords = 2;
   X(uint64_t, pageAddress, uint32_t dram, uint32_t base, uint32_t pageSize, uint32_t page)         \
   X(void, nocRead, uint64_t source, uint32_t destination, uint32_t size, uint32_t noc)             \
   X(void, nocWrite, uint32_t source, uint64_t destination, uint32_t size, uint32_t noc)            \
+  X(void, nocMulticast, uint32_t source, uint64_t destination, uint32_t size, uint32_t count,      \
+    uint32_t loopback, uint32_t noc)                                                               \
+  X(void, nocIncrement, uint64_t destination, uint32_t amount, uint32_t multicastCount,            \
+    uint32_t noc)                                                                                  \
+  X(void, nocAtomicBarrier, uint32_t noc)                                                          \
+  X(uint32_t, semaphoreAddress, uint32_t id)                                                       \
+  X(void, semaphoreWait, uint32_t address, uint32_t value, uint32_t atLeast)                       \
+  X(void, poll)                                                                                    \
   X(void, nocReadBarrier, uint32_t noc)                                                            \
   X(void, nocWriteBarrier, uint32_t noc)                                                           \
   X(void, nocWritesFlushed, uint32_t noc)                                                          \

@@ -17,7 +17,17 @@ TW_HOST_CALLS(TW_DECLARE)
 #undef TW_DECLARE
 } // namespace tw::host
 
-enum class DataFormat : uint8_t { Float32 = 0, Float16_b = 5, Invalid = 0xFF };
+enum class DataFormat : uint8_t {
+  Float32 = 0,
+  Float16_b = 5,
+  Bfp8_b = 6,
+  Bfp4_b = 7,
+  Int32 = 8,
+  UInt16 = 9,
+  UInt32 = 24,
+  UInt8 = 30,
+  Invalid = 0xFF
+};
 
 template <typename T>
 FORCE_INLINE T get_arg_val(int index) {

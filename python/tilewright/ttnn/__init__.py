@@ -21,7 +21,11 @@ from tilewright.ttnn._memory import (
     DRAM_MEMORY_CONFIG,
     L1_MEMORY_CONFIG,
     MemoryConfig,
+    ShardOrientation,
+    ShardSpec,
+    ShardStrategy,
     TensorMemoryLayout,
+    create_sharded_memory_config,
 )
 from tilewright.ttnn._operations import add, multiply, subtract
 from tilewright.ttnn._tensor import TILE_SIZE, Shape, Tensor, deallocate
@@ -29,6 +33,12 @@ from tilewright.ttnn.device import GetNumAvailableDevices, get_num_devices
 
 bfloat16 = DataType.BFLOAT16
 float32 = DataType.FLOAT32
+bfloat8_b = DataType.BFLOAT8_B
+bfloat4_b = DataType.BFLOAT4_B
+int32 = DataType.INT32
+uint32 = DataType.UINT32
+uint16 = DataType.UINT16
+uint8 = DataType.UINT8
 TILE_LAYOUT = Layout.TILE
 ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
 mul = multiply
@@ -51,11 +61,17 @@ __all__ = [
     "Layout",
     "MemoryConfig",
     "Shape",
+    "ShardOrientation",
+    "ShardSpec",
+    "ShardStrategy",
     "Tensor",
     "TensorMemoryLayout",
     "add",
+    "bfloat4_b",
+    "bfloat8_b",
     "bfloat16",
     "close_device",
+    "create_sharded_memory_config",
     "deallocate",
     "device",
     "empty",
@@ -65,6 +81,7 @@ __all__ = [
     "from_numpy",
     "from_torch",
     "get_num_devices",
+    "int32",
     "mul",
     "multiply",
     "open_device",
@@ -77,6 +94,9 @@ __all__ = [
     "to_memory_config",
     "to_numpy",
     "to_torch",
+    "uint8",
+    "uint16",
+    "uint32",
     "zeros",
     "zeros_like",
 ]

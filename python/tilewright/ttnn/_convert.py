@@ -9,8 +9,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright import _runtime
-from tilewright._errors import BadTypeError
+from tilewright._errors import BadTypeError, BadValueError
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn._checks import optional, require
 from tilewright.ttnn._device import Device
@@ -20,18 +19,22 @@ from tilewright.ttnn._tensor import Tensor
 _NUMPY_TYPES: dict[DataType, Any] = {
     DataType.BFLOAT16: ml_dtypes.bfloat16,
     DataType.FLOAT32: np.float32,
+    DataType.BFLOAT8_B: np.float32,
+    DataType.BFLOAT4_B: np.float32,
+    DataType.INT32: np.int32,
+    DataType.UINT32: np.uint32,
+    DataType.UINT16: np.uint16,
+    DataType.UINT8: np.uint8,
 }
 
 
-def _default_dtype(function: str, array: NDArray[Any]) -> DataType:
+def _default_dtype(array: NDArray[Any]) -> DataType:
     if array.dtype in (ml_dtypes.bfloat16, np.float16):
         return DataType.BFLOAT16
     if array.dtype.kind == "f":
         return DataType.FLOAT32
-    raise BadTypeError.here(
-        f"ttnn.{function}: tensors of {array.dtype} are not supported",
-        "pass dtype=ttnn.bfloat16 or dtype=ttnn.float32",
-    )
+    exact = [dtype for dtype, host in _NUMPY_TYPES.items() if host == array.dtype]
+    return exact[0] if exact else DataType.INT32
 
 
 def _from_array(
@@ -44,19 +47,21 @@ def _from_array(
 ) -> Tensor:
     if not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise BadTypeError.here(f"ttnn.{function}: {array.dtype} is not a type of real numbers")
-    chosen = optional(function, "dtype", dtype, DataType) or _default_dtype(function, array)
+    chosen = optional(function, "dtype", dtype, DataType) or _default_dtype(array)
     owner = optional(function, "device", device, Device)
     config = optional(function, "memory_config", memory_config, MemoryConfig) or DRAM_MEMORY_CONFIG
-    storage = _runtime.Tensor(
-        array.shape,
-        chosen,
-        optional(function, "layout", layout, Layout) or Layout.TILE,
-        owner._native if owner else None,
-        config.buffer_type,
-    )
-    elements = np.ascontiguousarray(array, dtype=_NUMPY_TYPES[chosen])
-    storage.write(elements.reshape(-1).view(np.uint8))
-    return Tensor(storage, owner)
+    chosen_layout = optional(function, "layout", layout, Layout) or Layout.TILE
+    tensor = Tensor._allocate(array.shape, chosen, chosen_layout, owner, config)
+    host_type = np.dtype(_NUMPY_TYPES[chosen])
+    if host_type.kind in "iu" and not (
+        array.dtype.kind in "iu" and array.itemsize == host_type.itemsize
+    ):
+        limits = np.iinfo(host_type)
+        if not limits.min <= float(array.min()) <= float(array.max()) <= limits.max:
+            raise BadValueError.here(f"ttnn.{function}: the values do not fit {host_type}")
+    elements = np.ascontiguousarray(array, dtype=host_type)
+    tensor._native.write(elements.reshape(-1).view(np.uint8))
+    return tensor
 
 
 def _to_array(function: str, tensor: object) -> NDArray[Any]:
@@ -122,9 +127,9 @@ def to_torch(tensor: Tensor, dtype: Any = None) -> Any:
     return result if dtype is None else result.to(dtype)
 
 
-def _copy(function: str, tensor: Tensor, device: object, memory_config: object) -> Tensor:
-    array = _to_array(function, tensor)
-    return _from_array(function, array, tensor.dtype, tensor.layout, device, memory_config)
+def _copy(function: str, tensor: Tensor, device: Device | None, memory_config: object) -> Tensor:
+    config = optional(function, "memory_config", memory_config, MemoryConfig) or DRAM_MEMORY_CONFIG
+    return require(function, "tensor", tensor, Tensor)._moved(device, config)
 
 
 def to_device(tensor: Tensor, device: Device, memory_config: MemoryConfig | None = None) -> Tensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tilewright import _launch, _runtime
+from tilewright._overrides import overrides
 from tilewright.ttnn._checks import require
 
 
@@ -28,10 +29,21 @@ class Device:
         return "wormhole_b0" if name == "wormhole" else name
 
     def compute_with_storage_grid_size(self) -> CoreCoord:
-        return CoreCoord(*self._native.chip.grid)
+        return CoreCoord(*(overrides.grid or self._native.chip.grid))
 
     def __repr__(self) -> str:
         return f"Device({self._id}, simulated {self._native.chip.name})"
+
+
+_implicit: dict[str, Device] = {}
+
+
+def implicit_device() -> Device:
+    """Where a launch runs if its tensors are all on the host."""
+    chip = _launch.default_chip().name
+    if chip not in _implicit:
+        _implicit[chip] = Device(0)
+    return _implicit[chip]
 
 
 def open_device(

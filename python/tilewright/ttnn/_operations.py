@@ -5,6 +5,7 @@ from __future__ import annotations
 from tilewright import _launch, _runtime
 from tilewright._runtime import BinaryOp, DataType
 from tilewright.ttnn._checks import optional, require
+from tilewright.ttnn._device import implicit_device
 from tilewright.ttnn._memory import MemoryConfig
 from tilewright.ttnn._tensor import Tensor
 
@@ -26,16 +27,22 @@ class _Binary:
     ) -> Tensor:
         name = self.__name__
         config = optional(name, "memory_config", memory_config, MemoryConfig)
-        result, report = _runtime.binary(
+        a = require(name, "input_tensor_a", input_tensor_a, Tensor)
+        b = require(name, "input_tensor_b", input_tensor_b, Tensor)
+        device = a.device() or b.device() or implicit_device()
+        storage, report = _runtime.binary(
             self._op,
-            require(name, "input_tensor_a", input_tensor_a, Tensor)._native,
-            require(name, "input_tensor_b", input_tensor_b, Tensor)._native,
+            a._on(device)._native,
+            b._on(device)._native,
             optional(name, "dtype", dtype, DataType),
             config.buffer_type if config else None,
             _launch.threads(),
         )
         _launch.record(report)
-        return Tensor(result, input_tensor_a.device())
+        result = Tensor(storage, device, config or a.memory_config())
+        if a.device() is None and b.device() is None:
+            return result._moved(None, result.memory_config())
+        return result._moved(device, config) if config and config.is_sharded() else result
 
 
 add = _Binary(BinaryOp.ADD)

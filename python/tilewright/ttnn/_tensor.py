@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
 
 from tilewright import _runtime
-from tilewright._errors import Error
+from tilewright._errors import Error, MissingNameError
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
@@ -32,17 +33,56 @@ class Shape(tuple[int, ...]):
         return f"Shape({list(self)})"
 
 
+class Tile(NamedTuple):
+    tile_shape: tuple[int, int] = (TILE_SIZE, TILE_SIZE)
+
+
 class Tensor:
     """Made by `from_torch`, `from_numpy` and operations."""
 
-    def __init__(self, storage: _runtime.Tensor, device: Device | None) -> None:
+    tile = Tile()
+
+    def __init__(
+        self, storage: _runtime.Tensor, device: Device | None, memory_config: MemoryConfig
+    ) -> None:
         self._storage: _runtime.Tensor | None = storage
         self._device = device
-        self._memory_config = MemoryConfig(buffer_type=storage.space)
+        self._memory_config = memory_config
         self.shape = Shape(storage.shape)
         self.padded_shape = Shape(storage.padded_shape)
         self.dtype = storage.dtype
         self.layout = storage.layout
+
+    @staticmethod
+    def _allocate(
+        shape: Sequence[int],
+        dtype: _runtime.DataType,
+        layout: _runtime.Layout,
+        device: Device | None,
+        config: MemoryConfig,
+    ) -> Tensor:
+        shards = config.shard_spec if device else None
+        storage = _runtime.Tensor(
+            shape,
+            dtype,
+            layout,
+            device._native if device else None,
+            config.buffer_type,
+            shards._cores() if shards else [],
+            shards.shape if shards else (0, 0),
+        )
+        return Tensor(storage, device, config)
+
+    def _moved(self, device: Device | None, config: MemoryConfig) -> Tensor:
+        if self._device is not None:
+            self._device._native.require_open()
+        result = Tensor._allocate(self.shape, self.dtype, self.layout, device, config)
+        result._native.copy_from(self._native)
+        return result
+
+    def _on(self, device: Device) -> Tensor:
+        """Itself, or a copy on the device if it is on the host."""
+        return self if self._device else self._moved(device, self._memory_config)
 
     @property
     def _native(self) -> _runtime.Tensor:
@@ -63,6 +103,28 @@ class Tensor:
         from tilewright.ttnn._convert import to_torch
 
         return to_torch(self)
+
+    def get_tile(self) -> Tile:
+        return self.tile
+
+    def _combined(self, name: str, other: Tensor) -> Tensor:
+        from tilewright.ttnn import _operations
+
+        return getattr(_operations, name)(self, other)  # type: ignore[no-any-return]
+
+    def __add__(self, other: Tensor) -> Tensor:
+        return self._combined("add", other)
+
+    def __sub__(self, other: Tensor) -> Tensor:
+        return self._combined("subtract", other)
+
+    def __mul__(self, other: Tensor) -> Tensor:
+        return self._combined("multiply", other)
+
+    def __matmul__(self, other: Tensor) -> NoReturn:
+        raise MissingNameError.here(
+            "Tilewright's ttnn does not have 'ttnn.matmul', which '@' calls"
+        )
 
     def __repr__(self) -> str:
         place = self._memory_config.buffer_type.name if self._device else "host"

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import numbers
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 from tilewright._errors import BadTypeError
 from tilewright._runtime import DataType
-from ttl._frontend import ir
-from ttl._frontend.scalars import Scalar
+from ttl._frontend import formats, ir
+from ttl._frontend.scalars import Loops, NeedsUnrolling, Scalar
 
 Shape = tuple[int, ...]
 
 MOST_TILES = 1 << 20  # Far beyond what L1 holds; it keeps later arithmetic small.
 
 
-def as_shape(shape: Any, what: str = "shape") -> Shape:
+def as_shape(shape: Any, least_rank: int = 2) -> Shape:
     try:
         extents = tuple(operator.index(extent) for extent in shape)
     except TypeError:
         raise ir.error(
-            f"{what} must be a tuple of integers, not {shape!r}", "", BadTypeError
+            f"shape must be a tuple of integers, not {shape!r}", "", BadTypeError
         ) from None
-    if len(extents) < 2 or min(extents) < 1:
-        raise ir.error(f"{what} must have at least two extents, all positive, and is {extents}")
+    if len(extents) < least_rank or min(extents) < 1:
+        raise ir.error(
+            f"shape must have at least {least_rank} extents, all positive, and is {extents}"
+        )
     if tiles_in(extents) > MOST_TILES:
         raise ir.error(f"a block of {extents} tiles is larger than the limit of {MOST_TILES}")
     return extents
@@ -38,18 +40,6 @@ def tiles_in(shape: Sequence[int]) -> int:
     return count
 
 
-def as_dtype(dtype: object) -> DataType:
-    """From ttnn's, PyTorch's or NumPy's type, or a name."""
-    if isinstance(dtype, DataType):
-        return dtype
-    name = getattr(dtype, "__name__", str(dtype)).rpartition(".")[2].lower()
-    if name in ("bf16", "bfloat16", "f16", "float16"):
-        return DataType.BFLOAT16
-    if name in ("f32", "float32"):
-        return DataType.FLOAT32
-    raise ir.error(f"the data type {dtype!r} is not supported", "use bfloat16 or float32")
-
-
 def as_number(value: Any, what: str) -> float:
     if not isinstance(value, numbers.Real | Scalar):
         raise ir.error(f"{what} must be a number, not {describe(value)}", "", BadTypeError)
@@ -57,8 +47,8 @@ def as_number(value: Any, what: str) -> float:
 
 
 def describe(value: object) -> str:
-    if isinstance(value, Block):
-        return f"a block of shape {value.shape}"
+    if isinstance(value, Expression):
+        return f"a computed block of shape {value.shape}"
     return getattr(value, "description", None) or f"a value of type {type(value).__name__}"
 
 
@@ -80,6 +70,12 @@ class Block:
     dtype: DataType
     #: Made of fills that name no type, so it takes the type of whatever it meets.
     untyped = False
+    #: For an older broadcast that states no shape: remakes the value at the shape that it meets.
+    stretch: Callable[[Shape], Block] | None = None
+    tile = (32, 32)
+
+    def stretched(self, shape: Shape) -> Block:
+        return self.stretch(shape) if self.stretch and shape != self.shape else self
 
     def read(self) -> ir.Value:
         raise NotImplementedError
@@ -139,7 +135,8 @@ class Block:
 class Expression(Block):
     """An immutable value; it stays valid after the blocks behind it are popped."""
 
-    def __init__(self, value: ir.Value, untyped: bool = False) -> None:
+    def __init__(self, value: ir.Value, untyped: bool = False, loops: Loops = frozenset()) -> None:
+        self.loops = loops
         self.value = value
         self.shape = value.type.shape
         self.dtype = value.type.dtype
@@ -149,18 +146,14 @@ class Expression(Block):
         return self.value
 
     def _not_in_a_buffer(self, *_: object, **__: object) -> NoReturn:
-        raise ir.error(
+        # A block that a loop has carried is its contents alone, unless the loop is unrolled.
+        error = ir.error(
             "this is a computed value, and only a block of a buffer can be stored to or released",
             "get such a block from reserve() or wait()",
         )
+        raise NeedsUnrolling(self.loops, error)
 
     store = push = pop = _not_in_a_buffer
-
-
-def common_dtype(blocks: Sequence[Block]) -> DataType | None:
-    """The widest type among those that have one."""
-    types = {block.dtype for block in blocks if not block.untyped}
-    return DataType.FLOAT32 if len(types) > 1 else next(iter(types), None)
 
 
 def block_type(shape: Shape, dtype: DataType | None) -> ir.Type:
@@ -171,7 +164,13 @@ def _expression(
     op: str, shape: Shape, inputs: Sequence[Block], /, **attributes: ir.Attribute
 ) -> Expression:
     builder = ir.builder("arithmetic on blocks", "compute")
-    dtype = common_dtype(inputs)
+    dtype = formats.combined([block.dtype for block in inputs if not block.untyped])
+    if dtype in formats.INTEGERS and not str(attributes.get("function")).endswith("_int"):
+        what = attributes.get("function", op.removeprefix("ttl."))
+        raise ir.error(
+            f"'{what}' on integers is not supported",
+            "integer blocks have +, - and * with one another",
+        )
     operands = [block.read() for block in inputs]
     return Expression(
         builder.value(op, block_type(shape, dtype), operands, **attributes), not dtype
@@ -184,37 +183,64 @@ def require_block(value: object, what: str) -> Block:
     return value
 
 
+def convert(x: Block, shape: Shape, dtype: DataType, rounds: bool) -> Expression:
+    result = block_type(shape, dtype)
+    operand = x.read()
+    if operand.type != result or rounds:
+        operand = ir.builder().value("ttl.convert", result, [operand], **ir.flags(rounds=rounds))
+    return Expression(operand)
+
+
+def typecast(x: Any, dtype: object) -> Expression:
+    source, target = require_block(x, "the operand of a typecast"), formats.as_dtype(dtype)
+    if source.dtype != target and {source.dtype, target} & set(formats.INTEGERS):
+        raise ir.error("a typecast to or from integers is not supported")
+    return convert(source, source.shape, target, rounds=target not in formats.INTEGERS)
+
+
 def fill(value: Any, shape: Any, dtype: object = None) -> Expression:
-    chosen = None if dtype is None else as_dtype(dtype)
-    result = ir.builder("fill", "compute").value(
-        "ttl.fill",
-        block_type(as_shape(shape), chosen),
-        value=as_number(value, "the value of a fill"),
+    number = as_number(value, "the value of a fill")
+    untyped = ir.builder("fill", "compute").value(
+        "ttl.fill", block_type(as_shape(shape), None), value=number
     )
-    return Expression(result, chosen is None)
+    result = Expression(untyped, untyped=True)
+    return result if dtype is None else typecast(result, dtype)
 
 
 def apply(function: str, operands: Sequence[Any], parameters: Sequence[float] = ()) -> Expression:
     """A tile function. Numbers among several operands stand for blocks full of them."""
     what = f"an operand of '{function}'"
-    first = require_block(next((x for x in operands if isinstance(x, Block)), operands[0]), what)
+    given = [x for x in operands if isinstance(x, Block)] or [require_block(operands[0], what)]
+    fixed = [block for block in given if not block.stretch]
+    shape = fixed[0].shape if fixed else max((block.shape for block in given), key=tiles_in)
     inputs = [
-        x if isinstance(x, Block) else fill(as_number(x, what), first.shape) for x in operands
+        x.stretched(shape) if isinstance(x, Block) else fill(as_number(x, what), shape)
+        for x in operands
     ]
     for block in inputs:
-        if block.shape != first.shape:
+        if block.shape != shape:
             raise ir.error(
-                f"shape mismatch: the operands of '{function}' have shapes "
-                f"{first.shape} and {block.shape}",
+                f"shape mismatch: the operands of '{function}' have shapes {shape} and {block.shape}",
                 "blocks are not broadcast implicitly; use ttl.block.broadcast",
             )
+    if function in ("add", "sub", "mul") and all(
+        block.dtype in formats.INTEGERS for block in inputs
+    ):
+        function += "_int"
     extra = {"parameters": tuple(parameters)} if parameters else {}
-    return _expression("ttl.apply", first.shape, inputs, function=function, **extra)
+    result = _expression("ttl.apply", shape, inputs, function=function, **extra)
+    if not fixed:
+        result.stretch = lambda target: apply(
+            function,
+            [x.stretched(target) if isinstance(x, Block) else x for x in operands],
+            parameters,
+        )
+    return result
 
 
 def _floor_divide(a: Any, b: Any) -> Expression:
     """Through the remainder: the floor of a rounded quotient can be one too large."""
-    return apply("floor", [(a - a % b) / b + 0.5])
+    return apply("round", [(a - a % b) / b], [0.0])
 
 
 def matmul(a: Any, b: Any, transpose_rhs: bool = False) -> Expression:
@@ -246,6 +272,40 @@ def _part(axes: set[int], rank: int) -> int:
     return (rank - 2 in axes) + 2 * (rank - 1 in axes)
 
 
+def extract(x: Block, axes: Iterable[int], first: int) -> Expression:
+    """One index of each of the axes, beginning with tile number `first`."""
+    shape = tuple(1 if axis in axes else extent for axis, extent in enumerate(x.shape))
+    return _expression("ttl.extract", shape, [x], first=first)
+
+
+def _reduce_whole_tiles(x: Block, axes: set[int], function: str) -> Expression:
+    firsts = [0]
+    for axis in sorted(axes):
+        stride = tiles_in(x.shape[axis + 1 :])
+        firsts = [first + stride * index for first in firsts for index in range(x.shape[axis])]
+    total = extract(x, axes, 0)
+    for first in firsts[1:]:
+        total = apply(function, [total, extract(x, axes, first)])
+    return total
+
+
+def reshape(x: Any, dims: Any, inserts: bool) -> Expression:
+    """Drops or inserts dimensions of extent 1."""
+    block = require_block(x, "the operand of squeeze or unsqueeze")
+    shape = list(block.shape)
+    if inserts:
+        for axis in sorted(_axes(dims, len(shape) + len(dims))):
+            shape.insert(axis, 1)
+    else:
+        axes = _axes(dims, len(shape))
+        if any(shape[axis] != 1 for axis in axes):
+            raise ir.error(f"only extents of 1 can be squeezed, and the shape is {block.shape}")
+        shape = [extent for axis, extent in enumerate(shape) if axis not in axes]
+    result = convert(block, as_shape(shape), block.dtype, rounds=False)
+    result.untyped = block.untyped
+    return result
+
+
 def reduce(x: Any, dims: Any, shape: Any, maximum: bool) -> Expression:
     source = require_block(x, "the operand of a reduction").shape
     axes = _axes(dims, len(source))
@@ -257,7 +317,7 @@ def reduce(x: Any, dims: Any, shape: Any, maximum: bool) -> Expression:
         )
     part = _part(axes, len(source))
     if part == 0:
-        raise ir.error("a reduction over leading dimensions alone is not supported")
+        return _reduce_whole_tiles(x, axes, "max" if maximum else "add")
     return _expression("ttl.reduce", result, [x], part=part, **ir.flags(maximum=maximum))
 
 

@@ -2,36 +2,83 @@
 
 from __future__ import annotations
 
+import copy
+import enum
+from dataclasses import dataclass
 from typing import Any, Self
 
 from tilewright._errors import Location
 from tilewright._runtime import DataType
-from ttl._frontend import ir
-from ttl._frontend.blocks import Block, Shape, block_type, require_block, tiles_in
+from ttl._frontend import blocks, effects, formats, ir
+from ttl._frontend.blocks import Block, Shape, block_type, tiles_in
+
+_ROW_ALIGNMENT = 64  # The strictest that a read from DRAM has on any chip.
+
+
+class KernelKind(enum.Enum):
+    """Names a thread of a unified body."""
+
+    COMPUTE = "compute"
+    DATA_MOVEMENT = "reader"
 
 
 class DataflowBuffer:
     """A ring of `block_count` blocks in the L1 of each node, from one kernel to another."""
 
     description = "a dataflow buffer"
+    tile = (32, 32)
 
     def __init__(
-        self, dtype: DataType, shape: Shape, block_count: int, location: Location | None
+        self,
+        dtype: DataType,
+        shape: Shape,
+        block_count: int,
+        row_major: bool,
+        location: Location | None,
     ) -> None:
         self.dtype = dtype
         self.shape = shape
         self.block_count = block_count
         self._location = location
         self._symbol = ir.Symbol()
-        self._type = ir.Type(ir.Kind.SLOT, shape, dtype)
+        self._backing: tuple[int, int] | None = None
+        self._row_bytes = 0
+        if row_major:
+            self._row_bytes = (
+                -(-shape[-1] * formats.ELEMENT_BYTES[dtype] // _ROW_ALIGNMENT) * _ROW_ALIGNMENT
+            )
+        self._type = ir.Type(ir.Kind.SLOT, (tiles_in(shape[:-1]), 1) if row_major else shape, dtype)
 
-    def reserve(self) -> BufferBlock:
+    def reserve(self, name: str | None = None) -> BufferBlock:
         """Waits for a free block, to be filled and then pushed."""
         return BufferBlock(self, reserved=True)
 
-    def wait(self) -> BufferBlock:
+    def wait(self, name: str | None = None) -> BufferBlock:
         """Waits for the oldest filled block, to be read and then popped."""
         return BufferBlock(self, reserved=False)
+
+    def publish(self) -> None:
+        """Marks all of a tensor-backed buffer as filled."""
+        ir.builder("publish()", "datamovement")
+        if self._backing is None:
+            raise ir.error(
+                f"'{self._symbol.name}' is not backed by a tensor, so it cannot be published"
+            )
+        for _ in range(self.block_count):
+            self.reserve().push(kernel=KernelKind.DATA_MOVEMENT)
+
+    def _outstanding(self, reserved: bool) -> BufferBlock:
+        latest: BufferBlock | None = ir.builder("a release").latest_blocks.get((self, reserved))
+        if latest is None:
+            raise ir.error(f"this kernel has no block of '{self._symbol.name}' to release")
+        return latest
+
+    def push(self) -> None:
+        """The older spelling: pushes the latest block that was reserved."""
+        self._outstanding(reserved=True).push()
+
+    def pop(self) -> None:
+        self._outstanding(reserved=False).pop()
 
     def _declaration(self) -> ir.Op:
         attributes: dict[str, ir.Attribute] = {
@@ -39,7 +86,22 @@ class DataflowBuffer:
             "blocks": self.block_count,
             "type": self._type,
         }
+        if self._row_bytes:
+            attributes["row_bytes"] = self._row_bytes
+        if self._backing:
+            attributes["backing"] = self._backing
         return ir.Op("ttl.buffer", self._location, attributes=attributes)
+
+
+@dataclass
+class _Contents:
+    """What a kernel has done to a block."""
+
+    value: Block | None = None  # Known only after a plain store in straight-line code.
+    first_store: ir.Op | None = None  # The statement, beside the acquire, that holds it.
+    initialised: bool = False
+    read_deeper: bool = False
+    released: bool = False  # In straight-line code.
 
 
 class BufferBlock(Block):
@@ -48,55 +110,147 @@ class BufferBlock(Block):
     def __init__(self, buffer: DataflowBuffer, reserved: bool) -> None:
         method = "reserve" if reserved else "wait"
         builder = ir.builder(f"{method}()")
-        if buffer._symbol not in builder.symbols:
-            raise ir.error(
-                "this buffer was made by another operation, or by another call of this one"
-            )
+        builder.require_declared(buffer._symbol, "buffer")
+        builder.latest_blocks[buffer, reserved] = self
         self.buffer = buffer
         self.shape = buffer.shape
         self.dtype = buffer.dtype
         self.slot = builder.value(f"ttl.{method}", buffer._type, buffer=buffer._symbol)
-        self._reserved = reserved
-        self._contents = self.read() if not reserved and builder.role == "compute" else None
+        self.reserved = reserved
+        self._stored = _Contents()
+        self._outlives_pop = False
+        computes = builder.role != "datamovement" and not buffer._row_bytes
+        self._loaded = self.read() if computes and not reserved else None
 
     @property
     def buffer_name(self) -> str:
         return self.buffer._symbol.name
 
+    @property
+    def description(self) -> str:
+        return f"a block of '{self.buffer_name}'"
+
+    def as_value(self) -> BufferBlock:
+        """For `total = blk`: the new name is a value too, and so can be read after the pop."""
+        twin = copy.copy(self)
+        twin._outlives_pop = True
+        return twin if self._loaded else self
+
     def read(self) -> ir.Value:
         builder = ir.builder("arithmetic on blocks", "compute")
+        if self.buffer._row_bytes:
+            raise ir.error(
+                f"'{self.buffer_name}' is row-major, and arithmetic on such blocks is not supported"
+            )
+        stored = self._stored
+        stored.read_deeper |= builder.region is not self.slot.region
+        if stored.value is None and stored.first_store and builder.region is self.slot.region:
+            contents = builder.value(
+                "ttl.read_back", block_type(self.shape, self.dtype), [self.slot]
+            )
+            stored.value, stored.initialised = blocks.Expression(contents), True
+        if stored.value is not None:
+            return blocks.convert(
+                stored.value, self.shape, self.dtype, rounds=stored.value.dtype != self.dtype
+            ).read()
+        if self.reserved:
+            raise ir.error(
+                f"the reserved block of '{self.buffer_name}' is read before anything is stored to it, "
+                "or in a loop or a branch after a store that was not plain",
+                "keep the value in a variable",
+            )
+        if self._outlives_pop and self._loaded:
+            return self._loaded
         return builder.value("ttl.load", block_type(self.shape, self.dtype), [self.slot])
 
     def carried(self) -> ir.Value:
-        return self._contents or self.read()
+        return self._loaded if self._loaded and self._stored.value is None else self.read()
 
-    def store(self, expression: Block) -> None:
-        builder = ir.builder("store()", "compute")
-        value = require_block(expression, "what is stored")
-        if [n for n in value.shape if n != 1] != [n for n in self.shape if n != 1] or (
-            len(value.shape) == len(self.shape) and value.shape != self.shape
-        ):
+    def _fit(self, expression: Any) -> Block:
+        value = blocks.require_block(expression, "what is stored").stretched(self.shape)
+        same_rank = len(value.shape) == len(self.shape)
+        squeezed = [[n for n in shape if n != 1] for shape in (value.shape, self.shape)]
+        if value.shape != self.shape and (same_rank or squeezed[0] != squeezed[1]):
             raise ir.error(
-                f"shape mismatch: a value of shape {value.shape} ({tiles_in(value.shape)} tiles) "
-                f"is stored to a block of '{self.buffer_name}', which has shape {self.shape}"
+                f"shape mismatch: a value of shape {value.shape} is stored to {self.description}, "
+                f"which has shape {self.shape}"
             )
-        builder.effect("ttl.store", [value.read(), self.slot])
+        if (value.dtype in formats.INTEGERS) != (
+            self.dtype in formats.INTEGERS
+        ) or self.buffer._row_bytes:
+            raise ir.error(
+                f"storing {formats.name_of(value.dtype)} tiles to {self.description}, which holds "
+                f"{formats.name_of(self.dtype)} {'rows' if self.buffer._row_bytes else 'tiles'}, is not supported"
+            )
+        return value
 
-    def __iadd__(self, other: Any) -> Self:  # type: ignore[misc]
-        raise ir.error(
-            f"'+=' on a block of the buffer '{self.buffer_name}' is not supported",
-            "sum into a value that starts as ttl.block.fill(0, shape=...), and store that",
-        )
+    def store(self, expression: Block, acc: bool = False) -> None:
+        """With the older `acc=True`, the same as `+=`."""
+        builder = ir.builder("store()")
+        if (
+            builder.role == "datamovement"
+        ):  # The verifier refuses it, and knows of copies in flight.
+            nothing = builder.value(
+                "ttl.fill", block_type(self.buffer._type.shape, self.dtype), value=0.0
+            )
+            builder.effect("ttl.store", [nothing, self.slot])
+        elif self.reserved:
+            self._write(self._fit(expression), acc)
+        else:
+            self._replace(self + expression if acc else self._fit(expression))
 
-    def push(self) -> None:
-        ir.builder("push()").effect("ttl.push", [self.slot])
+    def _replace(self, value: Block) -> None:
+        """A waited block's contents are never seen again after its pop, so they need not move."""
+        effects.require_level(self.slot.region, f"the waited block of '{self.buffer_name}'")
+        if self.buffer._backing:
+            raise ir.error("storing to a waited block of a tensor-backed buffer is not supported")
+        self._stored.value = blocks.Expression(value.read())
 
-    def pop(self) -> None:
-        ir.builder("pop()").effect("ttl.pop", [self.slot])
+    def _write(self, value: Block, adds: bool) -> None:
+        builder, stored = ir.builder(), self._stored
+        operand = value.read()
+        straight = builder.region is self.slot.region
+        if adds and self.dtype in (*formats.BLOCK_FLOATS, *formats.INTEGERS):
+            raise ir.error(f"the packer cannot add to a block of {formats.name_of(self.dtype)}")
+        if stored.read_deeper and not straight:
+            raise ir.error(
+                f"{self.description} is both read and stored to in a loop or a branch",
+                "keep the value in a variable, and store it once",
+            )
+        adds = adds and not (straight and stored.first_store is None)  # The first one overwrites.
+        op = builder.effect("ttl.store", [operand, self.slot], **ir.flags(accumulate=adds))
+        stored.first_store = stored.first_store or builder.statement_of(op, self.slot.region)
+        if adds and not stored.initialised:
+            with builder.within(self.slot.region, before=stored.first_store):
+                builder.effect("ttl.store", [blocks.fill(0.0, self.shape).read(), self.slot])
+        stored.initialised |= adds or straight
+        stored.value = blocks.Expression(operand) if straight and not adds else None
+
+    def __iadd__(self, other: Any) -> Block:  # type: ignore[misc]
+        if not self.reserved and (
+            self._outlives_pop or ir.builder().region is not self.slot.region
+        ):
+            return self + other  # type: ignore[no-any-return]
+        self.store(other if isinstance(other, Block) else blocks.fill(other, self.shape), acc=True)
+        return self
+
+    def _release(self, name: str, kernel: object) -> None:
+        op = ir.builder(f"{name}()").effect(f"ttl.{name}", [self.slot])
+        self._stored.released |= ir.builder().region is self.slot.region
+        if isinstance(kernel, KernelKind):
+            op.attributes["ttl.role"] = kernel.value
+        elif kernel is not None:
+            raise ir.error("kernel= must be a ttl.KernelKind")
+
+    def push(self, *, kernel: KernelKind | None = None) -> None:
+        self._release("push", kernel)
+
+    def pop(self, *, kernel: KernelKind | None = None) -> None:
+        self._release("pop", kernel)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
-        if kind is None:
-            self.push() if self._reserved else self.pop()
+        if kind is None and not self._stored.released:
+            self._release("push" if self.reserved else "pop", None)

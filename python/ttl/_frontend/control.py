@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from tilewright._errors import BadValueError, Note
-from tilewright._runtime import DataType
-from ttl._frontend import blocks, ir, scalars
+from ttl._frontend import blocks, floats, formats, ir, scalars
 from ttl._frontend.blocks import Block, Expression
+from ttl._frontend.floats import Element
 from ttl._frontend.scalars import Integer, Loops, NeedsUnrolling, Scalar
 from ttl._frontend.scope import UNBOUND, Deferred, Scope, resolve
 
@@ -47,29 +47,47 @@ class Form:
 
     type: ir.Type
     untyped: bool = False
+    element: bool = False
 
     @staticmethod
     def of(value: Any) -> Form | None:
         if isinstance(value, Block):
             return Form(blocks.block_type(value.shape, value.dtype), value.untyped)
+        if isinstance(value, Element):
+            return Form(ir.INT, element=True)
         if scalars.is_integer(value):
             return Form(ir.BOOL if scalars.is_boolean(value) else ir.INT)
         return None
 
-    def join(self, other: Form | None) -> Form | None:
-        """The form that holds values of both."""
+    def holding(self, value: Any) -> Form | None:
+        """The form that holds values of this one, and `value` too."""
+        if self.element and isinstance(value, int | float):
+            return self
+        other = Form.of(value)
         if other is None or self.type.shape != other.type.shape:
             return None
         if self == other or other.untyped:
             return self
-        if self.untyped:
+        if self.untyped or other.element:
             return other
+        if self.element or not self.type.shape:
+            return None if self.element else Form(ir.INT)
         return Form(
-            blocks.block_type(self.type.shape, DataType.FLOAT32) if self.type.shape else ir.INT
+            blocks.block_type(
+                self.type.shape, formats.combined([self.type.dtype, other.type.dtype])
+            )
         )
+
+    @staticmethod
+    def of_both(a: Any, b: Any) -> Form | None:
+        first, second = (b, a) if isinstance(b, Element) else (a, b)
+        form = Form.of(first)
+        return form and form.holding(second)
 
     def lower(self, value: Any) -> ir.Value:
         """In the current region. For `UNBOUND`, a value that is never read."""
+        if self.element and value is not UNBOUND:
+            value = floats.bits_of(value)
         if self.type == ir.BOOL:
             return scalars.bool_value(False if value is UNBOUND else value)
         if self.type == ir.INT:
@@ -85,11 +103,17 @@ class Form:
         )
 
     def wrap(self, value: ir.Value, loops: Loops, nonnegative: bool = False) -> Any:
-        return (
-            Expression(value, self.untyped)
-            if self.type.shape
-            else Scalar(value, loops, nonnegative)
-        )
+        if self.type.shape:
+            return Expression(value, self.untyped, loops)
+        return Element(Scalar(value, loops)) if self.element else Scalar(value, loops, nonnegative)
+
+
+class Mergeable:
+    """An object that can stand for either of two, after a branch."""
+
+    def merged(self, other: Any, merge: Callable[[Any, Any], Any]) -> Any:
+        """Or NotImplemented. `merge` does the same for parts."""
+        raise NotImplementedError
 
 
 @dataclass
@@ -97,7 +121,7 @@ class Decisions:
     """What earlier traces of a kernel have learnt."""
 
     unrolled: set[Hashable] = field(default_factory=set)
-    forms: dict[tuple[Hashable, str], Form] = field(default_factory=dict)
+    forms: dict[Hashable, Form] = field(default_factory=dict)
 
 
 def label(name: str) -> str:
@@ -118,16 +142,16 @@ def new_region(depends_on: Loops) -> ir.Region:
 
 def _same(a: Any, b: Any) -> bool:
     simple = type(a) is type(b) and isinstance(a, int | float | str)
-    return a is b or (simple and a == b)
+    return a is b or (simple and repr(a) == repr(b))
 
 
 class Branch:
-    def __init__(self, condition: Scalar) -> None:
+    def __init__(self, condition: Scalar, depends_on: Loops = frozenset()) -> None:
         self._builder = ir.builder()
         self._condition = condition
         self._region = self._builder.region
         self._op = self._builder.effect("scf.if", [scalars.bool_value(condition)])
-        self._op.regions = [new_region(condition.loops), new_region(condition.loops)]
+        self._op.regions = [new_region(condition.loops | depends_on) for _ in range(2)]
 
     def run(self, scope: Scope, then: Callable[[], Any], otherwise: Callable[[], Any]) -> list[Any]:
         """Traces both arms, merges the scope's variables, and returns what each arm returned."""
@@ -169,8 +193,12 @@ class Branch:
             filled = [(UNBOUND,) * len(values[0]) if x is UNBOUND else x for x in (a, b)]
             return tuple(self.merge(name, x, y) for x, y in zip(*filled, strict=True))
 
-        first = Form.of(values[0])
-        form = first and first.join(Form.of(values[-1]))
+        if isinstance(values[0], Mergeable):
+            merged = values[0].merged(values[-1], lambda x, y: self.merge(name, x, y))
+            if merged is not NotImplemented:
+                return merged
+
+        form = Form.of_both(values[0], values[-1])
         if form is None:
             self._refuse(
                 f"{label(name)} is {describe(a)} after one arm of a branch and {describe(b)} after "
@@ -180,7 +208,7 @@ class Branch:
             with self._builder.within(region):
                 region.ops[-1].operands.append(form.lower(value))
         self._op.results.append(ir.Value(form.type, self._region, name.lstrip(".")))
-        positive = not form.type.shape and all(map(scalars.nonnegative, values))
+        positive = all(scalars.is_integer(value) and scalars.nonnegative(value) for value in values)
         return form.wrap(self._op.results[-1], scalars.loops_of(self._condition, a, b), positive)
 
     def _refuse(self, message: str) -> NoReturn:
@@ -219,6 +247,7 @@ class Loop:
         self.index = Scalar(self._body.arguments[0], self._loops, scalars.nonnegative(start))
         self._carried: dict[str, _Carried] = {}
         self._initial: dict[str, Any] = {}
+        self._assumed: dict[str, Any] = {}
         self._final: dict[str, Any] | None = None
 
     def run(self, scope: Scope, assigned: set[str], body: Callable[[], None]) -> None:
@@ -230,8 +259,10 @@ class Loop:
         self._final = {name: scope.variables.get(name, UNBOUND) for name in self._initial}
         for name in list(self._carried):
             self._yield(name)
+        for name in list(self._assumed):
+            self._confirm(name)
         for name, initial in self._initial.items():
-            unchanged = self._final[name] is entry[name]
+            unchanged = self._final[name] is entry[name] or name in self._assumed
             scope.variables[name] = initial if unchanged else self._defer(self._at_exit, name)
 
     @staticmethod
@@ -242,8 +273,30 @@ class Loop:
         initial = resolve(self._initial[name])
         if initial is UNBOUND:
             self._refuse(f"{label(name)} is not assigned in the first iteration of a loop")
+        # Handles and other objects are taken to stay what they are, as `blk` does in `blk += x`.
+        is_value = scalars.is_integer(initial) or isinstance(initial, Expression | Element)
+        if not is_value and self._key_of(name, initial) not in self._decisions.forms:
+            self._assumed[name] = initial
+            if self._final is not None:
+                self._confirm(name)
+            return initial
         carried = self._carry(name, initial)
         return carried.form.wrap(carried.argument, carried.loops)
+
+    def _key_of(self, name: str, value: Any) -> Hashable:
+        """Copies of a loop in an unrolled one may carry blocks of different shapes."""
+        return self._key, name, value.shape if isinstance(value, Block) else ()
+
+    def _confirm(self, name: str) -> None:
+        assert self._final is not None
+        initial, final = self._assumed[name], resolve(self._final[name])
+        if _same(initial, final):
+            return
+        form = Form.of_both(initial, final)
+        if form is None or getattr(initial, "reserved", False):
+            self._refuse(f"{label(name)} is {describe(initial)}, which a loop cannot change")
+        self._decisions.forms[self._key_of(name, initial)] = form
+        raise Retrace
 
     def _at_exit(self, name: str) -> Any:
         assert self._final is not None
@@ -264,12 +317,11 @@ class Loop:
     def _carry(self, name: str, example: Any) -> _Carried:
         if name in self._carried:
             return self._carried[name]
-        form = self._decisions.forms.get((self._key, name)) or Form.of(example)
+        learnt = self._decisions.forms.get(self._key_of(name, example))
+        form = learnt.holding(example) if learnt else Form.of(example)
         if form is None:
             self._refuse(f"{label(name)} is {describe(example)}, which a loop cannot carry")
         initial = resolve(self._initial[name])
-        if initial is not UNBOUND and form.join(Form.of(initial)) != form:
-            self._refuse(f"{label(name)} changes its kind or shape in this loop")
         with self._builder.within(self._region, before=self._op):
             self._op.operands.append(form.lower(initial))
         argument = ir.Value(form.type, self._body, name.lstrip("."))
@@ -286,14 +338,14 @@ class Loop:
         assert self._final is not None
         carried = self._carried[name]
         final = resolve(self._final[name])
-        form = carried.form.join(Form.of(final))
+        form = carried.form.holding(final)
         if form is None:
             self._refuse(
                 f"{label(name)} is {describe(resolve(self._initial[name]))} before this loop and "
                 f"{describe(final)} after an iteration"
             )
         if form != carried.form:
-            self._decisions.forms[self._key, name] = form
+            self._decisions.forms[self._key_of(name, final)] = form
             raise Retrace
         carried.loops |= scalars.loops_of(final)
         with self._builder.within(self._body):
@@ -302,6 +354,49 @@ class Loop:
 
     def _refuse(self, message: str) -> NoReturn:
         notes: list[Note] = [
-            (self._op.location, "the loop's bounds are known only when the kernel runs")
+            (
+                self._op.location,
+                "this loop cannot be unrolled: its course is known only when the kernel runs",
+            )
         ]
         raise NeedsUnrolling(self._loops, BadValueError.at(ir.here(), message, notes=notes))
+
+
+def _no_variables() -> Scope:
+    return Scope("", set(), None, {})
+
+
+def when(condition: Scalar | bool, body: Callable[[], object], depends_on: Loops) -> None:
+    """A branch for code that assigns no variable of the kernel."""
+    if isinstance(condition, Scalar):
+        Branch(condition, depends_on).run(_no_variables(), body, lambda: None)
+    elif condition:
+        body()
+
+
+def repeat(
+    start: Integer, stop: Integer, body: Callable[[Integer], None], key: Hashable = None
+) -> None:
+    """Likewise, a loop."""
+    if scalars.linear(stop).plus(scalars.linear(start), -1) == scalars.Linear(constant=1):
+        body(start)
+        return
+    loop = Loop(key, Decisions(), start, stop, 1)
+    loop.run(_no_variables(), set(), lambda: body(loop.index))
+
+
+def search(attempt: Callable[[], tuple[Any, Integer]]) -> Integer:
+    """Repeats `attempt` until it succeeds, and gives the number, not negative, that it then found."""
+    scope = _no_variables()
+    scope.variables["found"] = -1
+
+    def body() -> None:
+        previous = resolve(scope.variables["found"])
+        succeeded, found = attempt()
+        result = scalars.select(previous >= 0, previous, scalars.select(succeeded, found, -1))
+        scope.variables["found"] = result
+        ir.builder().effect("ttl.exit_if", [scalars.bool_value(result >= 0)])
+
+    Loop(None, Decisions(), 0, ir.INT_MAX, 1).run(scope, {"found"}, body)
+    result: Integer = resolve(scope.variables["found"])
+    return result

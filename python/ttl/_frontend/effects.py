@@ -7,8 +7,10 @@ between are unrolled.
 
 from __future__ import annotations
 
+import contextlib
 import copy
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from ttl._frontend import ir
@@ -16,29 +18,7 @@ from ttl._frontend.scalars import NeedsUnrolling
 
 T = TypeVar("T")
 
-_CONTAINERS = (list, dict, set)
-_MUTATORS = frozenset(
-    [
-        "append",
-        "extend",
-        "insert",
-        "pop",
-        "remove",
-        "clear",
-        "sort",
-        "reverse",
-        "add",
-        "discard",
-        "update",
-        "setdefault",
-        "popitem",
-        "appendleft",
-        "popleft",
-        "__setitem__",
-        "__delitem__",
-        "__next__",
-    ]
-)
+_CONTAINERS = (list, dict, set, deque)
 
 
 def require_level(home: ir.Region, what: str) -> None:
@@ -71,25 +51,42 @@ class Effects:
     def note_new(self, value: object) -> None:
         self._homes.setdefault(id(value), (value, ir.builder().region))
 
-    def before_change(self, target: Any) -> None:
+    def _require_home(self, target: Any) -> None:
         home = self._homes.get(id(target))
         require_level(home[1] if home else ir.builder().body, f"this {type(target).__name__}")
-        if home is None and id(target) not in self._originals:
+
+    def _remember(self, target: Any) -> None:
+        if id(target) not in self._homes and id(target) not in self._originals:
             state = target if isinstance(target, _CONTAINERS) else getattr(target, "__dict__", None)
             if state is None:
                 raise ir.error(f"a kernel cannot change a {type(target).__name__} from outside it")
             self._originals[id(target)] = (state, copy.copy(state))
 
-    def before_call(self, function: Any, arguments: list[Any]) -> None:
-        if function is next or function is setattr:
-            self.before_change(arguments[0])
-        elif getattr(function, "__name__", None) in _MUTATORS:
-            owner = getattr(function, "__self__", None)
-            if type(owner).__module__ in ("builtins", "collections") and hasattr(owner, "__iter__"):
-                self.before_change(owner)
+    def before_change(self, target: Any) -> None:
+        self._require_home(target)
+        self._remember(target)
+
+    @contextlib.contextmanager
+    def watching(self, values: Iterable[Any]) -> Iterator[None]:
+        """Round a call that Python runs itself, and that may change any of `values`."""
+        watched = []
+        for value in values:
+            if isinstance(value, Iterator):
+                self.before_change(value)
+            elif isinstance(value, _CONTAINERS):
+                self._remember(value)
+                watched.append((value, _members(value)))
+        yield
+        for container, before in watched:
+            if list(map(id, _members(container))) != list(map(id, before)):
+                self._require_home(container)
 
     def undo(self) -> None:
         """Restores what the kernel changed outside itself, so that it can be traced again."""
         for state, original in self._originals.values():
             state.clear()
-            state.extend(original) if isinstance(state, list) else state.update(original)
+            state.update(original) if isinstance(state, dict | set) else state.extend(original)
+
+
+def _members(container: Any) -> list[Any]:
+    return [*container, *container.values()] if isinstance(container, dict) else list(container)

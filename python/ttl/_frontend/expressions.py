@@ -10,14 +10,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ttl._frontend import blocks, ir, scalars, source
+from ttl._frontend import blocks, ir, scalars, source, tables
 from ttl._frontend.blocks import Block
+from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.control import Branch
 from ttl._frontend.scalars import Integer, Scalar
 from ttl._frontend.scope import Scope
 
 if TYPE_CHECKING:
     from ttl._frontend.interpreter import Interpreter
+
+_LONGEST_TABLE = 4096
 
 #: The names of the functions in `operator`.
 BINARY = {
@@ -48,6 +51,13 @@ class RuntimeRange:
 
     def __iter__(self) -> Iterator[int]:
         return iter(range(self.start, self.stop, self.step))
+
+    def __reversed__(self) -> Any:
+        last = (
+            self.start
+            + (self.stop - self.start - (1 if self.step > 0 else -1)) // self.step * self.step
+        )
+        return RuntimeRange(last, self.start - self.step, -self.step)
 
 
 def truth(value: Any = False) -> Scalar | bool:
@@ -93,10 +103,16 @@ def _compare(op: ast.cmpop, a: Any, b: Any) -> Any:
         case ast.NotEq():
             return negation(_equal(a, b)) if isinstance(a, tuple | list) else a != b
         case ast.Is():
-            return a is b
+            both = scalars.is_boolean(a) and scalars.is_boolean(b)
+            return a == b if both and (isinstance(a, Scalar) or isinstance(b, Scalar)) else a is b
         case ast.IsNot():
-            return a is not b
+            return negation(_compare(ast.Is(), a, b))
         case ast.In():
+            if isinstance(b, range | RuntimeRange) and scalars.is_integer(a):
+                inside = (
+                    (b.start <= a) & (a < b.stop) if b.step > 0 else (b.stop < a) & (a <= b.start)
+                )
+                return inside if abs(b.step) == 1 else inside & ((a - b.start) % b.step == 0)
             if isinstance(b, tuple | list | set) and not isinstance(a, Block):
                 return _any(_equal(a, item) for item in b)
             return a in b
@@ -129,10 +145,11 @@ def _int(*arguments: Any) -> Any:
     return +arguments[0] if arguments and isinstance(arguments[0], Scalar) else int(*arguments)
 
 
-def _isinstance(value: Any, kinds: Any) -> bool:
+def _example(value: Any) -> Any:
+    """A constant of the type that Python would give the value."""
     if isinstance(value, Scalar):
-        value = False if scalars.is_boolean(value) else 0
-    return isinstance(value, kinds)
+        return False if scalars.is_boolean(value) else 0
+    return value
 
 
 #: By id: the builtins that cannot defer to their arguments.
@@ -144,7 +161,8 @@ _BUILTINS: dict[int, Callable[..., Any]] = {
     id(all): _all,
     id(int): _int,
     id(bool): truth,
-    id(isinstance): _isinstance,
+    id(isinstance): lambda value, kinds: isinstance(_example(value), kinds),
+    id(type): lambda value: type(_example(value)),
 }
 
 
@@ -207,6 +225,20 @@ class Evaluator:
     def _subscript(self, node: ast.Subscript) -> Any:
         owner, index = self(node.value), self(node.slice)
         self.at(node)
+        if (
+            isinstance(index, Scalar)
+            and type(owner) in (list, tuple)
+            and 0 < len(owner) <= _LONGEST_TABLE
+        ):
+            if all(type(item) is int and ir.INT_MIN <= item <= ir.INT_MAX for item in owner):
+                scalars.check(
+                    index,
+                    -len(owner),
+                    len(owner) - 1,
+                    f"index {{}} is outside a sequence of {len(owner)}",
+                )
+                position = index if index.nonnegative else index % len(owner)
+                return tables.lookup(getattr(node.value, "id", "table"), owner, position)
         return owner[index]
 
     def _namedexpr(self, node: ast.NamedExpr) -> Any:
@@ -282,27 +314,26 @@ class Evaluator:
             value = {"s": str, "r": repr, "a": ascii}[chr(node.conversion)](value)
         return format(value, self(node.format_spec) if node.format_spec else "")
 
-    def _comprehend(self, generators: list[ast.comprehension], *parts: ast.expr) -> list[Any]:
+    def _comprehend(self, generators: list[ast.comprehension], *parts: ast.expr) -> Iterator[Any]:
         names = source.assigned_names(generator.target for generator in generators)
         scope = Scope(self._scope.file, names, self._scope, self._scope.outer)
         inner = Evaluator(self._interpreter, scope)
-        results = []
 
-        def expand(depth: int) -> None:
-            if depth == len(generators):
-                results.append(inner(parts[0]) if len(parts) == 1 else tuple(map(inner, parts)))
-                return
+        def expand(depth: int, items: Any) -> Iterator[Any]:
             generator = generators[depth]
-            for item in self._interpreter.iterate((inner if depth else self)(generator.iter)):
+            for item in self._interpreter.iterate(items):
                 self._interpreter.assign(scope, generator.target, item)
-                if all(inner(condition) for condition in generator.ifs):
-                    expand(depth + 1)
+                if not all(inner(condition) for condition in generator.ifs):
+                    continue
+                if depth + 1 < len(generators):
+                    yield from expand(depth + 1, inner(generators[depth + 1].iter))
+                else:
+                    yield inner(parts[0]) if len(parts) == 1 else tuple(map(inner, parts))
 
-        expand(0)
-        return results
+        return expand(0, self(generators[0].iter))
 
     def _listcomp(self, node: ast.ListComp) -> Any:
-        return self._interpreter.effects.created(self._comprehend(node.generators, node.elt))
+        return self._interpreter.effects.created(list(self._comprehend(node.generators, node.elt)))
 
     def _setcomp(self, node: ast.SetComp) -> Any:
         return self._interpreter.effects.created(set(self._comprehend(node.generators, node.elt)))
@@ -312,7 +343,7 @@ class Evaluator:
         return self._interpreter.effects.created(dict(pairs))
 
     def _generatorexp(self, node: ast.GeneratorExp) -> Any:
-        return self._interpreter.effects.created(iter(self._comprehend(node.generators, node.elt)))
+        return self._interpreter.effects.created(self._comprehend(node.generators, node.elt))
 
     def _call(self, node: ast.Call) -> Any:
         function = self(node.func)
@@ -322,10 +353,20 @@ class Evaluator:
                 raise ir.error(
                     "print() in a kernel is not supported", "unset TT_METAL_DPRINT_CORES"
                 )
+            self._all(
+                x
+                for x in node.args
+                if isinstance(x, ast.Call | ast.NamedExpr)
+                and not source.contains([x], ast.JoinedStr)
+            )
             return None
         arguments = self._all(node.args)
         keywords: dict[str, Any] = {}
         for keyword in node.keywords:
+            if keyword.arg == "name" and isinstance(
+                getattr(function, "__self__", None), DataflowBuffer
+            ):
+                continue  # A label for upstream's simulator, which may be made of run-time values.
             value = self(keyword.value)
             keywords |= value if keyword.arg is None else {keyword.arg: value}
         self.at(node)

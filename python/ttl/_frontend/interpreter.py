@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import functools
 import inspect
 from collections import ChainMap
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import FunctionType, MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tilewright._errors import BadTypeError, BadValueError, Error, Location
 from ttl._frontend import effects, ir, source
@@ -19,10 +20,11 @@ from ttl._frontend.scalars import NeedsUnrolling
 from ttl._frontend.scope import UNBOUND, Scope
 from ttl._frontend.statements import UNSUPPORTED, Frame
 
+if TYPE_CHECKING:
+    from ttl._frontend.module import Declarations
+
 MOST_STEPS = 100_000
 MOST_CALLS = 32
-
-_MAKERS = (list, dict, set, sorted, iter, enumerate, zip, reversed, map, filter)
 
 
 @dataclass(eq=False)
@@ -77,6 +79,7 @@ class Interpreter:
 
     def __init__(self, builder: ir.Builder, decisions: Decisions) -> None:
         self.builder = builder
+        builder.interpreter = self
         self.decisions = decisions
         self.effects = effects.Effects()
         self._calls: list[ast.expr] = []
@@ -100,6 +103,9 @@ class Interpreter:
     def key_of(self, node: ast.stmt) -> Hashable:
         """Tells the loops of a function apart by where it was called from."""
         return (*self._calls, node)
+
+    def key_of_call(self) -> Hashable:
+        return tuple(self._calls)
 
     def define(self, node: source.FunctionNode, scope: Scope) -> Function:
         evaluate = Evaluator(self, scope)
@@ -132,6 +138,13 @@ class Interpreter:
         """The interpreted twin of a user's function. Others run natively, on the same values."""
         if isinstance(function, MethodType):
             return MethodType(self.readable(function.__func__), function.__self__)
+        if isinstance(function, functools.partial):
+            return functools.partial(
+                self.readable(function.func), *function.args, **function.keywords
+            )
+        call = inspect.getattr_static(type(function), "__call__", None)
+        if isinstance(call, FunctionType) and not source.is_library(call):
+            return MethodType(self.readable(call), function)
         if not isinstance(function, FunctionType) or source.is_library(function):
             return function
         node = source.find_definition(function)
@@ -144,11 +157,21 @@ class Interpreter:
     ) -> Any:
         if len(self._calls) >= MOST_CALLS:
             raise ir.error(f"calls are nested more than {MOST_CALLS} deep")
-        self.effects.before_call(function, arguments)
         self._calls.append(node)
-        result = self.readable(function)(*arguments, **keywords)
+        callee = self.readable(function)
+        inner = getattr(callee, "func", getattr(callee, "__func__", callee))
+        if function is setattr:
+            self.effects.before_change(arguments[0])
+        reachable = [
+            getattr(callee, "__self__", None),
+            *getattr(callee, "args", ()),
+            *arguments,
+            *keywords.values(),
+        ]
+        with self.effects.watching([] if isinstance(inner, Function) else reachable):
+            result = callee(*arguments, **keywords)
         self._calls.pop()
-        if isinstance(function, type) or any(function is maker for maker in _MAKERS):
+        if isinstance(function, type) or function is sorted or isinstance(result, Iterator):
             self.effects.note_new(result)
         return result
 
@@ -163,6 +186,9 @@ class Interpreter:
         held = value.slot if isinstance(value, BufferBlock) else getattr(value, "value", None)
         if isinstance(held, ir.Value) and not held.name:
             held.name = name
+        symbol = getattr(value, "__dict__", {}).get("_symbol")
+        if isinstance(symbol, ir.Symbol) and not symbol.name:
+            symbol.name = name
         owner.variables[name] = value
 
     def place(self, scope: Scope, target: ast.expr) -> Place:
@@ -223,7 +249,13 @@ def _as_diagnostic(failure: Exception, location: Location) -> Error:
     return kind.at(location, f"{type(failure).__name__}: {failure}")
 
 
-def trace(function: FunctionType, role: str, symbols: Container[ir.Symbol]) -> ir.Builder:
+def trace(
+    function: FunctionType,
+    role: str,
+    declared: Declarations,
+    arguments: tuple[Any, ...] = (),
+    keywords: Mapping[str, Any] | None = None,
+) -> ir.Builder:
     """Traces a kernel, again whenever that shows that a loop needs other treatment."""
     code = function.__code__
     node = source.find_definition(function)
@@ -235,11 +267,11 @@ def trace(function: FunctionType, role: str, symbols: Container[ir.Symbol]) -> i
         )
     decisions = Decisions()
     while True:
-        builder = ir.Builder(role, source.location_of(node, code.co_filename), symbols)
+        builder = ir.Builder(role, source.location_of(node, code.co_filename), declared)
         interpreter = Interpreter(builder, decisions)
         try:
             with ir.building(builder):
-                interpreter.adopt(function, node)()
+                interpreter.adopt(function, node)(*arguments, **(keywords or {}))
             return builder
         except NeedsUnrolling as request:
             if request.loops <= decisions.unrolled:
@@ -252,3 +284,5 @@ def trace(function: FunctionType, role: str, symbols: Container[ir.Symbol]) -> i
         except Exception as failure:
             raise _as_diagnostic(failure, builder.location) from None
         interpreter.effects.undo()
+        if role == "unified":
+            declared.forget()

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import enum
-from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from tilewright._errors import BadValueError, Error, Location, user_location
 from tilewright._runtime import DataType
+
+if TYPE_CHECKING:
+    from ttl._frontend.interpreter import Interpreter
+    from ttl._frontend.module import Declarations
 
 MOST_OPS = 50_000
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
@@ -83,9 +88,16 @@ class Region:
 class Builder:
     """Appends to one kernel. Every region ends with its terminator from the start."""
 
-    def __init__(self, role: str, location: Location, symbols: Container[Symbol]) -> None:
+    def __init__(self, role: str, location: Location, declared: Declarations) -> None:
         self.role = role
-        self.symbols = symbols
+        self.grid = declared.grid
+        self.pipes = declared.pipes
+        self._symbols = declared.symbols
+        self.interpreter: Interpreter
+        self.latest: Op
+        #: By buffer and side, for the older releases that name no block.
+        self.latest_blocks: dict[Hashable, Any] = {}
+        self._thread: str | None = None
         self.location = location
         self.body = Region(ops=[Op("func.return", location)])
         self.region = self.body
@@ -122,9 +134,10 @@ class Builder:
             self.require_visible(operand)
         ops = self.region.ops
         ops.insert(len(ops) - 1 if self._before is ops[-1] else ops.index(self._before), op)
+        self.latest = op
         return op
 
-    def effect(self, name: str, operands: Sequence[Value] = (), **attributes: Attribute) -> Op:
+    def effect(self, name: str, operands: Sequence[Value] = (), /, **attributes: Attribute) -> Op:
         return self.add(Op(name, self.location, list(operands), attributes=attributes))
 
     def value(
@@ -133,6 +146,33 @@ class Builder:
         op = self.effect(name, operands, **attributes)
         op.results.append(Value(result, self.region))
         return op.results[0]
+
+    def transfer(
+        self, name: str, operands: Sequence[Value], /, *results: Type, **attributes: Attribute
+    ) -> list[Value]:
+        """Work for a data-movement kernel, which in a unified body may be the second one."""
+        op = self.effect(name, operands, **attributes)
+        if self._thread and self.role == "unified":
+            op.attributes["ttl.role"] = self._thread
+        op.results += [Value(result, self.region) for result in results]
+        return op.results
+
+    @contextlib.contextmanager
+    def on_thread(self, role: str) -> Iterator[None]:
+        saved, self._thread = self._thread, role
+        try:
+            yield
+        finally:
+            self._thread = saved
+
+    def statement_of(self, op: Op, outer: Region) -> Op:
+        """The op of `outer` that is, or holds, the one just added."""
+        inner = next((region for region in self.region.outwards() if region.parent is outer), None)
+        return next(x for x in reversed(outer.ops) if inner in x.regions) if inner else op
+
+    def require_declared(self, symbol: Symbol, what: str) -> None:
+        if symbol not in self._symbols:
+            raise error(f"this {what} belongs to another operation, or to another call of this one")
 
     def atom(self, key: Hashable) -> int:
         """A small number that is the same for equal keys."""
@@ -165,7 +205,7 @@ def builder(what: str = "this", role: str | None = None) -> Builder:
     current = _current.get()
     if current is None:
         raise error(f"{what} can be used only inside a kernel")
-    if role is not None and current.role != role:
+    if role is not None and current.role not in (role, "unified"):
         raise error(
             f"{what} belongs in a @ttl.{role}() kernel, and this is a @ttl.{current.role}() kernel"
         )

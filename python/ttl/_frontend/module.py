@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import ast
 import operator
-from collections.abc import Callable, Iterator
+import warnings
+from collections import deque
+from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tilewright._errors import BadTypeError, BadValueError, Location, user_frame
 from tilewright._runtime import DataType
-from ttl._frontend import interpreter, ir
+from ttl._frontend import interpreter, ir, source
 from ttl._frontend.blocks import as_shape
 from ttl._frontend.buffers import DataflowBuffer
-from ttl._frontend.transfers import TensorArgument
+from ttl._frontend.pipes import PipeTable
+from ttl._frontend.slices import TensorArgument
+
+if TYPE_CHECKING:
+    from ttl._frontend.semaphores import Semaphore
 
 MOST_BUFFERS = 1024
 MOST_BLOCKS = 1 << 16
@@ -22,26 +29,49 @@ MOST_BLOCKS = 1 << 16
 _ROLES = {"compute": ["compute"], "datamovement": ["reader", "writer"]}
 
 
+class _DefinesKernels(BaseException):
+    """A body that looked unified calls a function that defines kernels."""
+
+
 @dataclass
 class Declarations:
     """What the body of the operation being compiled has declared so far."""
 
     grid: tuple[int, int]
-    buffers: list[tuple[DataflowBuffer, FrameType | None]] = field(default_factory=list)
+    tensors: list[TensorArgument]
+    buffers: list[DataflowBuffer] = field(default_factory=list)
+    semaphores: list[Semaphore] = field(default_factory=list)
     kernels: list[tuple[FunctionType, str, str]] = field(default_factory=list)
+    pipes: PipeTable = field(default_factory=PipeTable)
+    symbols: set[ir.Symbol] = field(default_factory=set)
+    frames: dict[FrameType | None, None] = field(default_factory=dict)
 
-    def add_buffer(self, dtype: DataType, shape: Any, block_count: Any) -> DataflowBuffer:
-        if ir.in_kernel():
-            raise ir.error("a buffer must be made in the operation's body, not in a kernel")
+    def _declare(self, what: str, symbol: ir.Symbol) -> None:
+        if ir.in_kernel() and ir.builder().role != "unified":
+            raise ir.error(f"a {what} must be made in the operation's body, not in a kernel")
+        self.symbols.add(symbol)
+        self.frames[user_frame()] = None
+
+    def add_buffer(
+        self, dtype: DataType, shape: Any, block_count: Any, row_major: bool = False
+    ) -> DataflowBuffer:
         if not hasattr(block_count, "__index__") or not 1 <= block_count <= MOST_BLOCKS:
             raise ir.error(f"block_count must be from 1 to {MOST_BLOCKS}, not {block_count!r}")
         if len(self.buffers) == MOST_BUFFERS:
             raise ir.error(f"an operation cannot declare more than {MOST_BUFFERS} buffers")
-        buffer = DataflowBuffer(dtype, as_shape(shape), operator.index(block_count), ir.here())
-        self.buffers.append((buffer, user_frame()))
+        extents = as_shape(shape, least_rank=1 if row_major else 2)
+        buffer = DataflowBuffer(dtype, extents, operator.index(block_count), row_major, ir.here())
+        self._declare("buffer", buffer._symbol)
+        self.buffers.append(buffer)
         return buffer
 
+    def add_semaphore(self, semaphore: Semaphore) -> None:
+        self._declare("semaphore", semaphore._symbol)
+        self.semaphores.append(semaphore)
+
     def add_kernel(self, function: Any, kind: str) -> None:
+        if ir.in_kernel() and ir.builder().role == "unified":
+            raise _DefinesKernels
         if ir.in_kernel() or not isinstance(function, FunctionType):
             raise ir.error(
                 f"@ttl.{kind}() goes on a function in the operation's body", "", BadTypeError
@@ -59,8 +89,33 @@ class Declarations:
             )
         self.kernels.append((function, kind, role))
 
+    def forget(self) -> None:
+        """Before a unified body is traced again."""
+        self.buffers.clear()
+        self.semaphores.clear()
+
+    def settle_names(self) -> _Names:
+        """The user's name for each thing: as the kernels know it, or else as its maker does."""
+        scopes = [interpreter.closure_of(function) for function, _, _ in self.kernels]
+        scopes += [dict(frame.f_locals) for frame in self.frames if frame and self.kernels]
+        known: dict[int, str] = {}
+        for scope in scopes:
+            for name, value in _named_values(scope):
+                known.setdefault(id(value), name)
+        names = _Names()
+        items: list[TensorArgument | DataflowBuffer | Semaphore] = [
+            *self.tensors,
+            *self.buffers,
+            *self.semaphores,
+        ]
+        for item in items:
+            item._symbol.name = names.claim(item._symbol.name or known.get(id(item), "unnamed"))
+        return names
+
 
 _current: ContextVar[Declarations | None] = ContextVar("declarations", default=None)
+
+called_grids: deque[tuple[int, int]] = deque(maxlen=1)
 
 
 def declarations(what: str) -> Declarations:
@@ -70,6 +125,13 @@ def declarations(what: str) -> Declarations:
     return current
 
 
+def latest_grid() -> tuple[int, int]:
+    """Outside any operation, that of the one that was called last."""
+    if _current.get() is None and called_grids:
+        return called_grids[-1]
+    return declarations("ttl.grid_size").grid
+
+
 def _named_values(variables: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """Variables first, and then the members of those that are containers."""
     yield from variables.items()
@@ -77,17 +139,6 @@ def _named_values(variables: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         if isinstance(value, list | tuple | dict) and len(value) <= MOST_BUFFERS:
             members = value.items() if isinstance(value, dict) else enumerate(value)
             yield from ((f"{name}[{key!r}]", member) for key, member in members)
-
-
-def _buffer_names(declared: Declarations) -> list[str]:
-    """The user's name for each buffer: as the kernels know it, or else as its maker does."""
-    scopes = [interpreter.closure_of(function) for function, _, _ in declared.kernels]
-    scopes += [frame.f_locals for frame in {frame: None for _, frame in declared.buffers} if frame]
-    names: dict[int, str] = {}
-    for scope in scopes:
-        for name, value in _named_values(dict(scope)):
-            names.setdefault(id(value), name)
-    return [names.get(id(buffer), "buffer") for buffer, _ in declared.buffers]
 
 
 class _Names:
@@ -103,51 +154,96 @@ class _Names:
         return name
 
 
+def is_unified(function: FunctionType) -> bool:
+    """Whether no function inside it is marked as a kernel."""
+    node = source.find_definition(function)
+    marks = [
+        ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2]
+        for inner in (ast.walk(node) if node else ())
+        if inner is not node
+        for decorator in getattr(inner, "decorator_list", ())
+    ]
+    return node is not None and not set(marks) & set(_ROLES)
+
+
+@dataclass
+class Body:
+    """One call of an operation's function, with stand-ins for its tensors."""
+
+    function: FunctionType
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+    tensors: list[TensorArgument]
+    location: Location
+
+
+def _trace_kernels(
+    body: Body, declared: Declarations, compute: dict[str, ir.Attribute]
+) -> list[ir.Op]:
+    def op_for(builder: ir.Builder, name: str, role: str) -> ir.Op:
+        attributes = {
+            "sym_name": name,
+            "ttl.role": role,
+            **(compute if builder.role != "datamovement" else {}),
+        }
+        return ir.Op("func.func", builder.location, attributes=attributes, regions=[builder.body])
+
+    if is_unified(body.function):
+        try:
+            builder = interpreter.trace(
+                body.function, "unified", declared, body.arguments, body.keywords
+            )
+            if not declared.buffers and not declared.semaphores:
+                raise BadValueError.at(
+                    body.location, "the operation has no kernels, and does no work"
+                )
+            return [op_for(builder, declared.settle_names().claim("body"), "unified")]
+        except _DefinesKernels:
+            declared.forget()
+    body.function(*body.arguments, **body.keywords)
+    if not declared.kernels:
+        raise BadValueError.at(
+            body.location, "the operation defines no kernel, or its source cannot be read"
+        )
+    names = declared.settle_names()
+    return [
+        op_for(interpreter.trace(function, kind, declared), names.claim(function.__name__), role)
+        for function, kind, role in declared.kernels
+    ]
+
+
 def build_module(
-    body: Callable[[], object],
-    location: Location,
-    tensors: list[TensorArgument],
+    body: Body,
     grid: tuple[int, int],
+    expected_buffers: int,
     attributes: dict[str, ir.Attribute],
     compute_attributes: dict[str, ir.Attribute],
 ) -> ir.Op:
-    declared = Declarations(grid)
+    declared = Declarations(grid, body.tensors, symbols={tensor._symbol for tensor in body.tensors})
     token = _current.set(declared)
     try:
-        body()
-        if not declared.kernels:
-            raise BadValueError.at(
-                location,
-                "the operation defines no kernel; a unified body is not supported",
-                "put its work in functions marked @ttl.compute() and @ttl.datamovement()",
-            )
-        names = _Names()
-        buffers = [buffer for buffer, _ in declared.buffers]
-        for tensor in tensors:
-            tensor._symbol.name = names.claim(tensor._symbol.name)
-        for buffer, name in zip(buffers, _buffer_names(declared), strict=True):
-            buffer._symbol.name = names.claim(name)
-        declarations: list[TensorArgument | DataflowBuffer] = [*tensors, *buffers]
-        symbols = {item._symbol for item in declarations}
-        ops = [item._declaration() for item in declarations]
-
-        for function, kind, role in declared.kernels:
-            builder = interpreter.trace(function, kind, symbols)
-            own = {"sym_name": names.claim(function.__name__), "ttl.role": role}
-            extra = compute_attributes if kind == "compute" else {}
-            ops.append(
-                ir.Op(
-                    "func.func",
-                    builder.location,
-                    attributes={**own, **extra},
-                    regions=[builder.body],
-                )
-            )
+        kernels = _trace_kernels(body, declared, compute_attributes)
     finally:
         _current.reset(token)
+
+    if len(declared.buffers) > expected_buffers:
+        message = (
+            f"'{body.function.__name__}' declares {len(declared.buffers)} buffers, and the hardware "
+            f"limit is {expected_buffers}; it runs only if enough are unused or can be shared"
+        )
+        warnings.warn_explicit(message, UserWarning, body.location.file, body.location.line)
+    attributes = {**attributes, "ttl.grid": grid}
+    if declared.pipes.rows:
+        attributes["ttl.pipes"] = tuple(declared.pipes.rows)
+    if declared.semaphores:
+        attributes["ttl.semaphores"] = tuple(
+            semaphore._initial for semaphore in declared.semaphores
+        )
+    ops = [
+        *(x._declaration() for x in body.tensors),
+        *(x._declaration() for x in declared.buffers),
+        *kernels,
+    ]
     return ir.Op(
-        "builtin.module",
-        location,
-        attributes={**attributes, "ttl.grid": grid},
-        regions=[ir.Region(ops=ops)],
+        "builtin.module", body.location, attributes=attributes, regions=[ir.Region(ops=ops)]
     )

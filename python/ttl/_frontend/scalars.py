@@ -82,13 +82,31 @@ def bool_value(value: Scalar | bool) -> ir.Value:
 
 def check(value: Integer, low: int, high: int, failure: str) -> None:
     """Faults at run time unless low <= value <= high. "{}" in `failure` stands for the value."""
-    ir.builder().effect("ttl.assert", [int_value(value)], low=low, high=high, failure=failure)
+    builder = ir.builder()
+    if not isinstance(value, Scalar):
+        if low <= value <= high:
+            return
+        if builder.region is builder.body:
+            raise ir.error(failure.replace("{}", str(value)))
+    builder.effect("ttl.assert", [int_value(value)], low=low, high=high, failure=failure)
+
+
+def select(condition: Any, a: Integer, b: Integer) -> Integer:
+    if not isinstance(condition, Scalar):
+        return a if condition else b
+    value = ir.builder().value(
+        "arith.select", ir.INT, [bool_value(condition), int_value(a), int_value(b)]
+    )
+    return Scalar(value, loops_of(condition, a, b), nonnegative(a) and nonnegative(b))
 
 
 def _emit(op: str, a: Integer, b: Integer, positive: bool, form: Linear | None = None) -> Integer:
     if form is not None and not form.terms:
         return form.constant
     builder = ir.builder()
+    for operand in (a, b):
+        if isinstance(operand, Scalar) and operand.linear == form and not is_boolean(operand):
+            return operand
     if form is None:
         form = Linear(frozenset({(builder.atom((op, linear(a), linear(b))), 1)}))
     value = builder.value(f"arith.{op}", ir.INT, [int_value(a), int_value(b)])

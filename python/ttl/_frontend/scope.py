@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ttl._frontend import ir
+from ttl._frontend import ir, placeholders
 
 
 class _Unbound:
@@ -66,4 +66,4 @@ class Scope:
             value = vars(builtins).get(name, UNBOUND)
         if value is UNBOUND:
             raise ir.error(f"the name '{name}' is not defined")
-        return value
+        return placeholders.evaluated(value)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ttl._frontend import ir, scalars, source
+from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.control import Branch, Loop
 from ttl._frontend.expressions import BINARY, Evaluator, RuntimeRange, negation, truth
 from ttl._frontend.scalars import Scalar
@@ -89,6 +90,10 @@ class Frame:
                 return
             self._evaluate.at(statement)
             self._interpreter.step()
+            if isinstance(statement, ast.If) and self._if_that_leaves(
+                statement, statements[index + 1 :]
+            ):
+                return
             kind = type(statement)
             method = getattr(self, f"_{kind.__name__.lower()}", None)
             if method is None:
@@ -112,6 +117,8 @@ class Frame:
 
     def _assign(self, node: ast.Assign) -> None:
         value = self._evaluate(node.value)
+        if isinstance(value, BufferBlock) and isinstance(node.value, ast.Name):
+            value = value.as_value()
         for target in node.targets:
             self._interpreter.assign(self._scope, target, value)
 
@@ -136,6 +143,22 @@ class Frame:
         condition = self._evaluate(node.test)
         self._when(condition, lambda: self._block(node.body), lambda: self._block(node.orelse))
 
+    def _if_that_leaves(self, node: ast.If, rest: Sequence[ast.stmt]) -> bool:
+        """If an arm ends by jumping away, the statements after the branch belong to the other."""
+        leaves = [
+            bool(arm) and isinstance(arm[-1], ast.Return | ast.Break | ast.Continue)
+            for arm in (node.body, node.orelse)
+        ]
+        if any(leaves):
+            then, otherwise = (
+                [*arm, *([] if jumps else rest)]
+                for arm, jumps in zip((node.body, node.orelse), leaves, strict=True)
+            )
+            self._when(
+                self._evaluate(node.test), lambda: self._block(then), lambda: self._block(otherwise)
+            )
+        return any(leaves)
+
     def _with(self, node: ast.With) -> None:
         with contextlib.ExitStack() as stack:
             for item in node.items:
@@ -155,11 +178,7 @@ class Frame:
         """At once if the kernel cannot avoid it; otherwise when it gets there."""
         holds = truth(condition)
         self._evaluate.at(node)
-        builder = self._interpreter.builder
-        if holds is False and builder.region is builder.body:
-            raise ir.error(message)
-        if holds is not True:
-            scalars.check(holds, 1, 1, message.replace("{}", "{ }"))
+        scalars.check(holds, 1, 1, message.replace("{}", "{ }"))
 
     def _assert(self, node: ast.Assert) -> None:
         reason = f": {node.msg.value!s}" if isinstance(node.msg, ast.Constant) else ""
@@ -267,6 +286,9 @@ class Frame:
         key = self._interpreter.key_of(node)
         if self._can_keep(node, key):
             self._keep(node, Loop(key, self._interpreter.decisions, 0, ir.INT_MAX, 1), iteration)
+            scalars.check(
+                self._get(_BREAKS), 1, 1, "this loop does not end within 2**31 iterations"
+            )
         else:
             while not self._get(_BREAKS):
                 self._interpreter.step()

@@ -26,6 +26,9 @@ void validate(const BinaryArguments& arguments) {
        {std::pair{"first", &arguments.a}, std::pair{"second", &arguments.b}}) {
     if (!tensor->buffer())
       refuse(concat("the ", name, " tensor is on the host"), "pass device= when you make it");
+    if (isInteger(tensor->spec().format) ||
+        isInteger(arguments.format.value_or(DataFormat::Float32)))
+      refuse("integer types are not supported");
     if (tensor->spec().layout != Layout::Tile)
       refuse(concat("the ", name, " tensor is row-major"), "make it with layout=ttnn.TILE_LAYOUT");
   }
@@ -89,7 +92,8 @@ Launched binary(const BinaryArguments& arguments, const tensix::LaunchOptions& o
   TensorSpec spec = arguments.a.spec();
   spec.format = arguments.format.value_or(spec.format);
   Placement placement = arguments.a.placement();
-  placement.space = arguments.space.value_or(placement.space);
+  if (arguments.space)
+    placement = {placement.device, *arguments.space};
   const Tensor result(spec, placement);
 
   tensix::Buffer* const tensors[] = {arguments.a.buffer(), arguments.b.buffer(), result.buffer()};

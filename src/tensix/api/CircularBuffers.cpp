@@ -18,15 +18,10 @@ void acquire(Processor& self, CircularBuffer& buffer, Side& side, Wait::Kind kin
   if (pages == 0)
     return;
   if (available() < pages) {
-    if (side.blocked)
-      self.fault(concat("two kernels ", kind == Wait::Kind::Front ? "wait for '" : "reserve '",
-                        buffer.spec->name, "'"),
-                 "a buffer has one producer and one consumer on each node",
-                 {{side.blocked->locate(side.blocked->site),
-                   concat("the other is '", side.blocked->kernel->name, "'")}});
-    side.blocked = &self;
+    const uint8_t bit = 1U << static_cast<uint8_t>(self.kind);
+    side.blocked |= bit;
     self.blockUntil({kind, &buffer, pages}, [&] { return available() >= pages; });
-    side.blocked = nullptr;
+    side.blocked &= ~bit;
   }
   const uint32_t last = side.index + pages - 1;
   self.advanceTo(buffer.changedAt[last < buffer.pages ? last : last - buffer.pages]);
@@ -61,8 +56,8 @@ void release(Processor& self, CircularBuffer& buffer, Side& side, const Side& ot
   std::fill_n(buffer.changedAt.begin() + side.index, pages, self.clock);
   side.index = side.index + pages == buffer.pages ? 0 : side.index + pages;
   side.granted -= pages;
-  if (other.blocked)
-    self.scheduler->wake(other.blocked->task);
+  for (uint8_t bits = other.blocked; bits != 0; bits &= bits - 1)
+    wake(self, static_cast<ProcessorKind>(std::countr_zero(bits)));
 }
 
 } // namespace

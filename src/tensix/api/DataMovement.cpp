@@ -1,4 +1,4 @@
-// NoC reads, writes and barriers.
+// NoC reads, writes, multicasts, increments and barriers.
 //
 // A transfer has two halves. Its bytes are queued for the executor at once, which is sound because
 // touching them before the barrier is a fault. Its timing waits in the port until the event loop
@@ -8,40 +8,7 @@
 
 #include <cstring>
 
-namespace tw::tensix {
-
-void NocPort::issue(const Transfer& transfer) {
-  if (queued.empty())
-    owner->scheduler->schedule(transfer.issued, *this);
-  queued.push_back(transfer);
-  ++(transfer.writes ? queuedWrites : queuedReads);
-}
-
-void NocPort::fire(Cycles now) {
-  const Transfer transfer = queued[next++];
-  Noc& network = owner->machine->noc;
-  const Coord here = owner->core->router;
-  if (transfer.writes) {
-    const Noc::WriteTimes times = network.write(noc, here, transfer.remote, transfer.bytes, now);
-    writesSent = std::max(writesSent, times.sent);
-    writesAcknowledged = std::max(writesAcknowledged, times.acknowledged);
-    --queuedWrites;
-  } else {
-    readsLanded =
-        std::max(readsLanded, network.read(noc, here, transfer.remote, transfer.bytes, now));
-    --queuedReads;
-  }
-  if (next == queued.size()) {
-    queued.clear();
-    next = 0;
-  } else {
-    owner->scheduler->schedule(queued[next].issued, *this);
-  }
-  if (awaited && *awaited == 0)
-    owner->scheduler->wake(owner->task);
-}
-
-namespace api {
+namespace tw::tensix::api {
 namespace {
 
 /// The far end of a transfer.
@@ -114,19 +81,19 @@ void moveTensorBytes(Processor& self, Buffer& tensor, const Remote& remote, uint
   uint32_t offset = remote.offset - tensor.address();
   while (size != 0) {
     const uint32_t row = offset / tensor.pageStride();
-    const uint32_t page = row * tensor.banks() + remote.bank;
-    if (page >= tensor.pages())
-      self.fault(
-          concat("a transfer reaches page ", page, " of a tensor that has ", tensor.pages()));
+    PageUse* use = tensor.use(remote.bank, row);
+    if (!use)
+      self.fault(concat("a transfer reaches page ", row * tensor.banks() + remote.bank,
+                        " of a tensor that has ", tensor.pages()));
     const uint32_t part = std::min(size, (row + 1) * tensor.pageStride() - offset);
     const Command command =
         copyCommand(self.core->l1 + local, tensor.bytes(remote.bank, offset), part, writes);
     if (!deferred)
       copyNow(self, command);
     else if (writes)
-      machine.executor.pushWriting(self.core->worker, tensor.use(page), command);
+      machine.executor.pushWriting(self.core->worker, *use, command);
     else
-      machine.executor.pushReading(self.core->worker, tensor.use(page), command);
+      machine.executor.pushReading(self.core->worker, *use, command);
     offset += part;
     local += part;
     size -= part;
@@ -135,7 +102,8 @@ void moveTensorBytes(Processor& self, Buffer& tensor, const Remote& remote, uint
 
 void moveData(Processor& self, const Remote& remote, uint32_t local, uint32_t size, bool writes) {
   Machine& machine = *self.machine;
-  if (Buffer* tensor = machine.tensorAt(remote.space, remote.offset)) {
+  if (Buffer* tensor = machine.tensorAt(remote.space, remote.offset);
+      tensor && !machine.backsBuffer(tensor)) {
     moveTensorBytes(self, *tensor, remote, local, size, writes);
     return;
   }
@@ -158,34 +126,90 @@ void remember(std::vector<InFlight>& ranges, const InFlight& range) {
     ranges.push_back(range);
 }
 
-void transfer(Processor& self, uint64_t address, uint32_t local, uint32_t size, uint32_t noc,
-              bool writes) {
-  NocPort& port = portOf(self, noc);
-  const Remote remote = decode(self, address, noc);
+/// A write of one word outside buffers and tensors, which the receiver can only poll for.
+std::optional<Signal> asSignal(Processor& self, const Remote& remote, uint32_t local,
+                               uint32_t size) {
+  const Machine& machine = *self.machine;
+  if (size != sizeof(uint32_t) || remote.space != MemorySpace::L1 ||
+      machine.inBuffers(remote.offset, size) || machine.reachesTensors(remote.offset, size))
+    return std::nullopt;
+  Signal signal = {.address = remote.offset};
+  std::memcpy(&signal.value, access(self, local, size, false), size);
+  return signal;
+}
+
+void checkTransfer(const Processor& self, const Remote& remote, uint32_t local, uint32_t size,
+                   bool writes) {
   checkInL1(self, local, size);
   checkAlignment(self, remote, local, writes);
   if (writes)
     checkNotBeingFilled(self, local, local + size, "sent");
   else
     checkNotBeingSent(self, local, local + size, "overwritten");
+}
 
-  moveData(self, remote, local, size, writes);
-  self.clock += self.timing->nocIssue;
-  port.issue({.issued = self.clock, .remote = remote.endpoint, .bytes = size, .writes = writes});
-  remember(writes ? port.writes : port.reads, {local, local + size, self.site});
+void transfer(Processor& self, uint64_t address, uint32_t local, uint32_t size, uint32_t noc,
+              bool writes) {
+  NocPort& port = portOf(self, noc);
+  const Remote remote = decode(self, address, noc);
+  checkTransfer(self, remote, local, size, writes);
+  NocPort::Transfer timed = {
+      .kind = writes ? NocPort::Write : NocPort::Read, .remote = remote.endpoint, .bytes = size};
   if (writes)
-    port.unacknowledgedSite = self.site;
+    timed.signal = asSignal(self, remote, local, size);
+  if (timed.signal)
+    timed.workers = {static_cast<uint8_t>(remote.bank)};
+  else
+    moveData(self, remote, local, size, writes);
+  port.issue(std::move(timed));
+  remember(writes ? port.writes : port.reads, {local, local + size, self.site});
   if (remote.space == MemorySpace::Dram)
     (writes ? self.machine->report.dramBytesWritten : self.machine->report.dramBytesRead) += size;
 }
 
-/// Blocks until the port has timed all the transfers that `queued` counts.
-void awaitTiming(Processor& self, NocPort& port, const uint32_t& queued) {
+/// The workers in a multicast's rectangle, checked against the number that the kernel expects.
+std::vector<uint8_t> receiversOf(const Processor& self, uint64_t address, uint32_t count,
+                                 bool loopback, uint32_t noc) {
+  const uint64_t corners = address >> abi::kNocOffsetBits;
+  const auto coordinate = [&](uint32_t n) -> uint32_t {
+    return corners >> n * abi::kNocCoordinateBits & ((1U << abi::kNocCoordinateBits) - 1);
+  };
+  const uint32_t low = noc == 0 ? 2 : 0;
+  const uint32_t high = 2 - low;
+  if (coordinate(low) > coordinate(high) || coordinate(low + 1) > coordinate(high + 1))
+    self.fault(concat("the corners of a multicast are in the wrong order for NoC ", noc),
+               "start is the lower corner on NoC 0, and the upper one on NoC 1");
+  std::vector<uint8_t> workers;
+  for (uint32_t y = coordinate(low + 1); y <= coordinate(high + 1); ++y) {
+    for (uint32_t x = coordinate(low); x <= coordinate(high); ++x) {
+      const Machine::Target target = self.machine->targetAt(abi::nocAddress(x, y, 0));
+      if (target.kind == Machine::Target::Kind::Worker &&
+          (loopback || target.index != self.core->worker))
+        workers.push_back(target.index);
+    }
+  }
+  if (workers.size() != count || count == 0)
+    self.fault(concat("a multicast reaches ", counted(workers.size(), "core"),
+                      ", but num_dests is ", count),
+               "the sender counts only in the loopback form");
+  return workers;
+}
+
+/// Blocks until the port has timed all its transfers of a kind.
+void awaitTiming(Processor& self, NocPort& port, NocPort::Kind kind) {
   self.clock += self.timing->bufferCall;
-  port.awaited = &queued;
-  while (queued != 0)
+  port.awaited = &port.untimed[kind];
+  while (port.untimed[kind] != 0)
     self.scheduler->block();
   port.awaited = nullptr;
+}
+
+NocPort& barrier(Processor& self, uint32_t noc, NocPort::Kind kind) {
+  NocPort& port = portOf(self, noc);
+  awaitTiming(self, port, kind);
+  self.advanceTo(port.completed[kind]);
+  port.outstanding[kind].reset();
+  return port;
 }
 
 const InFlight* overlap(const Processor& self, std::vector<InFlight> NocPort::* ranges,
@@ -216,14 +240,14 @@ void checkNotBeingSent(const Processor& self, uint32_t begin, uint32_t end, cons
 }
 
 void checkTransfersEnded(Processor& self) {
+  constexpr const char* kKinds[] = {"read", "write", "atomic"};
   for (const NocPort& port : self.ports) {
-    if (!port.reads.empty()) {
-      self.site = port.reads.front().site;
-      self.fault("the kernel ends while this read is in flight", "call noc_async_read_barrier()");
-    }
-    if (port.unacknowledgedSite) {
-      self.site = *port.unacknowledgedSite;
-      self.fault("the kernel ends while this write is in flight", "call noc_async_write_barrier()");
+    for (size_t kind = 0; kind < NocPort::KindCount; ++kind) {
+      if (const std::optional<uint32_t> site = port.outstanding[kind]) {
+        self.site = *site;
+        self.fault(concat("the kernel ends while this ", kKinds[kind], " is in flight"),
+                   concat("call noc_async_", kKinds[kind], "_barrier()"));
+      }
     }
   }
 }
@@ -246,26 +270,58 @@ void nocWrite(Processor& self, uint32_t source, uint64_t destination, uint32_t s
   transfer(self, destination, source, size, noc, true);
 }
 
-void nocReadBarrier(Processor& self, uint32_t noc) {
+void nocMulticast(Processor& self, uint32_t source, uint64_t destination, uint32_t size,
+                  uint32_t count, uint32_t loopback, uint32_t noc) {
   NocPort& port = portOf(self, noc);
-  awaitTiming(self, port, port.queuedReads);
-  self.advanceTo(port.readsLanded);
-  port.reads.clear();
+  Remote remote = decode(self, destination, noc);
+  checkTransfer(self, remote, source, size, true);
+  NocPort::Transfer timed = {.kind = NocPort::Write,
+                             .bytes = size,
+                             .workers = receiversOf(self, destination, count, loopback, noc),
+                             .multicast = true,
+                             .signal = asSignal(self, remote, source, size)};
+  if (!timed.signal) {
+    for (const uint8_t worker : timed.workers) {
+      remote.bank = worker;
+      moveData(self, remote, source, size, true);
+    }
+  }
+  port.issue(std::move(timed));
+  remember(port.writes, {source, source + size, self.site});
 }
+
+void nocIncrement(Processor& self, uint64_t destination, uint32_t amount, uint32_t multicastCount,
+                  uint32_t noc) {
+  NocPort& port = portOf(self, noc);
+  const Remote remote = decode(self, destination, noc);
+  if (remote.space != MemorySpace::L1 || remote.offset % sizeof(uint32_t) != 0)
+    self.fault("an increment must go to an aligned word of L1");
+  checkInL1(self, remote.offset, sizeof(uint32_t));
+  const bool multicast = multicastCount != 0;
+  port.issue({.kind = NocPort::Atomic,
+              .remote = remote.endpoint,
+              .bytes = sizeof(uint32_t),
+              .workers = multicast ? receiversOf(self, destination, multicastCount, false, noc)
+                                   : std::vector{static_cast<uint8_t>(remote.bank)},
+              .multicast = multicast,
+              .signal = Signal{.address = remote.offset, .value = amount, .adds = true}});
+}
+
+void nocReadBarrier(Processor& self, uint32_t noc) {
+  barrier(self, noc, NocPort::Read).reads.clear();
+}
+
+void nocWriteBarrier(Processor& self, uint32_t noc) {
+  barrier(self, noc, NocPort::Write).writes.clear();
+}
+
+void nocAtomicBarrier(Processor& self, uint32_t noc) { barrier(self, noc, NocPort::Atomic); }
 
 void nocWritesFlushed(Processor& self, uint32_t noc) {
   NocPort& port = portOf(self, noc);
-  awaitTiming(self, port, port.queuedWrites);
+  awaitTiming(self, port, NocPort::Write);
   self.advanceTo(port.writesSent);
   port.writes.clear();
 }
 
-void nocWriteBarrier(Processor& self, uint32_t noc) {
-  nocWritesFlushed(self, noc);
-  NocPort& port = self.ports[noc];
-  self.advanceTo(port.writesAcknowledged);
-  port.unacknowledgedSite.reset();
-}
-
-} // namespace api
-} // namespace tw::tensix
+} // namespace tw::tensix::api

@@ -46,6 +46,10 @@ void packTile(Processor& self, uint32_t dst, uint32_t cb, uint32_t outOfOrder, u
                       ", but the packer is set up for ", info(unit.packTarget->format).name),
                "call pack_reconfig_data_format() first");
 
+  if (unit.packAccumulates && (isBlockFloat(spec.format) || isInteger(spec.format)))
+    self.fault(concat("the packer cannot accumulate in '", spec.name, "', which holds ",
+                      info(spec.format).name));
+
   std::byte* slot = unit.slot(unit.released, dst);
   if ((unit.section(unit.released).written >> dst & 1) == 0)
     enqueue(self, {.kind = Command::Kind::Fill, .out = slot}); // An acquired DST reads as zero.

@@ -11,6 +11,8 @@ uint32_t runtimeArgument(Processor& self, uint32_t index, uint32_t common) {
   self.clock += self.timing->l1Load;
   if (common && index < kernel.tensors.size())
     return self.machine->tensors[kernel.tensors[index]]->address();
+  if (common && index == kernel.tensors.size() && self.machine->program.scratchBytes != 0)
+    return self.machine->scratchAddress();
   const uint32_t node = self.core->node;
   if (!common && node < kernel.runtimeArgs.size() && index < kernel.runtimeArgs[node].size())
     return kernel.runtimeArgs[node][index];
@@ -49,10 +51,9 @@ std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t wri
   self.scheduler->sleepUntil(self.clock);
   if (!writes)
     self.clock += self.timing->l1Load;
-  if (machine.reachesTensors(address, size))
-    machine.executor.join();
   else
-    machine.executor.join(self.core->worker);
+    self.core->noteWordChanged(self.clock);
+  machine.settle(self.core->worker, address, size);
   return self.core->l1 + address;
 }
 

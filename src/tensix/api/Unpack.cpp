@@ -40,6 +40,9 @@ const std::byte* operand(const Processor& self, const CircularBuffer& buffer, ui
     self.fault(concat("'", spec.name, "' holds ", info(spec.format).name,
                       ", but the unpacker is set up for ", info(configured->format).name),
                "call reconfig_data_format() first");
+  if (isInteger(spec.format) && (forFpu || !self.core->compute.config.fp32Dst))
+    self.fault(
+        concat("'", spec.name, "' holds integers, which can only be copied to a 32-bit DST"));
   if (forFpu && spec.unpackToDst)
     self.fault(concat("'", spec.name, "' unpacks straight to DST, so it cannot feed the FPU"));
   return self.core->l1 + buffer.pageAddress(buffer.consumer.index + first);

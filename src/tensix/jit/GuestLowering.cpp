@@ -114,15 +114,18 @@ private:
     builder.CreateRetVoid();
   }
 
-  SourceLocation locationOf(const Instruction& instruction) const {
+  std::vector<SourceLocation> linesOf(const Instruction& instruction) const {
+    std::vector<SourceLocation> lines;
     for (const DILocation* place = instruction.getDebugLoc(); place; place = place->getInlinedAt())
       if (place->getLine() != 0 && !place->getFilename().starts_with(apiFolder))
-        return {place->getFilename().str(), place->getLine(), place->getColumn()};
-    return {};
+        lines.push_back({place->getFilename().str(), place->getLine(), place->getColumn()});
+    return lines;
   }
 
   [[noreturn]] void refuse(const Instruction& instruction, const std::string& what) const {
-    throw tw::Error({.location = locationOf(instruction), .message = what});
+    const std::vector<SourceLocation> lines = linesOf(instruction);
+    throw tw::Error(
+        {.location = lines.empty() ? SourceLocation() : lines.front(), .message = what});
   }
 
   Value* field(size_t offset) {
@@ -132,11 +135,11 @@ private:
   Value* addressOf(Value* guestPointer) { return builder.CreatePtrToInt(guestPointer, word); }
 
   void recordSite(const Instruction& instruction) {
-    const SourceLocation location = locationOf(instruction);
-    if (!location.known())
+    const std::vector<SourceLocation> lines = linesOf(instruction);
+    if (lines.empty())
       return; // The previous site is the best guess.
-    if (image.sites.back() != location)
-      image.sites.push_back(location);
+    if (image.sites.back() != lines)
+      image.sites.push_back(lines);
     builder.CreateStore(builder.getInt32(image.sites.size() - 1), field(offsetof(Context, site)));
   }
 

@@ -23,7 +23,7 @@ namespace tw::tensix {
 
 inline constexpr const char* kEntrySymbol = "tw.entry";
 
-/// Fills the image's statics and sites. A site is the innermost line outside `apiFolder`. Throws
+/// Fills the image's statics and sites. Sites leave out lines in `apiFolder`. Throws
 /// `Error` for what cannot be run.
 void lowerGuestModule(llvm::Module& module, std::string_view apiFolder, KernelImage& image);
 

@@ -9,6 +9,12 @@
 namespace tw::tensix {
 namespace {
 
+std::string templateOf(const TileFunction& function) {
+  return function.templateParameters.empty()
+             ? ""
+             : concat("template <", function.templateParameters, "> ");
+}
+
 std::string declareCall(const TileFunction& function) {
   // An in-place call names its slot and then its parameters; others, their operands and then the
   // result. Either way the simulator takes the result first, and three more words.
@@ -20,7 +26,7 @@ std::string declareCall(const TileFunction& function) {
     parameters.push_back("uint32_t " + words[i]);
   }
   parameters.insert(function.inPlace() ? parameters.begin() : parameters.end(), "uint32_t dst");
-  return concat("ALWI void ", function.call, '(', joined(parameters, ", "),
+  return concat(templateOf(function), "ALWI void ", function.call, '(', joined(parameters, ", "),
                 ") { MATH(tw::host::", function.inPlace() ? "sfpuInPlace(" : "sfpuRun(",
                 indexOf(function), ", dst, ", joined(words, ", "), ")); }\n");
 }
@@ -33,8 +39,9 @@ std::map<std::string, std::string> sfpuHeaders() {
   for (const TileFunction& function : tileFunctions()) {
     std::string& text = headers[std::string(function.header)];
     if (inits.insert(function.init()).second)
-      text += concat("ALWI void ", function.init(), "() { MATH(tw::host::sfpuInit(",
-                     indexOf(function), ")); }\n");
+      text +=
+          concat(function.initIsTemplate ? templateOf(function) : "", "ALWI void ", function.init(),
+                 "() { MATH(tw::host::sfpuInit(", indexOf(function), ")); }\n");
     text += declareCall(function);
   }
   for (auto& [path, text] : headers)

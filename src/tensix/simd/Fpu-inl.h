@@ -53,12 +53,6 @@ inline void unpack(const std::byte* tile, DataFormat format, uint32_t mask, floa
   });
 }
 
-inline float elementOf(const std::byte* tile, DataFormat format, uint32_t offset) {
-  if (format == DataFormat::BFloat16)
-    return fromBFloat16(reinterpret_cast<const uint16_t*>(tile)[offset]);
-  return std::bit_cast<float>(reinterpret_cast<const uint32_t*>(tile)[offset] & kTf32Bits);
-}
-
 inline void transposeInto(const float* tile, float* out) {
   for (uint32_t face = 0; face < 4; ++face) {
     const float* from = tile + size_t{256} * face;
@@ -74,7 +68,7 @@ inline void spread(const std::byte* tile, DataFormat format, abi::Part part, flo
   withSource(tile, format, [&](auto source) HWY_ATTR {
     for (uint32_t row = 0; row < kTileSide; ++row) {
       const Floats first =
-          splat(elementOf(tile, format, part == abi::Part::Column ? tileOffset(row, 0) : 0));
+          splat(hn::GetLane(source(part == abi::Part::Column ? tileOffset(row, 0) : 0)));
       for (uint32_t column = 0; column < kTileSide; column += kLanes) {
         const bool wholeRow = part == abi::Part::Row || part == abi::Part::Whole;
         store(wholeRow ? source(tileOffset(part == abi::Part::Row ? 0 : row, column)) : first,
@@ -226,7 +220,9 @@ HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combin
   else
     foldRows(tile, combine, folded);
 
-  const float scaler = elementOf(command.b, command.formatB, 0);
+  float scaler = 0;
+  withSource(command.b, command.formatB,
+             [&](auto source) HWY_ATTR { scaler = hn::GetLane(source(0)); });
   uint32_t count = kTileSide;
   if (command.part == abi::Part::Element) { // Two passes on the chip, and each of them scales.
     for (uint32_t i = 1; i < kTileSide; ++i)
@@ -263,12 +259,22 @@ inline void runReduce(const Command& command) {
         [](float a, float b) { return a + b; });
 }
 
+template <typename Integer>
+void widen(const std::byte* tile, std::byte* slot) {
+  std::copy_n(reinterpret_cast<const Integer*>(tile), kTileElements,
+              reinterpret_cast<uint32_t*>(slot));
+}
+
+/// An integer lies in its slot as raw bits.
 inline void runCopy(const Command& command) {
-  auto* out = reinterpret_cast<float*>(command.out);
-  if (command.formatA == DataFormat::BFloat16)
-    unpack(command.a, command.formatA, 0xFFFFFFFF, out);
-  else
+  const uint32_t bytes = info(command.formatA).elementBytes;
+  if (isInteger(command.formatA))
+    (bytes == 4 ? widen<uint32_t> : (bytes == 2 ? widen<uint16_t> : widen<uint8_t>))(command.a,
+                                                                                     command.out);
+  else if (command.formatA == DataFormat::Float32)
     writeSlot(command, Float32Tile{command.a, command.direct ? 0xFFFFFFFF : kTf32Bits});
+  else
+    unpack(command.a, command.formatA, 0xFFFFFFFF, reinterpret_cast<float*>(command.out));
 }
 
 inline void runRearrangement(const Command& command) {
@@ -280,7 +286,7 @@ inline void runRearrangement(const Command& command) {
     unpack(command.a, command.formatA, 0xFFFFFFFF, tile);
     transposeInto(tile, out);
   }
-  if (command.formatA != DataFormat::BFloat16)
+  if (command.formatA == DataFormat::Float32)
     writeSlot(command, Float32Tile{command.out});
 }
 

@@ -7,6 +7,7 @@
 #define TW_SIMD_LANES
 #endif
 
+#include "support/BlockFloat.h"
 #include "tensix/Command.h"
 
 #include <hwy/highway.h>
@@ -88,10 +89,16 @@ struct Float32Tile {
 /// Calls `use` with a reader of the tile as SrcA or SrcB would hold it.
 template <typename Use>
 HWY_INLINE void withSource(const std::byte* tile, DataFormat format, Use use) {
-  if (format == DataFormat::BFloat16)
+  if (format == DataFormat::BFloat16) {
     use(BFloat16Tile{tile});
-  else
-    use(Float32Tile{tile, kTf32Bits});
+    return;
+  }
+  HWY_ALIGN float decoded[kTileElements];
+  if (isBlockFloat(format)) {
+    decodeBlockFloat(tile, format, decoded);
+    tile = reinterpret_cast<const std::byte*>(decoded);
+  }
+  use(Float32Tile{tile, kTf32Bits});
 }
 
 /// Sets the command's slot to `value(index)`, rounded to DST's width.

@@ -11,7 +11,7 @@
 #include "support/TileFunctions.h"
 #include "tensix/simd/Lanes-inl.h"
 
-#include <limits>
+#include <algorithm>
 #include <vector>
 
 HWY_BEFORE_NAMESPACE();
@@ -45,12 +45,22 @@ HWY_INLINE Floats logistic(Floats x) {
 
 using SfpuKernel = void (*)(const Command&);
 
+inline void evaluateIntegers(const Command& command) {
+  const auto evaluate = tileFunctions()[command.function].evaluateIntegers;
+  const auto* a = reinterpret_cast<const uint32_t*>(command.a);
+  const auto* b = reinterpret_cast<const uint32_t*>(command.b);
+  std::transform(a, a + kTileElements, b, reinterpret_cast<uint32_t*>(command.out), evaluate);
+}
+
 inline void evaluateByElement(const Command& command) {
-  const ElementFunction evaluate = tileFunctions()[command.function].evaluate;
+  const TileFunction& function = tileFunctions()[command.function];
+  const ElementFunction evaluate = function.evaluate;
   const auto* a = reinterpret_cast<const float*>(command.a);
   const auto* b = reinterpret_cast<const float*>(command.b);
   const auto* c = reinterpret_cast<const float*>(command.c);
-  const auto parameters = std::bit_cast<std::array<float, 3>>(command.words);
+  auto parameters = std::bit_cast<std::array<float, 3>>(command.words);
+  if (function.integerParameters)
+    parameters[0] = static_cast<float>(static_cast<int32_t>(command.words[0]));
   auto* out = reinterpret_cast<float*>(command.out);
   for (size_t i = 0; i < kTileElements; ++i)
     out[i] =
@@ -59,7 +69,9 @@ inline void evaluateByElement(const Command& command) {
 }
 
 inline std::vector<SfpuKernel> makeSfpuKernels() {
-  std::vector<SfpuKernel> kernels(tileFunctions().size(), evaluateByElement);
+  std::vector<SfpuKernel> kernels;
+  for (const TileFunction& function : tileFunctions())
+    kernels.push_back(function.evaluateIntegers ? evaluateIntegers : evaluateByElement);
 #define TW_SIMD_FORM(name, expression)                                                             \
   kernels[indexOf(*findTileFunction(name))] = [](const Command& command) HWY_ATTR {                \
     const Float32Tile first = {command.a};                                                         \

@@ -2,6 +2,7 @@
 
 #include "support/Text.h"
 #include "support/TileFunctions.h"
+#include "ttl/emit/Helpers.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
@@ -20,7 +21,7 @@ constexpr StringRef kReservedWords =
     "sizeof static static_assert static_cast struct switch template this thread_local throw true "
     "try typedef typeid typename typeof union unsigned using virtual void volatile while xor "
     "xor_eq "
-    "floor_div tt_l1_ptr tw unary_bcast matmul_block copy_dest_values TensorAccessor "
+    "tt_l1_ptr tw unary_bcast matmul_block copy_dest_values TensorAccessor "
     "TensorAccessorArgs BroadcastType DataFormat PoolType ReduceDim SrcOrder";
 
 /// The shapes that the names of the API's calls, types and macros have.
@@ -34,7 +35,8 @@ bool looksLikeApi(StringRef name) {
 }
 
 bool isReserved(StringRef name) {
-  if (llvm::is_contained(llvm::split(kReservedWords, ' '), name) || looksLikeApi(name))
+  if (llvm::is_contained(llvm::split(kReservedWords, ' '), name) || looksLikeApi(name) ||
+      isHelperName(name))
     return true;
   return name == "copy_tile" || name == "fill_tile" || name == "reduce_tile" ||
          name == "transpose_wh_tile" ||

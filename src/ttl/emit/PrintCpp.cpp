@@ -163,6 +163,9 @@ private:
         .Case(constant)
         .Case([](emitc::LiteralOp op) { return Expression{op.getValue().str()}; })
         .Case([&](emitc::LoadOp op) { return of(op.getOperand()); })
+        .Case([&](emitc::SubscriptOp op) {
+          return Expression{concat(text(op.getValue()), '[', text(op.getIndices()[0]), ']')};
+        })
         .Case([&](emitc::CallOpaqueOp op) { return call(op); })
         .Case([&](emitc::CastOp op) {
           return Expression{concat(typeName(op.getType()), '(', text(op.getSource()), ')')};
@@ -191,7 +194,10 @@ private:
   void define(Operation* op, Identifiers& names) {
     const Value value = op->getResult(0);
     Expression result = expression(op);
-    const bool atom = isa<emitc::ConstantOp, emitc::LiteralOp, emitc::LoadOp>(op);
+    const bool readsVariable =
+        isa<emitc::LoadOp>(op) && op->getOperand(0).getDefiningOp<emitc::VariableOp>();
+    const bool atom =
+        readsVariable || isa<emitc::ConstantOp, emitc::LiteralOp, emitc::SubscriptOp>(op);
     if (!atom) {
       result.size = 1;
       for (const Value operand : op->getOperands())

@@ -39,6 +39,11 @@ std::string bitsLiteral(double value) {
   return concat(hex(std::bit_cast<uint32_t>(narrow)), " /* ", shortestDigits(narrow), " */");
 }
 
+std::string_view dstFormatName(Operation* op) {
+  return info(ttl::computeConfigOf(op).fp32Dst ? DataFormat::Float32 : DataFormat::BFloat16)
+      .metaliumName;
+}
+
 std::string broadcastType(Part part) {
   return part == Part::Row
              ? "BroadcastType::ROW"
@@ -78,6 +83,8 @@ Call SetupOp::getCall() {
           .templateArguments = getTemplateArguments().str(),
           .arguments = getInputs()};
 }
+
+Call HelperOp::getCall() { return {.callee = getCallee().str(), .arguments = getInputs()}; }
 
 Setup CopyTileOp::getSetup() {
   return {.init = Call{.callee = "copy_tile_init", .arguments = {getCb()}}, .srcA = getCb()};
@@ -150,13 +157,24 @@ Call ReduceTileOp::getCall() {
 
 Call SfpuOp::getCall() {
   const TileFunction& function = *findTileFunction(getFunction());
-  return {.callee = std::string(function.call),
-          .header = std::string(function.header),
-          .arguments = getSlots(),
-          .literals = llvm::map_to_vector(getParameters(), bitsLiteral)};
+  Call call = {.callee = std::string(function.call),
+               .header = std::string(function.header),
+               .templateArguments = std::string(function.templateArguments),
+               .arguments = getSlots()};
+  if (const size_t hole = call.templateArguments.find("{}"); hole != std::string::npos)
+    call.templateArguments.replace(hole, 2, dstFormatName(*this));
+  for (const double parameter : getParameters())
+    call.literals.push_back(function.integerParameters ? concat(static_cast<int32_t>(parameter))
+                                                       : bitsLiteral(parameter));
+  return call;
 }
 
-Setup SfpuOp::getSetup() { return {.init = Call{findTileFunction(getFunction())->init()}}; }
+Setup SfpuOp::getSetup() {
+  const TileFunction& function = *findTileFunction(getFunction());
+  return {.init = Call{.callee = function.init(),
+                       .templateArguments =
+                           function.initIsTemplate ? getCall().templateArguments : ""}};
+}
 
 Call FillTileOp::getCall() {
   const auto value = static_cast<float>(getValue().convertToDouble());
@@ -174,11 +192,8 @@ Call FillTileOp::getCall() {
 Setup FillTileOp::getSetup() { return {.init = Call{"fill_tile_init"}}; }
 
 Call CopyDstOp::getCall() {
-  const bool wide = ttl::computeConfigOf(*this).fp32Dst;
-  return {
-      "copy_dest_values", "copy_dest_values.h",
-      concat("DataFormat::", info(wide ? DataFormat::Float32 : DataFormat::BFloat16).metaliumName),
-      getOperands()};
+  return {"copy_dest_values", "copy_dest_values.h", concat("DataFormat::", dstFormatName(*this)),
+          getOperands()};
 }
 
 Setup CopyDstOp::getSetup() { return {.init = Call{"copy_dest_values_init"}}; }

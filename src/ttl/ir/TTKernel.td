@@ -93,6 +93,13 @@ def Kernel_WritePageOp : Kernel_CallOp<"noc_async_write_page", Page>;
 def Kernel_ReadBarrierOp : Kernel_CallOp<"noc_async_read_barrier">;
 def Kernel_WriteBarrierOp : Kernel_CallOp<"noc_async_write_barrier">;
 
+def Kernel_HelperOp : Kernel_ApiOp<"helper",
+    (ins StrAttr:$callee, Variadic<AnyType>:$inputs, DefaultValuedStrAttr<StrAttr, "">:$waits_for)> {
+  let summary = "A call of a function that is emitted with the kernel; see emit/Helpers.cpp";
+  let results = (outs Optional<AnyType>:$result);
+  let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` functional-type($inputs, results)";
+}
+
 //===-- DST and the engines -------------------------------------------------------------------===//
 
 def Kernel_AcquireOp : Kernel_CallOp<"tile_regs_acquire">;

@@ -114,7 +114,8 @@ LogicalResult CopyOp::verifySymbolUses(SymbolTableCollection& symbols) {
     return emitOpError("needs a tensor of its slot's format named ") << getTensorAttr();
   const size_t rank = tensor.getType().getShape().size();
   return requireShapes(*this, getStarts().size() == rank && getExtents().size() == rank &&
-                                  llvm::product_of(getExtents()) == slot.getTiles());
+                                  llvm::product_of(getExtents().drop_back(tensor.getRowMajor())) ==
+                                      slot.getTiles());
 }
 
 LogicalResult LoadOp::verify() {
@@ -129,8 +130,12 @@ LogicalResult ApplyOp::verify() {
   }));
 }
 
+LogicalResult ExtractOp::verify() {
+  return requireShapes(*this, repeatsTo(getType().getShape(), shapeOf(getInput())));
+}
+
 LogicalResult ConvertOp::verify() {
-  return requireShapes(*this, shapeOf(getInput()) == getType().getShape());
+  return requireShapes(*this, getInput().getType().getTiles() == getType().getTiles());
 }
 
 LogicalResult MatmulOp::verify() {

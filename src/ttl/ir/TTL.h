@@ -28,7 +28,12 @@ inline constexpr llvm::StringLiteral kGrid = "ttl.grid";
 inline constexpr llvm::StringLiteral kChip = "ttl.chip";
 inline constexpr llvm::StringLiteral kBufferLimit = "ttl.buffer_limit";
 inline constexpr llvm::StringLiteral kL1Bytes = "ttl.l1_bytes";
-inline constexpr llvm::StringLiteral kRole = "ttl.role"; ///< "reader", "writer" or "compute".
+/// Six numbers for each pipe: its source, and its first and last destination.
+inline constexpr llvm::StringLiteral kPipes = "ttl.pipes";
+inline constexpr llvm::StringLiteral kPipeGraph = "ttl.pipe_graph";  ///< See PipeGraph.h.
+inline constexpr llvm::StringLiteral kSemaphores = "ttl.semaphores"; ///< Their initial values.
+/// "reader", "writer", "compute" or "unified". In a unified kernel, an op may state its own.
+inline constexpr llvm::StringLiteral kRole = "ttl.role";
 inline constexpr llvm::StringLiteral kFp32Dst = "ttl.fp32_dest_acc_en";
 inline constexpr llvm::StringLiteral kFullSync = "ttl.dst_full_sync_en";
 inline constexpr llvm::StringLiteral kFidelity = "ttl.math_fidelity";
@@ -37,7 +42,7 @@ inline constexpr llvm::StringLiteral kTensors = "ttl.tensors";
 /// Of an emitted kernel: its headers, and C++ that stands before `kernel_main`.
 inline constexpr llvm::StringLiteral kIncludes = "ttl.includes";
 inline constexpr llvm::StringLiteral kHelpers = "ttl.helpers";
-/// On an emitted ASSERT: what its failure means.
+/// On an emitted call: what its failure means, or what it waits for.
 inline constexpr llvm::StringLiteral kFailure = "ttl.failure";
 } // namespace attr
 
@@ -53,8 +58,12 @@ BufferOp bufferOf(mlir::Value slot);
 
 inline bool isBlock(mlir::Value value) { return mlir::isa<BlockType>(value.getType()); }
 inline bool isExpression(mlir::Operation* op) {
-  return mlir::isa<LoadOp, FillOp, ApplyOp, ConvertOp, MatmulOp, ReduceOp, BroadcastOp,
-                   TransposeOp>(op);
+  return mlir::isa<LoadOp, FillOp, ApplyOp, ConvertOp, MatmulOp, ReduceOp, BroadcastOp, TransposeOp,
+                   ExtractOp>(op);
+}
+/// Whether an expression takes its operands from buffers rather than from DST.
+inline bool readsFromL1(mlir::Operation* op) {
+  return mlir::isa<MatmulOp, ReduceOp, BroadcastOp, TransposeOp, ExtractOp>(op);
 }
 
 /// The Python variable that a value was assigned to, or an empty string.

@@ -46,8 +46,10 @@ class TTL_Op<string mnemonic, list<Trait> traits = []> : Op<TTL_Dialect, mnemoni
 //===-- Declarations --------------------------------------------------------------------------===//
 
 def TTL_TensorOp : TTL_Op<"tensor", [Symbol, HasParent<"::mlir::ModuleOp">]> {
-  let summary = "The tensor that a launch passes at `position`; its type is that of all its tiles";
-  let arguments = (ins SymbolNameAttr:$sym_name, I64Attr:$position, TypeAttrOf<TTL_Block>:$type);
+  let summary = "The tensor that a launch passes at `position`";
+  let description = "Its type counts all its tiles or, if it is `row_major`, its elements.";
+  let arguments = (ins SymbolNameAttr:$sym_name, I64Attr:$position, TypeAttrOf<TTL_Block>:$type,
+                       UnitAttr:$row_major);
   let assemblyFormat = "$sym_name `at` $position `:` $type attr-dict";
 }
 
@@ -57,14 +59,20 @@ def TTL_BufferOp : TTL_Op<"buffer", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     A `hidden` buffer is the compiler's: one kernel both fills and drains it, and leaves it empty.
     It is `carried` if it takes a value round a loop. A `direct` buffer unpacks float32 to DST
     whole, and cannot feed the FPU. One that `shares` has the index and the storage of that other.
+    With `row_bytes`, a slot's type counts rows of that size instead of tiles. With `backing`, the
+    ring lies in each node's shard of a tensor: its position, and an offset in bytes.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, ConfinedAttr<I64Attr, [IntPositive]>:$blocks,
                        TypeAttrOf<TTL_Slot>:$type, UnitAttr:$hidden, UnitAttr:$carried,
                        UnitAttr:$direct, OptionalAttr<FlatSymbolRefAttr>:$shares,
-                       OptionalAttr<I64Attr>:$index);
+                       OptionalAttr<I64Attr>:$index, OptionalAttr<I64Attr>:$row_bytes,
+                       OptionalAttr<DenseI64ArrayAttr>:$backing);
   let assemblyFormat = "$sym_name `:` $blocks `of` $type attr-dict";
   let extraClassDeclaration = [{
-    uint64_t getBytes() { return getBlocks() * getType().getTiles() * info(getType().getFormat()).tileBytes; }
+    int64_t getPageBytes() { return getRowBytes().value_or(info(getType().getFormat()).tileBytes); }
+    int64_t getBlockBytes() { return getType().getTiles() * getPageBytes(); }
+    /// What it takes of the budget.
+    uint64_t getBytes() { return getBacking() ? 0 : getBlocks() * getBlockBytes(); }
   }];
 }
 
@@ -75,6 +83,19 @@ def TTL_NodeOp : TTL_Op<"node", [Pure]> {
   let arguments = (ins ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<1>]>:$axis);
   let results = (outs I32:$result);
   let assemblyFormat = "$axis attr-dict";
+}
+
+def TTL_LookupOp : TTL_Op<"lookup", [NoMemoryEffect]> {
+  let summary = "An entry of a constant table";
+  let arguments = (ins DenseI64ArrayAttr:$table, I32:$index, StrAttr:$name);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$name $table `[` $index `]` attr-dict";
+}
+
+def TTL_ForeignOp : TTL_Op<"foreign", [Pure]> {
+  let summary = "Stands for a value that only another kernel has; it is an error if it is needed";
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
 }
 
 def TTL_AssertOp : TTL_Op<"assert"> {
@@ -97,7 +118,8 @@ def TTL_ExitIfOp : TTL_Op<"exit_if"> {
 
 class TTL_AcquireOp<string mnemonic>
     : TTL_Op<mnemonic, [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let arguments = (ins FlatSymbolRefAttr:$buffer);
+  let description = "`behind` counts the earlier slots of this side that are still held.";
+  let arguments = (ins FlatSymbolRefAttr:$buffer, DefaultValuedAttr<I64Attr, "0">:$behind);
   let results = (outs TTL_Slot:$slot);
   let assemblyFormat = "$buffer attr-dict `:` type($slot)";
 }
@@ -117,9 +139,10 @@ def TTL_CopyOp : TTL_Op<"copy", [DeclareOpInterfaceMethods<SymbolUserOpInterface
   let description = [{
     The tiles are those from `starts` on, `extents` in each dimension, in row-major order. Until
     the transfer is awaited, its destination is unspecified and its source must not change.
+    One that is `grouped` is left to a `ttl.await_all`.
   }];
   let arguments = (ins TTL_Slot:$slot, FlatSymbolRefAttr:$tensor, Variadic<I32>:$starts,
-                       DenseI64ArrayAttr:$extents, UnitAttr:$writes);
+                       DenseI64ArrayAttr:$extents, UnitAttr:$writes, UnitAttr:$grouped);
   let results = (outs TTL_Transfer:$transfer);
   let assemblyFormat = [{
     $slot (`to` $writes^):(`from`)? $tensor `[` $starts `]` $extents attr-dict `:` type($slot)
@@ -130,6 +153,67 @@ def TTL_AwaitOp : TTL_Op<"await"> {
   let summary = "Blocks until a copy has landed";
   let arguments = (ins TTL_Transfer:$transfer);
   let assemblyFormat = "$transfer attr-dict";
+}
+
+def TTL_AwaitAllOp : TTL_Op<"await_all"> {
+  let summary = "Blocks until every `ttl.copy` of one direction has landed";
+  let arguments = (ins UnitAttr:$writes);
+  let assemblyFormat = "attr-dict";
+}
+
+def TTL_LocalCopyOp : TTL_Op<"local_copy"> {
+  let summary = "Copies the first `bytes` of one slot to another, and waits for that";
+  let arguments = (ins TTL_Slot:$source, TTL_Slot:$slot, I64Attr:$bytes);
+  let assemblyFormat = "$source `to` $slot attr-dict `:` type($source) `,` type($slot)";
+}
+
+def TTL_ReadElementOp : TTL_Op<"read_element"> {
+  let summary = "The bits of one element, `offset` bytes into a slot";
+  let arguments = (ins TTL_Slot:$slot, I32:$offset);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$slot `[` $offset `]` attr-dict `:` type($slot)";
+}
+
+def TTL_WriteElementOp : TTL_Op<"write_element"> {
+  let summary = "Sets the bits of one element";
+  let arguments = (ins TTL_Slot:$slot, I32:$offset, I32:$value);
+  let assemblyFormat = "$slot `[` $offset `]` `,` $value attr-dict `:` type($slot)";
+}
+
+//===-- Between nodes -------------------------------------------------------------------------===//
+
+// `pipe` is a row of the module's `ttl.pipes`, and is one of `candidates`.
+defvar PipeEnd = (ins TTL_Slot:$slot, I32:$pipe, DenseI64ArrayAttr:$candidates,
+                      OptionalAttr<I64Attr>:$bytes);
+
+def TTL_SendOp : TTL_Op<"send"> {
+  let summary = "Waits for a receive on each destination, writes the slot to them, and signals";
+  let arguments = PipeEnd;
+  let assemblyFormat = "$slot `to` $pipe attr-dict `:` type($slot)";
+}
+
+def TTL_ReceiveOp : TTL_Op<"receive"> {
+  let summary = "Offers a slot to the pipe's next send, whose arrival `semaphore` will signal";
+  let arguments = !con(PipeEnd, (ins OptionalAttr<I64Attr>:$semaphore));
+  let results = (outs TTL_Transfer:$transfer);
+  let assemblyFormat = "$slot `from` $pipe attr-dict `:` type($slot)";
+}
+
+def TTL_ReadyOp : TTL_Op<"ready"> {
+  let summary = "Whether a receive has been served by now";
+  let arguments = (ins TTL_Transfer:$transfer);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$transfer attr-dict";
+}
+
+def TTL_SemaphoreOp : TTL_Op<"semaphore"> {
+  let summary = "An `action` on a semaphore of the module's `ttl.semaphores`";
+  let description = [{
+    `wait_eq`, `wait_ge` and `set` take a value. `inc_remote` also takes a node's x and y, and
+    `set_remote` the first and the last node of a rectangle.
+  }];
+  let arguments = (ins StrAttr:$action, I64Attr:$id, StrAttr:$label, Variadic<I32>:$inputs);
+  let assemblyFormat = "$action $id $label `(` $inputs `)` attr-dict";
 }
 
 //===-- Block expressions ---------------------------------------------------------------------===//
@@ -161,8 +245,9 @@ def TTL_ApplyOp : TTL_ExpressionOp<"apply"> {
 }
 
 def TTL_ConvertOp : TTL_ExpressionOp<"convert"> {
-  let summary = "The same values under another format, which applies if they are staged in L1";
-  let arguments = (ins TTL_Block:$input);
+  let summary = "The same tiles under another format, and perhaps another shape";
+  let description = "The format applies at once if it `rounds`, and otherwise only when staged.";
+  let arguments = (ins TTL_Block:$input, UnitAttr:$rounds);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }
 
@@ -194,6 +279,19 @@ def TTL_TransposeOp : TTL_ExpressionOp<"transpose"> {
   let summary = "Exchanges the last two dimensions, within tiles too";
   let arguments = (ins TTL_Block:$input);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
+}
+
+def TTL_ExtractOp : TTL_ExpressionOp<"extract"> {
+  let summary = "One index of each dimension in which the result has extent 1, from tile `first` on";
+  let arguments = (ins TTL_Block:$input, I64Attr:$first);
+  let assemblyFormat = "$input `at` $first attr-dict `:` type($input) `->` type($result)";
+}
+
+def TTL_ReadBackOp : TTL_Op<"read_back"> {
+  let summary = "What has been stored to a reserved slot so far; it stands beside the reserve";
+  let arguments = (ins TTL_Slot:$slot);
+  let results = (outs TTL_Block:$result);
+  let assemblyFormat = "$slot attr-dict `:` type($slot) `->` type($result)";
 }
 
 def TTL_StoreOp : TTL_Op<"store"> {
@@ -242,6 +340,11 @@ class TTL_TileSinkOp<string mnemonic, dag inputs, string format>
 def TTL_TileLoadOp : TTL_TileOp<"tile_load", (ins TTL_Slot:$slot, Part:$part),
                                 "$part `of` $slot attr-dict `:` type($slot)"> {
   let summary = "This tile of a slot, or `part` of it repeated; extents of 1 repeat too";
+}
+
+def TTL_TileExtractOp : TTL_TileOp<"tile_extract", (ins TTL_Slot:$slot, I64Attr:$first),
+                                   "$slot `at` $first attr-dict `:` type($slot)"> {
+  let summary = "This tile of a `ttl.extract` of a slot";
 }
 
 def TTL_TileTransposeOp : TTL_TileOp<"tile_transpose", (ins TTL_Slot:$slot),

@@ -73,8 +73,7 @@ bool canFuse(Operation* op) {
     return false;
   if (auto reduce = dyn_cast<ReduceOp>(op); reduce && !reduce.getScaler())
     return false;
-  return !isa<MatmulOp, ReduceOp, BroadcastOp, TransposeOp>(op) ||
-         llvm::all_of(op->getOperands(), slotBehind);
+  return !readsFromL1(op) || llvm::all_of(op->getOperands(), slotBehind);
 }
 
 Value createTileOp(OpBuilder& builder, Operation* source, const DenseMap<Value, Value>& tiles) {
@@ -88,7 +87,18 @@ Value createTileOp(OpBuilder& builder, Operation* source, const DenseMap<Value, 
       .Case([&](FillOp op) {
         return TileFillOp::create(builder, at, tile, op.getValueAttr(), noSlot);
       })
-      .Case([&](ConvertOp op) { return tiles.at(op.getInput()); })
+      .Case([&](ConvertOp op) -> Value {
+        const Value input = tiles.at(op.getInput());
+        if (!op.getRounds() || op.getType().getFormat() != DataFormat::BFloat16 ||
+            !computeConfigOf(op).fp32Dst)
+          return input;
+        return TileApplyOp::create(builder, at, tile, "round_to_bfloat16", input,
+                                   ArrayRef<double>(), noSlot);
+      })
+      .Case([&](ExtractOp op) {
+        return TileExtractOp::create(builder, at, tile, slotBehind(op.getInput()), op.getFirst(),
+                                     noSlot);
+      })
       .Case([&](ApplyOp op) {
         const auto inputs =
             llvm::map_to_vector(op.getInputs(), [&](Value input) { return tiles.at(input); });

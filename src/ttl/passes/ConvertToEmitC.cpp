@@ -8,6 +8,7 @@
 // region. The printer relies on that when it writes a load as the variable's name.
 
 #include "support/Text.h"
+#include "ttl/emit/Helpers.h"
 #include "ttl/emit/Identifiers.h"
 #include "ttl/passes/Passes.h"
 
@@ -26,11 +27,6 @@ namespace {
 using namespace mlir;
 namespace k = ttkernel;
 
-constexpr StringLiteral kFloorDivision = R"(// Rounds down, as Python's // does.
-FORCE_INLINE int32_t floor_div(int32_t a, int32_t b) {
-    return a / b - (a % b != 0 && (a < 0) != (b < 0));
-})";
-
 class Converter {
 public:
   explicit Converter(func::FuncOp kernel)
@@ -42,6 +38,7 @@ public:
     if (failed(declareBuffers()))
       return failure();
     declareTensors();
+    declareTables();
     const LogicalResult result = convertBlock(original);
     b.setLoc(kernel.getLoc());
     func::ReturnOp::create(b);
@@ -53,8 +50,11 @@ public:
     SmallVector<StringRef> includes = {base};
     llvm::append_range(includes, headers);
     kernel->setAttr(attr::kIncludes, b.getStrArrayAttr(includes));
-    if (usesFloorDivision)
-      kernel->setAttr(attr::kHelpers, b.getStringAttr(kFloorDivision));
+    const std::string text =
+        helperText(helpers, PipeGraph::of(kernel->getParentOfType<ModuleOp>()),
+                   kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTensors).size());
+    if (!text.empty())
+      kernel->setAttr(attr::kHelpers, b.getStringAttr(text));
     return result;
   }
 
@@ -106,6 +106,18 @@ private:
     kernel->setAttr(attr::kTensors, b.getDenseI64ArrayAttr(positions));
   }
 
+  void declareTables() {
+    for (LookupOp lookup : collect<LookupOp>(kernel)) {
+      Value& table = tables[lookup.getTableAttr()];
+      if (table)
+        continue;
+      const std::string name = names.claim(lookup.getName());
+      statement(concat("static constexpr int32_t ", name, "[] = {", joined(lookup.getTable(), ", "),
+                       "};"));
+      table = literal(name);
+    }
+  }
+
   LogicalResult convertBlock(Block& block) {
     for (Operation& op : block.without_terminator()) {
       b.setLoc(op.getLoc());
@@ -141,6 +153,11 @@ private:
       results = {b.getIntegerType(32, false)};
     if (const Value result = call(spec.callee, results, arguments, spec.templateArguments))
       values.map(op->getResult(0), result);
+    if (auto helper = dyn_cast<k::HelperOp>(*op)) {
+      helpers.insert(spec.callee);
+      if (!helper.getWaitsFor().empty())
+        std::prev(b.getInsertionPoint())->setAttr(attr::kFailure, helper.getWaitsForAttr());
+    }
   }
 
   Value compare(emitc::CmpPredicate predicate, Value x, Value y) {
@@ -235,8 +252,13 @@ private:
           return emitc::ConditionalOp::create(b, type, operand(op, 0), operand(op, 1),
                                               operand(op, 2));
         })
+        .Case([&](LookupOp lookup) {
+          const Value entry = emitc::SubscriptOp::create(
+              b, emitc::LValueType::get(type), tables.at(lookup.getTableAttr()), operand(op, 0));
+          return emitc::LoadOp::create(b, type, entry);
+        })
         .Case([&](arith::FloorDivSIOp) {
-          usesFloorDivision = true;
+          helpers.insert("floor_div");
           return call("floor_div", type, {operand(op, 0), operand(op, 1)});
         })
         .Default(Value());
@@ -325,6 +347,9 @@ private:
       return convertLoop(loop);
     if (auto branch = dyn_cast<scf::IfOp>(op))
       return convertBranch(branch);
+    if (isa<ForeignOp>(op))
+      return emitError(op->getLoc(), "this value is known only to the thread that reads it, but it "
+                                     "decides the work of another");
     if (auto api = dyn_cast<k::ApiOp>(op)) {
       convertCall(api);
     } else if (auto check = dyn_cast<AssertOp>(op)) {
@@ -343,7 +368,8 @@ private:
   IRMapping values;
   Identifiers names;
   std::set<std::string> headers;
-  bool usesFloorDivision = false;
+  std::set<std::string> helpers;
+  DenseMap<Attribute, Value> tables;
 };
 
 struct ConvertToEmitC : impl::ConvertToEmitCBase<ConvertToEmitC> {

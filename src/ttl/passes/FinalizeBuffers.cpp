@@ -4,10 +4,14 @@
 // before the first use of the second. Each is filled and drained within one run of statements, so
 // it is empty outside that run even in a loop, and its pointers are at the start of a block. All
 // spills of a kernel share one more buffer.
+//
+// If that is not enough, the user's buffers that are never used are dropped, and those that one
+// kernel provably leaves empty in the same way are shared too.
 
 #include "ttl/passes/Staging.h"
 
 #include "support/Text.h"
+#include "ttl/passes/PipeGraph.h"
 
 namespace tw::ttl {
 
@@ -25,12 +29,25 @@ struct Lifetime {
   unsigned end = 0;
 };
 
-void shareHiddenBuffers(func::FuncOp kernel) {
+/// The blocks that `block` leaves in a buffer, if every loop and branch in it leaves none.
+std::optional<int64_t> balanceOf(Block& block, Attribute buffer) {
+  int64_t balance = 0;
+  for (Operation& op : block) {
+    if (isa<PushOp, PopOp>(op) && op.getOperand(0).getDefiningOp()->getAttr("buffer") == buffer)
+      balance += isa<PushOp>(op) ? 1 : -1;
+    for (Region& region : op.getRegions())
+      if (!region.empty() && balanceOf(region.front(), buffer) != 0)
+        return std::nullopt;
+  }
+  return balance;
+}
+
+void share(func::FuncOp kernel, function_ref<bool(BufferOp)> isCandidate) {
   const DenseMap<Operation*, unsigned> positions = numberOps(kernel);
   llvm::MapVector<Operation*, Lifetime> lifetimes; // In order of first use.
   for (Operation* acquire : collectAny<ReserveOp, WaitOp>(kernel)) {
     BufferOp buffer = bufferOf(acquire->getResult(0));
-    if (!buffer.getHidden())
+    if (!isCandidate(buffer))
       continue;
     Lifetime& lifetime = lifetimes.try_emplace(buffer, buffer, positions.at(acquire)).first->second;
     for (Operation* user : acquire->getUsers())
@@ -40,6 +57,7 @@ void shareHiddenBuffers(func::FuncOp kernel) {
   SmallVector<Lifetime*> kept;
   for (auto& [op, lifetime] : lifetimes) {
     BufferOp buffer = lifetime.buffer;
+    buffer.removeSharesAttr();
     auto* host = llvm::find_if(kept, [&](Lifetime* other) {
       return other->end < lifetime.begin && other->buffer.getType() == buffer.getType() &&
              other->buffer.getBlocks() == buffer.getBlocks() &&
@@ -61,21 +79,64 @@ void addSpillBuffer(func::FuncOp kernel) {
   int64_t pages = 0;
   for (TileSpillOp spill : spills)
     pages = std::max(pages, static_cast<int64_t>(spill.getPage()) + 1);
-  const DataFormat format = dstFormat(kernel);
+  // Integers must pass as raw bits, and floats then may as well.
+  const bool integers = llvm::any_of(
+      collect<WaitOp>(kernel), [](WaitOp wait) { return isInteger(wait.getType().getFormat()); });
+  const DataFormat format = integers ? DataFormat::Int32 : dstFormat(kernel);
   BufferOp buffer =
       createHiddenBuffer(kernel, unnamed(spills[0].getLoc()),
                          SlotType::get(kernel.getContext(), {1, pages}, format), 1, "spill");
-  buffer.setDirect(format == DataFormat::Float32);
+  buffer.setDirect(format != DataFormat::BFloat16);
   for (const TileSpillOp spill : spills)
     cast<ComputeOp>(spill->getParentOp()).setSpillBuffer(buffer.getSymName());
 }
 
+/// A module that states no limit has none.
+uint64_t limitOf(ModuleOp module, StringRef name) {
+  const auto value = module->getAttrOfType<IntegerAttr>(name);
+  return value ? value.getInt() : UINT64_MAX;
+}
+
+/// What is left for buffers beside the scratch memory of pipes.
+uint64_t bytesFor(ModuleOp module, uint64_t budget) {
+  const uint64_t bytes = budget != 0 ? budget : limitOf(module, attr::kL1Bytes);
+  return bytes - std::min<uint64_t>(bytes, PipeGraph::of(module).scratchWords * sizeof(uint32_t));
+}
+
+void shareUserBuffers(ModuleOp module, bool dropUnused) {
+  DenseMap<Operation*, llvm::SmallSetVector<Operation*, 2>> kernelsOf;
+  for (Operation* acquire : collectAny<ReserveOp, WaitOp>(module))
+    kernelsOf[bufferOf(acquire->getResult(0))].insert(acquire->getParentOfType<func::FuncOp>());
+  for (BufferOp buffer : physicalBuffers(module))
+    if (dropUnused && !buffer.getHidden() && !kernelsOf.contains(buffer))
+      buffer.erase();
+  forEachKernel(module, [&](func::FuncOp kernel) {
+    if (roleOf(kernel) != KernelRole::Compute)
+      return;
+    share(kernel, [&](BufferOp buffer) {
+      const auto name = FlatSymbolRefAttr::get(buffer.getSymNameAttr());
+      return buffer.getHidden() || (kernelsOf[buffer].size() == 1 && !buffer.getBacking() &&
+                                    balanceOf(kernel.front(), name) == 0);
+    });
+  });
+}
+
 struct FinalizeBuffers : impl::FinalizeBuffersBase<FinalizeBuffers> {
+  using FinalizeBuffersBase::FinalizeBuffersBase;
+
   void runOnOperation() override {
-    forEachKernel(getOperation(), [](func::FuncOp kernel) {
-      shareHiddenBuffers(kernel);
+    ModuleOp module = getOperation();
+    forEachKernel(module, [](func::FuncOp kernel) {
+      share(kernel, [](BufferOp buffer) { return buffer.getHidden(); });
       addSpillBuffer(kernel);
     });
+    const SmallVector<BufferOp> buffers = physicalBuffers(module);
+    const bool tooMany = buffers.size() > limitOf(module, attr::kBufferLimit);
+    const uint64_t bytes =
+        llvm::sum_of(llvm::map_range(buffers, [](BufferOp buffer) { return buffer.getBytes(); }));
+    if (reuseUserBuffers && (tooMany || bytes > bytesFor(module, budget)))
+      shareUserBuffers(module, tooMany);
+
     for (auto [index, buffer] : llvm::enumerate(physicalBuffers(getOperation())))
       buffer.setIndex(index);
     for (BufferOp buffer : getOperation().getOps<BufferOp>())
@@ -89,17 +150,12 @@ std::string describe(BufferOp buffer) {
   return concat("'", buffer.getSymName().str(), "'",
                 buffer.getHidden() ? " (added by the compiler)" : "", ": ",
                 counted(buffer.getBlocks(), "block"), " of ", joined(type.getShape(), "x"), ' ',
-                info(type.getFormat()).name, " tiles, ", buffer.getBytes(), " bytes");
+                info(type.getFormat()).name, buffer.getRowBytes() ? " rows, " : " tiles, ",
+                buffer.getBytes(), " bytes");
 }
 
 struct ValidateBudget : impl::ValidateBudgetBase<ValidateBudget> {
   using ValidateBudgetBase::ValidateBudgetBase;
-
-  /// A module that states no limit has none.
-  uint64_t limit(StringRef name) {
-    const auto value = getOperation()->getAttrOfType<IntegerAttr>(name);
-    return value ? value.getInt() : UINT64_MAX;
-  }
 
   void refuse(Location at, const std::string& message, StringRef hint) {
     InFlightDiagnostic error = emitError(at, message);
@@ -121,7 +177,7 @@ struct ValidateBudget : impl::ValidateBudgetBase<ValidateBudget> {
       }
     }
 
-    if (const uint64_t most = limit(attr::kBufferLimit); buffers.size() > most) {
+    if (const uint64_t most = limitOf(getOperation(), attr::kBufferLimit); buffers.size() > most) {
       const auto chip = getOperation()->getAttrOfType<StringAttr>(attr::kChip);
       return refuse(buffers[most].getLoc(),
                     concat("the operation needs ", buffers.size(), " buffers, and ",
@@ -129,7 +185,7 @@ struct ValidateBudget : impl::ValidateBudgetBase<ValidateBudget> {
                     "use one buffer for several values of the same shape");
     }
 
-    const uint64_t bytes = budget != 0 ? budget.getValue() : limit(attr::kL1Bytes);
+    const uint64_t bytes = bytesFor(getOperation(), budget);
     uint64_t total = 0;
     BufferOp firstOver;
     for (BufferOp buffer : buffers) {

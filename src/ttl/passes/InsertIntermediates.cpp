@@ -8,7 +8,8 @@
 //   - a matmul, reduction, broadcast or transpose takes it: they read only from L1;
 //   - it is a reduction that is not stored at once: only the packer clears the rest of its tiles;
 //   - it would otherwise be computed for several stores, or again in each iteration of a loop;
-//   - a block that it is computed from is popped before the value is used.
+//   - a block that it is computed from is popped before the value is used;
+//   - it changes shape, or is rounded to a block float, which only the packer can do.
 // The kernel pushes a staged value before it waits for it, and its program order is one valid
 // schedule, so the buffers add no deadlock.
 
@@ -23,13 +24,11 @@ namespace {
 
 using namespace mlir;
 
-bool readsFromL1(Operation* op) { return isa<MatmulOp, ReduceOp, BroadcastOp, TransposeOp>(op); }
-
 /// Whether computing it again costs no more than reading it back would.
 bool isCheap(Operation* op) {
   if (auto convert = dyn_cast<ConvertOp>(op))
     return isCheap(convert.getInput().getDefiningOp());
-  return isa<LoadOp, FillOp, BroadcastOp, TransposeOp>(op);
+  return isa<LoadOp, FillOp, BroadcastOp, TransposeOp, ExtractOp>(op);
 }
 
 Operation* loopOf(Operation* op) { return op->getParentOfType<LoopLikeOpInterface>(); }
@@ -60,6 +59,27 @@ void copyCarriedForFpu(func::FuncOp kernel) {
     OpBuilder builder(load->getNextNode());
     const Value copy = ConvertOp::create(builder, load.getLoc(), load.getType(), load);
     load.getResult().replaceUsesWithIf(copy, forFpu);
+  }
+}
+
+void stageConversions(func::FuncOp kernel) {
+  for (ConvertOp convert : collect<ConvertOp>(kernel)) {
+    const BlockType type = convert.getType();
+    const bool rounded = convert.getRounds() && isBlockFloat(type.getFormat());
+    const auto packsAnyway = [&](Operation* user) {
+      auto store = dyn_cast<StoreOp>(user);
+      return store && store.getSlot().getType().getFormat() == type.getFormat();
+    };
+    if (!rounded && convert.getInput().getType().getShape() == type.getShape())
+      continue;
+    if (rounded && llvm::all_of(convert->getUsers(), packsAnyway))
+      continue;
+    OpBuilder builder(convert);
+    const auto slot = builder.getType<SlotType>(type.getShape(), stagingFormat(convert));
+    const BufferOp buffer = createHiddenBuffer(convert, convert.getLoc(), slot, 1, "staged");
+    produce(builder, convert.getLoc(), convert.getInput(), buffer);
+    convert.replaceAllUsesWith(consume(builder, convert.getLoc(), buffer, type));
+    convert.erase();
   }
 }
 
@@ -147,6 +167,7 @@ struct InsertIntermediates : impl::InsertIntermediatesBase<InsertIntermediates> 
       });
       if (carried.wasInterrupted())
         return signalPassFailure();
+      stageConversions(kernel);
       addScaler(kernel);
       copyCarriedForFpu(kernel);
       Stager(kernel).run();

@@ -9,7 +9,7 @@
 // whole statement. Expressions are computed where they are stored, so their stores count as uses
 // too, but never hold a block past the next acquire from its buffer; staging saves such values.
 
-#include "ttl/passes/Passes.h"
+#include "ttl/passes/Lifetimes.h"
 
 namespace tw::ttl {
 
@@ -21,12 +21,29 @@ namespace {
 
 using namespace mlir;
 
-Operation* later(Operation* a, Operation* b) { return a->isBeforeInBlock(b) ? b : a; }
+/// A receive that is polled may be known to have been served, but to wait for it then is free.
+void awaitBeforeUses(ReceiveOp receive) {
+  for (Operation* user : llvm::to_vector(receive.getSlot().getUsers())) {
+    Operation* statement = receive->getBlock()->findAncestorOpInBlock(*user);
+    if (statement && receive->isBeforeInBlock(statement)) {
+      OpBuilder builder(user);
+      AwaitOp::create(builder, user->getLoc(), receive);
+    }
+  }
+}
 
 struct InsertCopyWait : impl::InsertCopyWaitBase<InsertCopyWait> {
   void runOnOperation() override {
+    for (ReceiveOp receive : collect<ReceiveOp>(getOperation())) {
+      const auto waits = [&] { return llvm::any_of(receive->getUsers(), llvm::IsaPred<AwaitOp>); };
+      if (!waits() || llvm::any_of(receive->getUsers(), llvm::IsaPred<ReadyOp>))
+        awaitBeforeUses(receive);
+      // As late as possible: the kernel may have to send first.
+      if (OpBuilder end(receive->getBlock()->getTerminator()); !waits())
+        AwaitOp::create(end, receive.getLoc(), receive);
+    }
     for (CopyOp copy : collect<CopyOp>(getOperation())) {
-      if (!copy->use_empty())
+      if (!copy->use_empty() || copy.getGrouped())
         continue;
       // Copies that follow one another overlap, so the wait comes after the last of them.
       Operation* next = copy->getNextNode();
@@ -42,34 +59,6 @@ struct InsertCopyWait : impl::InsertCopyWaitBase<InsertCopyWait> {
     }
   }
 };
-
-/// The last statement of the acquire's own block that uses the slot; with `throughValues`, also
-/// those that use what is computed from it.
-Operation* lastUse(Operation* acquire, bool throughValues) {
-  Operation* last = acquire;
-  llvm::SetVector<Operation*> users(acquire->user_begin(), acquire->user_end());
-  for (size_t i = 0; i < users.size(); ++i) {
-    Operation* user = users[i];
-    last = later(last, acquire->getBlock()->findAncestorOpInBlock(*user));
-    if (isa<CopyOp>(user) || (throughValues && isExpression(user)))
-      users.insert(user->user_begin(), user->user_end());
-  }
-  return last;
-}
-
-/// The first acquire after `acquire`, up to the statement `end`, on the same side of its buffer.
-Operation* nextAcquire(Operation* acquire, Operation* end) {
-  Operation* found = nullptr;
-  for (Operation* statement = acquire; statement != end && !found;) {
-    statement = statement->getNextNode();
-    statement->walk([&](Operation* op) {
-      if (!found && op->getName() == acquire->getName() &&
-          op->getAttr("buffer") == acquire->getAttr("buffer"))
-        found = op;
-    });
-  }
-  return found;
-}
 
 bool isReleased(Operation* acquire) {
   return llvm::any_of(acquire->getUsers(), llvm::IsaPred<PushOp, PopOp>);
@@ -88,32 +77,11 @@ void insertRelease(Operation* acquire) {
     PopOp::create(builder, acquire->getLoc(), acquire->getResult(0));
 }
 
-/// A second acquire would hand out the same slot again.
-LogicalResult checkOneLiveBlock(Operation* acquire,
-                                const DenseMap<Operation*, unsigned>& positions) {
-  Operation* next = nextAcquire(acquire, lastUse(acquire, false));
-  if (!next || llvm::any_of(acquire->getUsers(), [&](Operation* user) {
-        return isa<PushOp, PopOp>(user) && positions.at(user) < positions.at(next);
-      }))
-    return success();
-  InFlightDiagnostic error = emitError(next->getLoc());
-  error << "holding two blocks of '" << bufferOf(acquire->getResult(0)).getSymName()
-        << "' at once is not supported";
-  error.attachNote(acquire->getLoc()) << "the block acquired here is still in use";
-  attachHint(error) << "release that block first";
-  return error;
-}
-
 struct InsertCbSync : impl::InsertCbSyncBase<InsertCbSync> {
   void runOnOperation() override {
-    const SmallVector<Operation*> acquires = collectAny<ReserveOp, WaitOp>(getOperation());
-    for (Operation* acquire : acquires)
+    for (Operation* acquire : collectAny<ReserveOp, WaitOp>(getOperation()))
       if (!isReleased(acquire))
         insertRelease(acquire);
-    const DenseMap<Operation*, unsigned> positions = numberOps(getOperation());
-    for (Operation* acquire : acquires)
-      if (failed(checkOneLiveBlock(acquire, positions)))
-        return signalPassFailure();
   }
 };
 

@@ -104,8 +104,12 @@ void eraseWithUsers(Operation* acquire) {
   acquire->erase();
 }
 
+/// `wait` is null for a sum in a buffer of the user's.
 void keepInDst(ReserveOp reserve, WaitOp wait) {
-  const auto push = cast<PushOp>(*llvm::find_if(reserve->getUsers(), llvm::IsaPred<PushOp>));
+  const auto pushes = llvm::filter_to_vector(reserve->getUsers(), llvm::IsaPred<PushOp>);
+  if (pushes.size() != 1 || pushes[0]->getBlock() != reserve->getBlock())
+    return;
+  const auto push = cast<PushOp>(pushes[0]);
   const SmallVector<TileStoreOp> stores = matchSum(reserve, push);
   if (stores.empty())
     return;
@@ -114,7 +118,7 @@ void keepInDst(ReserveOp reserve, WaitOp wait) {
       product.getAddendMutable().assign(createHeld(cast<ComputeOp>(store->getParentOp())));
     holdInstead(store);
   }
-  if (!forwardToReader(push, wait)) {
+  if (!wait || !forwardToReader(push, wait)) {
     packAfterLoop(reserve, push);
     return;
   }
@@ -132,9 +136,8 @@ struct KeepSumsInDst : impl::KeepSumsInDstBase<KeepSumsInDst> {
     for (ReserveOp reserve : collect<ReserveOp>(getOperation())) {
       BufferOp buffer = bufferOf(reserve);
       const bool oneMatrix = llvm::product_of(buffer.getType().getShape().drop_back(2)) == 1;
-      if (buffer.getCarried() && buffer.getBlocks() == 1 && oneMatrix &&
-          buffer.getType().getTiles() <= computeConfigOf(reserve).dstCapacity())
-        keepInDst(reserve, waits.at(reserve.getBufferAttr()));
+      if (oneMatrix && buffer.getType().getTiles() <= computeConfigOf(reserve).dstCapacity())
+        keepInDst(reserve, buffer.getCarried() ? waits.lookup(reserve.getBufferAttr()) : nullptr);
     }
   }
 };

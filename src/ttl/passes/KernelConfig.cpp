@@ -1,14 +1,18 @@
 // SetKernelConfig: chooses the width of DST for each compute kernel that does not state it.
 //
-// A kernel that touches a float32 buffer needs 32 bits. One with a matmul or a reduction prefers
-// them, so that long sums do not round at every step, unless it broadcasts 16-bit tiles, which is
-// not known to work on the chip with a 32-bit DST.
+// A kernel that touches a float32 or integer buffer needs 32 bits. One with a matmul or a reduction
+// prefers them, so that long sums do not round at every step, unless it broadcasts 16-bit tiles,
+// which is not known to work on the chip with a 32-bit DST.
+//
+// CheckAccumulation reports the sums that lose those bits all the same, because the packer adds
+// them up in a 16-bit buffer of the user's.
 
 #include "ttl/passes/Passes.h"
 
 namespace tw::ttl {
 
 #define GEN_PASS_DEF_SETKERNELCONFIG
+#define GEN_PASS_DEF_CHECKACCUMULATION
 #include <Passes.h.inc>
 
 namespace {
@@ -25,7 +29,9 @@ struct SetKernelConfig : impl::SetKernelConfigBase<SetKernelConfig> {
     kernel.walk([&](Operation* op) {
       for (const Type type : op->getResultTypes())
         if (const auto slot = dyn_cast<SlotType>(type))
-          needed |= slot.getFormat() == DataFormat::Float32;
+          needed |= slot.getFormat() == DataFormat::Float32 || isInteger(slot.getFormat());
+      if (auto cast = dyn_cast<ConvertOp>(op))
+        needed |= cast.getRounds() && cast.getType().getFormat() == DataFormat::Float32;
       preferred |= (isa<MatmulOp>(op) && matmulFullFp32) || (isa<ReduceOp>(op) && reduceFullFp32);
       if (auto broadcast = dyn_cast<BroadcastOp>(op))
         narrowBroadcast |= broadcast.getPart() != Part::Whole &&
@@ -39,6 +45,28 @@ struct SetKernelConfig : impl::SetKernelConfigBase<SetKernelConfig> {
       if (roleOf(kernel) == KernelRole::Compute && !kernel->hasAttr(attr::kFp32Dst))
         kernel->setAttr(attr::kFp32Dst, BoolAttr::get(&getContext(), wantsWideDst(kernel)));
     });
+  }
+};
+
+struct CheckAccumulation : impl::CheckAccumulationBase<CheckAccumulation> {
+  using CheckAccumulationBase::CheckAccumulationBase;
+
+  void runOnOperation() override {
+    for (TileStoreOp store : collect<TileStoreOp>(getOperation())) {
+      auto loop = store->getParentOfType<scf::ForOp>();
+      const SlotType type = store.getSlot().getType();
+      if (!store.getAccumulate() || !computeConfigOf(store).fp32Dst ||
+          type.getFormat() == DataFormat::Float32 || !loop ||
+          loop->isAncestor(store.getSlot().getDefiningOp()))
+        continue;
+      InFlightDiagnostic report = strict ? emitError(store.getLoc()) : emitWarning(store.getLoc());
+      report << "the sum in '" << bufferOf(store.getSlot()).getSymName() << "' is rounded to "
+             << info(type.getFormat()).name << " at every step, although DST holds float32";
+      attachHint(report)
+          << "sum into a value that starts as ttl.block.fill(0, shape=...), and store that";
+      if (strict)
+        return signalPassFailure();
+    }
   }
 };
 

@@ -187,6 +187,10 @@ private:
           else
             k::BroadcastOp::create(b, cb, index, dst, packTarget(*op->getBlock()), op.getPart());
         })
+        .Case([&](TileExtractOp op) {
+          const Value index = b.add(indexIn(op.getSlot(), i), static_cast<int64_t>(op.getFirst()));
+          k::CopyTileOp::create(b, b.bufferOfSlot(op.getSlot()), index, dst);
+        })
         .Case([&](TileTransposeOp op) {
           SmallVector<int64_t> strides = stridesOf(shapeOf(op.getSlot()));
           std::swap(strides.end()[-1], strides.end()[-2]);

@@ -164,30 +164,28 @@ void lowerBranch(scf::IfOp branch) {
   }
 }
 
-/// Rebuilds a loop or a branch without its blocks, none of which is used any more.
-void dropBlocks(Operation* op) {
-  const auto scalars = [](ValueRange values) {
-    return llvm::filter_to_vector(values, [](Value value) { return !isBlock(value); });
-  };
-  const SmallVector<Value> kept = scalars(op->getResults());
-  if (kept.size() == op->getNumResults())
-    return;
-  OperationState state(op->getLoc(), op->getName(), scalars(op->getOperands()),
-                       ValueRange(kept).getTypes(), op->getAttrs());
-  for (Region& region : op->getRegions()) {
-    Block& block = region.front();
-    block.getTerminator()->setOperands(scalars(block.getTerminator()->getOperands()));
-    block.eraseArguments(isBlock);
-    state.addRegion()->takeBody(region);
-  }
-  Operation* rebuilt = OpBuilder(op).create(state);
-  for (auto [from, to] : llvm::zip(kept, rebuilt->getResults()))
-    Value(from).replaceAllUsesWith(to);
-  op->erase();
+/// The unpacker cannot see a reserved slot, so the stores so far go to a hidden one instead.
+void lowerReadBack(ReadBackOp read) {
+  const Value slot = read.getSlot();
+  const BufferOp buffer =
+      createHiddenBuffer(read, slot.getLoc(), read.getSlot().getType(), 1, "stored");
+  OpBuilder builder(slot.getDefiningOp()->getNextNode());
+  const Value hidden = reserve(builder, read.getLoc(), buffer);
+  read.getSlot().replaceUsesWithIf(hidden, [&](OpOperand& use) {
+    return isa<StoreOp>(use.getOwner()) &&
+           read->getBlock()->findAncestorOpInBlock(*use.getOwner())->isBeforeInBlock(read);
+  });
+  builder.setInsertionPoint(read);
+  PushOp::create(builder, read.getLoc(), hidden);
+  const Value contents = consume(builder, read.getLoc(), buffer, read.getType());
+  StoreOp::create(builder, read.getLoc(), contents, slot);
+  read.replaceAllUsesWith(contents);
+  read.erase();
 }
 
 struct MaterializeLoopState : impl::MaterializeLoopStateBase<MaterializeLoopState> {
   void runOnOperation() override {
+    llvm::for_each(collect<ReadBackOp>(getOperation()), lowerReadBack);
     // Outermost first, so that a sum is found whole, through the loops and branches inside it.
     for (Operation* op : collectAny<scf::ForOp, scf::IfOp>(getOperation())) {
       if (auto loop = dyn_cast<scf::ForOp>(op))

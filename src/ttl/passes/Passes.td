@@ -2,6 +2,10 @@
 
 include "mlir/Pass/PassBase.td"
 
+def SplitThreads : Pass<"ttl-split-threads", "::mlir::ModuleOp"> {
+  let summary = "Make three concurrent kernels of a unified body";
+}
+
 def VerifyBlocks : Pass<"ttl-verify-blocks"> {
   let summary = "Check that each block is used only while it is held and no copy is in flight";
 }
@@ -26,6 +30,17 @@ def InsertCbSync : Pass<"ttl-insert-cb-sync"> {
   let summary = "Release each block that the program does not";
 }
 
+def CoalesceAcquires : Pass<"ttl-coalesce-dfb-acquires", "::mlir::ModuleOp"> {
+  let summary = "Let a kernel hold several blocks of one buffer";
+}
+
+def PlanPipes : Pass<"ttl-plan-pipes", "::mlir::ModuleOp"> {
+  let summary = "Check that sends and receives agree, and give each pipe its semaphores";
+  let options = [
+    Option<"globalOnly", "pipe-global-semaphores-only", "bool", "false", "Use no semaphore ids">,
+  ];
+}
+
 def InsertIntermediates : Pass<"ttl-insert-intermediate-dfbs", "::mlir::ModuleOp"> {
   let summary = "Stage in hidden buffers the values that cannot stay in DST";
 }
@@ -45,6 +60,11 @@ def KeepSumsInDst : Pass<"ttl-keep-sums-in-dst", "::mlir::ModuleOp"> {
   let summary = "Keep a loop's sum of products in DST where it fits";
 }
 
+def CheckAccumulation : Pass<"ttl-check-accumulation"> {
+  let summary = "Say where a loop's sum is rounded to 16 bits at every step";
+  let options = [Option<"strict", "strict-f32-acc", "bool", "false", "As an error">];
+}
+
 def AssignDst : Pass<"ttl-assign-dst"> {
   let summary = "Give each tile a slot of DST, splitting programs that need too many";
   let options = [
@@ -59,7 +79,11 @@ def Subblock : Pass<"ttl-subblock-compute-for-dst"> {
 }
 
 def FinalizeBuffers : Pass<"ttl-finalize-dfb-indices", "::mlir::ModuleOp"> {
-  let summary = "Share hidden buffers, and number all buffers";
+  let summary = "Share buffers whose lifetimes are disjoint, and number all buffers";
+  let options = [
+    Option<"budget", "l1-budget-override", "unsigned", "0", "Bytes of L1; 0 is the chip's">,
+    Option<"reuseUserBuffers", "reuse-user-dfbs", "bool", "true", "Share the user's too, if needed">,
+  ];
 }
 
 def ValidateBudget : Pass<"ttl-validate-cb-budget", "::mlir::ModuleOp"> {

@@ -39,6 +39,7 @@ LogicalResult parsePipeline(OpPassManager& passes, StringRef text,
 } // namespace
 
 void buildPipeline(OpPassManager& passes, const Options& options) {
+  passes.addPass(createSplitThreads());
   passes.addPass(createInsertCopyWait());
   passes.addPass(createVerifyBlocks());
   passes.addPass(createCSEPass());
@@ -48,17 +49,21 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   // Staging must see the releases, and the buffers that it adds need releases in turn.
   passes.addPass(createMaterializeLoopState());
   passes.addPass(createInsertCbSync());
+  passes.addPass(createCoalesceAcquires());
+  passes.addPass(createPlanPipes({.globalOnly = options.globalSemaphoresOnly}));
   passes.addPass(createInsertIntermediates());
   passes.addPass(createConvertToCompute());
   passes.addPass(createInsertCbSync());
 
   passes.addPass(createSelectFpu({.enable = options.fpuBinaryOps}));
-  if (options.maximizeDst && !options.separateOutputRegion)
+  if (options.maximizeDst && !options.separateOutputRegion && options.accumulation != Options::InL1)
     passes.addPass(createKeepSumsInDst());
+  passes.addPass(createCheckAccumulation({.strict = options.strictF32Accumulation}));
   passes.addPass(createAssignDst({.separateOutputRegion = options.separateOutputRegion}));
   if (options.maximizeDst)
     passes.addPass(createSubblock());
-  passes.addPass(createFinalizeBuffers());
+  passes.addPass(createFinalizeBuffers(
+      {.budget = options.l1Budget, .reuseUserBuffers = options.reuseUserBuffers}));
   passes.addPass(
       createValidateBudget({.budget = options.l1Budget, .allowHidden = options.compilerBuffers}));
 

@@ -40,17 +40,19 @@ std::optional<Candidate> match(TileApplyOp op) {
                                       : std::nullopt;
 }
 
-/// The float32 buffers that only copies need to read, each with those copies.
-llvm::MapVector<Operation*, SmallVector<TileLoadOp>> couldBeDirect(func::FuncOp kernel) {
-  llvm::MapVector<Operation*, SmallVector<TileLoadOp>> loads;
+/// The 32-bit buffers that only copies need to read, each with those copies.
+llvm::MapVector<Operation*, SmallVector<Operation*>> couldBeDirect(func::FuncOp kernel) {
+  llvm::MapVector<Operation*, SmallVector<Operation*>> loads;
   DenseSet<Operation*> forFpu;
   for (WaitOp wait : collect<WaitOp>(kernel)) {
-    if (wait.getType().getFormat() != DataFormat::Float32 || !computeConfigOf(kernel).fp32Dst)
+    if (info(wait.getType().getFormat()).tileBytes != info(DataFormat::Float32).tileBytes ||
+        !computeConfigOf(kernel).fp32Dst)
       continue;
     Operation* buffer = bufferOf(wait);
     for (Operation* user : wait->getUsers()) {
-      if (auto load = dyn_cast<TileLoadOp>(user); load && load.getPart() == Part::Whole)
-        loads[buffer].push_back(load);
+      if (auto load = dyn_cast<TileLoadOp>(user);
+          load ? load.getPart() == Part::Whole : isa<TileExtractOp>(user))
+        loads[buffer].push_back(user);
       else if (!isa<PopOp>(user))
         forFpu.insert(buffer);
     }
@@ -67,7 +69,7 @@ void chooseDirect(func::FuncOp kernel, llvm::MapVector<Operation*, Candidate>& c
     for (auto& [op, loads] : undecided) {
       auto buffer = cast<BufferOp>(op);
       SmallVector<Operation*> users;
-      for (const TileLoadOp load : loads)
+      for (Operation* load : loads)
         llvm::append_range(users, load->getUsers());
       const bool copied =
           llvm::any_of(users, [&](Operation* user) { return !candidates.contains(user); });

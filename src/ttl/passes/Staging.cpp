@@ -31,7 +31,7 @@ BufferOp createHiddenBuffer(Operation* within, Location location, SlotType type,
   OpBuilder builder(*module.getOps<func::FuncOp>().begin());
   return BufferOp::create(builder, unnamed(location), name, blocks, type, /*hidden=*/true,
                           /*carried=*/false, /*direct=*/false, /*shares=*/nullptr,
-                          /*index=*/nullptr);
+                          /*index=*/nullptr, /*row_bytes=*/nullptr, /*backing=*/nullptr);
 }
 
 Value reserve(OpBuilder& builder, Location location, BufferOp buffer) {
@@ -57,6 +57,27 @@ Value consume(OpBuilder& builder, Location location, BufferOp buffer, Type type)
     return value;
   }
   return ConvertOp::create(builder, location, type, value);
+}
+
+void dropBlocks(Operation* op) {
+  const auto scalars = [](ValueRange values) {
+    return llvm::filter_to_vector(values, [](Value value) { return !isBlock(value); });
+  };
+  const SmallVector<Value> kept = scalars(op->getResults());
+  if (kept.size() == op->getNumResults())
+    return;
+  OperationState state(op->getLoc(), op->getName(), scalars(op->getOperands()),
+                       ValueRange(kept).getTypes(), op->getAttrs());
+  for (Region& region : op->getRegions()) {
+    Block& block = region.front();
+    block.getTerminator()->setOperands(scalars(block.getTerminator()->getOperands()));
+    block.eraseArguments(isBlock);
+    state.addRegion()->takeBody(region);
+  }
+  Operation* rebuilt = OpBuilder(op).create(state);
+  for (auto [from, to] : llvm::zip(kept, rebuilt->getResults()))
+    Value(from).replaceAllUsesWith(to);
+  op->erase();
 }
 
 } // namespace tw::ttl

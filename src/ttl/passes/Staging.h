@@ -25,4 +25,7 @@ StoreOp produce(mlir::OpBuilder& builder, mlir::Location location, mlir::Value v
 mlir::Value consume(mlir::OpBuilder& builder, mlir::Location location, BufferOp buffer,
                     mlir::Type type);
 
+/// Rebuilds a loop or a branch without its blocks, none of which is used any more.
+void dropBlocks(mlir::Operation* op);
+
 } // namespace tw::ttl

@@ -25,15 +25,23 @@ struct State {
   }
 };
 
+bool sendsOut(Operation* transfer) {
+  auto copy = dyn_cast<CopyOp>(transfer);
+  return copy && copy.getWrites();
+}
+
 class SlotChecker {
 public:
   explicit SlotChecker(Operation* acquire)
       : acquire(acquire), slot(acquire->getResult(0)), reserved(isa<ReserveOp>(acquire)) {
     for (Operation* user : slot.getUsers()) {
       markRelevant(user);
-      if (auto copy = dyn_cast<CopyOp>(user))
-        for (Operation* await : copy->getUsers())
-          markRelevant(await);
+      if (!isa<CopyOp, ReceiveOp>(user))
+        continue;
+      for (Operation* await : user->getUsers())
+        markRelevant(await);
+      if (auto copy = dyn_cast<CopyOp>(user); copy && copy.getGrouped())
+        acquire->getBlock()->walk([&](AwaitAllOp await) { markRelevant(await); });
     }
   }
 
@@ -85,7 +93,7 @@ private:
 
   LogicalResult requireNoCopy(Operation* op, const State& state, StringRef action, bool readsOnly) {
     for (Operation* pending : state.copies) {
-      const bool fills = !cast<CopyOp>(pending).getWrites();
+      const bool fills = !sendsOut(pending);
       if (!fills && readsOnly)
         continue;
       InFlightDiagnostic report = error(op);
@@ -118,6 +126,11 @@ private:
       state.copies.remove(await.getTransfer().getDefiningOp());
       return success();
     }
+    if (auto all = dyn_cast<AwaitAllOp>(op))
+      state.copies.remove_if(
+          [&](Operation* copy) { return isa<CopyOp>(copy) && sendsOut(copy) == all.getWrites(); });
+    if (isa<AwaitAllOp, ReadyOp>(op))
+      return success();
     if (state.release) {
       InFlightDiagnostic report = error(op);
       report << (isa<PushOp, PopOp>(op) ? "is released again" : "is used") << " after it has been "
@@ -128,16 +141,19 @@ private:
     }
     if (isa<PushOp, PopOp>(op))
       return visitRelease(op, state);
-    if (auto copy = dyn_cast<CopyOp>(op)) {
-      const LogicalResult result =
-          requireNoCopy(op, state, copy.getWrites() ? "read" : "written", copy.getWrites());
+    auto local = dyn_cast<LocalCopyOp>(op);
+    const bool reads = sendsOut(op) || isa<SendOp, ReadElementOp, LoadOp>(op) ||
+                       (local && local.getSlot() != slot);
+    if (failed(requireNoCopy(op, state, reads ? "read" : "written", reads)))
+      return failure();
+    if (isa<CopyOp, ReceiveOp>(op))
       state.copies.insert(op);
-      return result;
-    }
-    if (isa<StoreOp>(op) && !reserved)
-      return error(op) << "came from wait(), and storing to such a block is not supported";
-    if (isa<LoadOp>(op) && reserved)
-      return error(op) << "came from reserve(), and reading such a block is not supported";
+    if (isa<StoreOp>(op) && roleOf(op->getParentOfType<func::FuncOp>()) != KernelRole::Compute)
+      return emitError(
+          op->getLoc(),
+          "store() belongs in a @ttl.compute() kernel, and this is a @ttl.datamovement() kernel");
+    if (isa<StoreOp, LoadOp>(op) && reads == reserved)
+      return op->emitOpError("has a slot from the wrong side of its buffer");
     return success();
   }
 

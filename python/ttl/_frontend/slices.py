@@ -1,15 +1,17 @@
-"""Tensors as kernels see them, their slices, and copies between slices and blocks."""
+"""Tensors as kernels see them, and their slices."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from tilewright._errors import BadTypeError
-from tilewright.ttnn import TILE_SIZE, Tensor
+from tilewright.ttnn import TILE_SIZE, Layout, Tensor
 from ttl._frontend import ir, scalars
 from ttl._frontend.blocks import describe, tiles_in
 from ttl._frontend.buffers import BufferBlock
+from ttl._frontend.control import Mergeable
 from ttl._frontend.scalars import Integer, Scalar
 
 
@@ -22,20 +24,22 @@ class TensorArgument(Tensor):
         vars(self).update(vars(tensor), _storage=None)
         self._symbol = ir.Symbol(name)
         self._position = position
-        *leading, height, width = tensor.padded_shape
-        self._extents = (*leading, height // TILE_SIZE, width // TILE_SIZE)
+        self._row_major = tensor.layout == Layout.ROW_MAJOR
+        *leading, height, width = (1,) * (2 - len(tensor.padded_shape)) + tensor.padded_shape
+        unit = 1 if self._row_major else TILE_SIZE
+        self._extents = (*leading, height // unit, width // unit)
 
     def _declaration(self) -> ir.Op:
         attributes: dict[str, ir.Attribute] = {
             "sym_name": self._symbol.name,
             "position": self._position,
             "type": ir.Type(ir.Kind.BLOCK, self._extents, self.dtype),
+            **ir.flags(row_major=self._row_major),
         }
         return ir.Op("ttl.tensor", None, attributes=attributes)
 
     def __getitem__(self, key: Any) -> TensorSlice:
-        if self._symbol not in ir.builder("a slice of a tensor").symbols:
-            raise ir.error("this tensor is an argument of another operation, or of another call")
+        ir.builder("a slice of a tensor").require_declared(self._symbol, "tensor")
         indices = list(key) if isinstance(key, tuple) else [key]
         if len(self.shape) == 1 and len(indices) == 1:
             indices.insert(0, 0)
@@ -67,7 +71,7 @@ class TensorArgument(Tensor):
 
 
 @dataclass
-class TensorSlice:
+class TensorSlice(Mergeable):
     """Tiles of a tensor. It can only be copied to or from a block."""
 
     description = "a slice of a tensor"
@@ -76,6 +80,15 @@ class TensorSlice:
     starts: list[Integer]
     lengths: list[Integer]
 
+    def merged(self, other: Any, merge: Callable[[Any, Any], Any]) -> Any:
+        if not isinstance(other, TensorSlice) or other.tensor is not self.tensor:
+            return NotImplemented
+        return TensorSlice(
+            self.tensor,
+            list(map(merge, self.starts, other.starts)),
+            list(map(merge, self.lengths, other.lengths)),
+        )
+
     def extents_for(self, block: BufferBlock) -> tuple[int, ...]:
         """The slice's size in each dimension; what is not constant is checked when it runs."""
         name = self.tensor._symbol.name
@@ -83,7 +96,10 @@ class TensorSlice:
         wanted = ((1,) * rank + block.shape)[-rank:]
         pairs = list(zip(self.lengths, wanted, strict=True))
         extents = tuple(size if isinstance(length, Scalar) else length for length, size in pairs)
-        if min(extents) < 1 or [n for n in extents if n != 1] != [n for n in block.shape if n != 1]:
+        squeezed = [[n for n in shape if n != 1] for shape in (extents, block.shape)]
+        if squeezed[0] != squeezed[1] or (
+            self.tensor._row_major and extents[-1] != block.shape[-1]
+        ):
             raise ir.error(
                 f"shape mismatch: the slice of '{name}' has shape {extents}, and a block of "
                 f"'{block.buffer_name}' has shape {block.shape} "
@@ -106,52 +122,9 @@ class TensorSlice:
             if extent > available or not (
                 isinstance(start, Scalar) or 0 <= start <= available - extent
             ):
-                unit = "tiles" if axis >= len(extents) - 2 else "elements"
+                tiled = axis >= len(extents) - 2 and not self.tensor._row_major
+                unit = "tiles" if tiled else "elements"
                 raise ir.error(
                     f"the slice of '{self.tensor._symbol.name}' is out of range: it takes {extent} "
                     f"from index {start!r} of dimension {axis}, which has {available} {unit}"
                 )
-
-
-class CopyTransferHandler:
-    """A copy that has begun."""
-
-    description = "the handle of a copy"
-
-    def __init__(self, value: ir.Value) -> None:
-        self.value = value
-
-    def wait(self) -> None:
-        """Blocks until the copy has landed."""
-        ir.builder("wait()").effect("ttl.await", [self.value])
-
-
-def copy(src: Any, dst: Any) -> CopyTransferHandler:
-    """Starts to copy a slice of a tensor to a block, or a block to a slice."""
-    builder = ir.builder("ttl.copy", "datamovement")
-    writes = isinstance(dst, TensorSlice)
-    part, block = (dst, src) if writes else (src, dst)
-    if not isinstance(part, TensorSlice) or not isinstance(block, BufferBlock):
-        raise ir.error(
-            f"cannot copy {describe(src)} to {describe(dst)}",
-            "one side must be a slice such as a[0, 0:2], and the other a buffer's block",
-            BadTypeError,
-        )
-    if part.tensor.dtype != block.dtype:
-        raise ir.error(
-            f"'{part.tensor._symbol.name}' holds {part.tensor.dtype.name.lower()} and "
-            f"'{block.buffer_name}' holds {block.dtype.name.lower()}, but a copy does not convert"
-        )
-    extents = part.extents_for(block)
-    part.check_bounds(extents)
-    operands = [block.slot, *map(scalars.int_value, part.starts)]
-    return CopyTransferHandler(
-        builder.value(
-            "ttl.copy",
-            ir.TRANSFER,
-            operands,
-            tensor=part.tensor._symbol,
-            extents=extents,
-            **ir.flags(writes=writes),
-        )
-    )

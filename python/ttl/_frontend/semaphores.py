@@ -1,0 +1,103 @@
+"""Semaphores: one 32-bit word on each node, which data-movement kernels wait on and change."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ttl._frontend import ir, scalars
+from ttl._frontend.pipes import rectangles_of
+from ttl._frontend.scalars import Integer, Scalar
+
+MOST_SEMAPHORES = 16
+
+
+def _word(value: Any) -> Integer:
+    """Bits as a kernel's signed integer holds them."""
+    if isinstance(value, Scalar):
+        return value
+    if not scalars.is_integer(value) or not 0 <= value < 2**32:
+        raise ir.error(f"a semaphore holds an unsigned 32-bit integer, not {value!r}")
+    return (int(value) + 2**31) % 2**32 - 2**31
+
+
+class Semaphore:
+    description = "a semaphore"
+
+    def __init__(self, value: int = 0) -> None:
+        from ttl._frontend.module import declarations
+
+        declared = declarations("ttl.Semaphore")
+        if len(declared.semaphores) == MOST_SEMAPHORES:
+            raise ir.error(f"a node has only {MOST_SEMAPHORES} semaphores")
+        self._initial = _word(value).__index__() % 2**32
+        self._id = len(declared.semaphores)
+        self._symbol = ir.Symbol()
+        declared.add_semaphore(self)
+
+    def _act(self, action: str, value: Any, *where: Integer) -> None:
+        builder = ir.builder("a semaphore's method", "datamovement")
+        builder.require_declared(self._symbol, "semaphore")
+        operands = [scalars.int_value(x) for x in (_word(value), *where)]
+        builder.transfer(
+            "ttl.semaphore", operands, action=action, id=self._id, label=self._symbol.name
+        )
+
+    def wait_eq(self, value: int) -> None:
+        self._act("wait_eq", value)
+
+    def wait_ge(self, value: int) -> None:
+        self._act("wait_ge", value)
+
+    def set(self, value: int) -> None:
+        self._act("set", value)
+
+    def get_remote(self, node: Any) -> UnicastRemoteSemaphore:
+        columns, rows = ir.builder("get_remote").grid
+        parts = node if isinstance(node, tuple | list) else (node,)
+        if len(parts) not in (1, 2) or not all(map(scalars.is_integer, parts)):
+            raise ir.error(f"a node is (x, y) or a number, not {node!r}")
+        x, y = parts if len(parts) == 2 else divmod(parts[0], rows)
+        for coordinate, size, axis in ((x, columns, "x"), (y, rows, "y")):
+            scalars.check(coordinate, 0, size - 1, f"no node of the grid has {axis} = {{}}")
+        return UnicastRemoteSemaphore(self, x, y)
+
+    def get_remote_multicast(self, node_range: Any = None) -> MulticastRemoteSemaphore:
+        grid = ir.builder("get_remote_multicast").grid
+        parts = (slice(None),) * 2 if node_range is None else node_range
+        if not isinstance(parts, tuple | list) or len(parts) != 2:
+            rectangles = rectangles_of(parts, "the range of a semaphore", ir.here())
+            return MulticastRemoteSemaphore(self, [(*first, *last) for first, last in rectangles])
+        spans = []
+        for part, size in zip(parts, grid, strict=True):
+            low, stop = (part.start, part.stop) if isinstance(part, slice) else (part, part + 1)
+            low, high = 0 if low is None else low, (size if stop is None else stop) - 1
+            for value in (low, high, high - low):
+                scalars.check(
+                    value, 0, size - 1, "the range of a semaphore is empty or leaves the grid"
+                )
+            spans.append((low, high))
+        return MulticastRemoteSemaphore(
+            self, [(spans[0][0], spans[1][0], spans[0][1], spans[1][1])]
+        )
+
+
+class MulticastRemoteSemaphore:
+    """The word on several nodes. Setting it does not wait."""
+
+    def __init__(self, semaphore: Semaphore, rectangles: list[tuple[Integer, ...]]) -> None:
+        self._semaphore = semaphore
+        self._rectangles = rectangles
+
+    def set(self, value: int) -> None:
+        for corners in self._rectangles:
+            self._semaphore._act("set_remote", value, *corners)
+
+
+class UnicastRemoteSemaphore(MulticastRemoteSemaphore):
+    """The word on one node, which can also be added to atomically."""
+
+    def __init__(self, semaphore: Semaphore, x: Integer, y: Integer) -> None:
+        super().__init__(semaphore, [(x, y, x, y)])
+
+    def inc(self, value: int) -> None:
+        self._semaphore._act("inc_remote", value, *self._rectangles[0][:2])

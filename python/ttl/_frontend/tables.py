@@ -1,0 +1,78 @@
+"""Run-time values that are constants of the node, or of an index: as arithmetic where a simple form
+exists, and otherwise as a lookup."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from ttl._frontend import ir, scalars
+from ttl._frontend.scalars import Integer, Scalar
+
+Node = tuple[int, int]
+
+
+def this_node() -> tuple[Scalar, Scalar]:
+    builder = ir.builder("ttl.node")
+    x, y = (
+        Scalar(
+            builder.value("ttl.node", ir.INT, axis=axis),
+            frozenset(),
+            True,
+            scalars.Linear(frozenset({(builder.atom(("node", axis)), 1)})),
+        )
+        for axis in (0, 1)
+    )
+    return x, y
+
+
+def all_nodes() -> list[Node]:
+    """In the order of `ttl.node(dims=1)`."""
+    columns, rows = ir.builder().grid
+    return [(x, y) for x in range(columns) for y in range(rows)]
+
+
+def lookup(name: str, table: Sequence[int], index: Integer) -> Integer:
+    """`index` must be within the table."""
+    if not isinstance(index, Scalar):
+        return table[index]
+    step = table[1] - table[0] if len(table) > 1 else 0
+    if all(value == table[0] + step * position for position, value in enumerate(table)):
+        result: Integer = index * step + table[0]
+    else:
+        operands = [scalars.int_value(index)]
+        value = ir.builder().value("ttl.lookup", ir.INT, operands, table=tuple(table), name=name)
+        result = Scalar(value, index.loops)
+    if isinstance(result, Scalar):
+        result.nonnegative = min(table) >= 0
+    return result
+
+
+def by_node(name: str, values: Mapping[Node, int]) -> Integer:
+    """Unspecified on the nodes that are left out."""
+    x, y = this_node()
+    (x0, y0), first = next(iter(values.items()))
+    across, down = (values.get(node, first) - first for node in ((x0 + 1, y0), (x0, y0 + 1)))
+    constant = first - across * x0 - down * y0
+    if all(value == constant + across * i + down * j for (i, j), value in values.items()):
+        result: Integer = x * across + y * down + constant
+        return result
+    return lookup(name, [values.get(node, 0) for node in all_nodes()], x * ir.builder().grid[1] + y)
+
+
+def among(name: str, nodes: Collection[Node]) -> Any:
+    """Whether this node is one of them."""
+    if not nodes:
+        return False
+    spans = [(min(axis), max(axis)) for axis in zip(*nodes, strict=True)]
+    if len(nodes) != (spans[0][1] - spans[0][0] + 1) * (spans[1][1] - spans[1][0] + 1):
+        return by_node(name, {node: int(node in nodes) for node in all_nodes()}) != 0
+    result: Any = True
+    for coordinate, (low, high), size in zip(this_node(), spans, ir.builder().grid, strict=True):
+        if low == high and size > 1:
+            tests = [coordinate == low]
+        else:
+            tests = [coordinate >= low] * (low > 0) + [coordinate <= high] * (high < size - 1)
+        for test in tests:
+            result = test if result is True else result & test
+    return result

@@ -1,0 +1,34 @@
+#include "tensix/Signals.h"
+
+#include "tensix/Machine.h"
+
+#include <cstring>
+
+namespace tw::tensix {
+
+void Signals::deliver(Cycles arrival, uint32_t worker, const Signal& signal) {
+  if (spare.empty())
+    spare.push_back(&deliveries.emplace_back());
+  Delivery& delivery = *spare.back();
+  spare.pop_back();
+  delivery.owner = this;
+  delivery.worker = worker;
+  delivery.signal = signal;
+  machine.scheduler.schedule(arrival, delivery);
+}
+
+void Signals::Delivery::fire(Cycles now) {
+  Machine& machine = owner->machine;
+  machine.settle(worker, signal.address, sizeof(uint32_t));
+  std::byte* place = machine.l1(worker) + signal.address;
+  uint32_t word = 0;
+  if (signal.adds)
+    std::memcpy(&word, place, sizeof(word));
+  word += signal.value;
+  std::memcpy(place, &word, sizeof(word));
+  if (Core* core = machine.coreOf(worker))
+    core->noteWordChanged(now);
+  owner->spare.push_back(this);
+}
+
+} // namespace tw::tensix

@@ -1,0 +1,237 @@
+#include "ttl/emit/Helpers.h"
+
+#include "support/Text.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace tw::ttl {
+namespace {
+
+using llvm::StringRef;
+
+struct Helper {
+  StringRef names;
+  StringRef needs; ///< Names of earlier helpers.
+  StringRef text;
+};
+
+// Those without text are written for each operation.
+constexpr Helper kHelpers[] = {
+    {"floor_div", "", R"(// Rounds down, as Python's // does.
+FORCE_INLINE int32_t floor_div(int32_t a, int32_t b) {
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+})"},
+    {"l1", "", R"(template <typename T = uint32_t>
+FORCE_INLINE volatile tt_l1_ptr T* l1(uint32_t address) {
+    return reinterpret_cast<volatile tt_l1_ptr T*>(address);
+})"},
+    {"load8 load16 load32", "l1",
+     R"(FORCE_INLINE int32_t load8(uint32_t address) { return *l1<uint8_t>(address); }
+FORCE_INLINE int32_t load16(uint32_t address) { return *l1<uint16_t>(address); }
+FORCE_INLINE int32_t load32(uint32_t address) { return *l1(address); })"},
+    {"store8 store16 store32", "l1",
+     R"(FORCE_INLINE void store8(uint32_t address, int32_t bits) { *l1<uint8_t>(address) = bits; }
+FORCE_INLINE void store16(uint32_t address, int32_t bits) { *l1<uint16_t>(address) = bits; }
+FORCE_INLINE void store32(uint32_t address, int32_t bits) { *l1(address) = bits; })"},
+    {"read_row", "", R"(template <typename Tensor>
+FORCE_INLINE void read_row(const Tensor& tensor, uint32_t row, uint32_t offset, uint32_t address, uint32_t bytes) {
+    noc_async_read(tensor.get_noc_addr(row, offset), address, bytes);
+})"},
+    {"write_row", "", R"(template <typename Tensor>
+FORCE_INLINE void write_row(const Tensor& tensor, uint32_t row, uint32_t offset, uint32_t address, uint32_t bytes) {
+    noc_async_write(address, tensor.get_noc_addr(row, offset), bytes);
+})"},
+    {"node_address is_here", "",
+     R"(// Logical coordinates are dense; those in a NoC address need not be.
+FORCE_INLINE uint64_t node_address(uint32_t x, uint32_t y, uint32_t address) {
+    return get_noc_addr(worker_logical_col_to_virtual_col[x], worker_logical_row_to_virtual_row[y], address);
+}
+
+FORCE_INLINE bool is_here(uint32_t x, uint32_t y) {
+    return x == get_absolute_logical_x() && y == get_absolute_logical_y();
+})"},
+    {"copy_local", "node_address",
+     R"(FORCE_INLINE void copy_local(uint32_t from, uint32_t to, uint32_t bytes) {
+    noc_async_read(node_address(get_absolute_logical_x(), get_absolute_logical_y(), from), to, bytes);
+    noc_async_read_barrier();
+})"},
+    {"range_address", "",
+     R"(// A multicast's rectangle runs in the direction of flow, which NoC 1 reverses.
+FORCE_INLINE uint64_t range_address(uint32_t x0, uint32_t y0, uint32_t x1, uint32_t y1, uint32_t address) {
+    const auto* columns = worker_logical_col_to_virtual_col;
+    const auto* rows = worker_logical_row_to_virtual_row;
+    return noc_index == 0 ? get_noc_multicast_addr(columns[x0], rows[y0], columns[x1], rows[y1], address)
+                          : get_noc_multicast_addr(columns[x1], rows[y1], columns[x0], rows[y0], address);
+})"},
+    {"finish_signals", "", R"(FORCE_INLINE void finish_signals() {
+    noc_async_write_barrier();
+    noc_async_atomic_barrier();
+})"},
+    {"scratch_word", "", ""},
+    {"semaphore_wait_eq semaphore_wait_ge semaphore_set", "l1",
+     R"(FORCE_INLINE void semaphore_wait_eq(uint32_t id, uint32_t value) { noc_semaphore_wait(l1(get_semaphore(id)), value); }
+FORCE_INLINE void semaphore_wait_ge(uint32_t id, uint32_t value) { noc_semaphore_wait_min(l1(get_semaphore(id)), value); }
+FORCE_INLINE void semaphore_set(uint32_t id, uint32_t value) { noc_semaphore_set(l1(get_semaphore(id)), value); })"},
+    {"semaphore_inc_remote", "node_address",
+     R"(FORCE_INLINE void semaphore_inc_remote(uint32_t id, uint32_t value, uint32_t x, uint32_t y) {
+    noc_semaphore_inc(node_address(x, y, get_semaphore(id)), value);
+})"},
+    {"semaphore_set_remote", "l1 node_address range_address scratch_word",
+     R"(FORCE_INLINE void semaphore_set_remote(uint32_t id, uint32_t value, uint32_t x0, uint32_t y0, uint32_t x1, uint32_t y1) {
+    const uint32_t word = scratch_word(4 * noc_index);
+    const uint32_t count = (x1 - x0 + 1) * (y1 - y0 + 1);
+    const uint32_t x = get_absolute_logical_x();
+    const uint32_t y = get_absolute_logical_y();
+    *l1(word) = value;
+    if (count == 1) {
+        noc_semaphore_set_remote(word, node_address(x0, y0, get_semaphore(id)));
+    } else if (x0 <= x && x <= x1 && y0 <= y && y <= y1) {
+        noc_semaphore_set_multicast_loopback_src(word, range_address(x0, y0, x1, y1, get_semaphore(id)), count);
+    } else {
+        noc_semaphore_set_multicast(word, range_address(x0, y0, x1, y1, get_semaphore(id)), count);
+    }
+    noc_async_writes_flushed();
+})"},
+    {"Pipe pipes pipe_depth pipe_count semaphore_count", "", ""},
+    {"mailbox arrivals_address", "pipes scratch_word",
+     R"(// The word, on the pipe's source, in which the node (x, y) posts its n-th receive.
+FORCE_INLINE uint32_t mailbox(const Pipe& pipe, uint32_t x, uint32_t y, uint32_t n) {
+    const uint32_t rank = (y - pipe.y0) * (pipe.x1 - pipe.x0 + 1) + x - pipe.x0;
+    return scratch_word(pipe.mailbox + rank * pipe_depth + n % pipe_depth);
+}
+
+// Semaphores beyond the hardware's 16 lie in scratch memory.
+FORCE_INLINE uint32_t arrivals_address(uint32_t semaphore) {
+    return semaphore < 16 ? get_semaphore(semaphore) : scratch_word(semaphore - 8);
+})"},
+    {"pipe_post pipe_wait pipe_ready posts_made arrivals_due", "l1 node_address mailbox",
+     R"(uint32_t posts_made[pipe_count];
+uint32_t arrivals_due[semaphore_count];
+
+// A post is one word: the semaphore, the block's address, and a count of 1 in the lowest bits.
+FORCE_INLINE void pipe_post(uint32_t id, uint32_t address, uint32_t semaphore) {
+    const Pipe& pipe = pipes[id];
+    if (pipe.in_place && is_here(pipe.x, pipe.y)) {
+        return;
+    }
+    ++arrivals_due[semaphore];
+    const uint32_t word = mailbox(pipe, get_absolute_logical_x(), get_absolute_logical_y(), posts_made[id]++);
+    noc_semaphore_inc(node_address(pipe.x, pipe.y, word), semaphore << 21 | address | 1);
+}
+
+FORCE_INLINE void pipe_wait(uint32_t semaphore) {
+    noc_semaphore_wait_min(l1(arrivals_address(semaphore)), arrivals_due[semaphore]);
+}
+
+FORCE_INLINE bool pipe_ready(uint32_t semaphore) {
+    invalidate_l1_cache();
+    return *l1(arrivals_address(semaphore)) >= arrivals_due[semaphore];
+})"},
+    {"pipe_send sends_made for_each_receiver", "l1 node_address range_address mailbox",
+     R"(uint32_t sends_made[pipe_count];
+
+template <typename Visit>
+FORCE_INLINE void for_each_receiver(const Pipe& pipe, uint32_t turn, Visit visit) {
+    for (uint32_t y = pipe.y0; y <= pipe.y1; ++y) {
+        for (uint32_t x = pipe.x0; x <= pipe.x1; ++x) {
+            if (!pipe.in_place || x != pipe.x || y != pipe.y) {
+                visit(x, y, l1(mailbox(pipe, x, y, turn)));
+            }
+        }
+    }
+}
+
+// Waits for every receiver's post, writes the block, and only then signals. One multicast serves
+// receivers whose posts are alike; others get a write each.
+FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes) {
+    const Pipe& pipe = pipes[id];
+    const uint32_t turn = sends_made[id]++;
+    constexpr uint32_t address_bits = 0x1FFFF0;
+    uint32_t count = 0;
+    uint32_t common = 0;
+    bool alike = true;
+    bool loopback = false;
+    for_each_receiver(pipe, turn, [&](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
+        noc_semaphore_wait_min(word, 1);
+        const uint32_t post = *word;
+        ASSERT((post & 15) == 1);
+        alike = (count++ == 0 || post == common) && alike;
+        common = post;
+        loopback = loopback || (x == pipe.x && y == pipe.y);
+    });
+
+    if (alike && count > 1) {
+        const uint64_t blocks = range_address(pipe.x0, pipe.y0, pipe.x1, pipe.y1, common & address_bits);
+        if (loopback) {
+            noc_async_write_multicast_loopback_src(source, blocks, bytes, count);
+        } else {
+            noc_async_write_multicast(source, blocks, bytes, count);
+        }
+        for_each_receiver(pipe, turn, [](uint32_t, uint32_t, auto* word) __attribute__((always_inline)) { *word = 0; });
+        noc_async_write_barrier();
+        const uint32_t arrivals = arrivals_address(common >> 21);
+        noc_semaphore_inc_multicast(range_address(pipe.x0, pipe.y0, pipe.x1, pipe.y1, arrivals), 1, count - loopback);
+        if (loopback) {
+            noc_semaphore_inc(node_address(pipe.x, pipe.y, arrivals), 1);
+        }
+        return;
+    }
+    for_each_receiver(pipe, turn, [&](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
+        noc_async_write(source, node_address(x, y, *word & address_bits), bytes);
+    });
+    noc_async_write_barrier();
+    for_each_receiver(pipe, turn, [](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
+        const uint32_t semaphore = *word >> 21;
+        *word = 0;
+        noc_semaphore_inc(node_address(x, y, arrivals_address(semaphore)), 1);
+    });
+})"},
+};
+static_assert(kStagingWords == 8 && kSemaphoresPerCore == 16, "arrivals_address has these numbers");
+
+std::string pipeTable(const PipeGraph& graph) {
+  std::string text =
+      "struct Pipe {\n"
+      "    uint8_t x, y;            // The source.\n"
+      "    uint8_t x0, y0, x1, y1;  // The first and the last destination.\n"
+      "    bool in_place;           // The source receives into the block that it sends.\n"
+      "    uint16_t mailbox;\n"
+      "};\n\nconstexpr Pipe pipes[] = {\n";
+  for (auto [pipe, inPlace] : llvm::zip(graph.pipes, graph.inPlace))
+    text += concat("    {", joined(pipe.source, ", "), ", ", joined(pipe.destinations.first, ", "),
+                   ", ", joined(pipe.destinations.last, ", "), ", ", inPlace ? "true" : "false",
+                   ", ", pipe.mailbox, "},\n");
+  return concat(text, "};\nconstexpr uint32_t pipe_count = ", graph.pipes.size(),
+                ";\nconstexpr uint32_t pipe_depth = ", graph.depth,
+                ";\nconstexpr uint32_t semaphore_count = ", graph.semaphores, ';');
+}
+
+bool defines(const Helper& helper, StringRef name) {
+  return llvm::is_contained(llvm::split(helper.names, ' '), name);
+}
+
+} // namespace
+
+std::string helperText(const std::set<std::string>& called, const PipeGraph& graph,
+                       size_t scratchArgument) {
+  std::vector<StringRef> wanted(called.begin(), called.end());
+  std::vector<std::string> texts;
+  for (const Helper& helper : llvm::reverse(kHelpers)) {
+    if (llvm::none_of(wanted, [&](StringRef name) { return defines(helper, name); }))
+      continue;
+    llvm::append_range(wanted, llvm::split(helper.needs, ' '));
+    if (defines(helper, "scratch_word"))
+      texts.push_back(concat("FORCE_INLINE uint32_t scratch_word(uint32_t index) { return "
+                             "get_common_arg_val<uint32_t>(",
+                             scratchArgument, ") + 4 * index; }"));
+    else
+      texts.push_back(helper.text.empty() ? pipeTable(graph) : helper.text.str());
+  }
+  return joined(llvm::reverse(texts), "\n\n");
+}
+
+bool isHelperName(StringRef name) {
+  return llvm::any_of(kHelpers, [&](const Helper& helper) { return defines(helper, name); });
+}
+
+} // namespace tw::ttl
