@@ -1,6 +1,8 @@
 """Every operator and function on blocks, against PyTorch or NumPy."""
 
 import operator
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +25,52 @@ DOMAINS = {
     "acosh": (1.1, 9),
     "tan": (-1.4, 1.4),
 }
-ELEMENTWISE = [f for f in tuple(ttl.math.__all__) if not f.startswith(("reduce_", "matmul"))]
+# name: (scalar parameters, the reference)
+WITH_PARAMETERS = {
+    "relu_max": ([2.0], lambda x, upper: x.clamp(0, upper)),
+    "relu_min": ([1.5], lambda x, lower: x.clamp(min=lower)),
+    "leaky_relu": ([0.25], functional.leaky_relu),
+    "prelu": ([0.25], functional.leaky_relu),
+    "elu": ([1.5], functional.elu),
+    "celu": ([2.0, 0.5], lambda x, alpha, _: functional.celu(x, alpha)),
+    "selu": ([], functional.selu),
+    "softplus": ([2.0, 0.5, 6.0], lambda x, beta, _, limit: functional.softplus(x, beta, limit)),
+    "hardtanh": ([-1.0, 2.0], functional.hardtanh),
+    "clamp": ([-1.0, 2.0], torch.clamp),
+    "round": ([1], lambda x, decimals: torch.round(x, decimals=decimals)),
+    "threshold": ([1.0, 9.0], lambda x, limit, value: torch.where(x > limit, value, x)),
+    "rsub": ([3.0], torch.rsub),
+}
+BINARY = [
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "pow",
+    "remainder",
+    "max",
+    "min",
+    "gt",
+    "lt",
+    "ge",
+    "le",
+    "eq",
+    "ne",
+]
+#: Each of these has a test of its own.
+OTHERS = [
+    "reduce_sum",
+    "reduce_max",
+    "matmul",
+    "typecast",
+    "where",
+    "mask",
+    "mask_posinf",
+    "transpose",
+    "broadcast",
+    "fill",
+]
+ELEMENTWISE = sorted(set(ttl.math.__all__) - set(OTHERS))
 
 
 def assert_rounded(got, want, dtype, steps=1):
@@ -35,12 +82,49 @@ def assert_rounded(got, want, dtype, steps=1):
 @pytest.mark.parametrize("name", ELEMENTWISE)
 def test_function_matches_pytorch(name):
     function = getattr(ttl.math, name)
-    count = len(function.__signature__.parameters)
-    inputs = [data((1, 1), seed, *DOMAINS.get(name, (-5, 5))) for seed in range(count)]
+    parameters, reference = WITH_PARAMETERS.get(name, ([], REFERENCES.get(name)))
+    reference = reference or getattr(torch, name, None) or getattr(functional, name)
+    inputs = [
+        data((1, 1), seed, *DOMAINS.get(name, (-5, 5))) for seed in range(1 + (name in BINARY))
+    ]
     inputs[-1][:4] = inputs[0][:4]  # So that equality occurs.
-    reference = REFERENCES.get(name) or getattr(torch, name, None) or getattr(functional, name)
-    want = reference(*map(torch.from_numpy, inputs)).double().numpy()
-    assert_rounded(evaluate(function, *inputs, dtype=ttnn.float32), want, ttnn.float32)
+    want = reference(*map(torch.from_numpy, inputs), *parameters).double().numpy()
+    got = evaluate(lambda *blocks: function(*blocks, *parameters), *inputs, dtype=ttnn.float32)
+    assert_rounded(got, want, ttnn.float32)
+
+
+def test_the_manual_lists_every_function():
+    manual = (Path(__file__).parents[2] / "docs/language.md").read_text()
+    assert set(ttl.math.__all__) <= set(re.findall(r"\w+", manual))
+
+
+def test_selections(dtype):
+    flags, a, b = abs(integers((1, 2), 0, 1)), data((1, 2), 1), data((1, 2), 2)
+    np.testing.assert_array_equal(
+        evaluate(ttl.block.where, flags, a, b, dtype=dtype), np.where(flags, a, b)
+    )
+    for function, value in ((ttl.block.mask, 0), (ttl.block.mask_posinf, np.inf)):
+        np.testing.assert_array_equal(
+            evaluate(function, a, flags, dtype=dtype), np.where(flags, value, a)
+        )
+
+
+def test_floor_division_is_exact_for_large_quotients():
+    x = np.arange(128, 256, dtype=np.float64).repeat(8).reshape(32, 32)
+    np.testing.assert_array_equal(evaluate(lambda a: a // 1, x), x)
+
+
+@pytest.mark.parametrize("name", ["sum", "max"])
+def test_leading_dimensions_are_reduced_squeezed_and_repeated(name, dtype):
+    x = integers((3, 2, 1, 2))
+
+    def formula(a):
+        reduced = ttl.block.squeeze(getattr(ttl.math, f"reduce_{name}")(a, dims=[0]), dims=[0])
+        return a - ttl.block.broadcast(ttl.block.unsqueeze(reduced * 2, [0]), [0], a.shape)
+
+    np.testing.assert_array_equal(
+        evaluate(formula, x, dtype=dtype), x - 2 * getattr(np, name)(x, axis=0)
+    )
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,21 @@ def test_a_value_first_assigned_in_a_loop_is_there_afterwards():
     np.testing.assert_array_equal(run_kernel(body, [inputs], SHAPE)[0], 3 * inputs[-1])
 
 
+def test_a_carried_value_widens_in_nested_loops():
+    narrow, wide = blocks(4), blocks(2)
+
+    def body(first, second, out):
+        total, zero = ttl.block.fill(0, shape=SHAPE), ttl.node(dims=1)
+        for _ in range(zero + 2):
+            for _ in range(zero + 2):
+                total = total + first.wait()
+            total = total + second.wait()
+        put(out, total)
+
+    got = run_kernel(body, [narrow, wide], SHAPE, [ttnn.bfloat16, ttnn.float32, ttnn.float32])
+    np.testing.assert_array_equal(got[0], sum(narrow) + sum(wide))
+
+
 def test_omitted_releases_follow_the_last_use():
     inputs = blocks(4)
 

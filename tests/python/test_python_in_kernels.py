@@ -1,5 +1,8 @@
 """Scalar code means in a kernel what it means in Python: each case runs both ways."""
 
+import heapq
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -194,6 +197,33 @@ def none_before_the_first_iteration(x):
     for i in range(3):
         best = x + i if best is None else best * 2
     return best
+
+
+@case
+def tables_ranges_and_identity(x):
+    total = [3, 1, 4, 1, 5, 9][x - 2] + 16 * (x in range(1, 5, 2)) + 32 * ((x > 2) is True)
+    for i in reversed(range(1, x + 3, 2)):
+        total = total * 2 + i
+    return total + (type(x) is int)
+
+
+class Counter:
+    def __init__(self):
+        self.count = 0
+
+    def __call__(self):
+        self.count += 1
+        return self.count
+
+
+@case
+def side_effects_happen_in_every_iteration(x):
+    counter, heap, total = Counter(), [1, 2, 3], x
+    for _ in range(3):
+        total = total * 2 + counter()
+    for _ in range(3):
+        total = total * 2 + heapq.heappop(heap)
+    return total + next(n for n in itertools.count(1) if n * n > 20)
 
 
 @pytest.mark.parametrize("function", CASES, ids=lambda function: function.__name__)

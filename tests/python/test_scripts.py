@@ -13,7 +13,7 @@ PROGRAMS = sorted([*ROOT.glob("examples/**/*.py"), *ROOT.glob("bench/programs/*.
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_program_passes_its_own_check(path):
+def test_program_passes_its_own_check(path, chip):
     run = run_script(path)
     assert (run.returncode, run.stderr) == (0, "")
     assert run.stdout

@@ -1,0 +1,139 @@
+"""Unified bodies, composition, and the spellings of earlier releases."""
+
+import types
+
+import numpy as np
+import pytest
+
+import tilewright
+import ttl
+import ttnn
+from harness import download, evaluate, fails_at, integers, upload
+
+
+@ttl.operation()
+def load_row(tensor, row, buffer):
+    ttl.copy(tensor[row, 0], buffer.reserve()).wait()
+
+
+@ttl.operation(grid=(2, 1))
+def sum_and_share(a, y):
+    feed, total, shared = (ttl.make_dataflow_buffer_like(a, shape=(1, 1)) for _ in range(3))
+    net = ttl.PipeNet([ttl.Pipe((0, 0), (slice(0, 2), 0))])
+    if net.is_src():
+        value = ttl.block.fill(0, shape=(1, 1))
+        for row in range(4):
+            load_row(a, row, buffer=feed)
+            value = value * 2 + feed.wait()
+        total.reserve().store(value)
+    net.if_src(lambda pipe: ttl.copy(total.wait(), pipe))
+    net.if_dst(lambda pipe: ttl.copy(pipe, shared.reserve()))
+    ttl.copy(shared.wait(), y[0, ttl.node(dims=1)])
+
+
+def test_a_unified_body_is_split_into_three_threads(device):
+    x = integers((4, 1))
+    y = upload(np.zeros((32, 64)), device)
+    sum_and_share(upload(x, device), y)
+    want = sum(2 ** (3 - row) * x[32 * row :][:32] for row in range(4))
+    np.testing.assert_array_equal(download(y), np.tile(want, 2))
+    sources = tilewright.last_run().sources
+    assert ["pipe_send(" in text for text in sources.values()] == [False, False, True]
+
+
+def test_a_block_cannot_be_used_by_two_threads(device):
+    @ttl.operation(grid=(1, 1))
+    def mixed(a):
+        buffer = ttl.make_dataflow_buffer_like(a, shape=(1, 1))
+        block = buffer.reserve()
+        block.store(ttl.block.fill(1, shape=(1, 1)))
+        ttl.copy(block, a[0, 0])  # copy
+
+    with fails_at("copy", "'buffer' is used by two threads", "the other use"):
+        mixed(upload(integers((1, 1)), device))
+
+
+def test_a_program_in_the_oldest_spellings(device):
+    @ttl.kernel(grid="auto")
+    def old(a, y):
+        a_cb = ttl.make_circular_buffer_like(a, shape=(1, 1), buffer_factor=2)
+        y_cb = ttl.make_circular_buffer_like(y, shape=(1, 1), buffer_factor=1)
+
+        @ttl.compute()
+        def compute():
+            result = y_cb.reserve()
+            for _ in range(2):
+                result.store(a_cb.wait(), acc=True)
+                a_cb.pop()
+            y_cb.push()
+
+        @ttl.datamovement()
+        def move():
+            with ttl.signpost("move it"):
+                for row in range(2):
+                    ttl.copy(a[row, ttl.core(dims=1)], a_cb.reserve()).wait()
+                    a_cb.push()
+                ttl.copy(y_cb.wait(), y[0, ttl.core(dims=1)]).wait()
+                y_cb.pop()
+
+        return ttl.Program(compute, move)(a, y)
+
+    x = integers((2, 64))
+    y = upload(x[:32], device)
+    old(upload(x, device), y)
+    np.testing.assert_array_equal(download(y), x[:32] + x[32:])
+
+
+def sums(x):
+    return ttl.math.reduce_sum(x, dims=[1], shape=(2, 1))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda x: x - ttl.block.broadcast(2 * sums(x), dims=[1], shape=x.shape),
+        lambda x: x - ttl.math.broadcast(ttl.math.reduce_sum(x, 2, dims=[1]), dims=[1]),
+        lambda x: x - 2 * ttl.math.broadcast(ttl.reduce_sum(x, [1], (2, 1)), x, dims=[1]),
+        lambda x: x + -2 * ttl.math.broadcast(sums(x), [1]),
+        lambda x: (
+            x - ttl.broadcast(ttl.reduce_sum(x, ttl.math.fill(x, 2), x, dims=[1]), [1], x.shape)
+        ),
+        lambda x: (
+            x - ttl.math.transpose(ttl.block.broadcast(ttl.transpose(sums(x + x)), [0], (3, 2)))
+        ),
+    ],
+)
+def test_spellings_agree(formula):
+    x = integers((2, 3), 0, 1)
+    np.testing.assert_array_equal(evaluate(formula, x), x - 2 * x.sum(axis=1, keepdims=True))
+
+
+def test_what_is_out_of_scope_is_named(device):
+    for name in ("DeviceDomain", "DFBReset", "reconfigure_dfbs"):
+        with fails_at("name", f"'ttl.{name}'"):
+            getattr(ttl, name)  # name
+    with fails_at("tile", "other than 32x32"):
+        ttl.make_dfb("bf16", (1, 1), tile=(16, 32))  # tile
+
+
+def test_a_program_is_rebuilt_when_an_object_that_it_reads_changes():
+    class Settings:
+        offset = 1
+
+        @property
+        def value(self):
+            return self.offset * box.scale
+
+    box, settings = types.SimpleNamespace(scale=2), Settings()
+
+    @ttl.operation(grid=(1, 1))
+    def constant(y):
+        out = ttl.make_dfb(np.float32, shape=(1, 1))
+        out.reserve().store(ttl.block.fill(settings.value, shape=(1, 1)))
+        ttl.copy(out.wait(), y[0, 0])
+
+    y = ttnn.zeros((32, 32), ttnn.float32)
+    for owner, name, value in [(box, "scale", 2), (box, "scale", 3), (Settings, "offset", 5)]:
+        setattr(owner, name, value)
+        constant(y)
+        assert download(y)[0, 0] == settings.value
