@@ -32,15 +32,27 @@ void awaitBeforeUses(ReceiveOp receive) {
   }
 }
 
+/// A receive may be served only after the kernel's own later sends and receives have started.
+Operation* lastTransferBeforeUse(ReceiveOp receive) {
+  const auto consumes = [&](WaitOp wait) { return bufferOf(wait) == bufferOf(receive.getSlot()); };
+  Operation* last = receive;
+  for (Operation* next = last->getNextNode(); next; next = next->getNextNode()) {
+    if (llvm::any_of(collect<WaitOp>(next), consumes))
+      break;
+    if (!collectAny<SendOp, ReceiveOp>(next).empty())
+      last = next;
+  }
+  return last;
+}
+
 struct InsertCopyWait : impl::InsertCopyWaitBase<InsertCopyWait> {
   void runOnOperation() override {
     for (ReceiveOp receive : collect<ReceiveOp>(getOperation())) {
       const auto waits = [&] { return llvm::any_of(receive->getUsers(), llvm::IsaPred<AwaitOp>); };
       if (!waits() || llvm::any_of(receive->getUsers(), llvm::IsaPred<ReadyOp>))
         awaitBeforeUses(receive);
-      // As late as possible: the kernel may have to send first.
-      if (OpBuilder end(receive->getBlock()->getTerminator()); !waits())
-        AwaitOp::create(end, receive.getLoc(), receive);
+      if (OpBuilder builder(lastTransferBeforeUse(receive)->getNextNode()); !waits())
+        AwaitOp::create(builder, receive.getLoc(), receive);
     }
     for (CopyOp copy : collect<CopyOp>(getOperation())) {
       if (!copy->use_empty() || copy.getGrouped())
