@@ -106,7 +106,8 @@ class Operation:
         for name, device in placed:
             if device is not placed[0][1]:
                 raise BadValueError.here(
-                    f"the arguments '{placed[0][0]}' and '{name}' of '{self._function.__name__}' are on different devices"
+                    f"the arguments '{placed[0][0]}' and '{name}' of '{self._function.__name__}' "
+                    "are on different devices"
                 )
         return placed[0][1] if placed else implicit_device()
 

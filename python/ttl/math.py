@@ -61,7 +61,7 @@ def _exp(
     skip_clamp_check: bool = False,
     iterations: int = 8,
 ) -> Block:
-    """e to the power of `scale * x`. The accurate routine serves whatever the other keywords say."""
+    """e to the power of `scale * x`. It is accurate, whatever the other keywords say."""
     return blocks.apply("exp", [x if scale is None else x * scale])
 
 

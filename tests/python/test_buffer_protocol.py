@@ -5,6 +5,7 @@ import pytest
 
 import tilewright
 import ttl
+import ttnn
 from harness import compute_source, download, fails_at, integers, run_kernel, upload
 
 SHAPE = (1, 3)
@@ -206,3 +207,89 @@ def test_a_block_that_is_released_before_a_continue_or_renamed():
 
     np.testing.assert_array_equal(run_kernel(renaming, [X], SHAPE)[0], sum(X) - X[2])
     np.testing.assert_array_equal(run_kernel(body, [X], SHAPE)[0], sum(X) - X[2])
+
+
+def test_an_addition_reaches_the_reserved_block_that_a_branch_chose():
+    def body(feed, out):
+        for i in range(2):
+            x, first, second = feed.wait(), out.reserve(), out.reserve()
+            first.store(x)
+            second.store(x)
+            chosen = first if i == 0 else second
+            chosen += x
+
+    got = run_kernel(body, [X[:2]], SHAPE, results=4, depth=2)
+    np.testing.assert_array_equal(got, [2 * X[0], X[0], X[1], 2 * X[1]])
+
+
+def test_an_addition_to_a_waited_block_is_seen_through_its_other_names():
+    def add(block, value):
+        block += ttl.block.fill(value, shape=SHAPE)
+
+    def body(feed, out):
+        with feed.wait() as block:
+            for _ in range(3):
+                add(block, 2)
+            out.reserve().store(block)
+
+    np.testing.assert_array_equal(run_kernel(body, [X[:1]], SHAPE)[0], X[0] + 6)
+
+
+def test_the_older_release_takes_the_oldest_block():
+    def body(feed, out):
+        first, second = feed.wait(), feed.wait()
+        out.reserve().store(first - second)
+        out.push()
+        feed.pop()
+        feed.pop()
+
+    np.testing.assert_array_equal(run_kernel(body, [X[:2]], SHAPE, depth=2)[0], X[0] - X[1])
+
+
+def test_a_group_that_outlives_the_blocks_of_a_loop(device):
+    @ttl.operation(grid=(1, 1))
+    def relay(a, y):
+        buffer = ttl.make_dataflow_buffer_like(a, shape=(1, 1), block_count=4)
+        group = ttl.GroupTransfer()
+        for row in range(4):
+            group.add(ttl.copy(a[row, 0], buffer.reserve()))
+        if ttl.node(dims=1) == 0:
+            group.wait_all()
+        else:
+            group.wait_all()
+        for row in range(4):
+            ttl.copy(buffer.wait(), y[row, 0]).wait()
+
+    x = integers((4, 1))
+    y = upload(0 * x, device)
+    relay(upload(x, device), y)
+    np.testing.assert_array_equal(download(y), x)
+
+
+def test_a_byte_count_leaves_out_the_padding_of_rows(device):
+    @ttl.operation(grid=(1, 1))
+    def relay(a, y):
+        first, second = (ttl.make_dataflow_buffer_like(a, shape=(4, 16)) for _ in range(2))
+        ttl.copy(a[0:4, 0:16], first.reserve()).wait()
+        ttl.copy(first.wait(), second.reserve(), byte_count=4 * 16 * 2).wait()
+        ttl.copy(second.wait(), y[0:4, 0:16]).wait()
+
+    x = np.arange(64.0).reshape(4, 16)
+    a, y = (
+        ttnn.from_numpy(v, ttnn.bfloat16, layout=ttnn.ROW_MAJOR_LAYOUT, device=device)
+        for v in (x, -x)
+    )
+    relay(a, y)
+    np.testing.assert_array_equal(download(y), x)
+
+
+def test_an_unsigned_element_is_never_read_as_negative(device):
+    @ttl.operation(grid=(1, 1))
+    def read(a):
+        block = ttl.make_dataflow_buffer_like(a, shape=(1, 1)).reserve()
+        ttl.copy(a[0, 0], block).wait()
+        value = ttl.raw_element_read(block, 0, 0)  # read
+        ttl.raw_element_write(block, 0, 1, value // 2)
+
+    with fails_at("read", "too large"):
+        read(upload(np.full((32, 32), 3_000_000_000), device, ttnn.uint32))

@@ -260,3 +260,61 @@ def test_semaphores_make_a_barrier(chip, expected):
     else:
         with fails_at("wait", "deadlock", "'arrived' to reach 19, and it holds 18"):
             exchange(*tensors)
+
+
+def test_a_loopback_source_receives_although_another_node_relays_in_place(device):
+    @ttl.operation(grid=(3, 1))
+    def relay(a, y):
+        net = ttl.PipeNet([ttl.Pipe((0, 0), (slice(0, 2), 0)), ttl.Pipe((1, 0), (2, 0))])
+        first, passed = (ttl.make_dataflow_buffer_like(a, shape=(1, 1)) for _ in range(2))
+
+        @ttl.datamovement()
+        def start():
+            if ttl.node(dims=1) == 0:
+                with first.reserve() as block:
+                    ttl.copy(a[0, 0], block).wait()
+                    net.if_src(lambda pipe: ttl.copy(block, pipe).wait())
+
+        @ttl.datamovement()
+        def forward():
+            with passed.reserve() as block:
+                net.if_dst(lambda pipe: ttl.copy(pipe, block).wait())
+                if ttl.node(dims=1) == 1:
+                    net.if_src(lambda pipe: ttl.copy(block, pipe).wait())
+                ttl.copy(block, y[0, ttl.node(dims=1)]).wait()
+
+    x = integers((1, 1))
+    y = upload(np.zeros((32, 96)), device)
+    relay(upload(x, device), y)
+    np.testing.assert_array_equal(download(y), np.tile(x, 3))
+
+
+def test_one_loopback_in_place_and_then_between_blocks(device):
+    @ttl.operation(grid=(2, 1))
+    def share(a, y):
+        net = ttl.PipeNet([ttl.Pipe((0, 0), (slice(0, 2), 0))])
+        outgoing, incoming = (ttl.make_dataflow_buffer_like(a, shape=(1, 1)) for _ in range(2))
+
+        def send(row, block):
+            ttl.copy(a[row, 0], block).wait()
+            net.if_src(lambda pipe: ttl.copy(block, pipe).wait())
+
+        @ttl.datamovement()
+        def move():
+            with incoming.reserve() as block:
+                send(0, block)
+                net.if_dst(lambda pipe: ttl.copy(pipe, block).wait())
+
+            def exchange(pipe):
+                request = ttl.copy(pipe, incoming.reserve())
+                send(1, outgoing.reserve())
+                request.wait()
+
+            net.if_dst(exchange)
+            for row in range(2):
+                ttl.copy(incoming.wait(), y[row, ttl.node(dims=1)]).wait()
+
+    x = integers((2, 1))
+    y = upload(np.zeros((64, 64)), device)
+    share(upload(x, device), y)
+    np.testing.assert_array_equal(download(y), np.tile(x, 2))

@@ -169,7 +169,7 @@ def _expression(
         what = attributes.get("function", op.removeprefix("ttl."))
         raise ir.error(
             f"'{what}' on integers is not supported",
-            "integer blocks have +, - and * with one another",
+            "integer blocks have +, - and * with one another, but not with numbers or fills",
         )
     operands = [block.read() for block in inputs]
     return Expression(
@@ -220,7 +220,8 @@ def apply(function: str, operands: Sequence[Any], parameters: Sequence[float] = 
     for block in inputs:
         if block.shape != shape:
             raise ir.error(
-                f"shape mismatch: the operands of '{function}' have shapes {shape} and {block.shape}",
+                f"shape mismatch: the operands of '{function}' have shapes {shape} "
+                f"and {block.shape}",
                 "blocks are not broadcast implicitly; use ttl.block.broadcast",
             )
     if function in ("add", "sub", "mul") and all(

@@ -68,13 +68,14 @@ class DataflowBuffer:
             self.reserve().push(kernel=KernelKind.DATA_MOVEMENT)
 
     def _outstanding(self, reserved: bool) -> BufferBlock:
-        latest: BufferBlock | None = ir.builder("a release").latest_blocks.get((self, reserved))
-        if latest is None:
+        held: list[BufferBlock] = ir.builder("a release").acquired.get((self, reserved), [])
+        if not held:
             raise ir.error(f"this kernel has no block of '{self._symbol.name}' to release")
-        return latest
+        beside = (block for block in held if block.slot.region is held[-1].slot.region)
+        return next((block for block in beside if not block._stored.maybe_released), held[-1])
 
     def push(self) -> None:
-        """The older spelling: pushes the latest block that was reserved."""
+        """The older spelling: pushes the oldest block that is still reserved."""
         self._outstanding(reserved=True).push()
 
     def pop(self) -> None:
@@ -102,6 +103,7 @@ class _Contents:
     initialised: bool = False
     read_deeper: bool = False
     released: bool = False  # In straight-line code.
+    maybe_released: bool = False
 
 
 class BufferBlock(Block):
@@ -111,12 +113,13 @@ class BufferBlock(Block):
         method = "reserve" if reserved else "wait"
         builder = ir.builder(f"{method}()")
         builder.require_declared(buffer._symbol, "buffer")
-        builder.latest_blocks[buffer, reserved] = self
+        builder.acquired.setdefault((buffer, reserved), []).append(self)
         self.buffer = buffer
         self.shape = buffer.shape
         self.dtype = buffer.dtype
         self.slot = builder.value(f"ttl.{method}", buffer._type, buffer=buffer._symbol)
         self.reserved = reserved
+        self.variable: tuple[object, str] | None = None  # The scope and name that first held it.
         self._stored = _Contents()
         self._outlives_pop = False
         computes = builder.role != "datamovement" and not buffer._row_bytes
@@ -155,8 +158,8 @@ class BufferBlock(Block):
             ).read()
         if self.reserved:
             raise ir.error(
-                f"the reserved block of '{self.buffer_name}' is read before anything is stored to it, "
-                "or in a loop or a branch after a store that was not plain",
+                f"the reserved block of '{self.buffer_name}' is read before anything is stored to "
+                "it, or in a loop or a branch after a store that was not plain",
                 "keep the value in a variable",
             )
         if self._outlives_pop and self._loaded:
@@ -178,9 +181,10 @@ class BufferBlock(Block):
         if (value.dtype in formats.INTEGERS) != (
             self.dtype in formats.INTEGERS
         ) or self.buffer._row_bytes:
+            unit = "rows" if self.buffer._row_bytes else "tiles"
             raise ir.error(
                 f"storing {formats.name_of(value.dtype)} tiles to {self.description}, which holds "
-                f"{formats.name_of(self.dtype)} {'rows' if self.buffer._row_bytes else 'tiles'}, is not supported"
+                f"{formats.name_of(self.dtype)} {unit}, is not supported"
             )
         return value
 
@@ -211,7 +215,10 @@ class BufferBlock(Block):
         operand = value.read()
         straight = builder.region is self.slot.region
         if adds and self.dtype in (*formats.BLOCK_FLOATS, *formats.INTEGERS):
-            raise ir.error(f"the packer cannot add to a block of {formats.name_of(self.dtype)}")
+            raise ir.error(
+                f"the packer cannot add to a block of {formats.name_of(self.dtype)}",
+                "keep the sum in a variable, and store it once",
+            )
         if stored.read_deeper and not straight:
             raise ir.error(
                 f"{self.description} is both read and stored to in a loop or a branch",
@@ -226,6 +233,11 @@ class BufferBlock(Block):
         stored.initialised |= adds or straight
         stored.value = blocks.Expression(operand) if straight and not adds else None
 
+    def before_addition(self, variable: tuple[object, str]) -> None:
+        """In a loop or a branch, `+=` on a waited block rebinds: right only for its own name."""
+        if not self.reserved and not self._outlives_pop and variable != self.variable:
+            effects.require_level(self.slot.region, f"the waited block of '{self.buffer_name}'")
+
     def __iadd__(self, other: Any) -> Block:  # type: ignore[misc]
         if not self.reserved and (
             self._outlives_pop or ir.builder().region is not self.slot.region
@@ -236,6 +248,7 @@ class BufferBlock(Block):
 
     def _release(self, name: str, kernel: object) -> None:
         op = ir.builder(f"{name}()").effect(f"ttl.{name}", [self.slot])
+        self._stored.maybe_released = True
         self._stored.released |= ir.builder().region is self.slot.region
         if isinstance(kernel, KernelKind):
             op.attributes["ttl.role"] = kernel.value

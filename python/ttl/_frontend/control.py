@@ -198,6 +198,8 @@ class Branch:
             if merged is not NotImplemented:
                 return merged
 
+        if any(getattr(value, "reserved", False) for value in values):
+            self._refuse(f"{label(name)} is a reserved block, which a branch cannot choose")
         form = Form.of_both(values[0], values[-1])
         if form is None:
             self._refuse(
@@ -386,7 +388,7 @@ def repeat(
 
 
 def search(attempt: Callable[[], tuple[Any, Integer]]) -> Integer:
-    """Repeats `attempt` until it succeeds, and gives the number, not negative, that it then found."""
+    """Repeats `attempt` until it succeeds, and gives what it then found, which is not negative."""
     scope = _no_variables()
     scope.variables["found"] = -1
 

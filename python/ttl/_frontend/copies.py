@@ -53,7 +53,13 @@ class ReceiveRequest:
         self.value = value
 
     def wait(self) -> None:
-        ir.builder("wait()").effect("ttl.await", [self.value])
+        builder = ir.builder("wait()")
+        if self.value.region not in builder.region.outwards():
+            raise ir.error(
+                "a receive is waited for outside the callback, loop or branch that posted it",
+                "wait for it there, and let the other data-movement kernel send",
+            )
+        builder.effect("ttl.await", [self.value])
 
 
 @dataclass
@@ -90,6 +96,7 @@ class GroupTransfer:
 
     def __init__(self) -> None:
         self._handles: list[Any] | None = []
+        self._home = ir.builder().region if ir.in_kernel() else None
 
     def _open(self) -> list[Any]:
         if self._handles is None:
@@ -106,16 +113,26 @@ class GroupTransfer:
     def wait_all(self) -> None:
         for handle in self._open():
             handle.wait()
-        self._handles = None
+        if ir.builder().region is self._home:
+            self._handles = None
 
 
 def _byte_count(count: Any, *ends: BufferBlock) -> int:
+    """The bytes to move, with the padding that follows each row of a row-major block."""
+    count = operator.index(count)
+    layouts = set()
     for block in ends:
-        page = block.buffer._row_bytes or formats.TILE_BYTES[block.dtype]
+        page = stride = block.buffer._row_bytes or formats.TILE_BYTES[block.dtype]
+        if block.buffer._row_bytes:
+            page = block.shape[-1] * formats.ELEMENT_BYTES[block.dtype]
         size = page * tiles_in(block.buffer._type.shape)
-        if not 0 < operator.index(count) <= size:
+        if not 0 < count <= size:
             raise ir.error(f"byte_count is {count}, and {block.description} has {size} bytes")
-    return operator.index(count)
+        layouts.add((page, stride - page) if stride != page and count > page else (1, 0))
+    if len(layouts) > 1:
+        raise ir.error("a copy between blocks whose rows are padded differently is not supported")
+    page, padding = next(iter(layouts), (1, 0))
+    return int(count + (count - 1) // page * padding)
 
 
 def _require_same_format(name: str, dtype: Any, block: BufferBlock) -> None:
@@ -165,7 +182,7 @@ def copy(src: Any, dst: Any, *, byte_count: int | None = None) -> Any:
             return CopyTransferHandler()
         case BufferBlock(), BufferBlock() if size:
             _require_same_format(src.buffer_name, src.dtype, dst)
-            builder.transfer("ttl.local_copy", [src.slot, dst.slot], **size)  # type: ignore[arg-type]
+            builder.transfer("ttl.local_copy", [src.slot, dst.slot], **size)
             return CopyTransferHandler()
     raise ir.error(
         f"cannot copy {describe(src)} to {describe(dst)}{' with a byte_count' if size else ''}",

@@ -52,6 +52,9 @@ def raw_element_read(block: BufferBlock, *coordinates: Any) -> Any:
     """One element; the coordinates count elements. A float can be compared and written."""
     place = _place(block, coordinates)
     raw = Scalar(ir.builder().transfer("ttl.read_element", place, ir.INT)[0], frozenset())
+    if block.dtype == DataType.UINT32:
+        failure = f"an element of '{block.buffer_name}' is too large for a signed 32-bit integer"
+        scalars.check(raw, 0, ir.INT_MAX, failure)
     if block.dtype in formats.INTEGERS:
         return raw
     return Element(((raw ^ 0x8000) - 0x8000) << 16 if block.dtype == DataType.BFLOAT16 else raw)

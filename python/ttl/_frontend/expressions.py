@@ -152,6 +152,14 @@ def _example(value: Any) -> Any:
     return value
 
 
+def _isinstance(value: Any, kinds: Any) -> bool:
+    return isinstance(_example(value), kinds)
+
+
+def _type(value: Any) -> type:
+    return type(_example(value))
+
+
 #: By id: the builtins that cannot defer to their arguments.
 _BUILTINS: dict[int, Callable[..., Any]] = {
     id(range): _range,
@@ -161,8 +169,8 @@ _BUILTINS: dict[int, Callable[..., Any]] = {
     id(all): _all,
     id(int): _int,
     id(bool): truth,
-    id(isinstance): lambda value, kinds: isinstance(_example(value), kinds),
-    id(type): lambda value: type(_example(value)),
+    id(isinstance): _isinstance,
+    id(type): _type,
 }
 
 

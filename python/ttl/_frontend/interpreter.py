@@ -183,6 +183,8 @@ class Interpreter:
             )
         if owner is not scope:
             effects.require_level(owner.region, f"the nonlocal variable '{name}'")
+        if isinstance(value, BufferBlock):
+            value.variable = value.variable or (owner, name)
         held = value.slot if isinstance(value, BufferBlock) else getattr(value, "value", None)
         if isinstance(held, ir.Value) and not held.name:
             held.name = name

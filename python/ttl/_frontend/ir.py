@@ -96,7 +96,7 @@ class Builder:
         self.interpreter: Interpreter
         self.latest: Op
         #: By buffer and side, for the older releases that name no block.
-        self.latest_blocks: dict[Hashable, Any] = {}
+        self.acquired: dict[Hashable, list[Any]] = {}
         self._thread: str | None = None
         self.location = location
         self.body = Region(ops=[Op("func.return", location)])

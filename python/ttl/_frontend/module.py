@@ -228,8 +228,8 @@ def build_module(
 
     if len(declared.buffers) > expected_buffers:
         message = (
-            f"'{body.function.__name__}' declares {len(declared.buffers)} buffers, and the hardware "
-            f"limit is {expected_buffers}; it runs only if enough are unused or can be shared"
+            f"'{body.function.__name__}' declares {len(declared.buffers)} buffers, and the "
+            f"hardware limit is {expected_buffers}; it runs only if enough are unused or shared"
         )
         warnings.warn_explicit(message, UserWarning, body.location.file, body.location.line)
     attributes = {**attributes, "ttl.grid": grid}

@@ -129,7 +129,7 @@ class PipeTable:
             ids = range(len(self.rows) // 6, len(self.rows) // 6 + len(rectangles))
             if ids.stop > MOST_PIPES:
                 raise ir.error(f"an operation cannot have more than {MOST_PIPES} pipes")
-            receivers = {}
+            receivers: dict[Node, int] = {}
             for row, rectangle in zip(ids, rectangles, strict=True):
                 self.rows += [*source, *rectangle[0], *rectangle[1]]
                 receivers |= dict.fromkeys(_nodes_in(rectangle), row)
@@ -174,7 +174,11 @@ class PipeEnd:
 
     def _require(self, sends: bool) -> PipeEnd:
         """A callback may use its pipe from the other end too, on a node that is at both."""
-        return self if sends == self._sends else _checked_end(self._routes[self._position], sends)
+        return (
+            self
+            if sends == self._sends
+            else _checked_end(self._routes[operator.index(self._position)], sends)
+        )
 
     def _candidates(self) -> tuple[int, ...]:
         return tuple(row for route in self._routes for row in route.ids)

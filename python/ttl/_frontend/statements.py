@@ -133,6 +133,8 @@ class Frame:
         self._evaluate.at(node)
         if isinstance(old, list | dict | set):
             self._interpreter.effects.before_change(old)
+        if isinstance(old, BufferBlock) and isinstance(node.op, ast.Add):
+            old.before_addition((self._scope, getattr(node.target, "id", "")))
         target.set(getattr(operator, f"__i{BINARY[type(node.op)]}__")(old, operand))
 
     def _delete(self, node: ast.Delete) -> None:

@@ -41,14 +41,10 @@ FORCE_INLINE void read_row(const Tensor& tensor, uint32_t row, uint32_t offset, 
 FORCE_INLINE void write_row(const Tensor& tensor, uint32_t row, uint32_t offset, uint32_t address, uint32_t bytes) {
     noc_async_write(address, tensor.get_noc_addr(row, offset), bytes);
 })"},
-    {"node_address is_here", "",
+    {"node_address", "",
      R"(// Logical coordinates are dense; those in a NoC address need not be.
 FORCE_INLINE uint64_t node_address(uint32_t x, uint32_t y, uint32_t address) {
     return get_noc_addr(worker_logical_col_to_virtual_col[x], worker_logical_row_to_virtual_row[y], address);
-}
-
-FORCE_INLINE bool is_here(uint32_t x, uint32_t y) {
-    return x == get_absolute_logical_x() && y == get_absolute_logical_y();
 })"},
     {"copy_local", "node_address",
      R"(FORCE_INLINE void copy_local(uint32_t from, uint32_t to, uint32_t bytes) {
@@ -104,14 +100,20 @@ FORCE_INLINE uint32_t mailbox(const Pipe& pipe, uint32_t x, uint32_t y, uint32_t
 FORCE_INLINE uint32_t arrivals_address(uint32_t semaphore) {
     return semaphore < 16 ? get_semaphore(semaphore) : scratch_word(semaphore - 8);
 })"},
-    {"pipe_post pipe_wait pipe_ready posts_made arrivals_due", "l1 node_address mailbox",
+    {"posts_made sends_kept kept_block", "pipes",
      R"(uint32_t posts_made[pipe_count];
-uint32_t arrivals_due[semaphore_count];
+// A source that sends a block and only then receives into it has its data already.
+uint32_t sends_kept[pipe_count];
+uint32_t kept_block[pipe_count];)"},
+    {"pipe_post pipe_wait pipe_ready arrivals_due", "l1 node_address mailbox posts_made",
+     R"(uint32_t arrivals_due[semaphore_count];
 
 // A post is one word: the semaphore, the block's address, and a count of 1 in the lowest bits.
 FORCE_INLINE void pipe_post(uint32_t id, uint32_t address, uint32_t semaphore) {
     const Pipe& pipe = pipes[id];
-    if (pipe.in_place && is_here(pipe.x, pipe.y)) {
+    if (posts_made[id] < sends_kept[id]) {
+        ASSERT(address == kept_block[id]);
+        ++posts_made[id];
         return;
     }
     ++arrivals_due[semaphore];
@@ -127,14 +129,14 @@ FORCE_INLINE bool pipe_ready(uint32_t semaphore) {
     invalidate_l1_cache();
     return *l1(arrivals_address(semaphore)) >= arrivals_due[semaphore];
 })"},
-    {"pipe_send sends_made for_each_receiver", "l1 node_address range_address mailbox",
+    {"pipe_send sends_made for_each_receiver", "l1 node_address range_address mailbox posts_made",
      R"(uint32_t sends_made[pipe_count];
 
 template <typename Visit>
-FORCE_INLINE void for_each_receiver(const Pipe& pipe, uint32_t turn, Visit visit) {
+FORCE_INLINE void for_each_receiver(const Pipe& pipe, uint32_t turn, bool keeps, Visit visit) {
     for (uint32_t y = pipe.y0; y <= pipe.y1; ++y) {
         for (uint32_t x = pipe.x0; x <= pipe.x1; ++x) {
-            if (!pipe.in_place || x != pipe.x || y != pipe.y) {
+            if (!keeps || x != pipe.x || y != pipe.y) {
                 visit(x, y, l1(mailbox(pipe, x, y, turn)));
             }
         }
@@ -143,15 +145,20 @@ FORCE_INLINE void for_each_receiver(const Pipe& pipe, uint32_t turn, Visit visit
 
 // Waits for every receiver's post, writes the block, and only then signals. One multicast serves
 // receivers whose posts are alike; others get a write each.
-FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes) {
+FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes, bool in_place = false) {
     const Pipe& pipe = pipes[id];
     const uint32_t turn = sends_made[id]++;
+    const bool keeps = in_place && posts_made[id] <= turn;
+    if (keeps) {
+        sends_kept[id] = turn + 1;
+        kept_block[id] = source;
+    }
     constexpr uint32_t address_bits = 0x1FFFF0;
     uint32_t count = 0;
     uint32_t common = 0;
     bool alike = true;
     bool loopback = false;
-    for_each_receiver(pipe, turn, [&](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
+    for_each_receiver(pipe, turn, keeps, [&](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
         noc_semaphore_wait_min(word, 1);
         const uint32_t post = *word;
         ASSERT((post & 15) == 1);
@@ -167,7 +174,7 @@ FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes) {
         } else {
             noc_async_write_multicast(source, blocks, bytes, count);
         }
-        for_each_receiver(pipe, turn, [](uint32_t, uint32_t, auto* word) __attribute__((always_inline)) { *word = 0; });
+        for_each_receiver(pipe, turn, keeps, [](uint32_t, uint32_t, auto* word) __attribute__((always_inline)) { *word = 0; });
         noc_async_write_barrier();
         const uint32_t arrivals = arrivals_address(common >> 21);
         noc_semaphore_inc_multicast(range_address(pipe.x0, pipe.y0, pipe.x1, pipe.y1, arrivals), 1, count - loopback);
@@ -176,11 +183,11 @@ FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes) {
         }
         return;
     }
-    for_each_receiver(pipe, turn, [&](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
+    for_each_receiver(pipe, turn, keeps, [&](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
         noc_async_write(source, node_address(x, y, *word & address_bits), bytes);
     });
     noc_async_write_barrier();
-    for_each_receiver(pipe, turn, [](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
+    for_each_receiver(pipe, turn, keeps, [](uint32_t x, uint32_t y, auto* word) __attribute__((always_inline)) {
         const uint32_t semaphore = *word >> 21;
         *word = 0;
         noc_semaphore_inc(node_address(x, y, arrivals_address(semaphore)), 1);
@@ -190,17 +197,14 @@ FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes) {
 static_assert(kStagingWords == 8 && kSemaphoresPerCore == 16, "arrivals_address has these numbers");
 
 std::string pipeTable(const PipeGraph& graph) {
-  std::string text =
-      "struct Pipe {\n"
-      "    uint8_t x, y;            // The source.\n"
-      "    uint8_t x0, y0, x1, y1;  // The first and the last destination.\n"
-      "    bool in_place;           // The source receives into the block that it sends.\n"
-      "    uint16_t mailbox;\n"
-      "};\n\nconstexpr Pipe pipes[] = {\n";
-  for (auto [pipe, inPlace] : llvm::zip(graph.pipes, graph.inPlace))
+  std::string text = "struct Pipe {\n"
+                     "    uint8_t x, y;            // The source.\n"
+                     "    uint8_t x0, y0, x1, y1;  // The first and the last destination.\n"
+                     "    uint16_t mailbox;\n"
+                     "};\n\nconstexpr Pipe pipes[] = {\n";
+  for (const PipeSpec& pipe : graph.pipes)
     text += concat("    {", joined(pipe.source, ", "), ", ", joined(pipe.destinations.first, ", "),
-                   ", ", joined(pipe.destinations.last, ", "), ", ", inPlace ? "true" : "false",
-                   ", ", pipe.mailbox, "},\n");
+                   ", ", joined(pipe.destinations.last, ", "), ", ", pipe.mailbox, "},\n");
   return concat(text, "};\nconstexpr uint32_t pipe_count = ", graph.pipes.size(),
                 ";\nconstexpr uint32_t pipe_depth = ", graph.depth,
                 ";\nconstexpr uint32_t semaphore_count = ", graph.semaphores, ';');

@@ -188,7 +188,8 @@ defvar PipeEnd = (ins TTL_Slot:$slot, I32:$pipe, DenseI64ArrayAttr:$candidates,
 
 def TTL_SendOp : TTL_Op<"send"> {
   let summary = "Waits for a receive on each destination, writes the slot to them, and signals";
-  let arguments = PipeEnd;
+  let description = "With `in_place`, the kernel also receives from the pipe into this slot.";
+  let arguments = !con(PipeEnd, (ins UnitAttr:$in_place));
   let assemblyFormat = "$slot `to` $pipe attr-dict `:` type($slot)";
 }
 

@@ -72,11 +72,17 @@ LogicalResult countBehind(ArrayRef<Operation*> group) {
   return success();
 }
 
-void fillInHiddenBuffers(ArrayRef<Operation*> group) {
+LogicalResult fillInHiddenBuffers(ArrayRef<Operation*> group) {
   Operation* previousPush = nullptr;
   for (Operation* acquire : group.drop_front()) {
     auto reserve = cast<ReserveOp>(acquire);
-    const BufferOp target = bufferOf(reserve);
+    BufferOp target = bufferOf(reserve);
+    if (target.getBacking() && llvm::none_of(reserve->getUsers(), [&](Operation* user) {
+          return isa<StoreOp>(user) && user->getBlock() == reserve->getBlock();
+        }))
+      return refuse(group.front(), reserve,
+                    "and may not be stored to, which would lose what its tensor holds",
+                    "push the earlier block first");
     BufferOp hidden = createHiddenBuffer(reserve, reserve.getLoc(), reserve.getType(), 1, "held");
     reserve.setBuffer(hidden.getSymName());
 
@@ -87,6 +93,7 @@ void fillInHiddenBuffers(ArrayRef<Operation*> group) {
     const Value contents = consume(builder, release->getLoc(), hidden, type);
     previousPush = produce(builder, release->getLoc(), contents, target)->getNextNode();
   }
+  return success();
 }
 
 struct CoalesceAcquires : impl::CoalesceAcquiresBase<CoalesceAcquires> {
@@ -111,10 +118,8 @@ struct CoalesceAcquires : impl::CoalesceAcquiresBase<CoalesceAcquires> {
         continue;
       }
       const FailureOr<SmallVector<Operation*>> group = overlapping(acquire, next);
-      if (failed(group) || (!computes && failed(countBehind(*group))))
+      if (failed(group) || failed(computes ? fillInHiddenBuffers(*group) : countBehind(*group)))
         return failure();
-      if (computes)
-        fillInHiddenBuffers(*group);
       done.insert_range(*group);
     }
     return success();

@@ -83,6 +83,12 @@ void insertRelease(Operation* acquire) {
                  lastUse(acquire, false));
   OpBuilder builder(acquire->getContext());
   builder.setInsertionPointAfter(last);
+  // A group that is waited for after the block's loop or branch would come too late.
+  for (Operation* user : acquire->getUsers())
+    if (auto copy = dyn_cast<CopyOp>(user);
+        copy && copy.getGrouped() &&
+        !nextAwaitAll(acquire->getBlock()->findAncestorOpInBlock(*user)))
+      AwaitAllOp::create(builder, copy.getLoc(), copy.getWrites());
   if (isa<ReserveOp>(acquire))
     PushOp::create(builder, acquire->getLoc(), acquire->getResult(0));
   else

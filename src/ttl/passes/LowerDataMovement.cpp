@@ -148,7 +148,10 @@ void DataMovementLowering::lower(Operation* source) {
       .Case([&](SendOp op) {
         const auto bytes =
             static_cast<int64_t>(op.getBytes().value_or(bufferOf(op.getSlot()).getBlockBytes()));
-        helper("pipe_send", {op.getPipe(), addresses.at(op.getSlot()), b.number(bytes)}, {},
+        SmallVector<Value> arguments = {op.getPipe(), addresses.at(op.getSlot()), b.number(bytes)};
+        if (op.getInPlace())
+          arguments.push_back(b.number(1));
+        helper("pipe_send", arguments, {},
                concat("waits to send a block of ", quotedBuffer(op.getSlot()),
                       " until every destination has posted a receive"));
       })

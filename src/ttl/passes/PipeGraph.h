@@ -16,8 +16,6 @@ inline constexpr uint32_t kStagingWords = 8;
 
 struct PipeGraph {
   std::vector<PipeSpec> pipes;
-  /// For each pipe: its source receives into the block that it sends, and so is left out.
-  std::vector<bool> inPlace;
   uint32_t depth = 1;      ///< The most receives of one pipe that a node has outstanding.
   uint32_t semaphores = 0; ///< One more than the highest that a pipe uses.
   uint32_t scratchWords = 0;

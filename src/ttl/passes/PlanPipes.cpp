@@ -59,10 +59,10 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
         return error;
       }
       const auto sameBlock = [&](Operation* other) {
-        return isa<SendOp>(other) && other->getOperand(0) == end->getOperand(0);
+        return isa<ReceiveOp>(other) && other->getOperand(0) == end->getOperand(0);
       };
-      if (isa<ReceiveOp>(end) && llvm::any_of(ends, sameBlock))
-        graph.inPlace[id] = true;
+      if (auto send = dyn_cast<SendOp>(end); send && llvm::any_of(ends, sameBlock))
+        send.setInPlace(true);
     }
     if (!ends.empty() && llvm::all_of(ends, llvm::IsaPred<SendOp>))
       return emitError(ends[0]->getLoc())
@@ -145,7 +145,6 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
     for (ArrayRef<int64_t> rows = arrayOf(attr::kPipes); rows.size() >= 6;
          rows = rows.drop_front(6))
       graph.pipes.push_back(pipeFrom(rows));
-    graph.inPlace.resize(graph.pipes.size());
 
     std::vector<SmallVector<Operation*>> ends(graph.pipes.size());
     for (Operation* end : collectAny<SendOp, ReceiveOp>(module)) {
@@ -184,14 +183,13 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
 void PipeGraph::attachTo(ModuleOp module) const {
   Builder b(module.getContext());
   SmallVector<Attribute> rows;
-  for (auto [pipe, flag] : llvm::zip(pipes, inPlace)) {
+  for (const PipeSpec& pipe : pipes) {
     const SmallVector<StringRef> buffers(pipe.receivingBuffers.begin(),
                                          pipe.receivingBuffers.end());
     const SmallVector<int64_t> ids(pipe.semaphores.begin(), pipe.semaphores.end());
     rows.push_back(b.getDictionaryAttr({{"buffers", b.getStrArrayAttr(buffers)},
                                         {"semaphores", b.getDenseI64ArrayAttr(ids)},
-                                        {"mailbox", b.getI64IntegerAttr(pipe.mailbox)},
-                                        {"in_place", b.getBoolAttr(flag)}}));
+                                        {"mailbox", b.getI64IntegerAttr(pipe.mailbox)}}));
   }
   module->setAttr(attr::kPipeGraph,
                   b.getDictionaryAttr({{"pipes", b.getArrayAttr(rows)},
@@ -218,7 +216,6 @@ PipeGraph PipeGraph::of(ModuleOp module) {
       pipe.receivingBuffers.push_back(name.str());
     llvm::append_range(pipe.semaphores, row.getAs<DenseI64ArrayAttr>("semaphores").asArrayRef());
     pipe.mailbox = number(row, "mailbox");
-    graph.inPlace.push_back(row.getAs<BoolAttr>("in_place").getValue());
   }
   return graph;
 }

@@ -6,6 +6,8 @@
 
 #include "ttl/passes/Staging.h"
 
+#include <mlir/Analysis/SliceAnalysis.h>
+
 namespace tw::ttl {
 
 #define GEN_PASS_DEF_SPLITTHREADS
@@ -67,6 +69,12 @@ void keepOnly(func::FuncOp kernel, StringRef role) {
       op->replaceAllUsesWith(ForeignOp::create(builder, op->getLoc(), op->getResultTypes()[0]));
     op->erase();
   }
+  // The thread that reads a value makes the checks that depend on it.
+  llvm::SetVector<Operation*> dependent;
+  for (ForeignOp value : collect<ForeignOp>(kernel))
+    getForwardSlice(value.getOperation(), &dependent);
+  for (Operation* check : llvm::filter_to_vector(dependent, llvm::IsaPred<AssertOp>))
+    check->erase();
   if (role != "compute") {
     for (Operation* op : collectAny<scf::ForOp, scf::IfOp>(kernel)) {
       // A block that is yielded on must still be one when its yield is rebuilt.
