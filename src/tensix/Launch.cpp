@@ -45,10 +45,12 @@ KernelRequest requestFor(const Assignment& assignment, const Program& program, c
     request.prelude = "api/dataflow/dataflow_api.h";
     defines[reads ? "COMPILE_FOR_NCRISC" : "COMPILE_FOR_BRISC"] = "1";
     defines["NOC_INDEX"] = reads ? "0" : "1";
-    for (uint8_t x = 0; x < chip.workers.x; ++x)
-      defines["TW_TRANSLATED_COLUMNS"] += concat(+chip.translated({x, 0}).x, ',');
-    for (uint8_t y = 0; y < chip.workers.y; ++y)
-      defines["TW_TRANSLATED_ROWS"] += concat(+chip.translated({0, y}).y, ',');
+    for (uint32_t x = 0; x < chip.workers.x; ++x)
+      defines["TW_TRANSLATED_COLUMNS"] +=
+          concat(+chip.translated({static_cast<uint8_t>(x), 0}).x, ',');
+    for (uint32_t y = 0; y < chip.workers.y; ++y)
+      defines["TW_TRANSLATED_ROWS"] +=
+          concat(+chip.translated({0, static_cast<uint8_t>(y)}).y, ',');
     return request;
   }
   constexpr const char* kThreads[] = {"TRISC_UNPACK", "TRISC_MATH", "TRISC_PACK"};
