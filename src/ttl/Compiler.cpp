@@ -124,14 +124,21 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
     if (dumps.everyPass)
       passes.enableIRPrinting(
           nullptr, [](Pass*, Operation*) { return true; }, true, false, false, llvm::errs(), flags);
-    require(passes.run(module));
+    return passes.run(module);
   };
 
   require(verify(module));
   dump(module, dumps.initialPath, flags);
-  run([&](OpPassManager& passes) { buildPipeline(passes, options); });
+  const LogicalResult lowered = run([&](OpPassManager& passes) { buildPipeline(passes, options); });
+  if (module->hasAttr(attr::kOverBudget) && !options.narrowSums) {
+    Options narrower = options;
+    narrower.narrowSums = true;
+    warnings.clear();
+    return compile(spec, narrower, dumps, warnings);
+  }
+  require(lowered);
   Program program = describeProgram(module);
-  run([](OpPassManager& passes) { passes.addPass(createConvertToEmitC()); });
+  require(run([](OpPassManager& passes) { passes.addPass(createConvertToEmitC()); }));
   dump(module, dumps.finalPath, flags);
   for (func::FuncOp kernel : ModuleOp(module).getOps<func::FuncOp>())
     program.kernels.push_back(printKernel(kernel));

@@ -19,6 +19,7 @@ struct Options {
   bool compilerBuffers = true;
   bool reuseUserBuffers = true;
   bool strictF32Accumulation = false;
+  bool narrowSums = false; ///< No flag: the second attempt, when L1 has no room for wide sums.
   bool globalSemaphoresOnly = false;
   uint32_t l1Budget = 0;
 

@@ -168,3 +168,18 @@ def test_online_softmax(depth, dtype):
     want = np.log(np.exp(query @ np.concatenate(keys).T).sum(axis=1))
     # Scores reach 8, where a step of bfloat16 is 2**-4 and one of TF32 is 2**-7.
     np.testing.assert_allclose(got, want, atol=2**-3 if dtype == ttnn.bfloat16 else 2**-6)
+
+
+def test_a_sum_is_narrowed_with_a_warning_if_l1_has_no_room_for_float32():
+    a, b = ([integers(shape, seed, 1) for seed in range(3)] for shape in ((4, 1), (1, 4)))
+
+    def body(left, right, out):
+        total = ttl.block.fill(0, shape=(4, 4))
+        for _ in range(3):
+            total += left.wait() @ right.wait()
+        out.reserve().store(total)
+
+    budget = (4 + 4 + 16 + 16) * 2048
+    with pytest.warns(UserWarning, match="no room for a float32 sum"):
+        (got,) = run_kernel(body, [a, b], (4, 4), options=f"--ttl-l1-budget {budget}")
+    np.testing.assert_array_equal(got, sum(x @ y for x, y in zip(a, b, strict=True)))

@@ -28,6 +28,8 @@ inline constexpr llvm::StringLiteral kGrid = "ttl.grid";
 inline constexpr llvm::StringLiteral kChip = "ttl.chip";
 inline constexpr llvm::StringLiteral kBufferLimit = "ttl.buffer_limit";
 inline constexpr llvm::StringLiteral kL1Bytes = "ttl.l1_bytes";
+inline constexpr llvm::StringLiteral kOverBudget =
+    "ttl.over_budget"; ///< Left by ValidateBudget when it fails.
 /// Six numbers for each pipe: its source, and its first and last destination.
 inline constexpr llvm::StringLiteral kPipes = "ttl.pipes";
 inline constexpr llvm::StringLiteral kPipeGraph = "ttl.pipe_graph";  ///< See PipeGraph.h.

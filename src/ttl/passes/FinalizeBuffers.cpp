@@ -193,11 +193,13 @@ struct ValidateBudget : impl::ValidateBudgetBase<ValidateBudget> {
       if (total > bytes && !firstOver)
         firstOver = buffer;
     }
-    if (firstOver)
-      refuse(firstOver.getLoc(),
-             concat("the buffers do not fit in L1: they need ", total,
-                    " bytes on each node, and the budget is ", bytes),
-             "use smaller blocks, or a smaller block_count");
+    if (!firstOver)
+      return;
+    getOperation()->setAttr(attr::kOverBudget, UnitAttr::get(&getContext()));
+    refuse(firstOver.getLoc(),
+           concat("the buffers do not fit in L1: they need ", total,
+                  " bytes on each node, and the budget is ", bytes),
+           "use smaller blocks, or a smaller block_count");
   }
 };
 

@@ -63,7 +63,9 @@ struct CheckAccumulation : impl::CheckAccumulationBase<CheckAccumulation> {
       report << "the sum in '" << bufferOf(store.getSlot()).getSymName() << "' is rounded to "
              << info(type.getFormat()).name << " at every step, although DST holds float32";
       attachHint(report)
-          << "sum into a value that starts as ttl.block.fill(0, shape=...), and store that";
+          << (bufferOf(store.getSlot()).getHidden()
+                  ? "L1 has no room for a float32 sum; use smaller blocks"
+                  : "sum into a value that starts as ttl.block.fill(0, shape=...), and store that");
       if (strict)
         return signalPassFailure();
     }

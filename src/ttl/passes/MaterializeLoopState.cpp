@@ -104,10 +104,10 @@ OpBuilder builderForYielded(Value value, Block& block) {
   return OpBuilder(local ? definition->getNextNode() : block.getTerminator());
 }
 
-void lowerSum(scf::ForOp loop, BlockArgument sum, const SumChain& chain) {
+void lowerSum(scf::ForOp loop, BlockArgument sum, const SumChain& chain, DataFormat format) {
   const Value initial = loop.getTiedLoopInit(sum)->get();
   OpBuilder builder(loop);
-  const Value slot = reserve(builder, loop.getLoc(), bufferFor(loop, sum, dstFormat(loop), 1));
+  const Value slot = reserve(builder, loop.getLoc(), bufferFor(loop, sum, format, 1));
   StoreOp::create(builder, loop.getLoc(), initial, slot);
   for (OpOperand* addition : chain.additions) {
     Operation* add = addition->getOwner();
@@ -137,12 +137,12 @@ void lowerRecurrence(scf::ForOp loop, BlockArgument carried) {
       consume(builder, location, buffer, carried.getType()));
 }
 
-void lowerLoop(scf::ForOp loop) {
+void lowerLoop(scf::ForOp loop, bool narrowSums) {
   for (const BlockArgument carried : loop.getRegionIterArgs()) {
     if (!isBlock(carried) || (carried.use_empty() && loop.getTiedLoopResult(carried).use_empty()))
       continue;
     if (SumChain chain; chain.followLoop(loop, carried))
-      lowerSum(loop, carried, chain);
+      lowerSum(loop, carried, chain, narrowSums ? stagingFormat(carried) : dstFormat(loop));
     else
       lowerRecurrence(loop, carried);
   }
@@ -184,12 +184,14 @@ void lowerReadBack(ReadBackOp read) {
 }
 
 struct MaterializeLoopState : impl::MaterializeLoopStateBase<MaterializeLoopState> {
+  using MaterializeLoopStateBase::MaterializeLoopStateBase;
+
   void runOnOperation() override {
     llvm::for_each(collect<ReadBackOp>(getOperation()), lowerReadBack);
     // Outermost first, so that a sum is found whole, through the loops and branches inside it.
     for (Operation* op : collectAny<scf::ForOp, scf::IfOp>(getOperation())) {
       if (auto loop = dyn_cast<scf::ForOp>(op))
-        lowerLoop(loop);
+        lowerLoop(loop, narrowSums);
       else
         lowerBranch(cast<scf::IfOp>(op));
       dropBlocks(op);

@@ -24,6 +24,9 @@ def SetKernelConfig : Pass<"ttl-set-compute-kernel-config"> {
 
 def MaterializeLoopState : Pass<"ttl-materialize-loop-state", "::mlir::ModuleOp"> {
   let summary = "Carry blocks through loops and out of branches in hidden buffers";
+  let options = [
+    Option<"narrowSums", "narrow-sums", "bool", "false", "Keep sums in their own type, not DST's">,
+  ];
 }
 
 def InsertCbSync : Pass<"ttl-insert-cb-sync"> {

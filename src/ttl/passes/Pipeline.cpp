@@ -47,7 +47,7 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
       {.reduceFullFp32 = options.reduceFullFp32, .matmulFullFp32 = options.matmulFullFp32}));
 
   // Staging must see the releases, and the buffers that it adds need releases in turn.
-  passes.addPass(createMaterializeLoopState());
+  passes.addPass(createMaterializeLoopState({.narrowSums = options.narrowSums}));
   passes.addPass(createInsertCbSync());
   passes.addPass(createCoalesceAcquires());
   passes.addPass(createPlanPipes({.globalOnly = options.globalSemaphoresOnly}));
