@@ -1,5 +1,7 @@
 """`+=`, several live blocks, handles of copies, and the sharing of buffers."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -293,3 +295,23 @@ def test_an_unsigned_element_is_never_read_as_negative(device):
 
     with fails_at("read", "too large"):
         read(upload(np.full((32, 32), 3_000_000_000), device, ttnn.uint32))
+
+
+def test_each_stage_of_a_shared_scratch_buffer_is_pushed_before_its_wait(device):
+    @ttl.operation(grid=(1, 1))
+    def two_stages(a, y):
+        feed, out = (ttl.make_dataflow_buffer_like(a, shape=(1, 1)) for _ in range(2))
+        scratch = ttl.make_dataflow_buffer_like(a, shape=(1, 1), block_count=1)
+        ttl.copy(a[0, 0], feed.reserve())
+        x = feed.wait()
+        for row, reduce in enumerate((ttl.math.reduce_sum, ttl.math.reduce_max)):
+            scratch.reserve().store(reduce(x, dims=[1], shape=(1, 1)))
+            out.reserve().store(scratch.wait())
+            ttl.copy(out.wait(), y[row, 0])
+
+    x = integers((1, 1))
+    y = upload(np.zeros((64, 32)), device)
+    two_stages(upload(x, device), y)
+    np.testing.assert_array_equal(download(y)[:, 0], [*x.sum(1), *x.max(1)])
+    events = re.findall(r"cb_(\w+)\(scratch", compute_source())
+    assert events == ["reserve_back", "push_back", "wait_front", "pop_front"] * 2

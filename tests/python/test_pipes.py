@@ -318,3 +318,36 @@ def test_one_loopback_in_place_and_then_between_blocks(device):
     y = upload(np.zeros((64, 64)), device)
     share(upload(x, device), y)
     np.testing.assert_array_equal(download(y), np.tile(x, 2))
+
+
+def test_a_stream_that_needs_a_deeper_buffer(device):
+    @ttl.operation(grid=(2, 1))
+    def stream(a, y, depth):
+        net = ttl.PipeNet([ttl.Pipe((0, 0), (1, 0))])
+        outgoing = ttl.make_dataflow_buffer_like(a, shape=(1, 1))
+        incoming = ttl.make_dataflow_buffer_like(a, shape=(1, 1), block_count=depth)
+
+        @ttl.datamovement()
+        def send():
+            if net.is_src():
+                for row in range(3):
+                    with outgoing.reserve() as block:
+                        ttl.copy(a[row, 0], block).wait()
+                    net.if_src(lambda pipe: ttl.copy(outgoing.wait(), pipe).wait())
+
+        @ttl.datamovement()
+        def receive():
+            for _ in range(3):
+                net.if_dst(lambda pipe: ttl.copy(pipe, incoming.reserve()).wait())
+            if net.is_dst():
+                for row in range(3):
+                    ttl.copy(incoming.wait(), y[row, 0]).wait()
+
+    x = integers((3, 1))
+    a, y = upload(x, device), upload(0 * x, device)
+    with pytest.raises(tilewright.Error, match="deadlock") as caught:
+        stream(a, y, 2)
+    assert "'send' on node (0, 0) waits to send a block of 'outgoing'" in str(caught.value)
+    assert "node (1, 0) waits for room in 'incoming', which holds 2 of 2" in str(caught.value)
+    stream(a, y, 3)
+    np.testing.assert_array_equal(download(y), x)
