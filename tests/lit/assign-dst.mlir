@@ -1,6 +1,6 @@
-// RUN: ttlang-opt %s --ttl-assign-dst | FileCheck %s
-// RUN: ttlang-opt %s --pass-pipeline='builtin.module(func.func(ttl-assign-dst{separate-output-region=true}))' | FileCheck %s --check-prefix=SEPARATE
-// RUN: ttlang-opt %s --ttl-assign-dst=dst-capacity=2 | FileCheck %s --check-prefix=SPLIT
+// RUN: ttlang-opt "%s" --ttl-assign-dst | FileCheck "%s"
+// RUN: ttlang-opt "%s" --pass-pipeline='builtin.module(func.func(ttl-assign-dst{separate-output-region=true}))' | FileCheck "%s" --check-prefix=SEPARATE
+// RUN: ttlang-opt "%s" --ttl-assign-dst=dst-capacity=2 | FileCheck "%s" --check-prefix=SPLIT
 
 !slot = !ttl.slot<1x2xbf16>
 !block = !ttl.block<1x2xbf16>

@@ -1,4 +1,4 @@
-// RUN: ttlang-opt %s --split-input-file --verify-diagnostics --convert-ttl-to-ttkernel
+// RUN: ttlang-opt "%s" --split-input-file --verify-diagnostics --convert-ttl-to-ttkernel
 
 func.func @unknown_buffer() {
   // expected-error @below {{needs a buffer of its own type named @missing}}

@@ -1,4 +1,4 @@
-// RUN: ttlang-opt %s --ttkernel-insert-inits | FileCheck %s
+// RUN: ttlang-opt "%s" --ttkernel-insert-inits | FileCheck "%s"
 
 ttl.buffer @narrow : 2 of !ttl.slot<1x1xbf16>
 ttl.buffer @wide : 2 of !ttl.slot<1x1xf32>

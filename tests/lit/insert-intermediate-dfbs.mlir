@@ -1,4 +1,4 @@
-// RUN: ttlang-opt %s --ttl-insert-intermediate-dfbs | FileCheck %s
+// RUN: ttlang-opt "%s" --ttl-insert-intermediate-dfbs | FileCheck "%s"
 
 !slot = !ttl.slot<1x2xbf16>
 !block = !ttl.block<1x2xbf16>

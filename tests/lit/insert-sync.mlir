@@ -1,4 +1,4 @@
-// RUN: ttlang-opt %s --ttl-insert-copy-wait --ttl-insert-cb-sync | FileCheck %s
+// RUN: ttlang-opt "%s" --ttl-insert-copy-wait --ttl-insert-cb-sync | FileCheck "%s"
 
 !slot = !ttl.slot<1x2xbf16>
 !block = !ttl.block<1x2xbf16>

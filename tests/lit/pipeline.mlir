@@ -1,4 +1,4 @@
-// RUN: ttlang-opt %s --ttl-to-ttkernel-pipeline=lower-to-emitc=true --ttkernel-print-cpp -o %t | FileCheck %s
+// RUN: ttlang-opt "%s" --ttl-to-ttkernel-pipeline=lower-to-emitc=true --ttkernel-print-cpp -o "%t" | FileCheck "%s"
 
 !slot = !ttl.slot<3x3xbf16>
 !block = !ttl.block<3x3xbf16>
