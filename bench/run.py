@@ -25,7 +25,7 @@ def measure(program: Path) -> dict[str, float]:
 
 def main(names: list[str]) -> None:
     programs = {
-        path.stem: path for path in sorted(Path(__file__).with_name("programs").glob("*.py"))
+        path.stem: path for path in sorted(Path(__file__).with_name("programs").glob("[!_]*.py"))
     }
     if unknown := [name for name in names if name not in programs]:
         sys.exit(f"there is no benchmark '{unknown[0]}'; choose from {', '.join(programs)}")

@@ -1,9 +1,7 @@
 """Speed benchmark: y = a * b + c on 2048x2048 bfloat16, 8x8 nodes, one tile at a time."""
 
-import json
-import time
-
 import torch
+from _timing import measure
 
 import ttl
 import ttnn
@@ -54,12 +52,6 @@ def fma(a, b, c, y):
                     ttl.copy(y_blk, y[row : row + BLOCK, col : col + BLOCK]).wait()
 
 
-def seconds(action) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
 def main(device) -> None:
     torch.manual_seed(0)
     a, b, c = ((2 * torch.rand(SIZE, SIZE) - 1).bfloat16().float() for _ in range(3))
@@ -72,27 +64,18 @@ def main(device) -> None:
         fma(*tensors)
         ttnn.synchronize_device(device)
 
-    result = torch.empty_like(
-        a
-    )  # Allocated once, so that page faults stay out of the reference time.
+    # Allocated once, so that page faults stay out of the reference time.
+    result = torch.empty_like(a)
 
     def reference() -> torch.Tensor:
         return torch.mul(a, b, out=result).add_(c)
 
-    first_s = seconds(call)
-    warm = [seconds(call)]
-    while len(warm) < 3 and first_s + sum(warm) < 5.0:
-        warm.append(seconds(call))
-    torch_s = min(seconds(reference) for _ in range(5))
+    times = measure("fma_tiles", call, reference)
 
     got, want = ttnn.to_torch(tensors[-1]).float(), reference()
     # One bfloat16 step for the product, which is below 1, and one for the sum.
     torch.testing.assert_close(got, want, rtol=2**-7, atol=2**-8)
-    print(
-        json.dumps(
-            {"name": "fma_tiles", "first_s": first_s, "warm_s": min(warm), "torch_s": torch_s}
-        )
-    )
+    print(times)
 
 
 if __name__ == "__main__":

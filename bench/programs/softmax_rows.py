@@ -1,9 +1,7 @@
 """Speed benchmark: row softmax of 2048x1024 bfloat16, 8x8 nodes."""
 
-import json
-import time
-
 import torch
+from _timing import measure
 
 import ttl
 import ttnn
@@ -43,12 +41,6 @@ def softmax(x, y):
             ttl.copy(y_blk, y[row : row + 1, 0:WIDTH]).wait()
 
 
-def seconds(action) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
 def main(device) -> None:
     torch.manual_seed(0)
     x = ((torch.rand(ROWS, COLS) - 0.5) * (1 + 3 * torch.rand(ROWS, 1))).bfloat16().float()
@@ -61,27 +53,18 @@ def main(device) -> None:
         softmax(*tensors)
         ttnn.synchronize_device(device)
 
-    result = torch.empty_like(
-        x
-    )  # Allocated once, so that page faults stay out of the reference time.
+    # Allocated once, so that page faults stay out of the reference time.
+    result = torch.empty_like(x)
 
     def reference() -> torch.Tensor:
         return torch.softmax(x, 1, out=result)
 
-    first_s = seconds(call)
-    warm = [seconds(call)]
-    while len(warm) < 3 and first_s + sum(warm) < 5.0:
-        warm.append(seconds(call))
-    torch_s = min(seconds(reference) for _ in range(5))
+    times = measure("softmax_rows", call, reference)
 
     got, want = ttnn.to_torch(tensors[-1]).float(), reference()
     # Every intermediate, the running sum over 32 tiles included, may be rounded to bfloat16.
     torch.testing.assert_close(got, want, rtol=2**-4, atol=0.0)
-    print(
-        json.dumps(
-            {"name": "softmax_rows", "first_s": first_s, "warm_s": min(warm), "torch_s": torch_s}
-        )
-    )
+    print(times)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from harness import run_script
 
 ROOT = Path(__file__).parents[2]
 DEMO = (ROOT / "examples/demo.py").read_text()
-PROGRAMS = sorted([*ROOT.glob("examples/**/*.py"), *ROOT.glob("bench/programs/*.py")])
+PROGRAMS = sorted([*ROOT.glob("examples/**/*.py"), *ROOT.glob("bench/programs/[!_]*.py")])
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
