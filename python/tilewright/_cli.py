@@ -33,6 +33,8 @@ _NO_EFFECT = "accepted for compatibility; no effect"
 _NO_TRACE = "accepted for compatibility; no trace is written"
 _FLAGS: dict[str, dict[str, Any]] = {
     "--chip": {"choices": ("wormhole", "blackhole"), "help": "the chip to simulate"},
+    "--exact": {"action": "store_true", "help": "compute without the chip's rounding"},
+    "--check-values": {"action": "store_true", "help": "trace NaNs and unwritten output pages"},
     "--grid": {"type": _grid, "metavar": "A,B", "help": 'what grid="full" means'},
     "--max-l1": {"type": _at_least(1), "metavar": "BYTES", "help": "the L1 budget of a node"},
     "--max-dfbs": {"type": _at_least(0), "metavar": "N", "help": "warn above N declared buffers"},
@@ -102,6 +104,8 @@ def _run(command: str, words: Sequence[str]) -> int:
         print(f"{command}: warning: tracing is not supported; no trace is written", file=sys.stderr)
     if flags.chip:
         os.environ["TILEWRIGHT_CHIP"] = flags.chip
+    overrides.exact = flags.exact
+    overrides.check_values = flags.check_values
     overrides.grid = flags.grid
     overrides.max_l1 = flags.max_l1
     overrides.max_dfbs = flags.max_dfbs

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import sys
+import warnings
 from collections.abc import Iterable
 from types import FrameType
 from typing import NamedTuple, Self
@@ -54,6 +55,15 @@ class BadTypeError(Error, TypeError):
 
 class MissingNameError(Error, AttributeError):
     """A name of `ttl` or `ttnn` that Tilewright does not have."""
+
+
+def warn(diagnostic: str) -> None:
+    """Issues a rendered warning from the line of the user's that is running now."""
+    frame = user_frame()
+    if frame is not None:
+        registry = frame.f_globals.setdefault("__warningregistry__", {})
+        place = frame.f_code.co_filename, frame.f_lineno
+        warnings.warn_explicit("\n" + diagnostic, UserWarning, *place, registry=registry)
 
 
 def is_own_file(path: str) -> bool:

@@ -3,37 +3,56 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
-from tilewright import _runtime
+from tilewright import _profile, _runtime
 from tilewright._errors import BadValueError, Error
+from tilewright._overrides import overrides
+from tilewright._trace import Report
 
 _MOST_THREADS = 1024
-_latest: _runtime.Report | None = None
+_MOST_CYCLES = 10**18
+_latest: Report | None = None
 
 
-def last_run() -> _runtime.Report:
+def last_run() -> Report:
     """The report of the latest launch that ran to its end."""
     if _latest is None:
         raise Error.here("nothing has been launched yet")
     return _latest
 
 
-def record(report: _runtime.Report) -> None:
+def launch(
+    device: _runtime.Device, program: _runtime.Program, tensors: Sequence[_runtime.Tensor]
+) -> None:
+    record(device.launch(program, tensors, options()))
+
+
+def record(report: Report) -> None:
     global _latest
     _latest = report
+    _profile.after_launch(report)
 
 
 def default_chip() -> _runtime.Chip:
     return _runtime.chip_named(os.environ.get("TILEWRIGHT_CHIP") or "wormhole")
 
 
-def threads() -> int:
-    """Host threads for a launch; 0 leaves the choice to the simulator."""
-    text = os.environ.get("TILEWRIGHT_THREADS")
+def options() -> _runtime.LaunchOptions:
+    chosen = _runtime.LaunchOptions()
+    chosen.threads = _number("TILEWRIGHT_THREADS", _MOST_THREADS) or chosen.threads
+    chosen.spin_limit = _number("TILEWRIGHT_SPIN_LIMIT", _MOST_CYCLES) or chosen.spin_limit
+    chosen.exact = overrides.exact
+    chosen.check_values = overrides.check_values
+    chosen.keep_events = _profile.wants_events()
+    chosen.print_cores = os.environ.get("TT_METAL_DPRINT_CORES", "")
+    return chosen
+
+
+def _number(variable: str, most: int) -> int | None:
+    text = os.environ.get(variable)
     if not text:
-        return 0
-    if not text.isdecimal() or not 1 <= int(text) <= _MOST_THREADS:
-        raise BadValueError.here(
-            f"TILEWRIGHT_THREADS must be a number from 1 to {_MOST_THREADS}, not {text!r}"
-        )
+        return None
+    if not text.isdecimal() or not 1 <= int(text) <= most:
+        raise BadValueError.here(f"{variable} must be a number from 1 to {most}, not {text!r}")
     return int(text)

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewright._errors import Location, Note
+from tilewright._trace import Report
 
 def render(message: str, location: Location | None, notes: Iterable[Note], hint: str) -> str: ...
 
@@ -56,16 +57,6 @@ class Program:
     scratch_bytes: int
     sources: dict[str, str]
 
-class Report:
-    name: str
-    chip: str
-    nodes: int
-    cycles: int
-    seconds: float
-    dram_bytes_read: int
-    dram_bytes_written: int
-    sources: dict[str, str]
-
 class Chip:
     name: str
     grid: tuple[int, int]
@@ -74,12 +65,22 @@ class Chip:
 
 def chip_named(name: str, /) -> Chip: ...
 
+class LaunchOptions:
+    threads: int
+    exact: bool
+    check_values: bool
+    keep_events: bool
+    spin_limit: int
+    print_cores: str
+
 class Device:
     chip: Chip
     def __init__(self, chip: Chip, /) -> None: ...
     def close(self) -> None: ...
     def require_open(self) -> None: ...
-    def launch(self, program: Program, tensors: Sequence[Tensor], threads: int, /) -> Report: ...
+    def launch(
+        self, program: Program, tensors: Sequence[Tensor], options: LaunchOptions, /
+    ) -> Report: ...
 
 class Tensor:
     shape: list[int]
@@ -107,5 +108,5 @@ def binary(
     b: Tensor,
     dtype: DataType | None,
     space: BufferType | None,
-    threads: int,
+    options: LaunchOptions,
 ) -> tuple[Tensor, Report]: ...

@@ -166,7 +166,7 @@ def _run(program: _runtime.Program, device: Device, tensors: list[Tensor]) -> No
     """Tensors on the host visit the device, and take back what the launch has made of them."""
     placed = {id(tensor): tensor._on(device) for tensor in tensors}
     storages = [placed[id(tensor)]._native for tensor in tensors]
-    _launch.record(device._native.launch(program, storages, _launch.threads()))
+    _launch.launch(device._native, program, storages)
     for tensor, storage in zip(tensors, storages, strict=True):
         if tensor.device() is None:
             tensor._native.copy_from(storage)

@@ -1,8 +1,11 @@
-# Two modules, so that MLIR is loaded only when something is compiled.
-nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS NB_DOMAIN tilewright Runtime.cpp)
-target_link_libraries(_runtime PRIVATE tw_ops)
+# Several modules, so that MLIR is loaded only when something is compiled.
+function(tw_module name source)
+  nanobind_add_module(${name} NB_SUPPRESS_WARNINGS NB_DOMAIN tilewright ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  install(TARGETS ${name} LIBRARY DESTINATION tilewright)
+endfunction()
 
-nanobind_add_module(_compiler NB_SUPPRESS_WARNINGS NB_DOMAIN tilewright Compiler.cpp)
-target_link_libraries(_compiler PRIVATE tw_ttl)
-
-install(TARGETS _runtime _compiler LIBRARY DESTINATION tilewright)
+tw_module(_runtime Runtime.cpp tw_ops)
+tw_module(_program Program.cpp tw_ops)
+tw_module(_trace Trace.cpp tw_trace)
+tw_module(_compiler Compiler.cpp tw_ttl)

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 
 namespace tw::bindings {
 namespace {
@@ -25,11 +26,19 @@ using ops::Tensor;
 using tensix::Device;
 using tensix::MemorySpace;
 
+/// Kernels may print and hold any bytes.
+nb::str toText(std::string_view bytes) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), "replace"));
+}
+
 /// Python knows the lines of notebook cells too, and how each file is encoded.
 std::string renderWithPythonSources(const Diagnostic& diagnostic) {
   const nb::object getline = nb::module_::import_("linecache").attr("getline");
   return render(diagnostic, [&](const std::string& file, uint32_t line) {
-    return nb::cast<std::string>(getline(file, line));
+    // Python would keep showing the old lines of a kernel or header that has been edited.
+    if (!file.ends_with(".py") && std::filesystem::is_regular_file(file))
+      return readSourceLine(file, line);
+    return nb::cast<std::string>(getline(toText(file), line));
   });
 }
 
@@ -42,23 +51,33 @@ void translateError(const std::exception_ptr& thrown, void*) {
     Diagnostic diagnostic = error.diagnostic();
     if (!diagnostic.location.known())
       diagnostic.location = toLocation(errors.attr("user_location")());
-    PyErr_SetString(errors.attr(kClasses[static_cast<size_t>(diagnostic.kind)]).ptr(),
-                    renderWithPythonSources(diagnostic).c_str());
+    PyErr_SetObject(errors.attr(kClasses[static_cast<size_t>(diagnostic.kind)]).ptr(),
+                    toText(renderWithPythonSources(diagnostic)).ptr());
   }
 }
 
-/// A launch runs without the GIL, and takes it now and then to let Ctrl-C through.
-tensix::LaunchOptions launchOptions(uint32_t threads) {
+/// A launch runs without the GIL. It takes it to print, and now and then to let Ctrl-C through.
+tensix::LaunchOptions talkingToPython(tensix::LaunchOptions options) {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kInterval(50);
-  return {.threads = threads, .poll = [due = Clock::now() + kInterval]() mutable {
-            if (Clock::now() < due)
-              return;
-            due = Clock::now() + kInterval;
-            const nb::gil_scoped_acquire gil;
-            if (PyErr_CheckSignals() != 0)
-              throw nb::python_error();
-          }};
+  options.poll = [due = Clock::now() + kInterval]() mutable {
+    if (Clock::now() < due)
+      return;
+    due = Clock::now() + kInterval;
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0)
+      throw nb::python_error();
+  };
+  options.print = [](std::string_view lines) {
+    const nb::gil_scoped_acquire gil;
+    nb::print(toText(lines), nb::str(""));
+  };
+  options.warn = [](const Diagnostic& warning) {
+    const nb::gil_scoped_acquire gil;
+    nb::module_::import_("tilewright._errors")
+        .attr("warn")(toText(renderWithPythonSources(warning)));
+  };
+  return options;
 }
 
 void bindTables(nb::module_& module) {
@@ -96,7 +115,13 @@ void bindDevice(nb::module_& module) {
       .def_ro("mailbox", &PipeSpec::mailbox);
   nb::class_<Program>(module, "Program")
       .def_ro("pipes", &Program::pipes)
-      .def_ro("semaphores", &Program::semaphores)
+      .def_prop_ro("semaphores",
+                   [](const Program& program) {
+                     std::vector<uint32_t> initial;
+                     for (const SemaphoreSpec& semaphore : program.semaphores)
+                       initial.push_back(semaphore.initial);
+                     return initial;
+                   })
       .def_ro("scratch_bytes", &Program::scratchBytes)
       .def_prop_ro("sources", [](const Program& program) {
         std::map<std::string, std::string> sources;
@@ -104,17 +129,6 @@ void bindDevice(nb::module_& module) {
           sources[kernel.name] = kernel.source;
         return sources;
       });
-
-  nb::class_<trace::Report>(module, "Report", "What one launch measured.")
-      .def_ro("name", &trace::Report::name)
-      .def_ro("chip", &trace::Report::chip)
-      .def_ro("nodes", &trace::Report::nodes)
-      .def_ro("cycles", &trace::Report::cycles)
-      .def_prop_ro("seconds", &trace::Report::seconds)
-      .def_ro("dram_bytes_read", &trace::Report::dramBytesRead)
-      .def_ro("dram_bytes_written", &trace::Report::dramBytesWritten)
-      .def_ro("sources", &trace::Report::sources)
-      .def("__repr__", &trace::Report::summary);
 
   nb::class_<tensix::Chip>(module, "Chip")
       .def_ro("name", &tensix::Chip::name)
@@ -125,13 +139,23 @@ void bindDevice(nb::module_& module) {
       .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
   module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);
 
+  using tensix::LaunchOptions;
+  nb::class_<LaunchOptions>(module, "LaunchOptions")
+      .def(nb::init())
+      .def_rw("threads", &LaunchOptions::threads)
+      .def_rw("exact", &LaunchOptions::exact)
+      .def_rw("check_values", &LaunchOptions::checkValues)
+      .def_rw("keep_events", &LaunchOptions::keepEvents)
+      .def_rw("spin_limit", &LaunchOptions::spinLimit)
+      .def_rw("print_cores", &LaunchOptions::printCores);
+
   nb::class_<Device>(module, "Device")
       .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
       .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
       .def("close", &Device::close)
       .def("require_open", &Device::requireOpen)
       .def("launch", [](Device& device, const Program& program, const std::vector<Tensor>& tensors,
-                        uint32_t threads) {
+                        const LaunchOptions& options) {
         std::vector<tensix::Buffer*> buffers;
         for (const Tensor& tensor : tensors) {
           if (!tensor.buffer() || tensor.buffer()->device().get() != &device)
@@ -139,7 +163,7 @@ void bindDevice(nb::module_& module) {
           buffers.push_back(tensor.buffer());
         }
         const nb::gil_scoped_release released;
-        return device.launch(program, buffers, launchOptions(threads));
+        return device.launch(program, buffers, talkingToPython(options));
       });
 }
 
@@ -180,18 +204,19 @@ void bindTensor(nb::module_& module) {
   module.def(
       "binary",
       [](ops::BinaryOp op, const Tensor& a, const Tensor& b, std::optional<DataFormat> format,
-         std::optional<MemorySpace> space, uint32_t threads) {
+         std::optional<MemorySpace> space, const tensix::LaunchOptions& options) {
         const nb::gil_scoped_release released;
-        ops::Launched launched = ops::binary({op, a, b, format, space}, launchOptions(threads));
+        ops::Launched launched = ops::binary({op, a, b, format, space}, talkingToPython(options));
         return std::pair(std::move(launched.result), std::move(launched.report));
       },
-      "op"_a, "a"_a, "b"_a, "dtype"_a.none(), "space"_a.none(), "threads"_a);
+      "op"_a, "a"_a, "b"_a, "dtype"_a.none(), "space"_a.none(), "options"_a);
 }
 
 } // namespace
 
 NB_MODULE(_runtime, module) {
   nb::set_leak_warnings(false); // Tensors at a script's top level live until the interpreter ends.
+  nb::module_::import_("tilewright._trace");
   nb::register_exception_translator(translateError);
   module.def(
       "render",

@@ -56,7 +56,8 @@ std::string readSourceLine(const std::string& file, uint32_t line) {
 }
 
 std::string render(const Diagnostic& diagnostic, const SourceReader& reader) {
-  std::string text = entry(diagnostic.location, "error", diagnostic.message, reader);
+  std::string text = entry(diagnostic.location, diagnostic.isWarning ? "warning" : "error",
+                           diagnostic.message, reader);
   for (const Note& note : diagnostic.notes)
     text += '\n' + entry(note.location, "note", note.message, reader);
   if (!diagnostic.hint.empty())

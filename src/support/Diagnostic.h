@@ -35,6 +35,7 @@ struct Diagnostic {
   std::string message;
   std::vector<Note> notes;
   std::string hint;
+  bool isWarning = false;
 };
 
 /// Returns one line of a source file, or an empty string.

@@ -5,6 +5,7 @@
 #include "support/DataFormat.h"
 #include "support/Diagnostic.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -20,8 +21,28 @@ struct Grid {
   uint32_t size() const { return x * y; }
 };
 
-/// A reader runs on NCRISC with NoC 0, a writer on BRISC with NoC 1, and a compute kernel on the
-/// unpack, math and pack processors.
+/// Nodes from `first` to `last`, inclusive.
+struct NodeRange {
+  std::array<uint32_t, 2> first;
+  std::array<uint32_t, 2> last;
+
+  bool contains(uint32_t x, uint32_t y) const {
+    return first[0] <= x && x <= last[0] && first[1] <= y && y <= last[1];
+  }
+};
+
+/// Some nodes of a program's grid; without ranges, all of them.
+struct NodeSet {
+  std::vector<NodeRange> ranges;
+
+  bool contains(uint32_t x, uint32_t y) const {
+    return ranges.empty() ||
+           std::ranges::any_of(ranges, [&](const NodeRange& each) { return each.contains(x, y); });
+  }
+};
+
+/// A reader runs on NCRISC, a writer on BRISC, and a compute kernel on the unpack, math and pack
+/// processors.
 enum class KernelRole : uint8_t { Reader, Writer, Compute };
 
 enum class MathFidelity : uint8_t { LoFi = 1, HiFi2, HiFi3, HiFi4 }; // The number of phases.
@@ -56,9 +77,18 @@ struct Kernel {
   /// scratch memory follows those.
   std::vector<uint32_t> tensors;
   std::vector<std::vector<uint32_t>> runtimeArgs; ///< By node, x fastest; may be empty.
+  std::vector<uint32_t> commonRuntimeArgs;        ///< They follow the addresses.
+  std::map<std::string, uint32_t> namedCompileTimeArgs;
+  std::vector<std::string> includePaths;
+  NodeSet nodes;
+  std::optional<ComputeConfig> compute; ///< If not the program's.
+  std::optional<uint8_t> noc;           ///< If not 0 for a reader and 1 for a writer.
+  bool sharesNoc = false; ///< DM_DYNAMIC_NOC: the core's other kernel may use the same NoC.
+
+  uint8_t defaultNoc() const { return noc.value_or(role == KernelRole::Writer); }
 };
 
-/// A circular buffer, present on every node of the grid.
+/// A circular buffer. It has the same address on all its nodes.
 struct CircularBufferSpec {
   uint32_t index = 0;
   std::string name;
@@ -78,16 +108,13 @@ struct CircularBufferSpec {
     uint32_t offset;
   };
   std::optional<Backing> backing;
+  /// If set, the ring shares the memory of this earlier entry of `Program::buffers`.
+  std::optional<uint32_t> aliasOf;
+  NodeSet nodes;
 
   uint32_t pages() const { return pagesPerBlock * blocks; }
   uint32_t pageBytes() const { return rawPageBytes != 0 ? rawPageBytes : info(format).tileBytes; }
   uint64_t bytes() const { return uint64_t{pages()} * pageBytes(); }
-};
-
-/// Nodes from `first` to `last`, inclusive.
-struct NodeRange {
-  std::array<uint32_t, 2> first;
-  std::array<uint32_t, 2> last;
 };
 
 /// One edge of the pipe graph.
@@ -102,6 +129,18 @@ struct PipeSpec {
 
 inline constexpr uint32_t kSemaphoresPerCore = 16;
 
+struct SemaphoreSpec {
+  uint32_t id = 0;
+  uint32_t initial = 0;
+  NodeSet nodes;
+};
+
+/// What is known of one of the launch's tensors.
+struct TensorUse {
+  std::string name;
+  bool mayBeWritten = true;
+};
+
 struct Program {
   std::string name;
   SourceLocation location;
@@ -109,9 +148,14 @@ struct Program {
   ComputeConfig compute;
   std::vector<Kernel> kernels;
   std::vector<CircularBufferSpec> buffers;
-  std::vector<uint32_t> semaphores; ///< The initial value of each.
-  uint32_t scratchBytes = 0;        ///< Of L1 on each node, zeroed before the launch.
+  std::vector<SemaphoreSpec> semaphores;
+  uint32_t scratchBytes = 0; ///< Of L1 on each node, zeroed before the launch.
   std::vector<PipeSpec> pipes;
+  std::vector<TensorUse> tensorUses; ///< In the order of the launch's tensors; may be shorter.
+
+  const ComputeConfig& configOf(const Kernel& kernel) const {
+    return kernel.compute ? *kernel.compute : compute;
+  }
 };
 
 } // namespace tw

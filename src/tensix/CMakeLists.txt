@@ -1,11 +1,14 @@
 tw_layer(tw_tensix
   SOURCES Allocator.cpp Buffer.cpp Chip.cpp Deadlock.cpp Device.cpp Executor.cpp KernelImage.cpp
-          Launch.cpp Machine.cpp Noc.cpp NocPort.cpp Scheduler.cpp Signals.cpp TileMath.cpp
-          api/CircularBuffers.cpp api/DataMovement.cpp api/HostCalls.cpp api/Math.cpp api/Pack.cpp
-          api/Scalar.cpp api/Semaphores.cpp api/Unpack.cpp
+          L1Layout.cpp Launch.cpp Machine.cpp Noc.cpp NocPort.cpp Processor.cpp Recorder.cpp
+          Scheduler.cpp Signals.cpp TileMath.cpp
+          api/CircularBuffers.cpp api/DataMovement.cpp api/HostCalls.cpp api/Scalar.cpp
+          api/Semaphores.cpp races/Knowledge.cpp
   PUBLIC tw_support tw_trace hwy::hwy Boost::context Threads::Threads
   PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(tw_tensix PUBLIC ${CMAKE_SOURCE_DIR}/device/metalium)
+add_subdirectory(compute)
+add_subdirectory(print)
 
 # Opened at the first launch, so that importing the package does not load LLVM.
 tw_layer(tw_tensix_jit

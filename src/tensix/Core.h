@@ -2,11 +2,12 @@
 // registers between unpack, math and pack. The calls in api/ act on it.
 #pragma once
 
-#include "tensix/Command.h"
 #include "tensix/KernelImage.h"
 #include "tensix/Noc.h"
+#include "tensix/Recorder.h"
 #include "tensix/Scheduler.h"
 #include "tensix/Signals.h"
+#include "tensix/compute/ComputeUnit.h"
 
 #include <array>
 #include <optional>
@@ -56,6 +57,7 @@ struct NocPort final : Event {
 
   struct Transfer {
     Cycles issued = 0;
+    uint32_t site = 0;
     Kind kind = Read;
     Endpoint remote;
     uint32_t bytes = 0;
@@ -112,7 +114,24 @@ struct Processor : guest::Context {
     }
   }
 
-  void advanceTo(Cycles time) { clock = std::max(clock, time); }
+  /// Waits, in simulated time. `buffer` is the one waited for, if any.
+  void stallUntil(Cycles time, Stall cause, const CircularBuffer* buffer = nullptr) {
+    if (time > clock) {
+      recorder->stalls(*this, time, cause, buffer);
+      clock = time;
+    }
+  }
+
+  /// Whoever takes over from `handover` is later than all that this processor has done so far.
+  void handOver(Handover& handover) {
+    handover.time = clock;
+    handover.known = known;
+    ++known.own[static_cast<size_t>(kind)];
+  }
+  void takeOver(const Handover& handover, Stall cause, const CircularBuffer* buffer = nullptr) {
+    stallUntil(handover.time, cause, buffer);
+    known.join(handover.known);
+  }
 
   /// The user's line for a site: the Python line, if the kernel was generated.
   SourceLocation locate(uint32_t where) const;
@@ -121,14 +140,20 @@ struct Processor : guest::Context {
   std::string describe() const;
   [[noreturn]] void fault(const std::string& message, std::string hint = {},
                           std::vector<Note> notes = {}) const;
+  /// Reported after the launch, once for each line of the user's.
+  void warn(const std::string& message, std::string hint = {}) const;
 
   Core* core = nullptr;
   Machine* machine = nullptr;
   Scheduler* scheduler = nullptr;
   const Timing* timing = nullptr;
+  Recorder* recorder = nullptr;
+  Knowledge known;
   ProcessorKind kind = ProcessorKind::Reader;
   const Kernel* kernel = nullptr; ///< Null if the processor is idle in this launch.
   const KernelImage* image = nullptr;
+  /// The runtime arguments of this node, and the common ones.
+  std::array<std::span<const uint32_t>, 2> arguments;
   Wait waiting;
   bool watchesWords = false;
   uint32_t heldValue = 0; ///< By the semaphore that it last waited on.
@@ -139,69 +164,11 @@ struct Processor : guest::Context {
   Task task; ///< Last, so that a parked fiber unwinds while the rest is intact.
 };
 
-/// The data behind a core's compute registers.
-struct Registers {
-  /// A matmul step reads at most rows + columns tiles.
-  static constexpr uint32_t kSourceTiles = kDstSlots + 1;
-
-  alignas(64) std::byte dst[kDstSlots][kSlotBytes];
-  /// Operands are normally read where they lie in L1. They are copied here if their pages are
-  /// popped before math has taken them.
-  std::byte source[2][kSourceTiles * kSlotBytes];
-};
-
-/// What the latest inits have set on one of unpack, math and pack.
-struct EngineSetup {
-  bool started = false;
-  uint32_t operation = 0;
-  bool transposed = false;
-};
-
-struct ComputeUnit {
-  /// One bank of SrcA and SrcB, filled by unpack and emptied by math.
-  struct SourceBank {
-    Command command;                         ///< With its operands; math adds the destination.
-    const CircularBuffer* bufferA = nullptr; ///< Null once the operand has been copied out.
-    const CircularBuffer* bufferB = nullptr;
-    Cycles changedAt = 0;
-  };
-
-  struct Section {
-    uint32_t written = 0; ///< A bit for each slot.
-    Cycles changedAt = 0; ///< When it was last committed or released.
-  };
-
-  EngineSetup unpack, math, pack;
-  const CircularBufferSpec* srcA = nullptr; ///< The buffers whose formats are configured.
-  const CircularBufferSpec* srcB = nullptr;
-  const CircularBufferSpec* packTarget = nullptr;
-  std::optional<uint32_t> sfpuFunction;
-  bool packAccumulates = false;
-  abi::Part packPart = abi::Part::Whole;
-
-  std::array<SourceBank, 2> banks;
-  uint64_t banksFilled = 0;
-  uint64_t banksEmptied = 0;
-
-  ComputeConfig config;
-  uint32_t capacity = 0;
-  uint32_t sectionCount = 0;
-  std::array<Section, 2> sections;
-  uint64_t committed = 0;
-  uint64_t released = 0;
-  bool mathHoldsDst = false;
-  bool packHoldsDst = false;
-  Registers* registers = nullptr;
-
-  /// `turn` is `committed` for math's section and `released` for pack's.
-  Section& section(uint64_t turn) { return sections[turn & (sectionCount - 1)]; }
-  std::byte* slot(uint64_t turn, uint32_t index) const {
-    return registers->dst[(turn & (sectionCount - 1)) * capacity + index];
-  }
-};
-
 struct Core {
   Processor& processor(ProcessorKind kind) { return processors[static_cast<size_t>(kind)]; }
+
+  /// "node (1, 2)".
+  std::string describe() const;
 
   /// Wakes whoever waits for a word of this core's L1.
   void noteWordChanged(Cycles time) {

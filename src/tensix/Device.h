@@ -18,8 +18,18 @@ class FiberStacks;
 struct LaunchOptions {
   /// Host threads for tile arithmetic, the caller's included. 0 chooses for the machine.
   uint32_t threads = 0;
+  bool exact = false;       ///< Compute without the chip's rounding.
+  bool checkValues = false; ///< Trace NaNs, infinities and unwritten pages in the outputs.
+  bool keepEvents = false;  ///< The report holds every event, and not only totals.
+  uint64_t spinLimit = 1'000'000'000; ///< Cycles that a kernel may run without any effect.
+  std::string printCores; ///< The nodes that print, as TT_METAL_DPRINT_CORES names them.
+
   /// Called now and then while the launch runs. It ends the launch by throwing.
   std::function<void()> poll;
+  /// Takes whole lines of what kernels print. Not to be called on a kernel's stack.
+  std::function<void(std::string_view)> print;
+  /// Called after the launch, also one that has failed.
+  std::function<void(const Diagnostic&)> warn;
 };
 
 class Device {

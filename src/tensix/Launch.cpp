@@ -7,12 +7,6 @@ namespace tw::tensix {
 std::vector<Assignment> assignProcessors(const Program& program) {
   std::vector<Assignment> assignments;
   const auto assign = [&](ProcessorKind processor, const Kernel& kernel) {
-    const auto taken = std::ranges::find(assignments, processor, &Assignment::processor);
-    if (taken != assignments.end())
-      throw Error({.kind = ErrorKind::Value,
-                   .location = program.location,
-                   .message = concat("kernels '", taken->kernel->name, "' and '", kernel.name,
-                                     "' need the same processor")});
     assignments.push_back({processor, &kernel});
   };
   for (const Kernel& kernel : program.kernels) {
@@ -44,7 +38,7 @@ KernelRequest requestFor(const Assignment& assignment, const Program& program, c
     const bool reads = kernel.role == KernelRole::Reader;
     request.prelude = "api/dataflow/dataflow_api.h";
     defines[reads ? "COMPILE_FOR_NCRISC" : "COMPILE_FOR_BRISC"] = "1";
-    defines["NOC_INDEX"] = reads ? "0" : "1";
+    defines["NOC_INDEX"] = concat(+kernel.defaultNoc());
     for (uint32_t x = 0; x < chip.workers.x; ++x)
       defines["TW_TRANSLATED_COLUMNS"] +=
           concat(+chip.translated({static_cast<uint8_t>(x), 0}).x, ',');
@@ -59,7 +53,7 @@ KernelRequest requestFor(const Assignment& assignment, const Program& program, c
   request.prelude = "tilewright/compute.h";
   defines[kThreads[thread]] = "1";
   defines["COMPILE_FOR_TRISC"] = concat(thread);
-  defines["DST_ACCUM_MODE"] = program.compute.fp32Dst ? "true" : "false";
+  defines["DST_ACCUM_MODE"] = program.configOf(kernel).fp32Dst ? "true" : "false";
   return request;
 }
 

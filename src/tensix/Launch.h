@@ -11,7 +11,6 @@ struct Assignment {
   const Kernel* kernel;
 };
 
-/// Throws `Error` if two kernels want one processor.
 std::vector<Assignment> assignProcessors(const Program& program);
 
 KernelRequest requestFor(const Assignment& assignment, const Program& program, const Chip& chip,

@@ -24,69 +24,7 @@ uint32_t defaultThreads() {
   return std::min<uint32_t>(CPU_COUNT(&allowed), kMostUsefulThreads);
 }
 
-} // namespace
-
-const LineOrigin* Processor::originOf(uint32_t where) const {
-  for (const SourceLocation& place : image->sites[where])
-    if (const auto found = kernel->origins.find(place.line);
-        place.file == kernel->path && found != kernel->origins.end())
-      return &found->second;
-  return nullptr;
-}
-
-SourceLocation Processor::locate(uint32_t where) const {
-  if (const LineOrigin* origin = originOf(where))
-    return origin->location;
-  return image->sites[where].empty() ? machine->program.location : image->sites[where].front();
-}
-
-std::string Processor::describe() const {
-  return concat("kernel '", kernel->name, "' on node (", +core->logical.x, ", ", +core->logical.y,
-                ")");
-}
-
-void Processor::fault(const std::string& message, std::string hint, std::vector<Note> notes) const {
-  throw Error({.location = locate(site),
-               .message = concat(message, ", in ", describe()),
-               .notes = std::move(notes),
-               .hint = std::move(hint)});
-}
-
-Machine::Machine(Device& device, const Program& program, std::span<Buffer* const> tensors,
-                 const LaunchOptions& options)
-    : chip(device.chip()), program(program), tensors(tensors), executor(*device.executor),
-      noc(chip), device(device), options(options),
-      tensorsBegin(device.l1Tensors.allocator.lowest()) {
-  checkGrid();
-  const std::vector<CircularBuffer> buffers = placeBuffers();
-  mapNoc();
-
-  cores = std::vector<Core>(program.grid.size());
-  for (uint32_t node = 0; node < cores.size(); ++node) {
-    Core& core = cores[node];
-    core.node = node;
-    core.worker = node / program.grid.x * chip.workers.x + node % program.grid.x;
-    core.logical = chip.logical(core.worker);
-    core.router = chip.physical(core.logical);
-    core.l1 = device.l1(core.worker);
-    core.buffers = buffers;
-    clearSemaphores(core);
-    core.compute.config = program.compute;
-    core.compute.capacity = program.compute.dstCapacity();
-    core.compute.sectionCount = program.compute.fullSync ? 1 : 2;
-    core.compute.registers =
-        reinterpret_cast<Registers*>(device.registerMemory.data()) + core.worker;
-  }
-  coreOfWorker.resize(chip.workers.size());
-  for (Core& core : cores)
-    coreOfWorker[core.worker] = &core;
-  startKernels();
-}
-
-// Also after a fault: no command may outlive the tensors that it points into.
-Machine::~Machine() { executor.finish(); }
-
-void Machine::checkGrid() const {
+const Program& fitting(const Program& program, const Chip& chip) {
   const Grid grid = program.grid;
   if (grid.x == 0 || grid.y == 0 || grid.x > chip.workers.x || grid.y > chip.workers.y)
     throw Error(
@@ -94,66 +32,61 @@ void Machine::checkGrid() const {
          .location = program.location,
          .message = concat("a grid of ", grid.x, " x ", grid.y, " does not fit the ",
                            chip.workers.x, " x ", chip.workers.y, " nodes of ", chip.name)});
+  return program;
 }
 
-std::vector<CircularBuffer> Machine::placeBuffers() {
-  if (program.semaphores.size() > kSemaphoresPerCore)
-    throw Error(ErrorKind::Value,
-                concat("a program can have at most ", kSemaphoresPerCore, " semaphores"));
-  std::vector<CircularBuffer> buffers;
-  uint64_t address = chip.l1Base;
-  for (const CircularBufferSpec& spec : program.buffers) {
-    if (spec.index >= chip.circularBuffers)
-      throw Error(
-          {.kind = ErrorKind::Value,
-           .location = spec.location,
-           .message = concat("'", spec.name, "' has index ", spec.index, ", but ", chip.name,
-                             " has ", chip.circularBuffers, " circular buffers")});
-    address += spec.backing ? 0 : alignUp(spec.bytes(), chip.dramReadAlignment);
-  }
-  address += program.scratchBytes;
-  if (address > tensorsBegin) {
-    Diagnostic error = {.kind = ErrorKind::Value,
-                        .location = program.location,
-                        .message = concat("the buffers of '", program.name, "' need ",
-                                          address - chip.l1Base, " bytes of L1, but only ",
-                                          tensorsBegin - chip.l1Base, " are free; L1 tensors take ",
-                                          chip.l1Bytes - tensorsBegin, " on every node"),
-                        .hint = "use smaller or fewer blocks, or move tensors to DRAM"};
-    for (const CircularBufferSpec& spec : program.buffers)
-      error.notes.push_back({spec.location, concat("'", spec.name, "': ", spec.bytes(), " bytes")});
-    throw Error(std::move(error));
-  }
+} // namespace
 
-  buffersEnd = chip.l1Base;
-  for (const CircularBufferSpec& spec : program.buffers) {
-    buffers.resize(std::max<size_t>(buffers.size(), spec.index + 1));
-    buffers[spec.index] = {.spec = &spec,
-                           .address = spec.backing ? placeOnTensor(spec) : buffersEnd,
-                           .pageBytes = spec.pageBytes(),
-                           .pages = spec.pages(),
-                           .changedAt = std::vector<Cycles>(spec.pages())};
-    buffersEnd += spec.backing ? 0 : alignUp(spec.bytes(), chip.dramReadAlignment);
-  }
-  return buffers;
+Machine::Machine(Device& device, const Program& program, std::span<Buffer* const> tensors,
+                 const LaunchOptions& options)
+    : chip(device.chip()), program(fitting(program, chip)), tensors(tensors), options(options),
+      layout(chip, program, tensors, device.l1Tensors.allocator.lowest()),
+      executor(*device.executor), noc(chip), device(device), coreOfWorker(chip.workers.size()),
+      nodes(program.grid.size()) {
+  mapNoc();
+  for (uint32_t node = 0; node < nodes.size(); ++node)
+    setUp(nodes[node], node);
+  startKernels();
+  if (options.checkValues)
+    values = std::make_unique<ValueChecker>(*this);
 }
 
-uint32_t Machine::placeOnTensor(const CircularBufferSpec& spec) {
-  const Buffer* tensor = tensors[spec.backing->tensor];
-  if (!tensor->sharding() || spec.backing->offset + spec.bytes() > tensor->bankBytes())
-    throw Error(
-        {.kind = ErrorKind::Value,
-         .location = spec.location,
-         .message = concat("the ", spec.bytes(), " bytes of '", spec.name, "' at offset ",
-                           spec.backing->offset, " do not lie within a shard of its tensor")});
-  backingTensors.push_back(tensor);
-  return tensor->address() + spec.backing->offset;
+// Also after a fault: no command may outlive the tensors that it points into.
+Machine::~Machine() { executor.finish(); }
+
+void Machine::refuse(std::string message, std::string hint) const {
+  throw Error({.kind = ErrorKind::Value,
+               .location = program.location,
+               .message = std::move(message),
+               .hint = std::move(hint)});
 }
 
-void Machine::clearSemaphores(const Core& core) const {
-  for (uint32_t id = 0; id < program.semaphores.size(); ++id)
-    std::memcpy(core.l1 + semaphoreAddress(id), &program.semaphores[id], sizeof(uint32_t));
-  std::memset(core.l1 + scratchAddress(), 0, program.scratchBytes);
+void Machine::setUp(Core& core, uint32_t node) {
+  core.node = node;
+  core.worker = node / program.grid.x * chip.workers.x + node % program.grid.x;
+  core.logical = chip.logical(core.worker);
+  core.router = chip.physical(core.logical);
+  core.l1 = device.l1(core.worker);
+  coreOfWorker[core.worker] = &core;
+
+  for (size_t i = 0; i < program.buffers.size(); ++i) {
+    const CircularBufferSpec& spec = program.buffers[i];
+    if (!spec.nodes.contains(core.logical.x, core.logical.y))
+      continue;
+    core.buffers.resize(std::max<size_t>(core.buffers.size(), spec.index + 1));
+    if (core.buffers[spec.index].spec)
+      refuse(concat(core.describe(), " has two circular buffers with index ", spec.index));
+    core.buffers[spec.index] = {.spec = &spec,
+                                .address = layout.addresses[i],
+                                .pageBytes = spec.pageBytes(),
+                                .pages = spec.pages(),
+                                .changedAt = std::vector<Cycles>(spec.pages())};
+  }
+  for (const SemaphoreSpec& semaphore : program.semaphores)
+    if (semaphore.nodes.contains(core.logical.x, core.logical.y))
+      std::memcpy(core.l1 + layout.semaphoreAddress(semaphore.id), &semaphore.initial,
+                  sizeof(uint32_t));
+  std::memset(core.l1 + layout.scratchAddress(), 0, program.scratchBytes);
 }
 
 void Machine::mapNoc() {
@@ -176,12 +109,27 @@ void Machine::startKernels() {
     requests.push_back(requestFor(assignment, program, chip, tensors));
   images = loadKernels(requests);
 
-  for (Core& core : cores) {
+  for (const Kernel& kernel : program.kernels) {
+    std::vector<uint32_t>& words = commonArguments.emplace_back();
+    for (const uint32_t index : kernel.tensors)
+      words.push_back(tensors[index]->address());
+    if (program.scratchBytes != 0)
+      words.push_back(layout.scratchAddress());
+    words.insert(words.end(), kernel.commonRuntimeArgs.begin(), kernel.commonRuntimeArgs.end());
+  }
+
+  for (Core& core : nodes) {
     for (size_t i = 0; i < assignments.size(); ++i) {
+      const Kernel& kernel = *assignments[i].kernel;
+      if (!kernel.nodes.contains(core.logical.x, core.logical.y))
+        continue;
       Processor& processor = core.processor(assignments[i].processor);
+      if (processor.kernel)
+        refuse(concat("kernels '", processor.kernel->name, "' and '", kernel.name,
+                      "' need the same processor of ", core.describe()));
       processor.core = &core;
       processor.kind = assignments[i].processor;
-      start(processor, *assignments[i].kernel, *images[i]);
+      start(processor, kernel, *images[i]);
     }
   }
 }
@@ -192,6 +140,24 @@ void Machine::start(Processor& processor, const Kernel& kernel, const KernelImag
   processor.timing = &chip.timing;
   processor.kernel = &kernel;
   processor.image = &image;
+  processor.recorder = &recorder;
+  processor.known.own[static_cast<size_t>(processor.kind)] = 1;
+
+  Core& core = *processor.core;
+  if (core.node < kernel.runtimeArgs.size())
+    processor.arguments[0] = kernel.runtimeArgs[core.node];
+  processor.arguments[1] = commonArguments[&kernel - program.kernels.data()];
+  for (const std::span<const uint32_t> words : processor.arguments)
+    if (words.size() > L1Layout::kMostArguments)
+      refuse(concat(processor.describe(), " has ", words.size(),
+                    " runtime arguments, and the most is ", L1Layout::kMostArguments));
+  if (kernel.role == KernelRole::Compute) {
+    ComputeUnit& unit = core.compute;
+    unit.config = program.configOf(kernel);
+    unit.capacity = unit.config.dstCapacity();
+    unit.sectionCount = unit.config.fullSync ? 1 : 2;
+    unit.registers = reinterpret_cast<Registers*>(device.registerMemory.data()) + core.worker;
+  }
   for (uint32_t i = 0; i < processor.ports.size(); ++i) {
     processor.ports[i].owner = &processor;
     processor.ports[i].noc = i;
@@ -207,7 +173,9 @@ void Machine::start(Processor& processor, const Kernel& kernel, const KernelImag
 
   scheduler.spawn(processor.task, stack, [&processor] {
     processor.image->entry(&processor);
-    api::checkExit(processor);
+    api::checkTransfersEnded(processor);
+    api::checkEnginesEnded(processor);
+    processor.recorder->ended(processor);
   });
 }
 
@@ -223,21 +191,33 @@ Buffer* Machine::tensorAt(MemorySpace space, uint32_t address) const {
                                                                  : nullptr;
 }
 
-trace::Report Machine::run() {
-  executor.start(options.threads != 0 ? options.threads : defaultThreads());
-  scheduler.run(options.poll);
-  checkForDeadlock(cores);
+void Machine::warn(Diagnostic warning) {
+  warning.isWarning = true;
+  if (std::ranges::count(warnings, warning.location, &Diagnostic::location) == 0)
+    warnings.push_back(std::move(warning));
+}
 
-  report.name = program.name;
-  report.chip = chip.name;
-  report.clockGhz = chip.clockGhz;
-  report.nodes = cores.size();
-  for (const Core& core : cores)
-    for (const Processor& processor : core.processors)
-      report.cycles = std::max(report.cycles, processor.clock);
-  for (const Kernel& kernel : program.kernels)
-    report.sources[kernel.name] = kernel.source;
-  return report;
+trace::Report Machine::run() {
+  const auto speak = [&] {
+    printer.flush();
+    if (options.warn)
+      std::ranges::for_each(warnings, options.warn);
+  };
+  try {
+    recorder.start();
+    executor.start(options.threads != 0 ? options.threads : defaultThreads());
+    scheduler.run(options.poll);
+    checkForDeadlock(nodes);
+    executor.join();
+    if (values)
+      values->finish();
+  } catch (...) {
+    speak();
+    throw;
+  }
+  speak();
+  recorder.finish();
+  return std::move(report);
 }
 
 } // namespace tw::tensix

@@ -3,7 +3,10 @@
 
 #include "tensix/Core.h"
 #include "tensix/Device.h"
+#include "tensix/L1Layout.h"
 #include "tensix/Signals.h"
+#include "tensix/compute/ValueChecker.h"
+#include "tensix/print/Printer.h"
 
 #include <algorithm>
 
@@ -41,61 +44,68 @@ public:
 
   /// Whether the range is in circular buffers, whose accesses go in order through the core's queue.
   bool inBuffers(uint32_t address, uint32_t size) const {
-    return (address >= chip.l1Base && uint64_t{address} + size <= buffersEnd) ||
-           (!backingTensors.empty() && backsBuffer(tensorAt(MemorySpace::L1, address)));
+    return (address >= layout.buffersBegin && uint64_t{address} + size <= layout.buffersEnd) ||
+           (!layout.backingTensors.empty() && backsBuffer(tensorAt(MemorySpace::L1, address)));
   }
   bool backsBuffer(const Buffer* tensor) const {
-    return std::ranges::count(backingTensors, tensor) != 0;
+    return std::ranges::count(layout.backingTensors, tensor) != 0;
   }
-  uint32_t semaphoreAddress(uint32_t id) const {
-    return chip.l1Base - (kSemaphoresPerCore - id) * abi::kSemaphoreStride;
-  }
-  uint32_t scratchAddress() const { return buffersEnd; }
+  /// By node. Some may have no kernel.
+  std::span<const Core> cores() const { return nodes; }
   /// Null for a worker outside the program's grid.
   Core* coreOf(uint32_t worker) const { return coreOfWorker[worker]; }
 
   bool reachesTensors(uint32_t address, uint32_t size) const {
-    return uint64_t{address} + size > tensorsBegin;
+    return uint64_t{address} + size > layout.tensorsBegin;
   }
 
   /// Waits for the deferred work that may touch these bytes of a worker's L1.
   void settle(uint32_t worker, uint32_t address, uint32_t size) {
     if (reachesTensors(address, size))
       executor.join();
-    else if (uint64_t{address} + size > chip.l1Base && address < buffersEnd)
+    else if (uint64_t{address} + size > layout.buffersBegin && address < layout.buffersEnd)
       executor.join(worker);
   }
+
+  void noteQueued(const Processor& processor, const Command& command) const {
+    if (values)
+      values->queued(processor, command);
+  }
+
+  /// Keeps the first warning of each place.
+  void warn(Diagnostic warning);
 
   const Chip& chip;
   const Program& program;
   const std::span<Buffer* const> tensors;
+  const LaunchOptions& options;
+  const L1Layout layout;
   Executor& executor;
   Scheduler scheduler;
   Noc noc;
   Signals signals{*this};
   trace::Report report;
+  Recorder recorder{*this};
+  Printer printer{*this};
+  std::unique_ptr<ValueChecker> values; ///< Only for `LaunchOptions::checkValues`.
 
 private:
-  void checkGrid() const;
-  std::vector<CircularBuffer> placeBuffers();
-  uint32_t placeOnTensor(const CircularBufferSpec& spec);
-  void clearSemaphores(const Core& core) const;
+  [[noreturn]] void refuse(std::string message, std::string hint = {}) const;
   void mapNoc();
+  void setUp(Core& core, uint32_t node);
   void startKernels();
   void start(Processor& processor, const Kernel& kernel, const KernelImage& image);
 
   Device& device;
-  const LaunchOptions& options;
-  uint32_t buffersEnd = 0;
-  uint32_t tensorsBegin = 0;
   std::array<Target, 1U << (2 * abi::kNocCoordinateBits)> targets;
   std::vector<uint64_t> dramAddresses;
   std::vector<uint64_t> l1Addresses;
   std::vector<std::shared_ptr<const KernelImage>> images;
-  std::vector<const Buffer*> backingTensors;
+  std::vector<std::vector<uint32_t>> commonArguments; ///< By kernel.
+  std::vector<Diagnostic> warnings;
   std::vector<Core*> coreOfWorker;
   size_t stacksInUse = 0;
-  std::vector<Core> cores; ///< Last, so that parked fibers unwind while their code is loaded.
+  std::vector<Core> nodes; ///< Last, so that parked fibers unwind while their code is loaded.
 };
 
 } // namespace tw::tensix

@@ -40,6 +40,15 @@ public:
   WriteTimes multicast(uint32_t noc, Coord writer, std::span<const Coord> targets, uint32_t bytes,
                        Cycles now);
 
+  struct LinkLoad {
+    uint32_t noc;
+    Coord from; ///< The router that it leaves.
+    bool alongY;
+    Cycles busy;
+  };
+  /// Of the links that have carried anything.
+  std::vector<LinkLoad> linkLoads() const { return {}; }
+
 private:
   struct Router {
     Cycles alongX = 0; ///< When each queue will be empty.

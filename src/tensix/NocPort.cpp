@@ -4,7 +4,7 @@ namespace tw::tensix {
 
 void NocPort::issue(Transfer&& transfer) {
   transfer.issued = owner->clock += owner->timing->nocIssue;
-  outstanding[transfer.kind] = owner->site;
+  outstanding[transfer.kind] = transfer.site = owner->site;
   ++untimed[transfer.kind];
   if (queued.empty())
     owner->scheduler->schedule(transfer.issued, *this);
@@ -16,8 +16,10 @@ void NocPort::fire(Cycles now) {
   Machine& machine = *owner->machine;
   const Coord here = owner->core->router;
   Cycles& latest = completed[transfer.kind];
+  Cycles arrived = 0;
   if (transfer.kind == Read) {
-    latest = std::max(latest, machine.noc.read(noc, here, transfer.remote, transfer.bytes, now));
+    arrived = machine.noc.read(noc, here, transfer.remote, transfer.bytes, now);
+    latest = std::max(latest, arrived);
   } else {
     std::vector<Coord> routers;
     if (transfer.multicast)
@@ -26,6 +28,7 @@ void NocPort::fire(Cycles now) {
     const Noc::WriteTimes times =
         transfer.multicast ? machine.noc.multicast(noc, here, routers, transfer.bytes, now)
                            : machine.noc.write(noc, here, transfer.remote, transfer.bytes, now);
+    arrived = times.arrived;
     latest = std::max(latest, times.acknowledged);
     if (transfer.kind == Write)
       writesSent = std::max(writesSent, times.sent);
@@ -34,6 +37,10 @@ void NocPort::fire(Cycles now) {
         machine.signals.deliver(times.arrived, worker, *transfer.signal);
   }
 
+  owner->recorder->transferred(*owner,
+                               {static_cast<TransferKind>(transfer.kind), noc, transfer.site,
+                                transfer.bytes, now, arrived, transfer.remote, transfer.workers,
+                                transfer.multicast, transfer.signal.has_value(), nullptr});
   --untimed[transfer.kind];
   if (next == queued.size()) {
     queued.clear();

@@ -87,7 +87,8 @@ Program describeProgram(ModuleOp module) {
   program.pipes = graph.pipes;
   program.scratchBytes = graph.scratchWords * sizeof(uint32_t);
   if (const auto semaphores = module->getAttrOfType<DenseI64ArrayAttr>(attr::kSemaphores))
-    llvm::append_range(program.semaphores, semaphores.asArrayRef());
+    for (const auto [id, initial] : llvm::enumerate(semaphores.asArrayRef()))
+      program.semaphores.push_back({static_cast<uint32_t>(id), static_cast<uint32_t>(initial)});
   recordRoles(module, program.buffers);
   for (func::FuncOp kernel : module.getOps<func::FuncOp>())
     if (roleOf(kernel) == KernelRole::Compute)

@@ -3,28 +3,13 @@
 // of riscv32 and read by those of the host.
 #pragma once
 
+#include "tilewright/compute_abi.h"
+#include "tilewright/print_abi.h"
+#include "tilewright/profile_abi.h"
+
 #include <stdint.h>
 
 namespace tw::abi {
-
-/// What unpack feeds to math.
-enum class FpuOp : uint8_t { None, Copy, Transpose, Broadcast, Add, Sub, Mul, Matmul, Sum, Max };
-
-/// The part of a tile that a broadcast reads or a reduction writes: its first row, column or
-/// element.
-enum class Part : uint8_t { Whole, Row, Column, Element };
-
-constexpr uint32_t operation(FpuOp op, Part part = Part::Whole) {
-  return static_cast<uint32_t>(op) | static_cast<uint32_t>(part) << 8;
-}
-constexpr FpuOp opOf(uint32_t operation) { return static_cast<FpuOp>(operation & 0xFF); }
-constexpr Part partOf(uint32_t operation) { return static_cast<Part>(operation >> 8); }
-
-inline constexpr uint32_t kNoBuffer = 0xFFFFFFFF;
-
-/// SFPU operations beside those of the table of tile functions, which are known by their index.
-inline constexpr uint32_t kSfpuFill = 0x1000;
-inline constexpr uint32_t kSfpuCopy = 0x1001;
 
 /// A NoC address is an offset in its low bits, then six bits each of x and y.
 inline constexpr uint32_t kNocOffsetBits = 36;
@@ -51,52 +36,62 @@ constexpr uint64_t multicastAddress(uint32_t startX, uint32_t startY, uint32_t e
 /// Semaphores lie just below the first free address of L1.
 inline constexpr uint32_t kSemaphoreStride = 16;
 
+/// The `flags` of a NoC call: the NoC in the lowest byte, and any of these.
+inline constexpr uint32_t kPosted = 1 << 8; ///< Not acknowledged. In a flush: only such writes.
+inline constexpr uint32_t kLinked = 1 << 9; ///< A multicast keeps its path for the next.
+inline constexpr uint32_t kOnePacket = 1 << 10;
+inline constexpr uint32_t kWithState = 1 << 11; ///< An earlier call has set up the command.
+/// A write of one word that is polled for, as the calls that set a remote semaphore make.
+inline constexpr uint32_t kSignal = 1 << 12;
+inline constexpr uint32_t kChannelShift = 16;
+inline constexpr uint32_t kTransactionShift = 24;
+/// Without it, a transfer takes the usual virtual channel of its kind.
+constexpr uint32_t onChannel(uint32_t channel) { return (channel + 1) % 256 << kChannelShift; }
+/// Tags a transfer, or narrows a barrier to the transfers with that tag.
+constexpr uint32_t withTransaction(uint32_t id) { return (id + 1) % 256 << kTransactionShift; }
+inline constexpr uint32_t kUnicastChannel = 1;
+inline constexpr uint32_t kMulticastChannel = 4;
+inline constexpr uint32_t kChannels = 6;
+inline constexpr uint32_t kTransactions = 16;
+
+enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
+
 } // namespace tw::abi
 
 // clang-format off
-#define TW_HOST_CALLS(X)                                                                           \
+#define TW_CORE_CALLS(X)                                                                           \
   X(uint32_t, runtimeArgument, uint32_t index, uint32_t common)                                    \
+  X(uint32_t, argumentAddress, uint32_t index, uint32_t common)                                    \
   X(uint32_t, logicalCoordinate, uint32_t axis)                                                    \
+  X(uint64_t, cycleCount)                                                                          \
   X(void, assertionFailed, uint32_t hasValue, uint32_t value)                                      \
                                                                                                    \
   X(void, cbReserveBack, uint32_t cb, uint32_t pages)                                              \
   X(void, cbPushBack, uint32_t cb, uint32_t pages)                                                 \
   X(void, cbWaitFront, uint32_t cb, uint32_t pages)                                                \
   X(void, cbPopFront, uint32_t cb, uint32_t pages)                                                 \
+  X(uint32_t, cbCanReserve, uint32_t cb, uint32_t pages)                                           \
+  X(uint32_t, cbHasFront, uint32_t cb, uint32_t pages)                                             \
   X(uint32_t, cbWritePointer, uint32_t cb)                                                         \
   X(uint32_t, cbReadPointer, uint32_t cb)                                                          \
+  X(uint32_t, cbProperty, uint32_t cb, uint32_t property)                                          \
                                                                                                    \
   X(uint64_t, pageAddress, uint32_t dram, uint32_t base, uint32_t pageSize, uint32_t page)         \
-  X(void, nocRead, uint64_t source, uint32_t destination, uint32_t size, uint32_t noc)             \
-  X(void, nocWrite, uint32_t source, uint64_t destination, uint32_t size, uint32_t noc)            \
+  X(void, nocRead, uint64_t source, uint32_t destination, uint32_t size, uint32_t flags)           \
+  X(void, nocWrite, uint32_t source, uint64_t destination, uint32_t size, uint32_t flags)          \
   X(void, nocMulticast, uint32_t source, uint64_t destination, uint32_t size, uint32_t count,      \
-    uint32_t loopback, uint32_t noc)                                                               \
+    uint32_t loopback, uint32_t flags)                                                             \
+  X(void, nocWriteWord, uint64_t destination, uint32_t value, uint32_t byteMask, uint32_t flags)   \
   X(void, nocIncrement, uint64_t destination, uint32_t amount, uint32_t multicastCount,            \
-    uint32_t noc)                                                                                  \
-  X(void, nocAtomicBarrier, uint32_t noc)                                                          \
+    uint32_t flags)                                                                                \
+  X(void, nocReadBarrier, uint32_t flags)                                                          \
+  X(void, nocWriteBarrier, uint32_t flags)                                                         \
+  X(void, nocWritesFlushed, uint32_t flags)                                                        \
+  X(void, nocAtomicBarrier, uint32_t flags)                                                        \
+                                                                                                   \
   X(uint32_t, semaphoreAddress, uint32_t id)                                                       \
   X(void, semaphoreWait, uint32_t address, uint32_t value, uint32_t atLeast)                       \
-  X(void, poll)                                                                                    \
-  X(void, nocReadBarrier, uint32_t noc)                                                            \
-  X(void, nocWriteBarrier, uint32_t noc)                                                           \
-  X(void, nocWritesFlushed, uint32_t noc)                                                          \
-                                                                                                   \
-  X(void, computeStartup, uint32_t srcA, uint32_t srcB, uint32_t out)                              \
-  X(void, sourceFormats, uint32_t srcA, uint32_t srcB)                                             \
-  X(void, fpuInit, uint32_t operation, uint32_t transpose)                                         \
-  X(void, unpackTiles, uint32_t operation, uint32_t a, uint32_t b, uint32_t i, uint32_t j)         \
-  X(void, unpackMatmul, uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32_t rows,             \
-    uint32_t columns, uint32_t stride)                                                             \
-  X(void, fpuRun, uint32_t operation, uint32_t dst)                                                \
-  X(void, sfpuInit, uint32_t function)                                                             \
-  X(void, sfpuInPlace, uint32_t function, uint32_t dst, uint32_t p, uint32_t q, uint32_t r)        \
-  X(void, sfpuRun, uint32_t function, uint32_t dst, uint32_t a, uint32_t b, uint32_t c)            \
-  X(void, dstAcquire)                                                                              \
-  X(void, dstCommit)                                                                               \
-  X(void, dstWait)                                                                                 \
-  X(void, dstRelease)                                                                              \
-  X(void, packTile, uint32_t dst, uint32_t cb, uint32_t outOfOrder, uint32_t index)                \
-  X(void, packFormat, uint32_t cb)                                                                 \
-  X(void, packAccumulate, uint32_t enabled)                                                        \
-  X(void, packPart, uint32_t part)
+  X(void, poll)
 // clang-format on
+
+#define TW_HOST_CALLS(X) TW_CORE_CALLS(X) TW_COMPUTE_CALLS(X) TW_PRINT_CALLS(X) TW_PROFILE_CALLS(X)

@@ -36,7 +36,7 @@ class _Binary:
             b._on(device)._native,
             optional(name, "dtype", dtype, DataType),
             config.buffer_type if config else None,
-            _launch.threads(),
+            _launch.options(),
         )
         _launch.record(report)
         result = Tensor(storage, device, config or a.memory_config())

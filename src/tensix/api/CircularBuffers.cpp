@@ -24,7 +24,8 @@ void acquire(Processor& self, CircularBuffer& buffer, Side& side, Wait::Kind kin
     side.blocked &= ~bit;
   }
   const uint32_t last = side.index + pages - 1;
-  self.advanceTo(buffer.changedAt[last < buffer.pages ? last : last - buffer.pages]);
+  self.stallUntil(buffer.changedAt[last < buffer.pages ? last : last - buffer.pages],
+                  kind == Wait::Kind::Front ? Stall::BufferEmpty : Stall::BufferFull, &buffer);
   side.granted = std::max(side.granted, pages);
 }
 
@@ -95,6 +96,7 @@ void cbPushBack(Processor& self, uint32_t cb, uint32_t pages) {
   buffer.filled += pages;
   buffer.packCursor = 0;
   release(self, buffer, side, buffer.consumer, pages);
+  self.recorder->bufferChanged(self, buffer, pages);
 }
 
 void cbPopFront(Processor& self, uint32_t cb, uint32_t pages) {
@@ -110,6 +112,45 @@ void cbPopFront(Processor& self, uint32_t cb, uint32_t pages) {
   }
   buffer.filled -= pages;
   release(self, buffer, side, buffer.producer, pages);
+  self.recorder->bufferChanged(self, buffer, -static_cast<int32_t>(pages));
+}
+
+uint32_t cbCanReserve(Processor& self, uint32_t cb, uint32_t pages) {
+  self.fault("cb_pages_reservable_at_back() is not supported");
+}
+
+uint32_t cbHasFront(Processor& self, uint32_t cb, uint32_t pages) {
+  self.fault("cb_pages_available_at_front() is not supported");
+}
+
+uint32_t cbProperty(Processor& self, uint32_t cb, uint32_t property) {
+  const CircularBuffer& buffer = bufferOf(self, cb);
+  const std::array values = {buffer.address, buffer.pageBytes, buffer.pages, buffer.packCursor};
+  return values[property % values.size()];
+}
+
+const std::byte* tilesToRead(Processor& self, const CircularBuffer& buffer, TileRun tiles) {
+  const CircularBufferSpec& spec = *buffer.spec;
+  const uint64_t last = tiles.first + uint64_t{tiles.count - 1} * tiles.stride;
+  if (last >= buffer.consumer.granted)
+    self.fault(concat("tile ", last, " of '", spec.name,
+                      "' is read, but the kernel has waited for ",
+                      counted(buffer.consumer.granted, "tile")));
+  if (buffer.consumer.index + last >= buffer.pages)
+    self.fault(concat("tile ", last, " lies past the end of '", spec.name, "'"));
+  return self.core->l1 + buffer.pageAddress(buffer.consumer.index + tiles.first);
+}
+
+std::byte* tilesToWrite(Processor& self, const CircularBuffer& buffer, TileRun tiles) {
+  const CircularBufferSpec& spec = *buffer.spec;
+  const uint64_t page = tiles.first + uint64_t{tiles.count - 1} * tiles.stride;
+  if (page >= buffer.producer.granted)
+    self.fault(concat("tile ", page, " of '", spec.name,
+                      "' is packed, but the kernel has reserved ",
+                      counted(buffer.producer.granted, "tile")));
+  if (buffer.producer.index + page >= buffer.pages)
+    self.fault(concat("tile ", page, " lies past the end of '", spec.name, "'"));
+  return self.core->l1 + buffer.pageAddress(buffer.producer.index + tiles.first);
 }
 
 uint32_t cbWritePointer(Processor& self, uint32_t cb) {

@@ -19,7 +19,8 @@ struct Remote {
   uint32_t offset;
 };
 
-NocPort& portOf(Processor& self, uint32_t noc) {
+NocPort& portOf(Processor& self, uint32_t& noc) {
+  noc &= 0xFF;
   if (noc >= self.ports.size())
     self.fault(concat("there is no NoC ", noc));
   return self.ports[noc];
@@ -94,6 +95,7 @@ void moveTensorBytes(Processor& self, Buffer& tensor, const Remote& remote, uint
       machine.executor.pushWriting(self.core->worker, *use, command);
     else
       machine.executor.pushReading(self.core->worker, *use, command);
+    machine.noteQueued(self, command);
     offset += part;
     local += part;
     size -= part;
@@ -116,6 +118,7 @@ void moveData(Processor& self, const Remote& remote, uint32_t local, uint32_t si
     machine.executor.pushShared(self.core->worker, remote.bank, command);
   else
     copyNow(self, command);
+  machine.noteQueued(self, command);
 }
 
 void remember(std::vector<InFlight>& ranges, const InFlight& range) {
@@ -163,8 +166,6 @@ void transfer(Processor& self, uint64_t address, uint32_t local, uint32_t size, 
     moveData(self, remote, local, size, writes);
   port.issue(std::move(timed));
   remember(writes ? port.writes : port.reads, {local, local + size, self.site});
-  if (remote.space == MemorySpace::Dram)
-    (writes ? self.machine->report.dramBytesWritten : self.machine->report.dramBytesRead) += size;
 }
 
 /// The workers in a multicast's rectangle, checked against the number that the kernel expects.
@@ -207,7 +208,8 @@ void awaitTiming(Processor& self, NocPort& port, NocPort::Kind kind) {
 NocPort& barrier(Processor& self, uint32_t noc, NocPort::Kind kind) {
   NocPort& port = portOf(self, noc);
   awaitTiming(self, port, kind);
-  self.advanceTo(port.completed[kind]);
+  self.stallUntil(port.completed[kind],
+                  kind == NocPort::Read ? Stall::ReadBarrier : Stall::WriteBarrier);
   port.outstanding[kind].reset();
   return port;
 }
@@ -290,6 +292,10 @@ void nocMulticast(Processor& self, uint32_t source, uint64_t destination, uint32
   remember(port.writes, {source, source + size, self.site});
 }
 
+void nocWriteWord(Processor& self, uint64_t, uint32_t, uint32_t, uint32_t) {
+  self.fault("noc_inline_dw_write() is not supported");
+}
+
 void nocIncrement(Processor& self, uint64_t destination, uint32_t amount, uint32_t multicastCount,
                   uint32_t noc) {
   NocPort& port = portOf(self, noc);
@@ -320,7 +326,7 @@ void nocAtomicBarrier(Processor& self, uint32_t noc) { barrier(self, noc, NocPor
 void nocWritesFlushed(Processor& self, uint32_t noc) {
   NocPort& port = portOf(self, noc);
   awaitTiming(self, port, NocPort::Write);
-  self.advanceTo(port.writesSent);
+  self.stallUntil(port.writesSent, Stall::WriteBarrier);
   port.writes.clear();
 }
 

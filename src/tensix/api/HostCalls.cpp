@@ -9,19 +9,4 @@ std::span<const HostCall> hostCalls() {
   return calls;
 }
 
-void api::checkExit(Processor& self) {
-  checkTransfersEnded(self);
-  const ComputeUnit& unit = self.core->compute;
-  if (self.kind == ProcessorKind::Math && unit.mathHoldsDst)
-    self.fault("the kernel ends between tile_regs_acquire() and tile_regs_commit()");
-  if (self.kind != ProcessorKind::Pack)
-    return;
-  if (unit.packHoldsDst)
-    self.fault("the kernel ends between tile_regs_wait() and tile_regs_release()");
-  if (unit.packAccumulates)
-    self.fault("the kernel ends with L1 accumulation on", "call pack_reconfig_l1_acc(0)");
-  if (unit.packPart != abi::Part::Whole)
-    self.fault("the kernel ends with the packer set up for a reduction", "call reduce_uninit()");
-}
-
 } // namespace tw::tensix

@@ -14,7 +14,7 @@ TW_LOWERING_CALLS(TW_DECLARE)
 inline constexpr Cycles kQuantum = 1'000'000;
 
 /// The checks at the end of a kernel.
-void checkExit(Processor& self);
+void checkEnginesEnded(Processor& self);
 void checkTransfersEnded(Processor& self);
 
 [[noreturn]] void faultNoBuffer(const Processor& self, uint32_t index);
@@ -34,16 +34,30 @@ void checkNotBeingSent(const Processor& self, uint32_t begin, uint32_t end, cons
 /// "'name'" for an address in a circular buffer, or else the address.
 std::string describeL1(const Core& core, uint32_t address);
 
+/// `count` pages, `stride` pages apart, counted from a buffer's read or write pointer.
+struct TileRun {
+  uint32_t first;
+  uint32_t count = 1;
+  uint32_t stride = 1;
+};
+
+/// For unpack and pack: checks that the pages are theirs, notes the access for the race checks, and
+/// returns the first page. The bytes may be touched only by a queued command.
+const std::byte* tilesToRead(Processor& self, const CircularBuffer& buffer, TileRun tiles);
+std::byte* tilesToWrite(Processor& self, const CircularBuffer& buffer, TileRun tiles);
+
+/// For looking without touching: bytes of L1 or of the processor's own memory as they are now, with
+/// no cost and no check of races. Faults if the range is in neither.
+const std::byte* peek(const Processor& self, uint32_t address, uint32_t size);
+/// The string at a guest's address.
+std::string peekText(const Processor& self, uint32_t address);
+
 /// Called by unpack before a pop, so that math does not read pages that have been freed.
 void detachOperands(Processor& self, const CircularBuffer& buffer);
 
-void requireStarted(const Processor& self, const EngineSetup& setup);
-void requireInit(const Processor& self, const EngineSetup& setup, uint32_t operation);
-/// Faults unless `count` slots from `first` lie within a section of DST.
-void requireSlots(const Processor& self, uint32_t first, uint32_t count = 1);
-
 inline void enqueue(const Processor& self, const Command& command) {
   self.machine->executor.push(self.core->worker, command);
+  self.machine->noteQueued(self, command);
 }
 
 inline void wake(const Processor& self, ProcessorKind kind) {

@@ -5,19 +5,38 @@
 #include <cstring>
 
 namespace tw::tensix::api {
+namespace {
+
+std::byte* inOwnMemory(const Processor& self, uint32_t address, uint32_t size) {
+  const uint64_t offset = address - guest::kLocalBase;
+  return offset + size <= guest::kLocalBytes ? self.local + offset : nullptr;
+}
+
+void requireInL1(const Processor& self, uint32_t address, uint32_t size, bool writes) {
+  if (uint64_t{address} + size > self.machine->chip.l1Bytes)
+    self.fault(concat(writes ? "a store of " : "a load of ", counted(size, "byte"), " at ",
+                      hex(address), " is outside L1 and the processor's own memory"));
+}
+
+} // namespace
 
 uint32_t runtimeArgument(Processor& self, uint32_t index, uint32_t common) {
-  const Kernel& kernel = *self.kernel;
+  const std::span<const uint32_t> words = self.arguments[common != 0];
+  if (index >= words.size())
+    self.fault(concat(common ? "common " : "", "runtime argument ", index, " was never set"),
+               concat("the host has given this kernel ", words.size()));
   self.clock += self.timing->l1Load;
-  if (common && index < kernel.tensors.size())
-    return self.machine->tensors[kernel.tensors[index]]->address();
-  if (common && index == kernel.tensors.size() && self.machine->program.scratchBytes != 0)
-    return self.machine->scratchAddress();
-  const uint32_t node = self.core->node;
-  if (!common && node < kernel.runtimeArgs.size() && index < kernel.runtimeArgs[node].size())
-    return kernel.runtimeArgs[node][index];
-  self.fault(concat(common ? "common " : "", "runtime argument ", index, " was never set"));
+  return words[index];
 }
+
+uint32_t argumentAddress(Processor& self, uint32_t index, uint32_t common) {
+  const std::span<const uint32_t> words = self.arguments[common != 0];
+  const uint32_t address = self.machine->layout.argumentsAddress(self.kernel->role, common != 0);
+  std::ranges::copy(std::as_bytes(words), self.core->l1 + address);
+  return address + index * sizeof(uint32_t);
+}
+
+uint64_t cycleCount(Processor& self) { return self.clock; }
 
 uint32_t logicalCoordinate(Processor& self, uint32_t axis) {
   return axis == 0 ? self.core->logical.x : self.core->logical.y;
@@ -34,15 +53,27 @@ void assertionFailed(Processor& self, uint32_t hasValue, uint32_t value) {
   self.fault(message);
 }
 
-std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t writes) {
-  const uint64_t end = uint64_t{address} + size;
-  if (address >= guest::kLocalBase && end <= uint64_t{guest::kLocalBase} + guest::kLocalBytes)
-    return self.local + (address - guest::kLocalBase);
+const std::byte* peek(const Processor& self, uint32_t address, uint32_t size) {
+  if (std::byte* own = inOwnMemory(self, address, size))
+    return own;
+  requireInL1(self, address, size, false);
+  self.machine->settle(self.core->worker, address, size);
+  return self.core->l1 + address;
+}
 
+std::string peekText(const Processor& self, uint32_t address) {
+  std::string text;
+  while (const char next = static_cast<char>(*peek(self, address++, 1)))
+    text += next;
+  return text;
+}
+
+std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t writes) {
+  if (std::byte* own = inOwnMemory(self, address, size))
+    return own;
+  requireInL1(self, address, size, writes);
   Machine& machine = *self.machine;
-  if (end > machine.chip.l1Bytes)
-    self.fault(concat(writes ? "a store of " : "a load of ", counted(size, "byte"), " at ",
-                      hex(address), " is outside L1 and the processor's own memory"));
+  const uint32_t end = address + size;
   checkNotBeingFilled(self, address, end, writes ? "written" : "read");
   if (writes)
     checkNotBeingSent(self, address, end, "written");
@@ -54,6 +85,8 @@ std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t wri
   else
     self.core->noteWordChanged(self.clock);
   machine.settle(self.core->worker, address, size);
+  if (writes && machine.values)
+    machine.values->stores(self, self.core->l1 + address, size);
   return self.core->l1 + address;
 }
 

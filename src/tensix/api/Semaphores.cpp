@@ -7,9 +7,9 @@
 namespace tw::tensix::api {
 
 uint32_t semaphoreAddress(Processor& self, uint32_t id) {
-  if (id >= self.machine->program.semaphores.size())
+  if (std::ranges::count(self.machine->program.semaphores, id, &SemaphoreSpec::id) == 0)
     self.fault(concat("the program has no semaphore ", id));
-  return self.machine->semaphoreAddress(id);
+  return self.machine->layout.semaphoreAddress(id);
 }
 
 void semaphoreWait(Processor& self, uint32_t address, uint32_t value, uint32_t atLeast) {
@@ -21,7 +21,7 @@ void semaphoreWait(Processor& self, uint32_t address, uint32_t value, uint32_t a
     self.awaitedValue = value;
     return atLeast ? word >= value : word == value;
   });
-  self.advanceTo(self.core->wordChangedAt + self.timing->l1Load);
+  self.stallUntil(self.core->wordChangedAt + self.timing->l1Load, Stall::Semaphore);
 }
 
 void poll(Processor& self) {
@@ -34,7 +34,7 @@ void poll(Processor& self) {
   if (self.idlePolls < kIdlePolls)
     return;
   self.blockUntil({.kind = Wait::Kind::Poll}, [&] { return self.changesSeen != core.wordChanges; });
-  self.advanceTo(core.wordChangedAt);
+  self.stallUntil(core.wordChangedAt, Stall::Semaphore);
 }
 
 } // namespace tw::tensix::api

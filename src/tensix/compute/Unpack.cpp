@@ -1,7 +1,8 @@
 // The unpack processor: it checks operands in circular buffers and offers them to math, at most
 // two operations ahead. Also the set-up calls, which all three compute processors make.
 
-#include "tensix/api/HostCalls.h"
+#include "tensix/compute/Costs.h"
+#include "tensix/compute/Engines.h"
 
 namespace tw::tensix::api {
 namespace {
@@ -25,17 +26,12 @@ EngineSetup& setupOf(const Processor& self) {
   return self.kind == ProcessorKind::Math ? unit.math : unit.pack;
 }
 
-/// Checks that tiles `first` to `last` may be read through a register that is set up for
+/// Checks that the tiles may be read through a register that is set up for
 /// `configured`, and returns the first.
-const std::byte* operand(const Processor& self, const CircularBuffer& buffer, uint32_t first,
-                         uint64_t last, const CircularBufferSpec* configured, bool forFpu) {
+const std::byte* operand(Processor& self, const CircularBuffer& buffer, TileRun tiles,
+                         const CircularBufferSpec* configured, bool forFpu) {
   const CircularBufferSpec& spec = *buffer.spec;
-  if (last >= buffer.consumer.granted)
-    self.fault(concat("tile ", last, " of '", spec.name,
-                      "' is read, but the kernel has waited for ",
-                      counted(buffer.consumer.granted, "tile")));
-  if (buffer.consumer.index + last >= buffer.pages)
-    self.fault(concat("tile ", last, " lies past the end of '", spec.name, "'"));
+  const std::byte* first = tilesToRead(self, buffer, tiles);
   if (configured->format != spec.format)
     self.fault(concat("'", spec.name, "' holds ", info(spec.format).name,
                       ", but the unpacker is set up for ", info(configured->format).name),
@@ -45,18 +41,21 @@ const std::byte* operand(const Processor& self, const CircularBuffer& buffer, ui
         concat("'", spec.name, "' holds integers, which can only be copied to a 32-bit DST"));
   if (forFpu && spec.unpackToDst)
     self.fault(concat("'", spec.name, "' unpacks straight to DST, so it cannot feed the FPU"));
-  return self.core->l1 + buffer.pageAddress(buffer.consumer.index + first);
+  return first;
 }
 
 void offer(Processor& self, const Command& command, const CircularBuffer* a,
-           const CircularBuffer* b, uint32_t cycles) {
+           const CircularBuffer* b) {
   ComputeUnit& unit = self.core->compute;
   self.blockUntil({Wait::Kind::SourceFree},
                   [&] { return unit.banksFilled - unit.banksEmptied < unit.banks.size(); });
   ComputeUnit::SourceBank& bank = unit.banks[unit.banksFilled++ % unit.banks.size()];
-  self.advanceTo(bank.changedAt);
-  self.clock += cycles + self.timing->engineIssue;
-  bank = {.command = command, .bufferA = a, .bufferB = b, .changedAt = self.clock};
+  self.takeOver(bank.changed, Stall::Math);
+  self.clock += costs::unpack(*self.timing, command);
+  bank.command = command;
+  bank.bufferA = a;
+  bank.bufferB = b;
+  self.handOver(bank.changed);
   wake(self, ProcessorKind::Math);
 }
 
@@ -122,16 +121,15 @@ void unpackTiles(Processor& self, uint32_t operation, uint32_t a, uint32_t b, ui
                      .part = abi::partOf(operation),
                      .formatA = first.spec->format,
                      .direct = first.spec->unpackToDst,
-                     .a = operand(self, first, i, i, unit.srcA, op != FpuOp::Copy)};
+                     .a = operand(self, first, {i}, unit.srcA, op != FpuOp::Copy)};
   if (op == FpuOp::Copy || op == FpuOp::Transpose || op == FpuOp::Broadcast) {
-    offer(self, command, &first, nullptr, first.pageBytes / self.timing->unpackBytesPerCycle);
+    offer(self, command, &first, nullptr);
     return;
   }
   const CircularBuffer& second = bufferOf(self, b);
   command.formatB = second.spec->format;
-  command.b = operand(self, second, j, j, unit.srcB, true);
-  offer(self, command, &first, &second,
-        (first.pageBytes + second.pageBytes) / self.timing->unpackPairBytesPerCycle);
+  command.b = operand(self, second, {j}, unit.srcB, true);
+  offer(self, command, &first, &second);
 }
 
 void unpackMatmul(Processor& self, uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32_t rows,
@@ -143,19 +141,17 @@ void unpackMatmul(Processor& self, uint32_t a, uint32_t b, uint32_t i, uint32_t 
                       unit.capacity, " slots of DST"));
   const CircularBuffer& left = bufferOf(self, a);
   const CircularBuffer& right = bufferOf(self, b);
-  const Command command = {
-      .kind = Command::Kind::Fpu,
-      .op = FpuOp::Matmul,
-      .formatA = left.spec->format,
-      .formatB = right.spec->format,
-      .transposed = unit.unpack.transposed,
-      .rows = static_cast<uint8_t>(rows),
-      .columns = static_cast<uint8_t>(columns),
-      .words = {stride * left.pageBytes},
-      .a = operand(self, left, i, i + uint64_t{rows - 1} * stride, unit.srcB, true),
-      .b = operand(self, right, j, uint64_t{j} + columns - 1, unit.srcA, true)};
-  offer(self, command, &left, &right,
-        (rows * left.pageBytes + columns * right.pageBytes) / self.timing->unpackPairBytesPerCycle);
+  const Command command = {.kind = Command::Kind::Fpu,
+                           .op = FpuOp::Matmul,
+                           .formatA = left.spec->format,
+                           .formatB = right.spec->format,
+                           .transposed = unit.unpack.transposed,
+                           .rows = static_cast<uint8_t>(rows),
+                           .columns = static_cast<uint8_t>(columns),
+                           .words = {stride * left.pageBytes},
+                           .a = operand(self, left, {i, rows, stride}, unit.srcB, true),
+                           .b = operand(self, right, {j, columns}, unit.srcA, true)};
+  offer(self, command, &left, &right);
 }
 
 void detachOperands(Processor& self, const CircularBuffer& buffer) {

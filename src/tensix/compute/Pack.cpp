@@ -1,6 +1,7 @@
 // The pack processor: it takes committed sections of DST and writes their tiles to reserved pages.
 
-#include "tensix/api/HostCalls.h"
+#include "tensix/compute/Costs.h"
+#include "tensix/compute/Engines.h"
 
 namespace tw::tensix::api {
 
@@ -9,7 +10,7 @@ void dstWait(Processor& self) {
   if (unit.packHoldsDst)
     self.fault("tile_regs_wait() is called again before tile_regs_release()");
   self.blockUntil({Wait::Kind::DstCommitted}, [&] { return unit.committed != unit.released; });
-  self.advanceTo(unit.section(unit.released).changedAt);
+  self.takeOver(unit.section(unit.released).changed, Stall::Math);
   self.clock += self.timing->handshake;
   unit.packHoldsDst = true;
 }
@@ -19,7 +20,9 @@ void dstRelease(Processor& self) {
   if (!unit.packHoldsDst)
     self.fault("tile_regs_release() is called without tile_regs_wait()");
   self.clock += self.timing->handshake;
-  unit.section(unit.released++) = {.written = 0, .changedAt = self.clock};
+  ComputeUnit::Section& section = unit.section(unit.released++);
+  section.written = 0;
+  self.handOver(section.changed);
   unit.packHoldsDst = false;
   if (self.core->processor(ProcessorKind::Math).waiting.kind == Wait::Kind::DstFree)
     wake(self, ProcessorKind::Math);
@@ -35,12 +38,7 @@ void packTile(Processor& self, uint32_t dst, uint32_t cb, uint32_t outOfOrder, u
   CircularBuffer& buffer = bufferOf(self, cb);
   const CircularBufferSpec& spec = *buffer.spec;
   const uint32_t page = outOfOrder ? index : buffer.packCursor++;
-  if (page >= buffer.producer.granted)
-    self.fault(concat("tile ", page, " of '", spec.name,
-                      "' is packed, but the kernel has reserved ",
-                      counted(buffer.producer.granted, "tile")));
-  if (buffer.producer.index + page >= buffer.pages)
-    self.fault(concat("tile ", page, " lies past the end of '", spec.name, "'"));
+  std::byte* tile = tilesToWrite(self, buffer, {page});
   if (unit.packTarget->format != spec.format)
     self.fault(concat("'", spec.name, "' holds ", info(spec.format).name,
                       ", but the packer is set up for ", info(unit.packTarget->format).name),
@@ -59,11 +57,9 @@ void packTile(Processor& self, uint32_t dst, uint32_t cb, uint32_t outOfOrder, u
                  .wideDst = unit.config.fp32Dst,
                  .accumulate = unit.packAccumulates,
                  .a = slot,
-                 .out = self.core->l1 + buffer.pageAddress(buffer.producer.index + page)});
+                 .out = tile});
 
-  const Timing& timing = *self.timing;
-  self.clock += timing.engineIssue + buffer.pageBytes / timing.packBytesPerCycle *
-                                         (unit.packAccumulates ? timing.packAccumulateFactor : 1);
+  self.clock += costs::pack(*self.timing, buffer.pageBytes, unit.packAccumulates);
 }
 
 void packFormat(Processor& self, uint32_t cb) {
@@ -79,6 +75,20 @@ void packAccumulate(Processor& self, uint32_t enabled) {
 void packPart(Processor& self, uint32_t part) {
   self.clock += self.timing->init;
   self.core->compute.packPart = abi::partOf(part << 8);
+}
+
+void checkEnginesEnded(Processor& self) {
+  const ComputeUnit& unit = self.core->compute;
+  if (self.kind == ProcessorKind::Math && unit.mathHoldsDst)
+    self.fault("the kernel ends between tile_regs_acquire() and tile_regs_commit()");
+  if (self.kind != ProcessorKind::Pack)
+    return;
+  if (unit.packHoldsDst)
+    self.fault("the kernel ends between tile_regs_wait() and tile_regs_release()");
+  if (unit.packAccumulates)
+    self.fault("the kernel ends with L1 accumulation on", "call pack_reconfig_l1_acc(0)");
+  if (unit.packPart != abi::Part::Whole)
+    self.fault("the kernel ends with the packer set up for a reduction", "call reduce_uninit()");
 }
 
 } // namespace tw::tensix::api

@@ -1,36 +1,19 @@
 // The math processor: it takes operands from unpack, and owns a section of DST between acquire and
 // commit. Which slots hold a value is tracked here, so DST is never actually cleared.
 
-#include "tensix/api/HostCalls.h"
+#include "tensix/compute/Costs.h"
+#include "tensix/compute/Engines.h"
 
 #include "support/TileFunctions.h"
 
 namespace tw::tensix::api {
 namespace {
 
-using abi::FpuOp;
-
 ComputeUnit& holdingDst(const Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (!unit.mathHoldsDst)
     self.fault("DST is written outside tile_regs_acquire() and tile_regs_commit()");
   return unit;
-}
-
-uint32_t fpuCycles(const Timing& timing, const Command& command) {
-  const auto phases = static_cast<uint32_t>(command.fidelity);
-  switch (command.op) {
-  case FpuOp::Mul:
-    return timing.fpuTile * phases;
-  case FpuOp::Matmul:
-    return timing.matmulPhase * phases * command.rows * command.columns;
-  case FpuOp::Sum:
-    return timing.reducePhase * phases;
-  case FpuOp::Max:
-    return timing.reducePhase * 2;
-  default:
-    return timing.fpuTile;
-  }
 }
 
 /// Null for the two operations that are not in the table.
@@ -90,7 +73,7 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
   } else {
     command.kind = Command::Kind::Fill;
   }
-  self.clock += entry ? entry->cycles : self.timing->sfpuMove;
+  self.clock += costs::sfpu(*self.timing, entry);
   unit.section(unit.committed).written |= 1U << dst;
   enqueue(self, command);
 }
@@ -113,7 +96,7 @@ void dstAcquire(Processor& self) {
     self.fault("tile_regs_acquire() is called again before tile_regs_commit()");
   self.blockUntil({Wait::Kind::DstFree},
                   [&] { return unit.committed - unit.released < unit.sectionCount; });
-  self.advanceTo(unit.section(unit.committed).changedAt);
+  self.takeOver(unit.section(unit.committed).changed, Stall::Pack);
   self.clock += self.timing->handshake;
   unit.mathHoldsDst = true;
 }
@@ -123,7 +106,7 @@ void dstCommit(Processor& self) {
   if (!unit.mathHoldsDst)
     self.fault("tile_regs_commit() is called without tile_regs_acquire()");
   self.clock += self.timing->handshake;
-  unit.section(unit.committed++).changedAt = self.clock;
+  self.handOver(unit.section(unit.committed++).changed);
   unit.mathHoldsDst = false;
   wake(self, ProcessorKind::Pack);
 }
@@ -149,9 +132,9 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   written |= mask << dst;
   enqueue(self, command);
 
-  self.advanceTo(bank.changedAt);
-  self.clock += fpuCycles(*self.timing, command) + self.timing->engineIssue;
-  bank.changedAt = self.clock;
+  self.takeOver(bank.changed, Stall::Unpack);
+  self.clock += costs::fpu(*self.timing, command);
+  self.handOver(bank.changed);
   const Processor& unpack = self.core->processor(ProcessorKind::Unpack);
   if (unpack.waiting.kind == Wait::Kind::SourceFree)
     wake(self, ProcessorKind::Unpack);

@@ -1,0 +1,1 @@
+target_sources(tw_tensix PRIVATE Printer.cpp)

@@ -1,0 +1,60 @@
+// A vector clock: for every processor of the launch, the latest of its epochs that is known to be
+// over. Two accesses race unless the later one knows the epoch of the earlier.
+//
+// Nearly all hand-overs stay within a core, so the clock has two levels. The core's own part is one
+// small array. The part for the other cores changes only when a signal arrives; it is immutable and
+// shared, so that passing it on copies a pointer.
+#pragma once
+
+#include "tensix/Chip.h"
+
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
+
+namespace tw::tensix {
+
+using Epoch = uint32_t;
+
+class Knowledge {
+public:
+  /// One lane for each of a core's processors, and then one for the signals of each data-movement
+  /// processor: the number of the latest that is known to have arrived.
+  static constexpr uint32_t kLanes = 8;
+  using Lanes = std::array<Epoch, kLanes>;
+
+  Epoch ofOther(uint32_t node, uint32_t lane) const {
+    return others ? others->nodes[node][lane] : 0;
+  }
+
+  /// Learns from the same core.
+  void join(const Knowledge& other) {
+    raise(own, other.own);
+    if (other.others && other.others != others)
+      joinOthers(other);
+  }
+  /// Learns what was known on the node `from`. This clock is of the node `to`, among `nodes`.
+  void joinRemote(const Knowledge& other, uint32_t from, uint32_t to, uint32_t nodes);
+
+  Lanes own = {};
+
+private:
+  struct Others : boost::intrusive_ref_counter<Others, boost::thread_unsafe_counter> {
+    std::vector<Lanes> nodes;
+  };
+
+  static void raise(Lanes& lanes, const Lanes& to) {
+    for (uint32_t i = 0; i < kLanes; ++i)
+      lanes[i] = std::max(lanes[i], to[i]);
+  }
+  void joinOthers(const Knowledge& other);
+
+  boost::intrusive_ptr<const Others> others;
+};
+
+/// What one processor leaves for another with a page, a bank or a section of DST.
+struct Handover {
+  Cycles time = 0;
+  Knowledge known;
+};
+
+} // namespace tw::tensix
