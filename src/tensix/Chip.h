@@ -4,6 +4,7 @@
 #include "support/Program.h"
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,11 @@
 namespace tw::tensix {
 
 using Cycles = uint64_t;
+
+/// The time that `amount` takes at a rate, to the nearest cycle.
+inline uint32_t cyclesFor(double amount, double perCycle) {
+  return static_cast<uint32_t>(std::lrint(amount / perCycle));
+}
 
 struct Coord {
   uint8_t x = 0;
@@ -24,27 +30,55 @@ struct DramBank {
   std::array<Coord, 2> physical; ///< Its router on each NoC, in NoC 0's coordinates.
 };
 
-/// In cycles unless named otherwise. Taken from published figures; not yet calibrated.
+/// An unpacker or the packers: what it takes to move a tile between L1 and the registers.
+struct TileMover {
+  uint32_t setup;
+  double bytesPerCycle;
+  double wideBytesPerCycle; ///< For 32-bit elements.
+};
+
+/// In cycles unless named otherwise. docs/timing.md says what each was fitted to.
 struct Timing {
-  uint32_t flitBytes;       ///< A link moves one flit a cycle.
-  uint32_t packetBytes;     ///< The largest payload under one header flit.
-  uint32_t hop;             ///< Through one router.
-  uint32_t nocEntry;        ///< Into and out of the network, one way.
-  uint32_t nocIssue;        ///< The processor's cost of starting a transfer.
-  uint32_t dramLatency;     ///< From a request's arrival to its first data.
-  double dramBytesPerCycle; ///< Of one bank.
+  // A processor's own cost of a call, when it does not block.
   uint32_t l1Load = 8;
-  uint32_t bufferCall = 10; ///< Reserve, push, wait or pop, when it does not block.
-  uint32_t handshake = 6;   ///< One step of the DST handshake.
-  uint32_t init = 20;       ///< An init or a change of format.
-  uint32_t engineIssue = 6; ///< Added to each unpack, FPU and pack operation.
-  uint32_t unpackBytesPerCycle = 64;
-  uint32_t unpackPairBytesPerCycle = 80; ///< Of both unpackers together.
-  uint32_t packBytesPerCycle;
-  uint32_t packAccumulateFactor = 2;
-  uint32_t fpuTile = 8; ///< An element-wise pass over a tile, or one phase of a multiply.
-  uint32_t matmulPhase = 16;
+  uint32_t bufferCall = 10; ///< Reserve, push, wait or pop.
+  uint32_t nocIssue = 21;   ///< Starting a transfer, or setting the state for later ones.
+  uint32_t nocIssueWithState;
+  uint32_t nocBarrier = 10;
+  uint32_t pageAddress; ///< From a page's number to its bank and address.
+
+  // The networks.
+  uint32_t flitBytes;           ///< A link moves one flit a cycle.
+  uint32_t packetBytes;         ///< The largest payload under one header flit.
+  uint32_t hop = 9;             ///< Through one router.
+  uint32_t nocEntry;            ///< Into and out of the network, one way.
+  uint32_t linkSwitch;          ///< Lost when a busy link turns to another core's packet.
+  uint32_t nocBacklog = 512;    ///< How far a core's traffic can queue up before it is held back.
+  uint32_t multicastHop = 17;   ///< Reserving a multicast's path, per hop to its farthest core.
+  double l1SendBytesPerCycle;   ///< From L1 into the network, for a write.
+  double l1AnswerBytesPerCycle; ///< The same, in answer to a read.
+  uint32_t l1AnswerInterval;    ///< The least time between two such answers.
+
+  // DRAM.
+  uint32_t dramReadLatency;
+  uint32_t dramWriteLatency;
+  double dramBytesPerCycle; ///< Of one bank.
+  uint32_t dramWriteBuffer; ///< The bytes of a packet that can arrive faster than that.
+
+  // The compute engines.
+  uint32_t handshake = 6; ///< Acquiring, committing or waiting for DST.
+  uint32_t dstRelease;    ///< Clearing a section of DST and freeing it.
+  uint32_t init = 20;     ///< An init or a change of format.
+  TileMover unpacker;
+  double unpackPairBytesPerCycle; ///< Of both unpackers together.
+  TileMover packer;
+  double packAccumulateFactor; ///< How much slower a pack is when it adds to L1.
+  uint32_t fpuIssue = 9;       ///< Added to each FPU operation.
+  uint32_t fpuTile = 8;        ///< An element-wise pass over a tile.
+  uint32_t dstToSource = 32;   ///< Moving a tile from DST back to a source register.
+  uint32_t multiplyPhase = 20; ///< One fidelity phase of one tile, as are the next two.
   uint32_t reducePhase = 32;
+  double matmulPhase;
   uint32_t sfpuMove = 64; ///< Filling or copying a slot.
 };
 

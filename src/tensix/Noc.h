@@ -1,14 +1,17 @@
 // The timing of the two networks and of the DRAM banks.
 //
 // Every link, port and bank is a queue that drains at its own rate. A transfer joins all the
-// queues on its route at the moment it is issued, and is done when the slowest has served it, plus
-// the latency of the route. So each resource is never busier than its bandwidth, flows that share
-// nothing do not slow each other, and transfers on one route stay in order. Back-pressure from one
-// link onto those before it is not modelled.
+// queues on its route at the moment the network accepts it, and is done when the slowest has served
+// it, plus the latency of the route. So each resource is never busier than its bandwidth, flows
+// that share nothing do not slow each other, and transfers on one route stay in order.
+//
+// Back-pressure acts at the source alone: the network accepts a core's next transfer only when its
+// last is nearly through. That keeps the queues short, so cores that share a link take turns.
 #pragma once
 
 #include "tensix/Chip.h"
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -20,6 +23,8 @@ struct Endpoint {
 
   Coord router;
   uint8_t dramBank = kNotDram;
+
+  bool isDram() const { return dramBank != kNotDram; }
 };
 
 class Noc {
@@ -32,13 +37,21 @@ public:
     Cycles acknowledged;
   };
 
+  /// The earliest time for the next transfer that `core` starts.
+  Cycles acceptsAt(uint32_t noc, Coord core) const { return routers[indexOf(noc, core)].acceptsAt; }
+
   /// Calls must come in order of `now`. A read returns when its data has landed.
   Cycles read(uint32_t noc, Coord reader, Endpoint source, uint32_t bytes, Cycles now);
   WriteTimes write(uint32_t noc, Coord writer, Endpoint target, uint32_t bytes, Cycles now);
 
-  /// The data crosses each link of the tree once, after the whole tree has been reserved.
+  /// The data crosses each link of the tree once, after the whole tree has been reserved. Each
+  /// packet reserves it again, unless the one before it was `linked`.
   WriteTimes multicast(uint32_t noc, Coord writer, std::span<const Coord> targets, uint32_t bytes,
-                       Cycles now);
+                       bool linked, Cycles now);
+  WriteTimes multicast(uint32_t noc, Coord writer, std::span<const Coord> targets, uint32_t bytes,
+                       Cycles now) {
+    return multicast(noc, writer, targets, bytes, false, now);
+  }
 
   struct LinkLoad {
     uint32_t noc;
@@ -47,28 +60,60 @@ public:
     Cycles busy;
   };
   /// Of the links that have carried anything.
-  std::vector<LinkLoad> linkLoads() const { return {}; }
+  std::vector<LinkLoad> linkLoads() const;
 
 private:
-  struct Router {
-    Cycles alongX = 0; ///< When each queue will be empty.
-    Cycles alongY = 0;
-    Cycles inject = 0;
-    Cycles eject = 0;
+  /// Returns when the work has been done.
+  static Cycles join(Cycles& queue, Cycles work, Cycles now) {
+    return queue = std::max(queue, now) + work;
+  }
+
+  struct Link {
+    Cycles queue = 0; ///< When it will be empty, as for every queue.
+    Cycles busy = 0;
+    Cycles reservedUntil = 0;   ///< By a multicast.
+    uint32_t lastMulticast = 0; ///< Its number, so that a tree holds each link once.
+    Coord lastUser;
   };
 
-  uint32_t flitsFor(uint32_t bytes) const;
+  struct Router {
+    Link alongX;
+    Link alongY;
+    Cycles inject = 0;
+    Cycles eject = 0;
+    // Of the transfers that the core here starts:
+    Cycles acceptsAt = 0;
+    Cycles writesDone = 0;
+    bool pathIsOpen = false;
+  };
+
+  /// What one transfer asks of each link.
+  struct Load {
+    Coord user;
+    uint32_t packets;
+    Cycles cycles;
+  };
+
+  size_t indexOf(uint32_t noc, Coord place) const {
+    return (size_t{noc} * size.y + place.y) * size.x + place.x;
+  }
+  Router& routerAt(uint32_t noc, Coord place) { return routers[indexOf(noc, place)]; }
+  Load loadOf(Coord user, uint32_t bytes) const;
   uint32_t hops(uint32_t noc, Coord from, Coord to) const;
+  Cycles roundTrip(Coord from, Coord to) const;
   template <typename Visit>
-  void forEachQueue(uint32_t noc, Coord from, Coord to, Visit join);
-  Cycles carry(uint32_t noc, Coord from, Coord to, uint32_t bytes, Cycles now);
-  Cycles serve(Endpoint memory, uint32_t bytes, Cycles now);
-  Cycles roundTrip(Coord from, Endpoint to) const;
+  void forEachLink(uint32_t noc, Coord from, Coord to, Visit visit);
+  Cycles cross(Link& link, const Load& load, Cycles now) const;
+  Cycles carry(uint32_t noc, Coord from, Coord to, const Load& load, Cycles now);
+  void holdBack(Router& source, Cycles done) const;
+  WriteTimes finishWrite(Router& source, Cycles done, uint32_t distance, Cycles acknowledgement);
 
   const Timing& timing;
   Coord size;
-  std::array<std::vector<Router>, 2> routers;
+  std::vector<Router> routers;
   std::vector<Cycles> banks;
+  std::vector<Link*> tree; ///< Of the latest multicast.
+  uint32_t multicasts = 0;
 };
 
 } // namespace tw::tensix

@@ -5,23 +5,37 @@
 #include "tensix/Chip.h"
 #include "tensix/Command.h"
 
+#include <algorithm>
+
 namespace tw::tensix::costs {
 
+inline constexpr uint32_t kNarrowTileBytes = 2048;
+
+inline uint32_t moving(const TileMover& mover, uint32_t tiles, uint32_t tileBytes) {
+  return cyclesFor(tiles * tileBytes,
+                   tileBytes > kNarrowTileBytes ? mover.wideBytesPerCycle : mover.bytesPerCycle);
+}
+
+/// Each operand has its own unpacker, and the two share their way into L1.
 inline uint32_t unpack(const Timing& timing, const Command& command) {
-  const uint32_t first = command.rows * info(command.formatA).tileBytes;
+  const uint32_t bytesA = info(command.formatA).tileBytes;
+  const uint32_t first = moving(timing.unpacker, command.rows, bytesA);
   if (!command.b)
-    return timing.engineIssue + first / timing.unpackBytesPerCycle;
-  const uint32_t second = command.columns * info(command.formatB).tileBytes;
-  return timing.engineIssue + (first + second) / timing.unpackPairBytesPerCycle;
+    return timing.unpacker.setup + first;
+  const uint32_t bytesB = info(command.formatB).tileBytes;
+  const uint32_t both =
+      cyclesFor(command.rows * bytesA + command.columns * bytesB, timing.unpackPairBytesPerCycle);
+  return timing.unpacker.setup +
+         std::max({first, moving(timing.unpacker, command.columns, bytesB), both});
 }
 
 inline uint32_t fpuCycles(const Timing& timing, const Command& command) {
   const auto phases = static_cast<uint32_t>(command.fidelity);
   switch (command.op) {
   case abi::FpuOp::Mul:
-    return timing.fpuTile * phases;
+    return timing.multiplyPhase * phases;
   case abi::FpuOp::Matmul:
-    return timing.matmulPhase * phases * command.rows * command.columns;
+    return static_cast<uint32_t>(timing.matmulPhase * phases * command.rows * command.columns);
   case abi::FpuOp::Sum:
     return timing.reducePhase * phases;
   case abi::FpuOp::Max:
@@ -31,8 +45,9 @@ inline uint32_t fpuCycles(const Timing& timing, const Command& command) {
   }
 }
 
-inline uint32_t fpu(const Timing& timing, const Command& command) {
-  return timing.engineIssue + fpuCycles(timing, command);
+/// With `reusesDst`, one operand comes from DST.
+inline uint32_t fpu(const Timing& timing, const Command& command, bool reusesDst = false) {
+  return timing.fpuIssue + fpuCycles(timing, command) + (reusesDst ? timing.dstToSource : 0);
 }
 
 /// Without a function: filling or copying a slot.
@@ -40,9 +55,11 @@ inline uint32_t sfpu(const Timing& timing, const TileFunction* function) {
   return function ? function->cycles : timing.sfpuMove;
 }
 
+/// DST is read at 16 bits an element or more, however few bytes are written.
 inline uint32_t pack(const Timing& timing, uint32_t bytes, bool accumulates) {
-  return timing.engineIssue +
-         bytes / timing.packBytesPerCycle * (accumulates ? timing.packAccumulateFactor : 1);
+  const uint32_t cycles = moving(timing.packer, 1, std::max(bytes, kNarrowTileBytes));
+  return timing.packer.setup +
+         (accumulates ? static_cast<uint32_t>(cycles * timing.packAccumulateFactor) : cycles);
 }
 
 } // namespace tw::tensix::costs
