@@ -55,6 +55,15 @@ inline uint32_t sfpu(const Timing& timing, const TileFunction* function) {
   return function ? function->cycles : timing.sfpuMove;
 }
 
+/// A function's cycles are those of a whole tile, which has four faces.
+inline uint32_t sfpu(const Timing&, const TileFunction& function, bool, uint32_t faces) {
+  return function.cycles * faces / 4;
+}
+
+inline uint32_t handshake(const Timing& timing) { return timing.handshake; }
+inline uint32_t release(const Timing& timing) { return timing.dstRelease; }
+inline uint32_t init(const Timing& timing) { return timing.init; }
+
 /// DST is read at 16 bits an element or more, however few bytes are written.
 inline uint32_t pack(const Timing& timing, uint32_t bytes, bool accumulates) {
   const uint32_t cycles = moving(timing.packer, 1, std::max(bytes, kNarrowTileBytes));
