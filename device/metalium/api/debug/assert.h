@@ -10,18 +10,18 @@ struct Comparison {
   bool holds;
   uint32_t value;
 
-  ALWI operator bool() const { return holds; }
+  ALWI constexpr operator bool() const { return holds; }
 };
 
 template <typename T>
 struct Operand {
   T value;
 
-  ALWI operator T() const { return value; }
+  ALWI constexpr operator T() const { return value; }
 
 #define TW_COMPARISON(op)                                                                          \
   template <typename U>                                                                            \
-  ALWI Comparison operator op(U other) const {                                                     \
+  ALWI constexpr Comparison operator op(U other) const {                                           \
     return {value op other, static_cast<uint32_t>(value)};                                         \
   }
   TW_COMPARISON(<)
@@ -36,7 +36,7 @@ struct Operand {
 /// `Capture{} <= a + b < c` groups as `(Capture{} <= a + b) < c`.
 struct Capture {
   template <typename T>
-  ALWI auto operator<=(T value) const {
+  ALWI constexpr auto operator<=(T value) const {
     if constexpr (__is_integral(T) && sizeof(T) <= sizeof(uint32_t))
       return Operand<T>{value};
     else
@@ -44,12 +44,12 @@ struct Capture {
   }
 };
 
-ALWI void check(bool holds) {
+ALWI constexpr void check(bool holds) {
   if (!holds)
     host::assertionFailed(false, 0);
 }
 
-ALWI void check(Comparison comparison) {
+ALWI constexpr void check(Comparison comparison) {
   if (!comparison.holds)
     host::assertionFailed(true, comparison.value);
 }

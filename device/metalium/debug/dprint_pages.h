@@ -1,0 +1,4 @@
+// The older path of this header.
+#pragma once
+
+#include "api/debug/dprint_pages.h"
