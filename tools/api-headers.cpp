@@ -11,8 +11,8 @@ int main(int argc, char** argv) {
     std::cerr << "usage: tilewright-api-headers FOLDER\n";
     return 2;
   }
-  for (const auto& [name, text] : tw::tensix::sfpuHeaders()) {
-    const std::filesystem::path path = std::filesystem::path(argv[1]) / "api/compute" / name;
+  for (const auto& [name, text] : tw::tensix::generatedComputeHeaders()) {
+    const std::filesystem::path path = std::filesystem::path(argv[1]) / name;
     std::error_code ignored; // The write below fails too.
     std::filesystem::create_directories(path.parent_path(), ignored);
     if (!(std::ofstream(path) << text)) {

@@ -14,13 +14,27 @@ namespace tw {
 
 /// The arithmetic on one element: operands `a`, `b`, `c` and scalar parameters `p`, `q`, `r`.
 using ElementFunction = double (*)(double a, double b, double c, double p, double q, double r);
+/// The same on bits, where operands, parameters or result are not floats.
+using WordFunction = uint32_t (*)(uint32_t a, uint32_t b, uint32_t c, uint32_t p, uint32_t q);
 
 struct TileFunction {
+  /// What the call takes beside slots and parameters. Any call ignores further template arguments.
+  enum class Form : uint8_t {
+    Plain,
+    FastByDefault,   ///< `<bool approximate = true>`
+    FacesAsOption,   ///< `<VectorMode>`
+    FacesAsArgument, ///< A last argument, `VectorMode`.
+    OfIntegerFormat, ///< `<DataFormat>`
+    Custom,          ///< A header on disk declares it.
+  };
+
+  enum class Values : uint8_t { Floats, Integers, Bits };
+
   std::string_view name;   ///< In the IR, and under `ttl.math` if `exported`.
   std::string_view call;   ///< The Metalium call.
   std::string_view header; ///< Its header, under api/compute/.
   uint32_t cycles;         ///< Per tile; an estimate, not calibrated.
-  ElementFunction evaluate;
+  ElementFunction evaluate = nullptr;
 
   /// A function of one operand works in place: call(dst, parameters...). Others are
   /// call(operands..., result), and the result may be any slot.
@@ -29,15 +43,19 @@ struct TileFunction {
   std::string_view parameters;
   std::string_view initOverride; ///< Where the init call is not `call` + "_init".
   bool exported = true;
-  /// The parameters of the call's template, as C++, and the arguments that we give it. "{}" in the
-  /// latter stands for the format of DST.
-  std::string_view templateParameters;
+  Form form = Form::Plain;
+  /// The template arguments that the compiler gives the call. "{}" stands for the format of DST.
   std::string_view templateArguments;
   bool initIsTemplate = false;
-  bool integerParameters = false; ///< They are passed as int32 instead.
-  /// If set, the operands are 32-bit integers, and this is the arithmetic.
-  uint32_t (*evaluateIntegers)(uint32_t a, uint32_t b) = nullptr;
+  bool integerParameters = false;       ///< They are passed as int32 instead.
+  WordFunction evaluateWords = nullptr; ///< In place of `evaluate`.
+  Values takes = Values::Floats;
+  Values gives = Values::Floats;  ///< Floats are rounded to DST's width.
+  uint32_t approximateCycles = 0; ///< Of the fast approximation, where they are known.
 
+  uint32_t cyclesOf(bool approximate) const {
+    return approximate && approximateCycles != 0 ? approximateCycles : cycles;
+  }
   std::string init() const;
   uint32_t parameterCount() const;
   bool inPlace() const { return operands == 1; }

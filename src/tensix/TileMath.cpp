@@ -55,8 +55,8 @@ void pack(const Command& command) {
   std::byte* tile = command.out;
   const bool adds = command.accumulate != 0;
   if (const uint32_t bytes = info(command.formatA).elementBytes; isInteger(command.formatA)) {
-    (bytes == 4 ? narrow<uint32_t> : (bytes == 2 ? narrow<uint16_t> : narrow<uint8_t>))(command.a,
-                                                                                        tile);
+    (bytes == 4 ? narrow<uint32_t> : (bytes == 2 ? narrow<uint16_t> : narrow<uint8_t>))(
+        reinterpret_cast<const std::byte*>(slot), tile);
   } else if (isBlockFloat(command.formatA)) {
     forEachVector([&](size_t i) HWY_ATTR { store(packerRound(load(slot + i)), kept + i); });
     encodeBlockFloat(kept, command.formatA, BlockFloatRounding::Packer, tile);
@@ -91,11 +91,15 @@ void executeCommand(const Command& command) {
   case Command::Kind::Sfpu:
     runSfpu(command);
     break;
-  case Command::Kind::Fill: {
-    const Floats value = floatsOf(word(command.words[0]));
-    writeSlot(command, [&](size_t) HWY_ATTR { return value; });
+  case Command::Kind::Clear:
+    std::memset(command.out, 0, kSlotBytes);
     break;
-  }
+  case Command::Kind::Tilize:
+  case Command::Kind::Untilize:
+    forEachRun(command, [](const std::byte* from, std::byte* to, size_t bytes) {
+      std::memcpy(to, from, bytes);
+    });
+    break;
   case Command::Kind::Pack:
     pack(command);
     break;

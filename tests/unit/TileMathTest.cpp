@@ -86,7 +86,7 @@ TEST(TileMath, SimdFormsAgreeWithTheTable) {
   const float edges[] = {0, -0.0F, INFINITY, -INFINITY, NAN, 88.7F, 89, 1e30F, -1e30F};
   std::ranges::copy(edges, a.begin());
   for (const TileFunction& function : tileFunctions()) {
-    if (function.evaluateIntegers || function.integerParameters)
+    if (function.evaluateWords || function.integerParameters)
       continue;
     const Tile got = run(sfpu(function, true), a, b);
     for (size_t i = 0; i < got.size(); ++i) {

@@ -12,28 +12,51 @@ enum class FpuOp : uint8_t { None, Copy, Transpose, Broadcast, Add, Sub, Mul, Ma
 /// element.
 enum class Part : uint8_t { Whole, Row, Column, Element };
 
-constexpr uint32_t operation(FpuOp op, Part part = Part::Whole) {
-  return static_cast<uint32_t>(op) | static_cast<uint32_t>(part) << 8;
+/// How the operands arrive: one may come from DST, and a copy may change the layout.
+enum class Route : uint8_t { Plain, DstToSrcA, DstToSrcB, Tilize, Untilize };
+
+constexpr uint32_t operation(FpuOp op, Part part = Part::Whole, Route route = Route::Plain) {
+  return static_cast<uint32_t>(op) | static_cast<uint32_t>(part) << 8 |
+         static_cast<uint32_t>(route) << 16;
 }
 constexpr FpuOp opOf(uint32_t operation) { return static_cast<FpuOp>(operation & 0xFF); }
-constexpr Part partOf(uint32_t operation) { return static_cast<Part>(operation >> 8); }
+constexpr Part partOf(uint32_t operation) { return static_cast<Part>(operation >> 8 & 3); }
+constexpr Route routeOf(uint32_t operation) { return static_cast<Route>(operation >> 16 & 7); }
+
+/// The options of an init.
+inline constexpr uint32_t kTransposeFaces = 1;
+inline constexpr uint32_t kTransposeWithinFaces = 2;
+inline constexpr uint32_t kTranspose = kTransposeFaces | kTransposeWithinFaces;
+inline constexpr uint32_t kAccumulate = 4;
+
+/// When a start-up may come again: never, between sections of DST, or anywhere.
+enum Startup : uint8_t { Once, FullInit, Repeatable };
 
 inline constexpr uint32_t kNoBuffer = 0xFFFFFFFF;
+/// As the row of tiles in `packRows`: the one after what was last packed in order.
+inline constexpr uint32_t kInOrder = 0xFFFFFFFF;
 
-/// SFPU operations beside those of the table of tile functions, which are known by their index.
-inline constexpr uint32_t kSfpuFill = 0x1000;
-inline constexpr uint32_t kSfpuCopy = 0x1001;
+/// An SFPU call names its row of the table of tile functions in the low byte, with these above it.
+inline constexpr uint32_t kSfpuApproximate = 0x100;
+inline constexpr uint32_t kSfpu16Bits = 0x200;
+inline constexpr uint32_t kSfpuModeShift = 16; ///< Metalium's VectorMode, or 0 for the whole tile.
 
 } // namespace tw::abi
 
 // clang-format off
 #define TW_COMPUTE_CALLS(X)                                                                        \
-  X(void, computeStartup, uint32_t srcA, uint32_t srcB, uint32_t out)                              \
+  X(void, computeStartup, uint32_t srcA, uint32_t srcB, uint32_t out, uint32_t kind)               \
+  X(uint32_t, formatsDiffer, uint32_t first, uint32_t second)                                      \
   X(void, sourceFormats, uint32_t srcA, uint32_t srcB)                                             \
-  X(void, fpuInit, uint32_t operation, uint32_t transpose)                                         \
-  X(void, unpackTiles, uint32_t operation, uint32_t a, uint32_t b, uint32_t i, uint32_t j)         \
+  X(void, fpuInit, uint32_t operation, uint32_t options)                                           \
+  X(void, unpackUninit)                                                                            \
+  X(void, unpackTiles, uint32_t operation, uint32_t a, uint32_t b, uint32_t i, uint32_t j,         \
+    uint32_t row)                                                                                  \
   X(void, unpackMatmul, uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32_t rows,             \
     uint32_t columns, uint32_t stride)                                                             \
+  X(void, unpackRows, uint32_t cb, uint32_t first, uint32_t width, uint32_t column)                \
+  X(uint32_t, frontAddress, uint32_t cb, uint32_t index)                                           \
+  X(uint32_t, shareWord, uint32_t word)                                                            \
   X(void, fpuRun, uint32_t operation, uint32_t dst)                                                \
   X(void, sfpuInit, uint32_t function)                                                             \
   X(void, sfpuInPlace, uint32_t function, uint32_t dst, uint32_t p, uint32_t q, uint32_t r)        \
@@ -42,8 +65,11 @@ inline constexpr uint32_t kSfpuCopy = 0x1001;
   X(void, dstCommit)                                                                               \
   X(void, dstWait)                                                                                 \
   X(void, dstRelease)                                                                              \
+  X(void, dstLeave)                                                                                \
   X(void, packTile, uint32_t dst, uint32_t cb, uint32_t outOfOrder, uint32_t index)                \
+  X(void, packRows, uint32_t dst, uint32_t cb, uint32_t row, uint32_t width, uint32_t column)      \
   X(void, packFormat, uint32_t cb)                                                                 \
   X(void, packAccumulate, uint32_t enabled)                                                        \
-  X(void, packPart, uint32_t part)
+  X(void, packPart, uint32_t part)                                                                 \
+  X(void, packRowWidth, uint32_t tiles)
 // clang-format on

@@ -1,1 +1,1 @@
-target_sources(tw_tensix PRIVATE Math.cpp Pack.cpp Unpack.cpp)
+target_sources(tw_tensix PRIVATE Dst.cpp Mailbox.cpp Math.cpp Pack.cpp Setup.cpp Unpack.cpp)

@@ -1,10 +1,9 @@
 // The registers between unpack, math and pack, and what the inits have set.
 #pragma once
 
+#include "support/TileFunctions.h"
 #include "tensix/Command.h"
 #include "tensix/races/Knowledge.h"
-
-#include <optional>
 
 namespace tw::tensix {
 
@@ -19,13 +18,32 @@ struct Registers {
   /// Operands are normally read where they lie in L1. They are copied here if their pages are
   /// popped before math has taken them.
   std::byte source[2][kSourceTiles * kSlotBytes];
+  std::byte packed[kSlotBytes]; ///< A tile on its way to rows.
 };
 
 /// What the latest inits have set on one of unpack, math and pack.
 struct EngineSetup {
   bool started = false;
   uint32_t operation = 0;
-  bool transposed = false;
+  uint32_t options = 0;
+  uint32_t site = 0;
+};
+
+/// Something that an init sets, and where it did.
+template <typename T>
+struct Setting {
+  T value = {};
+  uint32_t site = 0;
+};
+
+/// What has become of a section's slots since it was acquired: a bit for each.
+struct SlotStates {
+  uint32_t written = 0;
+  uint32_t floats = 0; ///< Raw bits are neither this nor the next.
+  uint32_t integers = 0;
+  uint32_t spent = 0;         ///< Its value has been an operand for another slot.
+  uint32_t takesProducts = 0; ///< It was last written by a fill, or by something that accumulates.
+  bool reduced = false;       ///< A reduction has run in the section.
 };
 
 struct ComputeUnit {
@@ -38,17 +56,31 @@ struct ComputeUnit {
   };
 
   struct Section {
-    uint32_t written = 0; ///< A bit for each slot.
-    Handover changed;     ///< When it was last committed or released.
+    SlotStates slots;
+    Handover changed; ///< When it was last committed or released.
+  };
+
+  /// From unpack to both math and pack.
+  struct Mailbox {
+    struct Letter {
+      uint32_t word = 0;
+      Handover sent;
+    };
+
+    std::array<Letter, 4> letters;
+    uint64_t sent = 0;
+    std::array<uint64_t, 2> read = {};
   };
 
   EngineSetup unpack, math, pack;
   const CircularBufferSpec* srcA = nullptr; ///< The buffers whose formats are configured.
   const CircularBufferSpec* srcB = nullptr;
   const CircularBufferSpec* packTarget = nullptr;
-  std::optional<uint32_t> sfpuFunction;
-  bool packAccumulates = false;
-  abi::Part packPart = abi::Part::Whole;
+  Setting<const TileFunction*> sfpuFunction;
+  Setting<abi::Route> unpackLayout; ///< Plain, Tilize or Untilize.
+  Setting<bool> packAccumulates;
+  Setting<abi::Part> packPart;
+  Setting<uint32_t> packRowWidth; ///< In tiles, while the packer untilizes.
 
   std::array<SourceBank, 2> banks;
   uint64_t banksFilled = 0;
@@ -62,7 +94,11 @@ struct ComputeUnit {
   uint64_t released = 0;
   bool mathHoldsDst = false;
   bool packHoldsDst = false;
+  uint32_t mathHandshakeSite = 0; ///< Of the latest acquire or commit.
+  uint32_t packHandshakeSite = 0; ///< Of the latest wait.
+  uint32_t dstUsersEnded = 0;
   Registers* registers = nullptr;
+  Mailbox mailbox;
 
   /// `turn` is `committed` for math's section and `released` for pack's.
   Section& section(uint64_t turn) { return sections[turn & (sectionCount - 1)]; }

@@ -45,19 +45,15 @@ inline uint32_t fpuCycles(const Timing& timing, const Command& command) {
   }
 }
 
-/// With `reusesDst`, one operand comes from DST.
-inline uint32_t fpu(const Timing& timing, const Command& command, bool reusesDst = false) {
-  return timing.fpuIssue + fpuCycles(timing, command) + (reusesDst ? timing.dstToSource : 0);
-}
-
-/// Without a function: filling or copying a slot.
-inline uint32_t sfpu(const Timing& timing, const TileFunction* function) {
-  return function ? function->cycles : timing.sfpuMove;
+inline uint32_t fpu(const Timing& timing, const Command& command) {
+  return timing.fpuIssue + fpuCycles(timing, command) +
+         (command.reusesDst() ? timing.dstToSource : 0);
 }
 
 /// A function's cycles are those of a whole tile, which has four faces.
-inline uint32_t sfpu(const Timing&, const TileFunction& function, bool, uint32_t faces) {
-  return function.cycles * faces / 4;
+inline uint32_t sfpu(const Timing&, const TileFunction& function, bool approximate,
+                     uint32_t faces) {
+  return function.cyclesOf(approximate) * faces / 4;
 }
 
 inline uint32_t handshake(const Timing& timing) { return timing.handshake; }

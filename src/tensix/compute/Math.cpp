@@ -1,5 +1,5 @@
-// The math processor: it takes operands from unpack, and owns a section of DST between acquire and
-// commit. Which slots hold a value is tracked here, so DST is never actually cleared.
+// The math processor: it takes operands from unpack, and works in the section of DST that it holds.
+// Which slots hold a value is tracked here, so DST is never actually cleared.
 
 #include "tensix/compute/Costs.h"
 #include "tensix/compute/Engines.h"
@@ -9,6 +9,9 @@
 namespace tw::tensix::api {
 namespace {
 
+using abi::FpuOp, abi::Route;
+using Values = TileFunction::Values;
+
 ComputeUnit& holdingDst(const Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (!unit.mathHoldsDst)
@@ -16,100 +19,133 @@ ComputeUnit& holdingDst(const Processor& self) {
   return unit;
 }
 
-/// Null for the two operations that are not in the table.
-const TileFunction* functionAt(const Processor& self, uint32_t function) {
-  if (function == abi::kSfpuFill || function == abi::kSfpuCopy)
-    return nullptr;
-  if (function >= tileFunctions().size())
-    self.fault(concat("there is no SFPU function ", function));
-  return &tileFunctions()[function];
+void assign(uint32_t& bits, uint32_t mask, bool value) {
+  bits = value ? bits | mask : bits & ~mask;
 }
 
-std::string initOf(const Processor& self, uint32_t function) {
-  if (const TileFunction* entry = functionAt(self, function))
-    return entry->init();
-  return function == abi::kSfpuFill ? "fill_tile_init" : "copy_dest_values_init";
+void noteWritten(SlotStates& slots, uint32_t mask, Values values, bool takesProducts) {
+  slots.written |= mask;
+  slots.spent &= ~mask;
+  assign(slots.floats, mask, values == Values::Floats);
+  assign(slots.integers, mask, values == Values::Integers);
+  assign(slots.takesProducts, mask, takesProducts);
 }
 
-void requireSfpuInit(const Processor& self, uint32_t function) {
-  const std::optional<uint32_t> latest = self.core->compute.sfpuFunction;
-  if (latest == function)
+/// Adding to a slot is how sums are made, so this only warns, and only where the slot's history
+/// suggests that an overwrite was meant.
+void warnOfLeftovers(const Processor& self, const ComputeUnit& unit, const SlotStates& slots,
+                     FpuOp op, uint32_t mask) {
+  if (unit.math.options & abi::kAccumulate)
     return;
-  // Some functions share one init.
-  const TileFunction* wanted = functionAt(self, function);
-  const TileFunction* set = latest ? functionAt(self, *latest) : nullptr;
-  if (wanted && set && !wanted->initOverride.empty() && wanted->initOverride == set->initOverride)
-    return;
-  self.fault(concat("this operation needs ", initOf(self, function),
-                    "(), but the latest SFPU init is ",
-                    latest ? initOf(self, *latest) + "()" : "missing"));
+  const uint32_t others = op == FpuOp::Mul ? slots.written & ~slots.takesProducts : 0;
+  const uint32_t doubtful = (slots.spent | others) & mask;
+  if (doubtful != 0)
+    self.warn(concat("the result is combined with what slot ", std::countr_zero(doubtful),
+                     " of DST still holds from an earlier operation"),
+              op == FpuOp::Mul ? "a multiply never overwrites: use an empty slot, or pass "
+                                 "acc_to_dest to its init if the sum is meant"
+                               : "this operation never overwrites: use an empty slot");
 }
 
-const std::byte* readSlot(const Processor& self, ComputeUnit& unit, uint32_t index) {
+/// Completes an operation of which unpack has brought only one operand.
+void takeOperandFromDst(const Processor& self, Command& command, bool slotIsWritten) {
+  if (!slotIsWritten) // An acquired DST reads as zero.
+    perform(self, {.kind = Command::Kind::Clear, .out = command.out});
+  command.b = command.out;
+  command.formatB = DataFormat::Float32;
+  if (command.route == Route::DstToSrcA) {
+    std::swap(command.a, command.b);
+    std::swap(command.formatA, command.formatB);
+  }
+}
+
+const TileFunction& functionAt(const Processor& self, uint32_t function) {
+  const uint32_t index = function & 0xFF;
+  if (index >= tileFunctions().size())
+    self.fault(concat("there is no SFPU function ", index));
+  return tileFunctions()[index];
+}
+
+/// A number for each init, which several functions may share.
+uint32_t initOf(const TileFunction& function) {
+  static const std::vector<uint32_t> firstUser = [] {
+    std::vector<uint32_t> rows;
+    for (const TileFunction& each : tileFunctions())
+      rows.push_back(
+          indexOf(*std::ranges::find(tileFunctions(), each.init(), &TileFunction::init)));
+    return rows;
+  }();
+  return firstUser[indexOf(function)];
+}
+
+void requireSfpuInit(const Processor& self, const TileFunction& function) {
+  const Setting<const TileFunction*>& latest = self.core->compute.sfpuFunction;
+  if (latest.value == &function || (latest.value && initOf(*latest.value) == initOf(function)))
+    return;
+  const std::string need = concat("this operation needs ", function.init(), "(), but ");
+  if (!latest.value)
+    self.fault(need + "the latest SFPU init is missing");
+  self.fault(concat(need, "the latest SFPU init is ", latest.value->init(), "()"), {},
+             {{self.locate(latest.site), "the latest SFPU init is here"}});
+}
+
+abi::Part facesOf(const Processor& self, uint32_t function) {
+  constexpr uint32_t kUpper = 1;
+  constexpr uint32_t kLeft = 2;
+  constexpr uint32_t kAll = 4;
+  const uint32_t mode = function >> abi::kSfpuModeShift;
+  if (mode == 0 || mode == kAll)
+    return abi::Part::Whole;
+  if (mode != kUpper && mode != kLeft)
+    self.fault(concat("vector mode ", mode, " is not supported"), "use VectorMode::RC, R or C");
+  return mode == kUpper ? abi::Part::Row : abi::Part::Column;
+}
+
+const std::byte* readSlot(const Processor& self, ComputeUnit& unit, const TileFunction& function,
+                          uint32_t index) {
   requireSlots(self, index);
-  if ((unit.section(unit.committed).written >> index & 1) == 0)
+  SlotStates& slots = unit.section(unit.committed).slots;
+  const uint32_t bit = 1U << index;
+  if ((slots.written & bit) == 0)
     self.fault(concat("slot ", index, " of DST is read, but nothing has been written to it"));
+  if (function.takes == Values::Floats && (slots.integers & bit) != 0)
+    self.warn(concat(function.call, "() reads the integers in slot ", index, " of DST as floats"),
+              "convert them with typecast_tile(), or use the call's integer form");
+  slots.spent |= bit;
   return unit.slot(unit.committed, index);
 }
 
 void runSfpu(Processor& self, uint32_t function, uint32_t dst,
              const std::array<uint32_t, 3>& operands, const std::array<uint32_t, 3>& parameters) {
   ComputeUnit& unit = holdingDst(self);
-  requireSfpuInit(self, function);
+  const TileFunction& entry = functionAt(self, function);
+  requireSfpuInit(self, entry);
   requireSlots(self, dst);
-  Command command = {
-      .wideDst = unit.config.fp32Dst, .words = parameters, .out = unit.slot(unit.committed, dst)};
-  const TileFunction* entry = functionAt(self, function);
-  if (entry) {
-    command.kind = Command::Kind::Sfpu;
-    command.function = function;
-    command.a = readSlot(self, unit, operands[0]);
-    command.b = entry->operands > 1 ? readSlot(self, unit, operands[1]) : command.a;
-    command.c = entry->operands > 2 ? readSlot(self, unit, operands[2]) : command.a;
-  } else if (function == abi::kSfpuCopy) {
-    command.kind = Command::Kind::Copy;
-    command.words = {kSlotBytes};
-    command.a = readSlot(self, unit, operands[0]);
-  } else {
-    command.kind = Command::Kind::Fill;
-  }
-  self.clock += costs::sfpu(*self.timing, entry);
-  unit.section(unit.committed).written |= 1U << dst;
-  enqueue(self, command);
+  Command command = {.kind = Command::Kind::Sfpu,
+                     .part = facesOf(self, function),
+                     .formatA =
+                         function & abi::kSfpu16Bits ? DataFormat::UInt16 : DataFormat::Float32,
+                     .wideDst = unit.config.fp32Dst,
+                     .function = static_cast<uint8_t>(function),
+                     .words = parameters,
+                     .out = unit.slot(unit.committed, dst)};
+  command.a = entry.operands > 0 ? readSlot(self, unit, entry, operands[0]) : command.out;
+  command.b = entry.operands > 1 ? readSlot(self, unit, entry, operands[1]) : command.a;
+  command.c = entry.operands > 2 ? readSlot(self, unit, entry, operands[2]) : command.a;
+
+  SlotStates& slots = unit.section(unit.committed).slots;
+  if (command.part != abi::Part::Whole && (slots.written >> dst & 1) == 0)
+    perform(self, {.kind = Command::Kind::Clear, .out = command.out});
+  // A fill starts a sum as well as an empty slot does, and its bits may be meant as anything.
+  const bool fills = entry.operands == 0;
+  noteWritten(slots, 1U << dst, fills && entry.gives == Values::Floats ? Values::Bits : entry.gives,
+              fills);
+  self.clock += costs::sfpu(*self.timing, entry, function & abi::kSfpuApproximate,
+                            command.part == abi::Part::Whole ? 4 : 2);
+  perform(self, command);
 }
 
 } // namespace
-
-void requireSlots(const Processor& self, uint32_t first, uint32_t count) {
-  const ComputeUnit& unit = self.core->compute;
-  const uint64_t last = uint64_t{first} + count - 1;
-  if (last >= unit.capacity)
-    self.fault(concat("slot ", last, " is outside DST, which holds ", unit.capacity,
-                      " tiles with fp32_dest_acc_en ", unit.config.fp32Dst ? "on" : "off",
-                      " and dst_full_sync_en ", unit.config.fullSync ? "on" : "off"));
-}
-
-void dstAcquire(Processor& self) {
-  ComputeUnit& unit = self.core->compute;
-  requireStarted(self, unit.math);
-  if (unit.mathHoldsDst)
-    self.fault("tile_regs_acquire() is called again before tile_regs_commit()");
-  self.blockUntil({Wait::Kind::DstFree},
-                  [&] { return unit.committed - unit.released < unit.sectionCount; });
-  self.takeOver(unit.section(unit.committed).changed, Stall::Pack);
-  self.clock += self.timing->handshake;
-  unit.mathHoldsDst = true;
-}
-
-void dstCommit(Processor& self) {
-  ComputeUnit& unit = self.core->compute;
-  if (!unit.mathHoldsDst)
-    self.fault("tile_regs_commit() is called without tile_regs_acquire()");
-  self.clock += self.timing->handshake;
-  self.handOver(unit.section(unit.committed++).changed);
-  unit.mathHoldsDst = false;
-  wake(self, ProcessorKind::Pack);
-}
 
 void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   ComputeUnit& unit = holdingDst(self);
@@ -118,19 +154,28 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
                   [&] { return unit.banksFilled != unit.banksEmptied; });
   ComputeUnit::SourceBank& bank = unit.banks[unit.banksEmptied++ % unit.banks.size()];
   Command& command = bank.command;
-  if (abi::operation(command.op, command.part) != operation)
+  if (abi::operation(command.op, command.part, command.route) != operation)
     self.fault("unpack and math are running different operations");
 
   const uint32_t tiles = command.rows * command.columns;
   requireSlots(self, dst, tiles);
-  uint32_t& written = unit.section(unit.committed).written;
-  const uint32_t mask = (1U << tiles) - 1;
-  command.accumulate = written >> dst & mask;
+  SlotStates& slots = unit.section(unit.committed).slots;
+  const uint32_t mask = ((1U << tiles) - 1) << dst;
   command.wideDst = unit.config.fp32Dst;
   command.fidelity = unit.config.fidelity;
   command.out = unit.slot(unit.committed, dst);
-  written |= mask << dst;
-  enqueue(self, command);
+  const bool combines = !command.reusesDst() &&
+                        (command.op >= FpuOp::Mul || (unit.math.options & abi::kAccumulate) != 0);
+  if (command.reusesDst()) {
+    takeOperandFromDst(self, command, (slots.written & mask) != 0);
+  } else if (combines) {
+    command.accumulate = (slots.written & mask) >> dst;
+    warnOfLeftovers(self, unit, slots, command.op, mask);
+  }
+  noteWritten(slots, mask, isInteger(command.formatA) ? Values::Integers : Values::Floats,
+              combines);
+  slots.reduced |= command.op >= FpuOp::Sum;
+  perform(self, command);
 
   self.takeOver(bank.changed, Stall::Unpack);
   self.clock += costs::fpu(*self.timing, command);
@@ -142,8 +187,8 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
 
 void sfpuInit(Processor& self, uint32_t function) {
   requireStarted(self, self.core->compute.math);
-  self.clock += self.timing->init;
-  self.core->compute.sfpuFunction = function;
+  self.clock += costs::init(*self.timing);
+  self.core->compute.sfpuFunction = {&functionAt(self, function), self.site};
 }
 
 void sfpuInPlace(Processor& self, uint32_t function, uint32_t dst, uint32_t p, uint32_t q,

@@ -1,94 +1,104 @@
-// The pack processor: it takes committed sections of DST and writes their tiles to reserved pages.
+// The pack processor: it writes the tiles of the section of DST that it holds to reserved pages.
 
 #include "tensix/compute/Costs.h"
 #include "tensix/compute/Engines.h"
 
 namespace tw::tensix::api {
+namespace {
 
-void dstWait(Processor& self) {
-  ComputeUnit& unit = self.core->compute;
-  if (unit.packHoldsDst)
-    self.fault("tile_regs_wait() is called again before tile_regs_release()");
-  self.blockUntil({Wait::Kind::DstCommitted}, [&] { return unit.committed != unit.released; });
-  self.takeOver(unit.section(unit.released).changed, Stall::Math);
-  self.clock += self.timing->handshake;
-  unit.packHoldsDst = true;
-}
-
-void dstRelease(Processor& self) {
-  ComputeUnit& unit = self.core->compute;
-  if (!unit.packHoldsDst)
-    self.fault("tile_regs_release() is called without tile_regs_wait()");
-  self.clock += self.timing->handshake;
-  ComputeUnit::Section& section = unit.section(unit.released++);
-  section.written = 0;
-  self.handOver(section.changed);
-  unit.packHoldsDst = false;
-  if (self.core->processor(ProcessorKind::Math).waiting.kind == Wait::Kind::DstFree)
-    wake(self, ProcessorKind::Math);
-}
-
-void packTile(Processor& self, uint32_t dst, uint32_t cb, uint32_t outOfOrder, uint32_t index) {
+ComputeUnit& holdingSlot(const Processor& self, uint32_t dst) {
   ComputeUnit& unit = self.core->compute;
   requireStarted(self, unit.pack);
   if (!unit.packHoldsDst)
     self.fault("a tile is packed outside tile_regs_wait() and tile_regs_release()");
   requireSlots(self, dst);
+  return unit;
+}
 
-  CircularBuffer& buffer = bufferOf(self, cb);
+void requireRowWidth(const Processor& self, uint32_t width) {
+  const Setting<uint32_t>& set = self.core->compute.packRowWidth;
+  if (set.value == width)
+    return;
+  if (set.value == 0)
+    self.fault("the packer is not set up to untilize", "call pack_untilize_init() first");
+  self.fault(concat("the packer is still set up to write rows of ", counted(set.value, "tile")),
+             width == 0 ? "call pack_untilize_uninit() first" : "repeat the init for this width",
+             {{self.locate(set.site), "it is set up here"}});
+}
+
+/// Packs slot `dst` to `tile`, in the format of `buffer`.
+void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::byte* tile) {
+  ComputeUnit& unit = self.core->compute;
   const CircularBufferSpec& spec = *buffer.spec;
-  const uint32_t page = outOfOrder ? index : buffer.packCursor++;
-  std::byte* tile = tilesToWrite(self, buffer, {page});
-  if (unit.packTarget->format != spec.format)
-    self.fault(concat("'", spec.name, "' holds ", info(spec.format).name,
-                      ", but the packer is set up for ", info(unit.packTarget->format).name),
-               "call pack_reconfig_data_format() first");
-
-  if (unit.packAccumulates && (isBlockFloat(spec.format) || isInteger(spec.format)))
-    self.fault(concat("the packer cannot accumulate in '", spec.name, "', which holds ",
-                      info(spec.format).name));
+  const SlotStates& slots = unit.section(unit.released).slots;
+  requireFormat(self, spec, unit.packTarget, "packer");
+  if (unit.packPart.value != abi::Part::Whole && !slots.reduced && slots.written != 0)
+    self.fault("the packer is still set up for a reduction, and would zero most of this tile",
+               "call reduce_uninit() first",
+               {{self.locate(unit.packPart.site), "it is set up here"}});
+  if ((isInteger(spec.format) ? slots.floats : slots.integers) >> dst & 1)
+    self.warn(concat("slot ", dst, " of DST holds ", isInteger(spec.format) ? "floats" : "integers",
+                     ", whose bits are packed to '", spec.name, "' as ", info(spec.format).name),
+              "convert them with typecast_tile()");
 
   std::byte* slot = unit.slot(unit.released, dst);
-  if ((unit.section(unit.released).written >> dst & 1) == 0)
-    enqueue(self, {.kind = Command::Kind::Fill, .out = slot}); // An acquired DST reads as zero.
-  enqueue(self, {.kind = Command::Kind::Pack,
-                 .part = unit.packPart,
+  if ((slots.written >> dst & 1) == 0)
+    perform(self, {.kind = Command::Kind::Clear, .out = slot}); // An acquired DST reads as zero.
+  perform(self, {.kind = Command::Kind::Pack,
+                 .part = unit.packPart.value,
                  .formatA = spec.format,
                  .wideDst = unit.config.fp32Dst,
-                 .accumulate = unit.packAccumulates,
+                 .accumulate = unit.packAccumulates.value,
                  .a = slot,
                  .out = tile});
-
-  self.clock += costs::pack(*self.timing, buffer.pageBytes, unit.packAccumulates);
+  self.clock += costs::pack(*self.timing, info(spec.format).tileBytes, unit.packAccumulates.value);
 }
 
-void packFormat(Processor& self, uint32_t cb) {
-  self.clock += self.timing->init;
-  self.core->compute.packTarget = bufferOf(self, cb).spec;
+void checkIgnoredIndex(const Processor& self, const CircularBuffer& buffer, uint32_t index) {
+  const std::string message = concat("pack_tile() ignores its index ", index, ", and packs tile ",
+                                     buffer.packCursor, " of '", buffer.spec->name, "'");
+  if (index < buffer.producer.granted)
+    self.fault(message, "write pack_tile<true>() to choose the tile");
+  // The index cannot have been meant.
+  self.warn(message, "leave the index out");
 }
 
-void packAccumulate(Processor& self, uint32_t enabled) {
-  self.clock += self.timing->init;
-  self.core->compute.packAccumulates = enabled != 0;
+} // namespace
+
+void packTile(Processor& self, uint32_t dst, uint32_t cb, uint32_t outOfOrder, uint32_t index) {
+  const ComputeUnit& unit = holdingSlot(self, dst);
+  requireRowWidth(self, 0);
+  CircularBuffer& buffer = bufferOf(self, cb);
+  requireTilePages(self, buffer);
+  if (!outOfOrder && index != 0 && index != buffer.packCursor)
+    checkIgnoredIndex(self, buffer, index);
+  const uint32_t page = outOfOrder ? index : buffer.packCursor++;
+  const DataFormat format = buffer.spec->format;
+  if (unit.packAccumulates.value && (isBlockFloat(format) || isInteger(format)))
+    self.fault(concat("the packer cannot accumulate in '", buffer.spec->name, "', which holds ",
+                      info(format).name));
+  packSlot(self, dst, buffer, tilesToWrite(self, buffer, {page}));
 }
 
-void packPart(Processor& self, uint32_t part) {
-  self.clock += self.timing->init;
-  self.core->compute.packPart = abi::partOf(part << 8);
-}
-
-void checkEnginesEnded(Processor& self) {
-  const ComputeUnit& unit = self.core->compute;
-  if (self.kind == ProcessorKind::Math && unit.mathHoldsDst)
-    self.fault("the kernel ends between tile_regs_acquire() and tile_regs_commit()");
-  if (self.kind != ProcessorKind::Pack)
-    return;
-  if (unit.packHoldsDst)
-    self.fault("the kernel ends between tile_regs_wait() and tile_regs_release()");
-  if (unit.packAccumulates)
-    self.fault("the kernel ends with L1 accumulation on", "call pack_reconfig_l1_acc(0)");
-  if (unit.packPart != abi::Part::Whole)
-    self.fault("the kernel ends with the packer set up for a reduction", "call reduce_uninit()");
+void packRows(Processor& self, uint32_t dst, uint32_t cb, uint32_t row, uint32_t width,
+              uint32_t column) {
+  const ComputeUnit& unit = holdingSlot(self, dst);
+  const bool inOrder = row == abi::kInOrder;
+  requireRowWidth(self, inOrder ? 0 : width);
+  if (unit.packAccumulates.value)
+    self.fault("L1 accumulation is not supported while untilizing");
+  CircularBuffer& buffer = bufferOf(self, cb);
+  const RowMajorTile place = rowMajorTile(self, buffer, width, column);
+  std::byte* rows =
+      tilesToWrite(self, buffer, {inOrder ? buffer.packCursor : row * place.pages, place.pages});
+  if (inOrder && column + 1 == width)
+    buffer.packCursor += place.pages;
+  packSlot(self, dst, buffer, unit.registers->packed);
+  perform(self, {.kind = Command::Kind::Untilize,
+                 .formatA = buffer.spec->format,
+                 .words = {place.rowStride},
+                 .a = unit.registers->packed,
+                 .out = rows + place.offset});
 }
 
 } // namespace tw::tensix::api

@@ -1,5 +1,5 @@
 // The unpack processor: it checks operands in circular buffers and offers them to math, at most
-// two operations ahead. Also the set-up calls, which all three compute processors make.
+// two operations ahead.
 
 #include "tensix/compute/Costs.h"
 #include "tensix/compute/Engines.h"
@@ -7,49 +7,60 @@
 namespace tw::tensix::api {
 namespace {
 
-using abi::FpuOp;
+using abi::FpuOp, abi::Route;
 
-std::string describeOperation(uint32_t operation) {
-  constexpr const char* kOps[] = {"nothing",  "copy",     "transpose", "broadcast",  "add",
-                                  "subtract", "multiply", "matmul",    "reduce sum", "reduce max"};
-  constexpr const char* kParts[] = {"", " (row)", " (column)", " (scalar)"};
-  const auto op = static_cast<size_t>(abi::opOf(operation));
-  const auto part = static_cast<size_t>(abi::partOf(operation));
-  return op < std::size(kOps) && part < std::size(kParts) ? concat(kOps[op], kParts[part])
-                                                          : "an unknown operation";
+const ComputeUnit& setUpFor(const Processor& self, uint32_t operation) {
+  const ComputeUnit& unit = self.core->compute;
+  requireInit(self, unit.unpack, operation);
+  const Setting<Route>& layout = unit.unpackLayout;
+  if (layout.value != Route::Plain && layout.value != abi::routeOf(operation)) {
+    const char* what = layout.value == Route::Tilize ? "tilize" : "untilize";
+    self.fault(concat("the unpacker is still set up to ", what, ", and would scramble this tile"),
+               concat("call ", what, "_uninit() first"),
+               {{self.locate(layout.site), "it is set up here"}});
+  }
+  return unit;
 }
 
-EngineSetup& setupOf(const Processor& self) {
-  ComputeUnit& unit = self.core->compute;
-  if (self.kind == ProcessorKind::Unpack)
-    return unit.unpack;
-  return self.kind == ProcessorKind::Math ? unit.math : unit.pack;
-}
-
-/// Checks that the tiles may be read through a register that is set up for
-/// `configured`, and returns the first.
+/// Checks that the tiles may be read through a register that is set up for `configured`, and
+/// returns the first.
 const std::byte* operand(Processor& self, const CircularBuffer& buffer, TileRun tiles,
-                         const CircularBufferSpec* configured, bool forFpu) {
+                         const CircularBufferSpec* configured, bool forArithmetic) {
   const CircularBufferSpec& spec = *buffer.spec;
+  requireTilePages(self, buffer);
   const std::byte* first = tilesToRead(self, buffer, tiles);
-  if (configured->format != spec.format)
-    self.fault(concat("'", spec.name, "' holds ", info(spec.format).name,
-                      ", but the unpacker is set up for ", info(configured->format).name),
-               "call reconfig_data_format() first");
-  if (isInteger(spec.format) && (forFpu || !self.core->compute.config.fp32Dst))
-    self.fault(
-        concat("'", spec.name, "' holds integers, which can only be copied to a 32-bit DST"));
-  if (forFpu && spec.unpackToDst)
+  requireFormat(self, spec, configured, "unpacker");
+  if (forArithmetic && isInteger(spec.format))
+    self.fault(concat("'", spec.name, "' holds integers, on which the FPU cannot compute"),
+               "copy them to DST, and use the SFPU's integer calls");
+  if (forArithmetic && spec.unpackToDst)
     self.fault(concat("'", spec.name, "' unpacks straight to DST, so it cannot feed the FPU"));
   return first;
+}
+
+/// The FPU has no other way, and the compiler has weighed the loss. A copy written by hand has a
+/// choice, and a 32-bit DST says that its author wants the bits.
+void warnOfTf32(const Processor& self, const CircularBufferSpec& spec) {
+  if (spec.format == DataFormat::Float32 && !spec.unpackToDst &&
+      self.core->compute.config.fp32Dst && self.kernel->origins.empty())
+    self.warn(concat("'", spec.name, "' holds float32, but passes through SrcA, which keeps only ",
+                     "10 of its 23 bits of mantissa"),
+              "set the buffer's unpack_to_dest_mode to UnpackToDestFp32");
+}
+
+/// Waits for a bank, and returns its number.
+size_t freeBank(Processor& self) {
+  ComputeUnit& unit = self.core->compute;
+  self.blockUntil({Wait::Kind::SourceFree},
+                  [&] { return unit.banksFilled - unit.banksEmptied < unit.banks.size(); });
+  return unit.banksFilled % unit.banks.size();
 }
 
 void offer(Processor& self, const Command& command, const CircularBuffer* a,
            const CircularBuffer* b) {
   ComputeUnit& unit = self.core->compute;
-  self.blockUntil({Wait::Kind::SourceFree},
-                  [&] { return unit.banksFilled - unit.banksEmptied < unit.banks.size(); });
-  ComputeUnit::SourceBank& bank = unit.banks[unit.banksFilled++ % unit.banks.size()];
+  ComputeUnit::SourceBank& bank = unit.banks[freeBank(self)];
+  ++unit.banksFilled;
   self.takeOver(bank.changed, Stall::Math);
   self.clock += costs::unpack(*self.timing, command);
   bank.command = command;
@@ -59,70 +70,43 @@ void offer(Processor& self, const Command& command, const CircularBuffer* a,
   wake(self, ProcessorKind::Math);
 }
 
-/// Copies `count` tiles, `stride` bytes apart, to `room`, and returns where they now begin.
-const std::byte* copyOut(const Processor& self, const std::byte* tiles, uint32_t count,
-                         uint32_t stride, uint32_t tileBytes, std::byte* room) {
+/// Copies `count` tiles, `stride` bytes apart, to `room`, and says where they now lie.
+void copyOut(const Processor& self, const std::byte*& tiles, uint32_t& stride, uint32_t count,
+             DataFormat format, std::byte* room) {
+  const uint32_t tileBytes = info(format).tileBytes;
   for (size_t i = 0; i < count; ++i)
-    enqueue(self, {.kind = Command::Kind::Copy,
+    perform(self, {.kind = Command::Kind::Copy,
                    .words = {tileBytes},
                    .a = tiles + i * stride,
                    .out = room + i * tileBytes});
-  return room;
+  tiles = room;
+  stride = tileBytes;
 }
 
 } // namespace
 
-void requireStarted(const Processor& self, const EngineSetup& setup) {
-  if (!setup.started)
-    self.fault("the compute engines have not been started",
-               "call compute_kernel_hw_startup() before any other compute call");
-}
-
-void requireInit(const Processor& self, const EngineSetup& setup, uint32_t operation) {
-  requireStarted(self, setup);
-  if (setup.operation != operation)
-    self.fault(concat("this operation is ", describeOperation(operation),
-                      ", but the latest init was for ", describeOperation(setup.operation)));
-}
-
-void computeStartup(Processor& self, uint32_t srcA, uint32_t srcB, uint32_t out) {
-  setupOf(self) = {.started = true};
-  if (self.kind == ProcessorKind::Unpack)
-    sourceFormats(self, srcA, srcB);
-  else if (self.kind == ProcessorKind::Pack)
-    packFormat(self, out);
-}
-
-void sourceFormats(Processor& self, uint32_t srcA, uint32_t srcB) {
-  ComputeUnit& unit = self.core->compute;
-  self.clock += self.timing->init;
-  if (srcA != abi::kNoBuffer)
-    unit.srcA = bufferOf(self, srcA).spec;
-  if (srcB != abi::kNoBuffer)
-    unit.srcB = bufferOf(self, srcB).spec;
-}
-
-void fpuInit(Processor& self, uint32_t operation, uint32_t transpose) {
-  EngineSetup& setup = setupOf(self);
-  requireStarted(self, setup);
-  self.clock += self.timing->init;
-  setup.operation = operation;
-  setup.transposed = transpose != 0;
-}
-
 void unpackTiles(Processor& self, uint32_t operation, uint32_t a, uint32_t b, uint32_t i,
-                 uint32_t j) {
-  const ComputeUnit& unit = self.core->compute;
-  requireInit(self, unit.unpack, operation);
-  const FpuOp op = abi::opOf(operation);
+                 uint32_t j, uint32_t row) {
+  const ComputeUnit& unit = setUpFor(self, operation);
   const CircularBuffer& first = bufferOf(self, a);
   Command command = {.kind = Command::Kind::Fpu,
-                     .op = op,
+                     .op = abi::opOf(operation),
                      .part = abi::partOf(operation),
                      .formatA = first.spec->format,
                      .direct = first.spec->unpackToDst,
-                     .a = operand(self, first, {i}, unit.srcA, op != FpuOp::Copy)};
-  if (op == FpuOp::Copy || op == FpuOp::Transpose || op == FpuOp::Broadcast) {
+                     .transposes = static_cast<uint8_t>(unit.unpack.options & abi::kTranspose),
+                     .route = abi::routeOf(operation),
+                     .words = {0, 0, row}};
+  if (row >= kTileSide)
+    self.fault(concat("a tile has no row ", row, " to broadcast"));
+  const bool arithmetic = command.op >= FpuOp::Add;
+  const bool throughSrcB = command.route == Route::DstToSrcA ||
+                           (command.op == FpuOp::Broadcast && command.part != abi::Part::Whole &&
+                            !command.direct && !isInteger(command.formatA));
+  command.a = operand(self, first, {i}, throughSrcB ? unit.srcB : unit.srcA, arithmetic);
+  if (!arithmetic)
+    warnOfTf32(self, *first.spec);
+  if (!arithmetic || command.route != Route::Plain) {
     offer(self, command, &first, nullptr);
     return;
   }
@@ -134,8 +118,7 @@ void unpackTiles(Processor& self, uint32_t operation, uint32_t a, uint32_t b, ui
 
 void unpackMatmul(Processor& self, uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32_t rows,
                   uint32_t columns, uint32_t stride) {
-  const ComputeUnit& unit = self.core->compute;
-  requireInit(self, unit.unpack, abi::operation(FpuOp::Matmul));
+  const ComputeUnit& unit = setUpFor(self, abi::operation(FpuOp::Matmul));
   if (rows == 0 || columns == 0 || uint64_t{rows} * columns > unit.capacity)
     self.fault(concat("a matmul of ", rows, " x ", columns, " tiles does not fit the ",
                       unit.capacity, " slots of DST"));
@@ -145,13 +128,39 @@ void unpackMatmul(Processor& self, uint32_t a, uint32_t b, uint32_t i, uint32_t 
                            .op = FpuOp::Matmul,
                            .formatA = left.spec->format,
                            .formatB = right.spec->format,
-                           .transposed = unit.unpack.transposed,
+                           .transposes =
+                               static_cast<uint8_t>(unit.unpack.options & abi::kTranspose),
                            .rows = static_cast<uint8_t>(rows),
                            .columns = static_cast<uint8_t>(columns),
-                           .words = {stride * left.pageBytes},
+                           .words = {stride * left.pageBytes, right.pageBytes},
                            .a = operand(self, left, {i, rows, stride}, unit.srcB, true),
                            .b = operand(self, right, {j, columns}, unit.srcA, true)};
   offer(self, command, &left, &right);
+}
+
+void unpackRows(Processor& self, uint32_t cb, uint32_t first, uint32_t width, uint32_t column) {
+  const ComputeUnit& unit =
+      setUpFor(self, abi::operation(FpuOp::Copy, abi::Part::Whole, Route::Tilize));
+  const CircularBuffer& buffer = bufferOf(self, cb);
+  const CircularBufferSpec& spec = *buffer.spec;
+  const RowMajorTile place = rowMajorTile(self, buffer, width, column);
+  const std::byte* rows = tilesToRead(self, buffer, {first, place.pages});
+  requireFormat(self, spec, unit.srcA, "unpacker");
+  warnOfTf32(self, spec);
+  std::byte* tile = unit.registers->source[freeBank(self)];
+  perform(self, {.kind = Command::Kind::Tilize,
+                 .formatA = spec.format,
+                 .words = {place.rowStride},
+                 .a = rows + place.offset,
+                 .out = tile});
+  offer(self,
+        {.kind = Command::Kind::Fpu,
+         .op = FpuOp::Copy,
+         .formatA = spec.format,
+         .direct = spec.unpackToDst,
+         .route = Route::Tilize,
+         .a = tile},
+        nullptr, nullptr);
 }
 
 void detachOperands(Processor& self, const CircularBuffer& buffer) {
@@ -168,13 +177,12 @@ void detachOperands(Processor& self, const CircularBuffer& buffer) {
     Command& command = bank.command;
     std::byte* room = unit.registers->source[turn % unit.banks.size()];
     if (bank.bufferA == &buffer) {
-      command.a = copyOut(self, command.a, command.rows, command.words[0], buffer.pageBytes, room);
-      command.words[0] = buffer.pageBytes;
+      copyOut(self, command.a, command.words[0], command.rows, command.formatA, room);
       bank.bufferA = nullptr;
     }
     if (bank.bufferB == &buffer) {
-      command.b = copyOut(self, command.b, command.columns, buffer.pageBytes, buffer.pageBytes,
-                          room + command.rows * kSlotBytes);
+      copyOut(self, command.b, command.words[1], command.columns, command.formatB,
+              room + command.rows * kSlotBytes);
       bank.bufferB = nullptr;
     }
   }

@@ -77,9 +77,9 @@ cc::Invocation invocationFor(const KernelRequest& request) {
   for (const auto& [name, value] : request.defines)
     invocation.arguments.push_back(concat("-D", name, '=', value));
 
-  static const std::map<std::string, std::string> headers = sfpuHeaders();
+  static const std::map<std::string, std::string> headers = generatedComputeHeaders();
   for (const auto& [path, text] : headers)
-    invocation.files[concat(apiFolder(), "/api/compute/", path)] = text;
+    invocation.files[concat(apiFolder(), '/', path)] = text;
   invocation.files[request.path] = request.source;
   return invocation;
 }

@@ -1,5 +1,6 @@
 #include "tensix/jit/SfpuHeaders.h"
 
+#include "support/Resources.h"
 #include "support/Text.h"
 #include "support/TileFunctions.h"
 
@@ -9,44 +10,119 @@
 namespace tw::tensix {
 namespace {
 
-std::string templateOf(const TileFunction& function) {
-  return function.templateParameters.empty()
-             ? ""
-             : concat("template <", function.templateParameters, "> ");
+using Form = TileFunction::Form;
+using Headers = std::map<std::string, std::string>;
+
+/// Headers that another generation calls otherwise, or has split off.
+constexpr std::pair<const char*, const char*> kOtherNames[] = {
+    {"common_globals.h", "common.h"},
+    {"blank.h", "common.h"},
+    {"src_order.h", "common.h"},
+    {"transpose_wh.h", "transpose.h"},
+    {"eltwise_unary/logical_not_noti.h", "eltwise_unary/logical_not.h"},
+};
+
+/// What a form adds to a call: template parameters, a last parameter, and bits for the simulator.
+struct Additions {
+  const char* options = "";
+  const char* parameter = "";
+  const char* flags = "";
+};
+
+Additions additionsOf(Form form) {
+  switch (form) {
+  case Form::FastByDefault:
+    return {"bool Fast = true, auto...", "", " | tw::approximate(Fast)"};
+  case Form::FacesAsOption:
+    return {"auto Faces = VectorMode::RC, auto...", "", " | tw::onFaces(Faces)"};
+  case Form::FacesAsArgument:
+    return {"auto..., typename Faces = VectorMode", ", Faces faces = VectorMode::RC",
+            " | tw::onFaces(faces)"};
+  case Form::OfIntegerFormat:
+    return {"DataFormat Format = DataFormat::Int32", "", " | tw::integersOf<Format>()"};
+  default:
+    return {"auto..."};
+  }
 }
 
 std::string declareCall(const TileFunction& function) {
   // An in-place call names its slot and then its parameters; others, their operands and then the
-  // result. Either way the simulator takes the result first, and three more words.
+  // result. Either way the simulator takes the result first.
   const uint32_t count = function.inPlace() ? function.parameterCount() : function.operands;
   std::vector<std::string> parameters;
-  std::vector<std::string> words(3, "0");
+  std::string words;
   for (uint32_t i = 0; i < count; ++i) {
-    words[i] = concat("word", i);
-    parameters.push_back("uint32_t " + words[i]);
+    parameters.push_back(concat("uint32_t word", i));
+    words += concat(", word", i);
   }
   parameters.insert(function.inPlace() ? parameters.begin() : parameters.end(), "uint32_t dst");
-  return concat(templateOf(function), "ALWI void ", function.call, '(', joined(parameters, ", "),
-                ") { MATH(tw::host::", function.inPlace() ? "sfpuInPlace(" : "sfpuRun(",
-                indexOf(function), ", dst, ", joined(words, ", "), ")); }\n");
+  const Additions added = additionsOf(function.form);
+  return concat("template <", added.options, "> ALWI void ", function.call, '(',
+                joined(parameters, ", "), added.parameter,
+                ") { tw::", function.inPlace() ? "sfpuInPlace(" : "sfpuRun(", indexOf(function),
+                added.flags, ", dst", words, "); }\n");
+}
+
+/// By path under api/compute/.
+Headers sfpuHeaders() {
+  Headers headers;
+  std::set<std::string> inits;
+  for (const TileFunction& function : tileFunctions()) {
+    if (function.form == Form::Custom)
+      continue;
+    std::string& text = headers[std::string(function.header)];
+    if (inits.insert(function.init()).second)
+      text += concat("template <auto...> ALWI void ", function.init(), "() { tw::sfpuInit(",
+                     indexOf(function), "); }\n");
+    text += declareCall(function);
+  }
+  for (auto& [path, text] : headers)
+    text =
+        concat("#pragma once\n#include \"tilewright/sfpu.h\"\nnamespace ckernel {\n", text, "}\n");
+  return headers;
+}
+
+/// The rows by name, for the headers on disk.
+std::string functionNumbers() {
+  std::string text = "#pragma once\nnamespace tw::sfpu {\nenum : unsigned {\n";
+  for (const TileFunction& function : tileFunctions())
+    text += concat(function.name, ",\n");
+  return text + "};\n}\n";
+}
+
+std::string including(const std::string& header) {
+  return concat("#include \"api/compute/", header, "\"\n");
 }
 
 } // namespace
 
-std::map<std::string, std::string> sfpuHeaders() {
-  std::map<std::string, std::string> headers;
-  std::set<std::string> inits;
-  for (const TileFunction& function : tileFunctions()) {
-    std::string& text = headers[std::string(function.header)];
-    if (inits.insert(function.init()).second)
-      text +=
-          concat(function.initIsTemplate ? templateOf(function) : "", "ALWI void ", function.init(),
-                 "() { MATH(tw::host::sfpuInit(", indexOf(function), ")); }\n");
-    text += declareCall(function);
+Headers generatedComputeHeaders() {
+  Headers compute = sfpuHeaders();
+  std::set<std::string> names;
+  const std::filesystem::path folder = resourceRoot() / "device/metalium/api/compute";
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
+    if (entry.is_regular_file())
+      names.insert(entry.path().lexically_relative(folder));
+  for (const auto& [name, text] : compute)
+    names.insert(name);
+
+  // Upstream includes each of these if a macro asks for it.
+  std::string all = including("compute_kernel_api.h");
+  for (const std::string& name : names)
+    if (name.starts_with("eltwise_unary/"))
+      all += including(name);
+  compute["eltwise_unary/sfpu_split_includes.h"] = all;
+  for (const auto& [other, name] : kOtherNames)
+    compute[other] = including(name);
+
+  Headers headers = {{"tilewright/sfpu_functions.h", functionNumbers()},
+                     {"compute_kernel_api.h", including("compute_kernel_api.h")}};
+  for (const auto& [name, text] : compute) {
+    headers["api/compute/" + name] = text;
+    names.insert(name);
   }
-  for (auto& [path, text] : headers)
-    text = concat("#pragma once\n#include \"tilewright/compute.h\"\nnamespace ckernel {\n", text,
-                  "}\n");
+  for (const std::string& name : names)
+    headers["compute_kernel_api/" + name] = including(name);
   return headers;
 }
 

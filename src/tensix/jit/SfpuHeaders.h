@@ -1,4 +1,5 @@
-// The kernel headers of the SFPU functions, written from the table of tile functions.
+// The compute headers that exist only inside the JIT: those of the SFPU functions, written from the
+// table of tile functions, and the paths by which other generations of the API know each header.
 #pragma once
 
 #include <map>
@@ -6,7 +7,7 @@
 
 namespace tw::tensix {
 
-/// Text by path under api/compute/.
-std::map<std::string, std::string> sfpuHeaders();
+/// Text by path under device/metalium/.
+std::map<std::string, std::string> generatedComputeHeaders();
 
 } // namespace tw::tensix

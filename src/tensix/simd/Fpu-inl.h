@@ -23,17 +23,20 @@ struct Multiplier {
   static constexpr uint32_t kHighB = 0xFFFE0000;  ///< Six.
   static constexpr uint32_t kWholeA = 0xFFFFC000; ///< The last bit of a TF32 is never used.
 
-  explicit Multiplier(MathFidelity fidelity)
-      : maskA(fidelity == MathFidelity::LoFi ? kHighA : kWholeA),
-        maskB(fidelity <= MathFidelity::HiFi2 ? kHighB : kTf32Bits),
-        dropsLowProduct(fidelity == MathFidelity::HiFi3) {}
+  explicit Multiplier(const Command& command) {
+    if (command.exact)
+      return;
+    maskA = command.fidelity == MathFidelity::LoFi ? kHighA : kWholeA;
+    maskB = command.fidelity <= MathFidelity::HiFi2 ? kHighB : kTf32Bits;
+    dropsLowProduct = command.fidelity == MathFidelity::HiFi3;
+  }
 
   static HWY_INLINE Floats lowPart(Floats value, uint32_t high) {
     const Floats low = hn::Sub(value, keepBits(value, high));
     return hn::IfThenElseZero(hn::Eq(low, low), low); // An infinity has none.
   }
 
-  /// Exact: the two factors have at most 21 significant bits between them.
+  /// Exact where the factors are cut: they have at most 21 significant bits between them.
   HWY_INLINE Floats operator()(Floats srcA, Floats srcB) const {
     const Floats a = keepBits(srcA, maskA);
     const Floats b = keepBits(srcB, maskB);
@@ -42,73 +45,95 @@ struct Multiplier {
                            : whole;
   }
 
-  uint32_t maskA;
-  uint32_t maskB;
-  bool dropsLowProduct;
+  uint32_t maskA = kAllBits;
+  uint32_t maskB = kAllBits;
+  bool dropsLowProduct = false;
 };
 
 inline void unpack(const std::byte* tile, DataFormat format, uint32_t mask, float* out) {
-  withSource(tile, format, [&](auto source) HWY_ATTR {
+  withSource(tile, format, kAllBits, [&](auto source) HWY_ATTR {
     forEachVector([&](size_t i) HWY_ATTR { store(keepBits(source(i), mask), out + i); });
   });
 }
 
-inline void transposeInto(const float* tile, float* out) {
+inline void transposeInto(const float* tile, float* out, uint32_t how = abi::kTranspose) {
   for (uint32_t face = 0; face < 4; ++face) {
     const float* from = tile + size_t{256} * face;
-    float* to = out + size_t{256} * (face % 2 * 2 + face / 2);
+    float* to = out + size_t{256} * (how & abi::kTransposeFaces ? face % 2 * 2 + face / 2 : face);
+    if ((how & abi::kTransposeWithinFaces) == 0) {
+      std::copy_n(from, kFaceSide * kFaceSide, to);
+      continue;
+    }
     for (size_t row = 0; row < kFaceSide; ++row)
       for (size_t column = 0; column < kFaceSide; ++column)
         to[column * kFaceSide + row] = from[row * kFaceSide + column];
   }
 }
 
-/// Repeats a part of the tile over the whole of `out`.
-inline void spread(const std::byte* tile, DataFormat format, abi::Part part, float* out) {
-  withSource(tile, format, [&](auto source) HWY_ATTR {
+/// Repeats the command's part of a tile over the whole of `out`.
+inline void spread(const Command& command, const std::byte* tile, DataFormat format, uint32_t bits,
+                   float* out) {
+  const abi::Part part = command.part;
+  const uint32_t repeatedRow = command.words[2];
+  withSource(tile, format, bits, [&](auto source) HWY_ATTR {
     for (uint32_t row = 0; row < kTileSide; ++row) {
       const Floats first =
           splat(hn::GetLane(source(part == abi::Part::Column ? tileOffset(row, 0) : 0)));
       for (uint32_t column = 0; column < kTileSide; column += kLanes) {
         const bool wholeRow = part == abi::Part::Row || part == abi::Part::Whole;
-        store(wholeRow ? source(tileOffset(part == abi::Part::Row ? 0 : row, column)) : first,
+        store(wholeRow ? source(tileOffset(part == abi::Part::Row ? repeatedRow : row, column))
+                       : first,
               out + tileOffset(row, column));
       }
     }
   });
 }
 
+template <typename Value>
+HWY_INLINE void addOrWriteSlot(const Command& command, Value value) {
+  const Float32Tile held = {command.out};
+  if (command.accumulate)
+    writeSlot(command, [&](size_t i) HWY_ATTR { return hn::Add(held(i), value(i)); });
+  else
+    writeSlot(command, value);
+}
+
 template <typename A, typename B>
 HWY_INLINE void elementwise(const Command& command, A a, B b) {
-  if (command.op == abi::FpuOp::Add) {
-    writeSlot(command, [&](size_t i) HWY_ATTR { return hn::Add(a(i), b(i)); });
-  } else if (command.op == abi::FpuOp::Sub) {
-    writeSlot(command, [&](size_t i) HWY_ATTR { return hn::Sub(a(i), b(i)); });
-  } else if (const Multiplier multiply(command.fidelity); command.accumulate) {
-    const Float32Tile held = {command.out};
-    writeSlot(command, [&](size_t i) HWY_ATTR { return hn::Add(held(i), multiply(a(i), b(i))); });
-  } else {
-    writeSlot(command, [&](size_t i) HWY_ATTR { return multiply(a(i), b(i)); });
+  if (command.op == abi::FpuOp::Mul) {
+    const Multiplier multiply(command);
+    addOrWriteSlot(command, [&](size_t i) HWY_ATTR { return multiply(a(i), b(i)); });
+    return;
   }
+  const Words sign = word(command.op == abi::FpuOp::Sub ? 0x80000000 : 0);
+  addOrWriteSlot(command, [&](size_t i) HWY_ATTR {
+    return hn::Add(a(i), floatsOf(hn::Xor(bitsOf(b(i)), sign)));
+  });
 }
 
 inline void runElementwise(const Command& command) {
-  withSource(command.a, command.formatA, [&](auto a) HWY_ATTR {
+  const uint32_t bits = sourceBits(command);
+  withSource(command.a, command.formatA, bits, [&](auto a) HWY_ATTR {
     if (command.part == abi::Part::Whole) {
-      withSource(command.b, command.formatB, [&](auto b) HWY_ATTR { elementwise(command, a, b); });
+      withSource(command.b, command.formatB, bits,
+                 [&](auto b) HWY_ATTR { elementwise(command, a, b); });
       return;
     }
     HWY_ALIGN float b[kTileElements];
-    spread(command.b, command.formatB, command.part, b);
+    spread(command, command.b, command.formatB, bits, b);
     elementwise(command, a, Float32Tile{reinterpret_cast<const std::byte*>(b)});
   });
 }
 
-/// out = (adds ? out : 0) + left x right, each sum in the order of K. The products are exact, so a
-/// fused multiply-add gives the same bits as a separate one.
-inline void tileProduct(const float* HWY_RESTRICT left, const float* HWY_RESTRICT right,
-                        float* HWY_RESTRICT out, bool adds, bool wide) {
+/// out = (adds ? out : 0) + left x right, each sum in the order of K. The products of cut operands
+/// are exact, so for them a `Fused` multiply-add gives the same bits as a separate one.
+template <bool Fused>
+void tileProduct(const float* HWY_RESTRICT left, const float* HWY_RESTRICT right,
+                 float* HWY_RESTRICT out, bool adds, bool wide) {
   constexpr uint32_t kRows = kLanes == 16 ? 8 : 4; // As many sums as leave registers for operands.
+  const auto multiplyAdd = [](Floats a, Floats b, Floats sum) HWY_ATTR {
+    return Fused ? hn::MulAdd(a, b, sum) : hn::Add(hn::Mul(a, b), sum);
+  };
   constexpr size_t kRightFace = tileOffset(0, kFaceSide);
   for (uint32_t row = 0; row < kTileSide; row += kRows) {
     for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
@@ -129,8 +154,8 @@ inline void tileProduct(const float* HWY_RESTRICT left, const float* HWY_RESTRIC
 #pragma unroll
           for (size_t r = 0; r < kRows; ++r) {
             const Floats factor = splat(a[r * kFaceSide + k]);
-            sums[r][0] = hn::MulAdd(factor, b0, sums[r][0]);
-            sums[r][1] = hn::MulAdd(factor, b1, sums[r][1]);
+            sums[r][0] = multiplyAdd(factor, b0, sums[r][0]);
+            sums[r][1] = multiplyAdd(factor, b1, sums[r][1]);
           }
         }
       }
@@ -152,27 +177,28 @@ inline void threePhaseProduct(const float* left, const float* right, float* out,
     store(hn::Neg(Multiplier::lowPart(load(left + i), Multiplier::kHighB)), lowLeft + i);
     store(Multiplier::lowPart(load(right + i), Multiplier::kHighA), lowRight + i);
   });
-  tileProduct(left, right, out, adds, true);
-  tileProduct(lowLeft, lowRight, out, true, wide);
+  tileProduct<true>(left, right, out, adds, true);
+  tileProduct<true>(lowLeft, lowRight, out, true, wide);
 }
 
 inline void runMatmul(const Command& command) {
-  const Multiplier multiplier(command.fidelity);
+  const Multiplier multiplier(command);
+  const auto cutProduct = multiplier.dropsLowProduct ? threePhaseProduct : tileProduct<true>;
+  const auto product = command.exact ? tileProduct<false> : cutProduct;
   HWY_ALIGN float left[kTileElements];
   HWY_ALIGN float right[kDstSlots][kTileElements];
   for (size_t column = 0; column < command.columns; ++column) {
-    const std::byte* tile = command.b + column * info(command.formatB).tileBytes;
-    unpack(tile, command.formatB, multiplier.maskA, command.transposed ? left : right[column]);
-    if (command.transposed)
+    const std::byte* tile = command.b + column * command.words[1];
+    unpack(tile, command.formatB, multiplier.maskA, command.transposes ? left : right[column]);
+    if (command.transposes)
       transposeInto(left, right[column]);
   }
   for (size_t row = 0; row < command.rows; ++row) {
     unpack(command.a + row * command.words[0], command.formatA, multiplier.maskB, left);
     for (size_t column = 0; column < command.columns; ++column) {
       const size_t index = row * command.columns + column;
-      (multiplier.dropsLowProduct ? threePhaseProduct : tileProduct)(
-          left, right[column], reinterpret_cast<float*>(command.out + index * kSlotBytes),
-          (command.accumulate >> index & 1) != 0, command.wideDst);
+      product(left, right[column], reinterpret_cast<float*>(command.out + index * kSlotBytes),
+              (command.accumulate >> index & 1) != 0, command.wideDst);
     }
   }
 }
@@ -221,7 +247,7 @@ HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combin
     foldRows(tile, combine, folded);
 
   float scaler = 0;
-  withSource(command.b, command.formatB,
+  withSource(command.b, command.formatB, sourceBits(command),
              [&](auto source) HWY_ATTR { scaler = hn::GetLane(source(0)); });
   uint32_t count = kTileSide;
   if (command.part == abi::Part::Element) { // Two passes on the chip, and each of them scales.
@@ -249,12 +275,12 @@ HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combin
 inline void runReduce(const Command& command) {
   if (command.op == abi::FpuOp::Max)
     reduceWith(
-        command, kTf32Bits,
+        command, sourceBits(command),
         [](Floats a, Floats b) HWY_ATTR { return hn::IfThenElse(hn::Lt(a, b), b, a); },
         [](float a, float b) { return a < b ? b : a; });
   else // The tile is multiplied by the scaler, so it loses what SrcA loses in a product.
     reduceWith(
-        command, Multiplier(command.fidelity).maskA,
+        command, Multiplier(command).maskA,
         [](Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); },
         [](float a, float b) { return a + b; });
 }
@@ -266,28 +292,31 @@ void widen(const std::byte* tile, std::byte* slot) {
 }
 
 /// An integer lies in its slot as raw bits.
-inline void runCopy(const Command& command) {
+inline void copyToSlot(const Command& command) {
   const uint32_t bytes = info(command.formatA).elementBytes;
   if (isInteger(command.formatA))
     (bytes == 4 ? widen<uint32_t> : (bytes == 2 ? widen<uint16_t> : widen<uint8_t>))(command.a,
                                                                                      command.out);
   else if (command.formatA == DataFormat::Float32)
-    writeSlot(command, Float32Tile{command.a, command.direct ? 0xFFFFFFFF : kTf32Bits});
+    writeSlot(command, Float32Tile{command.a, sourceBits(command)});
   else
-    unpack(command.a, command.formatA, 0xFFFFFFFF, reinterpret_cast<float*>(command.out));
+    unpack(command.a, command.formatA, kAllBits, reinterpret_cast<float*>(command.out));
 }
 
-inline void runRearrangement(const Command& command) {
+/// A copy, which may transpose or broadcast.
+inline void runCopy(Command command) {
   auto* out = reinterpret_cast<float*>(command.out);
-  if (command.op == abi::FpuOp::Broadcast) {
-    spread(command.a, command.formatA, command.part, out);
-  } else {
-    HWY_ALIGN float tile[kTileElements];
-    unpack(command.a, command.formatA, 0xFFFFFFFF, tile);
-    transposeInto(tile, out);
+  if (command.part == abi::Part::Whole && command.transposes == 0) {
+    copyToSlot(command);
+    return;
   }
-  if (command.formatA == DataFormat::Float32)
-    writeSlot(command, Float32Tile{command.out});
+  HWY_ALIGN float tile[kTileElements];
+  command.out = reinterpret_cast<std::byte*>(tile);
+  copyToSlot(command);
+  if (command.transposes != 0)
+    transposeInto(tile, out, command.transposes);
+  else
+    spread(command, command.out, DataFormat::Float32, kAllBits, out);
 }
 
 inline void runFpu(const Command& command) {
@@ -295,11 +324,9 @@ inline void runFpu(const Command& command) {
   case abi::FpuOp::None:
     break;
   case abi::FpuOp::Copy:
-    runCopy(command);
-    break;
   case abi::FpuOp::Transpose:
   case abi::FpuOp::Broadcast:
-    runRearrangement(command);
+    runCopy(command);
     break;
   case abi::FpuOp::Add:
   case abi::FpuOp::Sub:

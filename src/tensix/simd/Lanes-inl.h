@@ -42,6 +42,7 @@ HWY_INLINE void forEachVector(Body body) {
     body(i);
 }
 
+inline constexpr uint32_t kAllBits = 0xFFFFFFFF;
 inline constexpr uint32_t kTf32Bits = 0xFFFFE000;
 
 /// To nearest even. Every NaN becomes the same one, whichever operand it came from.
@@ -79,16 +80,21 @@ struct BFloat16Tile {
 
 struct Float32Tile {
   const std::byte* bytes;
-  uint32_t mask = 0xFFFFFFFF;
+  uint32_t mask = kAllBits;
 
   HWY_INLINE Floats operator()(size_t index) const {
     return keepBits(load(reinterpret_cast<const float*>(bytes) + index), mask);
   }
 };
 
-/// Calls `use` with a reader of the tile as SrcA or SrcB would hold it.
+/// The bits of a float32 that survive the way to the command's engine.
+inline uint32_t sourceBits(const Command& command) {
+  return command.exact || command.direct ? kAllBits : kTf32Bits;
+}
+
+/// Calls `use` with a reader of the tile. Of a float32, only `bits` arrive.
 template <typename Use>
-HWY_INLINE void withSource(const std::byte* tile, DataFormat format, Use use) {
+HWY_INLINE void withSource(const std::byte* tile, DataFormat format, uint32_t bits, Use use) {
   if (format == DataFormat::BFloat16) {
     use(BFloat16Tile{tile});
     return;
@@ -98,7 +104,7 @@ HWY_INLINE void withSource(const std::byte* tile, DataFormat format, Use use) {
     decodeBlockFloat(tile, format, decoded);
     tile = reinterpret_cast<const std::byte*>(decoded);
   }
-  use(Float32Tile{tile, kTf32Bits});
+  use(Float32Tile{tile, bits});
 }
 
 /// Sets the command's slot to `value(index)`, rounded to DST's width.

@@ -12,6 +12,8 @@
 #include "tensix/simd/Lanes-inl.h"
 
 #include <algorithm>
+#include <cstring>
+#include <random>
 #include <vector>
 
 HWY_BEFORE_NAMESPACE();
@@ -45,11 +47,26 @@ HWY_INLINE Floats logistic(Floats x) {
 
 using SfpuKernel = void (*)(const Command&);
 
-inline void evaluateIntegers(const Command& command) {
-  const auto evaluate = tileFunctions()[command.function].evaluateIntegers;
+inline void evaluateWords(const Command& command) {
+  const TileFunction& function = tileFunctions()[command.function];
   const auto* a = reinterpret_cast<const uint32_t*>(command.a);
   const auto* b = reinterpret_cast<const uint32_t*>(command.b);
-  std::transform(a, a + kTileElements, b, reinterpret_cast<uint32_t*>(command.out), evaluate);
+  const auto* c = reinterpret_cast<const uint32_t*>(command.c);
+  auto* out = reinterpret_cast<uint32_t*>(command.out);
+  const uint32_t kept = command.formatA == DataFormat::UInt16 ? 0xFFFF : kAllBits;
+  for (size_t i = 0; i < kTileElements; ++i)
+    out[i] = function.evaluateWords(a[i], b[i], c[i], command.words[0], command.words[1]) & kept;
+  if (function.gives == TileFunction::Values::Floats)
+    writeSlot(command, Float32Tile{command.out});
+}
+
+/// The last parameter seeds the tile.
+inline void evaluateRandom(const Command& command) {
+  std::generate_n(reinterpret_cast<uint32_t*>(command.out), kTileElements,
+                  std::mt19937(command.words[2]));
+  Command fromBits = command;
+  fromBits.a = command.out;
+  evaluateWords(fromBits);
 }
 
 inline void evaluateByElement(const Command& command) {
@@ -71,18 +88,23 @@ inline void evaluateByElement(const Command& command) {
 inline std::vector<SfpuKernel> makeSfpuKernels() {
   std::vector<SfpuKernel> kernels;
   for (const TileFunction& function : tileFunctions())
-    kernels.push_back(function.evaluateIntegers ? evaluateIntegers : evaluateByElement);
+    kernels.push_back(function.evaluateWords ? evaluateWords : evaluateByElement);
+  kernels[indexOf(*findTileFunction("rand"))] = evaluateRandom;
+  kernels[indexOf(*findTileFunction("copy"))] = [](const Command& command) {
+    std::memmove(command.out, command.a, kSlotBytes);
+  };
 #define TW_SIMD_FORM(name, expression)                                                             \
   kernels[indexOf(*findTileFunction(name))] = [](const Command& command) HWY_ATTR {                \
     const Float32Tile first = {command.a};                                                         \
     const Float32Tile second = {command.b};                                                        \
     [[maybe_unused]] const Floats p = floatsOf(word(command.words[0]));                            \
     writeSlot(command, [&](size_t i) HWY_ATTR {                                                    \
-      const Floats a = first(i);                                                                   \
+      [[maybe_unused]] const Floats a = first(i);                                                  \
       [[maybe_unused]] const Floats b = second(i);                                                 \
       return expression;                                                                           \
     });                                                                                            \
   }
+  TW_SIMD_FORM("fill", p);
   TW_SIMD_FORM("add", hn::Add(a, b));
   TW_SIMD_FORM("sub", hn::Sub(a, b));
   TW_SIMD_FORM("mul", hn::Mul(a, b));
@@ -101,6 +123,7 @@ inline std::vector<SfpuKernel> makeSfpuKernels() {
   TW_SIMD_FORM("sqrt", hn::Sqrt(a));
   TW_SIMD_FORM("rsqrt", hn::Div(splat(1), hn::Sqrt(a)));
   TW_SIMD_FORM("exp", exponential(a));
+  TW_SIMD_FORM("exp_scaled", exponential(hn::Mul(a, p)));
   TW_SIMD_FORM("sigmoid", logistic(a));
   TW_SIMD_FORM("silu", hn::Mul(a, logistic(a)));
 #undef TW_SIMD_FORM
@@ -109,7 +132,17 @@ inline std::vector<SfpuKernel> makeSfpuKernels() {
 
 inline void runSfpu(const Command& command) {
   static const std::vector<SfpuKernel> kernels = makeSfpuKernels();
-  kernels[command.function](command);
+  if (command.part == abi::Part::Whole) {
+    kernels[command.function](command);
+    return;
+  }
+  HWY_ALIGN std::byte result[kSlotBytes];
+  Command whole = command;
+  whole.out = result;
+  kernels[command.function](whole);
+  constexpr size_t kFaceBytes = kSlotBytes / 4;
+  for (const size_t face : {0, command.part == abi::Part::Row ? 1 : 2})
+    std::memcpy(command.out + face * kFaceBytes, result + face * kFaceBytes, kFaceBytes);
 }
 
 } // namespace tw::tensix::HWY_NAMESPACE

@@ -5,13 +5,10 @@
 
 namespace ckernel {
 
-/// A matmul takes its first operand in SrcB, and so asks for `Reverse`.
-enum class SrcOrder : uint8_t { Regular, Reverse };
-
 template <SrcOrder Order = SrcOrder::Regular>
 ALWI void compute_kernel_hw_startup(uint32_t a, uint32_t b, uint32_t out) {
   constexpr bool reverse = Order == SrcOrder::Reverse;
-  tw::host::computeStartup(reverse ? b : a, reverse ? a : b, out);
+  tw::host::computeStartup(reverse ? b : a, reverse ? a : b, out, tw::abi::Startup::Once);
 }
 
 ALWI void compute_kernel_hw_startup(uint32_t in, uint32_t out) {

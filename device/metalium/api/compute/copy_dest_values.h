@@ -1,15 +1,16 @@
-// From one slot of DST to another.
+// From one slot of DST to another. The oldest form, with no template argument, is left out: its
+// two arguments changed places between releases.
 #pragma once
 
-#include "tilewright/compute.h"
+#include "tilewright/sfpu.h"
 
 namespace ckernel {
 
-ALWI void copy_dest_values_init() { MATH(tw::host::sfpuInit(tw::abi::kSfpuCopy)); }
+ALWI void copy_dest_values_init() { tw::sfpuInit(tw::sfpu::copy); }
 
 template <DataFormat Format>
 ALWI void copy_dest_values(uint32_t from, uint32_t to) {
-  MATH(tw::host::sfpuRun(tw::abi::kSfpuCopy, to, from, 0, 0));
+  tw::sfpuRun(tw::sfpu::copy, to, from);
 }
 
 } // namespace ckernel

@@ -1,18 +1,23 @@
 // Sets every element of a slot of DST.
 #pragma once
 
-#include "tilewright/compute.h"
+#include "tilewright/sfpu.h"
 
 namespace ckernel {
 
-ALWI void fill_tile_init() { MATH(tw::host::sfpuInit(tw::abi::kSfpuFill)); }
+ALWI void fill_tile_init() { tw::sfpuInit(tw::sfpu::fill); }
 
 ALWI void fill_tile_bitcast(uint32_t dst, uint32_t bits) {
-  MATH(tw::host::sfpuInPlace(tw::abi::kSfpuFill, dst, bits, 0, 0));
+  tw::sfpuInPlace(tw::sfpu::fill, dst, bits);
 }
 
 ALWI void fill_tile(uint32_t dst, float value) {
   fill_tile_bitcast(dst, __builtin_bit_cast(uint32_t, value));
+}
+
+template <DataFormat Format = DataFormat::Int32>
+ALWI void fill_tile_int(uint32_t dst, uint32_t value) {
+  tw::sfpuInPlace(tw::sfpu::fill_int | tw::integersOf<Format>(), dst, value);
 }
 
 } // namespace ckernel
