@@ -182,7 +182,7 @@ void printDst(Processor& self, uint32_t slot, uint32_t byFace) {
   self.machine->executor.join(self.core->worker);
   // Once it has committed, math sees the section that it has just filled.
   const uint64_t turn = unit.committed - (unit.mathHoldsDst || unit.committed == 0 ? 0 : 1);
-  const bool written = (unit.section(turn).written >> slot & 1) != 0;
+  const bool written = (unit.section(turn).slots.written >> slot & 1) != 0;
   const bool integers = unit.srcA && isInteger(unit.srcA->format);
   const DataFormat format = integers ? DataFormat::Int32 : DataFormat::Float32;
 
