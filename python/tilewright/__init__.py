@@ -6,7 +6,7 @@ import ctypes
 ctypes.CDLL("libstdc++.so.6")
 
 from tilewright._errors import Error  # noqa: E402
-from tilewright._launch import last_run  # noqa: E402
+from tilewright._profile import last_run, timeline  # noqa: E402
 
 __version__ = "0.1.0"
-__all__ = ["Error", "__version__", "last_run"]
+__all__ = ["Error", "__version__", "last_run", "timeline"]

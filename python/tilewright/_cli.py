@@ -9,8 +9,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tilewright import __version__
+from tilewright._errors import Error
 from tilewright._overrides import overrides
+from tilewright._profile.recording import recording
 from tilewright._script import run_script
+from tilewright._trace import EVENT_CATEGORIES
 
 
 def _at_least(least: int) -> Callable[[str], int]:
@@ -29,12 +32,30 @@ def _grid(text: str) -> tuple[int, int]:
     return first, second
 
 
+def _categories(text: str) -> set[str]:
+    names = {name.strip() for name in text.split(",")}
+    if unknown := names - {"all", *EVENT_CATEGORIES}:
+        raise argparse.ArgumentTypeError(
+            f"{min(unknown)!r} is not one of {', '.join(EVENT_CATEGORIES)} and all"
+        )
+    return set(EVENT_CATEGORIES) if "all" in names else names
+
+
 _NO_EFFECT = "accepted for compatibility; no effect"
-_NO_TRACE = "accepted for compatibility; no trace is written"
 _FLAGS: dict[str, dict[str, Any]] = {
     "--chip": {"choices": ("wormhole", "blackhole"), "help": "the chip to simulate"},
     "--exact": {"action": "store_true", "help": "compute without the chip's rounding"},
     "--check-values": {"action": "store_true", "help": "trace NaNs and unwritten output pages"},
+    "--report": {"metavar": "FILE", "help": "write a page that shows where the time goes"},
+    "--perfetto": {"metavar": "FILE", "help": "write a trace for the Perfetto UI"},
+    "--trace": {
+        "nargs": "?",
+        "const": "trace.jsonl",
+        "metavar": "FILE",
+        "help": "write events as JSON Lines (default: trace.jsonl)",
+    },
+    "--trace-events": {"type": _categories, "metavar": "LIST", "help": "keep only these events"},
+    "--no-trace-events": {"type": _categories, "metavar": "LIST", "help": "drop these events"},
     "--grid": {"type": _grid, "metavar": "A,B", "help": 'what grid="full" means'},
     "--max-l1": {"type": _at_least(1), "metavar": "BYTES", "help": "the L1 budget of a node"},
     "--max-dfbs": {"type": _at_least(0), "metavar": "N", "help": "warn above N declared buffers"},
@@ -43,9 +64,6 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--backend": {"choices": ("python", "emule"), "help": _NO_EFFECT},
     "--no-float32-promotion": {"action": "store_true", "help": _NO_EFFECT},
     "--dry-run": {"action": "store_true", "help": _NO_EFFECT},
-    "--trace": {"nargs": "?", "const": "", "metavar": "FILE", "help": _NO_TRACE},
-    "--trace-events": {"metavar": "LIST", "help": _NO_TRACE},
-    "--no-trace-events": {"metavar": "LIST", "help": _NO_TRACE},
 }
 
 
@@ -81,6 +99,30 @@ def _split(words: Sequence[str]) -> tuple[list[str], str | None, list[str]]:
     return own, script, passed
 
 
+def _choose_outputs(
+    parser: argparse.ArgumentParser, flags: argparse.Namespace, script: str
+) -> None:
+    if flags.trace_events and flags.no_trace_events:
+        parser.error("--trace-events and --no-trace-events are mutually exclusive")
+    if (flags.trace_events or flags.no_trace_events) and flags.trace is None:
+        parser.error(f"--{'' if flags.trace_events else 'no-'}trace-events requires --trace")
+    for path in (flags.report, flags.perfetto, flags.trace):
+        if path and (path.endswith(".py") or os.path.realpath(path) == os.path.realpath(script)):
+            parser.error(f"an output would overwrite '{path}', which is a script's name")
+    try:
+        if flags.report is not None:
+            recording.want_page("--report", flags.report, os.path.basename(script))
+        if flags.perfetto is not None:
+            recording.want_trace("--perfetto", flags.perfetto)
+        if flags.trace is not None:
+            kept = flags.trace_events or set(EVENT_CATEGORIES) - (flags.no_trace_events or set())
+            recording.want_event_log("--trace", flags.trace, kept)
+        recording.read_variables(os.path.basename(script))
+    except Error as error:
+        recording.abandon()
+        parser.exit(2, f"{parser.prog}: {error}\n")
+
+
 def _run(command: str, words: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog=command,
@@ -100,8 +142,7 @@ def _run(command: str, words: Sequence[str]) -> int:
     except OSError as error:
         parser.exit(2, f"{command}: error: cannot read the script '{script}': {error.strerror}\n")
 
-    if (flags.trace, flags.trace_events, flags.no_trace_events) != (None, None, None):
-        print(f"{command}: warning: tracing is not supported; no trace is written", file=sys.stderr)
+    _choose_outputs(parser, flags, script)
     if flags.chip:
         os.environ["TILEWRIGHT_CHIP"] = flags.chip
     overrides.exact = flags.exact
@@ -110,7 +151,13 @@ def _run(command: str, words: Sequence[str]) -> int:
     overrides.max_l1 = flags.max_l1
     overrides.max_dfbs = flags.max_dfbs
     overrides.num_devices = flags.num_devices
-    return run_script(script, source, arguments)
+    try:
+        status = run_script(script, source, arguments)
+    except SystemExit as stop:
+        if recording.finish() or stop.code:
+            raise
+        return 1
+    return status if recording.finish() else 1
 
 
 def main() -> int:

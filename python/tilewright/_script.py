@@ -10,6 +10,7 @@ from types import ModuleType
 
 import _tilewright_ttnn_finder
 from tilewright._errors import Error
+from tilewright._profile.recording import recording
 
 
 def _install_modules(folder: str) -> None:
@@ -35,10 +36,12 @@ def run_script(script: str, source: bytes, arguments: Sequence[str]) -> int:
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except Error as error:
+        recording.failure = error
         sys.stdout.flush()
         print(error, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 1
     except Exception as error:
+        recording.failure = error
         sys.stdout.flush()
         frames = error.__traceback__.tb_next if error.__traceback__ else None
         sys.excepthook(type(error), error.with_traceback(frames), frames)

@@ -5,6 +5,14 @@
 #include "tensix/Noc.h"
 #include "trace/Report.h"
 
+#include <memory>
+
+namespace tw::trace {
+class Collector;
+struct Cursor;
+struct SiteTally;
+} // namespace tw::trace
+
 namespace tw::tensix {
 
 class Buffer;
@@ -44,22 +52,35 @@ struct TimedTransfer {
 
 class Recorder {
 public:
-  explicit Recorder(Machine& machine) : machine(machine) {}
+  explicit Recorder(Machine& machine);
+  ~Recorder();
 
   /// After the kernels have been loaded, and before any runs.
   void start();
   /// Before the processor's clock moves on to `until`.
-  void stalls(const Processor& processor, Cycles until, Stall cause, const CircularBuffer* buffer) {
-  }
-  /// After a push (`pages` > 0) or a pop, at the processor's clock.
+  void stalls(const Processor& processor, Cycles until, Stall cause, const CircularBuffer* buffer);
   void bufferChanged(const Processor& processor, const CircularBuffer& buffer, int32_t pages) {}
   void transferred(const Processor& issuer, const TimedTransfer& transfer);
-  void ended(const Processor& processor) {}
+  void ended(const Processor& processor);
   /// After the last processor has ended.
   void finish();
 
 private:
+  /// It sees every call that a kernel makes; see api/HostCalls.cpp.
+  friend class CallObserver;
+
+  void describeProgram();
+  void addTracks();
+  void describeSite(const Processor& processor, uint32_t site);
+  // These three are in RecorderInline.h.
+  inline trace::Cursor& cursorOf(const Processor& processor) const;
+  inline trace::SiteTally& siteOf(const Processor& processor, uint32_t site);
+  inline uint32_t numberOf(const CircularBuffer& buffer) const;
+
   Machine& machine;
+  std::unique_ptr<trace::Collector> collector;
+  std::vector<trace::Cursor*> cursors; ///< By node of the grid, then by kind of processor.
+  std::vector<bool> targets;           ///< By worker: whether a transfer has reached its L1.
 };
 
 } // namespace tw::tensix

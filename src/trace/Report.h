@@ -1,23 +1,59 @@
-// What a launch measured.
+// The event stream of a launch. A simulator fills it, and every profiler is a view of it.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <string>
+#include "trace/Timeline.h"
+#include "trace/Totals.h"
 
 namespace tw::trace {
 
+/// False in a build with TTLANG_ENABLE_PERF_TRACE=OFF. Its reports have no threads, tracks or
+/// timelines, nor anything that refers to them.
+inline constexpr bool kEnabled = TW_PERF_TRACE;
+
+struct Tensor {
+  std::string name;
+  uint32_t pageBytes = 0;
+};
+
 struct Report {
   std::string name;
+  SourceLocation location;
   std::string chip;
-  uint32_t nodes = 0;
-  uint64_t cycles = 0; ///< From the launch until the last processor ends.
+  Cycles cycles = 0; ///< From the launch until the last processor ends.
   double clockGhz = 1;
-  uint64_t dramBytesRead = 0;
-  uint64_t dramBytesWritten = 0;
-  std::map<std::string, std::string> sources; ///< The C++ that ran, by kernel name.
+  Floorplan floorplan;
+  std::vector<Node> nodes; ///< Those that have a kernel.
+  std::vector<Kernel> kernels;
+  std::vector<Tensor> tensors;
+  Traffic traffic;
+
+  std::vector<Thread> threads;
+  std::vector<Track> tracks; ///< Node by node.
+  std::vector<Line> lines;
+  std::vector<Site> sites;
+  std::vector<Zone> zones;
+  std::vector<Buffer> buffers;
+  std::vector<Use> uses;
+  std::vector<Link> links;
+  std::vector<Bank> banks;
+  std::vector<Place> l1Targets; ///< The nodes whose L1 a transfer has read or written.
+
+  bool hasTimelines = false;
+  std::vector<Timeline> timelines; ///< By track.
 
   double seconds() const { return static_cast<double>(cycles) / (clockGhz * 1e9); }
+  /// The part of the launch that these cycles are.
+  double share(double part) const { return cycles == 0 ? 0 : part / static_cast<double>(cycles); }
+  double load(const Bank& bank) const {
+    return share(static_cast<double>(bank.bytes) / bank.bytesPerCycle);
+  }
+  const Kernel& kernelOf(uint32_t thread) const { return kernels[threads[thread].kernel]; }
+  /// Summed over the thread's tracks.
+  StateCycles cyclesOf(uint32_t thread) const;
+  /// The cycles that were spent waiting in a buffer's `Reserve` or `Wait`.
+  Cycles stalledOn(uint32_t buffer, Action action) const;
+  /// The first use of this kind, or null.
+  const Use* useOf(uint32_t buffer, Action action) const;
   std::string summary() const;
 };
 

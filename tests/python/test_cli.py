@@ -48,6 +48,7 @@ def report(run):
 def test_defaults(launch):
     assert report(launch("tilewright run job.py")) == {
         **dict.fromkeys(["grid", "max_l1", "max_dfbs", "num_devices"]),
+        **dict.fromkeys(["exact", "check_values"], False),
         "argv": [],
         "arch": "wormhole_b0",
         "devices": (1, 1),
@@ -58,8 +59,8 @@ def test_defaults(launch):
 def test_flags_go_on_either_side_of_the_script(launch, line):
     run = launch(
         line.format(
-            "--chip blackhole --grid=2,3 --max-l1 4096 --max-dfbs 5 --num-devices 4 "
-            "--scheduler greedy --backend emule --no-float32-promotion --dry-run"
+            "--chip blackhole --grid=2,3 --max-l1 4096 --max-dfbs 5 --num-devices 4 --exact "
+            "--scheduler greedy --backend emule --no-float32-promotion --dry-run --check-values"
         ),
         TILEWRIGHT_CHIP="wormhole",
     )
@@ -69,6 +70,8 @@ def test_flags_go_on_either_side_of_the_script(launch, line):
         "max_l1": 4096,
         "max_dfbs": 5,
         "num_devices": 4,
+        "exact": True,
+        "check_values": True,
         "argv": [],
         "arch": "blackhole",
         "devices": (4, 4),
@@ -82,14 +85,17 @@ def test_other_arguments_reach_the_script_in_order(launch):
 
 
 @pytest.mark.parametrize(
-    "words", ["--trace job.py", "job.py --trace t.jsonl --trace-events dfb,copy"]
+    "words, file",
+    [("--trace job.py", "trace.jsonl"), ("job.py --trace t --trace-events dfb,copy", "t")],
 )
-def test_tracing_warns_once_and_writes_nothing(launch, tmp_path, words):
-    run = launch(f"tt-lang-sim {words}")
-    assert report(run)["argv"] == []
-    assert len(run.stderr.splitlines()) == 1
-    assert "no trace is written" in run.stderr
-    assert not list(tmp_path.glob("*.jsonl"))
+def test_the_trace_has_a_default_name(launch, tmp_path, words, file):
+    assert report(launch(f"tt-lang-sim {words}"))["argv"] == []
+    assert (tmp_path / file).read_text() == ""
+
+
+def test_an_output_may_be_a_stream(launch):
+    run = launch("tilewright run --report /dev/stdout job.py", "")
+    assert run.stdout.startswith("<!doctype html>")
 
 
 @pytest.mark.parametrize(
@@ -102,12 +108,20 @@ def test_tracing_warns_once_and_writes_nothing(launch, tmp_path, words):
         ("tt-lang-sim job.py --grid 0,4", "'0' is not a whole number of 1 or more"),
         ("tt-lang-sim job.py --chip grayskull", "invalid choice"),
         ("tt-lang-sim job.py --max-l1", "expected one argument"),
+        ("tt-lang-sim job.py --report no/page.html", "cannot write 'no/page.html': No such file"),
+        ("tt-lang-sim job.py --report page.html --perfetto bin", "not the name of a file"),
+        ("tt-lang-sim job.py --report out --trace ./out", "another output has taken"),
+        ("tt-lang-sim --report job.py job.py", "would overwrite 'job.py'"),
+        ("tt-lang-sim job.py --trace --trace-events dbf", "'dbf' is not one of operation"),
+        ("tt-lang-sim job.py --no-trace-events dfb", "--no-trace-events requires --trace"),
+        ("tt-lang-sim job.py --trace --trace-events dfb --no-trace-events copy", "exclusive"),
     ],
 )
-def test_bad_command_lines(launch, line, message):
+def test_bad_command_lines(launch, tmp_path, line, message):
     run = launch(line)
     assert (run.returncode, run.stdout) == (2, "")
     assert message in run.stderr
+    assert {path.name for path in tmp_path.iterdir()} == {"bin", "job.py"}
 
 
 def test_the_stand_in_wins_over_an_installed_ttnn(launch, tmp_path):

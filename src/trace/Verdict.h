@@ -1,0 +1,26 @@
+// What limits a launch, in plain words, and what to try.
+#pragma once
+
+#include "trace/Report.h"
+
+namespace tw::trace {
+
+/// How much of the launch the busiest resource of one kind was at work.
+struct Load {
+  std::string_view name;
+  double share = 0;
+};
+
+struct Verdict {
+  /// "dram", "network", "compute", "issue", "latency", "signals", "overlap", or "none" for a launch
+  /// in which nothing happens.
+  std::string_view limit = "none";
+  std::string headline;
+  std::string reason;
+  std::vector<std::string> advice;
+  std::vector<Load> loads;
+};
+
+Verdict judge(const Report& report);
+
+} // namespace tw::trace

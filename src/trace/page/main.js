@@ -1,0 +1,21 @@
+// Chooses the launch that the panels show: at first, the longest.
+
+function showLaunch(index) {
+  byId("launches").selectedIndex = index;
+  const launch = { ...readData(`launch-${index}`), ...run.launches[index] };
+  update({ launch, node: 0, line: null, range: [0, Math.max(launch.cycles, SHORTEST_RANGE)] });
+}
+
+document.title = `${run.title} · Tilewright`;
+byId("title").textContent = run.title;
+byId("failure").hidden = !run.failure;
+byId("failure").textContent = `The script failed:\n${run.failure}`;
+byId("nothing").hidden = run.launches.length > 0;
+byId("chooser").hidden = document.querySelector("main").hidden = run.launches.length === 0;
+
+const launchOption = ({ name, cycles }, i) =>
+  new Option(`${i + 1} of ${run.launches.length}: ${name}, ${counted(cycles, "cycle")}`);
+fill(byId("launches"), run.launches.map(launchOption));
+byId("launches").onchange = ({ target }) => showLaunch(target.selectedIndex);
+if (run.launches.length > 0)
+  showLaunch(run.launches.reduce((best, { cycles }, i) => (cycles > run.launches[best].cycles ? i : best), 0));
