@@ -61,6 +61,13 @@ public:
     return index < uses.size() ? &uses[index] : nullptr;
   }
 
+  /// What the pages hold, so that a check of values can leave padding out.
+  struct Contents {
+    DataFormat format = DataFormat::BFloat16;
+    bool tiled = true;
+    std::vector<uint32_t> shape;
+  } contents;
+
 private:
   std::shared_ptr<Device> owner;
   MemorySpace memory;

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "tensix/KernelImage.h"
-#include "tensix/Noc.h"
+#include "tensix/NocPort.h"
 #include "tensix/Recorder.h"
 #include "tensix/Scheduler.h"
-#include "tensix/Signals.h"
 #include "tensix/compute/ComputeUnit.h"
+#include "tensix/races/Word.h"
 
 #include <array>
 #include <optional>
+#include <unordered_map>
 
 namespace tw::tensix {
 
@@ -26,6 +27,7 @@ struct CircularBuffer {
   struct Side {
     uint32_t index = 0;   ///< The page that its pointer is at.
     uint32_t granted = 0; ///< Pages from there that it has reserved or waited for.
+    bool asks = false;    ///< It has reserved or waited at least once.
     Processor* owner = nullptr;
     uint32_t ownerSite = 0; ///< Where the owner first pushed or popped.
     uint8_t blocked = 0;    ///< A bit for each kind of processor that waits here.
@@ -35,53 +37,19 @@ struct CircularBuffer {
   uint32_t address = 0;
   uint32_t pageBytes = 0;
   uint32_t pages = 0;
-  uint32_t filled = 0;
+  uint32_t limit = 0; ///< The end of the memory that it lies in.
+  /// Below 0 if a tensor's pages have been popped without anybody having pushed them.
+  int64_t filled = 0;
+  uint64_t pushed = 0;
   uint32_t packCursor = 0;
   Side producer;
   Side consumer;
-  std::vector<Cycles> changedAt; ///< By page: when it was last pushed or popped.
+  /// A push or pop leaves one handover, at its last page. Its pages change hands again in order, so
+  /// the handover outlives the need for it.
+  std::vector<Handover> handovers;
+  std::vector<uint32_t> handoverOf; ///< By page.
 
   uint32_t pageAddress(uint32_t page) const { return address + page * pageBytes; }
-};
-
-/// Bytes of L1 that a transfer uses until a barrier says that it no longer does.
-struct InFlight {
-  uint32_t begin;
-  uint32_t end;
-  uint32_t site;
-};
-
-/// A processor's interface to one NoC. As an event, it hands its oldest transfer to the network.
-struct NocPort final : Event {
-  enum Kind : uint8_t { Read, Write, Atomic, KindCount };
-
-  struct Transfer {
-    Cycles issued = 0;
-    uint32_t site = 0;
-    Kind kind = Read;
-    Endpoint remote;
-    uint32_t bytes = 0;
-    /// For a multicast, or for any transfer that is a signal: the workers that receive it.
-    std::vector<uint8_t> workers;
-    bool multicast = false;
-    std::optional<Signal> signal;
-  };
-
-  void issue(Transfer&& transfer);
-  void fire(Cycles now) override;
-
-  Processor* owner = nullptr;
-  uint32_t noc = 0;
-  std::vector<Transfer> queued; ///< Issued, but not yet timed, from `next` on.
-  size_t next = 0;
-  std::array<uint32_t, KindCount> untimed = {};
-  const uint32_t* awaited = nullptr; ///< The count that the owner is blocked on.
-  std::array<Cycles, KindCount> completed = {};
-  Cycles writesSent = 0;
-  std::vector<InFlight> reads;
-  std::vector<InFlight> writes;
-  /// For each kind: where one was issued that no barrier has followed.
-  std::array<std::optional<uint32_t>, KindCount> outstanding;
 };
 
 /// Why a processor is blocked.
@@ -94,12 +62,15 @@ struct Wait {
     DstFree,
     DstCommitted,
     Semaphore,
-    Poll
+    Spin
   };
 
   Kind kind = Kind::Reserve;
   const CircularBuffer* buffer = nullptr;
   uint32_t pages = 0;
+  uint32_t address = 0; ///< Of the semaphore.
+  uint32_t value = 0;
+  bool atLeast = false;
 };
 
 struct Processor : guest::Context {
@@ -108,9 +79,7 @@ struct Processor : guest::Context {
   void blockUntil(const Wait& reason, Condition condition) {
     while (!condition()) {
       waiting = reason;
-      watchesWords = reason.kind >= Wait::Kind::Semaphore;
       scheduler->block();
-      watchesWords = false;
     }
   }
 
@@ -122,11 +91,16 @@ struct Processor : guest::Context {
     }
   }
 
+  uint32_t lane() const { return static_cast<uint32_t>(kind); }
+  Epoch epoch() const { return known.own[lane()]; }
+  /// The latest epoch of a lane that is ordered before what this processor does next.
+  Epoch knows(uint32_t node, uint32_t otherLane) const;
+
   /// Whoever takes over from `handover` is later than all that this processor has done so far.
   void handOver(Handover& handover) {
     handover.time = clock;
     handover.known = known;
-    ++known.own[static_cast<size_t>(kind)];
+    ++known.own[lane()];
   }
   void takeOver(const Handover& handover, Stall cause, const CircularBuffer* buffer = nullptr) {
     stallUntil(handover.time, cause, buffer);
@@ -136,6 +110,8 @@ struct Processor : guest::Context {
   /// The user's line for a site: the Python line, if the kernel was generated.
   SourceLocation locate(uint32_t where) const;
   const LineOrigin* originOf(uint32_t where) const;
+  /// `message` at the innermost of the user's lines for a site, then the calls that lead there.
+  std::vector<Note> notesAt(uint32_t where, std::string message) const;
   /// "kernel 'read' on node (1, 2)".
   std::string describe() const;
   [[noreturn]] void fault(const std::string& message, std::string hint = {},
@@ -155,11 +131,9 @@ struct Processor : guest::Context {
   /// The runtime arguments of this node, and the common ones.
   std::array<std::span<const uint32_t>, 2> arguments;
   Wait waiting;
-  bool watchesWords = false;
-  uint32_t heldValue = 0; ///< By the semaphore that it last waited on.
-  uint32_t awaitedValue = 0;
-  uint32_t idlePolls = 0;
-  uint64_t changesSeen = 0;
+  uint32_t callerSite = 0; ///< In kernel_main, of the call that has not yet returned; or 0.
+  Epoch signalsSent = 0;
+  uint64_t changesSeen = 0; ///< `Core::changes` at the latest turn of a spinning loop.
   std::array<NocPort, 2> ports;
   Task task; ///< Last, so that a parked fiber unwinds while the rest is intact.
 };
@@ -170,17 +144,34 @@ struct Core {
   /// "node (1, 2)".
   std::string describe() const;
 
-  /// Wakes whoever waits for a word of this core's L1.
-  void noteWordChanged(Cycles time) {
-    ++wordChanges;
-    wordChangedAt = std::max(wordChangedAt, time);
-    for (Processor& each : processors)
-      if (each.watchesWords)
-        each.scheduler->wake(each.task);
+  /// Wakes the processors whose bits are set.
+  void wake(uint8_t bits) {
+    for (; bits != 0; bits &= bits - 1) {
+      Processor& each = processors[std::countr_zero(bits)];
+      each.scheduler->wake(each.task);
+    }
+  }
+  /// Wakes whoever waits for bytes of this core's L1.
+  void noteChange() {
+    ++changes;
+    wake(spinners | watchers);
+  }
+  Word& wordAt(uint32_t address) {
+    return words.try_emplace(address, *this, address).first->second;
+  }
+  const CircularBuffer* bufferAt(uint32_t address) const {
+    for (const CircularBuffer& buffer : buffers)
+      if (address - buffer.address < buffer.pages * buffer.pageBytes)
+        return &buffer;
+    return nullptr;
   }
 
-  uint64_t wordChanges = 0;
-  Cycles wordChangedAt = 0;
+  uint64_t changes = 0;     ///< Of anything that a loop can poll.
+  Cycles wordChangedAt = 0; ///< By a store or a signal.
+  Cycles dataArrivedAt = 0; ///< The latest of the writes from other cores that have been timed.
+  uint8_t spinners = 0;     ///< A bit for each processor that sleeps in a spinning loop.
+  uint8_t watchers = 0;     ///< The same for those in a semaphore wait.
+  std::unordered_map<uint32_t, Word> words;
   uint32_t worker = 0; ///< Its number on the chip, and that of its queue in the executor.
   uint32_t node = 0;   ///< Its number in the program's grid.
   Coord logical;
@@ -190,5 +181,9 @@ struct Core {
   ComputeUnit compute;
   std::array<Processor, kProcessorsPerCore> processors;
 };
+
+inline Epoch Processor::knows(uint32_t node, uint32_t otherLane) const {
+  return node == core->node ? known.own[otherLane] : known.ofOther(node, otherLane);
+}
 
 } // namespace tw::tensix

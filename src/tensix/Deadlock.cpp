@@ -1,6 +1,9 @@
 #include "tensix/Deadlock.h"
 
+#include "tensix/Machine.h"
+
 #include <algorithm>
+#include <cstring>
 
 namespace tw::tensix {
 namespace {
@@ -35,7 +38,7 @@ const Processor* awaitedBy(const Processor& processor) {
   case Wait::Kind::DstFree:
     return &processorOf(core, ProcessorKind::Pack);
   case Wait::Kind::Semaphore:
-  case Wait::Kind::Poll:
+  case Wait::Kind::Spin:
     return nullptr;
   case Wait::Kind::Reserve:
   case Wait::Kind::Front:
@@ -62,15 +65,27 @@ std::string occupancy(const CircularBuffer& buffer) {
   return concat(buffer.filled, " of ", counted(buffer.pages, "tile"));
 }
 
+uint32_t heldValue(const Processor& processor) {
+  uint32_t word = 0;
+  std::memcpy(&word, processor.core->l1 + processor.waiting.address, sizeof(word));
+  return word;
+}
+
 /// The wait in words, without the node.
 std::string describeWait(const Processor& processor) {
   const Wait& wait = processor.waiting;
-  if (waitsForWord(processor)) {
+  if (wait.kind == Wait::Kind::Spin)
+    return "spins in an endless loop: nothing that it reads will change";
+  if (wait.kind == Wait::Kind::Semaphore) {
+    const Core& core = *processor.core;
     const LineOrigin* origin = processor.originOf(processor.site);
     std::string text =
-        origin && !origin->failure.empty() ? origin->failure : "waits for a word of L1 to change";
+        origin && !origin->failure.empty()
+            ? origin->failure
+            : concat("waits for ", processor.machine->describeL1(core.worker, wait.address, core),
+                     wait.atLeast ? " to reach {}" : " to equal {}");
     if (const size_t hole = text.find("{}"); hole != std::string::npos)
-      text.replace(hole, 2, concat(processor.awaitedValue, ", and it holds ", processor.heldValue));
+      text.replace(hole, 2, concat(wait.value, ", and it holds ", heldValue(processor)));
     return text;
   }
   if (!wait.buffer) {
@@ -129,6 +144,26 @@ std::vector<Pattern> findPatterns(std::span<const Core> cores) {
   return patterns;
 }
 
+std::string hintFor(std::span<const Core> cores) {
+  for (const Core& core : cores) {
+    for (const Processor& processor : core.processors) {
+      if (!waitsForWord(processor))
+        continue;
+      const Wait& wait = processor.waiting;
+      if (wait.kind == Wait::Kind::Semaphore && !wait.atLeast && heldValue(processor) > wait.value)
+        return "a wait for equality can miss its value: wait for at least the value instead "
+               "(noc_semaphore_wait_min, wait_ge)";
+      if (processor.machine->program.pipes.empty())
+        return wait.kind == Wait::Kind::Spin ? "" : "no kernel is left that could signal it";
+      return "a pipe stores nothing, so each send needs a receive on every destination: give all "
+             "its nodes the same number of transfers, and post before sending, or send and "
+             "receive in different kernels";
+    }
+  }
+  return "each buffer needs as many pushes as waits, and a block_count large enough for the "
+         "blocks that are pushed before the first is popped";
+}
+
 } // namespace
 
 void checkForDeadlock(std::span<const Core> cores) {
@@ -145,8 +180,9 @@ void checkForDeadlock(std::span<const Core> cores) {
       continue;
     }
     for (const Processor* member : pattern.members)
-      notes.push_back(
-          {member->locate(member->site), concat(member->describe(), ' ', describeWait(*member))});
+      std::ranges::move(
+          member->notesAt(member->site, concat(member->describe(), ' ', describeWait(*member))),
+          std::back_inserter(notes));
     if (pattern.others != 0)
       notes.push_back(
           {.message = concat("the same holds on ", counted(pattern.others, "other node"))});
@@ -154,19 +190,10 @@ void checkForDeadlock(std::span<const Core> cores) {
   if (unexplained != 0)
     notes.push_back({.message = concat("not shown: ", counted(unexplained, "more stuck node"))});
 
-  const bool acrossNodes = std::ranges::any_of(
-      cores, [](const Core& core) { return std::ranges::any_of(core.processors, waitsForWord); });
-  throw Error(
-      {.location = notes.front().location,
-       .message = "deadlock: " + notes.front().message,
-       .notes = {notes.begin() + 1, notes.end()},
-       .hint = acrossNodes
-                   ? "a pipe stores nothing, so each send needs a receive on every destination: "
-                     "give all its nodes the same "
-                     "number of transfers, and post before sending, or send and receive in "
-                     "different kernels"
-                   : "each buffer needs as many pushes as waits, and a block_count large enough "
-                     "for the blocks that are pushed before the first is popped"});
+  throw Error({.location = notes.front().location,
+               .message = "deadlock: " + notes.front().message,
+               .notes = {notes.begin() + 1, notes.end()},
+               .hint = hintFor(cores)});
 }
 
 } // namespace tw::tensix

@@ -39,14 +39,15 @@ std::vector<uint64_t> allocations(const Chip& chip, const Program& program) {
 
 L1Layout::L1Layout(const Chip& chip, const Program& program, std::span<Buffer* const> tensors,
                    uint32_t tensorsBegin)
-    : buffersBegin(chip.l1Base), buffersEnd(chip.l1Base), tensorsBegin(tensorsBegin) {
+    : buffersBegin(chip.l1Base), buffersEnd(chip.l1Base), tensorsBegin(tensorsBegin),
+      scratchBytes(program.scratchBytes) {
   checkCounts(chip, program);
   const std::vector<uint64_t> sizes = allocations(chip, program);
   std::vector<uint64_t> ends(program.grid.size(), buffersBegin); // By node.
   for (size_t i = 0; i < sizes.size(); ++i) {
     const CircularBufferSpec& spec = program.buffers[i];
     if (spec.backing || spec.aliasOf) {
-      addresses.push_back(spec.backing ? placeOnTensor(spec, tensors) : addresses[*spec.aliasOf]);
+      places.push_back(spec.backing ? placeOnTensor(spec, tensors) : places[*spec.aliasOf]);
       continue;
     }
     const auto has = [&](uint32_t node) {
@@ -57,7 +58,7 @@ L1Layout::L1Layout(const Chip& chip, const Program& program, std::span<Buffer* c
       address = std::max(address, has(node) ? ends[node] : 0);
     for (uint32_t node = 0; node < ends.size(); ++node)
       ends[node] = has(node) ? address + sizes[i] : ends[node];
-    addresses.push_back(address);
+    places.emplace_back(address, address + sizes[i]);
   }
 
   const uint64_t end = std::ranges::max(ends);
@@ -77,14 +78,15 @@ L1Layout::L1Layout(const Chip& chip, const Program& program, std::span<Buffer* c
   buffersEnd = end;
 }
 
-uint32_t L1Layout::placeOnTensor(const CircularBufferSpec& spec, std::span<Buffer* const> tensors) {
+std::pair<uint32_t, uint32_t> L1Layout::placeOnTensor(const CircularBufferSpec& spec,
+                                                      std::span<Buffer* const> tensors) {
   const Buffer* tensor = tensors[spec.backing->tensor];
   if (tensor->space() != MemorySpace::L1 ||
       spec.backing->offset + spec.bytes() > tensor->bankBytes())
     refuse(spec.location, concat("the ", spec.bytes(), " bytes of '", spec.name, "' at offset ",
                                  spec.backing->offset, " do not lie within a shard of its tensor"));
   backingTensors.push_back(tensor);
-  return tensor->address() + spec.backing->offset;
+  return {tensor->address() + spec.backing->offset, tensor->address() + tensor->bankBytes()};
 }
 
 } // namespace tw::tensix

@@ -1,7 +1,7 @@
 // Where a program's arguments, semaphores, circular buffers and scratch memory lie in L1.
 //
-//   0 ... arguments | semaphores | circular buffers | scratch ...     ... tensors | end
-//                                ^ the first free address
+//   firmware | arguments | semaphores | circular buffers | scratch ...     ... tensors | end
+//                                     ^ the first free address
 #pragma once
 
 #include "tensix/Buffer.h"
@@ -27,15 +27,24 @@ public:
     return semaphoreAddress(0) - (list + 1) * kMostArguments * sizeof(uint32_t);
   }
   uint32_t scratchAddress() const { return buffersEnd; }
+  uint32_t firmwareEnd() const { return argumentsAddress(KernelRole::Compute, true); }
+  /// Whether the address is among the semaphores or in scratch memory.
+  bool isForSignals(uint32_t address) const {
+    return (address >= semaphoreAddress(0) && address < buffersBegin) ||
+           address - buffersEnd < scratchBytes;
+  }
 
   const uint32_t buffersBegin;
   uint32_t buffersEnd;
   const uint32_t tensorsBegin;
-  std::vector<uint32_t> addresses; ///< Of each entry of `Program::buffers`.
+  const uint32_t scratchBytes;
+  /// For each entry of `Program::buffers`: its start, and the end of the memory that it lies in.
+  std::vector<std::pair<uint32_t, uint32_t>> places;
   std::vector<const Buffer*> backingTensors;
 
 private:
-  uint32_t placeOnTensor(const CircularBufferSpec& spec, std::span<Buffer* const> tensors);
+  std::pair<uint32_t, uint32_t> placeOnTensor(const CircularBufferSpec& spec,
+                                              std::span<Buffer* const> tensors);
 };
 
 } // namespace tw::tensix

@@ -47,8 +47,8 @@ Machine::Machine(Device& device, const Program& program, std::span<Buffer* const
   for (uint32_t node = 0; node < nodes.size(); ++node)
     setUp(nodes[node], node);
   startKernels();
-  if (options.checkValues)
-    values = std::make_unique<ValueChecker>(*this);
+  if (options.checkValues || options.exact)
+    values = std::make_unique<Inspector>(*this);
 }
 
 // Also after a fault: no command may outlive the tensors that it points into.
@@ -77,10 +77,13 @@ void Machine::setUp(Core& core, uint32_t node) {
     if (core.buffers[spec.index].spec)
       refuse(concat(core.describe(), " has two circular buffers with index ", spec.index));
     core.buffers[spec.index] = {.spec = &spec,
-                                .address = layout.addresses[i],
+                                .address = layout.places[i].first,
                                 .pageBytes = spec.pageBytes(),
                                 .pages = spec.pages(),
-                                .changedAt = std::vector<Cycles>(spec.pages())};
+                                .limit = layout.places[i].second,
+                                .handovers = std::vector<Handover>(spec.pages()),
+                                .handoverOf =
+                                    std::vector<uint32_t>(spec.pages(), spec.pages() - 1)};
   }
   for (const SemaphoreSpec& semaphore : program.semaphores)
     if (semaphore.nodes.contains(core.logical.x, core.logical.y))
@@ -105,8 +108,11 @@ void Machine::startKernels() {
   const std::vector<Assignment> assignments = assignProcessors(program);
   std::vector<KernelRequest> requests;
   requests.reserve(assignments.size());
-  for (const Assignment& assignment : assignments)
+  for (const Assignment& assignment : assignments) {
     requests.push_back(requestFor(assignment, program, chip, tensors));
+    if (!options.printCores.empty())
+      requests.back().defines["DEBUG_PRINT_ENABLED"] = "1";
+  }
   images = loadKernels(requests);
 
   for (const Kernel& kernel : program.kernels) {
@@ -141,7 +147,7 @@ void Machine::start(Processor& processor, const Kernel& kernel, const KernelImag
   processor.kernel = &kernel;
   processor.image = &image;
   processor.recorder = &recorder;
-  processor.known.own[static_cast<size_t>(processor.kind)] = 1;
+  processor.known.own[processor.lane()] = 1;
 
   Core& core = *processor.core;
   if (core.node < kernel.runtimeArgs.size())
@@ -175,6 +181,7 @@ void Machine::start(Processor& processor, const Kernel& kernel, const KernelImag
     processor.image->entry(&processor);
     api::checkTransfersEnded(processor);
     api::checkEnginesEnded(processor);
+    processor.machine->noteEffect();
     processor.recorder->ended(processor);
   });
 }
@@ -207,8 +214,8 @@ trace::Report Machine::run() {
     recorder.start();
     executor.start(options.threads != 0 ? options.threads : defaultThreads());
     scheduler.run(options.poll);
-    checkForDeadlock(nodes);
     executor.join();
+    checkForDeadlock(nodes);
     if (values)
       values->finish();
   } catch (...) {

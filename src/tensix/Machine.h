@@ -5,7 +5,7 @@
 #include "tensix/Device.h"
 #include "tensix/L1Layout.h"
 #include "tensix/Signals.h"
-#include "tensix/compute/ValueChecker.h"
+#include "tensix/compute/Inspector.h"
 #include "tensix/print/Printer.h"
 
 #include <algorithm>
@@ -72,6 +72,14 @@ public:
       values->queued(processor, command);
   }
 
+  /// A push, a pop, a write of data or the end of a kernel: what an endless spin never does.
+  void noteEffect() { cyclesWithoutEffect = 0; }
+
+  /// Memory in the user's names. `here` is the core that the reader of the message has in mind.
+  std::string describeL1(uint32_t worker, uint32_t address, const Core& here) const;
+  std::string describePage(const Buffer& tensor, uint32_t page) const;
+  std::string describeTensor(const Buffer& tensor) const;
+
   /// Keeps the first warning of each place.
   void warn(Diagnostic warning);
 
@@ -84,10 +92,12 @@ public:
   Scheduler scheduler;
   Noc noc;
   Signals signals{*this};
+  Races races{*this};
+  uint64_t cyclesWithoutEffect = 0;
   trace::Report report;
   Recorder recorder{*this};
   Printer printer{*this};
-  std::unique_ptr<ValueChecker> values; ///< Only for `LaunchOptions::checkValues`.
+  std::unique_ptr<Inspector> values; ///< Only for `LaunchOptions::exact` and `checkValues`.
 
 private:
   [[noreturn]] void refuse(std::string message, std::string hint = {}) const;

@@ -1,54 +1,100 @@
 #include "tensix/Machine.h"
 
 namespace tw::tensix {
+namespace {
+
+/// Visits the tally of a transfer's kind, and that of its transaction id.
+template <typename Visit>
+void forEachTally(NocPort& port, const NocPort::Transfer& transfer, Visit visit) {
+  visit(port.tally(transfer.kind, {.posted = transfer.path.posted}));
+  if (transfer.path.transaction != 0)
+    visit(port.tally(transfer.kind, transfer.path));
+}
+
+Noc::WriteTimes time(Machine& machine, Coord here, const NocPort::Transfer& transfer, Cycles now) {
+  const uint32_t noc = transfer.path.noc;
+  if (transfer.kind == TransferKind::Read) {
+    const Cycles landed = machine.noc.read(noc, here, transfer.remote, transfer.bytes, now);
+    return {.sent = landed, .arrived = landed, .acknowledged = landed};
+  }
+  if (transfer.receivers.empty())
+    return machine.noc.write(noc, here, transfer.remote, transfer.bytes, now);
+  std::vector<Coord> routers;
+  routers.reserve(transfer.receivers.size());
+  for (const uint8_t worker : transfer.receivers)
+    routers.push_back(machine.chip.physical(machine.chip.logical(worker)));
+  return machine.noc.multicast(noc, here, routers, transfer.bytes, transfer.linked, now);
+}
+
+} // namespace
+
+NocPort::Tally& NocPort::tally(TransferKind kind, Path path) {
+  if (path.transaction == 0)
+    return tallies[static_cast<size_t>(kind)][path.posted];
+  taggedTallies.resize(2 * abi::kTransactions);
+  return taggedTallies[2 * (path.transaction - 1) + (kind != TransferKind::Read)];
+}
 
 void NocPort::issue(Transfer&& transfer) {
-  transfer.issued = owner->clock += owner->timing->nocIssue;
-  outstanding[transfer.kind] = transfer.site = owner->site;
-  ++untimed[transfer.kind];
+  transfer.issued = owner->clock;
+  transfer.site = owner->site;
+  forEachTally(*this, transfer, [&](Tally& each) {
+    ++each.untimed;
+    ++each.open;
+    each.site = transfer.site;
+  });
+  ++flights.issued;
   if (queued.empty())
-    owner->scheduler->schedule(transfer.issued, *this);
+    owner->scheduler->schedule(
+        std::max(transfer.issued, owner->machine->noc.acceptsAt(noc, owner->core->router)), *this);
   queued.push_back(std::move(transfer));
+}
+
+void NocPort::awaitTiming(const Tally& awaitedTally) {
+  awaited = &awaitedTally;
+  while (awaitedTally.untimed != 0)
+    owner->scheduler->block();
+  awaited = nullptr;
 }
 
 void NocPort::fire(Cycles now) {
   const Transfer& transfer = queued[next++];
   Machine& machine = *owner->machine;
   const Coord here = owner->core->router;
-  Cycles& latest = completed[transfer.kind];
-  Cycles arrived = 0;
-  if (transfer.kind == Read) {
-    arrived = machine.noc.read(noc, here, transfer.remote, transfer.bytes, now);
-    latest = std::max(latest, arrived);
-  } else {
-    std::vector<Coord> routers;
-    if (transfer.multicast)
-      for (const uint8_t worker : transfer.workers)
-        routers.push_back(machine.chip.physical(machine.chip.logical(worker)));
-    const Noc::WriteTimes times =
-        transfer.multicast ? machine.noc.multicast(noc, here, routers, transfer.bytes, now)
-                           : machine.noc.write(noc, here, transfer.remote, transfer.bytes, now);
-    arrived = times.arrived;
-    latest = std::max(latest, times.acknowledged);
-    if (transfer.kind == Write)
-      writesSent = std::max(writesSent, times.sent);
-    if (transfer.signal)
-      for (const uint8_t worker : transfer.workers)
-        machine.signals.deliver(times.arrived, worker, *transfer.signal);
+  const Noc::WriteTimes times = time(machine, here, transfer, now);
+  forEachTally(*this, transfer, [&](Tally& each) {
+    --each.untimed;
+    each.sent = std::max(each.sent, times.sent);
+    each.done = std::max(each.done, times.acknowledged);
+  });
+  for (const uint8_t worker : transfer.workers()) {
+    if (transfer.signal) {
+      machine.signals.deliver(times.arrived, worker, *transfer.signal);
+    } else if (Core* core = machine.coreOf(worker)) {
+      core->dataArrivedAt = std::max(core->dataArrivedAt, times.arrived);
+      core->noteChange();
+    }
   }
+  owner->recorder->transferred(*owner, {.kind = transfer.kind,
+                                        .noc = noc,
+                                        .site = transfer.site,
+                                        .bytes = transfer.bytes,
+                                        .issued = transfer.issued,
+                                        .arrived = times.arrived,
+                                        .remote = transfer.remote,
+                                        .workers = transfer.workers(),
+                                        .multicast = !transfer.receivers.empty(),
+                                        .signal = transfer.signal != nullptr,
+                                        .tensor = transfer.tensor});
 
-  owner->recorder->transferred(*owner,
-                               {static_cast<TransferKind>(transfer.kind), noc, transfer.site,
-                                transfer.bytes, now, arrived, transfer.remote, transfer.workers,
-                                transfer.multicast, transfer.signal.has_value(), nullptr});
-  --untimed[transfer.kind];
   if (next == queued.size()) {
     queued.clear();
     next = 0;
   } else {
-    owner->scheduler->schedule(queued[next].issued, *this);
+    owner->scheduler->schedule(std::max(queued[next].issued, machine.noc.acceptsAt(noc, here)),
+                               *this);
   }
-  if (awaited && *awaited == 0)
+  if (awaited && awaited->untimed == 0)
     owner->scheduler->wake(owner->task);
 }
 

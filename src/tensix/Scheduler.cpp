@@ -103,6 +103,15 @@ void Scheduler::pass() {
   leave();
 }
 
+void Scheduler::pollNow() {
+  current->state = Task::State::Ready;
+  current->nextReady = std::exchange(firstReady, current);
+  if (!current->nextReady)
+    lastReady = current;
+  untilPoll = 0;
+  leave();
+}
+
 void Scheduler::sleepUntil(Cycles time) {
   if (!firstReady && untilPoll != 0 && (events.empty() || events.top().time > time))
     return;

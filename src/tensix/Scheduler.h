@@ -84,8 +84,8 @@ public:
   void pass();
   /// Stops until everything before `time` has happened.
   void sleepUntil(Cycles time);
-  /// Asks for a call of `poll` at the next stop.
-  void requestPoll() { untilPoll = 0; }
+  /// Has `poll` called, and goes on before any other task.
+  void pollNow();
 
 private:
   static constexpr uint32_t kStopsPerPoll = 4096;

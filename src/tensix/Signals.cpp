@@ -20,14 +20,17 @@ void Signals::deliver(Cycles arrival, uint32_t worker, const Signal& signal) {
 void Signals::Delivery::fire(Cycles now) {
   Machine& machine = owner->machine;
   machine.settle(worker, signal.address, sizeof(uint32_t));
+  if (Core* core = machine.coreOf(worker)) {
+    core->wordAt(signal.address)
+        .change(now, signal.sender, std::move(signal.known), machine.cores().size());
+    core->wordChangedAt = std::max(core->wordChangedAt, now);
+    core->noteChange();
+  }
   std::byte* place = machine.l1(worker) + signal.address;
   uint32_t word = 0;
-  if (signal.adds)
-    std::memcpy(&word, place, sizeof(word));
-  word += signal.value;
+  std::memcpy(&word, place, sizeof(word));
+  word = signal.adds ? word + signal.value : (word & ~signal.mask) | (signal.value & signal.mask);
   std::memcpy(place, &word, sizeof(word));
-  if (Core* core = machine.coreOf(worker))
-    core->noteWordChanged(now);
   owner->spare.push_back(this);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tensix/Scheduler.h"
+#include "tensix/races/Knowledge.h"
 
 #include <deque>
 
@@ -13,7 +14,10 @@ class Machine;
 struct Signal {
   uint32_t address = 0;
   uint32_t value = 0;
+  uint32_t mask = ~0U; ///< The bits that it changes.
   bool adds = false;
+  uint32_t sender = 0; ///< A node.
+  Knowledge known;
 };
 
 class Signals {

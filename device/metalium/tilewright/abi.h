@@ -54,6 +54,9 @@ inline constexpr uint32_t kMulticastChannel = 4;
 inline constexpr uint32_t kChannels = 6;
 inline constexpr uint32_t kTransactions = 16;
 
+/// How a kernel uses the address of a load or a store.
+enum AccessMode : uint8_t { Loads, Stores, Polls };
+
 enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
 
 } // namespace tw::abi
@@ -64,6 +67,7 @@ enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
   X(uint32_t, argumentAddress, uint32_t index, uint32_t common)                                    \
   X(uint32_t, logicalCoordinate, uint32_t axis)                                                    \
   X(uint64_t, cycleCount)                                                                          \
+  X(void, idle, uint32_t cycles)                                                                   \
   X(void, assertionFailed, uint32_t hasValue, uint32_t value)                                      \
                                                                                                    \
   X(void, cbReserveBack, uint32_t cb, uint32_t pages)                                              \
@@ -84,6 +88,8 @@ enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
   X(void, nocWriteWord, uint64_t destination, uint32_t value, uint32_t byteMask, uint32_t flags)   \
   X(void, nocIncrement, uint64_t destination, uint32_t amount, uint32_t multicastCount,            \
     uint32_t flags)                                                                                \
+  X(void, nocSetState)                                                                             \
+  X(uint32_t, nocHasCompleted, uint32_t writes, uint32_t flags)                                    \
   X(void, nocReadBarrier, uint32_t flags)                                                          \
   X(void, nocWriteBarrier, uint32_t flags)                                                         \
   X(void, nocWritesFlushed, uint32_t flags)                                                        \
@@ -91,7 +97,12 @@ enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
                                                                                                    \
   X(uint32_t, semaphoreAddress, uint32_t id)                                                       \
   X(void, semaphoreWait, uint32_t address, uint32_t value, uint32_t atLeast)                       \
-  X(void, poll)
+  X(void, poll)                                                                                    \
+                                                                                                   \
+  /* These the lowering inserts. */                                                                \
+  X(void, spin)                                                                                    \
+  X(void, leftLoop)                                                                                \
+  X(void, calls, uint32_t begins)
 // clang-format on
 
 #define TW_HOST_CALLS(X) TW_CORE_CALLS(X) TW_COMPUTE_CALLS(X) TW_PRINT_CALLS(X) TW_PROFILE_CALLS(X)

@@ -1,333 +1,286 @@
-// NoC reads, writes, multicasts, increments and barriers.
+// NoC reads, writes, multicasts and signals.
 //
 // A transfer has two halves. Its bytes are queued for the executor at once, which is sound because
-// touching them before the barrier is a fault. Its timing waits in the port until the event loop
-// reaches the moment of issue, so that links and banks see transfers in time order.
+// touching them before the barrier is a race. Its timing waits in the port until the event loop
+// reaches the moment of issue.
 
 #include "tensix/api/HostCalls.h"
+#include "tensix/api/NocAddresses.h"
 
 #include <cstring>
 
 namespace tw::tensix::api {
 namespace {
 
-/// The far end of a transfer.
-struct Remote {
-  Endpoint endpoint;
-  MemorySpace space;
-  uint32_t bank; ///< For L1, the worker.
-  uint32_t offset;
-};
+using Transfer = NocPort::Transfer;
 
-NocPort& portOf(Processor& self, uint32_t& noc) {
-  noc &= 0xFF;
-  if (noc >= self.ports.size())
-    self.fault(concat("there is no NoC ", noc));
-  return self.ports[noc];
+constexpr uint32_t kWordBytes = sizeof(uint32_t);
+
+void checkNocIsOwn(const Processor& self, uint32_t noc) {
+  const Processor& other = self.core->processor(
+      self.kind == ProcessorKind::Reader ? ProcessorKind::Writer : ProcessorKind::Reader);
+  const std::optional<uint32_t> site = other.ports[noc].firstSite;
+  if (site && !(self.kernel->sharesNoc && other.kernel->sharesNoc))
+    self.fault(concat("both data-movement kernels use NoC ", noc, ", and so share its counters"),
+               "give each kernel its own NoC, or both noc_mode=ttnn.NOC_MODE.DM_DYNAMIC_NOC",
+               other.notesAt(*site, concat("kernel '", other.kernel->name, "' uses it here")));
 }
 
-Remote decode(const Processor& self, uint64_t address, uint32_t noc) {
-  const Machine& machine = *self.machine;
-  const Machine::Target target = machine.targetAt(address);
-  const uint64_t offset = address & ((uint64_t{1} << abi::kNocOffsetBits) - 1);
-  if (target.kind == Machine::Target::Kind::Nothing || offset > UINT32_MAX) {
-    const uint64_t place = address >> abi::kNocOffsetBits;
-    const uint64_t side = uint64_t{1} << abi::kNocCoordinateBits;
-    self.fault(concat("no memory answers at offset ", hex(offset), " of NoC coordinates (",
-                      place % side, ", ", place / side % side, ")"),
-               "a NoC address takes translated coordinates, not logical ones");
+/// What every call begins with. `rectangle` is the address of a multicast, or 0.
+Transfer open(Processor& self, TransferKind kind, uint32_t size, uint32_t flags,
+              uint64_t rectangle = 0) {
+  if (self.kernel->role == KernelRole::Compute)
+    self.fault("a compute kernel cannot use the NoC");
+  const Path path =
+      decodePath(self, flags, rectangle ? abi::kMulticastChannel : abi::kUnicastChannel);
+  const Timing& timing = *self.timing;
+  if ((flags & abi::kOnePacket) != 0 && size > timing.packetBytes)
+    self.fault(concat("a one-packet call moves ", size, " bytes, but a packet holds at most ",
+                      timing.packetBytes));
+
+  NocPort& port = self.ports[path.noc];
+  if (!port.firstSite) {
+    checkNocIsOwn(self, path.noc);
+    port.firstSite = self.site;
   }
-  Remote remote = {.bank = target.index, .offset = static_cast<uint32_t>(offset)};
-  if (target.kind == Machine::Target::Kind::Dram) {
-    remote.space = MemorySpace::Dram;
-    remote.endpoint = {machine.chip.dramBanks[target.index].physical[noc], target.index};
+  rectangle >>= abi::kNocOffsetBits;
+  if (port.link && port.link->first != rectangle)
+    self.fault("a linked multicast is followed by a transfer with other destinations",
+               "end the chain with a multicast to the same cores that is not linked",
+               self.notesAt(port.link->second, "the linked multicast is here"));
+  const bool linked = rectangle != 0 && (flags & abi::kLinked) != 0;
+  port.link = linked ? std::optional(std::pair(rectangle, self.site)) : std::nullopt;
+
+  self.clock += (flags & abi::kWithState) != 0 ? timing.nocIssueWithState : timing.nocIssue;
+  return {.kind = kind, .path = path, .bytes = size, .linked = linked};
+}
+
+void issue(Processor& self, Transfer&& transfer) {
+  self.ports[transfer.path.noc].issue(std::move(transfer));
+}
+
+/// Moves the bytes of one transfer between this core's L1 and one remote memory.
+class Mover {
+public:
+  Mover(Processor& self, Transfer& transfer, uint32_t local)
+      : self(self), machine(*self.machine), transfer(transfer), local(local),
+        writes(transfer.kind == TransferKind::Write) {}
+
+  void touchLocal(uint64_t remoteAddress) const {
+    checkL1Range(self, self.core->worker, local, transfer.bytes, !writes);
+    const uint64_t shift = remoteAddress - local;
+    machine.races.touchL1(self, self.core->worker,
+                          {.begin = local,
+                           .end = local + transfer.bytes,
+                           .touch = writes ? Touch::Send : Touch::Fill,
+                           .path = transfer.path,
+                           .source = static_cast<uint32_t>(shift + (shift >> 32) * kMixer)});
+  }
+
+  void move(const Remote& remote) const {
+    Buffer* tensor = machine.tensorAt(remote.space, remote.offset);
+    transfer.tensor = tensor;
+    if (remote.space == MemorySpace::L1)
+      touchRemoteL1(remote, tensor);
+    else if (!tensor)
+      self.fault(concat("no tensor lies at ", hex(remote.offset), " of DRAM bank ", remote.bank));
+    if (tensor && !machine.backsBuffer(tensor)) {
+      movePages(*tensor, remote);
+      return;
+    }
+    const Command command = copy(0, machine.l1(remote.bank) + remote.offset, transfer.bytes);
+    if (machine.inBuffers(local, transfer.bytes) &&
+        machine.inBuffers(remote.offset, transfer.bytes))
+      machine.executor.pushShared(self.core->worker, remote.bank, command);
+    else
+      copyNow(command);
+    machine.noteQueued(self, command);
+  }
+
+private:
+  static constexpr uint32_t kMixer = 0x9E3779B1; // Spreads coordinates over a word.
+
+  Access remoteAccess(uint32_t begin, uint32_t size) const {
+    return {.begin = begin,
+            .end = begin + size,
+            .touch = writes ? Touch::Deliver : Touch::Fetch,
+            .path = transfer.path};
+  }
+
+  void touchRemoteL1(const Remote& remote, const Buffer* tensor) const {
+    checkL1Range(self, remote.bank, remote.offset, transfer.bytes, writes);
+    const bool ontoItself = remote.bank == self.core->worker && remote.offset == local;
+    if (!ontoItself && (writes || !tensor || !machine.races.isConstant(*tensor)))
+      machine.races.touchL1(self, remote.bank, remoteAccess(remote.offset, transfer.bytes));
+  }
+
+  Command copy(uint32_t done, std::byte* remote, uint32_t size) const {
+    std::byte* here = self.core->l1 + local + done;
+    return {.kind = Command::Kind::Copy,
+            .words = {size},
+            .a = writes ? here : remote,
+            .out = writes ? remote : here};
+  }
+
+  /// For memory whose accesses the executor does not order.
+  void copyNow(const Command& command) const {
+    self.scheduler->sleepUntil(self.clock);
+    machine.executor.join();
+    std::memmove(command.out, command.a, command.words[0]);
+  }
+
+  void movePages(Buffer& tensor, const Remote& remote) const {
+    const bool deferred = machine.inBuffers(local, transfer.bytes);
+    for (uint32_t done = 0; done != transfer.bytes;) {
+      const uint32_t offset = remote.offset - tensor.address() + done;
+      const uint32_t row = offset / tensor.pageStride();
+      const uint32_t within = offset % tensor.pageStride();
+      const uint32_t page = row * tensor.banks() + remote.bank;
+      PageUse* use = tensor.use(remote.bank, row);
+      if (!use)
+        self.fault(
+            concat("a transfer reaches page ", page, " of a tensor that has ", tensor.pages()));
+      const uint32_t part = std::min(transfer.bytes - done, tensor.pageStride() - within);
+      if (remote.space == MemorySpace::Dram)
+        machine.races.touchPage(self, tensor, page, remoteAccess(within, part));
+      const Command command = copy(done, tensor.bytes(remote.bank, offset), part);
+      if (!deferred)
+        copyNow(command);
+      else if (writes)
+        machine.executor.pushWriting(self.core->worker, *use, command);
+      else
+        machine.executor.pushReading(self.core->worker, *use, command);
+      machine.noteQueued(self, command);
+      done += part;
+    }
+  }
+
+  Processor& self;
+  Machine& machine;
+  Transfer& transfer;
+  const uint32_t local;
+  const bool writes;
+};
+
+bool holdsData(const Machine& machine, uint32_t address) {
+  return machine.inBuffers(address, kWordBytes) || machine.reachesTensors(address, kWordBytes);
+}
+
+/// Makes the transfer one that changes a word of each of its workers when it arrives.
+void attachSignal(Processor& self, Transfer& transfer, const Remote& remote, Signal signal) {
+  if (remote.space != MemorySpace::L1 || remote.offset % kWordBytes != 0)
+    self.fault("a semaphore or an inline write must go to an aligned word of L1",
+               remote.space == MemorySpace::L1 ? "" : "these coordinates are a DRAM bank's");
+  Machine& machine = *self.machine;
+  for (const uint8_t worker : transfer.workers()) {
+    checkL1Range(self, worker, remote.offset, kWordBytes, true);
+    if (Core* core = machine.coreOf(worker))
+      core->wordAt(remote.offset)
+          .act(self, signal.adds ? Word::Act::Increment : Word::Act::Set,
+               signal.mask == ~0U ? signal.value : 0);
+    if (machine.values)
+      machine.values->stores(self, machine.l1(worker) + remote.offset, kWordBytes);
+  }
+  signal.address = remote.offset;
+  signal.sender = self.core->node;
+  signal.known = machine.races.vouch(self, transfer.path, transfer.workers());
+  transfer.signal = std::make_unique<Signal>(std::move(signal));
+
+  NocPort& port = self.ports[transfer.path.noc];
+  (transfer.kind == TransferKind::Atomic ? port.latestIncrement : port.latestSet) =
+      self.signalsSent;
+  port.signalsData |= holdsData(machine, remote.offset);
+}
+
+/// `remote` is any of the transfer's targets.
+void write(Processor& self, Transfer&& transfer, uint32_t source, Remote remote, uint32_t flags) {
+  // One word outside buffers and tensors can only be polled for, whatever the call.
+  const bool signals = transfer.bytes == kWordBytes &&
+                       ((flags & abi::kSignal) != 0 ||
+                        (remote.space == MemorySpace::L1 && remote.offset % kWordBytes == 0 &&
+                         !holdsData(*self.machine, remote.offset)));
+  checkAlignment(self, remote, source, true);
+  const Mover mover(self, transfer, source);
+  mover.touchLocal(0);
+  if (signals) {
+    Signal signal;
+    self.scheduler->sleepUntil(self.clock);
+    std::memcpy(&signal.value, peek(self, source, kWordBytes), kWordBytes);
+    attachSignal(self, transfer, remote, std::move(signal));
   } else {
-    remote.space = MemorySpace::L1;
-    remote.endpoint = {machine.chip.physical(machine.chip.logical(target.index))};
+    self.machine->noteEffect();
+    if (transfer.receivers.empty())
+      mover.move(remote);
+    for (const uint8_t worker : transfer.receivers) {
+      remote.bank = worker;
+      mover.move(remote);
+    }
   }
+  issue(self, std::move(transfer));
+}
+
+Remote aim(const Processor& self, Transfer& transfer, uint64_t address) {
+  const Remote remote = decodeUnicast(self, address, transfer.path.noc);
+  transfer.remote = remote.endpoint;
+  if (remote.space == MemorySpace::L1 && transfer.kind != TransferKind::Read)
+    transfer.worker = remote.bank;
   return remote;
 }
 
-void checkInL1(const Processor& self, uint32_t address, uint32_t size) {
-  if (uint64_t{address} + size > self.machine->chip.l1Bytes)
-    self.fault(concat("a transfer of ", counted(size, "byte"), " at ", hex(address), " leaves L1"));
-}
-
-void checkAlignment(const Processor& self, const Remote& remote, uint32_t local, bool writes) {
-  const bool readsDram = !writes && remote.space == MemorySpace::Dram;
-  const uint32_t alignment = readsDram ? self.machine->chip.dramReadAlignment : kL1Alignment;
-  if (((remote.offset ^ local) & (alignment - 1)) != 0)
-    self.fault(concat("the two addresses of a transfer, ", hex(remote.offset), " and ", hex(local),
-                      ", differ modulo ", alignment));
-}
-
-Command copyCommand(std::byte* local, std::byte* remote, uint32_t size, bool writes) {
-  return {.kind = Command::Kind::Copy,
-          .words = {size},
-          .a = writes ? local : remote,
-          .out = writes ? remote : local};
-}
-
-/// For memory whose accesses the executor does not order.
-void copyNow(Processor& self, const Command& command) {
-  self.scheduler->sleepUntil(self.clock);
-  self.machine->executor.join();
-  std::memmove(command.out, command.a, command.words[0]);
-}
-
-void moveTensorBytes(Processor& self, Buffer& tensor, const Remote& remote, uint32_t local,
-                     uint32_t size, bool writes) {
-  Machine& machine = *self.machine;
-  const bool deferred = machine.inBuffers(local, size);
-  uint32_t offset = remote.offset - tensor.address();
-  while (size != 0) {
-    const uint32_t row = offset / tensor.pageStride();
-    PageUse* use = tensor.use(remote.bank, row);
-    if (!use)
-      self.fault(concat("a transfer reaches page ", row * tensor.banks() + remote.bank,
-                        " of a tensor that has ", tensor.pages()));
-    const uint32_t part = std::min(size, (row + 1) * tensor.pageStride() - offset);
-    const Command command =
-        copyCommand(self.core->l1 + local, tensor.bytes(remote.bank, offset), part, writes);
-    if (!deferred)
-      copyNow(self, command);
-    else if (writes)
-      machine.executor.pushWriting(self.core->worker, *use, command);
-    else
-      machine.executor.pushReading(self.core->worker, *use, command);
-    machine.noteQueued(self, command);
-    offset += part;
-    local += part;
-    size -= part;
-  }
-}
-
-void moveData(Processor& self, const Remote& remote, uint32_t local, uint32_t size, bool writes) {
-  Machine& machine = *self.machine;
-  if (Buffer* tensor = machine.tensorAt(remote.space, remote.offset);
-      tensor && !machine.backsBuffer(tensor)) {
-    moveTensorBytes(self, *tensor, remote, local, size, writes);
-    return;
-  }
-  if (remote.space == MemorySpace::Dram)
-    self.fault(concat("no tensor lies at ", hex(remote.offset), " of DRAM bank ", remote.bank));
-  checkInL1(self, remote.offset, size);
-  const Command command =
-      copyCommand(self.core->l1 + local, machine.l1(remote.bank) + remote.offset, size, writes);
-  if (machine.inBuffers(local, size) && machine.inBuffers(remote.offset, size))
-    machine.executor.pushShared(self.core->worker, remote.bank, command);
-  else
-    copyNow(self, command);
-  machine.noteQueued(self, command);
-}
-
-void remember(std::vector<InFlight>& ranges, const InFlight& range) {
-  if (!ranges.empty() && ranges.back().site == range.site && ranges.back().begin <= range.begin &&
-      range.begin <= ranges.back().end)
-    ranges.back().end = std::max(ranges.back().end, range.end);
-  else
-    ranges.push_back(range);
-}
-
-/// A write of one word outside buffers and tensors, which the receiver can only poll for.
-std::optional<Signal> asSignal(Processor& self, const Remote& remote, uint32_t local,
-                               uint32_t size) {
-  const Machine& machine = *self.machine;
-  if (size != sizeof(uint32_t) || remote.space != MemorySpace::L1 ||
-      machine.inBuffers(remote.offset, size) || machine.reachesTensors(remote.offset, size))
-    return std::nullopt;
-  Signal signal = {.address = remote.offset};
-  std::memcpy(&signal.value, access(self, local, size, false), size);
-  return signal;
-}
-
-void checkTransfer(const Processor& self, const Remote& remote, uint32_t local, uint32_t size,
-                   bool writes) {
-  checkInL1(self, local, size);
-  checkAlignment(self, remote, local, writes);
-  if (writes)
-    checkNotBeingFilled(self, local, local + size, "sent");
-  else
-    checkNotBeingSent(self, local, local + size, "overwritten");
-}
-
-void transfer(Processor& self, uint64_t address, uint32_t local, uint32_t size, uint32_t noc,
-              bool writes) {
-  NocPort& port = portOf(self, noc);
-  const Remote remote = decode(self, address, noc);
-  checkTransfer(self, remote, local, size, writes);
-  NocPort::Transfer timed = {
-      .kind = writes ? NocPort::Write : NocPort::Read, .remote = remote.endpoint, .bytes = size};
-  if (writes)
-    timed.signal = asSignal(self, remote, local, size);
-  if (timed.signal)
-    timed.workers = {static_cast<uint8_t>(remote.bank)};
-  else
-    moveData(self, remote, local, size, writes);
-  port.issue(std::move(timed));
-  remember(writes ? port.writes : port.reads, {local, local + size, self.site});
-}
-
-/// The workers in a multicast's rectangle, checked against the number that the kernel expects.
-std::vector<uint8_t> receiversOf(const Processor& self, uint64_t address, uint32_t count,
-                                 bool loopback, uint32_t noc) {
-  const uint64_t corners = address >> abi::kNocOffsetBits;
-  const auto coordinate = [&](uint32_t n) -> uint32_t {
-    return corners >> n * abi::kNocCoordinateBits & ((1U << abi::kNocCoordinateBits) - 1);
-  };
-  const uint32_t low = noc == 0 ? 2 : 0;
-  const uint32_t high = 2 - low;
-  if (coordinate(low) > coordinate(high) || coordinate(low + 1) > coordinate(high + 1))
-    self.fault(concat("the corners of a multicast are in the wrong order for NoC ", noc),
-               "start is the lower corner on NoC 0, and the upper one on NoC 1");
-  std::vector<uint8_t> workers;
-  for (uint32_t y = coordinate(low + 1); y <= coordinate(high + 1); ++y) {
-    for (uint32_t x = coordinate(low); x <= coordinate(high); ++x) {
-      const Machine::Target target = self.machine->targetAt(abi::nocAddress(x, y, 0));
-      if (target.kind == Machine::Target::Kind::Worker &&
-          (loopback || target.index != self.core->worker))
-        workers.push_back(target.index);
-    }
-  }
-  if (workers.size() != count || count == 0)
-    self.fault(concat("a multicast reaches ", counted(workers.size(), "core"),
-                      ", but num_dests is ", count),
-               "the sender counts only in the loopback form");
-  return workers;
-}
-
-/// Blocks until the port has timed all its transfers of a kind.
-void awaitTiming(Processor& self, NocPort& port, NocPort::Kind kind) {
-  self.clock += self.timing->bufferCall;
-  port.awaited = &port.untimed[kind];
-  while (port.untimed[kind] != 0)
-    self.scheduler->block();
-  port.awaited = nullptr;
-}
-
-NocPort& barrier(Processor& self, uint32_t noc, NocPort::Kind kind) {
-  NocPort& port = portOf(self, noc);
-  awaitTiming(self, port, kind);
-  self.stallUntil(port.completed[kind],
-                  kind == NocPort::Read ? Stall::ReadBarrier : Stall::WriteBarrier);
-  port.outstanding[kind].reset();
-  return port;
-}
-
-const InFlight* overlap(const Processor& self, std::vector<InFlight> NocPort::* ranges,
-                        uint32_t begin, uint32_t end) {
-  for (const NocPort& port : self.ports)
-    for (const InFlight& range : port.*ranges)
-      if (range.begin < end && begin < range.end)
-        return &range;
-  return nullptr;
+Remote aimAtAll(const Processor& self, Transfer& transfer, uint64_t address, uint32_t count,
+                bool loopback) {
+  transfer.receivers = receiversOf(self, address, count, loopback, transfer.path.noc);
+  const Remote remote = inL1(self, transfer.receivers.back(), address);
+  transfer.remote = remote.endpoint;
+  return remote;
 }
 
 } // namespace
 
-void checkNotBeingFilled(const Processor& self, uint32_t begin, uint32_t end, const char* action) {
-  if (const InFlight* read = overlap(self, &NocPort::reads, begin, end))
-    self.fault(concat(describeL1(*self.core, begin), " is ", action,
-                      " while a copy into it is still in flight"),
-               "wait for the copy first (noc_async_read_barrier)",
-               {{self.locate(read->site), "the copy starts here"}});
+void nocRead(Processor& self, uint64_t source, uint32_t destination, uint32_t size,
+             uint32_t flags) {
+  Transfer transfer = open(self, TransferKind::Read, size, flags);
+  const Remote remote = aim(self, transfer, source);
+  checkAlignment(self, remote, destination, false);
+  const Mover mover(self, transfer, destination);
+  mover.touchLocal(source);
+  mover.move(remote);
+  issue(self, std::move(transfer));
 }
 
-void checkNotBeingSent(const Processor& self, uint32_t begin, uint32_t end, const char* action) {
-  if (const InFlight* write = overlap(self, &NocPort::writes, begin, end))
-    self.fault(concat(describeL1(*self.core, begin), " is ", action,
-                      " while a copy from it is still in flight"),
-               "wait for the copy first (noc_async_write_barrier)",
-               {{self.locate(write->site), "the copy starts here"}});
-}
-
-void checkTransfersEnded(Processor& self) {
-  constexpr const char* kKinds[] = {"read", "write", "atomic"};
-  for (const NocPort& port : self.ports) {
-    for (size_t kind = 0; kind < NocPort::KindCount; ++kind) {
-      if (const std::optional<uint32_t> site = port.outstanding[kind]) {
-        self.site = *site;
-        self.fault(concat("the kernel ends while this ", kKinds[kind], " is in flight"),
-                   concat("call noc_async_", kKinds[kind], "_barrier()"));
-      }
-    }
-  }
-}
-
-uint64_t pageAddress(Processor& self, uint32_t dram, uint32_t base, uint32_t pageSize,
-                     uint32_t page) {
-  constexpr Cycles kArithmetic = 12; // A division by a constant, a table and some shifts.
-  self.clock += kArithmetic;
-  const std::vector<uint64_t>& banks =
-      self.machine->bankAddresses(dram ? MemorySpace::Dram : MemorySpace::L1);
-  const uint32_t count = banks.size();
-  return banks[page % count] + (base + page / count * pageSize);
-}
-
-void nocRead(Processor& self, uint64_t source, uint32_t destination, uint32_t size, uint32_t noc) {
-  transfer(self, source, destination, size, noc, false);
-}
-
-void nocWrite(Processor& self, uint32_t source, uint64_t destination, uint32_t size, uint32_t noc) {
-  transfer(self, destination, source, size, noc, true);
+void nocWrite(Processor& self, uint32_t source, uint64_t destination, uint32_t size,
+              uint32_t flags) {
+  Transfer transfer = open(self, TransferKind::Write, size, flags);
+  const Remote remote = aim(self, transfer, destination);
+  write(self, std::move(transfer), source, remote, flags);
 }
 
 void nocMulticast(Processor& self, uint32_t source, uint64_t destination, uint32_t size,
-                  uint32_t count, uint32_t loopback, uint32_t noc) {
-  NocPort& port = portOf(self, noc);
-  Remote remote = decode(self, destination, noc);
-  checkTransfer(self, remote, source, size, true);
-  NocPort::Transfer timed = {.kind = NocPort::Write,
-                             .bytes = size,
-                             .workers = receiversOf(self, destination, count, loopback, noc),
-                             .multicast = true,
-                             .signal = asSignal(self, remote, source, size)};
-  if (!timed.signal) {
-    for (const uint8_t worker : timed.workers) {
-      remote.bank = worker;
-      moveData(self, remote, source, size, true);
-    }
-  }
-  port.issue(std::move(timed));
-  remember(port.writes, {source, source + size, self.site});
+                  uint32_t count, uint32_t loopback, uint32_t flags) {
+  Transfer transfer = open(self, TransferKind::Write, size, flags, destination);
+  const Remote remote = aimAtAll(self, transfer, destination, count, loopback);
+  write(self, std::move(transfer), source, remote, flags);
 }
 
-void nocWriteWord(Processor& self, uint64_t, uint32_t, uint32_t, uint32_t) {
-  self.fault("noc_inline_dw_write() is not supported");
+void nocWriteWord(Processor& self, uint64_t destination, uint32_t value, uint32_t byteMask,
+                  uint32_t flags) {
+  Transfer transfer = open(self, TransferKind::Write, kWordBytes, flags);
+  uint32_t mask = 0;
+  for (uint32_t byte = 0; byte < kWordBytes; ++byte)
+    mask |= (byteMask >> byte & 1) * 0xFF << 8 * byte;
+  attachSignal(self, transfer, aim(self, transfer, destination), {.value = value, .mask = mask});
+  issue(self, std::move(transfer));
 }
 
 void nocIncrement(Processor& self, uint64_t destination, uint32_t amount, uint32_t multicastCount,
-                  uint32_t noc) {
-  NocPort& port = portOf(self, noc);
-  const Remote remote = decode(self, destination, noc);
-  if (remote.space != MemorySpace::L1 || remote.offset % sizeof(uint32_t) != 0)
-    self.fault("an increment must go to an aligned word of L1");
-  checkInL1(self, remote.offset, sizeof(uint32_t));
-  const bool multicast = multicastCount != 0;
-  port.issue({.kind = NocPort::Atomic,
-              .remote = remote.endpoint,
-              .bytes = sizeof(uint32_t),
-              .workers = multicast ? receiversOf(self, destination, multicastCount, false, noc)
-                                   : std::vector{static_cast<uint8_t>(remote.bank)},
-              .multicast = multicast,
-              .signal = Signal{.address = remote.offset, .value = amount, .adds = true}});
-}
-
-void nocReadBarrier(Processor& self, uint32_t noc) {
-  barrier(self, noc, NocPort::Read).reads.clear();
-}
-
-void nocWriteBarrier(Processor& self, uint32_t noc) {
-  barrier(self, noc, NocPort::Write).writes.clear();
-}
-
-void nocAtomicBarrier(Processor& self, uint32_t noc) { barrier(self, noc, NocPort::Atomic); }
-
-void nocWritesFlushed(Processor& self, uint32_t noc) {
-  NocPort& port = portOf(self, noc);
-  awaitTiming(self, port, NocPort::Write);
-  self.stallUntil(port.writesSent, Stall::WriteBarrier);
-  port.writes.clear();
+                  uint32_t flags) {
+  Transfer transfer =
+      open(self, TransferKind::Atomic, kWordBytes, flags, multicastCount != 0 ? destination : 0);
+  const Remote remote = multicastCount != 0
+                            ? aimAtAll(self, transfer, destination, multicastCount, false)
+                            : aim(self, transfer, destination);
+  attachSignal(self, transfer, remote, {.value = amount, .adds = true});
+  issue(self, std::move(transfer));
 }
 
 } // namespace tw::tensix::api

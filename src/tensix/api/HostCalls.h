@@ -17,6 +17,7 @@ inline constexpr Cycles kQuantum = 1'000'000;
 void checkEnginesEnded(Processor& self);
 void checkTransfersEnded(Processor& self);
 
+void requireArgument(const Processor& self, uint32_t index, bool common);
 [[noreturn]] void faultNoBuffer(const Processor& self, uint32_t index);
 
 inline CircularBuffer& bufferOf(const Processor& self, uint32_t index) {
@@ -25,14 +26,6 @@ inline CircularBuffer& bufferOf(const Processor& self, uint32_t index) {
     faultNoBuffer(self, index);
   return buffers[index];
 }
-
-/// Faults if a transfer of this processor may still write (or read) bytes of the range. `action`
-/// completes "'name' is ...".
-void checkNotBeingFilled(const Processor& self, uint32_t begin, uint32_t end, const char* action);
-void checkNotBeingSent(const Processor& self, uint32_t begin, uint32_t end, const char* action);
-
-/// "'name'" for an address in a circular buffer, or else the address.
-std::string describeL1(const Core& core, uint32_t address);
 
 /// `count` pages, `stride` pages apart, counted from a buffer's read or write pointer.
 struct TileRun {
@@ -45,6 +38,15 @@ struct TileRun {
 /// returns the first page. The bytes may be touched only by a queued command.
 const std::byte* tilesToRead(Processor& self, const CircularBuffer& buffer, TileRun tiles);
 std::byte* tilesToWrite(Processor& self, const CircularBuffer& buffer, TileRun tiles);
+
+/// Whether anything has written this byte of the core's L1 in this launch, or a tensor holds it.
+inline bool wasWritten(const Processor& self, uint32_t address) {
+  return self.machine->reachesTensors(address, 1) ||
+         self.machine->races.wasWritten(self.core->worker, address);
+}
+
+/// For a processor that has polled ordinary bytes of L1: it is later than whoever wrote them.
+void observeWrites(Processor& self, uint32_t address, uint32_t size);
 
 /// For looking without touching: bytes of L1 or of the processor's own memory as they are now, with
 /// no cost and no check of races. Faults if the range is in neither.

@@ -1,32 +1,20 @@
-// What a processor does on its own: arguments, loads and stores, traps.
+// What a processor does on its own: arguments, the clock, traps.
 
 #include "tensix/api/HostCalls.h"
 
-#include <cstring>
-
 namespace tw::tensix::api {
-namespace {
 
-std::byte* inOwnMemory(const Processor& self, uint32_t address, uint32_t size) {
-  const uint64_t offset = address - guest::kLocalBase;
-  return offset + size <= guest::kLocalBytes ? self.local + offset : nullptr;
+void requireArgument(const Processor& self, uint32_t index, bool common) {
+  const size_t count = self.arguments[common].size();
+  if (index >= count)
+    self.fault(concat(common ? "common " : "", "runtime argument ", index, " was never set"),
+               concat("the host has given this kernel ", count));
 }
-
-void requireInL1(const Processor& self, uint32_t address, uint32_t size, bool writes) {
-  if (uint64_t{address} + size > self.machine->chip.l1Bytes)
-    self.fault(concat(writes ? "a store of " : "a load of ", counted(size, "byte"), " at ",
-                      hex(address), " is outside L1 and the processor's own memory"));
-}
-
-} // namespace
 
 uint32_t runtimeArgument(Processor& self, uint32_t index, uint32_t common) {
-  const std::span<const uint32_t> words = self.arguments[common != 0];
-  if (index >= words.size())
-    self.fault(concat(common ? "common " : "", "runtime argument ", index, " was never set"),
-               concat("the host has given this kernel ", words.size()));
+  requireArgument(self, index, common != 0);
   self.clock += self.timing->l1Load;
-  return words[index];
+  return self.arguments[common != 0][index];
 }
 
 uint32_t argumentAddress(Processor& self, uint32_t index, uint32_t common) {
@@ -53,62 +41,32 @@ void assertionFailed(Processor& self, uint32_t hasValue, uint32_t value) {
   self.fault(message);
 }
 
-const std::byte* peek(const Processor& self, uint32_t address, uint32_t size) {
-  if (std::byte* own = inOwnMemory(self, address, size))
-    return own;
-  requireInL1(self, address, size, false);
-  self.machine->settle(self.core->worker, address, size);
-  return self.core->l1 + address;
-}
+void idle(Processor& self, uint32_t cycles) { self.clock += cycles; }
 
-std::string peekText(const Processor& self, uint32_t address) {
-  std::string text;
-  while (const char next = static_cast<char>(*peek(self, address++, 1)))
-    text += next;
-  return text;
-}
+// It only marks its site, so that the loop's cycles count for its own line.
+void leftLoop(Processor&) {}
 
-std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t writes) {
-  if (std::byte* own = inOwnMemory(self, address, size))
-    return own;
-  requireInL1(self, address, size, writes);
-  Machine& machine = *self.machine;
-  const uint32_t end = address + size;
-  checkNotBeingFilled(self, address, end, writes ? "written" : "read");
-  if (writes)
-    checkNotBeingSent(self, address, end, "written");
-
-  // Other processors can see these bytes, so the access must happen at its place in time.
-  self.scheduler->sleepUntil(self.clock);
-  if (!writes)
-    self.clock += self.timing->l1Load;
-  else
-    self.core->noteWordChanged(self.clock);
-  machine.settle(self.core->worker, address, size);
-  if (writes && machine.values)
-    machine.values->stores(self, self.core->l1 + address, size);
-  return self.core->l1 + address;
-}
-
-void moveBytes(Processor& self, uint32_t to, uint32_t from, uint32_t size) {
-  if (size == 0)
-    return;
-  const std::byte* source = access(self, from, size, false);
-  std::memmove(access(self, to, size, true), source, size);
-  self.clock += size / 2; // A load and a store for each word.
-}
-
-void setBytes(Processor& self, uint32_t to, uint32_t value, uint32_t size) {
-  if (size == 0)
-    return;
-  std::memset(access(self, to, size, true), static_cast<int>(value), size);
-  self.clock += size / 4;
-}
+void calls(Processor& self, uint32_t begins) { self.callerSite = begins ? self.site : 0; }
 
 void yield(Processor& self) {
+  // A loop whose effects never end gets this many times as long as one that has none.
+  constexpr uint64_t kPatience = 10;
+  Machine& machine = *self.machine;
+  const uint64_t limit = machine.options.spinLimit;
+  const auto giveUp = [&](const std::string& reason) {
+    self.fault("this loop seems endless: " + reason,
+               "if it is not, raise TILEWRIGHT_SPIN_LIMIT from " + concat(limit));
+  };
+  machine.cyclesWithoutEffect += kQuantum;
+  if (machine.cyclesWithoutEffect > limit)
+    giveUp(concat("the kernels have spent ", limit, " cycles without a push, a pop or a write"));
+  if (self.clock / kPatience > limit)
+    giveUp(concat("it is still running after ", self.clock, " cycles"));
+
   self.deadline = self.clock + kQuantum;
-  self.scheduler->requestPoll();
-  self.scheduler->sleepUntil(self.clock);
+  if (std::ranges::any_of(self.ports, [](const NocPort& port) { return !port.queued.empty(); }))
+    self.scheduler->sleepUntil(self.clock); // So that the queue cannot grow without bound.
+  self.scheduler->pollNow();
 }
 
 void trap(Processor& self, uint32_t cause) {

@@ -1,10 +1,20 @@
-// Waiting for words of L1. A spin on the chip is a sleep here, until a word of the core changes.
+// Waiting for words of L1. A spin on the chip is a sleep here, until something on the core changes.
 
 #include "tensix/api/HostCalls.h"
 
 #include <cstring>
 
 namespace tw::tensix::api {
+namespace {
+
+template <typename Condition>
+void sleep(Processor& self, uint8_t& sleepers, const Wait& reason, Condition condition) {
+  sleepers |= 1U << self.lane();
+  self.blockUntil(reason, condition);
+  sleepers &= ~(1U << self.lane());
+}
+
+} // namespace
 
 uint32_t semaphoreAddress(Processor& self, uint32_t id) {
   if (std::ranges::count(self.machine->program.semaphores, id, &SemaphoreSpec::id) == 0)
@@ -13,28 +23,43 @@ uint32_t semaphoreAddress(Processor& self, uint32_t id) {
 }
 
 void semaphoreWait(Processor& self, uint32_t address, uint32_t value, uint32_t atLeast) {
-  const std::byte* place = access(self, address, sizeof(uint32_t), false);
-  self.blockUntil({.kind = Wait::Kind::Semaphore}, [&] {
-    uint32_t word = 0;
-    std::memcpy(&word, place, sizeof(word));
-    self.heldValue = word;
-    self.awaitedValue = value;
-    return atLeast ? word >= value : word == value;
-  });
-  self.stallUntil(self.core->wordChangedAt + self.timing->l1Load, Stall::Semaphore);
+  Core& core = *self.core;
+  if (address % sizeof(uint32_t) != 0 || address >= self.machine->chip.l1Bytes)
+    self.fault(concat("a semaphore must be an aligned word of L1, and ", hex(address), " is not"));
+  const auto holds = [=](uint32_t word) { return atLeast ? word >= value : word == value; };
+  self.scheduler->sleepUntil(self.clock);
+  sleep(
+      self, core.watchers,
+      {.kind = Wait::Kind::Semaphore, .address = address, .value = value, .atLeast = atLeast != 0},
+      [&] {
+        uint32_t word = 0;
+        std::memcpy(&word, peek(self, address, sizeof(word)), sizeof(word));
+        return holds(word);
+      });
+
+  observeWrites(self, address, sizeof(uint32_t));
+  Word& word = core.wordAt(address);
+  word.observe(self, holds);
+  if (!atLeast)
+    word.act(self, Word::Act::Await, value);
+  self.clock += self.timing->l1Load;
 }
 
-void poll(Processor& self) {
-  // A loop that has seen nothing change for this long is taken to be waiting, so that it can be
-  // part of a deadlock rather than a hang.
-  constexpr uint32_t kIdlePolls = 256;
-  const Core& core = *self.core;
-  self.idlePolls = self.changesSeen == core.wordChanges ? self.idlePolls + 1 : 0;
-  self.changesSeen = core.wordChanges;
-  if (self.idlePolls < kIdlePolls)
-    return;
-  self.blockUntil({.kind = Wait::Kind::Poll}, [&] { return self.changesSeen != core.wordChanges; });
-  self.stallUntil(core.wordChangedAt, Stall::Semaphore);
+void observeWrites(Processor& self, uint32_t address, uint32_t size) {
+  if (self.machine->races.observe(self, address, address + size))
+    self.stallUntil(std::max(self.core->wordChangedAt, self.core->dataArrivedAt), Stall::Semaphore);
+}
+
+void poll(Processor&) {}
+
+void spin(Processor& self) {
+  Core& core = *self.core;
+  if (self.changesSeen == core.changes) {
+    sleep(self, core.spinners, {.kind = Wait::Kind::Spin},
+          [&] { return self.changesSeen != core.changes; });
+    self.stallUntil(core.wordChangedAt, Stall::Semaphore);
+  }
+  self.changesSeen = core.changes;
 }
 
 } // namespace tw::tensix::api

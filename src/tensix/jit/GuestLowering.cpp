@@ -2,11 +2,11 @@
 
 #include "support/Text.h"
 #include "tensix/jit/GuestData.h"
+#include "tensix/jit/GuestLoops.h"
+#include "tilewright/abi.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
@@ -24,10 +24,22 @@ using namespace llvm;
 using guest::Context;
 using guest::Trap;
 
-/// Cycles of an in-order RV32IM core. What a sanitizer added is free.
+/// A call that marks a zone or prints, or the test of whether printing is on.
+bool observes(const Value* value) {
+  if (const auto* branch = dyn_cast<BranchInst>(value))
+    return branch->isConditional() && observes(branch->getCondition());
+  if (const auto* comparison = dyn_cast<ICmpInst>(value))
+    return observes(comparison->getOperand(0));
+  const auto* call = dyn_cast<CallInst>(value);
+  const StringRef name = call ? call->getCalledOperand()->getName() : "";
+  return name.starts_with("tw.zone") || name.starts_with("tw.print");
+}
+
+/// Cycles of an in-order RV32IM core. What a sanitizer added is free, and so is observing.
 uint32_t cyclesOf(const Instruction& instruction) {
   if (instruction.hasMetadata(LLVMContext::MD_nosanitize) || instruction.isLifetimeStartOrEnd() ||
-      isa<PHINode, CastInst, AllocaInst, ExtractValueInst, FreezeInst, CmpInst>(instruction))
+      isa<PHINode, CastInst, AllocaInst, ExtractValueInst, FreezeInst, CmpInst>(instruction) ||
+      observes(&instruction))
     return 0;
   if (instruction.isIntDivRem())
     return isa<Constant>(instruction.getOperand(1)) ? 4 : 20;
@@ -62,7 +74,7 @@ public:
         word(builder.getInt32Ty()), pointer(builder.getPtrTy()) {}
 
   void run() {
-    Function* main = module.getFunction("_Z11kernel_mainv");
+    main = module.getFunction("_Z11kernel_mainv");
     if (!main || main->isDeclaration())
       throw tw::Error(ErrorKind::Runtime,
                       concat(module.getSourceFileName(), " does not define 'void kernel_main()'"));
@@ -76,7 +88,7 @@ public:
     for (const auto& [original, function] : lowered)
       if (!function->isDeclaration())
         lowerBody(*function);
-    defineEntry(main);
+    defineEntry();
     for (const auto& [original, function] : lowered)
       original->eraseFromParent();
     StripDebugInfo(module);
@@ -103,7 +115,7 @@ private:
     return function;
   }
 
-  void defineEntry(Function* main) {
+  void defineEntry() {
     Function* entry = Function::Create(FunctionType::get(builder.getVoidTy(), {pointer}, false),
                                        Function::ExternalLinkage, kEntrySymbol, module);
     entry->setUWTableKind(UWTableKind::Default);
@@ -169,15 +181,18 @@ private:
     context = function.getArg(0);
     const SmallVector<Instruction*> original =
         to_vector(make_pointer_range(instructions(function)));
-    SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
-    FindFunctionBackedges(function, backEdges);
-    SmallSetVector<Instruction*, 8> latches;
-    for (const auto& [from, to] : backEdges)
-      latches.insert(const_cast<Instruction*>(from->getTerminator()));
-
+    loops.emplace(function);
     for (BasicBlock& block : function)
       chargeCycles(block);
-    for (Instruction* latch : latches)
+    for (const auto& [exit, latch] : loops->silentExits) {
+      builder.SetInsertPoint(exit, exit->getFirstInsertionPt());
+      callHost(*latch, "tw.leftLoop", builder.getVoidTy(), {});
+    }
+    for (const auto& [latch, header] : loops->spins) {
+      builder.SetInsertPoint(SplitEdge(latch->getParent(), header)->getTerminator());
+      callHost(*latch, "tw.spin", builder.getVoidTy(), {});
+    }
+    for (Instruction* latch : loops->latches)
       yieldAtDeadline(*latch);
     Value* frame = openFrame(function, original);
     for (Instruction* instruction : original) {
@@ -186,16 +201,18 @@ private:
     }
   }
 
+  /// Each call sees the clock after the instructions before it.
   void chargeCycles(BasicBlock& block) {
     uint64_t cycles = 0;
-    for (const Instruction& instruction : block)
+    for (Instruction& instruction : block) {
       cycles += cyclesOf(instruction);
-    if (cycles == 0)
-      return;
-    builder.SetInsertPoint(&block, block.getFirstInsertionPt());
-    Value* clock = loadField(builder.getInt64Ty(), offsetof(Context, clock));
-    builder.CreateStore(builder.CreateAdd(clock, builder.getInt64(cycles)),
-                        field(offsetof(Context, clock)));
+      if (cycles == 0 || !(instruction.isTerminator() || isa<CallInst>(instruction)))
+        continue;
+      builder.SetInsertPoint(&instruction);
+      Value* clock = loadField(builder.getInt64Ty(), offsetof(Context, clock));
+      builder.CreateStore(builder.CreateAdd(clock, builder.getInt64(std::exchange(cycles, 0))),
+                          field(offsetof(Context, clock)));
+    }
   }
 
   void yieldAtDeadline(Instruction& latch) {
@@ -301,11 +318,14 @@ private:
         size > guest::kLocalBytes
             ? builder.getTrue()
             : builder.CreateICmpUGT(offset, builder.getInt32(guest::kLocalBytes - size));
+    const abi::AccessMode mode = writes                           ? abi::Stores
+                                 : loops->polls.contains(&access) ? abi::Polls
+                                                                  : abi::Loads;
     BasicBlock* fast = builder.GetInsertBlock();
     Value* checked = nullptr;
     unlikely(outside, access, [&] {
       checked = callHost(access, "tw.access", pointer,
-                         {address, builder.getInt32(size), builder.getInt32(writes)});
+                         {address, builder.getInt32(size), builder.getInt32(mode)});
     });
     PHINode* host = builder.CreatePHI(pointer, 2);
     host->addIncoming(local, fast);
@@ -386,11 +406,19 @@ private:
           return callee->getName() == known.symbol;
         }))
       refuse(call, concat("'", demangle(callee->getName()), "' is called but not defined"));
+    // A fault in a function that was not inlined also shows where the kernel calls it.
+    const bool leavesMain =
+        call.getFunction() == lowered[main] && !(callee && callee->isDeclaration());
+    if (leavesMain)
+      callHost(call, "tw.calls", builder.getVoidTy(), {builder.getInt32(true)});
     recordSite(call);
     SmallVector<Value*> arguments = {context};
     append_range(arguments, call.args());
     Value* target = callee ? callee : resolveCallee(call);
-    replace(call, builder.CreateCall(withContext(call.getFunctionType()), target, arguments));
+    Value* result = builder.CreateCall(withContext(call.getFunctionType()), target, arguments);
+    if (leavesMain)
+      callHost(call, "tw.calls", builder.getVoidTy(), {builder.getInt32(false)});
+    replace(call, result);
   }
 
   Module& module;
@@ -400,10 +428,12 @@ private:
   IntegerType* word;
   PointerType* pointer;
   GuestData data;
+  Function* main = nullptr;
   MapVector<Function*, Function*> lowered;
 
   // Of the function being lowered.
   Value* context = nullptr;
+  std::optional<GuestLoops> loops;
   Value* savedStackPointer = nullptr;
   DenseMap<AllocaInst*, uint64_t> frameOffsets;
 };

@@ -15,6 +15,9 @@ namespace tw::tensix {
 
 using Epoch = uint32_t;
 
+/// The lane that counts the signals of a data-movement processor.
+constexpr uint32_t signalLane(uint32_t lane) { return 5 + lane; }
+
 class Knowledge {
 public:
   /// One lane for each of a core's processors, and then one for the signals of each data-movement

@@ -1,0 +1,128 @@
+// A processor's loads and stores.
+
+#include "tensix/api/HostCalls.h"
+
+#include <cstring>
+
+namespace tw::tensix::api {
+namespace {
+
+std::byte* inOwnMemory(const Processor& self, uint32_t address, uint32_t size) {
+  const uint64_t offset = address - guest::kLocalBase;
+  return offset + size <= guest::kLocalBytes ? self.local + offset : nullptr;
+}
+
+void requireInL1(const Processor& self, uint32_t address, uint32_t size, bool writes) {
+  if (uint64_t{address} + size > self.machine->chip.l1Bytes)
+    self.fault(concat(writes ? "a store of " : "a load of ", counted(size, "byte"), " at ",
+                      hex(address), " is outside L1 and the processor's own memory"));
+}
+
+/// Below the semaphores lie the runtime arguments, and below those the firmware.
+void checkReserved(const Processor& self, uint32_t address, uint32_t size, bool writes) {
+  const L1Layout& layout = self.machine->layout;
+  if (writes && address < layout.firmwareEnd())
+    self.fault(concat("a store of ", counted(size, "byte"), " at ", hex(address),
+                      " overwrites the firmware's part of L1"),
+               "look for a null pointer");
+  for (const bool common : {false, true})
+    if (const uint32_t offset = address - layout.argumentsAddress(self.kernel->role, common);
+        !writes && offset < L1Layout::kMostArguments * sizeof(uint32_t))
+      requireArgument(self, (offset + size - 1) / sizeof(uint32_t), common);
+}
+
+/// Null unless kernels synchronise by the bytes.
+Word* wordOf(const Processor& self, uint32_t address, uint32_t size) {
+  const uint32_t start = address & ~3U;
+  if (address + size > start + sizeof(uint32_t))
+    return nullptr;
+  Core& core = *self.core;
+  if (self.machine->layout.isForSignals(start))
+    return &core.wordAt(start);
+  const auto found = core.words.find(start);
+  return found == core.words.end() ? nullptr : &found->second;
+}
+
+void noteStore(Processor& self, uint32_t address, uint32_t size) {
+  Machine& machine = *self.machine;
+  Core& core = *self.core;
+  if (Word* word = wordOf(self, address, size)) {
+    machine.races.requireEnded(self, address, address + size, Touch::Send, "written");
+    word->act(self, Word::Act::Store);
+    Handover handover;
+    self.handOver(handover);
+    word->change(self.clock, core.node, std::move(handover.known), machine.cores().size());
+  } else {
+    machine.races.touchL1(self, core.worker, {address, address + size, Touch::Store});
+  }
+  core.wordChangedAt = std::max(core.wordChangedAt, self.clock);
+  core.noteChange();
+  if (machine.values)
+    machine.values->stores(self, core.l1 + address, size);
+}
+
+void noteLoad(Processor& self, uint32_t address, uint32_t size, bool polls) {
+  Word* word = wordOf(self, address, size);
+  if (word)
+    word->observe(self, [](uint32_t) { return false; });
+  if (word || polls)
+    observeWrites(self, address, size);
+  else if (address >= self.machine->layout.buffersBegin)
+    self.machine->races.touchL1(self, self.core->worker, {address, address + size, Touch::Load});
+  self.clock += self.timing->l1Load;
+}
+
+} // namespace
+
+const std::byte* peek(const Processor& self, uint32_t address, uint32_t size) {
+  if (std::byte* own = inOwnMemory(self, address, size))
+    return own;
+  requireInL1(self, address, size, false);
+  self.machine->settle(self.core->worker, address, size);
+  return self.core->l1 + address;
+}
+
+std::string peekText(const Processor& self, uint32_t address) {
+  std::string text;
+  while (const char next = static_cast<char>(*peek(self, address++, 1)))
+    text += next;
+  return text;
+}
+
+std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t mode) {
+  if (std::byte* own = inOwnMemory(self, address, size))
+    return own;
+  Machine& machine = *self.machine;
+  const bool writes = mode == abi::Stores;
+  if (!writes && machine.printer.holds(self))
+    return const_cast<std::byte*>(peek(self, address, size));
+  requireInL1(self, address, size, writes);
+  if (address < machine.layout.buffersBegin)
+    checkReserved(self, address, size, writes);
+
+  // Other processors can see these bytes, so the access must happen at its place in time.
+  self.scheduler->sleepUntil(self.clock);
+  machine.settle(self.core->worker, address, size);
+  if (writes)
+    noteStore(self, address, size);
+  else
+    noteLoad(self, address, size, mode == abi::Polls);
+  return self.core->l1 + address;
+}
+
+void moveBytes(Processor& self, uint32_t to, uint32_t from, uint32_t size) {
+  if (size == 0)
+    return;
+  const std::byte* source = access(self, from, size, abi::Loads);
+  std::memmove(access(self, to, size, abi::Stores), source, size);
+  self.clock += size / 2; // A load and a store for each word.
+}
+
+void setBytes(Processor& self, uint32_t to, uint32_t value, uint32_t size) {
+  if (size == 0)
+    return;
+  std::memset(access(self, to, size, abi::Stores), static_cast<int>(value), size);
+  self.clock += size / 4;
+}
+
+} // namespace tw::tensix::api

@@ -1,0 +1,83 @@
+// A race in words: both accesses, each at its line, and what would order them.
+
+#include "tensix/Machine.h"
+
+namespace tw::tensix {
+namespace {
+
+struct Wording {
+  const char* passive; ///< Completes "'name' is ...".
+  const char* active;  ///< Completes "kernel 'name' ...".
+};
+
+constexpr Wording kWordings[] = {{"read", "reads it"},
+                                 {"read", "reads it"},
+                                 {"sent", "starts a copy from it"},
+                                 {"read", "starts a copy from it"},
+                                 {"written", "writes it"},
+                                 {"written", "writes it"},
+                                 {"overwritten", "starts a copy into it"},
+                                 {"written", "starts a copy into it"}};
+
+const Wording& wordingOf(const Access& access) {
+  return kWordings[static_cast<size_t>(access.touch)];
+}
+
+std::string hintFor(const Machine& machine, bool inTensor, const Access& earlier,
+                    const Access& later) {
+  if (inTensor && earlier.node != later.node && isWrite(earlier.touch) && isWrite(later.touch))
+    return "give each node its own part of the tensor, or order the writes with a semaphore";
+  if (inTensor)
+    return "wait for the first copy, and then tell the other kernel with a buffer, a pipe or a "
+           "semaphore";
+  if (earlier.touch == Touch::Deliver)
+    return concat("the receiver must wait for a semaphore that is sent after "
+                  "noc_async_write_barrier(), or to the same cores on the same NoC as the data",
+                  machine.chip.name == "blackhole"
+                      ? ", and for a multicast after noc_async_writes_flushed()"
+                      : "");
+  if (later.touch == Touch::Deliver || later.touch == Touch::Fetch)
+    return "the owner of the memory must first be done with it, as by cb_reserve_back(), and say "
+           "so with a semaphore";
+  if (earlier.ended == kNever)
+    return "wait for the copy before its pages are handed on";
+  return "touch a buffer's pages only between reserve and push, or between wait and pop";
+}
+
+} // namespace
+
+void Races::report(const Processor& self, Place place, const Access& earlier, const Access& later,
+                   const char* action) const {
+  const uint32_t address = std::max(earlier.begin, later.begin);
+  const std::string what =
+      concat("race: ",
+             place.tensor ? machine.describePage(*place.tensor, place.index)
+                          : machine.describeL1(place.index, address, *self.core),
+             " is ", action ? action : wordingOf(later).passive);
+  const Processor& other = processorOf(earlier);
+  if (&other == &self) {
+    const bool reads = earlier.touch == Touch::Fetch || earlier.touch == Touch::Fill;
+    self.fault(concat(what, " while a copy ", isWrite(earlier.touch) ? "into" : "from",
+                      " it is still in flight"),
+               concat("wait for the copy first (noc_async_", reads ? "read" : "write", "_barrier)"),
+               self.notesAt(earlier.site, "the copy starts here"));
+  }
+  const bool inTensor = place.tensor || machine.reachesTensors(address, 1);
+  self.fault(concat(what, " with nothing to order that against a ",
+                    isWrite(earlier.touch) ? "write" : "read", " by another kernel"),
+             hintFor(machine, inTensor, earlier, later),
+             other.notesAt(earlier.site,
+                           concat(other.describe(), ' ', wordingOf(earlier).active, " here")));
+}
+
+void Races::reportRivals(const Processor& self, Place place, const Access& fill) const {
+  const Processor& other = processorOf(fill);
+  std::vector<Note> notes = other.notesAt(fill.rival - 1, other.describe() + " starts one here");
+  std::ranges::move(other.notesAt(fill.site, "and the other here"), std::back_inserter(notes));
+  self.fault(concat("race: ", machine.describeL1(place.index, fill.begin, *self.core),
+                    " is used after two copies into it were in flight at once"),
+             "reads can land in any order: give each its own bytes, or wait between them",
+             std::move(notes));
+}
+
+} // namespace tw::tensix
