@@ -21,7 +21,7 @@ struct LaunchOptions {
   bool exact = false;       ///< Compute without the chip's rounding.
   bool checkValues = false; ///< Trace NaNs, infinities and unwritten pages in the outputs.
   bool keepEvents = false;  ///< The report holds every event, and not only totals.
-  uint64_t spinLimit = 1'000'000'000; ///< Cycles that a kernel may run without any effect.
+  uint64_t spinLimit = 4'000'000'000; ///< Cycles that a kernel may run without any effect.
   std::string printCores; ///< The nodes that print, as TT_METAL_DPRINT_CORES names them.
 
   /// Called now and then while the launch runs. It ends the launch by throwing.

@@ -93,7 +93,9 @@ def test_no_launch_beats_the_bandwidth_of_dram(chip):
     assert 0.25 * peak < 3 * 2**21 / report.seconds < peak
 
 
-def test_ctrl_c_ends_a_launch(device):
+def test_ctrl_c_ends_a_launch(device, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_SPIN_LIMIT", str(10**15))
+
     @ttl.operation(grid=(1, 1))
     def endless(a):
         @ttl.datamovement()

@@ -246,8 +246,7 @@ def test_semaphores_make_a_barrier(chip, expected):
                 if ttl.node(dims=2) == (1, 1):
                     arrived.wait_ge(expected)  # wait
                     released.get_remote_multicast().set(7)
-                if expected == 18:
-                    released.wait_eq(7)
+                released.wait_eq(7)
                 ttl.copy(middle[0, (me + 1) % 18], block).wait()
                 ttl.copy(block, y[0, me]).wait()
 

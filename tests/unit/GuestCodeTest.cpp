@@ -21,8 +21,8 @@ TEST_F(GuestCode, HasPointersStaticsAndIndirectCalls) {
     ASSERT(names[n % 2][1] == (n == 5 ? 'w' : 'n'));
     auto* l1 = reinterpret_cast<volatile uint32_t*>(get_write_ptr(0));
     __builtin_memcpy(const_cast<uint32_t*>(l1), squares, n * 4);
-    *reinterpret_cast<volatile uint32_t*>(0) = l1[4];
-    ASSERT(*reinterpret_cast<volatile uint32_t*>(0) == 16);
+    ASSERT(l1[4] == 16);
+    ASSERT(*reinterpret_cast<volatile uint32_t*>(0) == 0); // 0 is an address in L1.
   )",
       R"(
     struct Counter { Counter() : value(10 + 0 * get_absolute_logical_y()) {} volatile int value; } counter;
@@ -37,6 +37,7 @@ TEST_F(GuestCode, HasPointersStaticsAndIndirectCalls) {
 TEST_F(GuestCode, FaultsEndTheLaunchAtTheirLine) {
   const std::pair<const char*, const char*> cases[] = {
       {"*reinterpret_cast<volatile int*>(0x200000) = 1;", "outside L1"},
+      {"*reinterpret_cast<volatile int*>(zero) = 1;", "the firmware's part of L1"},
       {"volatile int x = 5 / int(zero);", "division by zero"},
       {"volatile int x = 0x7FFFFFFA + int(seven);", "integer overflow"},
       {"volatile int x = 1 << (seven * 5);", "shift count"},
@@ -64,9 +65,9 @@ TEST_F(GuestCode, UnboundedRecursionIsAFault) {
 }
 
 TEST_F(GuestCode, ASpinSeesAnotherProcessorsStoreAtItsTime) {
-  add(KernelRole::Reader, "while (*reinterpret_cast<volatile uint32_t*>(64) != 77) {}");
+  add(KernelRole::Reader, "while (*reinterpret_cast<volatile uint32_t*>(0x80000) != 77) {}");
   add(KernelRole::Writer, R"(for (int i = 0; i < 1000; ++i) get_arg_val<uint32_t>(0);
-                             *reinterpret_cast<volatile uint32_t*>(64) = 77;)");
+                             *reinterpret_cast<volatile uint32_t*>(0x80000) = 77;)");
   ASSERT_EQ(launch(), "");
   EXPECT_THAT(report.cycles, testing::AllOf(testing::Gt(8000), testing::Lt(15000)));
 }

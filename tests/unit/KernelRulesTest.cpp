@@ -21,7 +21,7 @@ TEST_F(KernelRules, OfDataMovement) {
       {"", "cb_reserve_back(0, 3);", "can never be met"},
       {"", "cb_wait_front(9, 1);", "no circular buffer"},
       {"", "cb_wait_front(0, 1);", "deadlock"},
-      {"", "cb_push_back(0, 1);", "only 0 reserved"},
+      {"cb_push_back(0, 2);", "cb_push_back(0, 1);", "only 0 reserved"},
       {"cb_reserve_back(0, 1); cb_push_back(0, 1); cb_wait_front(0, 1); cb_pop_front(0, 1);",
        "cb_reserve_back(0, 2); cb_push_back(0, 2);", "pass its end"},
       {reads, "cb_push_back(0, 1);", "pushed while a copy into it"},

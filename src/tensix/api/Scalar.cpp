@@ -50,7 +50,7 @@ void calls(Processor& self, uint32_t begins) { self.callerSite = begins ? self.s
 
 void yield(Processor& self) {
   // A loop whose effects never end gets this many times as long as one that has none.
-  constexpr uint64_t kPatience = 10;
+  constexpr uint64_t kPatience = 4;
   Machine& machine = *self.machine;
   const uint64_t limit = machine.options.spinLimit;
   const auto giveUp = [&](const std::string& reason) {
