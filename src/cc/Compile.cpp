@@ -1,19 +1,55 @@
 #include "cc/Compile.h"
 
-#include "support/Diagnostic.h"
+#include "cc/Limits.h"
 
 #include <clang/Basic/Diagnostic.h>
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Basic/Stack.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/CompilerInvocation.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Support/thread.h>
 
 #include <optional>
 
 namespace tw::cc {
 namespace {
+
+constexpr size_t kMostNotes = 8;
+
+/// These messages quote what is missing, and then where it was sought.
+std::optional<Missing> missingIn(unsigned id, llvm::StringRef message) {
+  namespace diag = clang::diag;
+  const auto [name, rest] = message.split('\'').second.split('\'');
+  switch (id) {
+  case diag::err_pp_file_not_found:
+    return Missing{Missing::Kind::Header, name.str()};
+  case diag::err_no_template:
+  case diag::err_no_template_suggest:
+  case diag::err_undeclared_use:
+  case diag::err_undeclared_use_suggest:
+  case diag::err_undeclared_var_use:
+  case diag::err_undeclared_var_use_suggest:
+  case diag::err_unknown_typename:
+  case diag::err_unknown_typename_suggest:
+    return Missing{Missing::Kind::Name, name.str()};
+  case diag::err_no_member:
+  case diag::err_no_member_suggest:
+  case diag::err_no_member_template:
+  case diag::err_no_member_template_suggest:
+  case diag::err_typename_nested_not_found:
+  case diag::err_unknown_nested_typename_suggest:
+    return Missing{Missing::Kind::Name, name.str(),
+                   rest.split(';').first.split('\'').second.split('\'').first.str()};
+  default:
+    return std::nullopt;
+  }
+}
 
 /// Keeps the first error and the notes attached to it; later errors mostly follow from it.
 class FirstError : public clang::DiagnosticConsumer {
@@ -24,29 +60,90 @@ public:
     llvm::SmallString<128> text;
     reported.FormatDiagnostic(text);
     if (level == clang::DiagnosticsEngine::Note) {
-      if (error && takesNotes)
-        error->notes.push_back({locationOf(reported), text.str().str()});
+      if (takesNotes)
+        addNote({locationOf(placeOf(reported, reported.getLocation())), text.str().str()});
       return;
     }
     takesNotes = !error && level >= clang::DiagnosticsEngine::Error;
-    if (takesNotes)
-      error = Diagnostic{.location = locationOf(reported), .message = text.str().str()};
+    if (!takesNotes)
+      return;
+    clang::PresumedLoc place = placeOf(reported, reported.getLocation());
+    error = Diagnostic{.location = locationOf(place), .message = text.str().str()};
+    missing = missingIn(reported.getID(), text);
+    while (place.isValid() && (place = placeOf(reported, place.getIncludeLoc())).isValid() &&
+           inclusions.size() < kMostNotes)
+      if (llvm::StringRef(place.getFilename()) != "<built-in>")
+        inclusions.push_back({locationOf(place), "included from here"});
   }
 
   std::optional<Diagnostic> error;
+  std::optional<Missing> missing;
+  std::vector<Note> inclusions;
 
 private:
-  static SourceLocation locationOf(const clang::Diagnostic& reported) {
-    if (!reported.hasSourceManager() || reported.getLocation().isInvalid())
+  static clang::PresumedLoc placeOf(const clang::Diagnostic& reported,
+                                    clang::SourceLocation location) {
+    if (!reported.hasSourceManager() || location.isInvalid())
       return {};
-    const clang::PresumedLoc place =
-        reported.getSourceManager().getPresumedLoc(reported.getLocation());
+    return reported.getSourceManager().getPresumedLoc(location);
+  }
+
+  static SourceLocation locationOf(clang::PresumedLoc place) {
     if (place.isInvalid())
       return {};
     return {.file = place.getFilename(), .line = place.getLine(), .column = place.getColumn()};
   }
 
+  /// Of a long chain of instantiations, the last is the one that the user wrote.
+  void addNote(Note note) {
+    if (error->notes.size() == kMostNotes)
+      error->notes.pop_back();
+    error->notes.push_back(std::move(note));
+  }
+
   bool takesNotes = false;
+};
+
+class IncludeWatcher : public clang::PPCallbacks {
+public:
+  IncludeWatcher(const Invocation& invocation, clang::SourceManager& sources)
+      : invocation(invocation), sources(sources) {}
+
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token&, llvm::StringRef spelling,
+                          bool, clang::CharSourceRange, clang::OptionalFileEntryRef file,
+                          llvm::StringRef, llvm::StringRef, const clang::Module*, bool,
+                          clang::SrcMgr::CharacteristicKind) override {
+    if (!file)
+      return;
+    if (const auto buffer = sources.getMemoryBufferForFileOrNone(*file))
+      invocation.onInclude(
+          {sources.getFilename(hash), spelling, file->getName(), buffer->getBuffer()});
+  }
+
+private:
+  const Invocation& invocation;
+  clang::SourceManager& sources;
+};
+
+class Action : public clang::EmitLLVMOnlyAction {
+public:
+  Action(const Invocation& invocation, llvm::LLVMContext& context)
+      : EmitLLVMOnlyAction(&context), invocation(invocation) {}
+
+private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    if (invocation.onInclude)
+      preprocessor.addPPCallbacks(
+          std::make_unique<IncludeWatcher>(invocation, compiler.getSourceManager()));
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(enforceLimits(preprocessor));
+    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+  }
+
+  const Invocation& invocation;
 };
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemOf(const Invocation& invocation) {
@@ -61,8 +158,26 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemOf(const Invocation& i
 
 } // namespace
 
+void onLargeStack(const std::function<void()>& work) {
+  constexpr unsigned kStackBytes = 512 << 20; // Of addresses; only what is used takes memory.
+  std::exception_ptr thrown;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    // Clang moves to a small stack of its own when it has used just under the size that it
+    // expects. Starting beyond that size keeps it on this one.
+    clang::noteBottomOfStack();
+    [[maybe_unused]] void* volatile skipped = __builtin_alloca(2 * clang::DesiredStackSize);
+    try {
+      work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  }).join();
+  if (thrown)
+    std::rethrow_exception(thrown);
+}
+
 std::unique_ptr<llvm::Module> compile(const Invocation& invocation, llvm::LLVMContext& context) {
-  std::vector<const char*> arguments = {"-fno-caret-diagnostics"};
+  std::vector<const char*> arguments = {"-fno-caret-diagnostics", "-ferror-limit", "1"};
   for (const std::string& argument : invocation.arguments)
     arguments.push_back(argument.c_str());
   arguments.push_back(invocation.mainFile.c_str());
@@ -76,12 +191,16 @@ std::unique_ptr<llvm::Module> compile(const Invocation& invocation, llvm::LLVMCo
     clang::CompilerInstance compiler(parsed);
     compiler.createVirtualFileSystem(fileSystemOf(invocation));
     compiler.createDiagnostics(&errors, false);
-    clang::EmitLLVMOnlyAction action(&context);
+    Action action(invocation, context);
     if (compiler.ExecuteAction(action))
       module = action.takeModule();
   }
-  if (errors.error)
+  if (errors.error) {
+    if (errors.missing && invocation.onMissing)
+      invocation.onMissing(*errors.missing, *errors.error);
+    llvm::append_range(errors.error->notes, errors.inclusions);
     throw Error(std::move(*errors.error));
+  }
   if (!module)
     throw Error(ErrorKind::Runtime, "Clang produced nothing for " + invocation.mainFile);
   return module;

@@ -1,6 +1,9 @@
 // Clang as a library: source text in, an LLVM module or a diagnostic out.
 #pragma once
 
+#include "support/Diagnostic.h"
+
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -13,14 +16,39 @@ class Module;
 
 namespace tw::cc {
 
+/// An `#include` that found its file.
+struct Inclusion {
+  std::string_view includer;
+  std::string_view spelling;
+  std::string_view path;
+  std::string_view contents;
+};
+
+/// What an error says was not found.
+struct Missing {
+  enum class Kind : uint8_t { Name, Header };
+
+  Kind kind;
+  std::string name;
+  std::string scope; ///< The class or namespace in which a name was sought, if one was given.
+};
+
 struct Invocation {
   std::string mainFile;
   std::vector<std::string> arguments; ///< As `clang -cc1` takes them, without the input.
   /// Files that exist only for this compilation, by absolute path. They hide those on disk.
   std::map<std::string, std::string> files;
+  std::function<void(const Inclusion&)> onInclude;
+  /// May reword the error.
+  std::function<void(const Missing&, Diagnostic&)> onMissing;
 };
 
-/// Throws `Error` with Clang's first error and its notes.
+/// Clang and LLVM recurse over their input. This runs `work` on a stack that holds any input
+/// within the limits that `compile` enforces, and passes on what it throws.
+void onLargeStack(const std::function<void()>& work);
+
+/// Call it within `onLargeStack`. Throws `Error` with Clang's first error, its notes, and the
+/// `#include` lines that led to it.
 std::unique_ptr<llvm::Module> compile(const Invocation& invocation, llvm::LLVMContext& context);
 
 } // namespace tw::cc

@@ -71,6 +71,9 @@ Tensor::Tensor(TensorSpec spec, const Placement& placement)
                                          description.pages(), shardingOf(description, placement));
   else
     onHost = std::make_shared<tensix::HostMemory>(description.pageBytes() * description.pages());
+  if (onDevice)
+    onDevice->contents = {description.format, description.layout == Layout::Tile,
+                          description.shape};
 }
 
 std::byte* Tensor::page(uint64_t index) const {

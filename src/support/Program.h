@@ -51,6 +51,7 @@ struct ComputeConfig {
   MathFidelity fidelity = MathFidelity::HiFi4;
   bool fp32Dst = false;
   bool fullSync = false;
+  bool approximate = false; ///< Kernels see it as APPROX.
 
   /// Tiles in one section of DST.
   uint32_t dstCapacity() const { return 16U / (fp32Dst ? 2 : 1) / (fullSync ? 1 : 2); }

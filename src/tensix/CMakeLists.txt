@@ -13,5 +13,6 @@ add_subdirectory(print)
 
 # Opened at the first launch, so that importing the package does not load LLVM.
 tw_layer(tw_tensix_jit
-  SOURCES jit/GuestData.cpp jit/GuestLoops.cpp jit/GuestLowering.cpp jit/Jit.cpp jit/SfpuHeaders.cpp
+  SOURCES jit/ApiHeaders.cpp jit/GuestData.cpp jit/GuestLoops.cpp jit/GuestLowering.cpp jit/Jit.cpp
+          jit/SfpuHeaders.cpp
   PRIVATE tw_cc tw_tensix)

@@ -1,12 +1,13 @@
 // A kernel compiled for one processor, and the contract between that code and the simulator.
 #pragma once
 
-#include "support/Diagnostic.h"
+#include "support/Program.h"
 
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -69,22 +70,32 @@ struct KernelImage {
   /// For each: its line, and then those of the calls through which it was inlined.
   std::vector<std::vector<SourceLocation>> sites;
   std::shared_ptr<void> code; ///< Keeps `entry` alive.
+  /// The user's headers as they were compiled, and the paths that had to be absent for that.
+  std::map<std::string, std::optional<std::string>> headers;
 };
 
-struct KernelRequest {
+/// All that the compiler is told.
+struct KernelInput {
   std::string path;
   std::string source;
   std::string prelude; ///< The header that the kernel has without including it.
   std::map<std::string, std::string> defines;
+  std::vector<std::string> includePaths; ///< Searched after the API's own folder.
 
-  auto operator<=>(const KernelRequest&) const = default;
+  auto operator<=>(const KernelInput&) const = default;
 };
 
-/// Compiles, several at a time, those requests that are not in this process's cache.
+struct KernelRequest {
+  KernelInput input;
+  const Kernel* kernel; ///< Its origins say where to report an error.
+};
+
+/// Compiles, several at a time, those requests that are not in this process's cache or whose
+/// headers have changed.
 std::vector<std::shared_ptr<const KernelImage>>
 loadKernels(std::span<const KernelRequest> requests);
 
 /// The entry of the JIT's library, which `loadKernels` opens when it is first needed.
-extern "C" void twCompileKernel(const KernelRequest& request, KernelImage& image);
+extern "C" void twCompileKernel(const KernelInput& input, KernelImage& image);
 
 } // namespace tw::tensix

@@ -111,7 +111,7 @@ void Machine::startKernels() {
   for (const Assignment& assignment : assignments) {
     requests.push_back(requestFor(assignment, program, chip, tensors));
     if (!options.printCores.empty())
-      requests.back().defines["DEBUG_PRINT_ENABLED"] = "1";
+      requests.back().input.defines["DEBUG_PRINT_ENABLED"] = "1";
   }
   images = loadKernels(requests);
 

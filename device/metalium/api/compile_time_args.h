@@ -1,20 +1,50 @@
 // The arguments that the host fixed when the kernel was compiled.
 #pragma once
 
-#include "tilewright/base.h"
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+template <typename T>
+constexpr auto make_array(const auto&... values) {
+  return std::array<T, sizeof...(values)>{static_cast<T>(values)...};
+}
+
+inline constexpr std::array<uint32_t, TW_COMPILE_TIME_ARG_COUNT> kernel_compile_time_args = {
+    KERNEL_COMPILE_TIME_ARGS};
+
+template <uint32_t Index>
+constexpr uint32_t get_ct_arg() {
+  static_assert(Index < kernel_compile_time_args.size(),
+                "the host gave no compile-time argument with this index");
+  return kernel_compile_time_args[Index];
+}
+
+#define get_compile_time_arg_val(index) (::get_ct_arg<(index)>())
 
 namespace tw {
 
-// The leading word lets the list be empty.
-inline constexpr uint32_t kCompileTimeArgs[] = {0, KERNEL_COMPILE_TIME_ARGS};
+struct NamedArgument {
+  std::string_view name;
+  uint32_t value;
+};
 
-template <uint32_t Index>
-constexpr uint32_t compileTimeArg() {
-  static_assert(Index + 1 < sizeof(kCompileTimeArgs) / sizeof(uint32_t),
-                "the host gave no compile-time argument with this index");
-  return kCompileTimeArgs[Index + 1];
+// The first entry lets the list be empty.
+inline constexpr NamedArgument kNamedArguments[] = {{}, TW_NAMED_COMPILE_TIME_ARGS};
+
+constexpr const NamedArgument* findArgument(std::string_view name) {
+  for (const NamedArgument* each = kNamedArguments + 1; each != std::end(kNamedArguments); ++each)
+    if (each->name == name)
+      return each;
+  return nullptr;
 }
 
 } // namespace tw
 
-#define get_compile_time_arg_val(index) (::tw::compileTimeArg<(index)>())
+constexpr uint32_t get_named_compile_time_arg_val(const char* name)
+    __attribute__((diagnose_if(!tw::findArgument(name),
+                               "the host gave no compile-time argument with this name", "error"))) {
+  if (!tw::findArgument(name))
+    __builtin_trap();
+  return tw::findArgument(name)->value;
+}

@@ -107,8 +107,26 @@ class CoreRangeSet:
     def num_cores(self) -> int:
         return sum(r.num_cores() for r in self._ranges)
 
+    def size(self) -> int:
+        """The number of ranges."""
+        return len(self._ranges)
+
+    def empty(self) -> bool:
+        return not self._ranges
+
     def contains(self, core: CoreCoord) -> bool:
         return any(r.contains(core) for r in self._ranges)
+
+    def merge(self, other: CoreRangeSet) -> CoreRangeSet:
+        require("CoreRangeSet.merge", "other", other, CoreRangeSet)
+        return _covering({*self.cores(True), *other.cores(True)})
+
+    def subtract(self, other: CoreRangeSet) -> CoreRangeSet:
+        require("CoreRangeSet.subtract", "other", other, CoreRangeSet)
+        return _covering({*self.cores(True)} - {*other.cores(True)})
+
+    def _intersects(self, other: CoreRangeSet) -> bool:
+        return any(a._overlaps(b) for a in self._ranges for b in other._ranges)
 
     def bounding_box(self) -> CoreRange:
         if not self._ranges:
@@ -133,6 +151,20 @@ class CoreRangeSet:
         return f"CoreRangeSet({self.ranges()})"
 
 
+def _covering(cores: set[CoreCoord]) -> CoreRangeSet:
+    """Each rectangle grows from the first core that is left: to the right, then downward."""
+    ranges = []
+    while cores:
+        left, top = right, bottom = min(cores, key=lambda core: (core.y, core.x))
+        while (right + 1, top) in cores:
+            right += 1
+        while all((x, bottom + 1) in cores for x in range(left, right + 1)):
+            bottom += 1
+        ranges.append(CoreRange(CoreCoord(left, top), CoreCoord(right, bottom)))
+        cores = cores - {*CoreRangeSet(ranges[-1:]).cores(True)}
+    return CoreRangeSet(ranges)
+
+
 def as_core_range_set(function: str, grid: object) -> CoreRangeSet:
     """A size stands for the rectangle of that size at the origin."""
     if isinstance(grid, CoreCoord | CoreGrid):
@@ -140,6 +172,28 @@ def as_core_range_set(function: str, grid: object) -> CoreRangeSet:
         _require_count(function, "core_grid.y", grid.y, 1)
         return CoreRangeSet([CoreRange(CoreCoord(0, 0), CoreCoord(grid.x - 1, grid.y - 1))])
     return require(function, "core_grid", grid, CoreRangeSet)
+
+
+def corerange_to_cores(
+    core_range_set: CoreRangeSet, max_cores: int | None = None, row_wise: bool = False
+) -> list[CoreCoord]:
+    cores = require("corerange_to_cores", "core_range_set", core_range_set, CoreRangeSet)
+    return cores.cores(row_wise)[:max_cores]
+
+
+def num_cores_to_corerangeset(
+    target_num_cores: int, grid_size: CoreCoord | CoreGrid, row_wise: bool = False
+) -> CoreRangeSet:
+    """The first cores of a grid, column by column unless `row_wise`."""
+    name = "num_cores_to_corerangeset"
+    cores = as_core_range_set(name, grid_size)
+    _require_count(name, "target_num_cores", target_num_cores, 0)
+    if target_num_cores > cores.num_cores():
+        raise BadValueError.here(
+            f"ttnn.{name}: 'target_num_cores' is {target_num_cores}, "
+            f"but the grid has {cores.num_cores()}"
+        )
+    return cores._slice(0, target_num_cores, row_wise)
 
 
 def split_work_to_cores(

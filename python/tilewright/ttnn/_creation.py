@@ -139,3 +139,14 @@ def empty_like(
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
     return _zeros_like("empty_like", tensor, dtype, layout, device, memory_config)
+
+
+def allocate_tensor_on_device(
+    shape: Sequence[int],
+    dtype: DataType,
+    layout: Layout,
+    mesh_device: Device,
+    memory_config: MemoryConfig | None = None,
+) -> Tensor:
+    device = require("allocate_tensor_on_device", "mesh_device", mesh_device, Device)
+    return empty(shape, dtype, layout, device, memory_config)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tilewright import _launch, _runtime
+from tilewright import _launch, _program, _runtime
+from tilewright._errors import BadValueError
 from tilewright._overrides import overrides
 from tilewright.ttnn._checks import require
 
@@ -30,6 +31,21 @@ class Device:
 
     def compute_with_storage_grid_size(self) -> CoreCoord:
         return CoreCoord(*(overrides.grid or self._native.chip.grid))
+
+    def dram_grid_size(self) -> CoreCoord:
+        """x is the number of banks."""
+        return CoreCoord(_program.dram_banks(self._native.chip), 1)
+
+    def worker_core_from_logical_core(self, logical_core: CoreCoord) -> CoreCoord:
+        """The coordinates that a kernel puts into a NoC address."""
+        name = "Device.worker_core_from_logical_core"
+        x, y = require(name, "logical_core", logical_core, CoreCoord)
+        width, height = self._native.chip.grid
+        if x not in range(width) or y not in range(height):
+            raise BadValueError.here(
+                f"ttnn.{name}: there is no core ({x}, {y}) in a grid of {width} x {height}"
+            )
+        return CoreCoord(*_program.translated(self._native.chip, x, y))
 
     def __repr__(self) -> str:
         return f"Device({self._id}, simulated {self._native.chip.name})"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from tilewright import _runtime
-from tilewright._errors import Error, MissingNameError
+from tilewright import _program, _runtime
+from tilewright._errors import BadValueError, Error, MissingNameError
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
@@ -35,6 +36,16 @@ class Shape(tuple[int, ...]):
 
 class Tile(NamedTuple):
     tile_shape: tuple[int, int] = (TILE_SIZE, TILE_SIZE)
+
+    def get_tile_size(self, dtype: _runtime.DataType) -> int:
+        if tuple(self.tile_shape) != (TILE_SIZE, TILE_SIZE):
+            raise BadValueError.here(f"Tilewright does not implement tiles of {self.tile_shape}")
+        return tile_size(dtype)
+
+
+def tile_size(dtype: _runtime.DataType) -> int:
+    """The bytes of one tile."""
+    return _runtime.tile_bytes(require("tile_size", "dtype", dtype, _runtime.DataType))
 
 
 class Tensor:
@@ -89,6 +100,36 @@ class Tensor:
         if self._storage is None:
             raise Error.here("the tensor has been deallocated")
         return self._storage
+
+    def _buffer(self) -> _program.Buffer:
+        if self._device is None:
+            raise BadValueError.here(
+                "the tensor is on the host, where it has no address", "use ttnn.to_device"
+            )
+        return _program.buffer_of(self._native)
+
+    def buffer_address(self) -> int:
+        """The same in every bank, and on every core that has a shard."""
+        return self._buffer().address
+
+    def buffer_num_pages(self) -> int:
+        return self._buffer().pages
+
+    def buffer_page_size(self) -> int:
+        return _program.page_bytes(self._native)
+
+    def buffer_aligned_page_size(self) -> int:
+        return self._buffer().page_stride
+
+    def volume(self) -> int:
+        """With the padding."""
+        return math.prod(self.padded_shape)
+
+    def logical_volume(self) -> int:
+        return math.prod(self.shape)
+
+    def is_sharded(self) -> bool:
+        return self._memory_config.is_sharded()
 
     def device(self) -> Device | None:
         return self._device

@@ -73,6 +73,7 @@ Program createProgram(const BinaryArguments& arguments, const Tensor& result) {
                                .unpackToDst = wide});
   }
 
+  program.tensorUses = {{"input_tensor_a", false}, {"input_tensor_b", false}, {"the result"}};
   program.kernels = {loadKernel("reader", KernelRole::Reader, {0, 1}),
                      loadKernel("writer", KernelRole::Writer, {2}),
                      loadKernel("compute", KernelRole::Compute, {})};

@@ -2,17 +2,18 @@
 // host's code generator, and a link against the simulator's calls and nothing else.
 
 #include "cc/Compile.h"
-#include "support/Resources.h"
 #include "support/Text.h"
 #include "tensix/KernelImage.h"
+#include "tensix/jit/ApiHeaders.h"
 #include "tensix/jit/GuestLowering.h"
-#include "tensix/jit/SfpuHeaders.h"
 
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/TargetSelect.h>
+
+#include <filesystem>
 
 namespace tw::tensix {
 namespace {
@@ -30,13 +31,8 @@ T checked(llvm::Expected<T> result) {
   return std::forward<T>(*result);
 }
 
-const std::string& apiFolder() {
-  static const std::string folder = std::filesystem::canonical(resourceRoot() / "device/metalium");
-  return folder;
-}
-
-cc::Invocation invocationFor(const KernelRequest& request) {
-  cc::Invocation invocation = {.mainFile = request.path};
+cc::Invocation invocationFor(const KernelInput& input) {
+  cc::Invocation invocation = {.mainFile = input.path, .files = generatedHeaders()};
   // 0 is an address in L1, and a spin on a plain word must not be optimised away. The sanitizers
   // catch what address checks cannot, and what the optimiser would otherwise assume away.
   const std::string sanitizers =
@@ -73,15 +69,38 @@ cc::Invocation invocationFor(const KernelRequest& request) {
                           "-I",
                           apiFolder() + "/std",
                           "-include",
-                          apiFolder() + '/' + request.prelude};
-  for (const auto& [name, value] : request.defines)
+                          apiFolder() + '/' + input.prelude};
+  // Metalium's compiler is GCC, which lets these pass.
+  for (const char* warning : {"c++11-narrowing", "invalid-constexpr", "register",
+                              "missing-template-arg-list-after-template-kw"})
+    invocation.arguments.push_back(concat("-Wno-", warning));
+  for (const std::string& folder : input.includePaths)
+    llvm::append_values(invocation.arguments, "-I", folder);
+  for (const auto& [name, value] : input.defines)
     invocation.arguments.push_back(concat("-D", name, '=', value));
-
-  static const std::map<std::string, std::string> headers = generatedComputeHeaders();
-  for (const auto& [path, text] : headers)
-    invocation.files[concat(apiFolder(), '/', path)] = text;
-  invocation.files[request.path] = request.source;
+  invocation.files[input.path] = input.source;
+  invocation.onMissing = [&](const cc::Missing& missing, Diagnostic& error) {
+    explainMissing(missing, input.defines.contains("COMPILE_FOR_TRISC"), error);
+  };
   return invocation;
+}
+
+/// Notes a header of the user's, and the places where a new file would be found before it.
+void noteHeader(const cc::Inclusion& header, const KernelInput& input, KernelImage& image) {
+  if (isApiFile(header.path))
+    return;
+  namespace fs = std::filesystem;
+  const fs::path found = fs::absolute(header.path);
+  image.headers[found] = header.contents;
+  std::vector<fs::path> folders = {fs::absolute(header.includer).parent_path()};
+  llvm::append_range(folders, input.includePaths);
+  for (const fs::path& folder : folders) {
+    const fs::path earlier = folder / header.spelling;
+    std::error_code absent;
+    if (fs::is_regular_file(earlier, absent))
+      break;
+    image.headers[earlier] = std::nullopt;
+  }
 }
 
 class Jit {
@@ -155,12 +174,20 @@ private:
 
 } // namespace
 
-extern "C" void twCompileKernel(const KernelRequest& request, KernelImage& image) {
+extern "C" void twCompileKernel(const KernelInput& input, KernelImage& image) {
   Jit& jit = Jit::instance();
-  llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> module = cc::compile(invocationFor(request), context);
-  lowerGuestModule(*module, apiFolder(), image);
-  jit.link(jit.generateCode(*module), image);
+  cc::Invocation invocation = invocationFor(input);
+  invocation.onInclude = [&](const cc::Inclusion& header) { noteHeader(header, input, image); };
+  try {
+    cc::onLargeStack([&] {
+      llvm::LLVMContext context;
+      const std::unique_ptr<llvm::Module> module = cc::compile(invocation, context);
+      lowerGuestModule(*module, apiFolder(), image);
+      jit.link(jit.generateCode(*module), image);
+    });
+  } catch (const Error& error) {
+    throw Error(atUsersLine(error.diagnostic()));
+  }
 }
 
 } // namespace tw::tensix

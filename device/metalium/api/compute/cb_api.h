@@ -6,9 +6,9 @@
 namespace ckernel {
 
 ALWI void cb_wait_front(uint32_t cb, uint32_t tiles) { UNPACK(tw::host::cbWaitFront(cb, tiles)); }
-ALWI void cb_pop_front(uint32_t cb, uint32_t tiles) { UNPACK(tw::host::cbPopFront(cb, tiles)); }
+ALWI void cb_pop_front(uint32_t cb, uint32_t tiles) { UNPACK(tw::popFront(cb, tiles)); }
 ALWI void cb_reserve_back(uint32_t cb, uint32_t tiles) { PACK(tw::host::cbReserveBack(cb, tiles)); }
-ALWI void cb_push_back(uint32_t cb, uint32_t tiles) { PACK(tw::host::cbPushBack(cb, tiles)); }
+ALWI void cb_push_back(uint32_t cb, uint32_t tiles) { PACK(tw::pushBack(cb, tiles)); }
 
 /// Only unpack knows the read pointer; math and pack wait for it to send the result.
 ALWI uint32_t get_tile_address(uint32_t cb, uint32_t index) {
