@@ -79,7 +79,6 @@ struct Timing {
   uint32_t multiplyPhase = 20; ///< One fidelity phase of one tile, as are the next two.
   uint32_t reducePhase = 32;
   double matmulPhase;
-  uint32_t sfpuMove = 64; ///< Filling or copying a slot.
 };
 
 struct Chip {
@@ -98,6 +97,7 @@ struct Chip {
   std::vector<DramBank> dramBanks;
   uint32_t dramBankBytes;
   uint32_t dramReadAlignment;
+  bool multicastNeedsFlush; ///< Without one, a multicast semaphore can pass the data before it.
   Timing timing;
 
   uint32_t usableL1() const { return l1Bytes - l1Base; }

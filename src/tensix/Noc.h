@@ -48,10 +48,6 @@ public:
   /// packet reserves it again, unless the one before it was `linked`.
   WriteTimes multicast(uint32_t noc, Coord writer, std::span<const Coord> targets, uint32_t bytes,
                        bool linked, Cycles now);
-  WriteTimes multicast(uint32_t noc, Coord writer, std::span<const Coord> targets, uint32_t bytes,
-                       Cycles now) {
-    return multicast(noc, writer, targets, bytes, false, now);
-  }
 
   struct LinkLoad {
     uint32_t noc;
