@@ -1,4 +1,4 @@
-"""What all launches share: the settings from the environment, and the latest report."""
+"""What all launches share: the settings from the environment, and the profilers."""
 
 from __future__ import annotations
 
@@ -6,20 +6,12 @@ import os
 from collections.abc import Sequence
 
 from tilewright import _profile, _runtime
-from tilewright._errors import BadValueError, Error
+from tilewright._errors import BadValueError
 from tilewright._overrides import overrides
 from tilewright._trace import Report
 
 _MOST_THREADS = 1024
 _MOST_CYCLES = 10**18
-_latest: Report | None = None
-
-
-def last_run() -> Report:
-    """The report of the latest launch that ran to its end."""
-    if _latest is None:
-        raise Error.here("nothing has been launched yet")
-    return _latest
 
 
 def launch(
@@ -29,8 +21,6 @@ def launch(
 
 
 def record(report: Report) -> None:
-    global _latest
-    _latest = report
     _profile.after_launch(report)
 
 

@@ -1,5 +1,6 @@
 import enum
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,7 @@ class Program:
     semaphores: list[int]
     scratch_bytes: int
     sources: dict[str, str]
+    def export(self) -> dict[str, Any]: ...
 
 class Chip:
     name: str

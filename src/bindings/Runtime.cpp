@@ -1,6 +1,7 @@
 // tilewright._runtime: devices, tensors, launches and diagnostics.
 
 #include "bindings/Convert.h"
+#include "bindings/Export.h"
 #include "ops/binary/Binary.h"
 #include "support/TileFunctions.h"
 
@@ -114,6 +115,7 @@ void bindDevice(nb::module_& module) {
       .def_ro("semaphores", &PipeSpec::semaphores)
       .def_ro("mailbox", &PipeSpec::mailbox);
   nb::class_<Program>(module, "Program")
+      .def("export", &exportProgram)
       .def_ro("pipes", &Program::pipes)
       .def_prop_ro("semaphores",
                    [](const Program& program) {

@@ -75,8 +75,7 @@ public:
     std::fill_n(buffer.handoverOf.begin() + side.index, pages, last);
     side.index = last + 1 == buffer.pages ? 0 : last + 1;
     side.granted -= std::min(pages, side.granted);
-    const int32_t change = Produces ? pages : -pages;
-    buffer.filled += change;
+    buffer.filled += Produces ? int64_t{pages} : -int64_t{pages};
     if (Produces) {
       buffer.pushed += pages;
       buffer.packCursor = 0;
@@ -84,7 +83,6 @@ public:
     ++self.core->changes;
     self.core->wake((Produces ? buffer.consumer : buffer.producer).blocked | self.core->spinners);
     self.machine->noteEffect();
-    self.recorder->bufferChanged(self, buffer, change);
   }
 
   std::byte* touch(TileRun tiles) {

@@ -1,0 +1,93 @@
+"""A compiled program as files: its kernels, and for TTLANG_EMIT_RUNNER a launcher beside them."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import pprint
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from tilewright._card import launcher
+from tilewright._errors import Error
+from tilewright._runtime import Program
+
+NamedTensors = Sequence[tuple[str, Any]]
+
+_FORMAT_VERSION = 1
+_RUNNER = '''\
+"""Launches one compiled TT-Lang operation: `run([tensors, in the order of its arguments])`.
+
+Written by Tilewright. It needs only ttnn, and the folder of kernels beside it.
+"""
+{launcher}
+
+FORMAT_VERSION = {version}
+
+PROGRAM = {program}
+
+GRID_COLS, GRID_ROWS = PROGRAM["grid"]
+NUM_TENSORS = len(PROGRAM["tensors"])
+CB_CONFIGS = PROGRAM["buffers"]
+KERNEL_PATHS = [
+    (str(Path(__file__).resolve().parent / path), thread)
+    for path, thread in {kernels}
+]
+
+
+def run(tensors, device=None):
+    return launch(ttnn, PROGRAM, [path for path, _ in KERNEL_PATHS], list(tensors), device)
+'''
+
+
+def describe_program(program: Program, tensors: NamedTensors) -> dict[str, Any]:
+    described = [(name, launcher.describe_tensor(tensor)) for name, tensor in tensors]
+    return program.export() | {"tensors": described}
+
+
+def write_kernels(folder: Path, program: Program) -> dict[str, Path]:
+    """Returns the file of each kernel, by its name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = {name: folder / f"{quote(name, safe='')}.cpp" for name in program.sources}
+    for name, text in program.sources.items():
+        paths[name].write_text(text, encoding="utf-8")
+    return paths
+
+
+@functools.cache
+def _default_folder() -> Path:
+    return Path(tempfile.mkdtemp(prefix="tilewright-"))
+
+
+def emit_runner(setting: str, program: Program, tensors: NamedTensors) -> None:
+    """`setting` is TTLANG_EMIT_RUNNER: the launcher's path, a folder for it, or 1."""
+    description = describe_program(program, tensors)
+    path = _default_folder() if setting == "1" else Path(setting)
+    if path.is_dir():
+        path /= f"{quote(description['name'], safe='')}_runner.py"
+    code = inspect.getsource(launcher).split('"""', 2)[2]
+    try:
+        files = write_kernels(path.with_name(f"{path.stem}_kernels"), program)
+        kernels = [
+            (
+                files[kernel["name"]].relative_to(path.parent).as_posix(),
+                "compute" if kernel["role"] == "compute" else "noc",
+            )
+            for kernel in description["kernels"]
+        ]
+        text = _RUNNER.format(
+            launcher=code.replace(
+                "from typing import Any\n",
+                "from pathlib import Path\nfrom typing import Any\n\nimport ttnn\n",
+            ),
+            version=_FORMAT_VERSION,
+            program=pprint.pformat(description, width=100, sort_dicts=False, compact=True),
+            kernels=pprint.pformat(kernels),
+        )
+        path.write_text(text, encoding="utf-8")
+    except OSError as problem:
+        raise Error.here(f"cannot write the launcher of TTLANG_EMIT_RUNNER: {problem}") from None
+    print(f"Runner written to {path}")

@@ -1,0 +1,59 @@
+"""Where an operation is launched: on the simulator, or on the card that holds its tensors."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from tilewright import _launch, _runtime
+from tilewright._card import export
+from tilewright._card.export import NamedTensors
+from tilewright._card.real import Card, CardTensor
+from tilewright._errors import BadValueError
+from tilewright.ttnn import Device, Tensor
+from tilewright.ttnn._device import implicit_device
+
+_emitted: tuple[str, _runtime.Program] | None = None
+
+
+class Simulator:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self.chip = device._native.chip
+        self.grid = self.chip.grid
+
+    def run(self, program: _runtime.Program, tensors: NamedTensors) -> None:
+        """Tensors on the host visit the device, and take back what the launch has made of them."""
+        placed = {id(tensor): tensor._on(self._device) for _, tensor in tensors}
+        storages = [placed[id(tensor)]._native for _, tensor in tensors]
+        _launch.launch(self._device._native, program, storages)
+        for (_, tensor), storage in zip(tensors, storages, strict=True):
+            if tensor.device() is None:
+                tensor._native.copy_from(storage)
+
+
+def as_given(tensor: Tensor) -> Any:
+    """The tensor that the user passed."""
+    return tensor.real if isinstance(tensor, CardTensor) else tensor
+
+
+def target_of(operation: str, tensors: NamedTensors) -> Simulator | Card:
+    placed = [(name, device) for name, tensor in tensors if (device := as_given(tensor).device())]
+    for name, device in placed:
+        if device is not placed[0][1]:
+            raise BadValueError.here(
+                f"the arguments '{placed[0][0]}' and '{name}' of '{operation}' "
+                "are on different devices"
+            )
+    if any(isinstance(tensor, CardTensor) for _, tensor in tensors):
+        return Card(tensors)
+    return Simulator(placed[0][1] if placed else implicit_device())
+
+
+def emit_runner(program: _runtime.Program, tensors: NamedTensors) -> None:
+    """For TTLANG_EMIT_RUNNER. Calling an operation again does not write its launcher again."""
+    global _emitted
+    setting = os.environ.get("TTLANG_EMIT_RUNNER", "")
+    if setting not in ("", "0") and _emitted != (setting, program):
+        export.emit_runner(setting, program, tensors)
+        _emitted = setting, program
