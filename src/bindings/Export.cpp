@@ -60,8 +60,8 @@ nb::dict exportProgram(const Program& program) {
     buffers.append(exportBuffer(buffer));
   nb::list semaphores;
   for (const SemaphoreSpec& semaphore : program.semaphores)
-    semaphores.append(
-        nb::make_tuple(semaphore.id, semaphore.initial, exportNodes(semaphore.nodes, program.grid)));
+    semaphores.append(nb::make_tuple(semaphore.id, semaphore.initial,
+                                     exportNodes(semaphore.nodes, program.grid)));
 
   nb::dict result;
   result["name"] = program.name;

@@ -141,6 +141,10 @@ std::vector<Pattern> findPatterns(std::span<const Core> cores) {
     else
       ++known->others;
   }
+  // Many nodes that wait alike usually wait for the few that differ.
+  std::ranges::sort(patterns, {}, [](const Pattern& each) {
+    return std::pair(each.others, each.members.front()->core->node);
+  });
   return patterns;
 }
 

@@ -33,7 +33,7 @@ std::string hintFor(const Machine& machine, bool inTensor, const Access& earlier
   if (earlier.touch == Touch::Deliver)
     return concat("the receiver must wait for a semaphore that is sent after "
                   "noc_async_write_barrier(), or to the same cores on the same NoC as the data",
-                  machine.chip.name == "blackhole"
+                  machine.chip.multicastNeedsFlush
                       ? ", and for a multicast after noc_async_writes_flushed()"
                       : "");
   if (later.touch == Touch::Deliver || later.touch == Touch::Fetch)

@@ -210,7 +210,7 @@ Knowledge Races::vouch(Processor& sender, Path path, std::span<const uint8_t> wo
   Flights& flights = sender.ports[path.noc].flights;
   const Epoch signal = ++sender.signalsSent;
   const bool needsFlush =
-      path.channel == abi::kMulticastChannel && machine.chip.name == "blackhole";
+      path.channel == abi::kMulticastChannel && machine.chip.multicastNeedsFlush;
   flights.unsignalled.settle(shadow, [&](Access& access, const InFlight::Entry& entry) {
     if (access.ended != kNever)
       return true;
