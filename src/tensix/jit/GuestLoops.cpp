@@ -21,14 +21,34 @@ bool isCall(const Instruction& instruction) {
   return call && !isa<IntrinsicInst>(call) && !call->isInlineAsm();
 }
 
+/// A host call whose result changes only when some processor acts.
+bool onlyLooks(const Instruction& call) {
+  constexpr StringRef kNames[] = {"tw.poll",
+                                  "tw.cbCanReserve",
+                                  "tw.cbHasFront",
+                                  "tw.cbReadPointer",
+                                  "tw.cbWritePointer",
+                                  "tw.cbProperty",
+                                  "tw.runtimeArgument",
+                                  "tw.logicalCoordinate",
+                                  "tw.semaphoreAddress"};
+  StringRef name = cast<CallInst>(call).getCalledOperand()->getName();
+  return name.consume_back(kReplacedSuffix) && is_contained(kNames, name);
+}
+
 bool hasEffect(const Instruction& instruction) {
-  constexpr StringRef kOnlyLook[] = {
-      "tw.poll",           "tw.cbCanReserve",    "tw.cbHasFront",        "tw.cbReadPointer",
-      "tw.cbWritePointer", "tw.runtimeArgument", "tw.logicalCoordinate", "tw.semaphoreAddress"};
-  if (!isCall(instruction))
-    return isa<StoreInst, MemIntrinsic>(instruction);
-  const Function* callee = cast<CallInst>(instruction).getCalledFunction();
-  return !callee || !is_contained(kOnlyLook, callee->getName());
+  return isCall(instruction) ? !onlyLooks(instruction) : isa<StoreInst, MemIntrinsic>(instruction);
+}
+
+/// Whether each turn computes the same address, also where the optimiser cannot know it.
+bool isFixed(const Value* address, const Loop& loop, uint32_t depth = 8) {
+  if (loop.isLoopInvariant(address))
+    return true;
+  const auto* instruction = cast<Instruction>(address);
+  if (depth == 0 || isa<PHINode, LoadInst>(instruction) || hasEffect(*instruction))
+    return false;
+  return all_of(instruction->operands(),
+                [&](const Value* operand) { return isFixed(operand, loop, depth - 1); });
 }
 
 /// Whether the loop's end depends on the value.
@@ -46,7 +66,7 @@ bool isPoll(const LoadInst& load, const Loop& loop, bool spins) {
   if (!load.isVolatile())
     return false;
   SmallPtrSet<const User*, 8> seen;
-  return spins || (loop.isLoopInvariant(load.getPointerOperand()) && decidesExit(loop, load, seen));
+  return spins || (isFixed(load.getPointerOperand(), loop) && decidesExit(loop, load, seen));
 }
 
 } // namespace
@@ -62,13 +82,13 @@ GuestLoops::GuestLoops(Function& function) {
   DenseSet<const DILocation*> pollPlaces;
   for (const Loop* loop : loops.getLoopsInPreorder()) {
     BasicBlock* latch = loop->getLoopLatch();
-    const bool onlyLooks = loop->getHeader()->phis().empty() && !anyInstruction(*loop, hasEffect);
-    if (onlyLooks && latch)
+    const bool isSpin = loop->getHeader()->phis().empty() && !anyInstruction(*loop, hasEffect);
+    if (isSpin && latch)
       spins[latch->getTerminator()] = loop->getHeader();
     for (const BasicBlock* block : loop->blocks())
       for (const Instruction& instruction : *block)
         if (const auto* load = dyn_cast<LoadInst>(&instruction);
-            load && load->getDebugLoc() && isPoll(*load, *loop, onlyLooks))
+            load && load->getDebugLoc() && isPoll(*load, *loop, isSpin))
           pollPlaces.insert(load->getDebugLoc());
 
     const Loop* parent = loop->getParentLoop();

@@ -8,6 +8,9 @@
 
 namespace tw::tensix {
 
+/// Ends the name of a function that the lowering has replaced, and whose calls it has yet to lower.
+inline constexpr llvm::StringLiteral kReplacedSuffix = ".guest";
+
 struct GuestLoops {
   explicit GuestLoops(llvm::Function& function);
 

@@ -108,6 +108,7 @@ private:
                                                                    : Function::InternalLinkage,
                                           "", module);
     function->takeName(&original);
+    original.setName(function->getName() + kReplacedSuffix);
     function->setUWTableKind(UWTableKind::Default); // Faults unwind through it.
     function->splice(function->begin(), &original);
     for (auto [from, to] : zip(original.args(), drop_begin(function->args())))
