@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tilewright._errors import Location
 from tilewright._runtime import Program
@@ -10,6 +10,9 @@ class Options:
     ) -> None: ...
 
 def option_help() -> str: ...
+def with_resources(
+    program: Program, semaphores: Sequence[object], kernels: Mapping[str, object]
+) -> Program: ...
 def compile(
     module: object,
     options: Options,

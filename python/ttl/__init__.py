@@ -8,7 +8,8 @@ from tilewright.ttnn import ROW_MAJOR_LAYOUT, TILE_LAYOUT
 from ttl import _older, block, math
 from ttl._frontend import ir as _ir
 from ttl._frontend.blocks import Block
-from ttl._frontend.buffers import DataflowBuffer, KernelKind
+from ttl._frontend.buffers import DataflowBuffer
+from ttl._frontend.contracts import DFBAccess, DFBEffect, DispatchCondition, ScalarType
 from ttl._frontend.copies import (
     CopyTransferHandler,
     GroupTransfer,
@@ -18,9 +19,12 @@ from ttl._frontend.copies import (
     wait_any,
 )
 from ttl._frontend.elements import raw_element_read, raw_element_write, read_index
+from ttl._frontend.external import call_extern_func, dfb_descriptor, get_dfb_id, raw_addr
+from ttl._frontend.kernels import PIPE_SOURCE_KERNEL, Kernel, KernelKind
 from ttl._frontend.pipes import Pipe, PipeNet
 from ttl._frontend.pipes import PipeEnd as PipeIdentity
 from ttl._frontend.semaphores import MulticastRemoteSemaphore, Semaphore, UnicastRemoteSemaphore
+from ttl._frontend.signposts import signpost
 from ttl._frontend.slices import TensorSlice
 from ttl._language import (
     DFBAllocationGroup,
@@ -32,9 +36,14 @@ from ttl._language import (
     make_dfb_allocation_group,
     make_tensor_backed_dfb,
     node,
-    signpost,
 )
 from ttl._operation import operation
+from ttl._resources import (
+    CoreRuntimeArgs,
+    KernelDefine,
+    KernelRuntimeResources,
+    ProgramRuntimeResources,
+)
 
 TILE_SHAPE = (32, 32)
 DFB = DataflowBuffer
@@ -48,32 +57,45 @@ _TYPES = dict.fromkeys(
 
 __all__ = [
     "DFB",
+    "PIPE_SOURCE_KERNEL",
     "ROW_MAJOR_LAYOUT",
     "TILE_LAYOUT",
     "TILE_SHAPE",
     "Block",
     "BlockExpr",
     "CopyTransferHandler",
+    "CoreRuntimeArgs",
+    "DFBAccess",
     "DFBAllocationGroup",
+    "DFBEffect",
     "DataflowBuffer",
+    "DispatchCondition",
     "DstPipeIdentity",
     "GroupTransfer",
+    "Kernel",
+    "KernelDefine",
     "KernelKind",
+    "KernelRuntimeResources",
     "MulticastRemoteSemaphore",
     "Pipe",
     "PipeIdentity",
     "PipeNet",
+    "ProgramRuntimeResources",
     "ReadyReceive",
     "ReceiveRequest",
+    "ScalarType",
     "Semaphore",
     "SrcPipeIdentity",
     "TensorSlice",
     "UnicastRemoteSemaphore",
     "__version__",
     "block",
+    "call_extern_func",
     "compute",
     "copy",
     "datamovement",
+    "dfb_descriptor",
+    "get_dfb_id",
     "grid_size",
     "make_dataflow_buffer_like",
     "make_dfb",
@@ -82,6 +104,7 @@ __all__ = [
     "math",
     "node",
     "operation",
+    "raw_addr",
     "raw_element_read",
     "raw_element_write",
     "read_index",
@@ -98,5 +121,6 @@ def __getattr__(name: str) -> _Any:
 
         return CompilerOptions
     if name not in _older.NAMES and name not in _TYPES:
-        raise _ir.error(f"Tilewright does not have 'ttl.{name}'", "", _MissingNameError)
+        hint = "the fabric between devices is not simulated" if name.startswith("Fabric") else ""
+        raise _ir.error(f"Tilewright does not have 'ttl.{name}'", hint, _MissingNameError)
     return _older.NAMES.get(name) or _TYPES[name]

@@ -10,12 +10,15 @@ import dis
 import enum
 import functools
 from collections.abc import Hashable
+from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from tilewright._errors import is_own_file
 from ttl._frontend import ir
+from ttl._frontend.contracts import DispatchCondition
 from ttl._frontend.interpreter import closure_of
+from ttl._frontend.kernels import Kernel
 
 _MOST_VALUES = 2048  # Beyond this, tracing again costs about as much.
 _STATELESS = ("ttl", "tilewright", "math", "operator", "functools", "itertools", "builtins")
@@ -58,6 +61,8 @@ class _Summary:
             or isinstance(value, enum.Enum)
         ):
             return type(value).__name__, value
+        if isinstance(value, Kernel | DispatchCondition | PurePath):  # They never change.
+            return value
         if type(value) is float:
             return value.hex()
         if id(value) in self._seen:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,7 +9,8 @@ from tilewright._errors import BadTypeError
 from tilewright.ttnn import Layout, Tensor
 from ttl._frontend import formats, ir, tables
 from ttl._frontend.blocks import describe
-from ttl._frontend.buffers import DataflowBuffer, KernelKind
+from ttl._frontend.buffers import DataflowBuffer
+from ttl._frontend.kernels import KernelKind, Selector, kind_of
 from ttl._frontend.module import declarations, latest_grid
 from ttl._frontend.placeholders import PerNode
 from ttl._frontend.slices import TensorArgument
@@ -18,32 +18,31 @@ from ttl._frontend.slices import TensorArgument
 F = TypeVar("F")
 
 
-def _kernel_decorator(kind: str, selector: object) -> Callable[[F], F]:
-    if selector not in (
-        None,
-        KernelKind.COMPUTE if kind == "compute" else KernelKind.DATA_MOVEMENT,
-    ):
+def _kernel_decorator(own: KernelKind, selector: object) -> Callable[[F], F]:
+    kind = kind_of(own)
+    chosen = own if selector is None else selector
+    if not isinstance(chosen, Selector) or kind_of(chosen) != kind:
         raise ir.error(
-            f"@ttl.{kind}() needs its parentheses, and takes at most its own KernelKind",
+            f"@ttl.{kind}() needs its parentheses, and takes at most a selector of its own kind",
             "",
             BadTypeError,
         )
 
     def register(function: F) -> F:
-        declarations(f"@ttl.{kind}()").add_kernel(function, kind)
+        declarations(f"@ttl.{kind}()").add_kernel(function, kind, chosen)
         return function
 
     return register
 
 
-def compute(kernel: KernelKind | None = None) -> Callable[[F], F]:
+def compute(kernel: Selector | None = None) -> Callable[[F], F]:
     """Marks the function that does a node's arithmetic."""
-    return _kernel_decorator("compute", kernel)
+    return _kernel_decorator(KernelKind.COMPUTE, kernel)
 
 
-def datamovement(kernel: KernelKind | None = None) -> Callable[[F], F]:
+def datamovement(kernel: Selector | None = None) -> Callable[[F], F]:
     """Marks a function that copies. The first runs on NoC 0 and the second on NoC 1."""
-    return _kernel_decorator("datamovement", kernel)
+    return _kernel_decorator(KernelKind.DATA_MOVEMENT, kernel)
 
 
 class DFBAllocationGroup:
@@ -109,11 +108,6 @@ def make_tensor_backed_dfb(
     buffer = declarations("make_tensor_backed_dfb").add_buffer(tensor.dtype, shape, block_count)
     buffer._backing = (tensor._position, byte_offset)
     return buffer
-
-
-def signpost(name: str) -> contextlib.nullcontext[None]:
-    """Marks a region for a profiler. It changes nothing in the kernel."""
-    return contextlib.nullcontext()
 
 
 def _pad(pair: tuple[Any, Any], dims: int, filler: int) -> tuple[Any, ...]:

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
-from tilewright import _launch, _runtime
+from tilewright import _runtime
+from tilewright._card.real import adopt
 from tilewright._errors import BadTypeError, BadValueError, Location, user_location
 from tilewright._overrides import overrides
-from tilewright.ttnn import Device, Tensor
-from tilewright.ttnn._device import implicit_device
+from tilewright.ttnn import Tensor
+from ttl import _resources, _targets
 from ttl._captures import structure_of, summary_of
 from ttl._frontend import ir, source
-from ttl._frontend.module import Body, build_module, called_grids, is_unified
+from ttl._frontend.module import Body, Module, build_module, called_grids, is_unified
 from ttl._frontend.slices import TensorArgument
 from ttl._settings import Settings, answer_command_line, is_set
 
@@ -30,6 +31,7 @@ class _Declaration:
     grid: Any
     options: str | None
     compute_attributes: dict[str, ir.Attribute]
+    resource_factory: Callable[..., Any] | None
 
 
 class Operation:
@@ -40,7 +42,8 @@ class Operation:
         self._function = function
         self._declaration = declaration
         self._signature = inspect.signature(function)
-        self._programs: dict[Hashable, _runtime.Program] = {}
+        self._programs: dict[Hashable, tuple[_runtime.Program, dict[Hashable, str]]] = {}
+        self._resources: object = None  # Of the latest launch, kept alive for its factory.
         source.lines_of(function)
 
     def __call__(self, *arguments: Any, options: str | None = None, **keywords: Any) -> None:
@@ -70,9 +73,9 @@ class Operation:
             )
 
         captured = summary_of((self._function, _map_tensors(bound.arguments, describe)))
-        device = self._device_of(tensors)
-        chip = device._native.chip
-        grid = self._grid(chip, arguments, keywords)
+        target = _targets.target_of(self._function.__name__, tensors)
+        chip = target.chip
+        grid = self._grid(chip.name, target.grid, arguments, keywords)
         called_grids.append(grid)
 
         module = self._build(bound, chip, grid) if captured is None else None
@@ -83,62 +86,70 @@ class Operation:
             overrides.max_l1,
             settings,
         )
-        program = self._programs.pop(key, None)
+        program, roles = self._programs.pop(key, (None, {}))
         if program is None:
             flags_location = self._declaration.location if options is None else None
             module = module or self._build(bound, chip, grid)
             program = settings.compile(self._function.__name__, module, flags_location)
+        roles = module.roles if module else roles
         if not (settings.initial_path or settings.final_path):
-            self._programs[key] = program
+            self._programs[key] = program, roles
         if len(self._programs) > _CACHED_PROGRAMS:
             del self._programs[next(iter(self._programs))]
-        if not is_set("TTLANG_COMPILE_ONLY"):
-            _run(program, device, [tensor for _, tensor in tensors])
+        launches, resources = not is_set("TTLANG_COMPILE_ONLY"), None
+        if launches and (factory := self._declaration.resource_factory):
+            given = [_targets.as_given(tensor) for _, tensor in tensors]
+            program, resources = _resources.provide(factory, program, roles, grid, given)
+        _targets.emit_runner(program, tensors)
+        if launches:
+            target.run(program, tensors)
+            self._resources = resources
 
     def _expand(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         builder = ir.builder()
         if builder.role != "unified" or not is_unified(self._function):
             raise ir.error("only unified operations can call one another")
-        builder.interpreter.readable(self._function)(*arguments, **keywords)
-
-    def _device_of(self, tensors: list[tuple[str, Tensor]]) -> Device:
-        placed = [(name, device) for name, tensor in tensors if (device := tensor.device())]
-        for name, device in placed:
-            if device is not placed[0][1]:
-                raise BadValueError.here(
-                    f"the arguments '{placed[0][0]}' and '{name}' of '{self._function.__name__}' "
-                    "are on different devices"
-                )
-        return placed[0][1] if placed else implicit_device()
+        if self._declaration.resource_factory:
+            raise ir.error(
+                f"'{self._function.__name__}' has a runtime_resource_factory, so it cannot be "
+                "part of another operation",
+                "give the factory to the outer operation",
+            )
+        with builder.placement.expanding():
+            builder.interpreter.readable(self._function)(*arguments, **keywords)
 
     def _grid(
-        self, chip: _runtime.Chip, arguments: tuple[Any, ...], keywords: dict[str, Any]
+        self,
+        chip: str,
+        nodes: tuple[int, int],
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
     ) -> tuple[int, int]:
         grid, location = self._declaration.grid, self._declaration.location
         if callable(grid):
             grid = grid(*arguments, **keywords)
         if isinstance(grid, str) and grid in ("full", "auto"):
-            grid = overrides.grid or chip.grid
+            grid = overrides.grid or nodes
         is_pair = isinstance(grid, tuple | list) and len(grid) == 2
         if not is_pair or not all(hasattr(n, "__index__") and n >= 1 for n in grid):
             raise BadValueError.at(
                 location, f'grid must be (columns, rows) or "full", not {grid!r}'
             )
         columns, rows = map(int, grid)
-        if columns > chip.grid[0] or rows > chip.grid[1]:
+        if columns > nodes[0] or rows > nodes[1]:
             largest = _runtime.chip_named("blackhole").grid
             fits = columns <= largest[0] and rows <= largest[1]
             raise BadValueError.at(
                 location,
                 f"a grid of {columns} x {rows} does not fit the "
-                f"{chip.grid[0]} x {chip.grid[1]} nodes of {chip.name}",
+                f"{nodes[0]} x {nodes[1]} nodes of {chip}",
                 "it fits blackhole: set TILEWRIGHT_CHIP=blackhole" if fits else "",
             )
         return columns, rows
 
     def _build(
         self, bound: inspect.BoundArguments, chip: _runtime.Chip, grid: tuple[int, int]
-    ) -> ir.Op:
+    ) -> Module:
         tensors: list[TensorArgument] = []
 
         def stand_in(name: str, tensor: Tensor) -> TensorArgument:
@@ -151,25 +162,15 @@ class Operation:
         return build_module(
             Body(self._function, bound.args, bound.kwargs, tensors, location),
             grid,
-            overrides.max_dfbs or chip.circular_buffers,
+            chip.circular_buffers if overrides.max_dfbs is None else overrides.max_dfbs,
             {
                 "ttl.name": self._function.__name__,
                 "ttl.chip": chip.name,
                 "ttl.buffer_limit": chip.circular_buffers,
-                "ttl.l1_bytes": overrides.max_l1 or chip.usable_l1,
+                "ttl.l1_bytes": chip.usable_l1 if overrides.max_l1 is None else overrides.max_l1,
             },
             self._declaration.compute_attributes,
         )
-
-
-def _run(program: _runtime.Program, device: Device, tensors: list[Tensor]) -> None:
-    """Tensors on the host visit the device, and take back what the launch has made of them."""
-    placed = {id(tensor): tensor._on(device) for tensor in tensors}
-    storages = [placed[id(tensor)]._native for tensor in tensors]
-    _launch.launch(device._native, program, storages)
-    for tensor, storage in zip(tensors, storages, strict=True):
-        if tensor.device() is None:
-            tensor._native.copy_from(storage)
 
 
 def _map_tensors(
@@ -178,6 +179,7 @@ def _map_tensors(
     """The arguments with each tensor converted, those in lists and tuples too."""
 
     def visit(name: str, value: Any) -> Any:
+        value = adopt(name, value)
         if isinstance(value, Tensor):
             return convert(name, value)
         if type(value) in (list, tuple):
@@ -204,6 +206,8 @@ def operation(
     dst_full_sync_en: bool | None = None,
     math_fidelity: str | None = None,
     options: str | None = None,
+    *,
+    runtime_resource_factory: Callable[..., _resources.ProgramRuntimeResources] | None = None,
     **unsupported: Any,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Makes an operation of a function whose body declares buffers and kernels.
@@ -211,9 +215,12 @@ def operation(
     `grid` is (columns, rows), "full" for all of the device's nodes, or a function of the call's
     arguments that returns one of those. `options` holds compiler flags; see `--ttl-help`.
     The five parameters after `grid` say nothing that the tensors do not, and are ignored.
+    `runtime_resource_factory` is called before each launch, for what external C++ needs.
     """
     if unsupported:
         raise BadTypeError.here(f"@ttl.operation does not support '{next(iter(unsupported))}'")
+    if runtime_resource_factory is not None and not callable(runtime_resource_factory):
+        raise BadTypeError.here("runtime_resource_factory must be a function")
     given = {"ttl.fp32_dest_acc_en": fp32_dest_acc_en, "ttl.dst_full_sync_en": dst_full_sync_en}
     attributes: dict[str, ir.Attribute] = {k: bool(v) for k, v in given.items() if v is not None}
     if math_fidelity is not None:
@@ -222,7 +229,7 @@ def operation(
                 f"math_fidelity must be one of {_FIDELITIES}, not {math_fidelity!r}"
             )
         attributes["ttl.math_fidelity"] = _FIDELITIES.index(math_fidelity) + 1
-    declaration = _Declaration(user_location(), grid, options, attributes)
+    declaration = _Declaration(user_location(), grid, options, attributes, runtime_resource_factory)
 
     def decorate(function: Callable[..., Any]) -> Operation:
         if not isinstance(function, FunctionType):

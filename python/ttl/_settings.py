@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from tilewright import __version__
+from tilewright._card.export import write_kernels
 from tilewright._errors import BadTypeError, Error, Location
 from tilewright._runtime import Program
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 def is_set(variable: str) -> bool:
     return os.environ.get(variable, "0") not in ("", "0")
+
+
+def is_printing() -> bool:
+    return bool(os.environ.get("TT_METAL_DPRINT_CORES"))
 
 
 def answer_command_line() -> None:
@@ -44,6 +49,7 @@ class Settings(NamedTuple):
     kernel_folder: str | None
     every_pass: bool
     locations: bool
+    printing: bool
 
     @staticmethod
     def now(own_flags: object) -> Settings:
@@ -60,6 +66,7 @@ class Settings(NamedTuple):
             os.environ.get("TILEWRIGHT_KERNEL_DIR") or None,
             "TTLANG_VERBOSE_PASSES" in os.environ,
             is_set("TTLANG_DEBUG_LOCATIONS"),
+            is_printing(),
         )
 
     def compile(self, name: str, module: ir.Op, flags_location: Location | None) -> Program:
@@ -92,9 +99,7 @@ def _pipe_graph(program: Program) -> str:
 
 def _write_kernels(folder: Path, program: Program) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for kernel, text in program.sources.items():
-            (folder / f"{quote(kernel, safe='')}.cpp").write_text(text, encoding="utf-8")
+        write_kernels(folder, program)
         if program.pipes:
             (folder / "pipes.json").write_text(_pipe_graph(program), encoding="utf-8")
     except OSError as problem:

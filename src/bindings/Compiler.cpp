@@ -4,6 +4,8 @@
 
 #include "bindings/Convert.h"
 
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -47,9 +49,16 @@ AttributeSpec toAttribute(nb::handle value) {
   if (nb::isinstance<nb::str>(value))
     return nb::cast<std::string>(value);
   if (nb::isinstance<nb::tuple>(value)) {
-    if (nb::len(value) != 0 && nb::isinstance<nb::float_>(value[0]))
+    if (nb::len(value) == 0 || nb::hasattr(value[0], "__index__"))
+      return nb::cast<std::vector<int64_t>>(value);
+    if (nb::isinstance<nb::float_>(value[0]))
       return nb::cast<std::vector<double>>(value);
-    return nb::cast<std::vector<int64_t>>(value);
+    if (nb::isinstance<nb::str>(value[0]))
+      return nb::cast<std::vector<std::string>>(value);
+    std::vector<SymbolSpec> symbols;
+    for (const nb::handle symbol : value)
+      symbols.push_back({nb::cast<std::string>(symbol.attr("name"))});
+    return symbols;
   }
   if (nb::hasattr(value, "kind"))
     return toType(value);
@@ -70,6 +79,27 @@ OpSpec toOp(nb::handle op) {
       converted.ops.push_back(toOp(inner));
   }
   return spec;
+}
+
+// And these read those of ttl/_resources.py.
+
+Program withResources(Program program, nb::handle semaphores, nb::handle kernels) {
+  using Corner = std::array<uint32_t, 2>;
+  for (const nb::handle semaphore : semaphores) {
+    SemaphoreSpec& spec = program.semaphores.emplace_back(
+        nb::cast<uint32_t>(semaphore.attr("id")), nb::cast<uint32_t>(semaphore.attr("initial")));
+    for (const nb::handle range : semaphore.attr("ranges"))
+      spec.nodes.ranges.push_back({nb::cast<Corner>(range[0]), nb::cast<Corner>(range[1])});
+  }
+  constexpr const char* kRoles[] = {"reader", "writer", "compute"}; // By KernelRole.
+  for (Kernel& kernel : program.kernels) {
+    const nb::object given = kernels.attr("get")(kRoles[static_cast<size_t>(kernel.role)]);
+    if (given.is_none())
+      continue;
+    kernel.defines = nb::cast<decltype(kernel.defines)>(given.attr("defines"));
+    kernel.runtimeArgs = nb::cast<decltype(kernel.runtimeArgs)>(given.attr("arguments"));
+  }
+  return program;
 }
 
 } // namespace
@@ -102,6 +132,7 @@ NB_MODULE(_compiler, module) {
           },
           "words"_a, "origin"_a, "strict"_a, "location"_a.none());
   module.def("option_help", &optionHelp);
+  module.def("with_resources", &withResources, "program"_a, "semaphores"_a, "kernels"_a);
 
   module.def(
       "compile",

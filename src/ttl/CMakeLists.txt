@@ -24,7 +24,7 @@ tw_tablegen(passes/Passes.td Passes.h.inc -gen-pass-decls -name Tilewright)
 add_custom_target(tw_ttl_generated DEPENDS ${generated})
 
 tw_layer(tw_ttl
-  SOURCES Compiler.cpp DstPlan.cpp Import.cpp Options.cpp
+  SOURCES Compiler.cpp Describe.cpp DstPlan.cpp Import.cpp Options.cpp
           ir/TTKernel.cpp ir/TTL.cpp
           passes/AssignDst.cpp passes/ConvertToCompute.cpp passes/ConvertToEmitC.cpp
           passes/ConvertToTTKernel.cpp passes/FinalizeBuffers.cpp passes/InsertInits.cpp
@@ -33,7 +33,8 @@ tw_layer(tw_ttl
           passes/Pipeline.cpp passes/SelectFpu.cpp passes/Staging.cpp passes/Subblock.cpp
           passes/VerifyBlocks.cpp passes/CoalesceAcquires.cpp passes/PlanPipes.cpp
           passes/SplitThreads.cpp passes/LowerDataMovement.cpp
-          emit/Helpers.cpp emit/Identifiers.cpp emit/PrintCpp.cpp
+          passes/LendBlocks.cpp passes/LowerPrints.cpp passes/Prints.cpp passes/Signposts.cpp
+          emit/Helpers.cpp emit/Identifiers.cpp emit/Preamble.cpp emit/PrintCpp.cpp
   PUBLIC tw_support
   PRIVATE llvm::MLIR llvm::LLVM)
 add_dependencies(tw_ttl tw_ttl_generated)

@@ -1,10 +1,10 @@
 #include "ttl/Compiler.h"
 
 #include "support/Text.h"
+#include "ttl/Describe.h"
 #include "ttl/Import.h"
 #include "ttl/emit/PrintCpp.h"
 #include "ttl/passes/Passes.h"
-#include "ttl/passes/PipeGraph.h"
 
 #include <mlir/IR/Verifier.h>
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
@@ -50,52 +50,6 @@ void dump(ModuleOp module, const std::optional<std::string>& path, const OpPrint
     throw tw::Error(ErrorKind::Runtime, concat("cannot write ", *path, ": ", problem.message()));
 }
 
-/// Notes which kernel pushes to each buffer and which pops, while the IR still says so.
-void recordRoles(ModuleOp module, std::vector<CircularBufferSpec>& buffers) {
-  module.walk([&](Operation* op) {
-    if (!isa<ttkernel::PushBackOp, ttkernel::PopFrontOp>(op))
-      return;
-    CircularBufferSpec& spec = buffers[*ttkernel::declarationOf(op->getOperand(0)).getIndex()];
-    (isa<ttkernel::PushBackOp>(op) ? spec.producer : spec.consumer) =
-        op->getParentOfType<func::FuncOp>().getName();
-  });
-}
-
-Program describeProgram(ModuleOp module) {
-  const auto grid = module->getAttrOfType<DenseI64ArrayAttr>(attr::kGrid);
-  Program program = {.name = module->getAttrOfType<StringAttr>(attr::kName).str(),
-                     .location = sourceOf(module.getLoc()),
-                     .grid = {static_cast<uint32_t>(grid[0]), static_cast<uint32_t>(grid[1])}};
-  for (BufferOp buffer : physicalBuffers(module))
-    program.buffers.push_back(
-        {.index = static_cast<uint32_t>(*buffer.getIndex()),
-         .name = buffer.getSymName().str(),
-         .location = sourceOf(buffer.getLoc()),
-         .format = buffer.getType().getFormat(),
-         .pagesPerBlock = static_cast<uint32_t>(buffer.getType().getTiles()),
-         .blocks = static_cast<uint32_t>(buffer.getBlocks()),
-         .unpackToDst = buffer.getDirect(),
-         .rawPageBytes = static_cast<uint32_t>(buffer.getRowBytes().value_or(0))});
-  for (BufferOp buffer : module.getOps<BufferOp>()) {
-    CircularBufferSpec& spec = program.buffers[*buffer.getIndex()];
-    if (const std::optional<ArrayRef<int64_t>> backing = buffer.getBacking())
-      spec.backing = {static_cast<uint32_t>((*backing)[0]), static_cast<uint32_t>((*backing)[1])};
-    if (buffer.getShares() && !buffer.getHidden())
-      spec.name += "/" + buffer.getSymName().str();
-  }
-  const PipeGraph graph = PipeGraph::of(module);
-  program.pipes = graph.pipes;
-  program.scratchBytes = graph.scratchWords * sizeof(uint32_t);
-  if (const auto semaphores = module->getAttrOfType<DenseI64ArrayAttr>(attr::kSemaphores))
-    for (const auto [id, initial] : llvm::enumerate(semaphores.asArrayRef()))
-      program.semaphores.push_back({static_cast<uint32_t>(id), static_cast<uint32_t>(initial)});
-  recordRoles(module, program.buffers);
-  for (func::FuncOp kernel : module.getOps<func::FuncOp>())
-    if (roleOf(kernel) == KernelRole::Compute)
-      program.compute = computeConfigOf(kernel);
-  return program;
-}
-
 } // namespace
 
 Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
@@ -130,6 +84,7 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
 
   require(verify(module));
   dump(module, dumps.initialPath, flags);
+  std::vector<TensorUse> tensorUses = describeTensors(module);
   const LogicalResult lowered = run([&](OpPassManager& passes) { buildPipeline(passes, options); });
   if (module->hasAttr(attr::kOverBudget) && !options.narrowSums) {
     Options narrower = options;
@@ -139,6 +94,7 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
   }
   require(lowered);
   Program program = describeProgram(module);
+  program.tensorUses = std::move(tensorUses);
   require(run([](OpPassManager& passes) { passes.addPass(createConvertToEmitC()); }));
   dump(module, dumps.finalPath, flags);
   for (func::FuncOp kernel : ModuleOp(module).getOps<func::FuncOp>())

@@ -10,7 +10,7 @@
 namespace tw::ttl {
 
 struct TypeSpec {
-  enum class Kind : uint8_t { Int, Bool, Block, Slot, Transfer };
+  enum class Kind : uint8_t { Int, Bool, Block, Slot, Transfer, Wide, Argument };
 
   Kind kind = Kind::Int;
   std::vector<int64_t> shape;
@@ -23,7 +23,8 @@ struct SymbolSpec {
 
 /// The first alternative is a flag that is set.
 using AttributeSpec = std::variant<std::monostate, bool, int64_t, double, std::string, SymbolSpec,
-                                   std::vector<int64_t>, std::vector<double>, TypeSpec>;
+                                   std::vector<int64_t>, std::vector<double>,
+                                   std::vector<std::string>, std::vector<SymbolSpec>, TypeSpec>;
 
 struct ValueSpec {
   uint64_t id = 0;

@@ -61,6 +61,10 @@ private:
     switch (type.kind) {
     case TypeSpec::Kind::Int:
       return builder.getI32Type();
+    case TypeSpec::Kind::Wide:
+      return builder.getI64Type();
+    case TypeSpec::Kind::Argument:
+      return builder.getType<ArgumentType>();
     case TypeSpec::Kind::Bool:
       return builder.getI1Type();
     case TypeSpec::Kind::Block:
@@ -87,6 +91,11 @@ private:
   }
   Attribute attribute(const std::vector<double>& value) {
     return builder.getDenseF64ArrayAttr(value);
+  }
+  template <typename Element>
+  Attribute attribute(const std::vector<Element>& values) {
+    return builder.getArrayAttr(
+        llvm::map_to_vector(values, [&](const Element& value) { return attribute(value); }));
   }
 
   Builder builder;

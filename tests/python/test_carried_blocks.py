@@ -5,7 +5,7 @@ import pytest
 
 import ttl
 import ttnn
-from harness import data, integers, run_kernel
+from harness import data, fails_at, integers, run_kernel
 
 SHAPE = (2, 3)
 
@@ -183,3 +183,35 @@ def test_a_sum_is_narrowed_with_a_warning_if_l1_has_no_room_for_float32():
     with pytest.warns(UserWarning, match="no room for a float32 sum"):
         (got,) = run_kernel(body, [a, b], (4, 4), options=f"--ttl-l1-budget {budget}")
     np.testing.assert_array_equal(got, sum(x @ y for x, y in zip(a, b, strict=True)))
+
+
+@pytest.mark.parametrize("reads_inside", [False, True])
+def test_every_reference_to_a_waited_block_sees_what_a_loop_adds(reads_inside):
+    def body(first, feed, out):
+        w = first.wait()
+        held = [w]
+        for _ in range(3):
+            if reads_inside:
+                out.reserve().store(held[0])
+            w += feed.wait()
+        if not reads_inside:
+            out.reserve().store(held[0])
+
+    start, *terms = (integers((1, 1), seed) for seed in range(4))
+    sums = np.cumsum([start, *terms], axis=0)
+    got = run_kernel(body, [[start], terms], (1, 1), results=3 if reads_inside else 1)
+    np.testing.assert_array_equal(got, sums[:3] if reads_inside else sums[3:])
+
+
+def test_a_stale_reference_is_an_error_where_nothing_can_be_unrolled():
+    def body(feed, out):
+        w = feed.wait()
+        held = [w]
+        if ttl.node(dims=1) == 0:
+            w += 1
+        else:
+            out.reserve().store(held[0])
+        out.reserve().store(held[0])  # stale
+
+    with fails_at("stale", "would not see what has been added"):
+        run_kernel(body, [[integers((1, 1))]], (1, 1))

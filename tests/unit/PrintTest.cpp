@@ -115,6 +115,7 @@ TEST_F(Prints, ChangeNoCycle) {
         DPRINT("{} {}\n", i + 1, 1000 / (i + 3));
         noc_async_read_barrier();
         print_cb_details(0);
+        tt::data_movement::common::print_bf16_pages(get_write_ptr(0), 1024, 1);
         cb_push_back(0, 1); cb_wait_front(0, 1); cb_pop_front(0, 1);
       })");
   EXPECT_EQ(output(""), "");
@@ -122,7 +123,7 @@ TEST_F(Prints, ChangeNoCycle) {
   EXPECT_THAT(output("1,0"),
               StartsWith("0:(x=1,y=0):NC: 1 333\n0:(x=1,y=0):NC: cb_id 0: { size: 4096, "));
   EXPECT_EQ(report.cycles, silent);
-  EXPECT_EQ(std::ranges::count(output("all"), '\n'), 36);
+  EXPECT_EQ(std::ranges::count(output("all"), '\n'), 54);
   EXPECT_EQ(report.cycles, silent);
 }
 

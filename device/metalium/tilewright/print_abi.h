@@ -37,7 +37,7 @@ inline constexpr uint32_t kThisProcessor = 0xFF;
 // clang-format off
 #define TW_PRINT_CALLS(X)                                                                          \
   X(uint32_t, printBegin, uint32_t reader, uint32_t speaker)                                       \
-  X(uint32_t, printEnd)                                                                            \
+  X(void, printEnd)                                                                                \
   X(void, printValue, uint32_t kind, uint64_t bits)                                                \
   X(void, printSlice, uint32_t cb, uint32_t tile, uint32_t rows, uint32_t columns, uint32_t flags) \
   X(void, printFormatted, uint32_t format)                                                         \

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from tilewright._errors import BadTypeError
 from tilewright._runtime import DataType
 from ttl._frontend import formats, ir
+from ttl._frontend.aliases import References
 from ttl._frontend.scalars import Loops, NeedsUnrolling, Scalar
 
 Shape = tuple[int, ...]
@@ -72,6 +73,8 @@ class Block:
     untyped = False
     #: For an older broadcast that states no shape: remakes the value at the shape that it meets.
     stretch: Callable[[Shape], Block] | None = None
+    #: The waited block that Python would still have in this variable, which a loop carries.
+    stands_for: References | None = None
     tile = (32, 32)
 
     def stretched(self, shape: Shape) -> Block:
@@ -144,6 +147,12 @@ class Expression(Block):
 
     def read(self) -> ir.Value:
         return self.value
+
+    def __iadd__(self, other: Any) -> Block:  # type: ignore[misc]
+        total: Block = self + other
+        if self.stands_for:
+            self.stands_for.note_addition()
+        return total
 
     def _not_in_a_buffer(self, *_: object, **__: object) -> NoReturn:
         # A block that a loop has carried is its contents alone, unless the loop is unrolled.

@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import copy
-import enum
 from dataclasses import dataclass
 from typing import Any, Self
 
 from tilewright._errors import Location
 from tilewright._runtime import DataType
-from ttl._frontend import blocks, effects, formats, ir
+from ttl._frontend import blocks, effects, formats, ir, kernels
+from ttl._frontend.aliases import References
 from ttl._frontend.blocks import Block, Shape, block_type, tiles_in
 
 _ROW_ALIGNMENT = 64  # The strictest that a read from DRAM has on any chip.
-
-
-class KernelKind(enum.Enum):
-    """Names a thread of a unified body."""
-
-    COMPUTE = "compute"
-    DATA_MOVEMENT = "reader"
 
 
 class DataflowBuffer:
@@ -65,7 +58,7 @@ class DataflowBuffer:
                 f"'{self._symbol.name}' is not backed by a tensor, so it cannot be published"
             )
         for _ in range(self.block_count):
-            self.reserve().push(kernel=KernelKind.DATA_MOVEMENT)
+            self.reserve().push(kernel=kernels.KernelKind.DATA_MOVEMENT)
 
     def _outstanding(self, reserved: bool) -> BufferBlock:
         held: list[BufferBlock] = ir.builder("a release").acquired.get((self, reserved), [])
@@ -102,6 +95,7 @@ class _Contents:
     first_store: ir.Op | None = None  # The statement, beside the acquire, that holds it.
     initialised: bool = False
     read_deeper: bool = False
+    lent: bool = False  # The user's C++ may have written it since the latest plain store.
     released: bool = False  # In straight-line code.
     maybe_released: bool = False
 
@@ -122,6 +116,8 @@ class BufferBlock(Block):
         self.variable: tuple[object, str] | None = None  # The scope and name that first held it.
         self._stored = _Contents()
         self._outlives_pop = False
+        self.references = References(builder.region, self.buffer_name)
+        self.stands_for = None if reserved else self.references
         computes = builder.role != "datamovement" and not buffer._row_bytes
         self._loaded = self.read() if computes and not reserved else None
 
@@ -137,6 +133,7 @@ class BufferBlock(Block):
         """For `total = blk`: the new name is a value too, and so can be read after the pop."""
         twin = copy.copy(self)
         twin._outlives_pop = True
+        twin.stands_for = None
         return twin if self._loaded else self
 
     def read(self) -> ir.Value:
@@ -146,6 +143,13 @@ class BufferBlock(Block):
                 f"'{self.buffer_name}' is row-major, and arithmetic on such blocks is not supported"
             )
         stored = self._stored
+        if stored.lent:
+            raise ir.error(
+                f"the reserved block of '{self.buffer_name}' is read after an external function "
+                "may have written it",
+                "push it and wait for it, or declare the call with ttl.DFBAccess.inspect",
+            )
+        self.references.note_read()
         stored.read_deeper |= builder.region is not self.slot.region
         if stored.value is None and stored.first_store and builder.region is self.slot.region:
             contents = builder.value(
@@ -167,7 +171,26 @@ class BufferBlock(Block):
         return builder.value("ttl.load", block_type(self.shape, self.dtype), [self.slot])
 
     def carried(self) -> ir.Value:
-        return self._loaded if self._loaded and self._stored.value is None else self.read()
+        if not self._loaded or self._stored.value is not None:
+            return self.read()
+        self.references.note_read()
+        return self._loaded
+
+    def is_replaced(self) -> bool:
+        """Whether its contents are a value that L1 does not hold."""
+        return not self.reserved and self._stored.value is not None
+
+    def lend(self) -> None:
+        """To the user's C++, in a compute kernel."""
+        if self._stored.maybe_released:
+            return
+        if self.is_replaced():
+            raise ir.error(
+                f"an external function cannot see what is stored to {self.description}, "
+                "which was waited for",
+                "store the value to a reserved block of another buffer",
+            )
+        self._stored.lent = self.reserved
 
     def _fit(self, expression: Any) -> Block:
         value = blocks.require_block(expression, "what is stored").stretched(self.shape)
@@ -231,6 +254,8 @@ class BufferBlock(Block):
             with builder.within(self.slot.region, before=stored.first_store):
                 builder.effect("ttl.store", [blocks.fill(0.0, self.shape).read(), self.slot])
         stored.initialised |= adds or straight
+        stored.lent &= adds or not straight
+        builder.placement.used.add("compute")
         stored.value = blocks.Expression(operand) if straight and not adds else None
 
     def before_addition(self, variable: tuple[object, str]) -> None:
@@ -242,7 +267,10 @@ class BufferBlock(Block):
         if not self.reserved and (
             self._outlives_pop or ir.builder().region is not self.slot.region
         ):
-            return self + other  # type: ignore[no-any-return]
+            total: Block = self + other
+            if self.stands_for:
+                self.stands_for.note_addition()
+            return total
         self.store(other if isinstance(other, Block) else blocks.fill(other, self.shape), acc=True)
         return self
 
@@ -250,15 +278,13 @@ class BufferBlock(Block):
         op = ir.builder(f"{name}()").effect(f"ttl.{name}", [self.slot])
         self._stored.maybe_released = True
         self._stored.released |= ir.builder().region is self.slot.region
-        if isinstance(kernel, KernelKind):
-            op.attributes["ttl.role"] = kernel.value
-        elif kernel is not None:
-            raise ir.error("kernel= must be a ttl.KernelKind")
+        if kernel is not None:
+            ir.builder().placement.select(op, [kernels.one_selector(kernel)])
 
-    def push(self, *, kernel: KernelKind | None = None) -> None:
+    def push(self, *, kernel: kernels.Selector | None = None) -> None:
         self._release("push", kernel)
 
-    def pop(self, *, kernel: KernelKind | None = None) -> None:
+    def pop(self, *, kernel: kernels.Selector | None = None) -> None:
         self._release("pop", kernel)
 
     def __enter__(self) -> Self:

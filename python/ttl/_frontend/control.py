@@ -56,7 +56,7 @@ class Form:
         if isinstance(value, Element):
             return Form(ir.INT, element=True)
         if scalars.is_integer(value):
-            return Form(ir.BOOL if scalars.is_boolean(value) else ir.INT)
+            return Form(ir.BOOL if scalars.is_boolean(value) else scalars.type_of(value))
         return None
 
     def holding(self, value: Any) -> Form | None:
@@ -71,7 +71,8 @@ class Form:
         if self.untyped or other.element:
             return other
         if self.element or not self.type.shape:
-            return None if self.element else Form(ir.INT)
+            wide = ir.WIDE in (self.type, other.type)
+            return None if self.element else Form(ir.WIDE if wide else ir.INT)
         return Form(
             blocks.block_type(
                 self.type.shape, formats.combined([self.type.dtype, other.type.dtype])
@@ -90,8 +91,8 @@ class Form:
             value = floats.bits_of(value)
         if self.type == ir.BOOL:
             return scalars.bool_value(False if value is UNBOUND else value)
-        if self.type == ir.INT:
-            return scalars.int_value(0 if value is UNBOUND else value)
+        if self.type in (ir.INT, ir.WIDE):
+            return scalars.int_value(0 if value is UNBOUND else value, self.type)
         builder = ir.builder("a block that outlives a loop or a branch", "compute")
         if value is UNBOUND:
             return builder.value("ttl.fill", self.type, value=0.0)
@@ -283,7 +284,10 @@ class Loop:
                 self._confirm(name)
             return initial
         carried = self._carry(name, initial)
-        return carried.form.wrap(carried.argument, carried.loops)
+        value = carried.form.wrap(carried.argument, carried.loops)
+        if isinstance(initial, Block):
+            value.stands_for = initial.stands_for
+        return value
 
     def _key_of(self, name: str, value: Any) -> Hashable:
         """Copies of a loop in an unrolled one may carry blocks of different shapes."""

@@ -5,12 +5,11 @@ from __future__ import annotations
 import ast
 import functools
 import operator
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ttl._frontend import blocks, ir, scalars, source, tables
+from ttl._frontend import blocks, ir, prints, scalars, source, tables
 from ttl._frontend.blocks import Block
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.control import Branch
@@ -192,13 +191,20 @@ class Evaluator:
             )
         return method(node)
 
-    def _all(self, nodes: Iterable[ast.expr]) -> list[Any]:
+    def each(self, nodes: Iterable[ast.expr]) -> list[Any]:
         values: list[Any] = []
         for node in nodes:
             if isinstance(node, ast.Starred):
                 values += self._interpreter.iterate(self(node.value))
             else:
                 values.append(self(node))
+        return values
+
+    def keywords(self, nodes: Iterable[ast.keyword]) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for keyword in nodes:
+            value = self(keyword.value)
+            values |= value if keyword.arg is None else {keyword.arg: value}
         return values
 
     def _constant(self, node: ast.Constant) -> Any:
@@ -208,13 +214,13 @@ class Evaluator:
         return self._scope.lookup(node.id)
 
     def _tuple(self, node: ast.Tuple) -> Any:
-        return tuple(self._all(node.elts))
+        return tuple(self.each(node.elts))
 
     def _list(self, node: ast.List) -> Any:
-        return self._interpreter.effects.created(self._all(node.elts))
+        return self._interpreter.effects.created(self.each(node.elts))
 
     def _set(self, node: ast.Set) -> Any:
-        return self._interpreter.effects.created(set(self._all(node.elts)))
+        return self._interpreter.effects.created(set(self.each(node.elts)))
 
     def _dict(self, node: ast.Dict) -> Any:
         result: dict[Any, Any] = {}
@@ -312,7 +318,7 @@ class Evaluator:
         return link(0, self(node.left))
 
     def _joinedstr(self, node: ast.JoinedStr) -> Any:
-        return "".join(self._all(node.values))
+        return "".join(self.each(node.values))
 
     def _formattedvalue(self, node: ast.FormattedValue) -> Any:
         value = self(node.value)
@@ -355,28 +361,12 @@ class Evaluator:
 
     def _call(self, node: ast.Call) -> Any:
         function = self(node.func)
-        if function is print:  # As on the chip, a print costs nothing unless it is switched on.
-            self.at(node)
-            if os.environ.get("TT_METAL_DPRINT_CORES"):
-                raise ir.error(
-                    "print() in a kernel is not supported", "unset TT_METAL_DPRINT_CORES"
-                )
-            self._all(
-                x
-                for x in node.args
-                if isinstance(x, ast.Call | ast.NamedExpr)
-                and not source.contains([x], ast.JoinedStr)
-            )
-            return None
-        arguments = self._all(node.args)
-        keywords: dict[str, Any] = {}
-        for keyword in node.keywords:
-            if keyword.arg == "name" and isinstance(
-                getattr(function, "__self__", None), DataflowBuffer
-            ):
-                continue  # A label for upstream's simulator, which may be made of run-time values.
-            value = self(keyword.value)
-            keywords |= value if keyword.arg is None else {keyword.arg: value}
+        if function is print:
+            return prints.call(self, node)
+        arguments = self.each(node.args)
+        # `name` is a label for upstream's simulator, which may be made of run-time values.
+        acquires = isinstance(getattr(function, "__self__", None), DataflowBuffer)
+        keywords = self.keywords(x for x in node.keywords if not (acquires and x.arg == "name"))
         self.at(node)
         return self._interpreter.call(
             node, _BUILTINS.get(id(function), function), arguments, keywords

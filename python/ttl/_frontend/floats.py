@@ -27,6 +27,11 @@ def bits_of(value: Any) -> Integer:
         return int(np.float32(float(value)).view(np.int32))
 
 
+def as_argument(value: Any) -> ir.Value:
+    """As a C++ float."""
+    return ir.builder().value("ttl.as_float", ir.ARGUMENT, [scalars.int_value(bits_of(value))])
+
+
 def is_nan(bits: Integer) -> Any:
     return (bits & _MAGNITUDE) > _INFINITY
 

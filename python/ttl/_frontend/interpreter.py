@@ -16,6 +16,7 @@ from ttl._frontend import effects, ir, source
 from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.control import Decisions, Retrace
 from ttl._frontend.expressions import Evaluator
+from ttl._frontend.kernels import Placement
 from ttl._frontend.scalars import NeedsUnrolling
 from ttl._frontend.scope import UNBOUND, Scope
 from ttl._frontend.statements import UNSUPPORTED, Frame
@@ -80,6 +81,7 @@ class Interpreter:
     def __init__(self, builder: ir.Builder, decisions: Decisions) -> None:
         self.builder = builder
         builder.interpreter = self
+        builder.placement = Placement()
         self.decisions = decisions
         self.effects = effects.Effects()
         self._calls: list[ast.expr] = []
@@ -168,9 +170,11 @@ class Interpreter:
             *arguments,
             *keywords.values(),
         ]
-        with self.effects.watching([] if isinstance(inner, Function) else reachable):
-            result = callee(*arguments, **keywords)
-        self._calls.pop()
+        try:
+            with self.effects.watching([] if isinstance(inner, Function) else reachable):
+                result = callee(*arguments, **keywords)
+        finally:  # A print goes on after a failure.
+            self._calls.pop()
         if isinstance(function, type) or function is sorted or isinstance(result, Iterator):
             self.effects.note_new(result)
         return result
@@ -274,6 +278,9 @@ def trace(
         try:
             with ir.building(builder):
                 interpreter.adopt(function, node)(*arguments, **(keywords or {}))
+            for held in builder.acquired.values():
+                for block in held:
+                    block.references.check()
             return builder
         except NeedsUnrolling as request:
             if request.loops <= decisions.unrolled:

@@ -14,6 +14,7 @@ from tilewright._runtime import DataType
 
 if TYPE_CHECKING:
     from ttl._frontend.interpreter import Interpreter
+    from ttl._frontend.kernels import Placement
     from ttl._frontend.module import Declarations
 
 MOST_OPS = 50_000
@@ -28,6 +29,8 @@ class Kind(enum.IntEnum):
     BLOCK = 2
     SLOT = 3
     TRANSFER = 4
+    WIDE = 5
+    ARGUMENT = 6
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Type:
 INT = Type(Kind.INT)
 BOOL = Type(Kind.BOOL)
 TRANSFER = Type(Kind.TRANSFER)
+WIDE = Type(Kind.WIDE)  # 64 bits; only the user's C++ makes such integers.
+ARGUMENT = Type(Kind.ARGUMENT)
 
 
 @dataclass(eq=False)
@@ -50,7 +55,12 @@ class Symbol:
 
 
 # None is a flag that is set.
-Attribute = bool | int | float | str | Symbol | Type | tuple[int, ...] | tuple[float, ...] | None
+Attribute = bool | int | float | str | Symbol | Type | tuple[int | float | str | Symbol, ...] | None
+
+
+def storable(text: str) -> str:
+    """The user's text as UTF-8 and a C string can hold it."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
 
 
 @dataclass(eq=False)
@@ -94,10 +104,12 @@ class Builder:
         self.pipes = declared.pipes
         self._symbols = declared.symbols
         self.interpreter: Interpreter
+        self.placement: Placement
         self.latest: Op
         #: By buffer and side, for the older releases that name no block.
         self.acquired: dict[Hashable, list[Any]] = {}
-        self._thread: str | None = None
+        #: The role that the pipe callback being traced has in a unified body.
+        self.thread: str | None = None
         self.location = location
         self.body = Region(ops=[Op("func.return", location)])
         self.region = self.body
@@ -132,8 +144,7 @@ class Builder:
             )
         for operand in op.operands:
             self.require_visible(operand)
-        ops = self.region.ops
-        ops.insert(len(ops) - 1 if self._before is ops[-1] else ops.index(self._before), op)
+        self.region.ops.insert(self._position(), op)
         self.latest = op
         return op
 
@@ -152,18 +163,28 @@ class Builder:
     ) -> list[Value]:
         """Work for a data-movement kernel, which in a unified body may be the second one."""
         op = self.effect(name, operands, **attributes)
-        if self._thread and self.role == "unified":
-            op.attributes["ttl.role"] = self._thread
+        if self.thread and self.role == "unified":
+            op.attributes["ttl.role"] = self.thread
+        self.placement.used.add(self.thread or "reader")
         op.results += [Value(result, self.region) for result in results]
         return op.results
 
     @contextlib.contextmanager
     def on_thread(self, role: str) -> Iterator[None]:
-        saved, self._thread = self._thread, role
+        saved, self.thread = self.thread, role
         try:
             yield
         finally:
-            self._thread = saved
+            self.thread = saved
+
+    def previous(self) -> Op | None:
+        """The op of the current region after which the next one goes."""
+        position = self._position()
+        return self.region.ops[position - 1] if position else None
+
+    def _position(self) -> int:
+        ops = self.region.ops
+        return len(ops) - 1 if self._before is ops[-1] else ops.index(self._before)
 
     def statement_of(self, op: Op, outer: Region) -> Op:
         """The op of `outer` that is, or holds, the one just added."""

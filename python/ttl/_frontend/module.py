@@ -6,7 +6,7 @@ import ast
 import operator
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType, FunctionType
@@ -17,6 +17,7 @@ from tilewright._runtime import DataType
 from ttl._frontend import interpreter, ir, source
 from ttl._frontend.blocks import as_shape
 from ttl._frontend.buffers import DataflowBuffer
+from ttl._frontend.kernels import ROLES, KernelKind, Selector, identity_of
 from ttl._frontend.pipes import PipeTable
 from ttl._frontend.slices import TensorArgument
 
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 
 MOST_BUFFERS = 1024
 MOST_BLOCKS = 1 << 16
-
-_ROLES = {"compute": ["compute"], "datamovement": ["reader", "writer"]}
 
 
 class _DefinesKernels(BaseException):
@@ -42,6 +41,8 @@ class Declarations:
     buffers: list[DataflowBuffer] = field(default_factory=list)
     semaphores: list[Semaphore] = field(default_factory=list)
     kernels: list[tuple[FunctionType, str, str]] = field(default_factory=list)
+    #: By the identity of a selector.
+    roles: dict[Hashable, str] = field(default_factory=dict)
     pipes: PipeTable = field(default_factory=PipeTable)
     symbols: set[ir.Symbol] = field(default_factory=set)
     frames: dict[FrameType | None, None] = field(default_factory=dict)
@@ -69,7 +70,7 @@ class Declarations:
         self._declare("semaphore", semaphore._symbol)
         self.semaphores.append(semaphore)
 
-    def add_kernel(self, function: Any, kind: str) -> None:
+    def add_kernel(self, function: Any, kind: str, selector: Selector) -> None:
         if ir.in_kernel() and ir.builder().role == "unified":
             raise _DefinesKernels
         if ir.in_kernel() or not isinstance(function, FunctionType):
@@ -81,12 +82,16 @@ class Declarations:
                 f"the kernel '{function.__name__}' must take no parameters", "", BadTypeError
             )
         taken = [role for _, _, role in self.kernels]
-        role = next((role for role in _ROLES[kind] if role not in taken), None)
+        role = next((role for role in ROLES[kind] if role not in taken), None)
         if role is None:
             raise ir.error(
                 f"'{function.__name__}' is one {kind} kernel too many: "
                 "a node runs one compute kernel and two datamovement kernels"
             )
+        if self.roles.setdefault(identity_of(selector), role) != role and not isinstance(
+            selector, KernelKind
+        ):
+            raise ir.error(f"the ttl.Kernel of '{function.__name__}' already names another kernel")
         self.kernels.append((function, kind, role))
 
     def forget(self) -> None:
@@ -163,7 +168,7 @@ def is_unified(function: FunctionType) -> bool:
         if inner is not node
         for decorator in getattr(inner, "decorator_list", ())
     ]
-    return node is not None and not set(marks) & set(_ROLES)
+    return node is not None and not set(marks) & set(ROLES)
 
 
 @dataclass
@@ -175,6 +180,19 @@ class Body:
     keywords: dict[str, Any]
     tensors: list[TensorArgument]
     location: Location
+
+
+@dataclass(eq=False)
+class Module(ir.Op):
+    roles: dict[Hashable, str] = field(default_factory=dict)  # As those of `Declarations`.
+
+
+def _does_work(region: ir.Region) -> bool:
+    """Of the kinds that need no buffer."""
+    return any(
+        op.name.startswith(("ttl.call", "ttl.print")) or any(map(_does_work, op.regions))
+        for op in region.ops
+    )
 
 
 def _trace_kernels(
@@ -193,7 +211,8 @@ def _trace_kernels(
             builder = interpreter.trace(
                 body.function, "unified", declared, body.arguments, body.keywords
             )
-            if not declared.buffers and not declared.semaphores:
+            declared.roles = builder.placement.settle()
+            if not (declared.buffers or declared.semaphores or _does_work(builder.body)):
                 raise BadValueError.at(
                     body.location, "the operation has no kernels, and does no work"
                 )
@@ -218,7 +237,7 @@ def build_module(
     expected_buffers: int,
     attributes: dict[str, ir.Attribute],
     compute_attributes: dict[str, ir.Attribute],
-) -> ir.Op:
+) -> Module:
     declared = Declarations(grid, body.tensors, symbols={tensor._symbol for tensor in body.tensors})
     token = _current.set(declared)
     try:
@@ -244,6 +263,10 @@ def build_module(
         *(x._declaration() for x in declared.buffers),
         *kernels,
     ]
-    return ir.Op(
-        "builtin.module", body.location, attributes=attributes, regions=[ir.Region(ops=ops)]
+    return Module(
+        "builtin.module",
+        body.location,
+        attributes=attributes,
+        regions=[ir.Region(ops=ops)],
+        roles=declared.roles,
     )

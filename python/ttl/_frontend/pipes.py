@@ -275,8 +275,9 @@ class PipeNet:
 
     def if_dst(self, callback: Callable[[Any], object]) -> None:
         """Calls back for each pipe that ends at this node, in the net's order."""
-        ir.builder("if_dst", "datamovement")
-        self._for_each(callback, sends=False)
+        builder = ir.builder("if_dst", "datamovement")
+        with builder.on_thread(builder.thread or "reader"):
+            self._for_each(callback, sends=False)
 
     def _for_each(self, callback: Callable[[Any], object], sends: bool) -> None:
         interpreter = ir.builder().interpreter

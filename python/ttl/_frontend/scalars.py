@@ -60,18 +60,36 @@ def is_boolean(value: object) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
-def int_value(value: Integer) -> ir.Value:
+def type_of(*values: object) -> ir.Type:
+    """In which arithmetic on these integers is done."""
+    wide = any(isinstance(value, Scalar) and value.value.type == ir.WIDE for value in values)
+    return ir.WIDE if wide else ir.INT
+
+
+def _bits(kind: ir.Type) -> int:
+    return 64 if kind == ir.WIDE else 32
+
+
+def int_value(value: Integer, kind: ir.Type = ir.INT) -> ir.Value:
     builder = ir.builder()
-    if isinstance(value, Scalar):
-        builder.require_visible(value.value)
-        return (
-            builder.value("arith.extui", ir.INT, [value.value])
-            if is_boolean(value)
-            else value.value
-        )
-    if not ir.INT_MIN <= value <= ir.INT_MAX:
-        raise ir.error(f"{value} does not fit the 32 bits of an integer in a running kernel")
-    return builder.value("arith.constant", ir.INT, value=int(value))
+    if not isinstance(value, Scalar):
+        if not -(2 ** (_bits(kind) - 1)) <= value < 2 ** (_bits(kind) - 1):
+            raise ir.error(
+                f"{value} does not fit the {_bits(kind)} bits of an integer in a running kernel"
+            )
+        return builder.value("arith.constant", kind, value=int(value))
+    own = builder.require_visible(value.value).type
+    if own == kind:
+        return value.value
+    if own == ir.WIDE:
+        fits = (value >= ir.INT_MIN) & (value <= ir.INT_MAX)
+        check(fits, 1, 1, "a 64-bit integer does not fit the 32 bits that are needed here")
+    conversion = {ir.BOOL: "extui", ir.INT: "extsi", ir.WIDE: "trunci"}[own]
+    return builder.value(f"arith.{conversion}", kind, [value.value])
+
+
+def _operands(a: Integer, b: Integer) -> list[ir.Value]:
+    return [int_value(operand, type_of(a, b)) for operand in (a, b)]
 
 
 def bool_value(value: Scalar | bool) -> ir.Value:
@@ -95,7 +113,7 @@ def select(condition: Any, a: Integer, b: Integer) -> Integer:
     if not isinstance(condition, Scalar):
         return a if condition else b
     value = ir.builder().value(
-        "arith.select", ir.INT, [bool_value(condition), int_value(a), int_value(b)]
+        "arith.select", type_of(a, b), [bool_value(condition), *_operands(a, b)]
     )
     return Scalar(value, loops_of(condition, a, b), nonnegative(a) and nonnegative(b))
 
@@ -109,7 +127,7 @@ def _emit(op: str, a: Integer, b: Integer, positive: bool, form: Linear | None =
             return operand
     if form is None:
         form = Linear(frozenset({(builder.atom((op, linear(a), linear(b))), 1)}))
-    value = builder.value(f"arith.{op}", ir.INT, [int_value(a), int_value(b)])
+    value = builder.value(f"arith.{op}", type_of(a, b), _operands(a, b))
     return Scalar(value, loops_of(a, b), positive, form)
 
 
@@ -158,13 +176,13 @@ def _shift_left(a: Integer, b: Integer) -> Integer:
     if isinstance(b, Scalar):
         check(b, 0, 30, "a shift left by {} is negative or overflows 32 bits")
         return _multiply(a, _emit("shli", 1, b, True))
-    return _multiply(a, 1 << min(b, 32))
+    return _multiply(a, 1 << min(b, _bits(type_of(a))))
 
 
 def _shift_right(a: Integer, b: Integer) -> Integer:
     if not nonnegative(b):
         check(b, 0, ir.INT_MAX, "a shift right by {} is negative")
-    return _emit("shrsi", a, minimum(b, 31), nonnegative(a))
+    return _emit("shrsi", a, minimum(b, _bits(type_of(a)) - 1), nonnegative(a))
 
 
 def _power(a: Integer, b: Integer) -> Integer:
@@ -204,8 +222,7 @@ def _comparison(predicate: int) -> Callable[[Integer, Integer], Integer]:
     """`predicate` is that of arith.cmpi."""
 
     def apply(a: Integer, b: Integer) -> Integer:
-        operands = [int_value(a), int_value(b)]
-        value = ir.builder().value("arith.cmpi", ir.BOOL, operands, predicate=predicate)
+        value = ir.builder().value("arith.cmpi", ir.BOOL, _operands(a, b), predicate=predicate)
         return Scalar(value, loops_of(a, b))
 
     return apply
@@ -226,7 +243,7 @@ def _methods(apply: Callable[[Integer, Integer], Any]) -> tuple[Any, Any]:
 
 
 class Scalar:
-    """A 32-bit integer or a truth value. Using it where Python needs a number asks to unroll."""
+    """An integer or a truth value. Using it where Python needs a number asks to unroll."""
 
     __array_ufunc__ = None  # NumPy's integers defer to the reflected methods.
 

@@ -67,10 +67,7 @@ uint32_t printBegin(Processor& self, uint32_t reader, uint32_t speaker) {
   return self.machine->printer.begin(self, reader, speaker);
 }
 
-uint32_t printEnd(Processor& self) {
-  self.machine->printer.end(self);
-  return 0;
-}
+void printEnd(Processor& self) { self.machine->printer.end(self); }
 
 void printValue(Processor& self, uint32_t kind, uint64_t bits) {
   using enum abi::Printed;

@@ -1,6 +1,7 @@
 #include "ttl/emit/Helpers.h"
 
 #include "support/Text.h"
+#include "ttl/passes/Prints.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -18,7 +19,8 @@ struct Helper {
 // Those without text are written for each operation.
 constexpr Helper kHelpers[] = {
     {"floor_div", "", R"(// Rounds down, as Python's // does.
-FORCE_INLINE int32_t floor_div(int32_t a, int32_t b) {
+template <typename A, typename B>
+FORCE_INLINE auto floor_div(A a, B b) {
     return a / b - (a % b != 0 && (a < 0) != (b < 0));
 })"},
     {"l1", "", R"(template <typename T = uint32_t>
@@ -193,7 +195,108 @@ FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes, bool i
         noc_semaphore_inc(node_address(x, y, arrivals_address(semaphore)), 1);
     });
 })"},
+    {"printing", "", R"(#include "api/debug/dprint_pages.h"
+
+// Tilewright's dprint.h defines these so that a print takes no cycles. This is what they are on a chip.
+#ifndef TW_PRINTING
+#ifdef DEBUG_PRINT_ENABLED
+#define TW_PRINTING(...) if constexpr (true)
+#else
+#define TW_PRINTING(...) if constexpr (false)
+#endif
+#define TW_PRINT_FETCH(source, address, bytes) (noc_async_read(source, address, bytes), noc_async_read_barrier())
+#endif)"},
+    {"unpack_thread math_thread pack_thread", "",
+     "constexpr uint32_t unpack_thread = 0, math_thread = 1, pack_thread = 2;"},
+    {"print_buffer", "printing",
+     "FORCE_INLINE void print_buffer(uint32_t cb) { print_cb_details(cb); }"},
+    {"print_buffer_on", "printing pack_thread",
+     R"(FORCE_INLINE void print_buffer_on(uint32_t cb, uint32_t reader, uint32_t speaker) {
+    TW_PRINTING(reader, speaker) {
+#if COMPILE_FOR_TRISC != 1
+        if (COMPILE_FOR_TRISC == reader) {
+            print_cb_details(cb);
+        }
+#endif
+    }
+})"},
+    {"print_tile", "printing", R"(template <typename... Side>
+inline void print_tile(uint32_t cb, int32_t tile, Side... side) {
+    DPRINT("======\n");
+    for (uint8_t row = 0; row < 32; ++row) {
+        const SliceRange range = {row, uint8_t(row + 1), 1, 0, 32, 1};
+        DPRINT("{} : {}\n", row, TileSlice<128>(cb, tile, range, side..., false, true));
+    }
+    DPRINT("++++++\n");
+})"},
+    {"print_tiles_on", "print_tile pack_thread",
+     R"(FORCE_INLINE void print_tiles_on(uint32_t cb, uint32_t count, uint32_t reader, uint32_t speaker) {
+    TW_PRINTING(reader, speaker) {
+        for (uint32_t tile = 0; COMPILE_FOR_TRISC == reader && tile < count; ++tile) {
+            print_tile(cb, tile);
+        }
+    }
+})"},
+    {"print_tiles_at", "print_tile",
+     R"(FORCE_INLINE void print_tiles_at(uint32_t cb, uint32_t address, uint32_t count, int32_t bytes, bool pointer) {
+    TW_PRINTING() {
+        const int32_t offset = address - (pointer == TSLICE_WR_PTR ? get_write_ptr(cb) : get_read_ptr(cb));
+        for (uint32_t tile = 0; tile < count; ++tile) {
+            print_tile(cb, offset / bytes + tile, TSLICE_INPUT_CB, pointer);
+        }
+    }
+})"},
+    {"print_elements", "printing l1", R"(// Block floats are shown as their bytes.
+inline void print_elements(uint32_t address, uint32_t bytes, DataFormat format) {
+    for (const uint32_t end = address + bytes; address < end;) {
+        switch (format) {
+            case DataFormat::Float32: DPRINT("{} ", *l1<float>(address)); address += 4; break;
+            case DataFormat::Int32: DPRINT("{} ", *l1<int32_t>(address)); address += 4; break;
+            case DataFormat::UInt32: DPRINT("{} ", *l1<uint32_t>(address)); address += 4; break;
+            case DataFormat::Float16_b: DPRINT("{} ", bf16_t(*l1<uint16_t>(address))); address += 2; break;
+            case DataFormat::UInt16: DPRINT("{} ", *l1<uint16_t>(address)); address += 2; break;
+            default: DPRINT("{} ", *l1<uint8_t>(address)); address += 1;
+        }
+    }
+})"},
+    {"print_pages", "print_elements",
+     R"(FORCE_INLINE void print_pages(uint32_t address, uint32_t count, uint32_t bytes, DataFormat format) {
+    TW_PRINTING() {
+        for (uint32_t page = 0; page < count; ++page) {
+            DPRINT("{}: ", page);
+            print_elements(address + page * bytes, bytes, format);
+            DPRINT("\n");
+        }
+    }
+})"},
+    {"print_tensor", "print_elements scratch_word", R"(template <typename Tensor>
+FORCE_INLINE void print_tensor(const Tensor& tensor, uint32_t count, uint32_t bytes, DataFormat format, uint32_t word) {
+    TW_PRINTING() {
+        const uint32_t window = (scratch_word(word) + 63) / 64 * 64 + 64 * noc_index;
+        for (uint32_t page = 0; page < count; ++page) {
+            DPRINT("{}: ", page);
+            for (uint32_t offset = 0; offset < bytes; offset += 64) {
+                const uint32_t part = bytes - offset < 64 ? bytes - offset : 64;
+                TW_PRINT_FETCH(tensor.get_noc_addr(page, offset), window, part);
+                print_elements(window, part, format);
+            }
+            DPRINT("\n");
+        }
+    }
+})"},
+    {"print_dst", "printing", R"(#include "api/debug/dprint_tensix.h"
+
+template <typename Text>
+FORCE_INLINE void print_dst(uint32_t first, uint32_t count, Text producer) {
+    TW_PRINTING() {
+        for (uint32_t slot = first; slot < first + count; ++slot) {
+            DPRINT_MATH("DST[{}] ({}):\n", slot, producer);
+            dprint_tensix_dest_reg(slot);
+        }
+    }
+})"},
 };
+static_assert(kPrintWindowBytes == 64, "print_tensor has this number");
 static_assert(kStagingWords == 8 && kSemaphoresPerCore == 16, "arrivals_address has these numbers");
 
 std::string pipeTable(const PipeGraph& graph) {

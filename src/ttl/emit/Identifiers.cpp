@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/Support/raw_ostream.h>
 
 namespace tw::ttl {
 namespace {
@@ -21,8 +22,10 @@ constexpr StringRef kReservedWords =
     "sizeof static static_assert static_cast struct switch template this thread_local throw true "
     "try typedef typeid typename typeof union unsigned using virtual void volatile while xor "
     "xor_eq "
-    "tt_l1_ptr tw unary_bcast matmul_block copy_dest_values TensorAccessor "
-    "TensorAccessorArgs BroadcastType DataFormat PoolType ReduceDim SrcOrder";
+    "tt_l1_ptr tt_reg_ptr offsetof uint tw unary_bcast matmul_block copy_dest_values "
+    "TensorAccessor "
+    "TensorAccessorArgs BroadcastType DataFormat PoolType ReduceDim SrcOrder "
+    "DeviceZoneScopedN hash zone ttlang"; // The profiler's macro declares two of these.
 
 /// The shapes that the names of the API's calls, types and macros have.
 bool looksLikeApi(StringRef name) {
@@ -58,6 +61,19 @@ std::string identifierFor(StringRef name) {
   if (identifier.empty() || llvm::isDigit(identifier[0]))
     identifier.insert(0, identifier.empty() ? "step" : "v");
   return isReserved(identifier) ? concat("my_", identifier, '_') : identifier;
+}
+
+std::string quotedText(StringRef text) {
+  std::string literal;
+  llvm::raw_string_ostream(literal).write_escaped(text);
+  return concat('"', literal, '"');
+}
+
+void Identifiers::reserveParts(StringRef name) {
+  llvm::SmallVector<StringRef> parts;
+  llvm::SplitString(name, parts, ":<>, ");
+  for (const StringRef part : parts)
+    reserve(part);
 }
 
 std::string Identifiers::claim(StringRef name) {

@@ -4,6 +4,10 @@
 #include "ttl/emit/Identifiers.h"
 #include "ttl/passes/Passes.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <numeric>
+
 namespace tw::ttl {
 
 #define GEN_PASS_DEF_PRINTCPP
@@ -45,7 +49,7 @@ std::string typeName(Type type) {
     return typeName(place.getValueType());
   if (type.isInteger(1))
     return "bool";
-  return type.isUnsignedInteger() ? "uint32_t" : "int32_t";
+  return concat(type.isUnsignedInteger() ? "uint" : "int", type.isInteger(64) ? 64 : 32, "_t");
 }
 
 struct Operator {
@@ -81,8 +85,44 @@ Expression constant(emitc::ConstantOp op) {
   if (value.getBitWidth() == 1)
     return {value.isOne() ? "true" : "false"};
   if (value.isMinSignedValue())
-    return {"-2147483647 - 1", Level::Sum};
+    return {concat(value.getSExtValue() + 1, " - 1"), Level::Sum};
+  if (value.getBitWidth() == 64)
+    return {concat("int64_t(", value.getSExtValue(), ')')};
   return {concat(value.getSExtValue()), value.isNegative() ? Level::Unary : Level::Primary};
+}
+
+/// A signpost is a pair of these statements, with "{" and "}".
+bool isBrace(Operation& op, StringRef brace) {
+  auto statement = dyn_cast<emitc::VerbatimOp>(op);
+  return statement && statement.getValue() == brace;
+}
+
+/// The "}" that goes with each "{" of a block.
+DenseMap<Operation*, Operation*> matchBraces(Block& block) {
+  DenseMap<Operation*, Operation*> ends;
+  SmallVector<Operation*> open;
+  for (Operation& op : block) {
+    if (isBrace(op, "{"))
+      open.push_back(&op);
+    else if (isBrace(op, "}") && !open.empty())
+      ends[open.pop_back_val()] = &op;
+  }
+  return ends;
+}
+
+/// Whether its result is an argument whose type only C++ knows.
+bool isOpaque(Operation* op) {
+  return llvm::any_of(op->getResultTypes(), llvm::IsaPred<emitc::OpaqueType>);
+}
+
+/// Loads, subscripts and opaque values get no name, so they need their operands wherever they are
+/// used.
+bool isUsedAfter(Operation* op, Operation* end) {
+  return llvm::any_of(op->getUsers(), [&](Operation* user) {
+    return end->isBeforeInBlock(end->getBlock()->findAncestorOpInBlock(*user)) ||
+           ((isa<emitc::LoadOp, emitc::SubscriptOp>(user) || isOpaque(user)) &&
+            isUsedAfter(user, end));
+  });
 }
 
 class Printer {
@@ -107,28 +147,91 @@ public:
     for (const StringRef header : includes.getAsValueRange<StringAttr>())
       line(concat("#include \"", header.str(), '"'));
     line("");
-    if (const auto helpers = function->getAttrOfType<StringAttr>(attr::kHelpers)) {
-      for (const StringRef text : llvm::split(helpers.getValue(), '\n'))
-        line(text.str());
-      line("");
-    }
+    paragraph(attr::kDeclarations);
+    includeUserHeaders();
+    paragraph(attr::kHelpers);
 
     Identifiers names;
     function.walk([&](emitc::LiteralOp literal) { names.reserve(literal.getValue()); });
+    function.walk([&](emitc::CallOpaqueOp op) { names.reserveParts(op.getCallee()); });
     line("void kernel_main() {", function);
     printBlock(function.front(), names);
     line("}", function);
+
+    for (auto [index, written] : llvm::enumerate(lines)) {
+      kernel.source += written.text + '\n';
+      if (written.origin)
+        kernel.origins[index + 1] = *written.origin;
+    }
     return std::move(kernel);
   }
 
 private:
+  struct Line {
+    std::string text;
+    std::optional<LineOrigin> origin;
+  };
+
+  /// The signposts that are open in the block being printed.
+  struct Braces {
+    SmallVector<Operation*> ends;
+    size_t firstLine = 0; ///< Of the outermost.
+  };
+
+  static Line lineAt(size_t level, const std::string& text, Operation* origin) {
+    Line result = {.text = text.empty() ? text : std::string(4 * level, ' ') + text};
+    if (origin) {
+      const auto failure = origin->getAttrOfType<StringAttr>(attr::kFailure);
+      result.origin = {sourceOf(origin->getLoc()), failure ? failure.str() : ""};
+    }
+    return result;
+  }
+
   void line(const std::string& text, Operation* origin = nullptr) {
-    kernel.source += text.empty() ? "\n" : concat(std::string(4 * depth, ' '), text, '\n');
-    ++lines;
-    if (!origin)
+    lines.push_back(lineAt(depth, text, origin));
+  }
+
+  void paragraph(StringRef attribute) {
+    if (const auto text = function->getAttrOfType<StringAttr>(attribute)) {
+      for (const StringRef part : llvm::split(text.getValue(), '\n'))
+        line(part.str());
+      line("");
+    }
+  }
+
+  void includeUserHeaders() {
+    const auto headers = function->getAttrOfType<ArrayAttr>(attr::kUserHeaders);
+    if (!headers)
       return;
-    const auto failure = origin->getAttrOfType<StringAttr>(attr::kFailure);
-    kernel.origins[lines] = {sourceOf(origin->getLoc()), failure ? failure.str() : ""};
+    for (const NameLoc header : headers.getAsRange<NameLoc>())
+      lines.push_back({concat("#include \"", header.getName().str(), '"'), {{sourceOf(header)}}});
+    line("");
+    for (const StringRef folder :
+         function->getAttrOfType<ArrayAttr>(attr::kIncludePaths).getAsValueRange<StringAttr>())
+      kernel.includePaths.push_back(folder.str());
+    kernel.compileTimeArgs.resize(
+        function->getAttrOfType<IntegerAttr>(attr::kBufferArguments).getInt());
+    std::iota(kernel.compileTimeArgs.begin(), kernel.compileTimeArgs.end(), 0);
+  }
+
+  bool outlivesBraces(Operation* op) const {
+    return !braces.ends.empty() && isUsedAfter(op, braces.ends.back());
+  }
+
+  /// Gives the op's result a variable, which is declared before any braces that it outlives.
+  void declareVariable(Operation* op, Identifiers& names, StringRef qualifier,
+                       const std::string& initial) {
+    const std::string type = typeName(op->getResultTypes()[0]);
+    const std::string name = declare(op->getResult(0), names, "value");
+    const std::string assignment = initial.empty() ? "" : " = " + initial;
+    if (!outlivesBraces(op)) {
+      line(concat(qualifier.str(), type, ' ', name, assignment, ';'), op);
+      return;
+    }
+    lines.insert(lines.begin() + static_cast<ptrdiff_t>(braces.firstLine++),
+                 lineAt(depth - braces.ends.size(), concat(type, ' ', name, ';'), op));
+    if (!initial.empty())
+      line(concat(name, assignment, ';'), op);
   }
 
   const Expression& of(Value value) const { return expressions.at(value); }
@@ -196,8 +299,8 @@ private:
     Expression result = expression(op);
     const bool readsVariable =
         isa<emitc::LoadOp>(op) && op->getOperand(0).getDefiningOp<emitc::VariableOp>();
-    const bool atom =
-        readsVariable || isa<emitc::ConstantOp, emitc::LiteralOp, emitc::SubscriptOp>(op);
+    const bool atom = readsVariable || isOpaque(op) ||
+                      isa<emitc::ConstantOp, emitc::LiteralOp, emitc::SubscriptOp>(op);
     if (!atom) {
       result.size = 1;
       for (const Value operand : op->getOperands())
@@ -208,12 +311,10 @@ private:
                           !op->getOperand(1).getDefiningOp<emitc::ConstantOp>();
     const bool inlined = nameOf(op->getLoc()).empty() && !isa<emitc::CallOpaqueOp>(op) &&
                          !mayFault && result.size <= (value.hasOneUse() ? kLargestInline : 2);
-    if (atom || inlined)
+    if (atom || (inlined && !outlivesBraces(op)))
       expressions[value] = std::move(result);
     else
-      line(concat("const ", typeName(value.getType()), ' ', declare(value, names, "value"), " = ",
-                  result.text, ';'),
-           op);
+      declareVariable(op, names, "const ", result.text);
   }
 
   void printLoop(emitc::ForOp loop, Identifiers names) {
@@ -240,23 +341,38 @@ private:
   void printVariable(emitc::VariableOp variable, Identifiers& names) {
     auto first = dyn_cast<emitc::AssignOp>(variable->getNextNode());
     const bool initialised = first && first.getVar() == variable.getResult();
-    line(concat(typeName(variable.getType()), ' ', declare(variable, names, "value"),
-                initialised ? " = " + text(first.getValue()) : "", ';'),
-         variable);
+    declareVariable(variable, names, "", initialised ? text(first.getValue()) : "");
+  }
+
+  void printVerbatim(emitc::VerbatimOp op, Operation* closingBrace) {
+    if (!braces.ends.empty() && braces.ends.back() == op) {
+      braces.ends.pop_back();
+      --depth;
+    }
+    if (closingBrace && braces.ends.empty())
+      braces.firstLine = lines.size();
+    line(op.getValue().str(), op);
+    if (closingBrace) {
+      braces.ends.push_back(closingBrace);
+      ++depth;
+    }
   }
 
   void printBlock(Block& block, Identifiers names) {
     ++depth;
+    const llvm::SaveAndRestore outer(braces, Braces());
+    const DenseMap<Operation*, Operation*> closing = matchBraces(block);
     bool inDeclarations = false;
     for (Operation& statement : block.without_terminator()) {
-      if (inDeclarations && !isa<emitc::VerbatimOp, emitc::LiteralOp>(statement))
+      const bool declares =
+          isa<emitc::VerbatimOp>(statement) && !isBrace(statement, "{") && !isBrace(statement, "}");
+      if (inDeclarations && !declares && !isa<emitc::LiteralOp>(statement))
         line("");
-      inDeclarations =
-          isa<emitc::VerbatimOp>(statement) || (inDeclarations && isa<emitc::LiteralOp>(statement));
+      inDeclarations = declares || (inDeclarations && isa<emitc::LiteralOp>(statement));
       TypeSwitch<Operation*>(&statement)
           .Case([&](emitc::ForOp op) { printLoop(op, names); })
           .Case([&](emitc::IfOp op) { printBranch(op, names); })
-          .Case([&](emitc::VerbatimOp op) { line(op.getValue().str(), op); })
+          .Case([&](emitc::VerbatimOp op) { printVerbatim(op, closing.lookup(op)); })
           .Case([&](emitc::VariableOp op) { printVariable(op, names); })
           .Case([&](emitc::AssignOp op) {
             if (op->getPrevNode() != op.getVar().getDefiningOp())
@@ -276,7 +392,8 @@ private:
   Kernel kernel;
   DenseMap<Value, Expression> expressions;
   size_t depth = 0;
-  uint32_t lines = 0;
+  std::vector<Line> lines;
+  Braces braces;
 };
 
 struct PrintCpp : impl::PrintCppBase<PrintCpp> {

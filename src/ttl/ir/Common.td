@@ -15,6 +15,10 @@ def FpuKind : I64EnumAttr<"FpuKind", "element-wise arithmetic of the matrix unit
   I64EnumAttrCase<"Add", 0, "add">, I64EnumAttrCase<"Sub", 1, "sub">,
   I64EnumAttrCase<"Mul", 2, "mul">]>;
 
+def Thread : I64EnumAttr<"Thread", "a compute processor, numbered as by COMPILE_FOR_TRISC", [
+  I64EnumAttrCase<"Unpack", 0, "unpack">, I64EnumAttrCase<"Math", 1, "math">,
+  I64EnumAttrCase<"Pack", 2, "pack">]>;
+
 }
 
 #endif

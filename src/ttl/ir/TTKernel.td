@@ -72,6 +72,13 @@ def Kernel_AccessorOp : Kernel_Op<"accessor", [Pure]> {
   let assemblyFormat = "$name attr-dict";
 }
 
+def Kernel_AddressOp : Kernel_Op<"address", [Pure]> {
+  let summary = "Where a `ttl.tensor` begins in each of its banks";
+  let arguments = (ins FlatSymbolRefAttr:$name);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$name attr-dict";
+}
+
 let results = (outs I32:$result) in {
 def Kernel_LogicalXOp : Kernel_CallOp<"get_absolute_logical_x", (ins), "", [Pure]>;
 def Kernel_LogicalYOp : Kernel_CallOp<"get_absolute_logical_y", (ins), "", [Pure]>;

@@ -54,6 +54,18 @@ LogicalResult verifyAcquire(Operation* op, FlatSymbolRefAttr name, SymbolTableCo
   return success();
 }
 
+template <typename Declaration>
+LogicalResult verifyNames(Operation* op, FlatSymbolRefAttr name, SymbolTableCollection& symbols) {
+  if (!symbols.lookupNearestSymbolFrom<Declaration>(op, name))
+    return op->emitOpError("needs a ") << Declaration::getOperationName() << " named " << name;
+  return success();
+}
+
+/// The numbers of one effect of a call.
+constexpr size_t kEffectWords = 3;
+
+StringRef keyOf(TagKind kind) { return kind == TagKind::Signpost ? "signposts" : "prints"; }
+
 LogicalResult verifyFunction(Operation* op, StringRef name, size_t operands, size_t parameters) {
   const TileFunction* function = findTileFunction(name);
   if (!function)
@@ -116,6 +128,34 @@ LogicalResult CopyOp::verifySymbolUses(SymbolTableCollection& symbols) {
   return requireShapes(*this, getStarts().size() == rank && getExtents().size() == rank &&
                                   llvm::product_of(getExtents().drop_back(tensor.getRowMajor())) ==
                                       slot.getTiles());
+}
+
+LogicalResult HandleOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  if (getKind() == "index" || getKind() == "descriptor")
+    return verifyNames<BufferOp>(*this, getTargetAttr(), symbols);
+  if (getKind() == "accessor" || getKind() == "address")
+    return verifyNames<TensorOp>(*this, getTargetAttr(), symbols);
+  return emitOpError("has no kind ") << getKind();
+}
+
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  for (const FlatSymbolRefAttr name : getBuffers().getAsRange<FlatSymbolRefAttr>())
+    if (failed(verifyNames<BufferOp>(*this, name, symbols)))
+      return failure();
+  if (getTemplates() > getInputs().size() || getEffects().size() % kEffectWords != 0)
+    return emitOpError("counts template arguments or effects that it does not have");
+  for (ArrayRef<int64_t> rest = getEffects(); !rest.empty(); rest = rest.drop_front(kEffectWords))
+    if (static_cast<size_t>(rest[0]) >= getBuffers().size())
+      return emitOpError("has an effect on none of its buffers");
+  return success();
+}
+
+LogicalResult PrintBufferOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  return verifyNames<BufferOp>(*this, getBufferAttr(), symbols);
+}
+
+LogicalResult PrintTensorOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  return verifyNames<TensorOp>(*this, getTensorAttr(), symbols);
 }
 
 LogicalResult LoadOp::verify() {
@@ -215,6 +255,38 @@ SmallVector<BufferOp> physicalBuffers(ModuleOp module) {
 BufferOp bufferOf(Value slot) {
   Operation* acquire = slot.getDefiningOp();
   return lookupBuffer(acquire, acquire->getAttrOfType<FlatSymbolRefAttr>("buffer"));
+}
+
+bool mayUse(CallOp call, BufferOp buffer) {
+  return (call.getUnknownAccess() && !buffer.getHidden()) ||
+         llvm::is_contained(call.getBuffers(), FlatSymbolRefAttr::get(buffer.getSymNameAttr()));
+}
+
+SmallVector<BufferEffect> effectsOn(CallOp call, BufferOp buffer) {
+  SmallVector<BufferEffect> effects;
+  for (ArrayRef<int64_t> rest = call.getEffects(); !rest.empty();
+       rest = rest.drop_front(kEffectWords))
+    if (cast<FlatSymbolRefAttr>(call.getBuffers()[rest[0]]).getAttr() == buffer.getSymNameAttr())
+      effects.push_back({static_cast<BufferEffect::Action>(rest[1]), rest[2]});
+  return effects;
+}
+
+ArrayRef<int64_t> tagsOf(Location location, TagKind kind) {
+  const auto fused = dyn_cast<FusedLocWith<DictionaryAttr>>(unnamed(location));
+  const auto tags = fused ? fused.getMetadata().getAs<DenseI64ArrayAttr>(keyOf(kind)) : nullptr;
+  return tags ? tags.asArrayRef() : ArrayRef<int64_t>();
+}
+
+Location tagged(Location location, TagKind kind, ArrayRef<int64_t> tags) {
+  if (tags == tagsOf(location, kind))
+    return location;
+  MLIRContext* context = location.getContext();
+  const auto fused = dyn_cast<FusedLocWith<DictionaryAttr>>(unnamed(location));
+  NamedAttrList all(fused ? fused.getMetadata() : DictionaryAttr());
+  all.set(keyOf(kind), DenseI64ArrayAttr::get(context, tags));
+  const Location result = FusedLoc::get(
+      context, fused ? fused.getLocations()[0] : unnamed(location), all.getDictionary(context));
+  return nameOf(location).empty() ? result : named(nameOf(location), result);
 }
 
 StringRef nameOf(Location location) {

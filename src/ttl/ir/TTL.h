@@ -36,6 +36,8 @@ inline constexpr llvm::StringLiteral kPipeGraph = "ttl.pipe_graph";  ///< See Pi
 inline constexpr llvm::StringLiteral kSemaphores = "ttl.semaphores"; ///< Their initial values.
 /// "reader", "writer", "compute" or "unified". In a unified kernel, an op may state its own.
 inline constexpr llvm::StringLiteral kRole = "ttl.role";
+/// In a unified kernel, on an op that several kernels may have: their roles.
+inline constexpr llvm::StringLiteral kRoles = "ttl.roles";
 inline constexpr llvm::StringLiteral kFp32Dst = "ttl.fp32_dest_acc_en";
 inline constexpr llvm::StringLiteral kFullSync = "ttl.dst_full_sync_en";
 inline constexpr llvm::StringLiteral kFidelity = "ttl.math_fidelity";
@@ -44,6 +46,17 @@ inline constexpr llvm::StringLiteral kTensors = "ttl.tensors";
 /// Of an emitted kernel: its headers, and C++ that stands before `kernel_main`.
 inline constexpr llvm::StringLiteral kIncludes = "ttl.includes";
 inline constexpr llvm::StringLiteral kHelpers = "ttl.helpers";
+/// Of one that calls the user's C++: those headers, each a `NameLoc` at its first call, and the
+/// folders to search; and how many of its compile-time arguments are the indices of buffers.
+inline constexpr llvm::StringLiteral kUserHeaders = "ttl.user_headers";
+inline constexpr llvm::StringLiteral kIncludePaths = "ttl.include_paths";
+inline constexpr llvm::StringLiteral kBufferArguments = "ttl.buffer_arguments";
+/// C++ that stands between the API's headers and the user's.
+inline constexpr llvm::StringLiteral kDeclarations = "ttl.declarations";
+/// On a tile op: the signposts within its section that hold it, each a `NameLoc`, outermost
+/// first; and the prints that follow it, each a format and whether it shows all of DST.
+inline constexpr llvm::StringLiteral kSignposts = "ttl.signposts";
+inline constexpr llvm::StringLiteral kDstPrints = "ttl.dst_prints";
 /// On an emitted call: what its failure means, or what it waits for.
 inline constexpr llvm::StringLiteral kFailure = "ttl.failure";
 } // namespace attr
@@ -67,6 +80,28 @@ inline bool isExpression(mlir::Operation* op) {
 inline bool readsFromL1(mlir::Operation* op) {
   return mlir::isa<MatmulOp, ReduceOp, BroadcastOp, TransposeOp, ExtractOp>(op);
 }
+
+inline bool isPrint(mlir::Operation* op) {
+  return mlir::isa<PrintOp, PrintBufferOp, PrintBlockOp, PrintTensorOp, PrintDstOp>(op);
+}
+inline bool isSignpost(mlir::Operation* op) { return mlir::isa<SignpostOp, EndSignpostOp>(op); }
+
+/// Something that a `ttl.call` is declared to do to a buffer.
+struct BufferEffect {
+  enum class Action : uint8_t { Reserve, Push, Wait, Pop, Inspect };
+
+  Action action;
+  int64_t tiles;
+};
+
+bool mayUse(CallOp call, BufferOp buffer);
+/// In order. A buffer that the call may use and that has none is used in unknown ways.
+llvm::SmallVector<BufferEffect> effectsOn(CallOp call, BufferOp buffer);
+
+/// Numbers that a location carries through every pass, unseen by any that compares ops.
+enum class TagKind : uint8_t { Signpost, DstPrint };
+llvm::ArrayRef<int64_t> tagsOf(mlir::Location location, TagKind kind);
+mlir::Location tagged(mlir::Location location, TagKind kind, llvm::ArrayRef<int64_t> tags);
 
 /// The Python variable that a value was assigned to, or an empty string.
 llvm::StringRef nameOf(mlir::Location location);

@@ -39,6 +39,9 @@ def TTL_Slot : TTL_TilesType<"Slot", "slot"> {
   let summary = "One block's room in a buffer, held from a reserve or wait until its release";
 }
 def TTL_Tile : TTL_Type<"Tile", "tile"> { let summary = "A tile in DST"; }
+def TTL_Argument : TTL_Type<"Argument", "argument"> {
+  let summary = "Something that can only be handed to C++";
+}
 def TTL_Transfer : TTL_Type<"Transfer", "transfer"> { let summary = "A copy that has begun"; }
 
 class TTL_Op<string mnemonic, list<Trait> traits = []> : Op<TTL_Dialect, mnemonic, traits>;
@@ -125,7 +128,8 @@ class TTL_AcquireOp<string mnemonic>
 }
 
 class TTL_ReleaseOp<string mnemonic> : TTL_Op<mnemonic> {
-  let arguments = (ins TTL_Slot:$slot);
+  let description = "An `external` release has been made by the `ttl.call` before it.";
+  let arguments = (ins TTL_Slot:$slot, UnitAttr:$external);
   let assemblyFormat = "$slot attr-dict `:` type($slot)";
 }
 
@@ -215,6 +219,109 @@ def TTL_SemaphoreOp : TTL_Op<"semaphore"> {
   }];
   let arguments = (ins StrAttr:$action, I64Attr:$id, StrAttr:$label, Variadic<I32>:$inputs);
   let assemblyFormat = "$action $id $label `(` $inputs `)` attr-dict";
+}
+
+//===-- The user's C++ ------------------------------------------------------------------------===//
+
+def TTL_LiteralOp : TTL_Op<"literal", [Pure]> {
+  let summary = "A constant as C++ spells it or, if `quoted`, a string that a print can take";
+  let arguments = (ins StrAttr:$text, UnitAttr:$quoted);
+  let results = (outs TTL_Argument:$result);
+  let assemblyFormat = "$text attr-dict";
+}
+
+def TTL_AsFloatOp : TTL_Op<"as_float", [Pure]> {
+  let summary = "The float32 that has these bits";
+  let arguments = (ins I32:$bits);
+  let results = (outs TTL_Argument:$result);
+  let assemblyFormat = "$bits attr-dict";
+}
+
+def TTL_HandleOp : TTL_Op<"handle", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "A buffer's `index` or `descriptor`, or a tensor's `accessor` or `address`";
+  let arguments = (ins StrAttr:$kind, FlatSymbolRefAttr:$target);
+  let results = (outs TTL_Argument:$result);
+  let assemblyFormat = "$kind `of` $target attr-dict";
+}
+
+def TTL_Symbols : TypedArrayAttrBase<FlatSymbolRefAttr, "names of symbols"> {
+  let constBuilderCall = "$_builder.getArrayAttr($0)";
+}
+
+def TTL_CallOp : TTL_Op<"call", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Calls a C++ function that `header` declares";
+  let description = [{
+    The first `templates` inputs are its template arguments. Slots among the inputs are not passed:
+    they are the blocks that the kernel holds for it.
+
+    The function may leave the compute engines in any state. It uses only its `buffers`, or any of
+    the user's if it has `unknown_access`. `effects` has three numbers for each thing that it is
+    declared to do, in order: a position in `buffers`, a `BufferEffect::Action`, and a count of
+    tiles. In a unified kernel, `kernels` are the roles that make the call.
+  }];
+  let arguments = (ins StrAttr:$header, StrAttr:$callee, Variadic<AnyType>:$inputs,
+                       DefaultValuedAttr<I64Attr, "0">:$templates,
+                       DefaultValuedAttr<TTL_Symbols, "{}">:$buffers,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$effects,
+                       UnitAttr:$unknown_access,
+                       DefaultValuedAttr<StrArrayAttr, "{}">:$include_paths);
+  let results = (outs Optional<AnyTypeOf<[I32, I64]>>:$result);
+  let assemblyFormat = [{
+    $callee `from` $header `(` $inputs `)` attr-dict `:` functional-type($inputs, results)
+  }];
+}
+
+//===-- Looking inside ------------------------------------------------------------------------===//
+
+def TTL_SignpostOp : TTL_Op<"signpost"> {
+  let summary = "Begins a region that a profiler times; its `ttl.end_signpost` stands beside it";
+  let description = [{
+    The pair has no body, so that no pass treats what lies between them otherwise. `tag` is in the
+    locations of the expressions that were written there; see passes/Signposts.cpp.
+  }];
+  let arguments = (ins StrAttr:$name, OptionalAttr<I64Attr>:$tag);
+  let assemblyFormat = "$name attr-dict";
+}
+
+def TTL_EndSignpostOp : TTL_Op<"end_signpost"> {
+  let summary = "Ends the latest region that is still open";
+  let assemblyFormat = "attr-dict";
+}
+
+// In a compute kernel, `thread` is the processor among whose lines a print appears.
+defvar Speaker = (ins OptionalAttr<Thread>:$thread);
+
+def TTL_PrintOp : TTL_Op<"print"> {
+  let summary = "Prints its inputs by a format of the fmt library";
+  let description = "One that is a `caption` stays in the kernel of the print that follows it.";
+  let arguments = !con((ins StrAttr:$format, Variadic<AnyType>:$inputs, UnitAttr:$caption), Speaker);
+  let assemblyFormat = "$format (`(` $inputs^ `:` type($inputs) `)`)? attr-dict";
+}
+
+def TTL_PrintBufferOp : TTL_Op<"print_buffer", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Prints a buffer's size and pointers";
+  let arguments = !con((ins FlatSymbolRefAttr:$buffer), Speaker);
+  let assemblyFormat = "$buffer attr-dict";
+}
+
+def TTL_PrintBlockOp : TTL_Op<"print_block"> {
+  let summary = "Prints each tile of a slot, or its first `pages` as they lie in memory";
+  let arguments = !con((ins TTL_Slot:$slot, OptionalAttr<I64Attr>:$pages), Speaker);
+  let assemblyFormat = "$slot attr-dict `:` type($slot)";
+}
+
+def TTL_PrintTensorOp : TTL_Op<"print_tensor", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Prints the first `pages` of a tensor, through scratch memory from word `window` on";
+  let arguments = (ins FlatSymbolRefAttr:$tensor, I64Attr:$pages, OptionalAttr<I64Attr>:$window);
+  let assemblyFormat = "$tensor attr-dict";
+}
+
+def TTL_PrintDstOp : TTL_Op<"print_dst"> {
+  let summary = "Prints a value's tiles, or `all` that are live, when DST has just received them";
+  let description = "`tag` replaces `value` before any pass can count that use; see Prints.cpp.";
+  let arguments = (ins Optional<TTL_Block>:$value, StrAttr:$format, UnitAttr:$all,
+                       OptionalAttr<I64Attr>:$tag);
+  let assemblyFormat = "$format (`of` $value^ `:` type($value))? attr-dict";
 }
 
 //===-- Block expressions ---------------------------------------------------------------------===//

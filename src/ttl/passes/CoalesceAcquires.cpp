@@ -41,6 +41,17 @@ LogicalResult refuseNested(Operation* held, Operation* next) {
                 "release that block first");
 }
 
+/// C++ finds a block at its buffer's pointer, so one that is lent to it can be neither moved to a
+/// hidden buffer nor released at another time.
+LogicalResult requireNotLent(Operation* acquire, Operation* held, Operation* next, bool computes) {
+  if (llvm::none_of(acquire->getUsers(), [&](Operation* user) {
+        return computes ? isa<CallOp>(user) : user->hasAttr("external");
+      }))
+    return success();
+  return refuse(held, next, "while one is held for an external function",
+                "hold one block at a time, or let the function acquire them");
+}
+
 /// The acquires that overlap `first` or one another, in order.
 FailureOr<SmallVector<Operation*>> overlapping(Operation* first, Operation* next) {
   SmallVector<Operation*> group = {first};
@@ -109,6 +120,8 @@ struct CoalesceAcquires : impl::CoalesceAcquiresBase<CoalesceAcquires> {
           }))
         continue;
 
+      if (failed(requireNotLent(acquire, acquire, next, computes)))
+        return failure();
       if (computes && isa<WaitOp>(acquire)) {
         if (!soleRelease(acquire))
           return refuseNested(acquire, next);
@@ -118,7 +131,11 @@ struct CoalesceAcquires : impl::CoalesceAcquiresBase<CoalesceAcquires> {
         continue;
       }
       const FailureOr<SmallVector<Operation*>> group = overlapping(acquire, next);
-      if (failed(group) || failed(computes ? fillInHiddenBuffers(*group) : countBehind(*group)))
+      const auto lent = [&](Operation* member) {
+        return failed(requireNotLent(member, acquire, member, computes));
+      };
+      if (failed(group) || llvm::any_of(*group, lent) ||
+          failed(computes ? fillInHiddenBuffers(*group) : countBehind(*group)))
         return failure();
       done.insert_range(*group);
     }

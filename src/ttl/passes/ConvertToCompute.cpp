@@ -136,11 +136,21 @@ void foldAdditionsIntoProducts(ComputeOp compute) {
       if (auto fill = other.getDefiningOp<TileFillOp>(); !fill || !fill.getValue().isZero())
         product.getAddendMutable().assign(other);
       product->moveBefore(add);
+      product->setLoc(
+          tagged(product.getLoc(), TagKind::DstPrint, tagsOf(add.getLoc(), TagKind::DstPrint)));
       add.replaceAllUsesWith(product.getResult());
       add.erase();
       break;
     }
   }
+}
+
+/// A load has the place of its wait, but the work of copying it belongs to what needs it first.
+void locateLoads(ComputeOp compute) {
+  for (Operation& op : llvm::reverse(compute.getSections()[0].front()))
+    for (const Value operand : op.getOperands())
+      if (auto load = operand.getDefiningOp<TileLoadOp>(); load && load.getPart() == Part::Whole)
+        load->setLoc(unnamed(op.getLoc()));
 }
 
 LogicalResult fuse(StoreOp store) {
@@ -160,6 +170,7 @@ LogicalResult fuse(StoreOp store) {
   TileStoreOp::create(builder, store.getLoc(), tiles[store.getValue()], store.getSlot(),
                       store.getAccumulate());
   store.erase();
+  locateLoads(compute);
   foldAdditionsIntoProducts(compute);
   return success();
 }

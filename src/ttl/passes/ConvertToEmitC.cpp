@@ -8,14 +8,12 @@
 // region. The printer relies on that when it writes a load as the variable's name.
 
 #include "support/Text.h"
-#include "ttl/emit/Helpers.h"
 #include "ttl/emit/Identifiers.h"
+#include "ttl/emit/Preamble.h"
 #include "ttl/passes/Passes.h"
 
 #include <mlir/IR/IRMapping.h>
 #include <mlir/IR/Matchers.h>
-
-#include <set>
 
 namespace tw::ttl {
 
@@ -35,26 +33,17 @@ public:
   LogicalResult run() {
     Block& original = kernel.front();
     b.createBlock(&kernel.getBody(), kernel.getBody().end());
+    const size_t bufferArguments = declareCalls();
     if (failed(declareBuffers()))
       return failure();
-    declareTensors();
+    declareTensors(bufferArguments);
     declareTables();
     const LogicalResult result = convertBlock(original);
     b.setLoc(kernel.getLoc());
     func::ReturnOp::create(b);
     original.dropAllDefinedValueUses();
     original.erase();
-
-    const std::string base = roleOf(kernel) == KernelRole::Compute ? "api/compute/common.h"
-                                                                   : "api/dataflow/dataflow_api.h";
-    SmallVector<StringRef> includes = {base};
-    llvm::append_range(includes, headers);
-    kernel->setAttr(attr::kIncludes, b.getStrArrayAttr(includes));
-    const std::string text =
-        helperText(helpers, PipeGraph::of(kernel->getParentOfType<ModuleOp>()),
-                   kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTensors).size());
-    if (!text.empty())
-      kernel->setAttr(attr::kHelpers, b.getStringAttr(text));
+    preamble.attachTo(kernel);
     return result;
   }
 
@@ -82,27 +71,51 @@ private:
     return success();
   }
 
-  /// The launch appends each tensor's words to the compile-time arguments, in this order.
-  void declareTensors() {
+  /// Headers written for TT-Lang take a buffer's index from the compile-time argument of that
+  /// number. Returns how many arguments that takes.
+  size_t declareCalls() {
+    const SmallVector<CallOp> calls = collect<CallOp>(kernel);
+    if (calls.empty())
+      return 0;
+    for (CallOp op : calls) {
+      names.reserveParts(op.getCallee());
+      preamble.needHeaderOf(op);
+    }
+    const size_t buffers = physicalBuffers(kernel->getParentOfType<ModuleOp>()).size();
+    kernel->setAttr(attr::kBufferArguments, b.getI64IntegerAttr(static_cast<int64_t>(buffers)));
+    return buffers;
+  }
+
+  /// The launch appends each tensor's words to the compile-time arguments, in this order. Those
+  /// whose words the kernel never reads come last.
+  void declareTensors(size_t firstArgument) {
     SmallVector<k::AccessorOp> accessors = collect<k::AccessorOp>(kernel);
-    const auto positionOf = [](k::AccessorOp op) {
-      return SymbolTable::lookupNearestSymbolFrom<TensorOp>(op, op.getNameAttr()).getPosition();
+    const auto positionOf = [](auto op) {
+      return static_cast<int64_t>(
+          SymbolTable::lookupNearestSymbolFrom<TensorOp>(op, op.getNameAttr()).getPosition());
     };
     llvm::sort(accessors,
                [&](k::AccessorOp x, k::AccessorOp y) { return positionOf(x) < positionOf(y); });
     SmallVector<int64_t> positions;
-    std::string offset = "0";
+    const auto addressOf = [&](auto op) {
+      if (!llvm::is_contained(positions, positionOf(op)))
+        positions.push_back(positionOf(op));
+      return concat("get_common_arg_val<uint32_t>(",
+                    llvm::find(positions, positionOf(op)) - positions.begin(), ')');
+    };
+    std::string offset = concat(firstArgument);
     for (k::AccessorOp op : accessors) {
       const std::string name = names.claim(op.getName());
       const std::string arguments = names.claim(name + "_args");
       statement(concat("constexpr auto ", arguments, " = TensorAccessorArgs<", offset, ">();"));
-      statement(concat("const auto ", name, " = TensorAccessor(", arguments,
-                       ", get_common_arg_val<uint32_t>(", positions.size(), "));"));
+      statement(
+          concat("const auto ", name, " = TensorAccessor(", arguments, ", ", addressOf(op), ");"));
       values.map(op.getResult(), literal(name));
       literal(arguments); // Keeps the name from the printer's variables.
       offset = arguments + ".next_compile_time_args_offset()";
-      positions.push_back(static_cast<int64_t>(positionOf(op)));
     }
+    for (k::AddressOp op : collect<k::AddressOp>(kernel))
+      values.map(op.getResult(), literal(addressOf(op)));
     kernel->setAttr(attr::kTensors, b.getDenseI64ArrayAttr(positions));
   }
 
@@ -143,9 +156,8 @@ private:
   void convertCall(k::ApiOp op) {
     const k::Call spec = op.getCall();
     if (!spec.header.empty())
-      headers.insert("api/compute/" + spec.header);
-    auto arguments =
-        llvm::map_to_vector(spec.arguments, [&](Value value) { return values.lookup(value); });
+      preamble.needHeader("api/compute/" + spec.header);
+    SmallVector<Value> arguments = converted(spec.arguments);
     for (const std::string& text : spec.literals)
       arguments.push_back(literal(text));
     SmallVector<Type> results(op->getResultTypes());
@@ -154,10 +166,44 @@ private:
     if (const Value result = call(spec.callee, results, arguments, spec.templateArguments))
       values.map(op->getResult(0), result);
     if (auto helper = dyn_cast<k::HelperOp>(*op)) {
-      helpers.insert(spec.callee);
+      preamble.needHelper(spec.callee);
       if (!helper.getWaitsFor().empty())
         std::prev(b.getInsertionPoint())->setAttr(attr::kFailure, helper.getWaitsForAttr());
     }
+  }
+
+  SmallVector<Value> converted(ValueRange originals) const {
+    return llvm::map_to_vector(originals, [&](Value value) { return values.lookup(value); });
+  }
+
+  LogicalResult convertUserCall(CallOp op) {
+    const SmallVector<Value> inputs = converted(op.getInputs());
+    SmallVector<std::string> templates;
+    for (const Value input : ArrayRef(inputs).take_front(op.getTemplates())) {
+      auto constant = input.getDefiningOp<emitc::LiteralOp>();
+      if (!constant)
+        return op.emitOpError("has a template argument that is no literal or handle");
+      templates.push_back(constant.getValue().str());
+    }
+    if (const Value result =
+            call(op.getCallee(), op->getResultTypes(),
+                 ArrayRef(inputs).drop_front(templates.size()), joined(templates, ", ")))
+      values.map(op.getResult(), result);
+    return success();
+  }
+
+  void convertPrint(PrintOp op) {
+    preamble.needHeader("api/debug/dprint.h");
+    SmallVector<Value> arguments = {literal(quotedText(op.getFormat()))};
+    llvm::append_range(arguments, converted(op.getInputs()));
+    const std::string thread = stringifyEnum(op.getThread().value_or(Thread::Math)).upper();
+    call(roleOf(kernel) == KernelRole::Compute ? "DPRINT_" + thread : "DPRINT", {}, arguments);
+  }
+
+  void convertSignpost(SignpostOp op) {
+    preamble.needProfiler();
+    statement("{");
+    call("DeviceZoneScopedN", {}, literal(quotedText("ttl_" + op.getName().str())));
   }
 
   Value compare(emitc::CmpPredicate predicate, Value x, Value y) {
@@ -165,7 +211,8 @@ private:
   }
 
   Value asUnsigned(Value value) {
-    return emitc::CastOp::create(b, b.getIntegerType(32, false), value);
+    return emitc::CastOp::create(
+        b, b.getIntegerType(value.getType().isInteger(64) ? 64 : 32, false), value);
   }
 
   void convertAssert(AssertOp op) {
@@ -227,7 +274,9 @@ private:
 
   /// Null if the op is not one that the pipeline makes.
   Value convertArithmetic(Operation* op) {
-    const Type type = op->getResultTypes()[0];
+    const Type type = isa<ArgumentType>(op->getResultTypes()[0])
+                          ? emitc::OpaqueType::get(b.getContext(), "auto")
+                          : op->getResultTypes()[0];
     if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op) && type.isInteger(1))
       return convertLogic(op);
     return TypeSwitch<Operation*, Value>(op)
@@ -247,7 +296,21 @@ private:
         .Case([&](arith::MinSIOp) { return choose(emitc::CmpPredicate::lt, op); })
         .Case([&](arith::MaxSIOp) { return choose(emitc::CmpPredicate::gt, op); })
         .Case([&](arith::CmpIOp comparison) { return convertComparison(comparison); })
-        .Case([&](arith::ExtUIOp) { return emitc::CastOp::create(b, type, operand(op, 0)); })
+        .Case([&](arith::ShRUIOp) {
+          const Value bits = asUnsigned(operand(op, 0));
+          return emitc::CastOp::create(
+              b, type, emitc::BitwiseRightShiftOp::create(b, bits.getType(), bits, operand(op, 1)));
+        })
+        .Case<arith::ExtUIOp, arith::ExtSIOp, arith::TruncIOp>(
+            [&](auto) { return emitc::CastOp::create(b, type, operand(op, 0)); })
+        .Case([&](LiteralOp constant) {
+          const StringRef text = constant.getText();
+          return literal(constant.getQuoted() ? concat("CTSTR(", quotedText(text), ')')
+                                              : text.str());
+        })
+        .Case([&](AsFloatOp) {
+          return call("__builtin_bit_cast", type, {literal("float"), operand(op, 0)});
+        })
         .Case([&](arith::SelectOp) {
           return emitc::ConditionalOp::create(b, type, operand(op, 0), operand(op, 1),
                                               operand(op, 2));
@@ -258,7 +321,7 @@ private:
           return emitc::LoadOp::create(b, type, entry);
         })
         .Case([&](arith::FloorDivSIOp) {
-          helpers.insert("floor_div");
+          preamble.needHelper("floor_div");
           return call("floor_div", type, {operand(op, 0), operand(op, 1)});
         })
         .Default(Value());
@@ -350,11 +413,19 @@ private:
     if (isa<ForeignOp>(op))
       return emitError(op->getLoc(), "this value is known only to the thread that reads it, but it "
                                      "decides the work of another");
+    if (auto user = dyn_cast<CallOp>(op))
+      return convertUserCall(user);
     if (auto api = dyn_cast<k::ApiOp>(op)) {
       convertCall(api);
+    } else if (auto print = dyn_cast<PrintOp>(op)) {
+      convertPrint(print);
+    } else if (auto signpost = dyn_cast<SignpostOp>(op)) {
+      convertSignpost(signpost);
+    } else if (isa<EndSignpostOp>(op)) {
+      statement("}");
     } else if (auto check = dyn_cast<AssertOp>(op)) {
       convertAssert(check);
-    } else if (!isa<k::BufferOp, k::AccessorOp, ExitIfOp>(op)) {
+    } else if (!isa<k::BufferOp, k::AccessorOp, k::AddressOp, ExitIfOp>(op)) {
       const Value result = op->getNumResults() == 1 ? convertArithmetic(op) : Value();
       if (!result)
         return op->emitError() << op->getName() << " has no translation to C++";
@@ -367,8 +438,7 @@ private:
   ImplicitLocOpBuilder b;
   IRMapping values;
   Identifiers names;
-  std::set<std::string> headers;
-  std::set<std::string> helpers;
+  Preamble preamble;
   DenseMap<Attribute, Value> tables;
 };
 

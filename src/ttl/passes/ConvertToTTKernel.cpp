@@ -1,8 +1,10 @@
-// ConvertToTTKernel: lowers buffers, tile programs (LowerCompute.h) and transfers
-// (LowerDataMovement.h) to Metalium calls.
+// ConvertToTTKernel: lowers buffers, tile programs (LowerCompute.h), transfers
+// (LowerDataMovement.h) and prints (LowerPrints.h) to Metalium calls.
 
+#include "support/Text.h"
 #include "ttl/passes/LowerCompute.h"
 #include "ttl/passes/LowerDataMovement.h"
+#include "ttl/passes/LowerPrints.h"
 
 namespace tw::ttl {
 
@@ -22,8 +24,11 @@ public:
   LogicalResult run() {
     SmallVector<Operation*> ops;
     kernel.walk<WalkOrder::PreOrder>([&](Operation* op) {
-      if (isa_and_present<TTLDialect>(op->getDialect()) &&
-          !isa<AssertOp, ExitIfOp, LookupOp, ForeignOp>(op))
+      if (auto call = dyn_cast<CallOp>(op))
+        call->setOperands(llvm::filter_to_vector(
+            call.getInputs(), [](Value input) { return !isa<SlotType>(input.getType()); }));
+      if (isa_and_present<TTLDialect>(op->getDialect()) && !isSignpost(op) &&
+          !isa<AssertOp, ExitIfOp, LookupOp, ForeignOp, LiteralOp, AsFloatOp, CallOp, PrintOp>(op))
         ops.push_back(op);
       return isa<ComputeOp>(op) ? WalkResult::skip() : WalkResult::advance();
     });
@@ -44,7 +49,12 @@ private:
       return lowerCompute(b, compute, blockMatmul);
     if (isExpression(op) || isa<StoreOp>(op))
       return op->emitError("run convert-ttl-to-compute first");
+    if (op->hasAttr("external"))
+      return success();
+    if (isPrint(op))
+      return lowerPrint(b, op, [&](Value slot) { return movement.addressOf(slot); });
     TypeSwitch<Operation*>(op)
+        .Case([&](HandleOp handle) { handle.replaceAllUsesWith(lowerHandle(handle)); })
         .Case([&](NodeOp node) { lowerNode(node); })
         .Case([&](ReserveOp reserve) { lowerAcquire<k::ReserveBackOp>(reserve); })
         .Case([&](WaitOp wait) { lowerAcquire<k::WaitFrontOp>(wait); })
@@ -59,6 +69,20 @@ private:
     node.replaceAllUsesWith(node.getAxis() == 0
                                 ? k::LogicalXOp::create(b, b.getI32Type()).getResult()
                                 : k::LogicalYOp::create(b, b.getI32Type()).getResult());
+  }
+
+  Value lowerHandle(HandleOp handle) {
+    const FlatSymbolRefAttr name = handle.getTargetAttr();
+    if (handle.getKind() == "accessor")
+      return b.accessor(name);
+    if (handle.getKind() == "address")
+      return k::AddressOp::create(b, b.getI32Type(), name);
+    if (handle.getKind() == "index")
+      return b.buffer(name);
+    BufferOp buffer = lookupBuffer(handle, name);
+    return b.literal(concat("ttlang::DFBDescriptor<", buffer.getIndex().value_or(0), ", ",
+                            buffer.getType().getTiles(), ", ", buffer.getBlocks(), ", ",
+                            buffer.getPageBytes(), '>'));
   }
 
   template <typename Call>

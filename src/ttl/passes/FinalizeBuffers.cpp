@@ -6,7 +6,8 @@
 // spills of a kernel share one more buffer.
 //
 // If that is not enough, the user's buffers that are never used are dropped, and those that one
-// kernel provably leaves empty in the same way are shared too.
+// kernel provably leaves empty in the same way are shared too. The user's C++ counts in that proof
+// only where its effects are declared, and move one block at a time.
 
 #include "ttl/passes/Staging.h"
 
@@ -29,12 +30,50 @@ struct Lifetime {
   unsigned end = 0;
 };
 
+/// Each op that reaches a buffer by its name, with that buffer, in order.
+SmallVector<std::pair<Operation*, BufferOp>> usesOfBuffers(Operation* root, ModuleOp module) {
+  SmallVector<std::pair<Operation*, BufferOp>> uses;
+  for (Operation* op : collectAny<ReserveOp, WaitOp, PrintBufferOp, CallOp>(root)) {
+    if (auto call = dyn_cast<CallOp>(op)) {
+      for (const BufferOp buffer : module.getOps<BufferOp>())
+        if (mayUse(call, buffer))
+          uses.emplace_back(op, buffer);
+    } else {
+      uses.emplace_back(op, lookupBuffer(op, op->getAttrOfType<FlatSymbolRefAttr>("buffer")));
+    }
+  }
+  return uses;
+}
+
+/// The blocks that a call leaves in a buffer, if that is known.
+std::optional<int64_t> balanceOf(CallOp call, BufferOp buffer) {
+  using Action = BufferEffect::Action;
+  const SmallVector<BufferEffect> effects = effectsOn(call, buffer);
+  if (call.getUnknownAccess() || (effects.empty() && mayUse(call, buffer)))
+    return std::nullopt;
+  int64_t balance = 0;
+  for (const auto [action, tiles] : effects) {
+    if (action != Action::Inspect && tiles != buffer.getType().getTiles())
+      return std::nullopt;
+    balance += (action == Action::Push) - (action == Action::Pop);
+  }
+  return balance;
+}
+
 /// The blocks that `block` leaves in a buffer, if every loop and branch in it leaves none.
-std::optional<int64_t> balanceOf(Block& block, Attribute buffer) {
+std::optional<int64_t> balanceOf(Block& block, BufferOp buffer) {
+  const auto name = FlatSymbolRefAttr::get(buffer.getSymNameAttr());
   int64_t balance = 0;
   for (Operation& op : block) {
-    if (isa<PushOp, PopOp>(op) && op.getOperand(0).getDefiningOp()->getAttr("buffer") == buffer)
+    if (isa<PushOp, PopOp>(op) && !op.hasAttr("external") &&
+        op.getOperand(0).getDefiningOp()->getAttr("buffer") == name)
       balance += isa<PushOp>(op) ? 1 : -1;
+    if (auto call = dyn_cast<CallOp>(op)) {
+      const std::optional<int64_t> left = balanceOf(call, buffer);
+      if (!left)
+        return std::nullopt;
+      balance += *left;
+    }
     for (Region& region : op.getRegions())
       if (!region.empty() && balanceOf(region.front(), buffer) != 0)
         return std::nullopt;
@@ -45,12 +84,12 @@ std::optional<int64_t> balanceOf(Block& block, Attribute buffer) {
 void share(func::FuncOp kernel, function_ref<bool(BufferOp)> isCandidate) {
   const DenseMap<Operation*, unsigned> positions = numberOps(kernel);
   llvm::MapVector<Operation*, Lifetime> lifetimes; // In order of first use.
-  for (Operation* acquire : collectAny<ReserveOp, WaitOp>(kernel)) {
-    BufferOp buffer = bufferOf(acquire->getResult(0));
+  for (const auto& [op, buffer] : usesOfBuffers(kernel, kernel->getParentOfType<ModuleOp>())) {
     if (!isCandidate(buffer))
       continue;
-    Lifetime& lifetime = lifetimes.try_emplace(buffer, buffer, positions.at(acquire)).first->second;
-    for (Operation* user : acquire->getUsers())
+    Lifetime& lifetime = lifetimes.try_emplace(buffer, buffer, positions.at(op)).first->second;
+    lifetime.end = std::max(lifetime.end, positions.at(op));
+    for (Operation* user : op->getUsers())
       lifetime.end = std::max(lifetime.end, positions.at(user));
   }
 
@@ -105,8 +144,8 @@ uint64_t bytesFor(ModuleOp module, uint64_t budget) {
 
 void shareUserBuffers(ModuleOp module, bool dropUnused) {
   DenseMap<Operation*, llvm::SmallSetVector<Operation*, 2>> kernelsOf;
-  for (Operation* acquire : collectAny<ReserveOp, WaitOp>(module))
-    kernelsOf[bufferOf(acquire->getResult(0))].insert(acquire->getParentOfType<func::FuncOp>());
+  for (const auto& [op, buffer] : usesOfBuffers(module, module))
+    kernelsOf[buffer].insert(op->getParentOfType<func::FuncOp>());
   for (BufferOp buffer : physicalBuffers(module))
     if (dropUnused && !buffer.getHidden() && !kernelsOf.contains(buffer))
       buffer.erase();
@@ -114,9 +153,8 @@ void shareUserBuffers(ModuleOp module, bool dropUnused) {
     if (roleOf(kernel) != KernelRole::Compute)
       return;
     share(kernel, [&](BufferOp buffer) {
-      const auto name = FlatSymbolRefAttr::get(buffer.getSymNameAttr());
       return buffer.getHidden() || (kernelsOf[buffer].size() == 1 && !buffer.getBacking() &&
-                                    balanceOf(kernel.front(), name) == 0);
+                                    balanceOf(kernel.front(), buffer) == 0);
     });
   });
 }

@@ -8,7 +8,7 @@
 // whether the packer accumulates. The pass tracks each through the kernel and emits a call where an
 // op needs another value. A setting that a whole loop agrees on is made before the loop. Inits of
 // the FPU and the SFPU count as one setting, since it is not known that they leave each other
-// alone.
+// alone. The user's C++ finds accumulation off, and leaves every setting unknown.
 
 #include "ttl/passes/Passes.h"
 
@@ -160,6 +160,8 @@ private:
           common = need;
       }
     }
+    if (!collect<CallOp>(loop).empty())
+      varies.fill(true);
     for (auto [common, differs] : llvm::zip(agreed, varies))
       if (differs)
         common.reset();
@@ -184,6 +186,10 @@ private:
         meet(state, other);
       } else if (isa<LoopLikeOpInterface>(op)) {
         visitLoop(&op, state);
+      } else if (isa<CallOp>(op)) {
+        builder.setInsertionPoint(&op);
+        establish(Accumulate, accumulation(false), state, op.getLoc());
+        state = {};
       } else if (auto engine = dyn_cast<k::EngineOp>(op)) {
         establishAll(needsOf(engine), state, &op);
         if (isa<k::ReduceInitOp>(op))

@@ -25,7 +25,7 @@ using namespace mlir;
 void awaitBeforeUses(ReceiveOp receive) {
   for (Operation* user : llvm::to_vector(receive.getSlot().getUsers())) {
     Operation* statement = receive->getBlock()->findAncestorOpInBlock(*user);
-    if (statement && receive->isBeforeInBlock(statement)) {
+    if (statement && receive->isBeforeInBlock(statement) && !isPrint(user)) {
       OpBuilder builder(user);
       AwaitOp::create(builder, user->getLoc(), receive);
     }
@@ -62,11 +62,14 @@ struct InsertCopyWait : impl::InsertCopyWaitBase<InsertCopyWait> {
       const auto independent = [&](Operation* op) {
         auto other = dyn_cast<CopyOp>(op);
         return other ? other.getSlot() != copy.getSlot() && other.getWrites() == copy.getWrites()
-                     : isa<AssertOp>(op) || isMemoryEffectFree(op);
+                     : isa<AssertOp, PrintOp>(op) || isSignpost(op) || isMemoryEffectFree(op);
       };
-      while (!next->hasTrait<OpTrait::IsTerminator>() && independent(next))
-        next = next->getNextNode();
-      OpBuilder builder(next);
+      Operation* boundary = nullptr; // The wait stays in the signposts of that last copy.
+      for (; !next->hasTrait<OpTrait::IsTerminator>() && independent(next);
+           next = next->getNextNode())
+        if (isa<CopyOp>(next) || (isSignpost(next) && !boundary))
+          boundary = isa<CopyOp>(next) ? nullptr : next;
+      OpBuilder builder(boundary ? boundary : next);
       AwaitOp::create(builder, copy.getLoc(), copy);
     }
   }
@@ -78,7 +81,7 @@ bool isReleased(Operation* acquire) {
 
 void insertRelease(Operation* acquire) {
   Operation* last = lastUse(acquire, true);
-  if (Operation* next = nextAcquire(acquire, last))
+  if (Operation* next = nextAcquire(acquire, last, /*byCalls=*/true))
     last = later(acquire->getBlock()->findAncestorOpInBlock(*next)->getPrevNode(),
                  lastUse(acquire, false));
   OpBuilder builder(acquire->getContext());

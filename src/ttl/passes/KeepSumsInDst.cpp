@@ -10,6 +10,7 @@
 // its buffer once, after the loop.
 
 #include "ttl/passes/AssignDst.h"
+#include "ttl/passes/Prints.h"
 
 namespace tw::ttl {
 
@@ -47,6 +48,8 @@ void holdInstead(TileStoreOp store) {
 SmallVector<TileStoreOp> matchSum(ReserveOp reserve, PushOp push) {
   SmallVector<TileStoreOp> stores;
   for (Operation* op = reserve; op != push; op = op->getNextNode()) {
+    if (!collect<CallOp>(op).empty())
+      return {};
     for (const ComputeOp compute : collect<ComputeOp>(op)) {
       TileStoreOp store = stores.empty() ? soleStore<TileFillOp>(compute, reserve)
                                          : soleStore<TileMatmulOp>(compute, reserve);
@@ -63,7 +66,7 @@ bool forwardToReader(PushOp push, WaitOp wait) {
   ComputeOp reader;
   for (Operation* op = push; op && !reader; op = op->getNextNode()) {
     reader = dyn_cast<ComputeOp>(op);
-    if (!reader && op->getNumRegions() != 0)
+    if (!reader && (op->getNumRegions() != 0 || isa<CallOp>(op)))
       return false;
   }
   SmallVector<TileLoadOp> loads;
@@ -90,8 +93,25 @@ bool forwardToReader(PushOp push, WaitOp wait) {
   return false;
 }
 
-void packAfterLoop(ReserveOp reserve, PushOp push) {
-  OpBuilder builder(push);
+/// Where the sum must be in its slot: at the push, or at an earlier print. Those among the
+/// additions have nothing to show.
+Operation* neededInSlot(ReserveOp reserve, ArrayRef<TileStoreOp> stores, PushOp push) {
+  Block* block = reserve->getBlock();
+  Operation* first = block->findAncestorOpInBlock(*stores.front());
+  Operation* last = block->findAncestorOpInBlock(*stores.back());
+  Operation* needed = push;
+  for (Operation* print : llvm::filter_to_vector(reserve->getUsers(), isPrint)) {
+    Operation* statement = block->findAncestorOpInBlock(*print);
+    if (last->isBeforeInBlock(statement))
+      needed = statement->isBeforeInBlock(needed) ? statement : needed;
+    else if (first->isBeforeInBlock(statement))
+      replaceByNotice(cast<PrintBlockOp>(print), "is a sum that stays in DST until its last term");
+  }
+  return needed;
+}
+
+void packAfterLoop(ReserveOp reserve, PushOp push, Operation* before) {
+  OpBuilder builder(before);
   auto compute = ComputeOp::create(builder, push.getLoc(), reserve.getType().getShape(), nullptr,
                                    nullptr, nullptr, 1);
   builder.createBlock(&compute.getSections()[0]);
@@ -113,13 +133,14 @@ void keepInDst(ReserveOp reserve, WaitOp wait) {
   const SmallVector<TileStoreOp> stores = matchSum(reserve, push);
   if (stores.empty())
     return;
+  Operation* needed = neededInSlot(reserve, stores, push);
   for (TileStoreOp store : stores) {
     if (auto product = store.getTile().getDefiningOp<TileMatmulOp>())
       product.getAddendMutable().assign(createHeld(cast<ComputeOp>(store->getParentOp())));
     holdInstead(store);
   }
   if (!wait || !forwardToReader(push, wait)) {
-    packAfterLoop(reserve, push);
+    packAfterLoop(reserve, push, needed);
     return;
   }
   BufferOp buffer = bufferOf(reserve);

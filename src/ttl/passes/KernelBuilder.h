@@ -70,6 +70,9 @@ public:
   mlir::Value accessor(mlir::FlatSymbolRefAttr name) {
     return declare<ttkernel::AccessorOp, ttkernel::AccessorType>(name);
   }
+  mlir::Value literal(llvm::StringRef text, bool quoted = false) {
+    return LiteralOp::create(*this, getType<ArgumentType>(), text, quoted);
+  }
 
 private:
   /// Once, at the top of the kernel.

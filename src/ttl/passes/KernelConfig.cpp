@@ -26,10 +26,17 @@ struct SetKernelConfig : impl::SetKernelConfigBase<SetKernelConfig> {
     bool needed = false;
     bool preferred = false;
     bool narrowBroadcast = false;
+    const auto touch = [&](SlotType slot) {
+      needed |= slot.getFormat() == DataFormat::Float32 || isInteger(slot.getFormat());
+    };
     kernel.walk([&](Operation* op) {
       for (const Type type : op->getResultTypes())
         if (const auto slot = dyn_cast<SlotType>(type))
-          needed |= slot.getFormat() == DataFormat::Float32 || isInteger(slot.getFormat());
+          touch(slot);
+      if (auto call = dyn_cast<CallOp>(op))
+        for (BufferOp buffer : op->getParentOfType<ModuleOp>().getOps<BufferOp>())
+          if (mayUse(call, buffer))
+            touch(buffer.getType());
       if (auto cast = dyn_cast<ConvertOp>(op))
         needed |= cast.getRounds() && cast.getType().getFormat() == DataFormat::Float32;
       preferred |= (isa<MatmulOp>(op) && matmulFullFp32) || (isa<ReduceOp>(op) && reduceFullFp32);

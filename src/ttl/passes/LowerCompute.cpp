@@ -12,6 +12,7 @@
 #include "ttl/passes/LowerCompute.h"
 
 #include "support/TileFunctions.h"
+#include "ttl/passes/LowerPrints.h"
 
 namespace tw::ttl {
 namespace {
@@ -151,12 +152,28 @@ private:
       k::AcquireOp::create(b);
     for (Operation& op : section) {
       b.setLoc(unnamed(op.getLoc()));
+      moveInto(op.getAttrOfType<ArrayAttr>(attr::kSignposts));
       emitArithmetic(&op);
+      lowerDstPrints(b, &op, count());
     }
     b.setLoc(location);
-    if (isa<TileHoldOp>(section.back()))
-      return;
+    if (!isa<TileHoldOp>(section.back()))
+      emitPacks(section);
+    moveInto(nullptr);
+  }
 
+  /// Ends and begins signposts, so that just these are open.
+  void moveInto(ArrayAttr signposts) {
+    const ArrayRef<Attribute> wanted = signposts ? signposts.getValue() : ArrayRef<Attribute>();
+    for (; open != wanted.take_front(open.size()); open = open.drop_back())
+      EndSignpostOp::create(b);
+    for (const Attribute signpost : wanted.drop_front(open.size()))
+      SignpostOp::create(b, cast<NameLoc>(signpost).getChildLoc(),
+                         cast<NameLoc>(signpost).getName(), nullptr);
+    open = wanted;
+  }
+
+  void emitPacks(Block& section) {
     k::CommitOp::create(b);
     k::RegsWaitOp::create(b);
     for (TileSpillOp spill : section.getOps<TileSpillOp>())
@@ -279,6 +296,7 @@ private:
   int64_t columns = 1;
   Value first;
   std::array<Value, 3> corner; ///< Its batch, row and column.
+  ArrayRef<Attribute> open;    ///< The signposts within its section.
   int64_t spilled = 0;         ///< Pages that its earlier sections have pushed.
 };
 

@@ -126,7 +126,8 @@ void DataMovementLowering::lowerSemaphore(SemaphoreOp op) {
 }
 
 void DataMovementLowering::lower(Operation* source) {
-  signals |= isa<SendOp, ReceiveOp, SemaphoreOp>(source);
+  if (isa<SendOp, ReceiveOp, SemaphoreOp>(source))
+    lastSignal = b.getLoc();
   TypeSwitch<Operation*>(source)
       .Case([&](CopyOp op) { lowerCopy(op); })
       .Case([&](AwaitOp op) { lowerAwait(op); })
@@ -168,9 +169,11 @@ void DataMovementLowering::lower(Operation* source) {
 }
 
 void DataMovementLowering::finish(func::FuncOp kernel) {
-  b.moveTo(kernel.front().getTerminator());
-  if (signals)
-    helper("finish_signals", {});
+  if (!lastSignal)
+    return;
+  b.setInsertionPoint(kernel.front().getTerminator());
+  b.setLoc(*lastSignal);
+  helper("finish_signals", {});
 }
 
 } // namespace tw::ttl

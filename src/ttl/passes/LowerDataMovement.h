@@ -18,6 +18,7 @@ public:
 
   /// Finds a slot's address in L1, just after its acquire.
   void locate(mlir::Value slot, int64_t behind);
+  mlir::Value addressOf(mlir::Value slot) const { return addresses.at(slot); }
   void lower(mlir::Operation* op);
   /// Waits for the signals that the kernel has sent without waiting.
   void finish(mlir::func::FuncOp kernel);
@@ -34,7 +35,7 @@ private:
   KernelBuilder& b;
   llvm::DenseMap<mlir::Value, mlir::Value> addresses;
   llvm::DenseSet<std::tuple<mlir::Block*, mlir::Value, int64_t>> checked;
-  bool signals = false;
+  std::optional<mlir::Location> lastSignal;
 };
 
 } // namespace tw::ttl

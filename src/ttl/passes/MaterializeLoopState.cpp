@@ -172,7 +172,7 @@ void lowerReadBack(ReadBackOp read) {
   OpBuilder builder(slot.getDefiningOp()->getNextNode());
   const Value hidden = reserve(builder, read.getLoc(), buffer);
   read.getSlot().replaceUsesWithIf(hidden, [&](OpOperand& use) {
-    return isa<StoreOp>(use.getOwner()) &&
+    return isa<StoreOp, PrintBlockOp>(use.getOwner()) &&
            read->getBlock()->findAncestorOpInBlock(*use.getOwner())->isBeforeInBlock(read);
   });
   builder.setInsertionPoint(read);

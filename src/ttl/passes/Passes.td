@@ -6,6 +6,18 @@ def SplitThreads : Pass<"ttl-split-threads", "::mlir::ModuleOp"> {
   let summary = "Make three concurrent kernels of a unified body";
 }
 
+def LendBlocks : Pass<"ttl-lend-blocks"> {
+  let summary = "Let each call of the user's C++ use the blocks that its kernel holds";
+}
+
+def TagSignposts : Pass<"ttl-tag-signposts"> {
+  let summary = "Note in each expression's location the signposts that it was written in";
+}
+
+def TagDstPrints : Pass<"ttl-tag-dst-prints"> {
+  let summary = "Note in each expression's location the prints of its value";
+}
+
 def VerifyBlocks : Pass<"ttl-verify-blocks"> {
   let summary = "Check that each block is used only while it is held and no copy is in flight";
 }
@@ -79,6 +91,14 @@ def AssignDst : Pass<"ttl-assign-dst"> {
 
 def Subblock : Pass<"ttl-subblock-compute-for-dst"> {
   let summary = "Let as many tiles share a section as fit";
+}
+
+def PlaceSignposts : Pass<"ttl-place-signposts"> {
+  let summary = "Move into tile programs the signposts that hold part of one";
+}
+
+def PlacePrints : Pass<"ttl-place-prints", "::mlir::ModuleOp"> {
+  let summary = "Move prints of DST into tile programs, and settle what the others can show";
 }
 
 def FinalizeBuffers : Pass<"ttl-finalize-dfb-indices", "::mlir::ModuleOp"> {

@@ -40,9 +40,12 @@ LogicalResult parsePipeline(OpPassManager& passes, StringRef text,
 
 void buildPipeline(OpPassManager& passes, const Options& options) {
   passes.addPass(createSplitThreads());
+  passes.addPass(createLendBlocks());
   passes.addPass(createInsertCopyWait());
   passes.addPass(createVerifyBlocks());
   passes.addPass(createCSEPass());
+  passes.addPass(createTagSignposts());
+  passes.addPass(createTagDstPrints());
   passes.addPass(createSetKernelConfig(
       {.reduceFullFp32 = options.reduceFullFp32, .matmulFullFp32 = options.matmulFullFp32}));
 
@@ -62,6 +65,8 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   passes.addPass(createAssignDst({.separateOutputRegion = options.separateOutputRegion}));
   if (options.maximizeDst)
     passes.addPass(createSubblock());
+  passes.addPass(createPlaceSignposts());
+  passes.addPass(createPlacePrints());
   passes.addPass(createFinalizeBuffers(
       {.budget = options.l1Budget, .reuseUserBuffers = options.reuseUserBuffers}));
   passes.addPass(

@@ -6,7 +6,8 @@
 //
 // The FPU cuts float32 to TF32. Only a buffer that is `direct` keeps all its bits, and it can then
 // feed nothing but copies. So a float32 buffer is made direct, and kept from the FPU, if something
-// copies it to DST or if the compiler made it, unless an op that has no other way needs it there.
+// copies it to DST or if the compiler made it, unless an op that has no other way needs it there
+// or the user's C++ might.
 
 #include "ttl/passes/Passes.h"
 
@@ -53,11 +54,16 @@ llvm::MapVector<Operation*, SmallVector<Operation*>> couldBeDirect(func::FuncOp 
       if (auto load = dyn_cast<TileLoadOp>(user);
           load ? load.getPart() == Part::Whole : isa<TileExtractOp>(user))
         loads[buffer].push_back(user);
-      else if (!isa<PopOp>(user))
+      else if (!isa<PopOp, PrintBlockOp>(user))
         forFpu.insert(buffer);
     }
   }
-  loads.remove_if([&](const auto& entry) { return forFpu.contains(entry.first); });
+  const SmallVector<CallOp> calls = collect<CallOp>(kernel);
+  loads.remove_if([&](const auto& entry) {
+    return forFpu.contains(entry.first) || llvm::any_of(calls, [&](CallOp call) {
+             return mayUse(call, cast<BufferOp>(entry.first));
+           });
+  });
   return loads;
 }
 

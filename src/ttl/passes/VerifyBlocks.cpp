@@ -35,6 +35,8 @@ public:
   explicit SlotChecker(Operation* acquire)
       : acquire(acquire), slot(acquire->getResult(0)), reserved(isa<ReserveOp>(acquire)) {
     for (Operation* user : slot.getUsers()) {
+      if (isa<PrintBlockOp, CallOp>(user)) // One only looks; what the other does is not known.
+        continue;
       markRelevant(user);
       if (!isa<CopyOp, ReceiveOp>(user))
         continue;

@@ -17,12 +17,7 @@ public:
                            uint32_t speaker = abi::kThisProcessor)
       : prints(host::printBegin(reader, speaker) != 0) {}
   PrintScope(const PrintScope&) = delete;
-  // Cycles are charged at the top of a basic block. The branch, never taken, starts a new one for
-  // the code that follows.
-  ALWI ~PrintScope() {
-    if (host::printEnd() != 0)
-      __builtin_trap();
-  }
+  ALWI ~PrintScope() { host::printEnd(); }
 
   ALWI explicit operator bool() const { return prints; }
 

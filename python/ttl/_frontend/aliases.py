@@ -1,0 +1,81 @@
+"""Keeps `w += e` on a waited block right for every reference to that block.
+
+In straight-line code the sum replaces the block's contents. In a run-time loop or branch it can
+only become the new value of the variable `w`. If another reference is then read where Python would
+see the sum, the loops in between are unrolled.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from tilewright._errors import BadValueError, Location
+from ttl._frontend import ir
+from ttl._frontend.scalars import NeedsUnrolling
+
+
+@dataclass
+class _Point:
+    """A place in the kernel: just after `previous`, or at the start of `region`."""
+
+    region: ir.Region
+    previous: ir.Op | None
+    location: Location
+
+    @staticmethod
+    def here() -> _Point:
+        builder = ir.builder()
+        return _Point(builder.region, builder.previous(), builder.location)
+
+    def position_in(self, outer: ir.Region) -> float:
+        """The index of the statement that holds it, or a half if it lies between two."""
+        if outer is self.region:
+            return (outer.ops.index(self.previous) if self.previous in outer.ops else -1) + 0.5
+        inner = next(region for region in self.region.outwards() if region.parent is outer)
+        return next(index for index, op in enumerate(outer.ops) if inner in op.regions)
+
+
+def _between(inner: ir.Region, home: ir.Region) -> list[ir.Region]:
+    """From `inner` outwards, without `home`."""
+    regions = list(inner.outwards())
+    return regions[: regions.index(home)] if home in regions else []
+
+
+@dataclass
+class References:
+    """What is done with one waited block, which was acquired in `home`."""
+
+    home: ir.Region
+    name: str
+    _reads: list[_Point] = field(default_factory=list)
+    _additions: list[_Point] = field(default_factory=list)
+
+    def note_read(self) -> None:
+        self._reads.append(_Point.here())
+
+    def note_addition(self) -> None:
+        self._additions.append(_Point.here())
+
+    def _may_follow(self, read: _Point, addition: _Point) -> bool:
+        common = next(x for x in read.region.outwards() if x in addition.region.outwards())
+        in_one_loop = any(region.arguments for region in _between(common, self.home))
+        return in_one_loop or read.position_in(common) > addition.position_in(common)
+
+    def check(self) -> None:
+        """When the whole kernel has been traced."""
+        for addition in self._additions:
+            stale = next((x for x in self._reads if self._may_follow(x, addition)), None)
+            if stale is None:
+                continue
+            loops: frozenset[Hashable] = frozenset().union(
+                *(region.depends_on for region in _between(addition.region, self.home))
+            )
+            error = BadValueError.at(
+                stale.location,
+                f"the waited block of '{self.name}' is read through a reference that would not "
+                "see what has been added to it",
+                "read it through the variable of the +=, or write that as x = x + ...",
+                [(addition.location, "this is in a loop or a branch that is decided at run time")],
+            )
+            raise NeedsUnrolling(loops, error)

@@ -1,0 +1,148 @@
+"""What a call of the user's C++ may declare about its result and its buffers. None emits code."""
+
+from __future__ import annotations
+
+import enum
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tilewright._errors import BadTypeError
+from ttl._frontend import ir
+from ttl._frontend.blocks import describe, tiles_in
+from ttl._frontend.buffers import DataflowBuffer
+
+MOST_EFFECTS = 4096
+
+
+class ScalarType(enum.Enum):
+    """The type of an external function's result."""
+
+    I32 = 32
+    I64 = 64
+
+
+@dataclass(frozen=True, eq=False)
+class DispatchCondition:
+    """Promises that the calls that share it agree, as to zero, in one launch on one node."""
+
+    scalar_type: ScalarType
+
+    def __post_init__(self) -> None:
+        require_scalar_type(self.scalar_type, "the argument of ttl.DispatchCondition")
+
+
+def require_scalar_type(value: object, what: str) -> ScalarType:
+    if not isinstance(value, ScalarType):
+        raise ir.error(
+            f"{what} must be ttl.ScalarType.I32 or ttl.ScalarType.I64, not {value!r}",
+            "",
+            BadTypeError,
+        )
+    return value
+
+
+def require_buffer(value: object, what: str) -> DataflowBuffer:
+    if not isinstance(value, DataflowBuffer):
+        raise ir.error(f"{what} takes a dataflow buffer, not {describe(value)}", "", BadTypeError)
+    return value
+
+
+def members(value: Any, what: str, kind: type = object) -> list[Any]:
+    """Of an optional list or tuple."""
+    if not isinstance(value, list | tuple | None):
+        raise ir.error(f"{what} must be a list, not {describe(value)}", "", BadTypeError)
+    for member in value or ():
+        if not isinstance(member, kind):
+            raise ir.error(
+                f"each of {what} must be a {kind.__name__}, not {describe(member)}",
+                "",
+                BadTypeError,
+            )
+    return list(value or ())
+
+
+class Action(enum.IntEnum):
+    """In the order of BufferEffect::Action."""
+
+    RESERVE = 0
+    PUSH = 1
+    WAIT = 2
+    POP = 3
+    INSPECT = 4
+
+
+@dataclass(frozen=True)
+class Step:
+    buffer: DataflowBuffer
+    action: Action
+    tiles: int = 0
+
+
+def _count(value: Any, what: str, least: int, most: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise ir.error(f"{what} must be an integer, not {describe(value)}", "", BadTypeError)
+    count = operator.index(value)
+    if not least <= count <= most:
+        raise ir.error(f"{what} must be from {least} to {most}, and is {count}")
+    return count
+
+
+def _within_limit(count: int) -> None:
+    if count > MOST_EFFECTS:
+        raise ir.error(f"a call can declare at most {MOST_EFFECTS} effects, and this makes {count}")
+
+
+@dataclass(frozen=True)
+class DFBEffect:
+    """Steps of the buffer protocol that an external function always takes."""
+
+    _steps: tuple[Step, ...]
+
+    @staticmethod
+    def _single(action: Action, dfb: Any, tiles: Any) -> DFBEffect:
+        buffer = require_buffer(dfb, f"ttl.DFBEffect.{action.name.lower()}")
+        capacity = tiles_in(buffer._type.shape) * buffer.block_count
+        return DFBEffect((Step(buffer, action, _count(tiles, "tiles", 1, capacity)),))
+
+    @staticmethod
+    def reserve(dfb: DataflowBuffer, *, tiles: int) -> DFBEffect:
+        return DFBEffect._single(Action.RESERVE, dfb, tiles)
+
+    @staticmethod
+    def push(dfb: DataflowBuffer, *, tiles: int) -> DFBEffect:
+        return DFBEffect._single(Action.PUSH, dfb, tiles)
+
+    @staticmethod
+    def wait(dfb: DataflowBuffer, *, tiles: int) -> DFBEffect:
+        return DFBEffect._single(Action.WAIT, dfb, tiles)
+
+    @staticmethod
+    def pop(dfb: DataflowBuffer, *, tiles: int) -> DFBEffect:
+        return DFBEffect._single(Action.POP, dfb, tiles)
+
+    @staticmethod
+    def repeat(count: int, effects: Iterable[DFBEffect]) -> DFBEffect:
+        times = _count(count, "the count of a repeat", 0, ir.INT_MAX)
+        steps = steps_of(effects, "the effects of a repeat")
+        _within_limit(times * len(steps))
+        return DFBEffect(steps * times)
+
+
+def steps_of(effects: Any, what: str) -> tuple[Step, ...]:
+    listed = members(effects, what, DFBEffect)
+    _within_limit(sum(len(effect._steps) for effect in listed))
+    return tuple(step for effect in listed for step in effect._steps)
+
+
+@dataclass(frozen=True)
+class DFBAccess:
+    """A use of a buffer that is no step of its protocol."""
+
+    _step: Step
+
+    @staticmethod
+    def inspect(dfb: DataflowBuffer) -> DFBAccess:
+        """The function only reads the buffer, and has finished when it returns."""
+        return DFBAccess(Step(require_buffer(dfb, "ttl.DFBAccess.inspect"), Action.INSPECT))

@@ -1,0 +1,298 @@
+"""`ttl.call_extern_func`: a call of the user's C++, and the spelling of its arguments."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tilewright._errors import BadTypeError
+from ttl._frontend import floats, ir, kernels, scalars
+from ttl._frontend.blocks import describe
+from ttl._frontend.buffers import DataflowBuffer
+from ttl._frontend.contracts import (
+    Action,
+    DFBAccess,
+    DFBEffect,
+    DispatchCondition,
+    ScalarType,
+    Step,
+    members,
+    require_buffer,
+    require_scalar_type,
+    steps_of,
+)
+from ttl._frontend.floats import Element
+from ttl._frontend.scalars import Scalar
+from ttl._frontend.slices import TensorArgument
+
+_PART = r"[^\W\d]\w*(<[\w:, ]*>)?"
+_CALLEE = re.compile(rf"(::)?{_PART}(::{_PART})*")
+
+
+@dataclass(frozen=True)
+class Handle:
+    """What C++ is to be told of a buffer or a tensor; `kind` is that of `ttl.handle`."""
+
+    kind: str
+    target: DataflowBuffer | TensorArgument
+
+    @property
+    def description(self) -> str:
+        return f"the {self.kind} of '{self.target._symbol.name}'"
+
+    def emit(self) -> ir.Value:
+        builder = ir.builder()
+        what = "buffer" if isinstance(self.target, DataflowBuffer) else "tensor"
+        builder.require_declared(self.target._symbol, what)
+        return builder.value("ttl.handle", ir.ARGUMENT, kind=self.kind, target=self.target._symbol)
+
+
+def dfb_descriptor(dfb: DataflowBuffer) -> Handle:
+    """As a template argument, a type with the buffer's index, geometry and page size."""
+    return Handle("descriptor", require_buffer(dfb, "ttl.dfb_descriptor"))
+
+
+def get_dfb_id(dfb: DataflowBuffer) -> Handle:
+    """The buffer's index on the chip."""
+    return Handle("index", require_buffer(dfb, "ttl.get_dfb_id"))
+
+
+def raw_addr(tensor: Any) -> Handle:
+    """As a function argument, the `uint32_t` at which the tensor begins in each of its banks."""
+    if not isinstance(tensor, TensorArgument):
+        raise ir.error(
+            f"ttl.raw_addr takes a tensor that is an argument of the operation, "
+            f"not {describe(tensor)}",
+            "",
+            BadTypeError,
+        )
+    return Handle("address", tensor)
+
+
+def _literal(text: str) -> ir.Value:
+    return ir.builder().value("ttl.literal", ir.ARGUMENT, text=text)
+
+
+def _integer(value: Any) -> ir.Value:
+    """In the first of int, unsigned, long long and unsigned long long that holds it."""
+    number = value.__index__() if isinstance(value, Scalar) else int(value)
+    if scalars.is_boolean(value):
+        return _literal("true" if number else "false")
+    for low, high, suffix in ((-(2**31), 2**31, ""), (0, 2**32, "U"), (-(2**63), 2**63, "LL")):
+        if low <= number < high:
+            return _literal(f"({low + 1}{suffix} - 1)" if number == low else f"{number}{suffix}")
+    if not 0 <= number < 2**64:
+        raise ir.error(f"{number} does not fit 64 bits")
+    return _literal(f"{number}ULL")
+
+
+def _template_argument(value: Any) -> ir.Value:
+    if isinstance(value, Handle) and isinstance(value.target, DataflowBuffer):
+        return value.emit()
+    if scalars.is_integer(value):
+        return _integer(value)
+    if isinstance(value, numbers.Real):
+        return _literal(f"{floats.bits_of(value) % 2**32}U")
+    raise ir.error(
+        f"a template argument cannot be {describe(value)}",
+        "pass ttl.dfb_descriptor(dfb) or ttl.get_dfb_id(dfb)"
+        if isinstance(value, DataflowBuffer)
+        else "it is a number, a truth value, ttl.dfb_descriptor(dfb) or ttl.get_dfb_id(dfb)",
+        BadTypeError,
+    )
+
+
+def _function_argument(value: Any) -> ir.Value:
+    if isinstance(value, Handle) and value.kind != "descriptor":
+        return value.emit()
+    if isinstance(value, Scalar):
+        return value.value
+    if scalars.is_integer(value):
+        return _integer(value)
+    if isinstance(value, numbers.Real):
+        narrow = np.int32(floats.bits_of(value)).view(np.float32)
+        if math.isfinite(narrow):
+            return _literal(f"{narrow!s}f")
+    if isinstance(value, numbers.Real | Element):
+        return floats.as_argument(value)
+    raise ir.error(
+        f"a function argument cannot be {describe(value)}",
+        "it is a number, a dataflow buffer, a whole tensor or ttl.raw_addr(tensor)",
+        BadTypeError,
+    )
+
+
+def _as_passed(value: Any) -> Any:
+    if isinstance(value, DataflowBuffer):
+        return Handle("index", value)
+    return Handle("accessor", value) if isinstance(value, TensorArgument) else value
+
+
+def _path(value: Any, what: str) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ir.error(
+            f"{what} must be a string or a path, not {describe(value)}", "", BadTypeError
+        )
+    return os.fsdecode(value)
+
+
+def _includable(path: str) -> str:
+    if not path or '"' in path or not path.isprintable():
+        raise ir.error(f"the path {path!r} cannot stand in an #include")
+    return path
+
+
+def _locate(header: Any, include_paths: Any) -> tuple[str, tuple[str, ...]]:
+    """As for an #include in the calling file, and then from the working directory."""
+    name = _includable(_path(header, "the header"))
+    beside = Path(ir.builder().location.file).absolute().parent
+    folders = []
+    for given in members(include_paths, "include_paths"):
+        path = _includable(_path(given, "an include path"))
+        folders.append(beside / path if os.path.isdir(beside / path) else Path(path).absolute())
+    candidates = (folder / name for folder in (beside, *folders, Path.cwd()))
+    found = next(filter(os.path.isfile, candidates), name)  # Or it may be one of Metalium's.
+    return _includable(str(found)), tuple(_includable(str(folder)) for folder in folders)
+
+
+def _dependencies(arguments: list[Any], listed: Any, steps: Sequence[Step]) -> list[DataflowBuffer]:
+    """`arguments` are as the user gave them."""
+    implied = [x.target if getattr(x, "kind", None) == "descriptor" else x for x in arguments]
+    buffers = dict.fromkeys(x for x in implied if isinstance(x, DataflowBuffer))
+    for member in members(listed, "dfb_dependencies"):
+        buffer = require_buffer(member, "dfb_dependencies")
+        ir.builder().require_declared(buffer._symbol, "buffer")
+        if buffer in buffers:
+            raise ir.error(
+                f"dfb_dependencies repeats '{buffer._symbol.name}'",
+                "a buffer in func_args or in a descriptor is a dependency already",
+            )
+        buffers[buffer] = None
+    for argument in arguments:
+        if isinstance(argument, Handle) and isinstance(argument.target, DataflowBuffer):
+            buffers[argument.target] = None
+    for step in steps:
+        if step.buffer not in buffers:
+            raise ir.error(
+                f"the call declares what it does to '{step.buffer._symbol.name}', "
+                "which is not one of its dependencies",
+                "add it to dfb_dependencies",
+            )
+    return list(buffers)
+
+
+def _result_type(result_type: Any, condition: Any, uses_buffers: bool) -> ir.Type | None:
+    if condition is not None:
+        if not isinstance(condition, DispatchCondition):
+            raise ir.error(
+                f"condition_result must be a ttl.DispatchCondition, not {describe(condition)}",
+                "",
+                BadTypeError,
+            )
+        if result_type is not None or uses_buffers:
+            raise ir.error(
+                "a call with condition_result can have no result_type, and use no buffer"
+            )
+        result_type = condition.scalar_type
+    if result_type is None:
+        return None
+    return ir.INT if require_scalar_type(result_type, "result_type") is ScalarType.I32 else ir.WIDE
+
+
+def _kernels(kernel: object) -> list[kernels.Selector]:
+    """Those that make the call; in a kernel of the user's, that one's kind."""
+    builder = ir.builder()
+    kinds = kernels.KernelKind
+    if builder.role != "unified":
+        if kernel is not None and builder.role not in map(
+            kernels.kind_of, kernels.selectors(kernel)
+        ):
+            raise ir.error(f"kernel= selects no kernel like this @ttl.{builder.role}() one")
+        return [kinds.COMPUTE if builder.role == "compute" else kinds.DATA_MOVEMENT]
+    if kernel is not None:
+        return kernels.selectors(kernel)
+    if builder.thread is None:
+        raise ir.error(
+            "in a unified body, ttl.call_extern_func needs kernel= to say where the call runs",
+            "pass kernel=ttl.KernelKind.COMPUTE or ttl.KernelKind.DATA_MOVEMENT",
+        )
+    return [kernels.PIPE_SOURCE_KERNEL if builder.thread == "writer" else kinds.DATA_MOVEMENT]
+
+
+def _lend_blocks(buffers: list[DataflowBuffer] | None, steps: Sequence[Step]) -> None:
+    """A compute kernel takes a block to hold what it has stored there, which C++ could belie."""
+    for held in ir.builder().acquired.values():
+        block = held[-1]
+        actions = {step.action for step in steps if step.buffer is block.buffer}
+        may_fill = not actions or min(actions) == Action.PUSH
+        may_read = not actions or (Action.WAIT not in actions and max(actions) >= Action.POP)
+        reaches = may_fill if block.reserved else may_read
+        if reaches and (buffers is None or block.buffer in buffers):
+            block.lend()
+
+
+def call_extern_func(
+    header: str | os.PathLike[str],
+    callee: str,
+    *,
+    template_args: Sequence[Any] | None = None,
+    func_args: Sequence[Any] | None = None,
+    dfb_dependencies: Sequence[DataflowBuffer] | None = None,
+    dfb_effects: Sequence[DFBEffect] | None = None,
+    dfb_accesses: Sequence[DFBAccess] | None = None,
+    unknown_dfb_access: bool = False,
+    include_paths: Sequence[str | os.PathLike[str]] | None = None,
+    kernel: kernels.Selector | tuple[kernels.Selector, ...] | None = None,
+    result_type: ScalarType | None = None,
+    condition_result: DispatchCondition | None = None,
+) -> Any:
+    """Includes `header` in the kernel, and calls `callee<template_args...>(func_args...)`."""
+    builder = ir.builder("ttl.call_extern_func")
+    if not isinstance(callee, str) or not _CALLEE.fullmatch(callee):
+        raise ir.error(f"the callee must be the name of a C++ function, and is {callee!r}")
+    path, folders = _locate(header, include_paths)
+    templates = members(template_args, "template_args")
+    arguments = members(func_args, "func_args")
+    accesses = members(dfb_accesses, "dfb_accesses", DFBAccess)
+    steps = [*steps_of(dfb_effects, "dfb_effects"), *(access._step for access in accesses)]
+    buffers = _dependencies(templates + arguments, dfb_dependencies, steps)
+    result = _result_type(result_type, condition_result, bool(buffers or unknown_dfb_access))
+    chosen = _kernels(kernel)
+    if "compute" in map(kernels.kind_of, chosen):
+        if any(isinstance(argument, TensorArgument) for argument in arguments):
+            raise ir.error(
+                "a tensor is passed as a TensorAccessor, which a compute kernel does not have",
+                "pass ttl.raw_addr(tensor), or make the call in a data-movement kernel",
+            )
+        _lend_blocks(None if unknown_dfb_access else buffers, steps)
+
+    inputs = [_template_argument(x) for x in templates]
+    inputs += [_function_argument(_as_passed(x)) for x in arguments]
+    lists: dict[str, ir.Attribute] = {
+        "buffers": tuple(buffer._symbol for buffer in buffers),
+        "effects": tuple(n for x in steps for n in (buffers.index(x.buffer), x.action, x.tiles)),
+        "include_paths": folders,
+    }
+    op = builder.effect(
+        "ttl.call",
+        inputs,
+        header=path,
+        callee=callee,
+        templates=len(templates),
+        **{name: items for name, items in lists.items() if items},
+        **ir.flags(unknown_access=bool(unknown_dfb_access)),
+    )
+    if builder.role == "unified":
+        builder.placement.select(op, chosen)
+    if result is None:
+        return None
+    op.results.append(ir.Value(result, builder.region))
+    return Scalar(op.results[0], frozenset())

@@ -1,0 +1,122 @@
+"""Names for an operation's kernels, and which of a node's three roles each name gets."""
+
+from __future__ import annotations
+
+import enum
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tilewright._errors import BadTypeError, BadValueError, Location
+from ttl._frontend import ir
+
+#: By the decorator's name, in the order in which they are given out.
+ROLES = {"compute": ["compute"], "datamovement": ["reader", "writer"]}
+
+
+class KernelKind(enum.Enum):
+    """As a selector, the kernel of a unified body that does its arithmetic, or its copies."""
+
+    COMPUTE = "compute"
+    DATA_MOVEMENT = "reader"
+
+    def __or__(self, other: Any) -> tuple[Selector, ...]:
+        return tuple(dict.fromkeys((self, *(other if isinstance(other, tuple) else [other]))))
+
+    __ror__ = __or__
+
+
+class Kernel:
+    """Selects a kernel of its own, apart from those that the kinds select."""
+
+    def __init__(self, kind: KernelKind) -> None:
+        if not isinstance(kind, KernelKind):
+            raise ir.error(f"ttl.Kernel takes a ttl.KernelKind, not {kind!r}", "", BadTypeError)
+        self.kind = kind
+        self._identity: Hashable = ir.builder().placement.identify() if ir.in_kernel() else self
+
+
+Selector = KernelKind | Kernel
+
+#: The kernel of a unified body that runs what `if_src` calls.
+PIPE_SOURCE_KERNEL = Kernel(KernelKind.DATA_MOVEMENT)
+
+_FIXED_ROLES: dict[Hashable, str] = {
+    KernelKind.COMPUTE: "compute",
+    KernelKind.DATA_MOVEMENT: "reader",
+    PIPE_SOURCE_KERNEL: "writer",
+}
+
+
+def identity_of(selector: Selector) -> Hashable:
+    return selector._identity if isinstance(selector, Kernel) else selector
+
+
+def kind_of(selector: Selector) -> str:
+    """As a key of `ROLES`."""
+    kind = selector.kind if isinstance(selector, Kernel) else selector
+    return "compute" if kind is KernelKind.COMPUTE else "datamovement"
+
+
+def one_selector(value: object) -> Selector:
+    if not isinstance(value, Selector):
+        raise ir.error(
+            f"kernel= must be a ttl.KernelKind or a ttl.Kernel, not {value!r}", "", BadTypeError
+        )
+    return value
+
+
+def selectors(value: object) -> list[Selector]:
+    chosen = [one_selector(x) for x in (value if isinstance(value, tuple) else [value])]
+    if not chosen or len(set(map(identity_of, chosen))) != len(chosen):
+        raise ir.error("kernel= must name at least one kernel, and none twice")
+    return chosen
+
+
+class Placement:
+    """Of one trace of a unified body. A handle's role is known only at its end."""
+
+    def __init__(self) -> None:
+        self.used: set[str] = set()  # By the work that needs no selector.
+        self._selections: list[tuple[ir.Op, list[Selector]]] = []
+        self._made: Counter[Location | None] = Counter()
+
+    def identify(self) -> Hashable:
+        """For a handle that is made now: the same in each expansion of one operation."""
+        self._made[ir.here()] += 1
+        return ir.here(), self._made[ir.here()]
+
+    @contextmanager
+    def expanding(self) -> Iterator[None]:
+        saved, self._made = self._made, Counter()
+        try:
+            yield
+        finally:
+            self._made = saved
+
+    def select(self, op: ir.Op, chosen: list[Selector]) -> None:
+        self._selections.append((op, chosen))
+        self.used.update(_FIXED_ROLES[x] for x in chosen if x in _FIXED_ROLES)
+
+    def settle(self) -> dict[Hashable, str]:
+        """Marks the selected ops, and returns the role of each selector's identity."""
+        roles = dict(_FIXED_ROLES)
+        for op, chosen in self._selections:
+            for selector in chosen:
+                if identity_of(selector) not in roles:
+                    roles[identity_of(selector)] = self._take_role(kind_of(selector), op)
+            op.attributes["ttl.roles"] = tuple(roles[identity_of(x)] for x in chosen)
+        return roles
+
+    def _take_role(self, kind: str, op: ir.Op) -> str:
+        role = next((role for role in ROLES[kind] if role not in self.used), None)
+        if role is None:
+            raise BadValueError.at(
+                op.location,
+                f"this ttl.Kernel is one {kind} kernel too many: "
+                "a node runs one compute kernel and two datamovement kernels",
+                "arithmetic, copies, and what if_src calls each take a kernel too",
+            )
+        self.used.add(role)
+        return role
