@@ -19,6 +19,13 @@ constexpr uint32_t tileOffset(uint32_t row, uint32_t column) {
          column % kFaceSide;
 }
 
+constexpr uint32_t tileRow(uint32_t offset) {
+  return offset / 512 * kFaceSide + offset / kFaceSide % kFaceSide;
+}
+constexpr uint32_t tileColumn(uint32_t offset) {
+  return offset / 256 % 2 * kFaceSide + offset % kFaceSide;
+}
+
 enum class DataFormat : uint8_t {
   Float32,
   BFloat16,

@@ -71,5 +71,6 @@ inline constexpr uint32_t kSfpuModeShift = 16; ///< Metalium's VectorMode, or 0 
   X(void, packFormat, uint32_t cb)                                                                 \
   X(void, packAccumulate, uint32_t enabled)                                                        \
   X(void, packPart, uint32_t part)                                                                 \
+  X(void, packFaces, uint32_t rows, uint32_t faces)                                                \
   X(void, packRowWidth, uint32_t tiles)
 // clang-format on

@@ -5,6 +5,9 @@
 #include "tensix/Command.h"
 #include "tensix/races/Knowledge.h"
 
+#include <optional>
+#include <vector>
+
 namespace tw::tensix {
 
 struct CircularBuffer;
@@ -72,6 +75,12 @@ struct ComputeUnit {
     std::array<uint64_t, 2> read = {};
   };
 
+  /// The latest pack to a page.
+  struct Packed {
+    std::optional<uint64_t> as; ///< The number of the tile among all that its buffer has held.
+    bool unpackedSince = false;
+  };
+
   EngineSetup unpack, math, pack;
   const CircularBufferSpec* srcA = nullptr; ///< The buffers whose formats are configured.
   const CircularBufferSpec* srcB = nullptr;
@@ -99,6 +108,7 @@ struct ComputeUnit {
   uint32_t dstUsersEnded = 0;
   Registers* registers = nullptr;
   Mailbox mailbox;
+  std::vector<std::vector<Packed>> packed; ///< By buffer and page; empty until the first pack.
 
   /// `turn` is `committed` for math's section and `released` for pack's.
   Section& section(uint64_t turn) { return sections[turn & (sectionCount - 1)]; }

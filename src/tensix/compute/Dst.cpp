@@ -16,10 +16,9 @@ void requireSlots(const Processor& self, uint32_t first, uint32_t count) {
 
 void dstAcquire(Processor& self) {
   ComputeUnit& unit = self.core->compute;
-  requireStarted(self, unit.math);
   if (unit.mathHoldsDst)
     self.fault("tile_regs_acquire() is called again before tile_regs_commit()", {},
-               {{self.locate(unit.mathHandshakeSite), "DST was acquired here"}});
+               self.notesAt(unit.mathHandshakeSite, "DST was acquired here"));
   self.blockUntil({Wait::Kind::DstFree},
                   [&] { return unit.committed - unit.released < unit.sectionCount; });
   self.takeOver(unit.section(unit.committed).changed, Stall::Pack);
@@ -43,7 +42,7 @@ void dstWait(Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (unit.packHoldsDst)
     self.fault("tile_regs_wait() is called again before tile_regs_release()", {},
-               {{self.locate(unit.packHandshakeSite), "the earlier wait is here"}});
+               self.notesAt(unit.packHandshakeSite, "the earlier wait is here"));
   self.blockUntil({Wait::Kind::DstCommitted}, [&] { return unit.committed != unit.released; });
   self.takeOver(unit.section(unit.released).changed, Stall::Math);
   self.clock += costs::handshake(*self.timing);

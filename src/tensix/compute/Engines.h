@@ -29,6 +29,11 @@ RowMajorTile rowMajorTile(const Processor& self, const CircularBuffer& buffer, u
                           uint32_t column);
 
 /// Has the data work of an engine done.
-inline void perform(const Processor& self, const Command& command) { enqueue(self, command); }
+inline void perform(const Processor& self, const Command& command) {
+  if (self.machine->values) [[unlikely]]
+    self.machine->values->run(self, command);
+  else
+    self.machine->executor.push(self.core->worker, command);
+}
 
 } // namespace tw::tensix::api

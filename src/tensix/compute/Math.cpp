@@ -86,7 +86,7 @@ void requireSfpuInit(const Processor& self, const TileFunction& function) {
   if (!latest.value)
     self.fault(need + "the latest SFPU init is missing");
   self.fault(concat(need, "the latest SFPU init is ", latest.value->init(), "()"), {},
-             {{self.locate(latest.site), "the latest SFPU init is here"}});
+             self.notesAt(latest.site, "the latest SFPU init is here"));
 }
 
 abi::Part facesOf(const Processor& self, uint32_t function) {

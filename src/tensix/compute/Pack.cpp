@@ -23,7 +23,7 @@ void requireRowWidth(const Processor& self, uint32_t width) {
     self.fault("the packer is not set up to untilize", "call pack_untilize_init() first");
   self.fault(concat("the packer is still set up to write rows of ", counted(set.value, "tile")),
              width == 0 ? "call pack_untilize_uninit() first" : "repeat the init for this width",
-             {{self.locate(set.site), "it is set up here"}});
+             self.notesAt(set.site, "it is set up here"));
 }
 
 /// Packs slot `dst` to `tile`, in the format of `buffer`.
@@ -34,8 +34,7 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
   requireFormat(self, spec, unit.packTarget, "packer");
   if (unit.packPart.value != abi::Part::Whole && !slots.reduced && slots.written != 0)
     self.fault("the packer is still set up for a reduction, and would zero most of this tile",
-               "call reduce_uninit() first",
-               {{self.locate(unit.packPart.site), "it is set up here"}});
+               "call reduce_uninit() first", self.notesAt(unit.packPart.site, "it is set up here"));
   if ((isInteger(spec.format) ? slots.floats : slots.integers) >> dst & 1)
     self.warn(concat("slot ", dst, " of DST holds ", isInteger(spec.format) ? "floats" : "integers",
                      ", whose bits are packed to '", spec.name, "' as ", info(spec.format).name),
@@ -63,21 +62,53 @@ void checkIgnoredIndex(const Processor& self, const CircularBuffer& buffer, uint
   self.warn(message, "leave the index out");
 }
 
+/// A sum in L1 starts with a plain pack, and ends when the page is used. Kernels do push and pop a
+/// partial sum unread, only to bring the write pointer round to it again.
+void checkAccumulation(const Processor& self, const CircularBuffer& buffer, uint32_t page,
+                       const ComputeUnit::Packed& latest, bool written) {
+  const CircularBufferSpec& spec = *buffer.spec;
+  const auto adding = [&](const char* what) {
+    return concat("L1 accumulation adds to tile ", page, " of '", spec.name, "', which ", what);
+  };
+  const auto where = [&] {
+    return self.notesAt(self.core->compute.packAccumulates.site, "it is switched on here");
+  };
+  constexpr const char* kHint = "call pack_reconfig_l1_acc(0) before the first pack of each sum";
+  if (isBlockFloat(spec.format) || isInteger(spec.format))
+    self.fault(concat("the packer cannot accumulate in '", spec.name, "', which holds ",
+                      info(spec.format).name));
+  if (!written)
+    self.fault(adding("nothing has written"), kHint, where());
+  if (latest.as && *latest.as != buffer.pushed + page) {
+    const Processor* consumer = buffer.consumer.owner;
+    if (consumer && consumer->kind != ProcessorKind::Unpack)
+      self.fault(adding("still holds an earlier result"), kHint, where());
+    if (latest.unpackedSince)
+      self.warn(adding("still holds a result that has already been used"), kHint);
+  }
+}
+
 } // namespace
 
 void packTile(Processor& self, uint32_t dst, uint32_t cb, uint32_t outOfOrder, uint32_t index) {
-  const ComputeUnit& unit = holdingSlot(self, dst);
+  ComputeUnit& unit = holdingSlot(self, dst);
   requireRowWidth(self, 0);
   CircularBuffer& buffer = bufferOf(self, cb);
   requireTilePages(self, buffer);
   if (!outOfOrder && index != 0 && index != buffer.packCursor)
     checkIgnoredIndex(self, buffer, index);
   const uint32_t page = outOfOrder ? index : buffer.packCursor++;
-  const DataFormat format = buffer.spec->format;
-  if (unit.packAccumulates.value && (isBlockFloat(format) || isInteger(format)))
-    self.fault(concat("the packer cannot accumulate in '", buffer.spec->name, "', which holds ",
-                      info(format).name));
-  packSlot(self, dst, buffer, tilesToWrite(self, buffer, {page}));
+  const bool written = unit.packAccumulates.value && page < buffer.pages - buffer.producer.index &&
+                       wasWritten(self, buffer.pageAddress(buffer.producer.index + page));
+  std::byte* tile = tilesToWrite(self, buffer, {page});
+
+  unit.packed.resize(self.core->buffers.size());
+  unit.packed[cb].resize(buffer.pages);
+  ComputeUnit::Packed& latest = unit.packed[cb][buffer.producer.index + page];
+  if (unit.packAccumulates.value)
+    checkAccumulation(self, buffer, page, latest, written);
+  latest = {.as = buffer.pushed + page};
+  packSlot(self, dst, buffer, tile);
 }
 
 void packRows(Processor& self, uint32_t dst, uint32_t cb, uint32_t row, uint32_t width,

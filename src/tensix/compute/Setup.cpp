@@ -60,7 +60,7 @@ void requireInit(const Processor& self, const EngineSetup& setup, uint32_t opera
     self.fault(concat("this operation is ", describeOperation(operation),
                       ", but the latest init was for ", describeOperation(setup.operation)),
                "call this operation's init first",
-               {{self.locate(setup.site), "the latest init is here"}});
+               self.notesAt(setup.site, "the latest init is here"));
 }
 
 void requireFormat(const Processor& self, const CircularBufferSpec& spec,
@@ -109,6 +109,8 @@ RowMajorTile rowMajorTile(const Processor& self, const CircularBuffer& buffer, u
 
 void computeStartup(Processor& self, uint32_t srcA, uint32_t srcB, uint32_t out, uint32_t kind) {
   ComputeUnit& unit = self.core->compute;
+  if (self.kind == ProcessorKind::Math && unit.math.started)
+    warnIfRepeated(self, kind);
   setupOf(self) = {.started = true, .site = self.site};
   if (self.kind == ProcessorKind::Unpack) {
     unit.unpackLayout = {};
@@ -117,8 +119,6 @@ void computeStartup(Processor& self, uint32_t srcA, uint32_t srcB, uint32_t out,
     unit.packPart = {};
     unit.packRowWidth = {};
     packFormat(self, out);
-  } else {
-    warnIfRepeated(self, kind);
   }
 }
 
@@ -178,6 +178,13 @@ void packPart(Processor& self, uint32_t part) {
 void packRowWidth(Processor& self, uint32_t tiles) {
   self.clock += costs::init(*self.timing);
   self.core->compute.packRowWidth = {tiles, self.site};
+}
+
+void packFaces(Processor& self, uint32_t rows, uint32_t faces) {
+  if (rows != kFaceSide || faces != 4)
+    self.fault(concat("tiles of ", counted(faces, "face"), " with ", counted(rows, "row"),
+                      " each are not supported"),
+               "only 32 x 32 tiles are");
 }
 
 void checkEnginesEnded(Processor& self) {

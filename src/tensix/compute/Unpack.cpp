@@ -17,7 +17,7 @@ const ComputeUnit& setUpFor(const Processor& self, uint32_t operation) {
     const char* what = layout.value == Route::Tilize ? "tilize" : "untilize";
     self.fault(concat("the unpacker is still set up to ", what, ", and would scramble this tile"),
                concat("call ", what, "_uninit() first"),
-               {{self.locate(layout.site), "it is set up here"}});
+               self.notesAt(layout.site, "it is set up here"));
   }
   return unit;
 }
@@ -35,6 +35,11 @@ const std::byte* operand(Processor& self, const CircularBuffer& buffer, TileRun 
                "copy them to DST, and use the SFPU's integer calls");
   if (forArithmetic && spec.unpackToDst)
     self.fault(concat("'", spec.name, "' unpacks straight to DST, so it cannot feed the FPU"));
+  auto& packed = self.core->compute.packed;
+  if (spec.index < packed.size() && !packed[spec.index].empty())
+    for (uint32_t i = 0; i < tiles.count; ++i)
+      packed[spec.index][buffer.consumer.index + tiles.first + i * tiles.stride].unpackedSince =
+          true;
   return first;
 }
 

@@ -1,9 +1,11 @@
 #include "tensix/jit/SfpuHeaders.h"
 
+#include "support/DataFormat.h"
 #include "support/Resources.h"
 #include "support/Text.h"
 #include "support/TileFunctions.h"
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -13,11 +15,17 @@ namespace {
 using Form = TileFunction::Form;
 using Headers = std::map<std::string, std::string>;
 
-/// Headers that another generation calls otherwise, or has split off.
+/// Headers that another generation calls otherwise, or has split off, and those that only gather
+/// others.
 constexpr std::pair<const char*, const char*> kOtherNames[] = {
     {"common_globals.h", "common.h"},
     {"blank.h", "common.h"},
     {"src_order.h", "common.h"},
+    {"layernorm.h", "compute_kernel_api.h"},
+    {"layernorm.h", "eltwise_unary/rsqrt.h"},
+    {"softmax.h", "eltwise_unary/exp.h"},
+    {"softmax.h", "eltwise_unary/recip.h"},
+    {"mul_int32_sfpu.h", "mul_int_sfpu.h"},
     {"transpose_wh.h", "transpose.h"},
     {"eltwise_unary/logical_not_noti.h", "eltwise_unary/logical_not.h"},
 };
@@ -63,6 +71,27 @@ std::string declareCall(const TileFunction& function) {
                 added.flags, ", dst", words, "); }\n");
 }
 
+/// The oldest generation has the format in a call's name, at one of several places.
+std::string declareOlderCalls(const TileFunction& function) {
+  const std::string call(function.call);
+  const auto alias = [](const std::string& name, const std::string& meaning) {
+    return concat("template <auto..., typename... Words> ALWI void ", name, "(Words... words) { ",
+                  meaning, "(words...); }\n");
+  };
+  if (function.initOverride == "rounding_op_tile_init" && function.parameters.empty())
+    return alias(call + "_float32", call);
+  std::string text;
+  if (function.form != Form::OfIntegerFormat)
+    return text;
+  const size_t suffix =
+      std::min({call.find("_int_tile"), call.find("_binary_tile"), call.find("_tile")});
+  const std::string rest = call.substr(call.ends_with("_int_tile") ? suffix + 4 : suffix);
+  for (const DataFormat format : {DataFormat::Int32, DataFormat::UInt32, DataFormat::UInt16})
+    text += alias(concat(call.substr(0, suffix), '_', info(format).name, rest),
+                  concat(call, "<DataFormat::", info(format).metaliumName, '>'));
+  return function.name == "mul_int" ? text + alias("mul_int32_tile_init", function.init()) : text;
+}
+
 /// By path under api/compute/.
 Headers sfpuHeaders() {
   Headers headers;
@@ -74,7 +103,7 @@ Headers sfpuHeaders() {
     if (inits.insert(function.init()).second)
       text += concat("template <auto...> ALWI void ", function.init(), "() { tw::sfpuInit(",
                      indexOf(function), "); }\n");
-    text += declareCall(function);
+    text += declareCall(function) + declareOlderCalls(function);
   }
   for (auto& [path, text] : headers)
     text =
@@ -113,7 +142,7 @@ Headers generatedComputeHeaders() {
       all += including(name);
   compute["eltwise_unary/sfpu_split_includes.h"] = all;
   for (const auto& [other, name] : kOtherNames)
-    compute[other] = including(name);
+    compute[other] += including(name);
 
   Headers headers = {{"tilewright/sfpu_functions.h", functionNumbers()},
                      {"compute_kernel_api.h", including("compute_kernel_api.h")}};

@@ -33,6 +33,13 @@ ALWI void unary_bcast(uint32_t in, uint32_t index, uint32_t dst) {
   tw::fpuTile(kBroadcastOperation<tw::FpuOp::Broadcast, Type>, in, index, dst);
 }
 
+template <BroadcastType Old, BroadcastType Type>
+ALWI void reconfigure_unary_bcast(uint32_t oldIn, uint32_t in, uint32_t oldOut, uint32_t out) {
+  reconfig_data_format(oldIn, in, oldIn, in);
+  pack_reconfig_data_format(oldOut, out);
+  unary_bcast_init<Type>(in);
+}
+
 template <BroadcastType Type>
 ALWI void unary_bcast_uninit(uint32_t in) {
   tw::fpuInit(tw::abi::operation(tw::FpuOp::None));

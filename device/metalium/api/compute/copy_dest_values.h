@@ -1,5 +1,4 @@
-// From one slot of DST to another. The oldest form, with no template argument, is left out: its
-// two arguments changed places between releases.
+// From one slot of DST to another.
 #pragma once
 
 #include "tilewright/sfpu.h"
@@ -12,5 +11,9 @@ template <DataFormat Format>
 ALWI void copy_dest_values(uint32_t from, uint32_t to) {
   tw::sfpuRun(tw::sfpu::copy, to, from);
 }
+
+__attribute__((unavailable("releases disagree on the order of these two arguments; write "
+                           "copy_dest_values<DataFormat::...>(from, to)"))) void
+copy_dest_values(uint32_t, uint32_t);
 
 } // namespace ckernel

@@ -2,19 +2,9 @@
 #pragma once
 
 #include "api/compute/common.h"
+#include "llk_defs.h"
 
 namespace ckernel {
-
-/// An average is a sum whose scaler does the dividing.
-enum class PoolType : uint8_t { SUM, AVG, MAX };
-
-/// Named for what is reduced: reducing each row leaves a column.
-enum class ReduceDim : uint8_t {
-  REDUCE_ROW = static_cast<uint8_t>(tw::Part::Column),
-  REDUCE_COL = static_cast<uint8_t>(tw::Part::Row),
-  REDUCE_SCALAR = static_cast<uint8_t>(tw::Part::Element),
-};
-using enum ReduceDim;
 
 template <PoolType Pool, ReduceDim Dim>
 inline constexpr uint32_t kReduceOperation = tw::abi::operation(

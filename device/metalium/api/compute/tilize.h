@@ -38,4 +38,22 @@ ALWI void tilize_uninit_with_dt(uint32_t old, uint32_t in, uint32_t out) {
   reconfig_data_format_srca(old, in);
 }
 
+// The fast form gives the same tiles, and is charged the same.
+
+template <auto...>
+ALWI void fast_tilize_init(uint32_t in, uint32_t width, uint32_t out, uint32_t = 0) {
+  tilize_init(in, width, out);
+}
+
+template <auto...>
+ALWI void fast_tilize_block(uint32_t in, uint32_t width, uint32_t out, uint32_t first = 0,
+                            uint32_t index = 0) {
+  tilize_block(in, width, out, first, index);
+}
+
+template <auto...>
+ALWI void fast_tilize_uninit(uint32_t in, uint32_t out, uint32_t width = 0) {
+  tilize_uninit(in, out);
+}
+
 } // namespace ckernel

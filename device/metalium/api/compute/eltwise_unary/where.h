@@ -13,4 +13,14 @@ ALWI void where_tile(uint32_t condition, uint32_t ifTrue, uint32_t ifFalse, uint
               ifFalse);
 }
 
+// The oldest generation.
+#define TW_WHERE(name, format)                                                                     \
+  ALWI void name(uint32_t condition, uint32_t ifTrue, uint32_t ifFalse, uint32_t dst) {            \
+    where_tile<DataFormat::format>(condition, ifTrue, ifFalse, dst);                               \
+  }
+TW_WHERE(where_fp32_tile, Float32)
+TW_WHERE(where_int32_tile, Int32)
+TW_WHERE(where_uint32_tile, UInt32)
+#undef TW_WHERE
+
 } // namespace ckernel

@@ -1,0 +1,49 @@
+// From bytes in memory to the elements that they hold, for the debugging modes.
+#pragma once
+
+#include "support/BlockFloat.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace tw::tensix {
+
+using FloatTile = std::array<float, kTileElements>;
+
+/// Block floats come only as whole tiles.
+inline size_t bytesOf(DataFormat format, size_t elements) {
+  return isBlockFloat(format) ? info(format).tileBytes : elements * info(format).elementBytes;
+}
+
+/// `format` is one of floats.
+inline void decodeElements(const std::byte* bytes, DataFormat format, std::span<float> elements) {
+  if (isBlockFloat(format))
+    decodeBlockFloat(bytes, format, elements.data());
+  else if (format == DataFormat::Float32)
+    std::memcpy(elements.data(), bytes, elements.size_bytes());
+  else
+    std::transform(reinterpret_cast<const uint16_t*>(bytes),
+                   reinterpret_cast<const uint16_t*>(bytes) + elements.size(), elements.begin(),
+                   fromBFloat16);
+}
+
+/// `size` bytes at `position` are a copy of those at `offset` in a tile. Calls `visit(index here,
+/// index there)` for each element that they hold whole.
+template <typename Visit>
+void forEachCopiedElement(DataFormat format, size_t position, size_t offset, size_t size,
+                          Visit visit) {
+  if (isBlockFloat(format)) {
+    if (position == 0 && offset == 0 && size == info(format).tileBytes)
+      for (size_t i = 0; i < kTileElements; ++i)
+        visit(i, i);
+    return;
+  }
+  const size_t each = info(format).elementBytes;
+  if (position % each != offset % each)
+    return;
+  for (size_t at = (each - position % each) % each; at + each <= size; at += each)
+    visit((position + at) / each, (offset + at) / each);
+}
+
+} // namespace tw::tensix
