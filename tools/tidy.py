@@ -13,11 +13,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 API = ROOT / "device/metalium"
+# What a launch would define, for a kernel that is on every processor at once.
+KERNEL_DEFINES = """
+    KERNEL_COMPILE_TIME_ARGS=2,2048,2,2048 TW_COMPILE_TIME_ARG_COUNT=4 TW_NAMED_COMPILE_TIME_ARGS=
+    NOC_INDEX=0 NOC_MODE=0 TW_TRANSLATED_COLUMNS=18 TW_TRANSLATED_ROWS=18 DRAM_ALIGNMENT=32
+    NOC_MAX_BURST_SIZE=8192 NUM_CIRCULAR_BUFFERS=32 NUM_DRAM_BANKS=12 NUM_L1_BANKS=64
+    TW_BUFFER_FORMATS=5 TW_TILE_SIZES=TW_TILE_BYTES(Bfp8_b,1088)
+    TRISC_UNPACK TRISC_MATH TRISC_PACK DST_ACCUM_MODE=0 BINARY_OP=add
+"""
 KERNEL_FLAGS = [
     *("-xc++", "-std=c++20", "--target=riscv32-unknown-elf", "-nostdinc", "-w"),
-    *(f"-I{API}", f"-I{API}/std", "-DKERNEL_COMPILE_TIME_ARGS=2,2048,2,2048", "-DNOC_INDEX=0"),
-    *("-DTW_TRANSLATED_COLUMNS=18", "-DTW_TRANSLATED_ROWS=18"),
-    *("-DTRISC_UNPACK", "-DTRISC_MATH", "-DTRISC_PACK", "-DDST_ACCUM_MODE=0", "-DBINARY_OP=add"),
+    *(f"-I{API}", f"-I{API}/std", *(f"-D{define}" for define in KERNEL_DEFINES.split())),
 ]
 
 

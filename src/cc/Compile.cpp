@@ -177,6 +177,12 @@ void onLargeStack(const std::function<void()>& work) {
 }
 
 std::unique_ptr<llvm::Module> compile(const Invocation& invocation, llvm::LLVMContext& context) {
+  // Clang refuses these encodings in a header, but crashes on them in the main file.
+  if (const auto main = invocation.files.find(invocation.mainFile); main != invocation.files.end())
+    if (const char* encoding = clang::SrcMgr::ContentCache::getInvalidBOM(main->second))
+      throw Error(ErrorKind::Value, invocation.mainFile + " is encoded in " + encoding,
+                  "save it as UTF-8");
+
   std::vector<const char*> arguments = {"-fno-caret-diagnostics", "-ferror-limit", "1"};
   for (const std::string& argument : invocation.arguments)
     arguments.push_back(argument.c_str());

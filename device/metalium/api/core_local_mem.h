@@ -5,7 +5,8 @@
 #include "tilewright/base.h"
 
 #ifndef COMPILE_FOR_TRISC
-#include "api/dataflow/noc.h"
+#include "api/dataflow/endpoints.h"
+#include "api/tensor/noc_traits.h"
 #endif
 
 template <typename T, typename Address = uintptr_t>

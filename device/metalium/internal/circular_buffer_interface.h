@@ -38,14 +38,14 @@ inline constexpr uint32_t cb_addr_shift = 4;
 inline constexpr uint32_t cb_addr_shift = 0;
 #endif
 
-/// The simulator owns the pointers, so a kernel can read them but not move them by hand.
+/// An error about an assignment shows the comment beside the field.
 struct LocalCBInterface {
   const uint32_t fifo_size = 0;
   const uint32_t fifo_limit = 0;
   const uint32_t fifo_page_size = 0;
   const uint32_t fifo_num_pages = 0;
-  const uint32_t fifo_rd_ptr = 0;
-  const uint32_t fifo_wr_ptr = 0;
+  const uint32_t fifo_rd_ptr = 0; // Tilewright does not implement moving a pointer by hand.
+  const uint32_t fifo_wr_ptr = 0; // Tilewright does not implement moving a pointer by hand.
 };
 
 namespace tw {

@@ -11,6 +11,8 @@
 
 using uint = unsigned;
 
+namespace ckernel {}
+
 namespace tw::host {
 // `nomerge` keeps the optimiser from folding calls on two lines into one call with no line.
 #define TW_DECLARE(result, name, ...)                                                              \

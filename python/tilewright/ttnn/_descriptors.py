@@ -95,7 +95,7 @@ class TileDescriptor(Record):
         if isinstance(given, Tile):
             given, width = given.tile_shape
         elif isinstance(given, TileDescriptor):
-            given, width, transpose = given.height, given.width, given.transpose
+            width, transpose, given = given.width, given.transpose, given.height
         self.height, self.width, self.transpose = given, width, transpose
         self.__post_init__()
 

@@ -77,7 +77,7 @@ def field(convert: Converter, default: object = None, *, init: bool = True) -> A
     return dataclasses.field(default=default, init=init, metadata={"convert": convert})
 
 
-@dataclass_transform(field_specifiers=(field,))
+@dataclass_transform()
 class Record:
     """It remembers the line that made it, for the errors that only a launch can find."""
 

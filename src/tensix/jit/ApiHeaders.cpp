@@ -29,12 +29,16 @@ constexpr std::pair<const char*, const char*> kOtherPaths[] = {
     {"api/dataflow/noc.h", "experimental/noc.h"},
     {"api/dataflow/noc_semaphore.h", "api/semaphore.h experimental/noc_semaphore.h"},
     {"api/lock.h", "experimental/lock.h"},
+    {"tilewright/numeric.h",
+     "api/numeric/bfloat16.h api/numeric/float32.h api/numeric/int32.h utils/bfloat16.h "
+     "utils/float32.h utils/int32.h"},
     {"api/tensor/noc_traits.h", "experimental/tensor.h"},
     {"api/tensor/tensor_accessor.h", "accessor/tensor_accessor.h api/tensor/page.h"},
     {"api/tensor/tensor_accessor_args.h", "accessor/tensor_accessor_args.h"},
     {"tilewright/base.h",
      "api/kernel_thread_globals.h circular_buffer.h dev_mem_map.h hostdevcommon/common_values.hpp "
      "internal/risc_attribs.h noc/noc_parameters.h noc_parameters.h risc_attribs.h risc_common.h "
+     "ckernel.h ckernel_defs.h llk_defs.h api/tt-metalium/constants.hpp stdio.h "
      "sys/types.h stdbool.h tensix_types.h tt-metalium/circular_buffer_constants.h "
      "tt-metalium/constants.hpp"},
     {"tools/profiler/kernel_profiler.hpp", "api/debug/kernel_profiler.hpp"},
@@ -95,7 +99,10 @@ std::optional<std::string> headerOf(const std::string& name, bool standard) {
   return std::nullopt;
 }
 
-bool isListedAsLacking(llvm::StringRef name) {
+bool isListedAsLacking(llvm::StringRef spelled) {
+  const std::string newer =
+      spelled.consume_front("compute_kernel_api/") ? "api/compute/" + spelled.str() : spelled.str();
+  const llvm::StringRef name = newer;
   std::ifstream list(apiFolder() + "/tilewright/lacking.txt");
   for (std::string entry; list >> entry;) {
     if (entry == "#")
@@ -151,6 +158,8 @@ void explainMissing(const cc::Missing& missing, bool inComputeKernel, Diagnostic
                     hintFor(name, *header, inComputeKernel));
   if (standard && error.message.find("did you mean") == std::string::npos)
     reword(concat("Tilewright's standard headers do not have 'std::", name, '\''), "");
+  else if (isHeader && (name.starts_with("ttnn/") || name.starts_with("cpp/ttnn/")))
+    error.hint = "for the headers of ttnn's own kernels, set TT_METAL_HOME to a copy of tt-metal";
   else if (isListedAsLacking(name))
     reword(concat("Tilewright does not implement ", isHeader ? "the header '" : "Metalium's '",
                   name, '\''),

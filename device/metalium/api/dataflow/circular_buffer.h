@@ -6,7 +6,8 @@
 #ifdef COMPILE_FOR_TRISC
 #include "api/compute/cb_api.h"
 #else
-#include "api/dataflow/noc.h"
+#include "api/dataflow/endpoints.h"
+#include "api/tensor/noc_traits.h"
 #endif
 
 class CircularBuffer {

@@ -113,10 +113,11 @@ struct PageRange {
   ALWI PageRange begin() const { return from(index); }
   ALWI PageRange end() const { return from(last); }
   ALWI Page operator*() const { return {tensor.get_noc_addr(numberOf(index)), numberOf(index)}; }
-  ALWI PageRange& operator++() {
-    index = skip(index + 1);
+  ALWI PageRange& operator+=(uint32_t steps) {
+    index = skip(index + steps);
     return *this;
   }
+  ALWI PageRange& operator++() { return *this += 1; }
   bool operator==(const PageRange& other) const { return index == other.index; }
 
   ALWI auto operator->() const {

@@ -25,6 +25,7 @@ class TensorAccessorArgs {
   using Field = tensor_accessor::Field;
 
   static constexpr uint32_t flags = get_compile_time_arg_val(CompileTimeOffset);
+  static_assert(flags < 256, "the compile-time argument at this offset is not an accessor's flags");
 
   static constexpr bool atRunTime(uint32_t field) {
     return (flags & tensor_accessor::kAtRunTime[field]) != 0;
