@@ -1,7 +1,7 @@
 // A launch cannot be shorter than the time for which any one resource works. So the verdict takes
-// the busiest resource of each kind, and names the first that is at work for most of the launch.
-// Shared resources come first, since a processor that waits for a full DRAM bank looks busy too. If
-// none is that busy, the stages take turns when they could overlap.
+// the busiest resource of each kind, and names the busiest of those if it works for most of the
+// launch. Only then does it count a processor's waits for its transfers, since a processor that
+// waits for a full DRAM bank looks just as occupied. Failing that too, the stages take turns.
 
 #include "trace/Verdict.h"
 
@@ -44,8 +44,8 @@ public:
     const double most = std::max({bank, linkLoad, engine.share, issuer.share});
     if (report.cycles == 0)
       conclude("none", "Nothing ran", "No processor spent a cycle.");
-    else if (most >= kSaturated && most == bank)
-      blameDram(bank, allBanks);
+    else if (bank >= kSaturated && (most == bank || most == linkLoad))
+      blameDram(bank, allBanks, linkLoad);
     else if (most >= kSaturated && most == linkLoad)
       blameLink(*link);
     else if (most >= kSaturated && most == engine.share)
@@ -113,13 +113,15 @@ private:
       advise("If several nodes read the same data, let one read it and multicast it.");
   }
 
-  void blameDram(double bank, double allBanks) {
+  void blameDram(double bank, double allBanks, double link) {
     const uint64_t bytes =
         report.traffic[Route::DramRead].bytes + report.traffic[Route::DramWrite].bytes;
     conclude("dram", "DRAM bandwidth is the limit",
              fmt::format("{} go to or from DRAM, which keeps its busiest bank at work for {} of "
                          "the launch and the average bank for {}.",
                          bytesText(bytes), percent(bank), percent(allBanks)));
+    if (link > bank)
+      verdict.reason += fmt::format(" The busiest link is at {}.", percent(link));
     if (allBanks < bank / 2)
       advise("Spread the traffic over the banks: neighbouring pages lie in different ones, so "
              "avoid strides that are a multiple of {} pages.",
@@ -133,9 +135,9 @@ private:
                          "of the launch.",
                          link.from.x, link.from.y, link.to.x, link.to.y, link.network,
                          percent(report.share(link.busy))));
+    adviseOnBytes();
     advise("Spread the traffic: move part of it to the other NoC, or to nodes in other rows and "
            "columns.");
-    adviseOnBytes();
   }
 
   void blameEngine(const Busiest& engine) {

@@ -25,7 +25,10 @@ def require_tracing(asker: str) -> None:
 
 
 def read_source(path: bytes) -> bytes:
-    """Python knows the lines of notebook cells too, and how each file is encoded."""
+    """Python knows the lines of notebook cells too, and how its own files are encoded."""
+    if not path.endswith(b".py"):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return file.read()
     return _encoded("".join(linecache.getlines(os.fsdecode(path))))
 
 

@@ -11,7 +11,6 @@ namespace tw::tensix {
 void api::zoneBegin(Processor&, uint32_t, uint32_t) {}
 void api::zoneEnd(Processor&) {}
 void api::zoneMark(Processor&, uint32_t, uint32_t, uint64_t) {}
-void api::zoneCheckpoint(Processor&) {}
 
 /// One call of one processor's.
 class CallObserver {

@@ -1,7 +1,7 @@
 // The chip as its networks see it: cores and DRAM banks at their routers, and the links between.
 
-const PITCH = 34;
-const CELL = 20;
+const PITCH = [44, 31];
+const CELL = [28, 19];
 
 function shape(tag, attributes, ...children) {
   const node = document.createElementNS(byId("map").namespaceURI, tag);
@@ -10,11 +10,17 @@ function shape(tag, attributes, ...children) {
   return node;
 }
 
-const centreOf = (router) => router.map((coordinate) => (coordinate + 0.5) * PITCH);
+const centreOf = (router) => router.map((coordinate, axis) => (coordinate + 0.5) * PITCH[axis]);
 
 function cellAt(router, attributes) {
   const [x, y] = centreOf(router);
-  return shape("rect", { x: x - CELL / 2, y: y - CELL / 2, width: CELL, height: CELL, rx: 3, ...attributes });
+  const [width, height] = CELL;
+  return shape("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 3, ...attributes });
+}
+
+function labelAt(router, load) {
+  const [x, y] = centreOf(router);
+  return shape("text", { x, y: y + 3.5, class: load > 0.75 ? "on-hot" : "" }, Math.round(100 * load));
 }
 
 /** The two networks run side by side. A link that closes its ring is a stub at each edge. */
@@ -24,7 +30,7 @@ function linkShape({ noc, source, target, load }) {
   from[1 - axis] = to[1 - axis] += noc === 0 ? -4 : 4;
   const step = target[axis] - source[axis];
   const stub = (length) => `${axis ? "v" : "h"}${length}`;
-  const outwards = (-Math.sign(step) * PITCH) / 2;
+  const outwards = (-Math.sign(step) * PITCH[axis]) / 2;
   const d = Math.abs(step) === 1 ? `M${from}L${to}` : `M${from}${stub(outwards)}M${to}${stub(-outwards)}`;
   const path = shape("path", { class: "link", d, style: `stroke:${heat(load)};stroke-width:${2 + 4 * load}` });
   return withTip(path, () => [
@@ -36,27 +42,28 @@ function linkShape({ noc, source, target, load }) {
 function bankShapes(bank, index) {
   const routers = new Map(bank.routers.map((router) => [String(router), router]));
   return [...routers.values()].flatMap((router) => {
-    const [x, y] = centreOf(router);
-    const cell = cellAt(router, { class: "bank", rx: CELL / 2, style: `fill:${heat(bank.load)}` });
+    const cell = cellAt(router, { class: "bank", rx: CELL[1] / 2, style: `fill:${heat(bank.load)}` });
     const tip = [`DRAM bank ${index}`, `${bytesText(bank.bytes)}, ${percent(bank.load)} of what it can do`];
-    return [withTip(cell, () => tip), shape("text", { x, y: y + 3, style: "fill:var(--ink)" }, "D")];
+    return [withTip(cell, () => tip), labelAt(router, bank.load)];
   });
 }
 
-function coreShape(node, index) {
+function coreShapes(node, index) {
   const { tracks, threads, processors, cycles } = view.launch;
   const loads = tracks.flatMap((track, number) =>
     track.node === index ? [[threads[track.thread], processors[number].busy / Math.max(cycles, 1)]] : [],
   );
+  const most = Math.max(...loads.map(([, load]) => load));
   const cell = cellAt(node.router, {
     class: index === view.node ? "core chosen" : "core",
-    style: `fill:${heat(Math.max(...loads.map(([, load]) => load)))}`,
+    style: `fill:${heat(most)}`,
   });
   cell.onclick = () => update({ node: index });
-  return withTip(cell, () => [
+  const tip = [
     `${nodeName(node)}, router (${node.router.join(", ")})`,
     ...loads.map(([thread, load]) => `${thread.role}: ${percent(load)} busy`),
-  ]);
+  ];
+  return [withTip(cell, () => tip), labelAt(node.router, most)];
 }
 
 /** 0 shows both networks. */
@@ -68,12 +75,12 @@ function drawMap() {
     shownNetwork = index;
     drawMap();
   });
-  byId("map").setAttribute("viewBox", `0 0 ${size[0] * PITCH} ${size[1] * PITCH}`);
+  byId("map").setAttribute("viewBox", `0 0 ${size[0] * PITCH[0]} ${size[1] * PITCH[1]}`);
   fill(byId("map"), [
     ...links.filter(({ noc }) => shownNetwork === 0 || noc === shownNetwork - 1).map(linkShape),
-    ...workers.map((router) => cellAt(router, { style: "fill:var(--card);stroke:var(--rule)" })),
+    ...workers.map((router) => cellAt(router, { style: "fill:var(--inset);stroke:var(--cold)" })),
     ...banks.flatMap(bankShapes),
-    ...nodes.map(coreShape),
+    ...nodes.flatMap(coreShapes),
   ]);
 }
 

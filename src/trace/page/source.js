@@ -1,7 +1,7 @@
 // A kernel's source with the cycles of each line, beside the C++ that was generated from it.
 
 /** Lines without cycles are shown within this distance of one that has some. */
-const CONTEXT = 5;
+const CONTEXT = 4;
 const KEYWORDS =
   "as|auto|bool|break|class|const|constexpr|continue|def|elif|else|for|if|in|inline|namespace|" +
   "not|return|static|struct|template|u?int(?:\\d+_t)?|using|void|volatile|while|with";
@@ -48,6 +48,9 @@ class Listing {
 
   table(threads, numbers) {
     const tokens = /\.(c|cc|cpp|h|hpp)$|C\+\+$/.test(this.title) ? CPP_TOKENS : PYTHON_TOKENS;
+    let most = 1;
+    for (const { byThread } of this.costs.values())
+      for (const cycles of byThread.values()) most = Math.max(most, sum(cycles));
     const rows = [row("th", [...threads.map(({ role }) => role), "", this.title])];
     numbers.forEach((number, i) => {
       if (i > 0 && numbers[i - 1] !== number - 1) rows.push(row("td", [...threads.map(() => ""), "⋮", ""]));
@@ -55,7 +58,7 @@ class Listing {
       const line = element(
         "tr",
         cost ? { className: "live", origin: cost.origin, onclick: () => chooseLine(cost.origin) } : {},
-        ...threads.map((thread) => costCell(thread, cost?.byThread.get(thread.index))),
+        ...threads.map((thread) => costCell(thread, cost?.byThread.get(thread.index), most)),
         element("td", {}, number),
         highlighted(this.text[number - 1] ?? "", tokens),
       );
@@ -65,10 +68,11 @@ class Listing {
   }
 }
 
-function costCell(thread, cycles) {
+/** The bar is full for `most` cycles. */
+function costCell(thread, cycles, most) {
   if (!cycles) return element("td", {});
   const states = cycles.flatMap((amount, state) => (amount ? [[amount, stateColour(state, thread), state]] : []));
-  const bar = meter(states.map(([amount, paint]) => [amount / thread.cycles, `var(--${paint})`]));
+  const bar = meter(states.map(([amount, paint]) => [amount / most, `var(--${paint})`]));
   const cell = element("td", { className: "cost" }, grouped(sum(cycles) / thread.tracks), bar);
   return withTip(cell, () => [
     `${percent(sum(cycles) / thread.cycles)} of the time of the ${thread.role} (${thread.processor})`,

@@ -23,8 +23,9 @@ FORCE_INLINE void mark(const char (&name)[Size], uint64_t value) {
 
 } // namespace tw::profile
 
-// The variable has the name that it has on a card, where a scope holds one zone at most.
-#define DeviceZoneScopedN(name) const ::tw::profile::Zone zone(name);
+#define TW_ZONE_JOIN(number) twZone##number
+#define TW_ZONE_NAME(number) TW_ZONE_JOIN(number)
+#define DeviceZoneScopedN(name) const ::tw::profile::Zone TW_ZONE_NAME(__COUNTER__)(name);
 #define DeviceZoneScopedMainN(name) DeviceZoneScopedN(name)
 #define DeviceZoneScopedMainChildN(name) DeviceZoneScopedN(name)
 #define DeviceZoneScopedSumN1(name) DeviceZoneScopedN(name)
