@@ -32,7 +32,7 @@ struct DramBank {
 
 /// An unpacker or the packers: what it takes to move a tile between L1 and the registers.
 struct TileMover {
-  uint32_t setup;
+  uint32_t setup; ///< For each tile.
   double bytesPerCycle;
   double wideBytesPerCycle; ///< For 32-bit elements.
 };
@@ -42,7 +42,7 @@ struct Timing {
   // A processor's own cost of a call, when it does not block.
   uint32_t l1Load = 8;
   uint32_t bufferCall = 10; ///< Reserve, push, wait or pop.
-  uint32_t nocIssue = 21;   ///< Starting a transfer, or setting the state for later ones.
+  uint32_t nocIssue = 19;   ///< Starting a transfer, or setting the state for later ones.
   uint32_t nocIssueWithState;
   uint32_t nocBarrier = 10;
   uint32_t pageAddress; ///< From a page's number to its bank and address.
@@ -73,7 +73,8 @@ struct Timing {
   double unpackPairBytesPerCycle; ///< Of both unpackers together.
   TileMover packer;
   double packAccumulateFactor; ///< How much slower a pack is when it adds to L1.
-  uint32_t fpuIssue = 9;       ///< Added to each FPU operation.
+  uint32_t packDrain;          ///< From a push until the tiles that were packed have reached L1.
+  uint32_t fpuIssue = 7;       ///< Added to each FPU operation.
   uint32_t fpuTile = 8;        ///< An element-wise pass over a tile.
   uint32_t dstToSource = 32;   ///< Moving a tile from DST back to a source register.
   uint32_t multiplyPhase = 20; ///< One fidelity phase of one tile, as are the next two.

@@ -72,6 +72,8 @@ public:
 
     const uint32_t last = side.index + pages - 1;
     self.handOver(buffer.handovers[last]);
+    if (self.kind == ProcessorKind::Pack)
+      buffer.handovers[last].time += self.timing->packDrain;
     std::fill_n(buffer.handoverOf.begin() + side.index, pages, last);
     side.index = last + 1 == buffer.pages ? 0 : last + 1;
     side.granted -= std::min(pages, side.granted);

@@ -11,22 +11,23 @@ namespace tw::tensix::costs {
 
 inline constexpr uint32_t kNarrowTileBytes = 2048;
 
-inline uint32_t moving(const TileMover& mover, uint32_t tiles, uint32_t tileBytes) {
-  return cyclesFor(tiles * tileBytes,
+inline uint32_t moving(const TileMover& mover, uint32_t tileBytes) {
+  return cyclesFor(tileBytes,
                    tileBytes > kNarrowTileBytes ? mover.wideBytesPerCycle : mover.bytesPerCycle);
 }
 
 /// Each operand has its own unpacker, and the two share their way into L1.
 inline uint32_t unpack(const Timing& timing, const Command& command) {
+  const TileMover& unpacker = timing.unpacker;
   const uint32_t bytesA = info(command.formatA).tileBytes;
-  const uint32_t first = moving(timing.unpacker, command.rows, bytesA);
+  const uint32_t first = command.rows * (unpacker.setup + moving(unpacker, bytesA));
   if (!command.b)
-    return timing.unpacker.setup + first;
+    return first;
   const uint32_t bytesB = info(command.formatB).tileBytes;
+  const uint32_t second = command.columns * (unpacker.setup + moving(unpacker, bytesB));
   const uint32_t both =
       cyclesFor(command.rows * bytesA + command.columns * bytesB, timing.unpackPairBytesPerCycle);
-  return timing.unpacker.setup +
-         std::max({first, moving(timing.unpacker, command.columns, bytesB), both});
+  return std::max({first, second, unpacker.setup + both});
 }
 
 inline uint32_t fpuCycles(const Timing& timing, const Command& command) {
@@ -62,7 +63,7 @@ inline uint32_t init(const Timing& timing) { return timing.init; }
 
 /// DST is read at 16 bits an element or more, however few bytes are written.
 inline uint32_t pack(const Timing& timing, uint32_t bytes, bool accumulates) {
-  const uint32_t cycles = moving(timing.packer, 1, std::max(bytes, kNarrowTileBytes));
+  const uint32_t cycles = moving(timing.packer, std::max(bytes, kNarrowTileBytes));
   return timing.packer.setup +
          (accumulates ? static_cast<uint32_t>(cycles * timing.packAccumulateFactor) : cycles);
 }

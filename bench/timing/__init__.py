@@ -1,0 +1,1 @@
+"""Replays published timings of real chips as kernels on the simulator. See docs/timing.md."""
