@@ -59,7 +59,6 @@ public:
   void start();
   /// Before the processor's clock moves on to `until`.
   void stalls(const Processor& processor, Cycles until, Stall cause, const CircularBuffer* buffer);
-  void bufferChanged(const Processor& processor, const CircularBuffer& buffer, int32_t pages) {}
   void transferred(const Processor& issuer, const TimedTransfer& transfer);
   void ended(const Processor& processor);
   /// After the last processor has ended.

@@ -58,7 +58,8 @@ public:
       blameSignals(waiter);
     else
       blameTurns(engine, mover);
-    adviseOnBuffers();
+    if (most < 1 - kNotable) // Else there is no idle time for a buffer to win back.
+      adviseOnBuffers();
     adviseOnNodes();
     return std::move(verdict);
   }

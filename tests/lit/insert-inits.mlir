@@ -5,11 +5,11 @@ ttl.buffer @wide : 2 of !ttl.slot<1x1xf32>
 
 // CHECK-LABEL: @what_a_loop_agrees_on_is_set_before_it
 // CHECK:       "compute_kernel_hw_startup"
-// CHECK-NEXT:  "copy_tile_init"
+// CHECK-NEXT:  "copy_init"
 // CHECK-NEXT:  ttkernel.copy_tile
 // CHECK-NEXT:  "reconfig_data_format_srca"
 // CHECK-NEXT:  scf.for
-// CHECK-NEXT:  "copy_tile_init"
+// CHECK-NEXT:  "copy_init"
 // CHECK-NEXT:  ttkernel.copy_tile
 // CHECK-NEXT:  "exp_tile_init"
 // CHECK-NEXT:  ttkernel.sfpu

@@ -8,7 +8,7 @@ ttl.buffer @y_dfb : 2 of !slot
 // CHECK:      void kernel_main() {
 // CHECK:        for (int32_t first = 0; first < 8; first += 4) {
 // CHECK-NEXT:     tile_regs_acquire();
-// CHECK-NEXT:     mul_tiles_init(x_dfb, x_dfb);
+// CHECK-NEXT:     mul_init(x_dfb, x_dfb);
 // CHECK-NEXT:     for (int32_t i = 0; i < 4; ++i) {
 // CHECK-NEXT:       mul_tiles(x_dfb, x_dfb, first + i, first + i, i);
 // CHECK:            copy_tile(x_dfb, first + i, i + 4);

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -93,7 +94,7 @@ def test_no_launch_beats_the_bandwidth_of_dram(chip):
     assert 0.25 * peak < 3 * 2**21 / report.seconds < peak
 
 
-def test_ctrl_c_ends_a_launch(device, monkeypatch):
+def test_ctrl_c_ends_a_launch(device, monkeypatch, request):
     monkeypatch.setenv("TILEWRIGHT_SPIN_LIMIT", str(10**15))
 
     @ttl.operation(grid=(1, 1))
@@ -108,6 +109,9 @@ def test_ctrl_c_ends_a_launch(device, monkeypatch):
 
     x = upload(integers((1, 1)), device)
     timer = threading.Timer(1.0, os.kill, (os.getpid(), signal.SIGINT))
+    # A shell starts its background jobs with the signal ignored.
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT)))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         endless(x)

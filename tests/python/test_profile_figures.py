@@ -185,13 +185,21 @@ def test_verdict_on_one_tile_at_a_time(device):
 
 
 def test_verdict_on_single_buffers_and_its_cure(device):
-    stream(device, turns=32, depth=1, work=ttl.math.exp)
+    stream(device, turns=32, width=8, depth=1)
     single = tilewright.last_run()
     assert "Give 'feed'" in single.verdict.advice[0]
-    stream(device, turns=32, depth=2, work=ttl.math.exp)
+    stream(device, turns=32, width=8, depth=2)
     double = tilewright.last_run()
     assert double.cycles < single.cycles
     assert not any("second block" in advice for advice in double.verdict.advice)
+
+
+def test_a_second_block_is_not_advised_where_it_would_win_nothing(device):
+    stream(device, turns=32, depth=1, work=ttl.math.exp)
+    single = tilewright.last_run()
+    stream(device, turns=32, depth=2, work=ttl.math.exp)
+    assert tilewright.last_run().cycles > 0.95 * single.cycles
+    assert not any("second block" in advice for advice in single.verdict.advice)
 
 
 @pytest.mark.parametrize(

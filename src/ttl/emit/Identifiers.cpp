@@ -42,7 +42,7 @@ bool isReserved(StringRef name) {
       isHelperName(name))
     return true;
   return name == "copy_tile" || name == "fill_tile" || name == "reduce_tile" ||
-         name == "transpose_wh_tile" ||
+         name == "transpose_tile" ||
          llvm::any_of(tileFunctions(), [&](const TileFunction& function) {
            return name == StringRef(function.call);
          });

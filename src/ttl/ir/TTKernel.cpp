@@ -87,12 +87,11 @@ Call SetupOp::getCall() {
 Call HelperOp::getCall() { return {.callee = getCallee().str(), .arguments = getInputs()}; }
 
 Setup CopyTileOp::getSetup() {
-  return {.init = Call{.callee = "copy_tile_init", .arguments = {getCb()}}, .srcA = getCb()};
+  return {.init = Call{.callee = "copy_init", .arguments = {getCb()}}, .srcA = getCb()};
 }
 
 Setup TransposeOp::getSetup() {
-  return {.init = Call{.callee = "transpose_wh_init_short", .arguments = {getCb()}},
-          .srcA = getCb()};
+  return {.init = Call{.callee = "transpose_init", .arguments = {getCb()}}, .srcA = getCb()};
 }
 
 Call BroadcastOp::getCall() {
@@ -100,11 +99,9 @@ Call BroadcastOp::getCall() {
 }
 
 Setup BroadcastOp::getSetup() {
-  return {.init = Call{"unary_bcast_init", "", broadcastType(getPart()), {getCb(), getOut()}},
+  return {.init = Call{"unary_bcast_init", "", broadcastType(getPart()), {getCb()}},
           .srcA = getCb(),
-          .srcB = getCb(),
-          .pack = getOut(),
-          .initSetsFormats = true};
+          .srcB = getCb()};
 }
 
 Call FpuBinaryOp::getCall() {
@@ -118,13 +115,9 @@ Call FpuBinaryOp::getCall() {
 
 Setup FpuBinaryOp::getSetup() {
   std::string callee = stringifyEnum(getKind()).str();
-  if (getPart() == Part::Whole)
-    callee += "_tiles_init";
-  else if (getPart() == Part::Element && getKind() != ttl::FpuKind::Add)
-    callee += "_tiles_bcast_scalar_init_short";
-  else
-    callee += concat("_bcast_", broadcastSuffix(getPart()), "_init_short");
-  return {.init = Call{.callee = callee, .arguments = {getA(), getB()}},
+  if (getPart() != Part::Whole)
+    callee += concat("_bcast_", broadcastSuffix(getPart()));
+  return {.init = Call{.callee = callee + "_init", .arguments = {getA(), getB()}},
           .srcA = getA(),
           .srcB = getB()};
 }

@@ -22,7 +22,6 @@ struct Setup {
   mlir::Value srcB;
   mlir::Value pack;
   std::optional<bool> packAccumulates;
-  bool initSetsFormats = false; ///< The init leaves the three formats set, wherever it stands.
 };
 
 } // namespace tw::ttkernel

@@ -125,12 +125,9 @@ defvar FromBuffer = (ins Kernel_Cb:$cb, I32:$index, I32:$dst);
 defvar FromBuffers = (ins Kernel_Cb:$a, Kernel_Cb:$b, I32:$i, I32:$j, I32:$dst);
 
 def Kernel_CopyTileOp : Kernel_CallOp<"copy_tile", FromBuffer, "tile_move_copy.h", Engine>;
-def Kernel_TransposeOp : Kernel_CallOp<"transpose_wh_tile", FromBuffer, "transpose_wh.h", Engine>;
+def Kernel_TransposeOp : Kernel_CallOp<"transpose_tile", FromBuffer, "transpose.h", Engine>;
 
-def Kernel_BroadcastOp : Kernel_ApiOp<"unary_bcast",
-    !con(FromBuffer, (ins Kernel_Cb:$out, Part:$part)), Engine> {
-  let summary = "`out`, the buffer that the section packs to, is an argument of the init alone";
-}
+def Kernel_BroadcastOp : Kernel_ApiOp<"unary_bcast", !con(FromBuffer, (ins Part:$part)), Engine>;
 
 def Kernel_FpuBinaryOp : Kernel_ApiOp<"fpu_binary",
     !con(FromBuffers, (ins FpuKind:$kind, Part:$part)), Engine> {

@@ -1,7 +1,7 @@
 // InsertInits: sets up the compute engines for each tile op, as seldom as possible.
 //
 //   for { copy_tile; exp_tile; pack_tile }   =>   compute_kernel_hw_startup
-//                                                 for { copy_tile_init; copy_tile;
+//                                                 for { copy_init; copy_tile;
 //                                                       exp_tile_init; exp_tile; pack_tile }
 //
 // The engines have five settings: the latest init, the formats of SrcA, SrcB and the packer, and
@@ -29,7 +29,6 @@ enum Setting : uint8_t { SrcA, SrcB, Pack, Accumulate, Init, SettingCount };
 struct Choice {
   k::Call call;
   std::optional<std::pair<DataFormat, bool>> format; ///< If set, buffers are interchangeable.
-  bool setsFormats = false;
 
   bool operator==(const Choice& other) const {
     return format ? format == other.format : call == other.call;
@@ -82,7 +81,7 @@ private:
     if (setup.packAccumulates)
       needs[Accumulate] = accumulation(*setup.packAccumulates);
     if (setup.init)
-      needs[Init] = Choice{.call = *setup.init, .setsFormats = setup.initSetsFormats};
+      needs[Init] = Choice{.call = *setup.init};
     return needs;
   }
 
@@ -125,18 +124,10 @@ private:
     k::SetupOp::create(builder, at, choice.call.callee, choice.call.templateArguments,
                        choice.call.arguments);
     state[setting] = choice;
-    if (choice.setsFormats) {
-      state[SrcA] = formatOf(SrcA, choice.call.arguments[0]);
-      state[SrcB] = formatOf(SrcB, choice.call.arguments[0]);
-      state[Pack] = formatOf(Pack, choice.call.arguments[1]);
-    }
   }
 
   void establishAll(const Settings& needs, Settings& state, Operation* before) {
     builder.setInsertionPoint(before);
-    const auto& init = needs[Init];
-    if (init && init->setsFormats)
-      establish(Init, *init, state, before->getLoc());
     for (uint8_t setting = 0; setting < SettingCount; ++setting)
       if (const auto& need = needs[setting])
         establish(Setting(setting), *need, state, before->getLoc());

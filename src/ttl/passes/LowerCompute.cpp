@@ -202,7 +202,7 @@ private:
           if (op.getPart() == Part::Whole)
             k::CopyTileOp::create(b, cb, index, dst);
           else
-            k::BroadcastOp::create(b, cb, index, dst, packTarget(*op->getBlock()), op.getPart());
+            k::BroadcastOp::create(b, cb, index, dst, op.getPart());
         })
         .Case([&](TileExtractOp op) {
           const Value index = b.add(indexIn(op.getSlot(), i), static_cast<int64_t>(op.getFirst()));

@@ -15,7 +15,7 @@ void kernel_main() {
   constexpr uint32_t cb_result = 2;
   compute_kernel_hw_startup(cb_a, cb_b, cb_result);
   if constexpr (!DST_ACCUM_MODE)
-    NAME(BINARY_OP, _tiles_init)(cb_a, cb_b);
+    NAME(BINARY_OP, _init)(cb_a, cb_b);
 
   const auto end = get_arg_val<uint32_t>(1);
   for (auto tile = get_arg_val<uint32_t>(0); tile < end; ++tile) {
@@ -25,10 +25,10 @@ void kernel_main() {
     tile_regs_acquire();
     if constexpr (DST_ACCUM_MODE) {
       reconfig_data_format_srca(cb_a);
-      copy_tile_init(cb_a);
+      copy_init(cb_a);
       copy_tile(cb_a, 0, 0);
       reconfig_data_format_srca(cb_b);
-      copy_tile_init(cb_b);
+      copy_init(cb_b);
       copy_tile(cb_b, 0, 1);
       NAME(BINARY_OP, _binary_tile_init)();
       NAME(BINARY_OP, _binary_tile)(0, 1, 0);
