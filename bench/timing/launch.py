@@ -77,7 +77,7 @@ def kernel(
     common: Sequence[int] = (),
     **defines: int | str,
 ) -> ttnn.KernelDescriptor:
-    """It runs on the cores that `arguments` lists. Its compile-time arguments are the accessor's."""
+    """It runs on the cores of `arguments`. Its compile-time arguments are the accessor's."""
     return ttnn.KernelDescriptor(
         kernel_source=str(Path(__file__).with_name("kernels") / f"{name}.cpp"),
         core_ranges=core_set(arguments),

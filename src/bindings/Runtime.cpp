@@ -120,6 +120,7 @@ void bindDevice(nb::module_& module) {
       .def_prop_ro("semaphores",
                    [](const Program& program) {
                      std::vector<uint32_t> initial;
+                     initial.reserve(program.semaphores.size());
                      for (const SemaphoreSpec& semaphore : program.semaphores)
                        initial.push_back(semaphore.initial);
                      return initial;

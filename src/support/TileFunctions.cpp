@@ -171,7 +171,7 @@ constexpr TileFunction cast(std::string_view name, Values from, Values to, WordF
 #define WITH_ZERO(name, op)                                                                        \
   internal(unary(#name, #name "_tile", kComparisons, 200, IS(a op 0))),                            \
       integer(#name "_int", #name "_tile_int32", kComparisons, #name "_tile_init", 200,            \
-              WORD(signedOf(a) op 0))
+              WORD((signedOf(a) op 0)))
 
 using enum TileFunction::Values;
 

@@ -24,7 +24,7 @@ uint32_t defaultThreads() {
   return std::min<uint32_t>(CPU_COUNT(&allowed), kMostUsefulThreads);
 }
 
-const Program& fitting(const Program& program, const Chip& chip) {
+const Program* fitting(const Program& program, const Chip& chip) {
   const Grid grid = program.grid;
   if (grid.x == 0 || grid.y == 0 || grid.x > chip.workers.x || grid.y > chip.workers.y)
     throw Error(
@@ -32,14 +32,14 @@ const Program& fitting(const Program& program, const Chip& chip) {
          .location = program.location,
          .message = concat("a grid of ", grid.x, " x ", grid.y, " does not fit the ",
                            chip.workers.x, " x ", chip.workers.y, " nodes of ", chip.name)});
-  return program;
+  return &program;
 }
 
 } // namespace
 
 Machine::Machine(Device& device, const Program& program, std::span<Buffer* const> tensors,
                  const LaunchOptions& options)
-    : chip(device.chip()), program(fitting(program, chip)), tensors(tensors), options(options),
+    : chip(device.chip()), program(*fitting(program, chip)), tensors(tensors), options(options),
       layout(chip, program, tensors, device.l1Tensors.allocator.lowest()),
       executor(*device.executor), noc(chip), device(device), coreOfWorker(chip.workers.size()),
       nodes(program.grid.size()) {

@@ -15,7 +15,7 @@ LINE = re.compile(r"0:\(x=(\d+),y=(\d+)\):(NC|BR|TR0|TR1|TR2): (.*)")
 
 @pytest.fixture
 def printed(monkeypatch, capsys):
-    """Switches node (0, 0) on. Returns what one processor, or all, have printed since last asked."""
+    """Switches node (0, 0) on. Returns what one processor, or all, have newly printed."""
     monkeypatch.setenv("TT_METAL_DPRINT_CORES", "0,0")
 
     def lines(processor=None):

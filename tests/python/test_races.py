@@ -22,8 +22,10 @@ const uint32_t side = noc_index, scratch = get_write_ptr(2) + 64 * side;
 for (uint32_t i = 1; i < get_arg_val<uint32_t>(0); i += 3) {
     const uint32_t a = get_arg_val<uint32_t>(i + 1), b = get_arg_val<uint32_t>(i + 2);
     switch (get_arg_val<uint32_t>(i)) {
-    case 0: noc_async_read(t0.get_noc_addr(a, 32 * b), scratch, 32); noc_async_read_barrier(); break;
-    case 1: noc_async_write(scratch, t0.get_noc_addr(a, 32 * b), 32); noc_async_write_barrier(); break;
+    case 0: noc_async_read(t0.get_noc_addr(a, 32 * b), scratch, 32);
+            noc_async_read_barrier(); break;
+    case 1: noc_async_write(scratch, t0.get_noc_addr(a, 32 * b), 32);
+            noc_async_write_barrier(); break;
     case 2: noc_semaphore_inc(get_noc_addr(worker_logical_col_to_virtual_col[a],
                 worker_logical_row_to_virtual_row[0], get_semaphore(b)), 1); break;
     case 3: noc_semaphore_wait_min((volatile uint32_t*)get_semaphore(a), b); break;

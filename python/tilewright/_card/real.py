@@ -56,7 +56,7 @@ def _equate(own: type[enum.Enum], real: type) -> None:
 def _translate(name: str, member: Any, own: type[_Member]) -> _Member:
     if member.name not in own.__members__:
         raise BadValueError.here(f"'{name}' has {member}, which is not supported")
-    _equate(own, type(member))
+    _equate(own, member.__class__)
     return own[member.name]
 
 

@@ -80,7 +80,7 @@ def _text_of(value: Any, convert: Any = str) -> _Text:
 def _formatted(evaluate: Evaluator, node: ast.FormattedValue) -> _Text:
     value = evaluate(node.value)
     specification = evaluate(node.format_spec) if node.format_spec else ""
-    convert = {-1: format, ord("s"): str, ord("r"): repr, ord("a"): ascii}[node.conversion]
+    convert: Any = {-1: format, ord("s"): str, ord("r"): repr, ord("a"): ascii}[node.conversion]
     if not specification:
         return _text_of(value, convert)
     if isinstance(value, Scalar | Element):

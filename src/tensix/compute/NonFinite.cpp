@@ -154,11 +154,12 @@ private:
     if (command.kind == Kind::Pack)
       return concat("a pack to ", info(command.formatA).name);
     const bool isSfpu = command.kind == Kind::Sfpu;
-    const std::string name(isSfpu ? tileFunctions()[command.function].name
-                                  : kOps[static_cast<size_t>(command.op)]);
+    std::string name(isSfpu ? tileFunctions()[command.function].name
+                            : kOps[static_cast<size_t>(command.op)]);
     if (isSfpu ? used.empty() : command.op < FpuOp::Add || command.op >= FpuOp::Matmul)
       return name;
     std::vector<std::string> values;
+    values.reserve(used.size());
     for (const Use& each : used)
       values.push_back(digitsOf(each.value));
     return concat(name, '(', joined(values, ", "), ')');

@@ -118,6 +118,7 @@ struct PrintEnd {
 };
 } // namespace tw
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `<< x` must bind to its end.
 #define DPRINT !::tw::PrintScope() ? void() : ::tw::PrintEnd() & ::DebugPrinter()
 #define DEVICE_PRINT DPRINT
 

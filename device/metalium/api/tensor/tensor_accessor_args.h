@@ -33,9 +33,7 @@ class TensorAccessorArgs {
 
   template <Field Which>
   ALWI constexpr uint32_t words() const {
-    if constexpr (Which == PageSize)
-      return 1;
-    else if constexpr (!is_sharded)
+    if constexpr (Which != PageSize && !is_sharded)
       return 0;
     else if constexpr (Which == TensorShape || Which == ShardShape)
       return get_rank();

@@ -46,7 +46,7 @@ ALWI uint64_t get_noc_multicast_addr(uint32_t x_start, uint32_t y_start, uint32_
 
 template <bool Dram>
 ALWI uint64_t get_noc_addr_from_bank_id(uint32_t bank, uint32_t address, uint8_t noc = noc_index) {
-  ASSERT(bank < (Dram ? NUM_DRAM_BANKS : NUM_L1_BANKS));
+  ASSERT(bank < (Dram ? NUM_DRAM_BANKS : NUM_L1_BANKS)); // NOLINT(bugprone-chained-comparison)
   return tw::host::pageAddress(Dram, address, 0, bank);
 }
 
