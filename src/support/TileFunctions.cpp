@@ -168,10 +168,12 @@ constexpr TileFunction cast(std::string_view name, Values from, Values to, WordF
   [](double a, double b, double c, double p, double q, double r) -> double { return expression; }
 #define WORD(expression)                                                                           \
   [](uint32_t a, uint32_t b, uint32_t c, uint32_t p, uint32_t q) -> uint32_t { return expression; }
+// NOLINTBEGIN(bugprone-macro-parentheses): `op` is an operator.
 #define WITH_ZERO(name, op)                                                                        \
   internal(unary(#name, #name "_tile", kComparisons, 200, IS(a op 0))),                            \
       integer(#name "_int", #name "_tile_int32", kComparisons, #name "_tile_init", 200,            \
-              WORD((signedOf(a) op 0)))
+              WORD(signedOf(a) op 0))
+// NOLINTEND(bugprone-macro-parentheses)
 
 using enum TileFunction::Values;
 
