@@ -1,0 +1,16 @@
+// Assembly text to an object. The language is described in docs/tpc-assembly.md.
+#pragma once
+
+#include "tpc/isa/Object.h"
+
+namespace tw::tpc {
+
+/// `path` names the source in errors and in the line table. Throws an `Error` with line and
+/// column; if there are several, the others are its notes.
+Object assemble(Arch arch, std::string_view source, const std::string& path);
+
+/// One instruction with no label in it, such as "add.f32 V0, V1, S2, !SP3". Without a slot it takes
+/// the first of SPU, VPU, LOAD and STORE that has the form. Throws `Error`.
+Instruction parseInstruction(Arch arch, std::string_view text, std::optional<Slot> slot = {});
+
+} // namespace tw::tpc

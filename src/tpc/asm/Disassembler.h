@@ -1,0 +1,20 @@
+// An object to text that the assembler takes back: the output of tpc-objdump and of tpc-clang -S.
+#pragma once
+
+#include "tpc/isa/Object.h"
+
+namespace tw::tpc {
+
+struct ListingOptions {
+  bool addresses = false;
+  bool rawBytes = false;
+  bool encodingInfo = false; ///< Every field of each bundle, in a comment.
+  /// `.file`, `.loc` and `.param` directives, so that an object assembled from the listing still
+  /// names its C source and knows its parameters.
+  bool sourceDirectives = false;
+};
+
+/// The code, then the metadata block. Bytes that are no bundle are listed as data.
+std::string disassemble(Arch arch, const Object& object, const ListingOptions& options = {});
+
+} // namespace tw::tpc

@@ -1,0 +1,85 @@
+// A kernel as it is stored: the vendor's ELF layout, and one optional section of our own with the
+// kernel's parameters and source lines. Reading it needs neither LLVM nor Clang.
+#pragma once
+
+#include "support/Diagnostic.h"
+#include "tpc/isa/Instruction.h"
+
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace tw::tpc {
+
+/// The fields of `.tpc_metadata`, under the vendor's names.
+struct Metadata {
+  uint32_t version = 12;
+  uint32_t specialFunctionUsed = 0; ///< A LOOKUP, which leaves 16 KB of vector local memory.
+  uint32_t printfUsed = 0;
+  uint32_t lockUnLock = 0;
+  uint32_t mmioUsed = 0;
+  uint32_t march = 0;     ///< See `marchCode`.
+  uint32_t paramsNum = 0; ///< Scalar parameters.
+  uint32_t printfTensorID = 0;
+  uint32_t numberOfThreads = 1;
+  uint32_t directMMIOAccess = 0;
+  uint32_t dnorm = 0;
+  uint32_t scalarLd = 0; ///< A bit for each tensor that a scalar LD_G reads.
+  uint32_t rmwStore = 0; ///< A bit for each tensor that gets a read-modify-write store.
+
+  bool operator==(const Metadata&) const = default;
+};
+
+constexpr uint32_t marchCode(Arch arch) { return arch == Arch::Gaudi2 ? 4 : uint32_t(arch) + 1; }
+
+/// Where the instruction in one slot came from.
+struct LineEntry {
+  uint32_t bundle = 0;
+  Slot slot = Slot::Load;
+  uint32_t file = 0; ///< An index into `Object::files`.
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
+struct Parameter {
+  std::string name;
+  Type type = Type::None; ///< None for a tensor.
+};
+
+struct Symbol {
+  std::string name;
+  uint32_t address = 0; ///< In bytes.
+  bool isGlobal = false;
+};
+
+struct Object {
+  std::string name;          ///< The kernel's, as `.KernelInfo` has it: its source file's stem.
+  std::vector<uint8_t> text; ///< Whole bundles.
+  std::optional<Metadata> metadata; ///< Absent from a raw binary that was wrapped by objcopy.
+  std::vector<Symbol> symbols;
+  std::string commandLine; ///< `.tpc_compiler`.
+
+  std::optional<std::vector<Parameter>> parameters; ///< In `main`'s order, if they are known.
+  std::vector<std::string> files;
+  std::vector<LineEntry> lines; ///< Ordered by bundle, then slot; empty slots have no entry.
+
+  size_t bundleCount() const;
+  /// The generation that the metadata names, if any. Throws for one that we do not support.
+  std::optional<Arch> arch() const;
+  /// Unknown if the table has no entry.
+  SourceLocation locate(uint32_t bundle, Slot slot) const;
+};
+
+/// The same object gives the same bytes.
+std::string writeObject(const Object& object);
+
+/// Takes any bytes: what is truncated or foreign throws an `Error` that names `path` and the cause.
+Object readObject(std::string_view bytes, const std::string& path);
+Object loadObject(const std::string& path);
+
+/// The whole file, or standard input for "-". Throws an `Error` with the system's reason.
+std::string readFile(const std::string& path);
+/// Leaves either all of `contents` or what was there before; standard output for "-".
+void writeFile(const std::string& path, std::string_view contents);
+
+} // namespace tw::tpc
