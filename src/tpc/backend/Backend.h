@@ -1,0 +1,35 @@
+// The back end's one entry point: machine IR in, an object out. docs/tpc-backend.md has the steps.
+#pragma once
+
+#include "tpc/backend/Mir.h"
+#include "tpc/isa/Object.h"
+
+namespace tw::tpc {
+
+struct BackendOptions {
+  unsigned level = 2; ///< -O0, -O1 or -O2.
+  /// -vlm, in bytes. By default 80 KB, or 16 KB if the kernel has a LOOKUP.
+  std::optional<uint32_t> vectorLocalBytes;
+  uint32_t scalarLocalBytes = 1024; ///< -slm.
+  /// -spill-vlm, in bytes: how much of the vector local memory spills may take.
+  std::optional<uint32_t> vectorSpillBytes;
+  bool allLoopsTaken = false;        ///< -all-loops-taken.
+  bool ignoreMemoryOverflow = false; ///< -mllvm -ignore-mem-overflow=1.
+  /// -mllvm -tpc-default-latency=N: the latency of a dependence that the table does not list.
+  std::optional<unsigned> defaultLatency;
+};
+
+struct GeneratedCode {
+  /// With text, symbols, line table and the metadata that follows from the instructions. The name,
+  /// the parameters, `paramsNum`, `printfUsed` and `printfTensorID` are the caller's to fill in.
+  Object object;
+  std::vector<Note> remarks; ///< One for each loop, in the order of the code.
+  std::string usage;         ///< What -reg-mem-count prints.
+  /// The first LOOKUP, if there is one: it shrinks the vector local memory.
+  std::optional<SourceLocation> lookup;
+};
+
+/// Throws `Error`, with a place, if the kernel does not fit the machine.
+GeneratedCode generate(mir::Function function, const BackendOptions& options);
+
+} // namespace tw::tpc

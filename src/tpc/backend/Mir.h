@@ -1,0 +1,205 @@
+// The machine IR: a control-flow graph in SSA form, whose instructions are the ISA's own with
+// values in place of register numbers. The front end builds a Function and hands it to
+// `generate` (Backend.h).
+//
+// A value is always one register. A tuple is several values, which the allocator makes
+// neighbours, and what a destination keeps of its old contents is one more input, the income.
+// The back end adds whatever copies that takes, and picks the slot of each instruction.
+#pragma once
+
+#include "support/Diagnostic.h"
+#include "tpc/isa/Instruction.h"
+
+#include <optional>
+#include <vector>
+
+namespace tw::tpc::mir {
+
+/// Numbered across all register files. As a predicate, `kNoValue` is SP0: always true.
+using Value = uint32_t;
+inline constexpr Value kNoValue = 0;
+using BlockId = uint32_t;
+inline constexpr BlockId kNoBlock = ~0U;
+/// An index into `Function::places`; 0 is unknown.
+using Place = uint32_t;
+
+/// A scalar as the sum of a value, which may be `kNoValue`, and a constant.
+struct Affine {
+  Value base = kNoValue;
+  int32_t offset = 0;
+  auto operator<=>(const Affine&) const = default;
+};
+
+inline constexpr int32_t kAnyObject = -1;
+
+/// What an access to memory touches, as far as it is known. The op says which memory.
+struct Access {
+  /// For local memory, a number for each variable; the front end sets it. For a tensor, its
+  /// number, which the back end finds by itself.
+  int32_t object = kAnyObject;
+  uint8_t elementBytes = 1; ///< Of a vector access to a tensor; a lower bound will do.
+  bool isVolatile = false;  ///< Keeps its order with every other access, and is never dropped.
+  /// The coordinates, or in [0] the local address. Set by the back end.
+  std::optional<std::array<Affine, kDims>> at;
+};
+
+struct Instr : Instruction {
+  // Each register operand holds a value. A tuple destination defines `dest.count` consecutive
+  // values. S27 to S31 as operands of a tensor access are ordinary values too.
+
+  /// What each register of the destination holds beforehand: the accumulator of a MAC or a UDIV
+  /// step, and what stays under a false predicate or a mask. `kNoValue` if it does not matter.
+  std::array<Value, 4> income{};
+  Value secondOfA = kNoValue; ///< Where `a.count` is 2.
+  Access access;
+  Place place = 0;
+
+  // The back end's own.
+  int32_t cycle = -1; ///< In a pipelined loop, the bundle that the schedule gave it.
+  int32_t stride = 0; ///< See `advances`.
+  /// Starts an iteration's updates of an index register, which together add `stride` to the
+  /// dimensions of this instruction and leave the others as they need them.
+  bool advances = false;
+
+  Value result(unsigned member = 0) const { return dest.value + member; }
+  /// How many values it defines.
+  unsigned results() const { return fileSize(dest.kind) != 0 ? dest.count : 0; }
+
+  /// Calls `visit(Value&)` for each value that is read, but not for incomes.
+  template <class Self, class Visit>
+  static void forEachSource(Self& instr, Visit&& visit) {
+    for (auto* operand : {&instr.a, &instr.b, &instr.c, &instr.d, &instr.e, &instr.predicate})
+      if (fileSize(operand->kind) != 0 && operand->value != kNoValue)
+        visit(operand->value);
+    if (instr.secondOfA != kNoValue)
+      visit(instr.secondOfA);
+  }
+  /// Sources, then incomes.
+  template <class Self, class Visit>
+  static void forEachUse(Self& instr, Visit&& visit) {
+    forEachSource(instr, visit);
+    for (auto& value : instr.income)
+      if (value != kNoValue)
+        visit(value);
+  }
+};
+
+struct Phi {
+  struct Input {
+    BlockId from;
+    Value value;
+  };
+  Value result = kNoValue;
+  std::vector<Input> inputs; ///< One for each predecessor.
+};
+
+/// How a block ends.
+struct Exit {
+  enum class Kind : uint8_t {
+    Halt,
+    Jump,   ///< To `target`.
+    Branch, ///< To `target` if `condition` is true, else to `other`.
+    // The back end's own.
+    LoopStart, ///< The LOOP instruction; `target` ends in the LoopTest.
+    LoopTest,  ///< Ends a block of phis alone: into the body at `target`, or out to `other`.
+  };
+  Kind kind = Kind::Halt;
+  BlockId target = kNoBlock, other = kNoBlock;
+  Value condition = kNoValue; ///< In an SP register.
+  Place place = 0;
+
+  // Of a hardware loop. The LoopTest has no `start`, and defines `counter`.
+  Operand start, bound, step;
+  Compare compare = Compare::Less;
+  Value counter = kNoValue;
+
+  static Exit jump(BlockId target, Place place = 0) {
+    return {.kind = Kind::Jump, .target = target, .place = place};
+  }
+  static Exit branch(Value condition, BlockId ifTrue, BlockId ifFalse, Place place = 0) {
+    return {Kind::Branch, ifTrue, ifFalse, condition, place};
+  }
+};
+
+/// What the source says about a loop. Results never depend on its promises being kept.
+struct LoopHints {
+  Place place = 0;        ///< Of the `for`, `while` or `do`.
+  uint32_t unroll = 0;    ///< `loop_unroll(n)`.
+  bool pipelined = false; ///< `pipelined` or `loop_pipeline`.
+  bool taken = false;     ///< `taken` or `loop_taken`.
+};
+
+struct Block {
+  std::vector<Phi> phis;
+  std::vector<Instr> instrs;
+  Exit exit;
+  LoopHints hints; ///< On the header of a loop.
+
+  // The back end's own.
+  int32_t report = -1; ///< On a loop's header: which remark is its own.
+  uint32_t length = 0; ///< Of a pipelined loop's body, in bundles; else 0.
+};
+
+struct ValueInfo {
+  Kind file = Kind::None;
+  bool isUndefined = false;
+  /// The register that it must be in, if any. The back end's own.
+  int8_t fixed = -1;
+};
+
+struct Function {
+  /// A register whose contents at entry are a value.
+  struct Input {
+    Value value;
+    uint32_t number;
+  };
+
+  Arch arch = Arch::Goya;
+  std::vector<Block> blocks; ///< The first is the entry. Any shape of graph will do.
+  std::vector<ValueInfo> values{1};
+  std::vector<Input> inputs;
+  std::vector<SourceLocation> places{1};
+  Place place = 0; ///< Of the entry function.
+  /// The source's own variables, from address 0. Spills go after them.
+  uint32_t scalarLocalBytes = 0, vectorLocalBytes = 0;
+
+  /// The first of `count` new consecutive values.
+  Value newValue(Kind file, unsigned count = 1) {
+    values.insert(values.end(), count, ValueInfo{file});
+    return static_cast<Value>(values.size() - count);
+  }
+  /// A value whose contents do not matter. Nothing defines it.
+  Value undefined(Kind file) {
+    values.push_back({file, true});
+    return static_cast<Value>(values.size() - 1);
+  }
+  /// A scalar argument, I0 or I1.
+  Value input(Kind file, uint32_t number) {
+    for (const Input& known : inputs)
+      if (known.number == number && values[known.value].file == file)
+        return known.value;
+    inputs.push_back({newValue(file), number});
+    return inputs.back().value;
+  }
+  BlockId newBlock() {
+    blocks.emplace_back();
+    return static_cast<BlockId>(blocks.size() - 1);
+  }
+  Place newPlace(SourceLocation location) {
+    places.push_back(std::move(location));
+    return static_cast<Place>(places.size() - 1);
+  }
+
+  Kind file(Value value) const { return values[value].file; }
+  Operand operand(Value value) const { return Operand::reg(file(value), value); }
+
+  /// `to = from`, in any file, AD too. With a predicate and an income it is a select.
+  Instr copy(Value to, Value from, Place where = 0) const;
+  /// Sets `to` to a constant: each 32 bits of a V or VP, each dimension of an I, an SP to bit 0.
+  Instr constant(Value to, uint32_t bits, Place where = 0) const;
+};
+
+/// For people who work on the compiler.
+std::string toText(const Function& function);
+
+} // namespace tw::tpc::mir
