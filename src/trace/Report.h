@@ -4,6 +4,8 @@
 #include "trace/Timeline.h"
 #include "trace/Totals.h"
 
+#include <memory>
+
 namespace tw::trace {
 
 /// False in a build with TTLANG_ENABLE_PERF_TRACE=OFF. Its reports have no threads, tracks or
@@ -14,6 +16,8 @@ struct Tensor {
   std::string name;
   uint32_t pageBytes = 0;
 };
+
+struct Bundles;
 
 struct Report {
   std::string name;
@@ -37,6 +41,7 @@ struct Report {
   std::vector<Link> links;
   std::vector<Bank> banks;
   std::vector<Place> l1Targets; ///< The nodes whose L1 a transfer has read or written.
+  std::shared_ptr<const Bundles> bundles; ///< Only of a VLIW kernel; see Bundles.h.
 
   bool hasTimelines = false;
   std::vector<Timeline> timelines; ///< By track.
