@@ -7,6 +7,17 @@ from pathlib import Path
 from tilewright import _runtime
 
 
+def _hand_over(name: str) -> None:
+    os.execv(Path(_runtime.__file__).parent / "bin" / name, [name, *sys.argv[1:]])
+
+
 def ttlang_opt() -> None:
-    program = Path(_runtime.__file__).parent / "bin" / "ttlang-opt"
-    os.execv(program, ["ttlang-opt", *sys.argv[1:]])
+    _hand_over("ttlang-opt")
+
+
+def tpc_clang() -> None:
+    _hand_over("tpc-clang")
+
+
+def tpc_objdump() -> None:
+    _hand_over("tpc-objdump")

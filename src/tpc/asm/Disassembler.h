@@ -17,4 +17,11 @@ struct ListingOptions {
 /// The code, then the metadata block. Bytes that are no bundle are listed as data.
 std::string disassemble(Arch arch, const Object& object, const ListingOptions& options = {});
 
+/// The parts of the above.
+std::string listCode(Arch arch, const Object& object, const ListingOptions& options);
+std::string listMetadata(const Metadata& metadata);
+
+/// Only the comments of `encodingInfo`, one to a line.
+std::string listEncodings(Arch arch, const Object& object);
+
 } // namespace tw::tpc

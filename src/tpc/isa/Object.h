@@ -3,6 +3,7 @@
 #pragma once
 
 #include "support/Diagnostic.h"
+#include "tpc/isa/Elf.h"
 #include "tpc/isa/Instruction.h"
 
 #include <optional>
@@ -30,7 +31,18 @@ struct Metadata {
   bool operator==(const Metadata&) const = default;
 };
 
+struct MetadataField {
+  std::string_view name;
+  uint32_t Metadata::* member;
+  uint8_t offset, bytes;
+  uint8_t since; ///< The first version that has it.
+  uint32_t least, most;
+  bool isMask = false; ///< Written one tensor at a time: `scalarLd[3]: DB 1`.
+};
+std::span<const MetadataField> metadataFields();
+
 constexpr uint32_t marchCode(Arch arch) { return arch == Arch::Gaudi2 ? 4 : uint32_t(arch) + 1; }
+std::string marchName(uint32_t code);
 
 /// Where the instruction in one slot came from.
 struct LineEntry {
@@ -46,18 +58,14 @@ struct Parameter {
   Type type = Type::None; ///< None for a tensor.
 };
 
-struct Symbol {
-  std::string name;
-  uint32_t address = 0; ///< In bytes.
-  bool isGlobal = false;
-};
-
 struct Object {
   std::string name;          ///< The kernel's, as `.KernelInfo` has it: its source file's stem.
   std::vector<uint8_t> text; ///< Whole bundles.
   std::optional<Metadata> metadata; ///< Absent from a raw binary that was wrapped by objcopy.
-  std::vector<Symbol> symbols;
-  std::string commandLine; ///< `.tpc_compiler`.
+  std::vector<Symbol> symbols;      ///< Labels in `text`.
+  std::string commandLine;          ///< `.tpc_compiler`.
+  std::string indexMap;             ///< `.IndexMap`, which only the vendor's graph compiler reads.
+  bool hasDefaultMetadata = false;  ///< Assembled from a source with no metadata block.
 
   std::optional<std::vector<Parameter>> parameters; ///< In `main`'s order, if they are known.
   std::vector<std::string> files;

@@ -17,7 +17,7 @@ enum class Producer : uint8_t {
   Stage1,       ///< Quick index arithmetic.
   Stage2,       ///< Computed predicates.
   Stage3,       ///< Most results.
-  Stage4,       ///< Moves inside a dual group, lookups, loaded predicates.
+  Stage4,       ///< Moves inside a dual group, and loaded predicates.
   Stage5,       ///< Float arithmetic, MOV_DUAL_GROUP, MSAC.
   Stage6,       ///< GEN_ADDR, UDIV steps.
   FloatMac,     ///< Stage 5, but Gaudi forwards it to the accumulator of a MAC,
@@ -92,7 +92,8 @@ const char* slotClash(Arch arch, const Instruction& x, const Instruction& y, Str
 
 /// The rule that forbids `second` at exactly this distance after `first`; null if none does.
 /// These are the rules that do not depend on registers: tensor accesses, lookups, UDIV steps, the
-/// LFSR, MMIO stores, and what follows a jump.
+/// LFSR, MMIO stores, and what follows a jump. Those of a jump concern the bundles below it, not
+/// those at its target.
 const char* distanceRule(Arch arch, const Instruction& first, const Instruction& second,
                          unsigned distance, Strictness strictness);
 inline constexpr unsigned kMaxRuleDistance = 6;

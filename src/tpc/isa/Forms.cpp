@@ -1,0 +1,171 @@
+// Finding an instruction's row in the table, and saying why it has none.
+#include "support/Diagnostic.h"
+#include "support/Text.h"
+#include "tpc/isa/Layout.h"
+
+#include <algorithm>
+
+namespace tw::tpc {
+namespace {
+
+using Coding = OperandForm::Coding;
+
+bool hasSwitches(Arch arch, const Form& form, const Instruction& instruction) {
+  auto unexplained = instruction.switches;
+  for (const SwitchForm& option : form.switches) {
+    if (!option.appliesTo(arch, instruction.type))
+      continue;
+    const uint8_t value = option.valueIn(instruction);
+    if (option.choices.empty() ? value > option.limit : !option.choiceFor(value))
+      return false;
+    unexplained[static_cast<size_t>(option.which)] &= ~(value << option.part);
+  }
+  return unexplained == decltype(unexplained){};
+}
+
+bool hasOperands(const Form& form, const Instruction& instruction, bool anyDestCount) {
+  Set<Role> roles;
+  for (const OperandForm& expected : form.operands) {
+    const Operand& operand = instruction[expected.role];
+    roles = roles | Set{expected.role};
+    if (!operand.present() && !expected.option.empty())
+      continue;
+    if (!expected.kinds.has(operand.kind))
+      return false;
+    if (operand.count != expected.count && !(anyDestCount && expected.role == Role::Dest))
+      return false;
+  }
+  for (const Role role : {Role::Dest, Role::A, Role::B, Role::C, Role::D, Role::E})
+    if (!roles.has(role) && instruction[role].present())
+      return false;
+  return form.predicates.has(instruction.predicate.kind) ||
+         (instruction.predicate.kind == Kind::SP && !instruction.isPredicated());
+}
+
+const Form* search(Arch arch, const Instruction& instruction, bool anyDestCount) {
+  for (const Form& form : formsOf(instruction.op))
+    if (form.slot == instruction.slot &&
+        form.on(arch).types.has(form.ignoresType ? Type::None : instruction.type) &&
+        hasOperands(form, instruction, anyDestCount) && hasSwitches(arch, form, instruction))
+      return &form;
+  return nullptr;
+}
+
+std::string whyNoRegister(const Operand& operand) {
+  if (operand.kind == Kind::VSpecial || operand.kind == Kind::SSpecial) {
+    const uint32_t last = operand.kind == Kind::VSpecial ? kLaneId8 : kLfsrNoChange;
+    return operand.value >= kLfsr && operand.value <= last
+               ? ""
+               : concat("there is no special register ", operand.value);
+  }
+  const unsigned size = fileSize(operand.kind);
+  if (operand.value < size)
+    return {};
+  return concat("there is no register ", toText(operand), "; the last is ",
+                toText(Operand::reg(operand.kind, size - operand.count, operand.count)));
+}
+
+/// B and D of a select share the one path on which a scalar reaches the vector pipe, and IMM.
+std::string whyNotBoth(const Instruction& instruction) {
+  const Operand &b = instruction.b, &d = instruction.d;
+  const auto isScalar = [](const Operand& operand) {
+    return operand.kind == Kind::S || operand.kind == Kind::SSpecial;
+  };
+  if (instruction.slot != Slot::Vpu || b == d)
+    return {};
+  if (b.isImm() && d.isImm())
+    return concat("a bundle holds one immediate, and this needs both ", toText(b), " and ",
+                  toText(d));
+  if (isScalar(b) && isScalar(d))
+    return concat("one scalar reaches the vector pipe per bundle, and this needs both ", toText(b),
+                  " and ", toText(d));
+  return {};
+}
+
+std::string whyBadLoop(const Instruction& loop) {
+  const auto distance = static_cast<int32_t>(loop.d.value);
+  if (distance < int32_t{kBundleBytes})
+    return "a loop's label must come after the LOOP";
+  if (loop.d.value > kMaxLoopBytes)
+    return concat("a loop spans at most ", kMaxLoopBytes / kBundleBytes, " bundles, and this one ",
+                  loop.d.value / kBundleBytes);
+  return {};
+}
+
+} // namespace
+
+uint8_t SwitchForm::valueIn(const Instruction& instruction) const {
+  const bool inParts = which == Switch::Sources || which == Switch::WriteEnables;
+  return inParts ? (instruction.get(which) >> part) & limit : instruction.get(which);
+}
+
+const Choice* SwitchForm::choiceFor(uint8_t value) const {
+  const auto found = std::ranges::find(choices, value, &Choice::value);
+  return found == choices.end() ? nullptr : &*found;
+}
+
+const Form* findForm(Arch arch, const Instruction& instruction) {
+  return search(arch, instruction, false);
+}
+
+const Form& formOf(Arch arch, const Instruction& instruction) {
+  if (const Form* form = findForm(arch, instruction))
+    return *form;
+  throw Error(ErrorKind::Value, whyInvalid(arch, instruction));
+}
+
+bool exists(Arch arch, const Instruction& instruction) {
+  return findForm(arch, instruction) != nullptr;
+}
+
+uint8_t destCount(const Instruction& instruction) {
+  for (const Arch arch : {Arch::Gaudi, Arch::Goya})
+    if (const Form* form = search(arch, instruction, true))
+      return instruction.dest.present() ? form->operands.front().count : 1;
+  return 1;
+}
+
+std::optional<uint32_t> sharedImmediate(const Instruction& instruction) {
+  for (const Arch arch : {Arch::Gaudi, Arch::Goya})
+    if (const Form* form = findForm(arch, instruction); form && form->op != Op::Loop) {
+      const Fields fields = fieldsOf(arch, *form, instruction);
+      return fields.used.has(Field::Imm) ? std::optional(fields[Field::Imm]) : std::nullopt;
+    }
+  return {};
+}
+
+std::string whyOutOfRange(const OperandForm& form, const Operand& operand) {
+  if (form.coding == Coding::Implied)
+    return operand.value == form.fixed
+               ? ""
+               : concat("this operand can only be S", int{form.fixed}, ", not ", toText(operand));
+  if (operand.isImm()) {
+    const uint64_t limit = (uint64_t{1} << form.bits.width) - 1;
+    return form.coding == Coding::Code || operand.value <= limit
+               ? ""
+               : concat(toText(operand), " does not fit: this operand runs from 0 to ", limit);
+  }
+  if (std::string why = whyNoRegister(operand); !why.empty())
+    return why;
+  if (operand.value % operand.count != 0 && !form.anyFirst)
+    return concat("this operand is ", int{operand.count},
+                  " registers, so its number must be a multiple of ", int{operand.count}, ", not ",
+                  operand.value);
+  return {};
+}
+
+std::string whyInvalid(Arch arch, const Instruction& instruction) {
+  const Form* form = findForm(arch, instruction);
+  if (!form)
+    return concat(name(arch), " has no '", toText(arch, instruction), "' in its ",
+                  name(instruction.slot), " slot");
+  for (const OperandForm& operand : form->operands)
+    if (instruction[operand.role].present())
+      if (std::string why = whyOutOfRange(operand, instruction[operand.role]); !why.empty())
+        return why;
+  if (std::string why = whyNoRegister(instruction.predicate); !why.empty())
+    return why;
+  return instruction.op == Op::Loop ? whyBadLoop(instruction) : whyNotBoth(instruction);
+}
+
+} // namespace tw::tpc

@@ -1,0 +1,206 @@
+// The sections of a kernel's object.
+//
+// Ours is `.tilewright`, a run of little-endian 32-bit words; a string is its length and its bytes:
+//
+//   version (1); flags (1: the parameters are known, 2: the metadata is the default)
+//   the number of parameters, and each one's type and name
+//   the number of files, and each one's path
+//   the number of line entries, and each one's bundle, slot, file, line and column
+#include "tpc/isa/Object.h"
+
+#include "support/Text.h"
+#include "tpc/isa/Encoding.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tw::tpc {
+namespace {
+
+constexpr size_t kMetadataBytes = 262;
+constexpr uint32_t kOwnVersion = 1, kKnowsParameters = 1, kDefaultMetadata = 2;
+constexpr std::string_view kNameBegin = "KERNELINFOBEGIN KernelName:[";
+constexpr std::string_view kNameEnd = "] #KERNELINFOEND";
+
+constexpr std::array<MetadataField, 13> kMetadataFields{{
+    {"version", &Metadata::version, 0, 4, 0, 0, Metadata{}.version},
+    {"specialFunctionUsed", &Metadata::specialFunctionUsed, 4, 1, 3, 0, 1},
+    {"printfUsed", &Metadata::printfUsed, 5, 1, 3, 0, 1},
+    {"lockUnLock", &Metadata::lockUnLock, 6, 1, 3, 0, 1},
+    {"mmioUsed", &Metadata::mmioUsed, 7, 1, 6, 0, 1},
+    {"march", &Metadata::march, 8, 2, 5, 1, 6},
+    {"paramsNum", &Metadata::paramsNum, 12, 1, 8, 0, 255},
+    {"printfTensorID", &Metadata::printfTensorID, 13, 1, 9, 0, 16},
+    {"numberOfThreads", &Metadata::numberOfThreads, 14, 1, 10, 1, 4},
+    {"directMMIOAccess", &Metadata::directMMIOAccess, 15, 1, 11, 0, 1},
+    {"dnorm", &Metadata::dnorm, 16, 1, 12, 0, 1},
+    {"scalarLd", &Metadata::scalarLd, 26, 2, 3, 0, 1, true},
+    {"rmwStore", &Metadata::rmwStore, 28, 2, 4, 0, 1, true},
+}};
+
+auto placeOf(const LineEntry& entry) { return std::pair(entry.bundle, entry.slot); }
+
+std::string writeMetadata(const Metadata& metadata) {
+  std::string bytes(kMetadataBytes, '\0');
+  for (const MetadataField& field : kMetadataFields)
+    if (metadata.version >= field.since)
+      std::memcpy(&bytes[field.offset], &(metadata.*field.member), field.bytes);
+  return bytes;
+}
+
+Metadata readMetadata(std::string_view bytes, const std::string& path) {
+  if (bytes.size() != kMetadataBytes)
+    throw Error(ErrorKind::Value, concat('\'', path, "' is damaged: its metadata has ",
+                                         counted(bytes.size(), "byte"), ", not ", kMetadataBytes));
+  Metadata metadata;
+  for (const MetadataField& field : kMetadataFields) {
+    metadata.*field.member = 0;
+    std::memcpy(&(metadata.*field.member), &bytes[field.offset], field.bytes);
+  }
+  return metadata;
+}
+
+std::string writeOwnSection(const Object& object) {
+  std::string bytes;
+  const auto word = [&](size_t value) {
+    const auto low = static_cast<uint32_t>(value);
+    bytes.append(reinterpret_cast<const char*>(&low), sizeof low);
+  };
+  const auto string = [&](const std::string& text) {
+    word(text.size());
+    bytes += text;
+  };
+  word(kOwnVersion);
+  word((object.parameters ? kKnowsParameters : 0) |
+       (object.hasDefaultMetadata ? kDefaultMetadata : 0));
+  const std::vector<Parameter> parameters = object.parameters.value_or(std::vector<Parameter>{});
+  word(parameters.size());
+  for (const Parameter& parameter : parameters) {
+    word(static_cast<size_t>(parameter.type));
+    string(parameter.name);
+  }
+  word(object.files.size());
+  std::ranges::for_each(object.files, string);
+  word(object.lines.size());
+  for (const LineEntry& entry : object.lines)
+    for (const uint32_t value :
+         {entry.bundle, static_cast<uint32_t>(entry.slot), entry.file, entry.line, entry.column})
+      word(value);
+  return bytes;
+}
+
+void readOwnSection(std::string_view bytes, const std::string& path, Object& object) {
+  const auto expect = [&](bool holds) {
+    if (!holds)
+      throw Error(ErrorKind::Value, concat('\'', path, "' has a damaged .tilewright section"));
+  };
+  const auto take = [&](size_t size) {
+    expect(size <= bytes.size());
+    const std::string_view taken = bytes.substr(0, size);
+    bytes.remove_prefix(size);
+    return taken;
+  };
+  const auto word = [&](uint64_t end = uint64_t{1} << 32) {
+    uint32_t value = 0;
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    expect(value < end);
+    return value;
+  };
+  if (word() != kOwnVersion)
+    return; // The kernel runs without it.
+  const uint32_t flags = word();
+  object.hasDefaultMetadata = (flags & kDefaultMetadata) != 0;
+  std::vector<Parameter> parameters;
+  for (uint32_t count = word(); count != 0; --count) {
+    const auto type = static_cast<Type>(word(static_cast<uint32_t>(Type::None) + 1));
+    parameters.emplace_back(std::string(take(word())), type);
+  }
+  if (flags & kKnowsParameters)
+    object.parameters = std::move(parameters);
+  for (uint32_t count = word(); count != 0; --count)
+    object.files.emplace_back(take(word()));
+  for (uint32_t count = word(); count != 0; --count) {
+    const LineEntry entry{word(), static_cast<Slot>(word(kSlots.size())), word(object.files.size()),
+                          word(), word()};
+    expect(object.lines.empty() || placeOf(object.lines.back()) <= placeOf(entry));
+    if (entry.bundle < object.bundleCount()) // objcopy may have replaced the code.
+      object.lines.push_back(entry);
+  }
+}
+
+} // namespace
+
+std::span<const MetadataField> metadataFields() { return kMetadataFields; }
+
+std::string marchName(uint32_t code) {
+  constexpr std::array names{"goya", "gaudi", "greco", "gaudi2", "gaudib", "doron1"};
+  return code - 1 < names.size() ? names[code - 1] : concat("number ", code);
+}
+
+size_t Object::bundleCount() const { return text.size() / kBundleBytes; }
+
+std::optional<Arch> Object::arch() const {
+  if (!metadata || metadata->march == 0)
+    return {};
+  return parseArch(marchName(metadata->march));
+}
+
+SourceLocation Object::locate(uint32_t bundle, Slot slot) const {
+  const auto found = std::ranges::lower_bound(lines, std::pair(bundle, slot), {}, placeOf);
+  if (found == lines.end() || placeOf(*found) != std::pair(bundle, slot))
+    return {};
+  return {files[found->file], found->line, found->column};
+}
+
+std::string writeObject(const Object& object) {
+  const std::string kernelInfo = concat(kNameBegin, object.name, kNameEnd);
+  const std::string metadata = object.metadata ? writeMetadata(*object.metadata) : "";
+  const bool hasOwn = object.parameters || !object.lines.empty();
+  const std::string own = hasOwn ? writeOwnSection(object) : "";
+
+  Elf elf{.symbols = object.symbols};
+  elf.sections = {
+      {".text", {reinterpret_cast<const char*>(object.text.data()), object.text.size()}},
+      {".tpc_compiler", object.commandLine},
+      {".KernelInfo", kernelInfo}};
+  for (const Section& section :
+       {Section{".IndexMap", object.indexMap}, {".tpc_metadata", metadata}, {".tilewright", own}})
+    if (!section.bytes.empty())
+      elf.sections.push_back(section);
+  return writeElf(elf);
+}
+
+Object readObject(std::string_view bytes, const std::string& path) {
+  Elf elf = readElf(bytes, path);
+  const Section* text = elf.find(".text");
+  if (!text)
+    throw Error(ErrorKind::Value, concat('\'', path, "' has no .text section"));
+  if (text->bytes.size() % kBundleBytes != 0)
+    throw Error(ErrorKind::Value,
+                concat('\'', path, "' is not a TPC object, or is truncated: its code has ",
+                       counted(text->bytes.size(), "byte"), ", and a bundle has ", kBundleBytes));
+
+  Object object{.text = {text->bytes.begin(), text->bytes.end()}};
+  for (Symbol& symbol : elf.symbols)
+    if (symbol.address <= object.text.size() && symbol.address % kBundleBytes == 0)
+      object.symbols.push_back(std::move(symbol));
+  for (const auto& [name, contents] : elf.sections) {
+    if (name == ".tpc_metadata" || name == ".TPC_METADATA") {
+      object.metadata = readMetadata(contents, path);
+    } else if (name == ".tpc_compiler") {
+      object.commandLine = contents;
+    } else if (name == ".IndexMap") {
+      object.indexMap = contents;
+    } else if (name == ".KernelInfo" && contents.starts_with(kNameBegin)) {
+      const std::string_view rest = contents.substr(kNameBegin.size());
+      object.name = rest.substr(0, rest.rfind(kNameEnd));
+    }
+  }
+  if (const Section* own = elf.find(".tilewright"))
+    readOwnSection(own->bytes, path, object);
+  return object;
+}
+
+Object loadObject(const std::string& path) { return readObject(readFile(path), path); }
+
+} // namespace tw::tpc
