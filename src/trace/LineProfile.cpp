@@ -38,8 +38,10 @@ public:
     print("Total operations: {}\nLongest thread: {} cycles\n\n", runs, grouped(longest));
     for (uint32_t thread = 0; thread < totals.size(); ++thread)
       listThread(thread);
-    summarise();
-    compareWork();
+    if (!report.bundles) {
+      summarise();
+      compareWork();
+    }
     giveVerdict();
     return std::move(text);
   }

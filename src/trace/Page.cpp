@@ -3,6 +3,7 @@
 // each time counted from the one before, so that a million take a few megabytes.
 
 #include "support/Resources.h"
+#include "trace/BundleViews.h"
 #include "trace/Derived.h"
 #include "trace/Figures.h"
 
@@ -127,6 +128,8 @@ Json launchData(const Report& report, const FileReader& reader, Texts& texts) {
                {"size", {report.floorplan.size.x, report.floorplan.size.y}},
                {"workers", placesData(report.floorplan.workers)}});
   addSources(data, report, reader, texts);
+  if (report.bundles)
+    data["bundles"] = bundleFigures(*report.bundles);
   for (size_t bank = 0; bank < report.banks.size(); ++bank)
     data["banks"][bank]["routers"] = placesData(report.banks[bank].routers);
   for (const Thread& thread : report.threads)

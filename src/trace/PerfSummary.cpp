@@ -1,6 +1,7 @@
 // TTLANG_PERF_DUMP: traffic, the time of each kernel, and who does what to each buffer.
 
 #include "support/Text.h"
+#include "trace/BundleViews.h"
 #include "trace/Format.h"
 
 #include <nlohmann/json.hpp>
@@ -141,6 +142,8 @@ Json flowGraph(const Report& report) {
 } // namespace
 
 std::string perfSummary(const Report& report, uint32_t number) {
+  if (report.bundles)
+    return bundleSummary(report);
   return fmt::format("=== PERF SUMMARY ===\n"
                      "arch: {}, freq: {} MHz, max_compute_cores: {}\n"
                      "programs: 1\n\n"

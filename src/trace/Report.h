@@ -40,7 +40,7 @@ struct Report {
   std::vector<Use> uses;
   std::vector<Link> links;
   std::vector<Bank> banks;
-  std::vector<Place> l1Targets; ///< The nodes whose L1 a transfer has read or written.
+  std::vector<Place> l1Targets;           ///< The nodes whose L1 a transfer has read or written.
   std::shared_ptr<const Bundles> bundles; ///< Only of a VLIW kernel; see Bundles.h.
 
   bool hasTimelines = false;

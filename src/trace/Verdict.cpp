@@ -6,6 +6,7 @@
 #include "trace/Verdict.h"
 
 #include "support/Text.h"
+#include "trace/BundleViews.h"
 #include "trace/Format.h"
 
 namespace tw::trace {
@@ -243,6 +244,8 @@ private:
 
 } // namespace
 
-Verdict judge(const Report& report) { return Judge(report).run(); }
+Verdict judge(const Report& report) {
+  return report.bundles ? judgeBundles(report) : Judge(report).run();
+}
 
 } // namespace tw::trace

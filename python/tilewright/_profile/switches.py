@@ -65,17 +65,17 @@ def wants_events() -> bool:
     )
 
 
-def after_launch(report: _trace.Report) -> None:
+def after_launch(report: _trace.Report, for_user: Report | None = None) -> None:
     global _latest
-    _latest = Report(report)
+    _latest = for_user or Report(report)
     recording.launches += 1
     if _is_on(_LINES):
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        _show(_trace.line_profile(report, files.read_source, colour))
+        show(_trace.line_profile(report, files.read_source, colour))
     if _is_on(_SUMMARY):
-        _show(_trace.perf_summary(report, recording.launches))
+        show(_trace.perf_summary(report, recording.launches))
     if _is_on(_ZONES):
-        _show(_trace.zone_profile(report))
+        show(_trace.zone_profile(report))
     if not report.has_timeline:
         return
     if folder := _device_log_folder():
@@ -86,7 +86,7 @@ def after_launch(report: _trace.Report) -> None:
         recording.serve()
 
 
-def _show(text: str) -> None:
+def show(text: str, end: str = "\n") -> None:
     if text:
         encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+        print(text.encode(encoding, "replace").decode(encoding), end=end, flush=True)

@@ -70,6 +70,7 @@ function coreShapes(node, index) {
 let shownNetwork = 0;
 
 function drawMap() {
+  byId("chip").hidden = Boolean(view.launch.bundles);
   const { size, workers, nodes, banks, links } = view.launch;
   tabs(byId("networks"), ["Both", "NoC 0", "NoC 1"], shownNetwork, (index) => {
     shownNetwork = index;

@@ -47,7 +47,7 @@ class Listing {
   }
 
   table(threads, numbers) {
-    const tokens = /\.(c|cc|cpp|h|hpp)$|C\+\+$/.test(this.title) ? CPP_TOKENS : PYTHON_TOKENS;
+    const tokens = /\.(c|cc|cpp|h|hpp|s|tpcasm)$|C\+\+$/.test(this.title) ? CPP_TOKENS : PYTHON_TOKENS;
     let most = 1;
     for (const { byThread } of this.costs.values())
       for (const cycles of byThread.values()) most = Math.max(most, sum(cycles));
@@ -100,7 +100,7 @@ function showKernel(index) {
   const kernel = kernels[(shownKernel = index)];
   tabs(byId("kernels"), kernels.map(({ name }) => name), index, showKernel);
   const written = new Map();
-  const generated = new Listing("generated C++", kernel.text);
+  const generated = new Listing(view.launch.bundles ? "bundles" : "generated C++", kernel.text);
   for (const [number, codeLine, cycles] of sites) {
     const line = lines[number];
     if (threads[line.thread].kernel !== index) continue;

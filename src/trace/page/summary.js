@@ -5,7 +5,23 @@ const LOAD_LABELS = {
   network: "Busiest link",
   compute: "Busiest compute engine",
   data_movement: "Busiest data mover",
+  load: "LOAD slot",
+  spu: "SPU slot",
+  vpu: "VPU slot",
+  store: "STORE slot",
 };
+
+/** A TPC run is counted in bundles, and has no time. */
+function bundleFigures({ bundles, traffic, nodes, workers, chip }) {
+  return {
+    Bundles: grouped(bundles.bundles),
+    "Only NOPs": percent(bundles.empty / Math.max(bundles.bundles, 1)),
+    Boxes: grouped(bundles.boxes),
+    [`Cores of ${chip}`]: `${nodes.length} of ${workers.length}`,
+    "Tensors read": bytesText(traffic.dram_read.bytes),
+    "Tensors written": bytesText(traffic.dram_write.bytes),
+  };
+}
 
 watch("launch", () => {
   const { verdict, traffic, cycles, clockGhz, nodes, workers, chip } = view.launch;
@@ -35,7 +51,7 @@ watch("launch", () => {
   };
   fill(
     byId("figures"),
-    Object.entries(figures).map(([name, value]) =>
+    Object.entries(view.launch.bundles ? bundleFigures(view.launch) : figures).map(([name, value]) =>
       element("div", {}, element("dt", {}, name), element("dd", {}, value)),
     ),
   );

@@ -1,4 +1,4 @@
-// The buffers, each with its occupancy over the timeline's range, and the zones.
+// The buffers, each with its occupancy over the timeline's range, the zones and the loops.
 
 let occupancies = [];
 
@@ -74,5 +74,25 @@ watch("launch", () => {
   fill(byId("zone-table"), [
     row("th", ["Zone", "Processor", "Count", "Cycles", "Mean", "Shortest", "Longest"]),
     ...[...totals.values()].map(zoneRow),
+  ]);
+});
+
+const SHOWN_LOOPS = 8;
+
+watch("launch", () => {
+  const { bundles } = view.launch;
+  byId("loops").hidden = !bundles?.loops.length;
+  if (byId("loops").hidden) return;
+  const loopRow = (loop) =>
+    row("td", [
+      loop.place,
+      percent(loop.bundles / bundles.bundles),
+      grouped(loop.iterations),
+      (loop.bundles / loop.iterations).toFixed(1),
+      ...loop.slots.map((used) => percent(used / Math.max(loop.bundles, 1))),
+    ]);
+  fill(byId("loop-table"), [
+    row("th", ["Loop", "Share", "Iterations", "Bundles each", "LOAD", "SPU", "VPU", "STORE"]),
+    ...bundles.loops.slice(0, SHOWN_LOOPS).map(loopRow),
   ]);
 });

@@ -1,0 +1,82 @@
+from collections.abc import Callable, Sequence
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright._trace import Report
+
+SLOTS: list[str]
+
+class Type(Enum):
+    float32 = ...
+    bfloat16 = ...
+    int32 = ...
+    uint32 = ...
+    int16 = ...
+    uint16 = ...
+    int8 = ...
+    uint8 = ...
+
+class Number:
+    def __init__(self, value: float, type: Type, /) -> None: ...
+
+class Tensor:
+    def __init__(
+        self,
+        bytes: NDArray[np.uint8],
+        type: Type,
+        sizes: Sequence[int],
+        writable: bool,
+        padding: Number,
+    ) -> None: ...
+
+class RunOptions:
+    index_space: Sequence[int]
+    cuts: Sequence[int] | None
+    boxes: int | None
+    threads: int
+    most_bundles: int | None
+    keep_events: bool
+
+class Issued:
+    bundles: int
+    empty: int
+    by_slot: list[int]
+
+class Loop:
+    file: bytes
+    line: int
+    first: int
+    last: int
+    is_hardware: bool
+    iterations: int
+    own: Issued
+
+class Line:
+    file: bytes
+    line: int
+    issued: Issued
+
+class Bundles:
+    all: Issued
+    boxes: int
+    loops: list[Loop]
+    lines: list[Line]
+
+class Kernel:
+    march: str
+    def __init__(self, object: bytes, path: bytes, march: str | None) -> None: ...
+    def run(
+        self,
+        arguments: Sequence[Number | Tensor],
+        options: RunOptions,
+        print: Callable[[bytes], object],
+        /,
+    ) -> Report: ...
+
+def bundles_of(report: Report, /) -> Bundles: ...
+def read_file(path: bytes, /) -> bytes: ...
+def assemble(path: bytes, march: str, /) -> bytes: ...
+def simd_targets() -> list[int]: ...
+def use_simd_target(target: int, /) -> None: ...

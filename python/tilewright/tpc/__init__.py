@@ -1,0 +1,6 @@
+"""Compiles kernels for Intel's TPC, and runs them on the simulator. See docs/tpc-simulator.md."""
+
+from tilewright.tpc._kernel import Kernel, compile, load
+from tilewright.tpc._report import Report
+
+__all__ = ["Kernel", "Report", "compile", "load"]

@@ -1,0 +1,110 @@
+"""Python's arrays and numbers as the simulator takes them. No array is ever copied."""
+
+from __future__ import annotations
+
+import math
+import operator
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright._errors import BadTypeError, BadValueError
+from tilewright._tpc import Number, Tensor, Type
+
+_DIMS = 5
+MOST = 2**31 - 1  # Coordinates are signed words.
+_TYPE_NAMES = ", ".join(Type.__members__)
+
+
+def convert(args: Sequence[object], padding: object) -> list[Number | Tensor]:
+    if not isinstance(padding, Mapping):
+        raise BadTypeError.here("padding must map the positions of arguments to numbers")
+    arrays = {i: array for i, arg in enumerate(args) if (array := _as_array(arg, i)) is not None}
+    for position in padding:
+        if position not in arrays:
+            raise BadValueError.here(f"padding names argument {position!r}, which is no array")
+    return [
+        _tensor(arrays[i], f"argument {i}", padding.get(i, 0))
+        if i in arrays
+        else _number(arg, f"argument {i}", "an array, a PyTorch tensor or a number")
+        for i, arg in enumerate(args)
+    ]
+
+
+def _as_array(value: Any, position: int) -> NDArray[Any] | None:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(value, torch.Tensor):
+        return None
+    if value.device.type != "cpu" or value.layout != torch.strided:
+        raise BadValueError.here(f"argument {position} must be a dense tensor on the CPU")
+    name = str(value.dtype).removeprefix("torch.")
+    _type_named(name, f"argument {position}")
+    if name == "bfloat16":
+        return np.asarray(value.detach().view(torch.int16)).view(ml_dtypes.bfloat16)
+    return np.asarray(value.detach())
+
+
+def _type_named(name: str, what: str) -> Type:
+    if name not in Type.__members__:
+        raise BadTypeError.here(
+            f"{what} holds {name}, and a TPC tensor cannot", f"use one of {_TYPE_NAMES}"
+        )
+    return Type[name]
+
+
+def _tensor(array: NDArray[Any], what: str, padding: object) -> Tensor:
+    element = _type_named(str(array.dtype), what)
+    if array.ndim > _DIMS:
+        raise BadValueError.here(f"{what} has {array.ndim} dimensions, and a tensor has up to 5")
+    if max((array.size, *array.shape)) > MOST:
+        raise BadValueError.here(f"{what} is too large: a tensor has up to {MOST} elements")
+    if not array.flags.c_contiguous:
+        raise BadValueError.here(
+            f"{what} is not contiguous, and a kernel uses its arrays in place",
+            "pass numpy.ascontiguousarray(array) or tensor.contiguous(), and read results from that",
+        )
+    return Tensor(
+        array.reshape(-1).view(np.uint8),
+        element,
+        [*reversed(array.shape), *[1] * (_DIMS - array.ndim)],
+        array.flags.writeable,
+        _number(padding, f"the padding of {what}", "a number"),
+    )
+
+
+def _number(value: object, what: str, wanted: str) -> Number:
+    if isinstance(value, np.generic) and value.dtype.name in Type.__members__:
+        return Number(float(value.item()), Type[value.dtype.name])
+    if isinstance(value, float | np.floating):
+        return Number(float(value), Type.float32)
+    if isinstance(value, int | np.integer | np.bool_):
+        whole = int(value)
+        fits = whole.bit_length() < sys.float_info.max_exp
+        return Number(float(whole) if fits else math.inf, Type.int32)
+    raise BadTypeError.here(f"{what} must be {wanted}, not {type(value).__name__}")
+
+
+def count(value: Any, what: str, least: int, most: int = MOST) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise BadTypeError.here(f"{what} must be an integer, not {type(value).__name__}") from None
+    if not least <= number <= most:
+        raise BadValueError.here(f"{what} must be from {least} to {most}, not {number}")
+    return number
+
+
+def extents(value: object, what: str, least: int) -> list[int]:
+    """One number for each dimension, from dimension 0. Those that are left out are 1."""
+    if not isinstance(value, Iterable) or isinstance(value, str | bytes):
+        raise BadTypeError.here(f"{what} must be a tuple of integers, not {type(value).__name__}")
+    numbers = [count(each, f"each number of {what}", least) for each in value]
+    if not 1 <= len(numbers) <= _DIMS:
+        raise BadValueError.here(f"{what} must have from 1 to 5 dimensions, not {len(numbers)}")
+    return numbers + [1] * (_DIMS - len(numbers))

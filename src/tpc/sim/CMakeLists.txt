@@ -1,0 +1,9 @@
+tw_layer(tw_tpc_sim
+  SOURCES Arguments.cpp Blocks.cpp Code.cpp Control.cpp Core.cpp Hazards.cpp Interpreter.cpp
+          Kernel.cpp Lower.cpp Memory.cpp Movement.cpp Printf.cpp Profile.cpp ScalarUnit.cpp
+          Special.cpp Tables.cpp VectorUnit.cpp
+  PUBLIC tw_tpc_isa tw_trace hwy::hwy
+  PRIVATE fmt::fmt-header-only Threads::Threads)
+# A register is read as lanes of any type. Without FMA or SSE4, some loops cannot be vectorised.
+target_compile_options(tw_tpc_sim PRIVATE -fno-strict-aliasing -fno-math-errno -Wno-pass-failed)
+target_compile_definitions(tw_tpc_sim PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")

@@ -1,0 +1,92 @@
+#include "tpc/sim/Code.h"
+
+#include "support/Text.h"
+#include "tpc/isa/Encoding.h"
+
+#include <iomanip>
+
+namespace tw::tpc::sim {
+namespace {
+
+/// Without the disassembler's double spaces.
+std::string compact(Arch arch, const Instruction& instruction) {
+  std::string text;
+  std::istringstream words(toText(arch, instruction));
+  for (std::string word; words >> word;)
+    text += text.empty() ? word : ' ' + word;
+  return text;
+}
+
+} // namespace
+
+Code::Code(Arch arch, Object given, std::string path)
+    : arch(arch), object(std::move(given)), path(std::move(path)), bundles(object.bundleCount()) {
+  uint32_t open = kNoLoop;
+  for (uint32_t index = 0; index < size(); ++index) {
+    DecodedBundle& bundle = bundles[index];
+    Decoded decoded = decode(
+        arch, std::span(object.text).subspan(index * size_t{kBundleBytes}).first<kBundleBytes>());
+    bundle.error = std::move(decoded.error);
+    if (bundle.error.empty())
+      bundle.slots = decoded.bundle.slots;
+    for (size_t slot = 0; slot < kSlots.size(); ++slot)
+      if (!bundle.slots[slot].isNop())
+        bundle.effects[slot] = effects(arch, bundle.slots[slot]);
+
+    while (open != kNoLoop && loops[open].last < index)
+      open = loops[open].outer;
+    bundle.loop = open != kNoLoop && index < loops[open].first() ? loops[open].outer : open;
+    if (bundle.control().op != Op::Loop)
+      continue;
+    const uint32_t last = index + bundle.control().d.value / kBundleBytes - 1;
+    if (last >= index + 2 && last < size()) {
+      bundles[last].endsLoop = true;
+      loops.push_back({index, last, open});
+      open = loops.size() - 1;
+    }
+  }
+}
+
+std::optional<uint32_t> Code::targetOf(uint32_t bundle) const {
+  const Instruction& jump = bundles[bundle].control();
+  if (!isJump(jump.op) || !jump.a.isImm())
+    return std::nullopt;
+  const uint32_t address = jump.a.value + (jump.op == Op::Jmpr ? bundle * kBundleBytes : 0);
+  return address / kBundleBytes < size() ? std::optional(address / kBundleBytes) : std::nullopt;
+}
+
+std::string Code::describe(uint32_t bundle, Slot slot) const {
+  return concat('\'', compact(arch, bundles[bundle][slot]), "' in bundle ", bundle);
+}
+
+Diagnostic Code::blame(uint32_t bundle, Slot slot, const std::string& cause,
+                       std::string hint) const {
+  return {.location = object.locate(bundle, slot),
+          .message = concat(describe(bundle, slot), ' ', cause),
+          .hint = std::move(hint)};
+}
+
+std::string Code::listing() const {
+  std::string text;
+  for (uint32_t index = 0; index < size(); ++index) {
+    std::vector<std::string> slots;
+    for (const Instruction& instruction : bundles[index].slots)
+      slots.push_back(compact(arch, instruction));
+    text += concat(std::setw(4), index, ": ",
+                   bundles[index].error.empty() ? joined(slots, "; ") : bundles[index].error, '\n');
+  }
+  return text;
+}
+
+uint8_t overlap(const Write& write, const Operand& reg, uint8_t dims) {
+  if (write.reg.kind != reg.kind)
+    return 0;
+  if (reg.kind == Kind::I)
+    return write.reg.value == reg.value ? write.dims & dims : 0;
+  uint8_t shared = 0;
+  for (uint32_t i = 0; i < reg.count; ++i)
+    shared |= (reg.value + i - write.reg.value < write.reg.count) << i;
+  return shared;
+}
+
+} // namespace tw::tpc::sim

@@ -1,0 +1,55 @@
+// The TPC simulator: a kernel that is decoded once, and run on the host's arrays.
+#pragma once
+
+#include "tpc/sim/Arguments.h"
+#include "tpc/sim/Interpreter.h"
+
+namespace tw::tpc::sim {
+
+/// Of Goya and of Gaudi.
+inline constexpr uint32_t kCores = 8;
+
+struct RunOptions {
+  Coordinates indexSpace{1, 1, 1, 1, 1};
+  /// Into how many parts each dimension is cut; or else into how many boxes, at most, the whole.
+  /// With neither, a box for each MiB of the arrays, up to one for each core.
+  std::optional<Coordinates> cuts;
+  std::optional<uint32_t> boxes;
+  uint32_t threads = 0;                ///< 0 for as many as the host has. No result depends on it.
+  std::optional<uint64_t> mostBundles; ///< For each box.
+  bool keepEvents = false;
+  /// Both are called on the caller's thread. `poll` may throw, which stops the run.
+  std::function<void()> poll;
+  std::function<void(std::string_view)> print;
+};
+
+struct BoxRun {
+  Box box;
+  uint64_t bundles = 0;
+  std::vector<LoopRun> loops; ///< Only if events are kept.
+};
+
+struct Run {
+  std::vector<BoxRun> boxes;
+  std::vector<uint64_t> runsByBundle;
+  uint64_t bytesRead = 0;
+  uint64_t bytesWritten = 0;
+  bool hasEvents = false;
+};
+
+class Kernel {
+public:
+  /// `arch` is needed if the object names no generation, and must agree if it does.
+  Kernel(Object object, const std::string& path, std::optional<Arch> arch);
+
+  /// Prints box by box when all have ended. After a fault it prints what came before, and throws
+  /// the fault of the first box that has one. Several threads may call it at once.
+  Run run(std::span<const Argument> arguments, const RunOptions& options);
+
+  const Code code;
+
+private:
+  Blocks blocks;
+};
+
+} // namespace tw::tpc::sim

@@ -1,0 +1,205 @@
+#include "tpc/sim/Tables.h"
+
+#include "tpc/sim/Numbers.h"
+#include "tpc/sim/Step.h"
+
+#include <cstring>
+#include <functional>
+#include <numbers>
+#include <set>
+#include <vector>
+
+namespace tw::tpc::sim {
+namespace {
+
+using Function = double (*)(double);
+/// C0, C1 and C2. A narrow coefficient is repeated to fill its word.
+using Entry = std::array<uint32_t, 3>;
+using Entries = std::vector<Entry>;
+/// Returns the nearest value that coefficient k can have.
+using Quantiser = std::function<double(int k, double value)>;
+
+/// The polynomial in d that follows f(start + d) over [0, width]. It interpolates at Chebyshev's
+/// nodes, which comes within a few percent of the best error. The highest coefficient is rounded
+/// first, so that the lower ones make up for it.
+std::array<double, 3> fit(Function f, double start, double width, int degree,
+                          const Quantiser& quantise) {
+  std::array<double, 3> coefficients{};
+  for (int k = degree; k >= 0; --k) {
+    const auto node = [&](int i) {
+      return width * (1 - std::cos((2 * i + 1) * std::numbers::pi / (2 * k + 2))) / 2;
+    };
+    // The leading coefficient of an interpolant is the divided difference over all its nodes.
+    double leading = 0;
+    for (int i = 0; i <= k; ++i) {
+      const double d = node(i);
+      double term = f(start + d) - d * (coefficients[1] + d * coefficients[2]);
+      for (int j = 0; j <= k; ++j)
+        term /= j == i ? 1 : d - node(j);
+      leading += term;
+    }
+    coefficients[k] = quantise(k, leading);
+  }
+  return coefficients;
+}
+
+struct Piece {
+  Function f;
+  double begin;
+  double end;
+};
+
+Entries floatTable(uint32_t intervals, std::initializer_list<Piece> pieces) {
+  Entries entries;
+  for (const Piece& piece : pieces) {
+    const double width = (piece.end - piece.begin) / intervals;
+    for (uint32_t i = 0; i < intervals; ++i) {
+      const auto coefficients = fit(piece.f, piece.begin + i * width, width, 2,
+                                    [](int, double value) { return static_cast<float>(value); });
+      std::ranges::transform(coefficients, entries.emplace_back().begin(),
+                             [](double value) { return bitsOf(static_cast<float>(value)); });
+    }
+  }
+  return entries;
+}
+
+/// 64 intervals from 0, of which those before the piece stay empty. Coefficient k counts units of
+/// 2^-scales[k]. A line has its two coefficients in the places of C1 and C2.
+template <typename T>
+Entries fixedTable(const Piece& piece, std::initializer_list<int> scales) {
+  Entries entries(64);
+  const double width = piece.end / static_cast<double>(entries.size());
+  const int degree = static_cast<int>(scales.size()) - 1;
+  const auto units = [&](int k, double value) {
+    return saturated<T>(std::round(std::ldexp(value, scales.begin()[k])));
+  };
+  for (auto i = static_cast<size_t>(piece.begin / width); i < entries.size(); ++i) {
+    const auto coefficients =
+        fit(piece.f, static_cast<double>(i) * width, width, degree,
+            [&](int k, double value) { return std::ldexp(units(k, value), -scales.begin()[k]); });
+    for (int k = 0; k <= degree; ++k)
+      entries[i][2 - degree + k] =
+          bitsOf(units(k, coefficients[k])) * (UINT32_MAX / std::numeric_limits<Bits<T>>::max());
+  }
+  return entries;
+}
+
+/// SHUFFLE controls for a reduction: each lane takes the first lane of the neighbouring run of 1,
+/// 2, 4... lanes. `firstColumn` is where the first map stands; the fourth is C1 of entry 64.
+Entries shuffleMaps(uint32_t laneBytes, uint32_t firstColumn) {
+  constexpr uint32_t kWords = kVectorBytes / 4;
+  const uint32_t groupLanes = kGroupBytes / laneBytes;
+  Entries entries(laneBytes == 4 ? kWords : 2 * kWords);
+  for (uint32_t run = 1, place = firstColumn; run < groupLanes; run *= 2, ++place) {
+    for (uint32_t byte = 0; byte < kVectorBytes; ++byte) {
+      const uint32_t lane = byte % kGroupBytes / laneBytes;
+      const uint32_t control = 0x80 | (byte & kGroupBytes) | ((lane ^ run) & ~(run - 1));
+      Entry& entry = entries[byte / 4 + (place < 3 ? 0 : kWords)];
+      entry[place < 3 ? place : place - 2] |= control << (8 * (byte % 4));
+    }
+  }
+  return entries;
+}
+
+/// One generation's tables: a region of memory for each of the four sizes.
+class Image {
+public:
+  explicit Image(unsigned numberBits) : numberBits(numberBits) {}
+
+  const std::byte* find(uint32_t function) const {
+    return functions.contains(function) ? &regions[function >> numberBits][offsetOf(function)]
+                                        : nullptr;
+  }
+
+  void add(uint32_t function, const Entries& entries) {
+    std::byte* table = claim(function);
+    for (uint32_t i = 0; i < entries.size(); ++i)
+      std::memcpy(table + coefficientOffset(i), entries[i].data(), sizeof(Entry));
+  }
+
+  /// Gaudi keeps 16 bits of each narrow coefficient, and C0 in a table of its own.
+  void addNarrow(uint32_t function, uint32_t functionOfC0, const Entries& entries) {
+    for (uint32_t i = 0; i < entries.size(); ++i) {
+      std::memcpy(claim(functionOfC0) + 2 * i, &entries[i][0], 2);
+      std::memcpy(claim(function) + 4 * i, &entries[i][1], 2);
+      std::memcpy(claim(function) + 4 * i + 2, &entries[i][2], 2);
+    }
+  }
+
+private:
+  uint32_t offsetOf(uint32_t function) const {
+    constexpr std::array<uint32_t, 4> kLines{26, 13, 7, 4};
+    return (function & ((1U << numberBits) - 1)) * kLines[function >> numberBits] * 128;
+  }
+
+  std::byte* claim(uint32_t function) {
+    functions.insert(function);
+    std::vector<std::byte>& region = regions[function >> numberBits];
+    const size_t reach = offsetOf(function) + coefficientOffset(2 * kTableIndices);
+    region.resize(std::max(region.size(), reach));
+    return &region[offsetOf(function)];
+  }
+
+  unsigned numberBits;
+  std::array<std::vector<std::byte>, 4> regions;
+  std::set<uint32_t> functions;
+};
+
+struct Images {
+  Image goya{4};
+  Image gaudi{7};
+
+  Images() {
+    const Function tanh = [](double x) { return std::tanh(x); };
+    const Function tanhOverX = [](double x) { return std::tanh(x) / x; };
+    const Function sqrt = [](double x) { return std::sqrt(x); };
+    const Function rsqrt = [](double x) { return 1 / std::sqrt(x); };
+    const Function log2 = [](double x) { return std::log2(x); };
+    const Function log2OverRest = [](double x) { return std::log2(x) / (x - 1); };
+    const Function reciprocal = [](double x) { return 1 / x; };
+    const Function sinOverX = [](double x) { return std::sin(x) / x; };
+    const Function cos = [](double x) { return std::cos(x); };
+    const Function pow2 = [](double x) { return std::exp2(x - 1); };
+    const Function sigmoid = [](double x) { return 1 / (1 + std::exp(-x)); };
+    const Function decay = [](double x) { return std::exp(-x); };
+
+    add(0, 0, floatTable(64, {{tanhOverX, 0, 1}, {tanh, 1, 2}, {tanh, 2, 4}, {tanh, 4, 8}}));
+    add(1, 1, floatTable(128, {{rsqrt, 1, 2}, {rsqrt, 2, 4}}));
+    add(2, 2, floatTable(128, {{log2OverRest, 1, 2}, {log2, 1, 2}}));
+    add(16, 128, floatTable(64, {{sqrt, 1, 2}, {sqrt, 2, 4}}));
+    add(17, 129, floatTable(128, {{reciprocal, 1, 2}}));
+    add(18, 130, floatTable(64, {{sinOverX, 0, 1}, {cos, 0, 1}}));
+    add(32, 256, floatTable(64, {{pow2, 1, 2}}));
+    goya.add(19, floatTable(128, {{pow2, 1, 2}}));
+    add(42, 282, shuffleMaps(4, 0));
+    add(29, 140, shuffleMaps(2, 1));
+    add(30, 141, shuffleMaps(1, 0));
+
+    addNarrow(34, 258, fixedTable<int16_t>({tanh, 0, 8}, {15, 14, 16}));
+    addNarrow(35, 259, fixedTable<int16_t>({sigmoid, 0, 8}, {15, 16, 19}));
+    addNarrow(36, 260, fixedTable<int16_t>({decay, 0, 16}, {15, 15, 16}));
+    addNarrow(37, 261, fixedTable<int16_t>({reciprocal, 1, 4}, {15, 15, 15}));
+    addNarrow(38, 262, fixedTable<int8_t>({tanh, 0, 8}, {7, 7}));
+    addNarrow(39, 263, fixedTable<int8_t>({sigmoid, 0, 8}, {7, 9}));
+    addNarrow(40, 264, fixedTable<int8_t>({decay, 0, 8}, {7, 7}));
+  }
+
+  void add(uint32_t onGoya, uint32_t onGaudi, const Entries& entries) {
+    goya.add(onGoya, entries);
+    gaudi.add(onGaudi, entries);
+  }
+
+  void addNarrow(uint32_t onGoya, uint32_t onGaudi, const Entries& entries) {
+    goya.add(onGoya, entries);
+    gaudi.addNarrow(onGaudi, onGaudi + 8, entries);
+  }
+};
+
+} // namespace
+
+const std::byte* findTable(Arch arch, uint32_t function) {
+  static const Images images;
+  return (arch == Arch::Goya ? images.goya : images.gaudi).find(function);
+}
+
+} // namespace tw::tpc::sim
