@@ -1,5 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *Test.cpp)
 add_executable(tilewright-unit-tests ${sources})
-target_link_libraries(tilewright-unit-tests PRIVATE tw_ops tw_ttl GTest::gmock GTest::gtest_main)
+target_link_libraries(tilewright-unit-tests PRIVATE tw_ops tw_ttl tw_tpc_asm GTest::gmock GTest::gtest_main)
 target_compile_options(tilewright-unit-tests PRIVATE -O0)

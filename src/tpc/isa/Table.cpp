@@ -335,7 +335,7 @@ void addArithmetic(Rows& rows, Slot slot) {
     const SwitchForm one = oneOf(Switch::AllLanes, "num_lanes", inB(6), kSingleLane, Style::Silent);
     convert(kF32, unary, 0, 7).only(Arch::Gaudi);
     convert(kF32, unary, 7, 1, {one}).only(Arch::Gaudi);
-    convert(kF32, {dest(kV), loosePair(a(kV))}, 7, 1, {all}).only(Arch::Gaudi);
+    convert(kF32, {dest(kV), loosePair(a(kV))}, 7, 1, {needed(all)}).only(Arch::Gaudi);
     convert(kBf16, {loosePair(dest(kV)), a(source)}, 0, 1, {all});
     convert(kBf16, unary, 1, 7);
   }
