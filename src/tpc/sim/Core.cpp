@@ -66,8 +66,12 @@ void Core::reset(const Box& box, std::span<const uint32_t> scalars) {
   jumpTarget = kNoJump;
   halted = false;
 
-  std::seed_seq seed(box.offset.begin(), box.offset.end());
-  seed.generate(at<uint32_t>(file::kVectorLfsr), at<uint32_t>(file::kVectorLfsr + kVectorBytes));
+  // Seeded by the box's place, so that a run can be repeated. No lane starts at zero.
+  std::minstd_rand seeds;
+  for (const uint32_t coordinate : box.offset)
+    seeds.seed(seeds() ^ coordinate * 0x9E3779B9);
+  std::generate_n(at<uint32_t>(file::kVectorLfsr), kVectorBytes / file::kWord,
+                  [&] { return seeds() * 0x9E3779B9; });
   word(file::kScalarLfsr) = ~word(file::kVectorLfsr);
 
   mmio.fill(0);

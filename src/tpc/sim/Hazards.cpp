@@ -156,13 +156,23 @@ private:
                                             first.distance, Strictness::Hardware))
           report("comes", first, concat(", but ", rule), moreBundles(1));
       if (first.distance == 1 && first.instruction.op == Op::Loop)
-        if (const char* rule = delaySlotRule(code.arch, instruction))
-          report("comes", first, concat(", but ", rule), moreBundles(1));
+        checkDelaySlot(instruction, first);
       if (instruction.op == Op::Loop && first.distance <= kCounterReadBeforeLoop &&
           readsCounterLate(first.effects))
         report("comes", first, ", which reads a loop counter in the vector pipe",
                moreBundles(kCounterReadBeforeLoop + 1 - first.distance));
     });
+  }
+
+  void checkDelaySlot(const Instruction& instruction, const Earlier& loop) {
+    if (const char* rule = delaySlotRule(code.arch, instruction))
+      report("comes", loop, concat(", but ", rule), moreBundles(1));
+    Operand counter = Operand::reg(Kind::S, kFirstLoopCounter);
+    for (uint32_t outer = bundle.loop; outer != kNoLoop; outer = code.loops[outer].outer)
+      ++counter.value;
+    if (std::ranges::count(bundle.effectsOf(slot).reads, counter, &Read::reg) != 0)
+      report("reads " + toText(counter), loop, ", in its delay slot, where the counter may be old or new",
+             "the bundle after a LOOP runs once, before the body: put a NOP there");
   }
 
   static bool readsCounterLate(const Effects& effects) {

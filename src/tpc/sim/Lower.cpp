@@ -25,6 +25,16 @@ using Order = std::array<Slot, kSlots.size()>;
 
 bool isVector(Kind kind) { return kind == Kind::V || kind == Kind::VP || kind == Kind::VSpecial; }
 
+/// Memory is always coherent here, and no debugger listens.
+bool hasEffect(Op op) {
+  return op != Op::Nop && op != Op::Dbg && op != Op::Prefetch && op != Op::CacheFlush &&
+         op != Op::CacheInvalidate;
+}
+
+void unsupported(Core&, const Step& step) {
+  throw Fault{&step, "is a form that the simulator does not implement"};
+}
+
 uint32_t sizeOf(Kind kind) {
   if (isVector(kind))
     return kVectorBytes;
@@ -112,7 +122,7 @@ private:
     });
     for (const Slot slot : order) {
       step = {.bundle = index, .instruction = &bundle[slot]};
-      if (!bundle[slot].isNop())
+      if (hasEffect(bundle[slot].op))
         lowerInstruction(bundle[slot]);
     }
   }
@@ -179,14 +189,14 @@ private:
     }
   }
 
-  /// Null for what is lane-wise, or does nothing here.
+  /// Null for what is lane-wise.
   Handler handlerOf(const Instruction& instruction) {
     const Op op = instruction.op;
     const bool movesVector = instruction.dest.kind == Kind::V || instruction.c.kind == Kind::V;
     if (isConvert(op) || op == Op::Nearbyint)
       return unit.convert;
     if (isLookup(op)) // Hazards.cpp reports a table that is missing.
-      return findTable(code.arch, instruction.b.value) ? lookUp : nullptr;
+      return findTable(code.arch, instruction.b.value) ? lookUp : unsupported;
     if (isTensorLoad(op) || isTensorStore(op)) {
       step.mode = instruction.b.value;
       const bool isPlain = (op == Op::LdTnsr || op == Op::StTnsr) && movesVector &&
@@ -302,15 +312,12 @@ private:
   }
   Handler broadcasterOf(Type type) const { return unit.broadcast[laneBytes(type) / 2]; }
 
-  void emit(Handler handler) {
-    step.run = handler;
-    if (handler)
-      steps.all.push_back(step);
-  }
+  void emit(Handler handler) { emit(handler, step.dest, step.a, step.b, step.c); }
 
   uint32_t emit(Handler handler, uint32_t dest, uint32_t a, uint32_t b = 0, uint32_t c = 0) {
     Step& added = steps.all.emplace_back(step);
-    std::tie(added.run, added.dest, added.a, added.b, added.c) = std::tuple(handler, dest, a, b, c);
+    added.run = handler ? handler : unsupported;
+    std::tie(added.dest, added.a, added.b, added.c) = std::tuple(dest, a, b, c);
     return dest;
   }
 

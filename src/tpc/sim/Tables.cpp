@@ -26,19 +26,14 @@ std::array<double, 3> fit(Function f, double start, double width, int degree,
                           const Quantiser& quantise) {
   std::array<double, 3> coefficients{};
   for (int k = degree; k >= 0; --k) {
-    const auto node = [&](int i) {
-      return width * (1 - std::cos((2 * i + 1) * std::numbers::pi / (2 * k + 2))) / 2;
-    };
-    // The leading coefficient of an interpolant is the divided difference over all its nodes.
-    double leading = 0;
-    for (int i = 0; i <= k; ++i) {
-      const double d = node(i);
-      double term = f(start + d) - d * (coefficients[1] + d * coefficients[2]);
-      for (int j = 0; j <= k; ++j)
-        term /= j == i ? 1 : d - node(j);
-      leading += term;
+    // What the higher terms leave, projected on Chebyshev's polynomial k.
+    double sum = 0;
+    for (int node = 0; node <= degree; ++node) {
+      const double angle = (node + 0.5) * std::numbers::pi / (degree + 1);
+      const double d = width * (1 + std::cos(angle)) / 2;
+      sum += (f(start + d) - d * (coefficients[1] + d * coefficients[2])) * std::cos(k * angle);
     }
-    coefficients[k] = quantise(k, leading);
+    coefficients[k] = quantise(k, sum / (degree + 1) * std::pow(4 / width, k));
   }
   return coefficients;
 }
