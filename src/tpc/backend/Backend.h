@@ -15,7 +15,8 @@ struct BackendOptions {
   std::optional<uint32_t> vectorSpillBytes;
   bool allLoopsTaken = false;        ///< -all-loops-taken.
   bool ignoreMemoryOverflow = false; ///< -mllvm -ignore-mem-overflow=1.
-  /// -mllvm -tpc-default-latency=N: the latency of a dependence that the table does not list.
+  /// -mllvm -tpc-default-latency=N: the latency of the hidden operands S27 to S31, for which the
+  /// vendor's table has no figure. Values below the safe 7 have no effect.
   std::optional<unsigned> defaultLatency;
 };
 
@@ -24,7 +25,8 @@ struct GeneratedCode {
   /// the parameters, `paramsNum`, `printfUsed` and `printfTensorID` are the caller's to fill in.
   Object object;
   std::vector<Note> remarks; ///< One for each loop, in the order of the code.
-  std::string usage;         ///< What -reg-mem-count prints.
+  std::vector<Diagnostic> warnings;
+  std::string usage; ///< What -reg-mem-count prints.
   /// The first LOOKUP, if there is one: it shrinks the vector local memory.
   std::optional<SourceLocation> lookup;
 };

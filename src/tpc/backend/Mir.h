@@ -11,6 +11,7 @@
 #include "tpc/isa/Instruction.h"
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace tw::tpc::mir {
@@ -23,11 +24,12 @@ inline constexpr BlockId kNoBlock = ~0U;
 /// An index into `Function::places`; 0 is unknown.
 using Place = uint32_t;
 
-/// A scalar as the sum of a value, which may be `kNoValue`, and a constant.
-struct Affine {
+/// A coordinate or a local address, as the sum of a value, which may be `kNoValue`, and a constant.
+struct Coordinate {
   Value base = kNoValue;
-  int32_t offset = 0;
-  auto operator<=>(const Affine&) const = default;
+  uint32_t offset = 0;
+  /// What one iteration of the enclosing loop adds to it, if that is constant.
+  std::optional<uint32_t> step;
 };
 
 inline constexpr int32_t kAnyObject = -1;
@@ -40,7 +42,7 @@ struct Access {
   uint8_t elementBytes = 1; ///< Of a vector access to a tensor; a lower bound will do.
   bool isVolatile = false;  ///< Keeps its order with every other access, and is never dropped.
   /// The coordinates, or in [0] the local address. Set by the back end.
-  std::optional<std::array<Affine, kDims>> at;
+  std::optional<std::array<Coordinate, kDims>> at;
 };
 
 struct Instr : Instruction {
@@ -55,11 +57,8 @@ struct Instr : Instruction {
   Place place = 0;
 
   // The back end's own.
-  int32_t cycle = -1; ///< In a pipelined loop, the bundle that the schedule gave it.
-  int32_t stride = 0; ///< See `advances`.
-  /// Starts an iteration's updates of an index register, which together add `stride` to the
-  /// dimensions of this instruction and leave the others as they need them.
-  bool advances = false;
+  int32_t cycle = -1;  ///< In a pipelined loop, the bundle that the schedule gave it.
+  uint32_t stride = 0; ///< Of an ADD that moves a cursor on: the part that is one iteration's.
 
   Value result(unsigned member = 0) const { return dest.value + member; }
   /// How many values it defines.
@@ -91,6 +90,12 @@ struct Phi {
   };
   Value result = kNoValue;
   std::vector<Input> inputs; ///< One for each predecessor.
+  /// The back end's own: an iteration updates this register in place, and it matters to the next
+  /// one only through constant strides. See Cursors.cpp.
+  bool isCursor = false;
+
+  Value& from(BlockId predecessor);
+  Value from(BlockId predecessor) const;
 };
 
 /// How a block ends.
@@ -112,6 +117,17 @@ struct Exit {
   Operand start, bound, step;
   Compare compare = Compare::Less;
   Value counter = kNoValue;
+  bool isEntered = false; ///< Of a LoopStart: known or promised to run its body.
+
+  /// Calls `visit(Value&)` for each value that is read.
+  template <class Self, class Visit>
+  static void forEachUse(Self& exit, Visit&& visit) {
+    if (exit.condition != kNoValue)
+      visit(exit.condition);
+    for (auto* operand : {&exit.start, &exit.bound, &exit.step})
+      if (operand->isRegister())
+        visit(operand->value);
+  }
 
   static Exit jump(BlockId target, Place place = 0) {
     return {.kind = Kind::Jump, .target = target, .place = place};
@@ -136,15 +152,17 @@ struct Block {
   LoopHints hints; ///< On the header of a loop.
 
   // The back end's own.
-  int32_t report = -1; ///< On a loop's header: which remark is its own.
+  int32_t report = -1; ///< The remark of the loop that it heads, and later of the one it is in.
   uint32_t length = 0; ///< Of a pipelined loop's body, in bundles; else 0.
 };
 
 struct ValueInfo {
   Kind file = Kind::None;
   bool isUndefined = false;
-  /// The register that it must be in, if any. The back end's own.
-  int8_t fixed = -1;
+
+  // The back end's own.
+  int8_t fixed = -1;           ///< The register that it must be in, if any.
+  uint8_t width = 1, lane = 0; ///< Out of SSA form: the tuple that it is in, and where.
 };
 
 struct Function {
@@ -162,6 +180,11 @@ struct Function {
   Place place = 0; ///< Of the entry function.
   /// The source's own variables, from address 0. Spills go after them.
   uint32_t scalarLocalBytes = 0, vectorLocalBytes = 0;
+
+  // The back end's own.
+  bool writesConfiguration = false; ///< Stores to MMIO, where descriptors and rounding are set.
+  std::vector<Kind> spillSlots;     ///< S for a word of scalar memory, V for a vector.
+  Value zero = kNoValue;            ///< On Goya, the second part of a vector local address.
 
   /// The first of `count` new consecutive values.
   Value newValue(Kind file, unsigned count = 1) {

@@ -1,0 +1,303 @@
+// Leaves SSA form. Values that want one register (a phi and its inputs, a result and its income)
+// or neighbouring registers (a tuple) are merged where their lives allow, the most often executed
+// first, and joined by a copy where not.
+//
+// Afterwards a value may have several definitions, an income is its own destination, and the
+// members of a tuple are consecutive values.
+#include "tpc/backend/Liveness.h"
+#include "tpc/backend/Passes.h"
+#include "tpc/backend/Semantics.h"
+
+#include <algorithm>
+#include <map>
+
+namespace tw::tpc::mir {
+namespace {
+
+using Constants = std::unordered_map<Value, Instr>;
+
+/// A constant is made again rather than copied, which waits for nothing.
+Instr copyOrConstant(const Function& function, const Constants& constants, Value to, Value from,
+                     Place place) {
+  const auto constant = constants.find(from);
+  if (constant == constants.end())
+    return function.copy(to, from, place);
+  Instr instr = constant->second;
+  instr.dest.value = to;
+  instr.cycle = -1;
+  return instr;
+}
+
+/// Appends copies that act as if all read before any writes.
+void copyInParallel(Function& function, const Constants& constants, std::map<Value, Value> sourceOf,
+                    Block& block) {
+  std::erase_if(sourceOf, [](const auto& copy) { return copy.first == copy.second; });
+  std::map<Value, int> readers;
+  for (const auto& [to, from] : sourceOf)
+    ++readers[from];
+  std::vector<Value> ready;
+  for (const auto& [to, from] : sourceOf)
+    if (readers[to] == 0)
+      ready.push_back(to);
+  while (!sourceOf.empty()) {
+    if (ready.empty()) {
+      const Value inCycle = sourceOf.begin()->first;
+      const Value saved = function.newValue(function.file(inCycle));
+      block.instrs.push_back(function.copy(saved, inCycle, block.exit.place));
+      for (auto& [to, from] : sourceOf)
+        from = from == inCycle ? saved : from;
+      ready.push_back(inCycle);
+    }
+    const Value to = ready.back(), from = sourceOf.extract(to).mapped();
+    ready.pop_back();
+    block.instrs.push_back(copyOrConstant(function, constants, to, from, block.exit.place));
+    if (--readers[from] == 0 && sourceOf.contains(from))
+      ready.push_back(from);
+  }
+}
+
+/// What one register of a group holds over time.
+struct Lane {
+  struct Life {
+    Position end;
+    Value value;
+  };
+  std::map<Position, Life> lives;
+  /// Where an instruction needs a value in this register, whether or not a copy brings it.
+  std::map<Position, Value> demands;
+
+  size_t size() const { return lives.size() + demands.size(); }
+
+  bool conflicts(const Lane& other) const {
+    for (const auto& [start, life] : other.lives) {
+      if (const auto next = lives.lower_bound(life.end);
+          next != lives.begin() && std::prev(next)->second.end > start)
+        return true;
+      for (auto demand = demands.lower_bound(start);
+           demand != demands.end() && demand->first < life.end; ++demand)
+        if (demand->second != life.value)
+          return true;
+    }
+    return std::ranges::any_of(other.demands, [&](const auto& demand) {
+      const auto next = lives.upper_bound(demand.first);
+      return demands.contains(demand.first) ||
+             (next != lives.begin() && std::prev(next)->second.end > demand.first &&
+              std::prev(next)->second.value != demand.second);
+    });
+  }
+};
+
+class Coalescer {
+public:
+  explicit Coalescer(Function& function) : function(function), cfg(function) {}
+
+  void run() {
+    for (const BlockId id : cfg.order)
+      for (const Instr& instr : function.blocks[id].instrs)
+        if (isConstant(instr) && function.values[instr.result()].fixed < 0)
+          constants.emplace(instr.result(), instr);
+    replacePhis();
+    removeUnreadConstants();
+    findGroups();
+    std::ranges::sort(wishes);
+    for (const Wish& wish : wishes)
+      merge(wish.first, wish.second);
+    rewrite();
+    removeUnreadConstants();
+  }
+
+private:
+  struct Home {
+    Value parent = kNoValue; ///< None for the value that names its group.
+    unsigned lane = 0;       ///< Relative to the parent's.
+  };
+  struct Wish {
+    int urgency;
+    bool isCopy;
+    Value first, second;
+    auto operator<=>(const Wish&) const = default;
+  };
+
+  void replacePhis() {
+    for (const BlockId id : cfg.order) {
+      std::map<BlockId, std::map<Value, Value>> copies;
+      for (const Phi& phi : std::exchange(function.blocks[id].phis, {}))
+        for (const Phi::Input& input : phi.inputs)
+          copies[input.from][phi.result] = input.value;
+      for (auto& [from, sourceOf] : copies) {
+        // A pipelined loop has no room for anything that it did not schedule.
+        Block& block = function.blocks[from];
+        copyInParallel(function, block.length != 0 ? Constants{} : constants, std::move(sourceOf),
+                       block);
+      }
+    }
+  }
+
+  void removeUnreadConstants() {
+    std::vector<bool> isRead(function.values.size());
+    for (const BlockId id : cfg.order)
+      forEachUse(function, id, [&](Value value, BlockId) { isRead[value] = true; });
+    for (const BlockId id : cfg.order)
+      std::erase_if(function.blocks[id].instrs, [&](const Instr& instr) {
+        return isConstant(instr) && !isRead[instr.result()] &&
+               function.values[instr.result()].fixed < 0;
+      });
+  }
+
+  Home find(Value value) {
+    Home root{value, 0};
+    while (homes[root.parent].parent != kNoValue)
+      root = {homes[root.parent].parent, root.lane + homes[root.parent].lane};
+    if (root.parent != value)
+      homes[value] = root;
+    return root;
+  }
+
+  Lane& laneOf(Value value) {
+    const Home home = find(value);
+    return groups[home.parent][home.lane];
+  }
+
+  void makeTuple(Value first, unsigned count) {
+    groups[first].resize(count);
+    for (unsigned member = 1; member < count; ++member)
+      homes[first + member] = {first, member};
+  }
+
+  void findGroups() {
+    // A pair that is read gets values of its own, which its members then wish to share.
+    for (const BlockId id : cfg.order)
+      for (size_t i = 0; i < function.blocks[id].instrs.size(); ++i)
+        if (const Instr& instr = function.blocks[id].instrs[i]; instr.secondOfA != kNoValue)
+          pairs[{id, i}] = function.newValue(instr.a.kind, 2);
+    homes.resize(function.values.size());
+    groups.assign(function.values.size(), std::vector<Lane>(1));
+    const Liveness live = Liveness::ofValues(function, cfg);
+
+    for (const BlockId id : cfg.order)
+      for (size_t i = 0; i < function.blocks[id].instrs.size(); ++i) {
+        const Instr& instr = function.blocks[id].instrs[i];
+        const int urgency =
+            -static_cast<int>(2 * cfg.depth(id) + (function.blocks[id].length != 0));
+        const auto demand = [&](Value place, Value value) {
+          laneOf(place).demands[live.readPosition(id, i)] = value;
+          wishes.push_back({urgency, false, place, value});
+        };
+        if (instr.results() > 1)
+          makeTuple(instr.result(), instr.results());
+        for (unsigned member = 0; member < instr.results(); ++member)
+          if (instr.income[member] != kNoValue)
+            demand(instr.result(member), instr.income[member]);
+        if (instr.secondOfA != kNoValue) {
+          const Value pair = pairs.at({id, i});
+          makeTuple(pair, 2);
+          demand(pair, instr.a.value);
+          demand(pair + 1, instr.secondOfA);
+        }
+        if (isCopy(instr))
+          wishes.push_back({urgency, true, instr.result(), instr.a.value});
+      }
+    for (Value value = 1; value < live.segments.size(); ++value)
+      for (const Segment& segment : live.segments[value])
+        laneOf(value).lives[segment.start] = {segment.end, value};
+  }
+
+  void merge(Value first, Value second) {
+    if (function.values[first].fixed >= 0 || function.values[second].fixed >= 0)
+      return;
+    Home wide = find(first), narrow = find(second);
+    if (groups[wide.parent].size() < groups[narrow.parent].size())
+      std::swap(wide, narrow);
+    std::vector<Lane>&into = groups[wide.parent], &from = groups[narrow.parent];
+    // Tuples are aligned to their size.
+    if (wide.parent == narrow.parent || wide.lane % from.size() != narrow.lane)
+      return;
+    const unsigned offset = wide.lane - narrow.lane;
+    for (size_t lane = 0; lane < from.size(); ++lane) {
+      const Lane &x = into[offset + lane], &y = from[lane];
+      if (x.size() < y.size() ? y.conflicts(x) : x.conflicts(y))
+        return;
+    }
+    for (size_t lane = 0; lane < from.size(); ++lane) {
+      Lane &x = into[offset + lane], &y = from[lane];
+      if (x.size() < y.size())
+        std::swap(x, y);
+      x.lives.merge(y.lives);
+      x.demands.merge(y.demands);
+    }
+    from.clear();
+    homes[narrow.parent] = {wide.parent, offset};
+  }
+
+  Value variableOf(Value value) {
+    const ValueInfo info = function.values[value];
+    if (info.fixed >= 0)
+      return fixedVariables.try_emplace({info.file, info.fixed}, value).first->second;
+    const Home home = find(value);
+    const size_t width = groups[home.parent].size();
+    if (width == 1)
+      return home.parent;
+    Value& first = tuples[home.parent];
+    if (first == kNoValue) {
+      first = function.newValue(info.file, width);
+      for (unsigned lane = 0; lane < width; ++lane) {
+        function.values[first + lane].width = width;
+        function.values[first + lane].lane = lane;
+      }
+    }
+    return first + home.lane;
+  }
+
+  void rewrite() {
+    const auto rename = [&](Value& value) { value = variableOf(value); };
+    if (function.zero != kNoValue)
+      rename(function.zero);
+    for (const BlockId id : cfg.order) {
+      Block& block = function.blocks[id];
+      std::vector<Instr> out;
+      for (size_t i = 0; i < block.instrs.size(); ++i) {
+        Instr instr = block.instrs[i];
+        const auto bring = [&](Value& value, Value place) {
+          if (variableOf(place) != variableOf(value)) {
+            out.push_back(
+                copyOrConstant(function, constants, variableOf(place), value, instr.place));
+            Instr::forEachUse(out.back(), rename);
+          }
+          value = place;
+        };
+        for (unsigned member = 0; member < instr.results(); ++member)
+          if (instr.income[member] != kNoValue)
+            bring(instr.income[member], instr.result(member));
+        if (instr.secondOfA != kNoValue) {
+          bring(instr.a.value, pairs.at({id, i}));
+          bring(instr.secondOfA, pairs.at({id, i}) + 1);
+        }
+        Instr::forEachUse(instr, rename);
+        if (instr.results() != 0)
+          rename(instr.dest.value);
+        if (!isCopy(instr) || instr.a != instr.dest)
+          out.push_back(instr);
+      }
+      block.instrs = std::move(out);
+      Exit::forEachUse(block.exit, rename);
+      if (block.exit.kind == Exit::Kind::LoopTest)
+        rename(block.exit.counter);
+    }
+  }
+
+  Function& function;
+  const Cfg cfg;
+  Constants constants;
+  std::map<std::pair<BlockId, size_t>, Value> pairs;
+  std::vector<Home> homes;
+  std::vector<std::vector<Lane>> groups;
+  std::vector<Wish> wishes;
+  std::map<std::pair<Kind, int8_t>, Value> fixedVariables;
+  std::unordered_map<Value, Value> tuples;
+};
+
+} // namespace
+
+void leaveSsa(Function& function) { Coalescer(function).run(); }
+
+} // namespace tw::tpc::mir

@@ -1,0 +1,183 @@
+// The registers that have a fixed role: arguments at entry, Gaudi's hidden operands of tensor
+// accesses, Goya's zero, and the counters of hardware loops. Each gets short values of its own,
+// joined to the rest by copies, so that no other pass has to know.
+#include "tpc/backend/Builder.h"
+#include "tpc/backend/Passes.h"
+#include "tpc/backend/Semantics.h"
+
+#include <algorithm>
+#include <map>
+
+namespace tw::tpc::mir {
+namespace {
+
+Value fixedScalar(Function& function, uint32_t number) {
+  const Value value = function.newValue(Kind::S);
+  function.values[value].fixed = static_cast<int8_t>(number);
+  return value;
+}
+
+/// Only a store of the kernel's own changes a descriptor. Other registers change by themselves.
+bool readsDescriptor(Arch arch, const Instr& instr) {
+  constexpr uint32_t kFirst = 0x400;
+  const uint32_t bytes = arch == Arch::Goya ? 8 * 0x4c : 16 * 0x38;
+  return instr.a.isImm() && instr.a.value - kFirst < bytes;
+}
+
+void prepare(Function& function, Instr& instr) {
+  if (instr.has(Switch::Mmio)) {
+    function.writesConfiguration |= instr.op == Op::StL;
+    instr.access.isVolatile |= !readsDescriptor(function.arch, instr);
+  }
+  if ((isLocalVectorLoad(instr.op) || isLocalVectorStore(instr.op)) && !instr.b.present() &&
+      function.zero != kNoValue) {
+    instr.b =
+        instr.a.isImm() ? function.operand(function.zero) : std::exchange(instr.a, Operand::imm(0));
+  }
+  // "Not always true" is the one constant predicate that has no value; the passes want one.
+  if (instr.predicate.value == kNoValue) {
+    instr.predicate = Operand::reg(Kind::SP, kNoValue);
+    if (std::exchange(instr.polarity, false))
+      instr.predicate.value = function.undefined(Kind::SP);
+  }
+  for (Value& income : instr.income)
+    if (function.values[income].isUndefined)
+      income = kNoValue;
+}
+
+} // namespace
+
+std::vector<LoopReport> prepare(Machine& machine, Function& function) {
+  normalize(function);
+  if (machine.arch == Arch::Goya)
+    function.zero = fixedScalar(function, kGoyaZeroRegister);
+  for (Block& block : function.blocks)
+    for (Instr& instr : block.instrs)
+      prepare(function, instr);
+
+  std::vector<Instr> entry;
+  for (const Function::Input& input : function.inputs) {
+    if (function.file(input.value) == Kind::I)
+      function.values[input.value].fixed = static_cast<int8_t>(input.number);
+    else
+      entry.push_back(
+          function.copy(input.value, fixedScalar(function, input.number), function.place));
+  }
+  for (Value value = 1; value < function.values.size(); ++value)
+    if (std::exchange(function.values[value].isUndefined, false) &&
+        function.file(value) != Kind::AD)
+      entry.push_back(function.constant(value, 0, function.place));
+  std::vector<Instr>& first = function.blocks[0].instrs;
+  first.insert(first.begin(), entry.begin(), entry.end());
+
+  const Cfg cfg(function);
+  std::vector<LoopReport> reports;
+  for (auto loop = cfg.loops.rbegin(); loop != cfg.loops.rend(); ++loop) {
+    Block& header = function.blocks[loop->header];
+    header.report = static_cast<int32_t>(reports.size());
+    reports.push_back({.place = header.hints.place != 0 ? header.hints.place : header.exit.place});
+  }
+  return reports;
+}
+
+void pinHiddenOperands(Function& function) {
+  const Cfg cfg(function);
+  const Definitions definitions(function, cfg);
+  const auto forEachHidden = [&](Instr& instr, auto&& visit) {
+    for (const Role role : {Role::B, Role::D, Role::E})
+      if (const std::optional<uint32_t> number = hiddenRegister(instr, role))
+        visit(*number, instr[role].value);
+  };
+
+  // What a loop needs in a register; `kNoValue` if it needs several values in turn.
+  std::map<std::pair<int, uint32_t>, Value> needs;
+  for (const BlockId id : cfg.order)
+    for (Instr& instr : function.blocks[id].instrs)
+      forEachHidden(instr, [&](uint32_t number, Value value) {
+        for (int loop = cfg.loopOf[id]; loop != kNoLoop; loop = cfg.loops[loop].parent)
+          if (Value& known = needs.try_emplace({loop, number}, value).first->second; known != value)
+            known = kNoValue;
+      });
+  const auto outermostLoopThatKeeps = [&](BlockId id, uint32_t number, Value value) {
+    int best = kNoLoop;
+    for (int loop = cfg.loopOf[id]; loop != kNoLoop && needs[{loop, number}] == value &&
+                                    !cfg.contains(loop, definitions.block(value));
+         loop = cfg.loops[loop].parent)
+      best = loop;
+    return best;
+  };
+
+  std::map<std::pair<int, uint32_t>, Value> hoisted;
+  for (const BlockId id : cfg.order) {
+    std::vector<Instr> out;
+    std::map<uint32_t, std::pair<Value, Value>> held;
+    for (Instr instr : function.blocks[id].instrs) {
+      forEachHidden(instr, [&](uint32_t number, Value& value) {
+        const int loop = outermostLoopThatKeeps(id, number, value);
+        if (loop == kNoLoop && held[number].first != value)
+          held[number] = {value, kNoValue};
+        Value& pinned = loop == kNoLoop ? held[number].second : hoisted[{loop, number}];
+        if (pinned == kNoValue) {
+          pinned = fixedScalar(function, number);
+          (loop == kNoLoop ? out : function.blocks[cfg.loops[loop].preheader].instrs)
+              .push_back(function.copy(pinned, value, instr.place));
+        }
+        value = pinned;
+      });
+      out.push_back(instr);
+    }
+    function.blocks[id].instrs = std::move(out);
+  }
+}
+
+// The vector pipe sees a counter too late for much of a loop's body, and the next loop at the same
+// depth overwrites it. Such readers get a copy, made at the top of the body or right after the
+// loop.
+void copyCounters(Machine& machine, Function& function) {
+  const Cfg cfg(function);
+  const Definitions definitions(function, cfg);
+  std::map<std::pair<BlockId, Value>, Value> copies;
+  const auto redirect = [&](Value& value, BlockId from, bool canRead) {
+    const BlockId header = definitions.block(value);
+    const Exit& test = function.blocks[header].exit;
+    const bool isInside = cfg.contains(cfg.loopOf[header], from);
+    if (canRead && (isInside || from == test.other))
+      return;
+    Value& copy = copies[{isInside ? test.target : test.other, value}];
+    if (copy == kNoValue)
+      copy = function.newValue(Kind::S);
+    value = copy;
+  };
+
+  for (const BlockId id : cfg.order) {
+    Block& block = function.blocks[id];
+    for (Phi& phi : block.phis)
+      for (Phi::Input& input : phi.inputs)
+        if (isCounter(function, input.value))
+          redirect(input.value, input.from, true);
+    for (Instr& instr : block.instrs) {
+      bool canRead = true;
+      forEachRead(instr, [&](Role role, Value value) {
+        if (isCounter(function, value))
+          canRead &=
+              (machine.shape(instr).slots & ~machine.shape(instr).read(role).vectorPipeSlots) != 0;
+      });
+      Instr::forEachUse(instr, [&](Value& value) {
+        if (isCounter(function, value))
+          redirect(value, id, canRead);
+      });
+    }
+    Exit::forEachUse(block.exit, [&](Value& value) {
+      if (isCounter(function, value))
+        redirect(value, id, cfg.contains(cfg.loopOf[definitions.block(value)], id));
+    });
+  }
+
+  for (const auto& [site, copy] : copies) {
+    std::vector<Instr>& instrs = function.blocks[site.first].instrs;
+    const Place place = function.blocks[definitions.block(site.second)].exit.place;
+    instrs.insert(instrs.begin(), function.copy(copy, site.second, place));
+  }
+}
+
+} // namespace tw::tpc::mir

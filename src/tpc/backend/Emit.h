@@ -1,0 +1,16 @@
+// From bundles to an object: encodes them, and derives the line table and the metadata.
+#pragma once
+
+#include "tpc/backend/Backend.h"
+#include "tpc/backend/Bundling.h"
+
+namespace tw::tpc::mir {
+
+/// The index of each block's first bundle, by its id.
+std::vector<uint32_t> blockAddresses(const Function& function,
+                                     const std::deque<BundledBlock>& blocks);
+
+/// Fills in the object and the lookup, and adds the registers to the usage.
+void emit(const Function& function, const std::deque<BundledBlock>& blocks, GeneratedCode& code);
+
+} // namespace tw::tpc::mir

@@ -1,0 +1,37 @@
+// Packs one block into bundles. It runs before allocation, to fix an order that the registers can
+// hold, and again afterwards, for the bundles that are emitted.
+#pragma once
+
+#include "tpc/backend/Machine.h"
+
+#include <span>
+
+namespace tw::tpc::mir {
+
+/// An instruction in its bundle.
+struct Timed {
+  const Instr* instr = nullptr;
+  Issue issue;
+  Slot slot = Slot::Load;
+  int cycle = 0;
+};
+
+/// Whether `second` breaks a latency or a distance rule at this many bundles after `first`. With
+/// `isOverwritten`, something between them has replaced all that `first` wrote.
+bool isTooClose(Machine& machine, const Timed& first, const Timed& second, int distance,
+                bool isOverwritten = false);
+
+struct ScheduleGoal {
+  /// What may have run just before the block, at negative cycles.
+  std::span<const Timed> before;
+  /// If set, the order avoids having more values live than there are registers.
+  const std::vector<Value>*liveIn = nullptr, *liveOut = nullptr;
+  /// If not 0, instructions keep their order and are at least this far apart.
+  int spacing = 0;
+};
+
+/// In an order that has the block's meaning. Instructions that have a `cycle` go no earlier.
+std::vector<Timed> scheduleBlock(Machine& machine, const Function& function, const Block& block,
+                                 const ScheduleGoal& goal);
+
+} // namespace tw::tpc::mir

@@ -1,0 +1,124 @@
+// The ISA's rules as the passes ask for them. Instructions that differ only in their registers
+// and constants share a Shape, so each question goes to the table once.
+#pragma once
+
+#include "tpc/backend/Mir.h"
+#include "tpc/isa/Timing.h"
+
+#include <bit>
+#include <deque>
+#include <unordered_map>
+
+namespace tw::tpc::mir {
+
+inline constexpr std::array kFiles{Kind::V, Kind::S, Kind::I, Kind::AD, Kind::SP, Kind::VP};
+inline constexpr size_t kRoleCount = static_cast<size_t>(Role::Predicate) + 1;
+inline constexpr uint32_t kVectorBytes = 256, kWordBytes = 4;
+
+/// Something for each register file.
+template <class T>
+struct PerFile {
+  std::array<T, static_cast<size_t>(Kind::VP) + 1> entries{};
+  T& operator[](Kind file) { return entries[static_cast<size_t>(file)]; }
+  const T& operator[](Kind file) const { return entries[static_cast<size_t>(file)]; }
+};
+
+constexpr unsigned bit(Slot slot) { return 1U << static_cast<unsigned>(slot); }
+
+/// Where a figure depends on the slot, this has the worst of the slots that can hold it.
+struct Shape {
+  Instruction sample;
+  uint32_t id = 0;
+  uint8_t slots = 0; ///< A bit for each slot; none if the instruction does not exist.
+  struct Operand {
+    std::array<uint8_t, kProducerCount> latency{}; ///< All 0 unless a register is read.
+    uint8_t dims = 0;
+    uint8_t vectorPipeSlots = 0;
+  };
+  std::array<Operand, kRoleCount> reads{};
+  uint16_t producers = 0; ///< A bit for each Producer.
+  uint8_t writtenDims = 0;
+  bool keepsOld = false, usesLfsr = false, usesRounding = false, startsRule = false;
+
+  const Operand& read(Role role) const { return reads[static_cast<size_t>(role)]; }
+};
+
+/// What an instruction needs of its bundle.
+struct Issue {
+  const Shape* shape = nullptr;
+  uint8_t slots = 0;
+  std::optional<uint32_t> immediate;
+  uint64_t predicate = 0; ///< Equal for equal predicates.
+};
+
+/// Calls `visit(Role, Value)` for each register that is read. An income has the role Dest.
+template <class Visit>
+void forEachRead(const Instr& instr, Visit&& visit) {
+  for (const Role role : {Role::A, Role::B, Role::C, Role::D, Role::E, Role::Predicate})
+    if (fileSize(instr[role].kind) != 0 && instr[role].value != kNoValue)
+      visit(role, instr[role].value);
+  if (instr.secondOfA != kNoValue)
+    visit(Role::A, instr.secondOfA);
+  for (const Value income : instr.income)
+    if (income != kNoValue)
+      visit(Role::Dest, income);
+}
+
+class Machine {
+public:
+  Machine(Arch arch, unsigned hiddenLatency) : arch(arch), hiddenLatency(hiddenLatency) {}
+
+  const Shape& shape(const Instruction& instruction);
+  bool exists(const Instruction& instruction) { return shape(instruction).slots != 0; }
+  /// A loop counter is kept out of the slots that would read it in the vector pipe.
+  Issue issue(const Function& function, const Instr& instr);
+
+  /// From a write to a read of that register; 0 if the operand is an income that is only kept, or
+  /// if they have no dimension in common.
+  static unsigned latency(const Shape& writer, const Shape& reader, Role role);
+  /// Between two writes of one register.
+  unsigned writeDistance(const Shape& first, const Shape& second);
+  bool clash(const Issue& x, Slot xSlot, const Issue& y, Slot ySlot);
+  /// Bit n is set if `second` may not come n bundles after `first`.
+  unsigned forbidden(const Shape& first, Slot firstSlot, const Shape& second, Slot secondSlot);
+  /// No rule reaches further than this.
+  unsigned horizon() const { return std::max(kMaxLatency, hiddenLatency); }
+
+  /// The registers that the allocator hands out are `firstRegister` up to `endRegister`.
+  static unsigned firstRegister(Kind file);
+  unsigned endRegister(Kind file) const;
+  int capacity(Kind file) const {
+    return static_cast<int>(endRegister(file) - firstRegister(file));
+  }
+
+  const Arch arch;
+
+private:
+  struct Hash {
+    size_t operator()(const Instruction& instruction) const;
+  };
+  template <class Compute>
+  unsigned remember(unsigned question, const Shape& x, Slot xSlot, const Shape& y, Slot ySlot,
+                    Compute&& compute);
+
+  unsigned hiddenLatency;
+  std::deque<Shape> shapes;
+  std::unordered_map<Instruction, const Shape*, Hash> shapeOf;
+  std::unordered_map<uint64_t, uint8_t> answers;
+};
+
+/// Of all that `==` compares.
+size_t hash(const Instruction& instruction);
+
+/// Goya's zero for two-part addresses is kept here.
+inline constexpr uint32_t kGoyaZeroRegister = 31;
+
+/// The register that Gaudi wants this operand of a tensor access in, if it is such an operand.
+std::optional<uint32_t> hiddenRegister(const Instruction& instruction, Role role);
+
+inline bool isCounter(const Function& function, Value value) {
+  const ValueInfo& info = function.values[value];
+  return info.file == Kind::S && info.fixed >= static_cast<int>(kFirstLoopCounter);
+}
+
+} // namespace tw::tpc::mir

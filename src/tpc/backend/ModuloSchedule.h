@@ -1,0 +1,37 @@
+// A schedule in which an iteration starts every `interval` bundles, before the earlier ones have
+// ended, and the registers that it takes.
+#pragma once
+
+#include "tpc/backend/LoopBody.h"
+
+namespace tw::tpc::mir {
+
+struct ModuloSchedule {
+  int interval = 1;
+  std::vector<int> time; ///< Of each instruction, from the start of its iteration.
+  std::vector<Slot> slot;
+  int stages = 1;            ///< How many intervals an iteration spans.
+  int firstGuardedStage = 0; ///< The stages before it may be speculated.
+
+  // Set by `planRegisters`.
+  int unroll = 1;         ///< Iterations in one trip of the hardware loop.
+  std::vector<int> turns; ///< For each carried value, the registers that take turns to hold it.
+  PerFile<int> pressure;  ///< Without the invariants.
+
+  int stage(unsigned node) const { return time[node] / interval; }
+  /// A trip runs only if the iteration this far ahead of its oldest one is real.
+  int lookahead() const { return unroll - 1 + stages - 1 - firstGuardedStage; }
+};
+
+/// Nothing if no schedule was found at this interval.
+std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval);
+
+/// Unrolls far enough that no value meets its own next instance, and by a multiple of `multiple`.
+void planRegisters(const Function& function, const LoopBody& body, ModuloSchedule& schedule,
+                   int multiple);
+
+/// Replaces the loop with its prologue, kernel and tail.
+void expandLoop(Machine& machine, Function& function, const Loop& loop, const LoopBody& body,
+                const ModuloSchedule& schedule);
+
+} // namespace tw::tpc::mir

@@ -1,0 +1,81 @@
+// The passes on the machine IR, in the order in which Backend.cpp first runs them. Each is
+// described at the top of its own file. Up to `leaveSsa` they take and leave SSA form, and a graph
+// in normal form.
+#pragma once
+
+#include "tpc/backend/Cfg.h"
+#include "tpc/backend/Machine.h"
+
+namespace tw::tpc::mir {
+
+/// No schedule of a loop's body can be shorter than this.
+struct Bound {
+  unsigned bundles = 1;
+  std::string cause; ///< Completes "set by".
+};
+
+/// What the passes find out about one loop of the source, for its remark.
+struct LoopReport {
+  Place place = 0;
+  bool isTooLong = false; ///< For the LOOP instruction's offset; found by an earlier attempt.
+  std::string whyNotPipelined;
+  unsigned stages = 0; ///< 0 unless it is pipelined.
+  unsigned unroll = 1;
+  std::optional<Bound> bound;
+  bool hasInnerLoops = false, hasBranches = false;
+};
+
+// Conventions.cpp
+std::vector<LoopReport> prepare(Machine& machine, Function& function);
+void pinHiddenOperands(Function& function);
+void copyCounters(Machine& machine, Function& function);
+
+// Simplify.cpp
+void simplify(Machine& machine, Function& function);
+
+// Indices.cpp and Cursors.cpp
+void splitIndices(Function& function);
+void buildCursors(Function& function);
+
+// Predication.cpp
+void predicateBranches(Machine& machine, Function& function);
+void foldSelects(Machine& machine, Function& function);
+
+// Hoist.cpp
+/// Unless `eagerly`, only what a loop's test needs.
+void hoistInvariants(Machine& machine, Function& function, bool eagerly);
+
+// HardwareLoops.cpp
+void formHardwareLoops(Function& function, std::vector<LoopReport>& reports, bool allTaken);
+
+// Pipeline.cpp
+void pipelineLoops(Machine& machine, Function& function, std::vector<LoopReport>& reports);
+
+// Remarks.cpp
+void surveyLoops(Machine& machine, Function& function, std::vector<LoopReport>& reports);
+/// `bundles` has, for each loop, how many it holds outside its inner loops.
+std::vector<Note> writeRemarks(const Function& function, std::span<const LoopReport> reports,
+                               std::span<const uint32_t> bundles);
+
+// Workarounds.cpp
+void addWorkarounds(Function& function);
+
+// Coalesce.cpp
+void leaveSsa(Function& function);
+
+// Jumps.cpp
+void rotateLoops(Function& function);
+void threadJumps(Function& function);
+
+// Allocate.cpp
+struct OutOfRegisters : Error {
+  using Error::Error;
+};
+/// Leaves one value for each register. With `reorder`, blocks are scheduled first.
+void allocateRegisters(Machine& machine, Function& function, bool reorder);
+
+// Spill.cpp
+/// The bytes of scalar (S) and vector (V) local memory that spills take.
+PerFile<uint32_t> placeSpillSlots(Function& function);
+
+} // namespace tw::tpc::mir

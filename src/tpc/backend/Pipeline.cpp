@@ -1,0 +1,242 @@
+// Pipelines every innermost hardware loop of one block: searches upwards from the lower bound for
+// the shortest interval whose schedule also fits the registers. If invariants crowd them, some are
+// kept in local memory and reloaded in each iteration, where the scheduler hides the loads too.
+#include "tpc/backend/Bounds.h"
+#include "tpc/backend/Builder.h"
+#include "tpc/backend/ModuloSchedule.h"
+#include "tpc/backend/Semantics.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <map>
+
+namespace tw::tpc::mir {
+namespace {
+
+constexpr size_t kMostInstructions = 600;
+/// Each iteration of the lookahead takes a predicate in the tail.
+constexpr int kMostLookahead = 12;
+constexpr int kLongestKernel = 1200;
+/// `loop_unroll` is followed while the kernel stays this short.
+constexpr int kLongestHintedKernel = 96;
+/// Keeps the counter's arithmetic far from overflow.
+constexpr int64_t kLargestStep = 1 << 24;
+
+/// The allocator needs some room, as lives that wrap around the loop do not pack perfectly.
+int usable(const Machine& machine, Kind file) {
+  return machine.capacity(file) - (file == Kind::V || file == Kind::S ? 3
+                                   : file == Kind::AD                 ? 0
+                                                                      : 2);
+}
+
+/// About what an iteration takes without overlap.
+int plainLength(const LoopBody& body, int resources) {
+  constexpr int kNoOverlap = 1 << 16;
+  return std::max({static_cast<int>(kMinLoopBody), resources,
+                   1 + std::ranges::max(*heights(body, kNoOverlap))});
+}
+
+class Pipeliner {
+public:
+  Pipeliner(Machine& machine, Function& function)
+      : machine(machine), function(function), cfg(function) {
+    const Definitions definitions(function, cfg);
+    for (const BlockId id : cfg.order) {
+      forEachUse(function, id, [&](Value value, BlockId from) {
+        const int loop = cfg.loopOf[definitions.block(value)];
+        if (loop != kNoLoop && !cfg.contains(loop, from))
+          liveOut.insert(value);
+      });
+      for (const Instr& instr : function.blocks[id].instrs)
+        if (isConstant(instr))
+          constants.emplace(instr.result(), instr);
+    }
+  }
+
+  void run(std::vector<LoopReport>& reports) {
+    for (const Loop& loop : cfg.loops) {
+      const Block& header = function.blocks[loop.header];
+      if (header.exit.kind != Exit::Kind::LoopTest || !loop.isInnermost)
+        continue;
+      LoopReport& report = reports[header.report];
+      report.whyNotPipelined = obstacle(loop);
+      if (report.whyNotPipelined.empty())
+        pipeline(loop, report);
+    }
+  }
+
+private:
+  std::string obstacle(const Loop& loop) const {
+    const Block& header = function.blocks[loop.header];
+    const std::vector<Instr>& instrs = function.blocks[loop.latch].instrs;
+    if (loop.blocks.size() != 2)
+      return "it holds a branch that predicates cannot replace";
+    if (!header.exit.step.isImm())
+      return "its step is not a constant";
+    if (header.exit.compare == Compare::NotEqual)
+      return "it compares with != and its step is not 1";
+    if (std::abs(int64_t{static_cast<int32_t>(header.exit.step.value)}) > kLargestStep)
+      return "its step is too large";
+    if (instrs.size() > kMostInstructions)
+      return fmt::format("it has more than {} instructions", kMostInstructions);
+    for (const Phi& phi : header.phis)
+      if (function.file(phi.result) == Kind::AD)
+        return "a global pointer lives from one iteration to the next";
+    for (const Instr& instr : instrs)
+      if (footprint(machine, instr).isBarrier)
+        return "it holds a volatile access, or a cache or semaphore operation";
+    return {};
+  }
+
+  /// The invariants that the body reads, the cheapest to do without first.
+  PerFile<std::vector<Value>> invariantsOf(const LoopBody& body) const {
+    std::map<Value, int> uses;
+    for (const Instr& instr : body.instrs)
+      Instr::forEachUse(instr, [&](Value value) {
+        if (!body.source(value) && function.values[value].fixed < 0)
+          ++uses[value];
+      });
+    PerFile<std::vector<Value>> invariants;
+    for (const auto& [value, count] : uses)
+      invariants[function.file(value)].push_back(value);
+    for (const Kind file : kFiles)
+      std::ranges::sort(invariants[file], {}, [&](Value value) {
+        return std::tuple(!constants.contains(value), uses[value], value);
+      });
+    return invariants;
+  }
+
+  /// Makes or loads each of the values anew before each instruction that reads it.
+  void demote(std::span<const Value> values, std::vector<Instr>& instrs,
+              std::map<Value, uint32_t>& slots) {
+    std::vector<Instr> out;
+    for (Instr instr : instrs) {
+      std::map<Value, Value> fresh;
+      Instr::forEachUse(instr, [&](Value& value) {
+        if (std::ranges::find(values, value) == values.end())
+          return;
+        const auto [entry, isNew] = fresh.try_emplace(value);
+        if (isNew) {
+          entry->second = function.newValue(function.file(value));
+          if (const auto constant = constants.find(value); constant != constants.end()) {
+            out.emplace_back(constant->second).dest.value = entry->second;
+          } else {
+            if (!slots.contains(value))
+              slots[value] = newSpillSlots(function, function.file(value));
+            Builder(function, out, instr.place).reload(entry->second, slots[value]);
+          }
+        }
+        value = entry->second;
+      });
+      out.push_back(instr);
+    }
+    instrs = std::move(out);
+  }
+
+  /// Each is stored as soon as it exists, if that is in the preheader.
+  void storeDemoted(const Loop& loop, std::map<Value, uint32_t> slots) {
+    Block& preheader = function.blocks[loop.preheader];
+    std::vector<Instr> late, early;
+    for (const Instr& instr : preheader.instrs) {
+      late.push_back(instr);
+      for (unsigned member = 0; member < instr.results(); ++member)
+        if (const auto slot = slots.extract(instr.result(member)))
+          Builder(function, late, instr.place).spill(slot.mapped(), slot.key());
+    }
+    for (const auto& [value, slot] : slots)
+      Builder(function, early, preheader.exit.place).spill(slot, value);
+    early.insert(early.end(), late.begin(), late.end());
+    preheader.instrs = std::move(early);
+  }
+
+  bool fits(const ModuloSchedule& schedule, const PerFile<std::vector<Value>>& invariants) const {
+    return schedule.lookahead() <= kMostLookahead &&
+           schedule.unroll * schedule.interval <= kLongestKernel &&
+           std::ranges::all_of(kFiles,
+                               [&](Kind file) { return excess(schedule, invariants, file) <= 0; });
+  }
+
+  int excess(const ModuloSchedule& schedule, const PerFile<std::vector<Value>>& invariants,
+             Kind file) const {
+    return schedule.pressure[file] + static_cast<int>(invariants[file].size()) -
+           usable(machine, file);
+  }
+
+  /// Constants are cheap to make again. Others go only while invariants are most of the file.
+  std::vector<Value> chooseDemoted(const ModuloSchedule& schedule,
+                                   const PerFile<std::vector<Value>>& invariants) const {
+    std::vector<Value> chosen;
+    for (const Kind file : {Kind::V, Kind::S, Kind::VP, Kind::SP}) {
+      int over = excess(schedule, invariants, file);
+      int held = static_cast<int>(invariants[file].size());
+      for (const Value value : invariants[file])
+        if (over-- > 0 && (constants.contains(value) || held-- > usable(machine, file) / 2))
+          chosen.push_back(value);
+    }
+    return chosen;
+  }
+
+  void pipeline(const Loop& loop, LoopReport& report) {
+    const int hint = static_cast<int>(
+        std::clamp<uint32_t>(function.blocks[loop.header].hints.unroll, 1, kMostLookahead));
+    std::vector<Instr> instrs = function.blocks[loop.latch].instrs;
+    std::map<Value, uint32_t> slots;
+    report.whyNotPipelined = "its iterations would gain nothing by overlapping";
+
+    constexpr int kMostDemotions = 8;
+    for (int demotions = 0; demotions <= kMostDemotions; ++demotions) {
+      const LoopBody body = analyseLoop(machine, function, loop, instrs, liveOut);
+      if (body.instrs.empty())
+        return;
+      const Bound resources = resourceBound(machine, function, body.instrs);
+      const Bound recurrences = recurrenceBound(function, body);
+      const Bound bound = recurrences.bundles > resources.bundles ? recurrences : resources;
+      report.bound = bound;
+      const PerFile<std::vector<Value>> invariants = invariantsOf(body);
+      const int plain = plainLength(body, static_cast<int>(resources.bundles));
+
+      std::vector<Value> demoted;
+      int step = 0;
+      for (int interval = static_cast<int>(bound.bundles); demoted.empty(); interval += step) {
+        // The first few intervals are tried one by one.
+        step = 1 + (interval - static_cast<int>(bound.bundles)) / 4 + interval / 64;
+        if (interval > plain + plain / 4)
+          return;
+        std::optional<ModuloSchedule> schedule = scheduleModulo(machine, body, interval);
+        if (!schedule)
+          continue;
+        planRegisters(function, body, *schedule, hint);
+        if (!fits(*schedule, invariants) || schedule->unroll * interval > kLongestHintedKernel)
+          planRegisters(function, body, *schedule, 1);
+        if (!fits(*schedule, invariants)) {
+          report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
+          demoted = chooseDemoted(*schedule, invariants);
+          continue;
+        }
+        if (schedule->stages == 1 && schedule->unroll == 1 && slots.empty() && interval >= plain)
+          return;
+        storeDemoted(loop, slots);
+        expandLoop(machine, function, loop, body, *schedule);
+        report.whyNotPipelined.clear();
+        report.stages = schedule->stages;
+        report.unroll = schedule->unroll;
+        return;
+      }
+      demote(demoted, instrs, slots);
+    }
+  }
+
+  Machine& machine;
+  Function& function;
+  const Cfg cfg;
+  std::unordered_set<Value> liveOut; ///< Read outside the loop that defines them.
+  std::map<Value, Instr> constants;
+};
+
+} // namespace
+
+void pipelineLoops(Machine& machine, Function& function, std::vector<LoopReport>& reports) {
+  Pipeliner(machine, function).run(reports);
+}
+
+} // namespace tw::tpc::mir
