@@ -2,6 +2,7 @@
 
 Each program of bench/programs/ times itself and PyTorch in one process, and checks its result.
 `timing` replays the measurements of bench/timing/, and `timing-rows` also lists every row.
+Those whose names begin with `tpc-` are in tpc_kernels.py.
 """
 
 import json
@@ -11,6 +12,7 @@ import sys
 from pathlib import Path
 
 from timing import replay
+from tpc_kernels import BENCHMARKS
 
 ROUNDS = 3
 
@@ -41,13 +43,18 @@ def main(names: list[str]) -> None:
     programs = {
         path.stem: path for path in sorted(Path(__file__).with_name("programs").glob("[!_]*.py"))
     }
-    choices = [*programs, "timing", "timing-rows"]
+    choices = [*programs, *BENCHMARKS, "timing", "timing-rows"]
     if unknown := [name for name in names if name not in choices]:
         sys.exit(f"there is no benchmark '{unknown[0]}'; choose from {', '.join(choices)}")
-    names = names or [*programs, "timing"]
+    names = names or [*programs, *BENCHMARKS, "timing"]
     if chosen := [programs[name] for name in names if name in programs]:
         print_speeds(chosen)
-    if len(chosen) < len(names) and not replay.report(each_row="timing-rows" in names):
+    for name in names:
+        if name in BENCHMARKS:
+            BENCHMARKS[name]()
+    if {"timing", "timing-rows"} & set(names) and not replay.report(
+        each_row="timing-rows" in names
+    ):
         sys.exit("the simulator's clock is outside the limits that docs/timing.md gives")
 
 

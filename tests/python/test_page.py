@@ -4,11 +4,13 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import tilewright
 from profiled import by_hand, launch, line_of, stream, write_script
+from tilewright import tpc
 
 MARKUP = "</script><!--<script><img src=x onerror=hacked=1>&amp;"
 
@@ -196,3 +198,17 @@ def test_the_servers_page_hands_the_trace_to_a_viewer(visit):
     page.get_by_role("button").click()
     expect(page.get_by_role("status")).to_contain_text("is open")
     assert page.evaluate("received") == 5
+
+
+def test_a_tpc_run_has_its_slots_loops_and_source(visit, tmp_path):
+    kernel = tpc.compile(Path(__file__).parent / "tpc/vendor/add_f32.gaudi.O2.s")
+    with tilewright.timeline():
+        report = kernel.run(*np.zeros((3, 40, 128), np.float32), index_space=(2, 40), boxes=4)
+    report.write_page(tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+    expect(page.locator("#loads")).to_contain_text("VPU slot")
+    expect(page.locator("#figures")).to_contain_text(f"Bundles{report.bundles:,}")
+    expect(page.locator("#loop-table tr").nth(1)).to_contain_text("add_f32.gaudi.O2.s:30")
+    expect(page.locator("#written")).to_contain_text("add.f32")
+    expect(page.locator("#chip")).to_be_hidden()
+    assert shown_range(page)[:2] == [0, report.cycles]

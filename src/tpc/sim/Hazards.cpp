@@ -51,6 +51,7 @@ public:
 private:
   /// An instruction on the path.
   struct Earlier {
+    uint32_t bundle;
     uint32_t distance;
     const Instruction& instruction;
     const Effects& effects;
@@ -64,7 +65,8 @@ private:
       const DecodedBundle& earlier = code.bundles[path[distance]];
       for (const Instruction& instruction : earlier.slots)
         if (!instruction.isNop() && (distance != 0 || instruction.slot < slot))
-          visit(Earlier{distance, instruction, earlier.effectsOf(instruction.slot)});
+          visit(
+              Earlier{path[distance], distance, instruction, earlier.effectsOf(instruction.slot)});
     }
   }
 
@@ -95,11 +97,10 @@ private:
               std::string hint = {}) {
     if (found)
       return;
-    const uint32_t there = path[other.distance];
     report(concat(verb, ' ', distanceText(other.distance), ' ',
-                  code.describe(there, other.instruction.slot), rest),
+                  code.describe(other.bundle, other.instruction.slot), rest),
            std::move(hint));
-    if (const SourceLocation place = code.object.locate(there, other.instruction.slot);
+    if (const SourceLocation place = code.object.locate(other.bundle, other.instruction.slot);
         place.known())
       found->notes.push_back({place, "the other instruction"});
   }
@@ -141,20 +142,23 @@ private:
     for (const Instruction& other : bundle.slots)
       if (other.slot < slot)
         if (const char* rule = slotClash(code.arch, other, instruction, Strictness::Hardware))
-          report("is", {0, other, bundle.effectsOf(other.slot)}, concat(", but ", rule),
+          report("is", {here, 0, other, bundle.effectsOf(other.slot)}, concat(", but ", rule),
                  "move one of them to another bundle");
   }
 
   void checkDistances(const Instruction& instruction) {
+    const auto checkAfter = [&](const Earlier& first) {
+      if (const char* rule = distanceRule(code.arch, first.instruction, instruction, first.distance,
+                                          Strictness::Hardware))
+        report("comes", first, concat(", but ", rule), moreBundles(1));
+    };
+    // What may follow a jump is a rule about the next addresses, and not about its target.
+    for (uint32_t distance = 1; distance <= std::min(here, kMaxRuleDistance); ++distance)
+      if (const DecodedBundle& above = code.bundles[here - distance]; isJump(above.control().op))
+        checkAfter({here - distance, distance, above.control(), above.effectsOf(Slot::Spu)});
     forEachEarlier(1, [&](const Earlier& first) {
-      // What may follow a jump is a rule about the next addresses, and not about its target.
-      const bool applies = isJump(first.instruction.op)
-                               ? path[first.distance] + first.distance == here
-                               : mayRun(first) && mayRun(0, slot);
-      if (applies)
-        if (const char* rule = distanceRule(code.arch, first.instruction, instruction,
-                                            first.distance, Strictness::Hardware))
-          report("comes", first, concat(", but ", rule), moreBundles(1));
+      if (!isJump(first.instruction.op) && mayRun(first) && mayRun(0, slot))
+        checkAfter(first);
       if (first.distance == 1 && first.instruction.op == Op::Loop)
         checkDelaySlot(instruction, first);
       if (instruction.op == Op::Loop && first.distance <= kCounterReadBeforeLoop &&
@@ -171,7 +175,8 @@ private:
     for (uint32_t outer = bundle.loop; outer != kNoLoop; outer = code.loops[outer].outer)
       ++counter.value;
     if (std::ranges::count(bundle.effectsOf(slot).reads, counter, &Read::reg) != 0)
-      report("reads " + toText(counter), loop, ", in its delay slot, where the counter may be old or new",
+      report("reads " + toText(counter), loop,
+             ", in its delay slot, where the counter may be old or new",
              "the bundle after a LOOP runs once, before the body: put a NOP there");
   }
 

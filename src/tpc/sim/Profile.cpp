@@ -115,12 +115,13 @@ private:
       loops.push_back(
           {placeOfControl(loop.start), loop.first(), loop.last, true, run.runsByBundle[loop.last]});
     // Of the jumps back to one bundle, the last closes the loop.
-    std::map<uint32_t, uint32_t> lastJumpTo;
+    std::map<uint32_t, std::pair<uint32_t, uint64_t>> jumpsTo;
     for (uint32_t bundle = 0; bundle < code.size(); ++bundle)
       if (const std::optional<uint32_t> target = code.targetOf(bundle); target && *target <= bundle)
-        lastJumpTo[*target] = bundle;
-    for (const auto& [first, last] : lastJumpTo)
-      loops.push_back({placeOfControl(last), first, last, false, run.runsByBundle[first]});
+        jumpsTo[*target] = {bundle, jumpsTo[*target].second + run.runsByBundle[bundle]};
+    for (const auto& [first, jumps] : jumpsTo)
+      loops.push_back({placeOfControl(jumps.first), first, jumps.first, false,
+                       std::min(jumps.second, run.runsByBundle[first])});
 
     std::ranges::sort(loops, {}, [](const auto& loop) { return loop.last - loop.first; });
     std::vector<bool> isTaken(code.size());

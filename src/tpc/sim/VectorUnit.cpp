@@ -76,17 +76,18 @@ void blend(Core& core, const Step& step) {
     dest[i] = (a[i] & c[i]) | (b[i] & ~c[i]);
 }
 
-/// Kernels walk down columns, in strides that the host's own prefetcher does not follow.
-template <int ForWriting>
+/// Kernels walk down columns, in strides that the host's own prefetcher does not follow. A stride
+/// of a power of two fills one set of the first cache at once, so the lines are left in the second.
 HWY_INLINE void prefetchAhead(Descriptor& tensor, uint64_t offset) {
-  constexpr uint64_t kAhead = 4;
+  constexpr uint64_t kAhead = 8;
+  constexpr int kSecondLevel = 2;
   const uint64_t next = offset + kAhead * (offset - tensor.previous);
   tensor.previous = offset;
   if (next >= tensor.readLimit)
     return;
   for (uint32_t line = 0; line < kVectorBytes; line += kDualGroupBytes)
-    __builtin_prefetch(tensor.data + next + line, ForWriting);
-  __builtin_prefetch(tensor.data + next + kVectorBytes - 1, ForWriting);
+    __builtin_prefetch(tensor.data + next + line, 0, kSecondLevel);
+  __builtin_prefetch(tensor.data + next + kVectorBytes - 1, 0, kSecondLevel);
 }
 
 void loadWholeVector(Core& core, const Step& step) {
@@ -96,7 +97,7 @@ void loadWholeVector(Core& core, const Step& step) {
     loadTensor(core, step);
     return;
   }
-  prefetchAhead<0>(tensor, offset);
+  prefetchAhead(tensor, offset);
   copyVector(core.at(step.dest), tensor.data + offset);
   core.bytesRead += kVectorBytes;
 }
@@ -108,7 +109,7 @@ void storeWholeVector(Core& core, const Step& step) {
     storeTensor(core, step);
     return;
   }
-  prefetchAhead<1>(tensor, offset);
+  prefetchAhead(tensor, offset);
   copyVector(tensor.data + offset, core.at(step.c));
   core.bytesWritten += kVectorBytes;
 }

@@ -71,6 +71,7 @@ let shownNetwork = 0;
 
 function drawMap() {
   byId("chip").hidden = Boolean(view.launch.bundles);
+  byId("verdict").classList.toggle("wide", byId("chip").hidden);
   const { size, workers, nodes, banks, links } = view.launch;
   tabs(byId("networks"), ["Both", "NoC 0", "NoC 1"], shownNetwork, (index) => {
     shownNetwork = index;

@@ -227,7 +227,9 @@ def test_selects(kind):
             continue
         # The results replace two of the sources.
         inputs = {"V0": a, "V1": c, "V2": b, "V3": d}
-        got = execute(f"vpu: sel2_{head} D0, V0, V2, V1, V3", inputs, {"V0": a.dtype, "V1": a.dtype})
+        got = execute(
+            f"vpu: sel2_{head} D0, V0, V2, V1, V3", inputs, {"V0": a.dtype, "V1": a.dtype}
+        )
         assert_same(np.stack(got), np.where(holds, [c, a], [d, b]), head)
 
 
@@ -300,7 +302,9 @@ def test_convert(kind, to):
 
 def test_bf16_widens_into_a_pair():
     a = samples("bf16")[0]
-    check_lanes("convert.bf16 target_type=fp32 all_lanes", [a], to_float(flushed(a), "f32"), None, "V")
+    check_lanes(
+        "convert.bf16 target_type=fp32 all_lanes", [a], to_float(flushed(a), "f32"), None, "V"
+    )
 
 
 @pytest.mark.parametrize("rounding", CSR_MODES)
@@ -335,7 +339,9 @@ def test_stochastic_rounding_goes_up_as_often_as_the_fraction_says():
         ("convert_uint16", "u16", "u8"),
     ],
 )
-@pytest.mark.parametrize(("march", "rounding"), [("goya", "rd"), *[("gaudi", r) for r in CSR_MODES]])
+@pytest.mark.parametrize(
+    ("march", "rounding"), [("goya", "rd"), *[("gaudi", r) for r in CSR_MODES]]
+)
 def test_converts_with_a_shift(head, kind, to, march, rounding):
     a, shift, _ = samples(kind)
     scaled = exact(a) * np.array([Fraction(2) ** int(count) for count in shift.astype(np.int8)])
@@ -367,7 +373,9 @@ def test_the_fields_of_a_float(kind):
         ("exp_add_bias exp_is_num", sign, low_byte + 127),
         ("exp_add_bias sign_lsb", exact(bits(b)) & 1, field + 127),
     ]:
-        want = signs * 2 ** (size - 1) + exponents % 256 * 2**mantissa + exact(bits(c)) % 2**mantissa
+        want = (
+            signs * 2 ** (size - 1) + exponents % 256 * 2**mantissa + exact(bits(c)) % 2**mantissa
+        )
         check_lanes(f"form_fp_num.{kind} {switches}", [a, b, c], wrapped(want, kind), units="V")
 
 

@@ -118,7 +118,9 @@ def test_a_read_inside_a_latency_window(march, writer, reader, latency):
         assert f"kernel.s:{distance + 1}:" in message.splitlines()[0]
         assert re.search(r"kernel.s:1:\d+: note: the other instruction", message)
         first, second = (text.split()[1] for text in (writer, reader))
-        assert re.search(rf"'{second} .*' in bundle {distance} reads .*'{first} .*' in bundle 0", message)
+        assert re.search(
+            rf"'{second} .*' in bundle {distance} reads .*'{first} .*' in bundle 0", message
+        )
         assert f"latency of {latency} bundles" in message
         assert f"put {latency - distance} more bundle" in message
 
@@ -163,7 +165,9 @@ def test_a_distance_rule(first, second, forbidden):
         if distance not in forbidden:
             result_of(text)
             continue
-        names = rf"'{second.split()[1]} .*' in bundle {distance} .*'{first.split()[1]} .*' in bundle 0"
+        names = (
+            rf"'{second.split()[1]} .*' in bundle {distance} .*'{first.split()[1]} .*' in bundle 0"
+        )
         assert re.search(names, fault_of(text))
 
 
@@ -280,7 +284,9 @@ def test_a_rule_about_slots_loops_or_memory(broken, kept, words):
 
 
 def test_the_end_of_a_kernel():
-    with pytest.raises(tilewright.Error, match="runs past its last bundle, number 2, without a HALT"):
+    with pytest.raises(
+        tilewright.Error, match="runs past its last bundle, number 2, without a HALT"
+    ):
         from_text(3 * NOP).run()
     with pytest.raises(tilewright.Error, match="is followed by only 2 bundles"):
         from_text(END.removesuffix(NOP)).run()

@@ -59,7 +59,9 @@ def test_moves_of_groups(mask):
 
     want = moved(((0, 1), (0, 0)), ((2, 1), (2, 0)), ((3, 1), (3, 0)))
     check_move(f"mov_g g_en=0b10 dg_en=0b1101 V0, V1, {mask}", want)
-    check_move(f"mov_dg src=3 dst=1 wr_lg=1 wr_ug=0 V0, V1, {mask}", moved(((1, 0), (3, 0))), "goya")
+    check_move(
+        f"mov_dg src=3 dst=1 wr_lg=1 wr_ug=0 V0, V1, {mask}", moved(((1, 0), (3, 0))), "goya"
+    )
     want = moved(((0, 0), (2, 0)), ((0, 1), (2, 1)), ((1, 1), (0, 1)), ((3, 0), (1, 0)))
     switches = "sdg0=2 sdg1=0 sdg2=3 sdg3=1 weg0=3 weg1=2 weg2=0 weg3=1"
     check_move(f"mov_dg.all {switches} V0, V1, {mask}", want)
@@ -100,7 +102,9 @@ def test_the_lfsr_moves_on_only_when_it_is_read_under_that_name():
 def test_prmt_indx(slot):
     index = RNG.integers(-99, 99, (1, 5), np.int32)
     selector = np.array([0o20314], np.int32)
-    (got,) = execute(f"{slot}: prmt_indx I4, I4, S0", {"I4": index, "S0": selector}, {"I4": np.int32})
+    (got,) = execute(
+        f"{slot}: prmt_indx I4, I4, S0", {"I4": index, "S0": selector}, {"I4": np.int32}
+    )
     assert_same(got, index[:, [4, 1, 3, 0, 2]], "prmt_indx")
 
 
@@ -232,13 +236,20 @@ def test_a_kernel_reads_and_changes_descriptors(march, second, per_dim):
     assert out[0].tolist() == [*range(15, 30), *[4] * 49]
 
     steps = ["spu: mov.i32 S0, 1000", f"store: st_l mmio {size}, S0", *at(0, 0, 4)]
-    with pytest.raises(tilewright.Error, match="reaches byte 259 of argument 1, which has 240 bytes"):
+    with pytest.raises(
+        tilewright.Error, match="reaches byte 259 of argument 1, which has 240 bytes"
+    ):
         run([*steps, "store: st_tnsr 1, I3, V0"], out, held, march=march)
 
 
 def test_aso_counts_and_the_cache_instructions_change_nothing():
     code = ["store: aso", "store: aso vpu", "store: aso", "store: aso dec", "store: cache_flush"]
-    code += ["store: cache_invalidate", "load: prefetch AD7", "spu: dbg", "load: ld_l mmio S0, 0x908"]
+    code += [
+        "store: cache_invalidate",
+        "load: prefetch AD7",
+        "spu: dbg",
+        "load: ld_l mmio S0, 0x908",
+    ]
     assert execute(code, {"S0": np.array([9], np.int32)}, {"S0": np.int32})[0].tolist() == [2]
 
 
@@ -320,13 +331,19 @@ def test_a_plain_lookup_sees_the_layout_of_a_table():
     entries = np.stack(coefficients(np.arange(64, dtype=np.uint32), (None, 129), "gaudi"), axis=1)
     index = np.arange(64, dtype=np.uint32)
     (words,) = execute("load: lookup BV32 V0, V1, 129", {"V1": index}, {"V0": np.uint32})
-    assert_same(words.reshape(2, 32), np.pad(entries[:20].reshape(2, 30), ((0, 0), (0, 2))), "lines")
+    assert_same(
+        words.reshape(2, 32), np.pad(entries[:20].reshape(2, 30), ((0, 0), (0, 2))), "lines"
+    )
 
 
 @marches
 @pytest.mark.parametrize(
     ("kind", "numbers", "places"),
-    [("u32", (42, 282), [0, 1, 2]), ("u16", (29, 140), [1, 2, 4, 5]), ("u8", (30, 141), [0, 1, 2, 4, 5])],
+    [
+        ("u32", (42, 282), [0, 1, 2]),
+        ("u16", (29, 140), [1, 2, 4, 5]),
+        ("u8", (30, 141), [0, 1, 2, 4, 5]),
+    ],
 )
 def test_the_shuffle_maps_reduce_each_group(march, kind, numbers, places):
     lanes = np.arange(64, dtype=np.uint32)

@@ -178,7 +178,9 @@ def assert_same(got, want, what, *operands):
     assert (got.dtype, got.shape) == (want.dtype, want.shape)
     for lane in np.flatnonzero(bits(got) != bits(want))[:1]:
         given = [operand.flat[lane] for operand in operands]
-        raise AssertionError(f"{what}, lane {lane} {given}: {got.flat[lane]}, not {want.flat[lane]}")
+        raise AssertionError(
+            f"{what}, lane {lane} {given}: {got.flat[lane]}, not {want.flat[lane]}"
+        )
 
 
 def check_lanes(head, sources, want, old=None, units="SV", march="gaudi", before=()):
