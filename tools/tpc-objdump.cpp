@@ -126,6 +126,9 @@ std::string listSection(const Options& options, Arch arch, const Object& object,
 std::string list(const Options& options, const std::string& path) {
   const std::string bytes = readFile(path);
   std::vector<Section> sections = readElf(bytes, path).sections;
+  for (const std::string& name : options.sections)
+    if (std::ranges::count(sections, name, &Section::name) == 0)
+      warn(concat('\'', path, "' has no section '", name, '\''));
   std::erase_if(sections, [&](const Section& section) {
     return section.bytes.empty() ||
            (!options.sections.empty() && std::ranges::count(options.sections, section.name) == 0);

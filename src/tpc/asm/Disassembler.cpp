@@ -44,9 +44,9 @@ std::string tupleComment(const Bundle& bundle) {
     const Operand& dest = instruction.dest;
     if (dest.count == 1 || instruction.op == Op::Convert)
       continue;
-    std::vector<std::string> members;
+    std::vector<std::string> members(dest.count);
     for (uint32_t i = 0; i < dest.count; ++i)
-      members.push_back(toText(Operand::reg(dest.kind, dest.value + i)));
+      members[i] = toText(Operand::reg(dest.kind, dest.value + i));
     tuples.push_back(concat(toText(dest), "=[", joined(members, ","), ']'));
   }
   return tuples.empty() ? "" : " \t// " + joined(tuples, " , ");

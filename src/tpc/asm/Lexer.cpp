@@ -37,7 +37,7 @@ size_t typePrefixLength(std::string_view text) {
 Token Token::through(const Token& last) const {
   Token both = *this;
   if (last.line == line)
-    both.text = {text.data(), last.text.data() + last.text.size()};
+    both.text = {text.begin(), last.text.end()};
   return both;
 }
 
@@ -101,9 +101,9 @@ Token Lexer::expect(Token::Kind kind, std::string_view what) {
 std::string_view Lexer::restOfLine() {
   if (current.endsLine())
     return {};
-  const char* start = current.text.data();
+  const auto* start = current.text.begin();
   rest.remove_prefix(std::min(rest.find_first_of("\r\n"), rest.size()));
-  const std::string_view text(start, rest.data());
+  const std::string_view text(start, rest.begin());
   advance();
   return text;
 }
@@ -112,7 +112,7 @@ void Lexer::skipSpace() {
   while (!rest.empty()) {
     size_t length = 1;
     if (rest.starts_with("//") || (rest[0] == '#' && current.endsLine())) {
-      length = std::min(rest.find('\n'), rest.size());
+      length = std::min(rest.find_first_of("\r\n"), rest.size());
     } else if (rest.starts_with("/*")) {
       const size_t end = rest.find("*/", 2);
       if (end == std::string_view::npos)
@@ -123,7 +123,8 @@ void Lexer::skipSpace() {
           ++line;
           lineStart = &rest[i + 1];
         }
-    } else if (std::string_view(" \t\r\f\v").find(rest[0]) == std::string_view::npos) {
+    } else if (std::string_view(" \t\f\v").find(rest[0]) == std::string_view::npos &&
+               !rest.starts_with("\r\n")) {
       return;
     }
     rest.remove_prefix(length);
@@ -132,15 +133,16 @@ void Lexer::skipSpace() {
 
 size_t Lexer::numberLength() const {
   const size_t prefix = typePrefixLength(rest);
-  if (prefix == 0 && !isDigit(rest[0]) && !(rest.size() > 1 && rest[0] == '.' && isDigit(rest[1])))
+  const bool isFraction = rest.size() > 1 && rest[0] == '.' && isDigit(rest[1]);
+  if (prefix == 0 && !isDigit(rest[0]) && !isFraction)
     return 0;
   size_t length = prefix + 1;
   bool isHex = lower(rest[prefix]) == 'x';
   for (; length < rest.size(); ++length) {
     const char c = rest[length];
     isHex = isHex || lower(c) == 'x';
-    if (!isWordCharacter(c) &&
-        !((c == '-' || c == '+') && !isHex && lower(rest[length - 1]) == 'e'))
+    const bool signsExponent = (c == '-' || c == '+') && !isHex && lower(rest[length - 1]) == 'e';
+    if (!isWordCharacter(c) && !signsExponent)
       break;
   }
   return length;
@@ -157,7 +159,7 @@ Lexer& Lexer::advance() {
     current.kind = kind;
     length = size;
   };
-  if (rest[0] == '\n') {
+  if (rest[0] == '\n' || rest[0] == '\r') {
     take(EndOfLine, 1);
     ++line;
     lineStart = rest.data() + 1;

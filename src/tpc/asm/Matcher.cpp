@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace tw::tpc {
 namespace {
@@ -100,6 +101,22 @@ private:
     return true;
   }
 
+  /// What a switch can be in this row and in the rows that differ from it only there.
+  std::vector<std::string> wordsFor(Switch which) const {
+    std::vector<std::string> words;
+    for (const Form& sibling : formsOf(form.op)) {
+      if (sibling.slot != form.slot || !sibling.on(arch).types.has(result.type))
+        continue;
+      for (const SwitchForm& option : sibling.switches)
+        for (const Choice& choice : option.choices)
+          if (option.which == which && option.appliesTo(arch, result.type) &&
+              option.choiceFor(choice.value) == &choice && !choice.word.empty() &&
+              std::ranges::count(words, choice.word) == 0)
+            words.emplace_back(choice.word);
+    }
+    return words;
+  }
+
   /// Nothing if the word is not this switch.
   std::optional<bool> trySwitch(const SwitchForm& option, const Item& item) {
     const bool isKey =
@@ -108,18 +125,14 @@ private:
       return assign(option, item, *mask);
     if (item.value && !isKey)
       return {};
-    std::vector<std::string> words;
-    for (const Choice& choice : option.choices) {
+    for (const Choice& choice : option.choices)
       if (equalsIgnoringCase(item.value ? item.value->text : item.word, choice.word))
         return assign(option, item, choice.value);
-      if (option.choiceFor(choice.value) == &choice && !choice.word.empty())
-        words.emplace_back(choice.word);
-    }
     if (!isKey)
       return {};
     if (!option.choices.empty())
       return fail(item.token, concat('\'', option.key, "' of ", subject(), " on ", name(arch),
-                                     " can be ", listed(words)));
+                                     " can be ", listed(wordsFor(option.which))));
     if (!item.value && option.style == Style::Flag)
       return assign(option, item, 1);
     if (!item.value || item.value->kind != Token::Kind::Number)
@@ -372,6 +385,15 @@ private:
                 "-march chooses the generation"};
 }
 
+/// `mov S1, 5` fits no row without a type, but its operands are not what is wrong.
+bool lacksOnlyAType(Arch arch, Slot slot, Statement statement) {
+  return std::exchange(statement.type, Type::I32) == Type::None &&
+         std::ranges::any_of(allForms(), [&](const Form& form) {
+           return form.slot == slot && isSpelled(form, statement) &&
+                  Attempt(arch, form, statement).run();
+         });
+}
+
 [[noreturn]] void refuseType(Arch arch, Slot slot, const Statement& statement, Types types) {
   std::vector<std::string> suffixes;
   for (uint8_t code = 0; code < static_cast<uint8_t>(Type::None); ++code)
@@ -380,7 +402,8 @@ private:
   const std::string subject =
       concat(quoted(statement.mnemonic), " in the ", name(slot), " slot of ", name(arch));
   throw Mistake{statement.typeToken,
-                subject + (suffixes.empty() ? " takes no type" : " takes " + listed(suffixes))};
+                subject +
+                    (suffixes.empty() ? " takes no type" : " takes the type " + listed(suffixes))};
 }
 
 } // namespace
@@ -415,7 +438,7 @@ Matched match(Arch arch, Slot slot, const Statement& statement) {
   }
   if (best.progress < 0)
     refuseMnemonic(arch, slot, statement);
-  if (best.progress == 0)
+  if (best.progress == 0 || lacksOnlyAType(arch, slot, statement))
     refuseType(arch, slot, statement, types);
   if (!best.wanted.empty())
     best.mistake.message =

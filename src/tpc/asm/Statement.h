@@ -49,4 +49,13 @@ Matched match(Arch arch, Slot slot, const Statement& statement);
 /// The slots that have the statement's mnemonic, in the order SPU, VPU, LOAD, STORE.
 std::vector<Slot> slotsFor(Arch arch, const Statement& statement);
 
+struct Placed {
+  Matched matched;
+  Token where;
+};
+
+/// The instructions of one bundle, without NOPs. `hasSeparators` says whether `;` or `||` parts
+/// them.
+std::vector<Placed> place(Arch arch, std::vector<Statement> statements, bool hasSeparators);
+
 } // namespace tw::tpc

@@ -73,7 +73,7 @@ private:
   template <class Record>
   Record record(std::string_view whole, uint64_t offset) const {
     Record result;
-    std::memcpy(&result, slice(whole, offset, sizeof result).data(), sizeof result);
+    slice(whole, offset, sizeof result).copy(reinterpret_cast<char*>(&result), sizeof result);
     return result;
   }
 
@@ -89,7 +89,8 @@ private:
     if (end == std::string_view::npos)
       fail("is damaged: a name lies outside its string table");
     // Names may overlap, so a small file could otherwise stand for gigabytes of them.
-    if ((nameBytes += end - offset) > 64 * bytes.size())
+    nameBytes += end - offset;
+    if (nameBytes > 64 * bytes.size())
       fail("is damaged: its names are far longer than the file");
     return std::string(table.substr(offset, end - offset));
   }

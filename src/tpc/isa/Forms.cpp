@@ -32,7 +32,7 @@ bool hasOperands(const Form& form, const Instruction& instruction, bool anyDestC
       continue;
     if (!expected.kinds.has(operand.kind))
       return false;
-    if (operand.count != expected.count && !(anyDestCount && expected.role == Role::Dest))
+    if (operand.count != expected.count && (!anyDestCount || expected.role != Role::Dest))
       return false;
   }
   for (const Role role : {Role::Dest, Role::A, Role::B, Role::C, Role::D, Role::E})

@@ -18,7 +18,7 @@ std::string maskText(uint8_t dims) { return 'b' + std::bitset<kDims>(dims).to_st
 /// Nothing if the switch is not printed at this value.
 std::optional<std::string> switchText(const SwitchForm& form, uint8_t value) {
   const Choice* choice = form.choiceFor(value);
-  const std::string word = choice ? std::string(choice->word) : std::to_string(value);
+  std::string word = choice ? std::string(choice->word) : std::to_string(value);
   const std::string key = std::string(form.key) + '=';
   switch (form.style) {
   case Style::Flag:

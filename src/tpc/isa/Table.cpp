@@ -58,37 +58,40 @@ OperandForm loosePair(OperandForm form) {
 
 // Switches.
 
-SwitchForm flag(Switch which, std::string_view key, Bits bits, Types types = {}) {
+constexpr SwitchForm flag(Switch which, std::string_view key, Bits bits, Types types = {}) {
   return {.which = which, .bits = bits, .style = Style::Flag, .key = key, .types = types};
 }
-SwitchForm oneOf(Switch which, std::string_view key, Bits bits, std::span<const Choice> choices,
-                 Style style = Style::Word) {
+constexpr SwitchForm oneOf(Switch which, std::string_view key, Bits bits,
+                           std::span<const Choice> choices, Style style = Style::Word) {
   return {.which = which, .bits = bits, .style = style, .key = key, .choices = choices};
 }
-SwitchForm field(Switch which, std::string_view key, Bits bits, Style style,
-                 std::string_view olderKey = {}) {
+constexpr SwitchForm field(Switch which, std::string_view key, Bits bits, Style style,
+                           std::string_view olderKey = {}) {
   return {which, bits, style, key, olderKey, {}, uint8_t((1 << bits.width) - 1)};
 }
 template <class Value>
-SwitchForm with(SwitchForm form, Value SwitchForm::* member, std::type_identity_t<Value> value) {
+constexpr SwitchForm with(SwitchForm form, Value SwitchForm::* member,
+                          std::type_identity_t<Value> value) {
   form.*member = value;
   return form;
 }
-SwitchForm only(Arch arch, const SwitchForm& form) {
+constexpr SwitchForm only(Arch arch, const SwitchForm& form) {
   return with(form, &SwitchForm::absentOn, {arch == Arch::Goya ? Arch::Gaudi : Arch::Goya});
 }
-SwitchForm orElse(const SwitchForm& form, auto value) {
+constexpr SwitchForm orElse(const SwitchForm& form, auto value) {
   return with(form, &SwitchForm::fallback, static_cast<uint8_t>(value));
 }
-SwitchForm needed(const SwitchForm& form) { return with(form, &SwitchForm::required, true); }
-SwitchForm apart(const SwitchForm& form) { return with(form, &SwitchForm::apart, true); }
-SwitchForm leading(Switch which, std::string_view key, Bits bits, uint8_t limit) {
+constexpr SwitchForm needed(const SwitchForm& form) {
+  return with(form, &SwitchForm::required, true);
+}
+constexpr SwitchForm apart(const SwitchForm& form) { return with(form, &SwitchForm::apart, true); }
+constexpr SwitchForm leading(Switch which, std::string_view key, Bits bits, uint8_t limit) {
   SwitchForm form = apart(field(which, key, bits, Style::Number));
   form.limit = limit;
   form.bare = Bare::First;
   return form;
 }
-SwitchForm dims(Field where, Style style = Style::Mask) {
+constexpr SwitchForm dims(Field where, Style style = Style::Mask) {
   return needed(field(Switch::Dims, "dimmask", {where, 2, 5}, style));
 }
 
@@ -213,12 +216,13 @@ struct Named {
   uint8_t opcode;
 };
 
-const SwitchForm kSaturate =
+constexpr SwitchForm kSaturate =
     with(flag(Switch::Saturate, "st", sw(0), kIntegers), &SwitchForm::olderKey, "sat");
-const SwitchForm kNeg = flag(Switch::Neg, "neg", sw(1));
-const SwitchForm kCarry = only(Arch::Gaudi, flag(Switch::Carry, "carry", sw(1), kIntegers));
-const SwitchForm kMaskEqZero = only(Arch::Gaudi, flag(Switch::MaskEqZero, "mask_eq_zero", sw(0)));
-const SwitchForm kFlavor = orElse(leading(Switch::Flavor, "flavor", inB(0, 4), 8), 8);
+constexpr SwitchForm kNeg = flag(Switch::Neg, "neg", sw(1));
+constexpr SwitchForm kCarry = only(Arch::Gaudi, flag(Switch::Carry, "carry", sw(1), kIntegers));
+constexpr SwitchForm kMaskEqZero =
+    only(Arch::Gaudi, flag(Switch::MaskEqZero, "mask_eq_zero", sw(0)));
+constexpr SwitchForm kFlavor = orElse(leading(Switch::Flavor, "flavor", inB(0, 4), 8), 8);
 
 void addControl(Rows& rows) {
   for (const Slot slot : kSlots) {
