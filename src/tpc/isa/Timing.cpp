@@ -161,23 +161,33 @@ const char* memoryClash(Arch arch, Op load, Op store, Strictness strictness) {
   return nullptr;
 }
 
-const char* afterJump(const Instruction& jump, const Instruction& second, unsigned distance) {
+// Where the vendor's compiler enforces less than the rule that it cites, its code must still run.
+// So the simulator's level stops at what it enforces, and our compiler keeps the whole rule.
+
+const char* afterJump(const Instruction& jump, const Instruction& second, unsigned distance,
+                      bool wholeRule) {
+  const bool converts = isConvert(second.op) && (wholeRule || second.op != Op::ConvertInt16);
   if (distance == 1 && jump.isPredicated() && second.slot != Slot::Vpu)
     return "the bundle after a predicated jump may use only the VPU slot";
   if (distance < 3 && second.op == Op::Halt)
     return "at least two bundles lie between a jump and HALT";
-  if (distance < 3 && (second.op == Op::Aso || (isConvert(second.op) && second.slot == Slot::Spu)))
+  if (distance < 3 && (second.op == Op::Aso || (converts && second.slot == Slot::Spu)))
     return "an ASO or a scalar convert is at least 3 bundles after a jump";
   return nullptr;
 }
 
-const char* afterLookup(Arch arch, Op lookup, const Instruction& second) {
-  if (isLocalVectorStore(second.op))
+bool avoidsCacheInvalidate(Arch arch, Op op, bool wholeRule) {
+  return isTwoCycleLookup(arch, op) && (wholeRule || op != Op::Lookup);
+}
+
+const char* afterLookup(Arch arch, Op lookup, const Instruction& second, bool wholeRule) {
+  if (second.op == Op::CacheInvalidate && avoidsCacheInvalidate(arch, lookup, wholeRule))
+    return "CACHE_INVALIDATE may not directly follow a two-cycle lookup";
+  if (wholeRule ? isLocalVectorStore(second.op) : second.op == Op::StLV)
     return "a local vector store may not directly follow a lookup";
-  if (isTwoCycleLookup(arch, lookup) &&
-      (second.slot == Slot::Load || usesFieldD(second.op) || second.op == Op::CacheInvalidate))
-    return "this lookup takes two cycles: the next bundle may have no LOAD instruction, no VPU "
-           "instruction that uses D, and no CACHE_INVALIDATE";
+  if (isTwoCycleLookup(arch, lookup) && (second.slot == Slot::Load || usesFieldD(second.op)))
+    return "this lookup takes two cycles: the next bundle may have no LOAD instruction, and no VPU "
+           "instruction that uses D";
   return nullptr;
 }
 
@@ -313,8 +323,9 @@ const char* distanceRule(Arch arch, const Instruction& first, const Instruction&
     return nullptr;
   if (arch == Arch::Goya && distance < 4 && usesLfsr(first) && usesLfsr(second))
     return "two accesses to the LFSR are at least 4 bundles apart";
+  const bool wholeRule = strictness == Strictness::Vendor;
   if (isJump(first.op))
-    return afterJump(first, second, distance);
+    return afterJump(first, second, distance, wholeRule);
   if (isMmioStore(arch, first))
     return afterMmioStore(second, distance);
   if (isTensorStore(first.op) && isTensorLoad(second.op) && distance == 4)
@@ -324,8 +335,8 @@ const char* distanceRule(Arch arch, const Instruction& first, const Instruction&
   if (distance > 1)
     return nullptr;
   if (isLookup(first.op))
-    return afterLookup(arch, first.op, second);
-  if (first.op == Op::CacheInvalidate && isTwoCycleLookup(arch, second.op))
+    return afterLookup(arch, first.op, second, wholeRule);
+  if (first.op == Op::CacheInvalidate && avoidsCacheInvalidate(arch, second.op, wholeRule))
     return "a two-cycle lookup may not directly follow CACHE_INVALIDATE";
   if ((first.op == Op::LdTnsrLow && (second.op == Op::LdTnsrHigh || second.op == Op::LdTnsr)) ||
       (first.op == Op::LdTnsrHigh && second.op == Op::LdTnsrLow))
