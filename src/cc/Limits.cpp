@@ -24,6 +24,7 @@ void refuse(clang::DiagnosticsEngine& engine, clang::SourceLocation location,
 
 struct TokenWatcher {
   clang::DiagnosticsEngine& engine;
+  std::function<void(clang::Token&)> onToken;
   uintptr_t stackTop = stackAddress();
   size_t tokens = 0;
   size_t operators = 0;
@@ -31,6 +32,9 @@ struct TokenWatcher {
   bool ended = false;
 
   void operator()(const clang::Token& token) {
+    auto& held = const_cast<clang::Token&>(token);
+    if (onToken && !ended)
+      onToken(held);
     if (token.is(clang::tok::semi))
       operators = commas = 0;
     else if (token.is(clang::tok::comma))
@@ -44,7 +48,6 @@ struct TokenWatcher {
     }
     // The parser holds this very token, and unwinds when it sees the end of the file.
     if (ended && !token.isAnnotation()) {
-      auto& held = const_cast<clang::Token&>(token);
       held.setKind(clang::tok::eof);
       held.setIdentifierInfo(nullptr);
     }
@@ -89,8 +92,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<clang::ASTConsumer> enforceLimits(clang::Preprocessor& preprocessor) {
-  preprocessor.setTokenWatcher(TokenWatcher{preprocessor.getDiagnostics()});
+std::unique_ptr<clang::ASTConsumer> enforceLimits(clang::Preprocessor& preprocessor,
+                                                  std::function<void(clang::Token&)> onToken) {
+  preprocessor.setTokenWatcher(TokenWatcher{preprocessor.getDiagnostics(), std::move(onToken)});
   return std::make_unique<InstantiationCounter>(preprocessor.getDiagnostics());
 }
 

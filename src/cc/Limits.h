@@ -9,6 +9,8 @@ namespace tw::cc {
 
 /// Watches the tokens from now on, and returns the consumer that counts instantiations. Passing a
 /// limit is a fatal error that ends the input. Call it from the frame that starts the parser.
-std::unique_ptr<clang::ASTConsumer> enforceLimits(clang::Preprocessor& preprocessor);
+/// The preprocessor takes one watcher, so `onToken` is the caller's: it may change the token.
+std::unique_ptr<clang::ASTConsumer> enforceLimits(clang::Preprocessor& preprocessor,
+                                                  std::function<void(clang::Token&)> onToken = {});
 
 } // namespace tw::cc

@@ -1,0 +1,238 @@
+#include "tpc/frontend/Options.h"
+
+#include "tpc/frontend/language/Headers.h"
+
+#include <algorithm>
+#include <charconv>
+#include <fmt/format.h>
+
+namespace tw::tpc::frontend {
+namespace {
+
+[[noreturn]] void refuse(std::string message, std::string hint = {}) {
+  throw Error(ErrorKind::Value, std::move(message), std::move(hint));
+}
+
+/// An option as it was met.
+struct Given {
+  std::string_view name;
+  std::string value;
+
+  unsigned number(unsigned least, unsigned most) const {
+    unsigned parsed = 0;
+    const char* end = value.data() + value.size();
+    const auto [stop, error] = std::from_chars(value.data(), end, parsed);
+    if (error != std::errc() || stop != end || parsed < least || parsed > most)
+      refuse(fmt::format("invalid value '{}' for '{}'", value, name),
+             fmt::format("it takes a number from {} to {}", least, most));
+    return parsed;
+  }
+  uint32_t kilobytes() const { return number(0, 1024) * 1024; }
+};
+
+struct Parsed : Options {
+  std::optional<Language> language;
+  std::string march, mtune, mcpu;
+
+  void stopAt(Stage last) { stage = std::min(stage, last); }
+};
+
+enum class Takes : uint8_t {
+  Nothing,
+  Joined, ///< `-Wall`, `-march=goya`.
+  Either, ///< `-Ipath` or `-I path`.
+  Next,   ///< `-vlm 16` or `-vlm=16`.
+};
+
+struct Option {
+  std::string_view name;
+  Takes takes;
+  std::string_view value, help; ///< Without help, it is not listed.
+  void (*apply)(Parsed&, const Given&);
+};
+
+void ignore(Parsed&, const Given&) {}
+void handOn(Parsed& to, const Given& given) {
+  to.clang.push_back(std::string(given.name) + given.value);
+}
+void handOnApart(Parsed& to, const Given& given) {
+  to.clang.insert(to.clang.end(), {std::string(given.name), given.value});
+}
+
+void setLevel(Parsed& to, const Given& given) {
+  // As in Clang, a level that does not exist stands for its nearest neighbour.
+  if (given.value.empty() || given.value == "g")
+    to.backend.level = 1;
+  else
+    to.backend.level =
+        given.value == "s" || given.value == "z" ? 2 : std::min(given.number(0, 3), 2U);
+}
+
+void setLanguage(Parsed& to, const Given& given) {
+  if (given.value == "c")
+    to.language = Language::C;
+  else if (given.value == "c++")
+    to.language = Language::Cxx;
+  else if (given.value == "assembler")
+    to.language = Language::Assembly;
+  else if (given.value == "none")
+    to.language.reset();
+  else
+    refuse(fmt::format("language not recognized: '{}'", given.value),
+           "-x takes c, c++, assembler or none");
+}
+
+void setTuning(Parsed& to, const Given& given) {
+  const size_t equals = given.value.find('=');
+  const size_t start = std::min(given.value.find_first_not_of('-'), given.value.size());
+  const std::string name = '-' + given.value.substr(start, equals - start);
+  const Given inner{name, equals == std::string::npos ? "" : given.value.substr(equals + 1)};
+  if (name == "-ignore-mem-overflow")
+    to.backend.ignoreMemoryOverflow = inner.value.empty() || inner.value == "true" ||
+                                      (inner.value != "false" && inner.number(0, 1) == 1);
+  else if (name == "-loop-unswitch-threshold")
+    to.unswitchThreshold = inner.number(0, 1'000'000);
+  else if (name == "-tpc-default-latency")
+    to.backend.defaultLatency = inner.number(1, 64);
+  else
+    refuse(fmt::format("unknown argument: '-mllvm {}'", given.value),
+           "-mllvm takes -ignore-mem-overflow=1, -loop-unswitch-threshold=N and "
+           "-tpc-default-latency=N");
+}
+
+void setStandard(Parsed& to, const Given& given) {
+  if (given.value != "rc99" && given.value != "rc++")
+    handOn(to, given);
+}
+
+std::string help();
+
+using enum Takes;
+using P = Parsed&;
+using G = const Given&;
+// A name comes before any shorter name that it begins with.
+// clang-format off
+constexpr Option kOptions[]{
+    {"-c", Nothing, "", "Write an object (the default)", ignore},
+    {"-S", Nothing, "", "Write assembly", [](P to, G) { to.stopAt(Stage::Assembly); }},
+    {"-emit-llvm", Nothing, "", "With -S, write LLVM IR", [](P to, G) { to.emitIr = true; }},
+    {"-E", Nothing, "", "Only preprocess", [](P to, G) { to.stopAt(Stage::Preprocess); }},
+    {"-fsyntax-only", Nothing, "", "Only check", [](P to, G) { to.stopAt(Stage::Check); }},
+    {"-o", Either, " FILE", "Write to FILE; - is standard output",
+     [](P to, G given) { to.output = given.value; }},
+    {"-x", Either, " LANGUAGE", "Read what follows as c, c++ or assembler", setLanguage},
+    {"-march=", Joined, "NAME", "goya (the default) or gaudi",
+     [](P to, G given) { parseArch(to.march = given.value); }},
+    {"-mtune=", Joined, "", "", [](P to, G given) { to.mtune = given.value; }},
+    {"-mcpu=", Joined, "", "", [](P to, G given) { to.mcpu = given.value; }},
+    {"-O", Joined, "LEVEL", "2 (the default); 1: no hardware loops; 0: no bundling", setLevel},
+    {"-I", Either, " FOLDER", "Look for headers there", handOnApart},
+    {"-D", Either, " NAME[=VALUE]", "Define a macro", handOnApart},
+    {"-U", Either, " NAME", "Undefine a macro", handOnApart},
+    {"-include", Next, " FILE", "Read FILE before the source", handOnApart},
+    {"-isystem", Either, "", "", handOnApart},
+    {"-iquote", Either, "", "", handOnApart},
+    {"-std=", Joined, "", "", setStandard},
+    {"-W", Joined, "WARNING", "As in Clang: -Wall, -Werror, -Wno-unused and so on", handOn},
+    {"-w", Nothing, "", "Give no warnings", [](P to, G given) { to.warn = false; handOn(to, given); }},
+    {"-pedantic", Nothing, "", "", handOn},
+    {"-Rpass", Joined, "", "Give a remark on each loop", [](P to, G) { to.remarks = true; }},
+    {"-MD", Nothing, "", "Also write the headers used, as a rule for make",
+     [](P to, G) { to.writeDependencies = true; }},
+    {"-MMD", Nothing, "", "", [](P to, G) { to.writeDependencies = true; }},
+    {"-MM", Nothing, "", "", [](P to, G) { to.stopAt(Stage::Dependencies); }},
+    {"-MP", Nothing, "", "", handOn},
+    {"-MF", Either, " FILE", "Write that rule to FILE",
+     [](P to, G given) { to.dependencyFile = given.value; }},
+    {"-MT", Either, " TARGET", "Name its target",
+     [](P to, G given) { to.dependencyTargets.push_back(given.value); }},
+    {"-M", Nothing, "", "", [](P to, G) { to.stopAt(Stage::Dependencies); }},
+    {"-P", Nothing, "", "", handOn},
+    {"-dM", Nothing, "", "With -E, list the macros", handOn},
+    {"-ffp-contract=", Joined, "on", "Let a * b + c be one MAC", handOn},
+    {"-max-tensors", Next, " N", "Allow N tensors, not 8 on Goya or 16 on Gaudi",
+     [](P to, G given) { to.tensorLimit = given.number(0, 16); }},
+    {"-vlm", Next, " KB", "Vector local memory, not 80, or 16 with a lookup",
+     [](P to, G given) { to.backend.vectorLocalBytes = given.kilobytes(); }},
+    {"-slm", Next, " KB", "Scalar local memory, not 1",
+     [](P to, G given) { to.backend.scalarLocalBytes = given.kilobytes(); }},
+    {"-spill-vlm", Next, " KB", "How much vector local memory spills may take",
+     [](P to, G given) { to.backend.vectorSpillBytes = given.kilobytes(); }},
+    {"-main-function", Next, " NAME", "The entry function, not main",
+     [](P to, G given) { to.entry = given.value; }},
+    {"-all-loops-taken", Nothing, "", "Every loop runs at least once",
+     [](P to, G) { to.backend.allLoopsTaken = true; }},
+    {"-use-printf", Nothing, "", "Enable printf, and reserve its tensor",
+     [](P to, G) { to.usePrintf = true; }},
+    {"-reg-mem-count", Nothing, "", "Print the registers and local memory used",
+     [](P to, G) { to.countRegisters = true; }},
+    {"-disable-lut-warn", Nothing, "", "Do not warn when tables overflow the lookup cache",
+     [](P to, G) { to.warnOfTables = false; }},
+    {"-mllvm", Next, " OPTION", "-ignore-mem-overflow=1, -loop-unswitch-threshold=N or "
+                                "-tpc-default-latency=N", setTuning},
+    // These ask for what is always so.
+    {"-g", Nothing, "", "", ignore},
+    {"-no-instr-compress", Nothing, "", "", ignore},
+    {"-tpc-special", Nothing, "", "", ignore},
+    {"--print-header=", Joined, "NAME", "Print tpc-defs.h or tpc-intrinsics.h",
+     [](P to, G given) { to.answer += generatedHeader(given.value); }},
+    {"--tpcversion", Nothing, "", "Print the version",
+     [](P to, G) { to.answer += "tilewright " TW_VERSION "\n"; }},
+    {"--version", Nothing, "", "",
+     [](P to, G) { to.answer += "TPC C/C++ compiler version " TW_VERSION " (Tilewright)\n"; }},
+    {"--help", Nothing, "", "Print this", [](P to, G) { to.answer += help(); }},
+    {"-h", Nothing, "", "", [](P to, G) { to.answer += help(); }}};
+// clang-format on
+
+std::string help() {
+  std::string text = "usage: tpc-clang [options] FILE...\n\n"
+                     "Compiles TPC-C (.c, .cpp) and assembles .s and .tpcasm files.\n\n";
+  for (const Option& option : kOptions)
+    if (!option.help.empty())
+      text +=
+          fmt::format("  {:<22}{}\n", fmt::format("{}{}", option.name, option.value), option.help);
+  return text;
+}
+
+bool matches(const Option& option, std::string_view argument) {
+  if (!argument.starts_with(option.name))
+    return false;
+  argument.remove_prefix(option.name.size());
+  return argument.empty() || option.takes == Joined || option.takes == Either ||
+         (option.takes == Next && argument.starts_with('='));
+}
+
+} // namespace
+
+Options parseOptions(const std::vector<std::string>& arguments) {
+  Parsed parsed;
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    if (!argument->starts_with('-') || *argument == "-") {
+      parsed.inputs.push_back({*argument, parsed.language});
+      continue;
+    }
+    const Option* option = std::ranges::find_if(
+        kOptions, [&](const Option& candidate) { return matches(candidate, *argument); });
+    if (option == std::end(kOptions))
+      refuse(fmt::format("unknown argument: '{}'", *argument), "--help lists the options");
+    Given given{option->name, argument->substr(option->name.size())};
+    if (given.value.empty() && option->takes >= Either) {
+      if (++argument == arguments.end())
+        refuse(fmt::format("argument to '{}' is missing", option->name));
+      given.value = *argument;
+    } else if (option->takes == Next) {
+      given.value.erase(0, 1);
+    }
+    option->apply(parsed, given);
+  }
+  for (const std::string* name : {&parsed.march, &parsed.mtune, &parsed.mcpu})
+    if (!name->empty()) {
+      parsed.arch = parseArch(*name);
+      break;
+    }
+  if (parsed.emitIr && parsed.stage == Stage::Object)
+    refuse("'-emit-llvm' needs '-S': LLVM IR is written as text only");
+  return std::move(parsed);
+}
+
+} // namespace tw::tpc::frontend

@@ -1,0 +1,74 @@
+// The steps that Optimize.cpp puts in order. Each works on the entry function.
+#pragma once
+
+#include "tpc/frontend/optimize/Optimize.h"
+
+#include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PassManager.h>
+
+namespace tw::tpc::frontend {
+
+/// Builds before an instruction, with its source location.
+struct Builder : llvm::IRBuilder<llvm::InstSimplifyFolder> {
+  explicit Builder(llvm::Instruction& before)
+      : IRBuilder(before.getContext(), llvm::InstSimplifyFolder(before.getDataLayout())) {
+    SetInsertPoint(&before);
+  }
+
+  /// A call of an intrinsic in its later form. `leading` lists members; the rest take defaults.
+  llvm::CallInst* intrinsic(const llvm::Twine& name, llvm::ArrayRef<llvm::Value*> leading);
+  llvm::Type* memberType(const CType& type, unsigned member);
+};
+
+/// A list that stays as it is while the function changes.
+template <class Sought = llvm::Instruction>
+std::vector<Sought*> instructionsOf(llvm::Function& function) {
+  std::vector<Sought*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function))
+    if (auto* sought = llvm::dyn_cast<Sought>(&instruction))
+      found.push_back(sought);
+  return found;
+}
+
+inline void replace(llvm::Instruction& old, llvm::Value* with) {
+  if (!old.getType()->isVoidTy())
+    old.replaceAllUsesWith(with);
+  old.eraseFromParent();
+}
+
+/// There is no stack, so every call is inlined. Tensor parameters become their numbers.
+void inlineCalls(Kernel& kernel);
+
+/// Calls of intrinsics take their later form, as do accesses through global pointers.
+void normalizeCalls(llvm::Function& function);
+/// Marks what each intrinsic reads and writes.
+void describeEffects(llvm::Function& function);
+/// Says in LLVM's own terms what calls with known arguments do, where it can. True if any changed.
+bool foldCalls(llvm::Function& function);
+/// Broadcasts become calls.
+void hideBroadcasts(llvm::Function& function);
+
+void expandPrintf(Kernel& kernel);
+
+/// Takes each `int5` apart, so that its dimensions are ordinary scalars to every later pass.
+void splitIndices(llvm::Function& function);
+
+/// Local memory has no load image, so a variable at file scope becomes one of the entry function,
+/// initialised by stores. Constants wait for `constantsToo`: most loads from them fold away.
+void localizeVariables(llvm::Function& function, bool constantsToo);
+void expandCopies(llvm::Function& function);
+/// Scalar local memory is read and written by whole words.
+void widenAccesses(llvm::Function& function);
+
+/// Loops must be in simplified and LCSSA form. True if any was unrolled.
+bool unrollLoops(llvm::Function& function, llvm::FunctionAnalysisManager& analyses, Job& job);
+
+/// Each gives the value of an instruction.
+llvm::Value* divideFloats(Builder& builder, llvm::Value* dividend, llvm::Value* divisor);
+llvm::Value* divideIntegers(Builder& builder, Arch arch, llvm::Instruction::BinaryOps operation,
+                            llvm::Value* dividend, llvm::Value* divisor);
+llvm::Value* multiplyHigh(Builder& builder, llvm::Value* a, llvm::Value* b, bool isSigned);
+
+} // namespace tw::tpc::frontend

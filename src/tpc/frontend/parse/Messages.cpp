@@ -1,0 +1,117 @@
+#include "tpc/frontend/parse/Messages.h"
+
+#include "tpc/frontend/language/Intrinsics.h"
+#include "tpc/frontend/parse/Library.h"
+
+#include <clang/Basic/DiagnosticSema.h>
+#include <fmt/format.h>
+
+namespace tw::tpc::frontend {
+namespace {
+
+namespace diag = clang::diag;
+
+std::string nearestName(llvm::StringRef name, Arch arch) {
+  std::vector<std::string> names = libraryNames();
+  for (const Intrinsic& intrinsic : intrinsics())
+    if (intrinsic.existsOn(arch))
+      names.push_back(intrinsic.name);
+  std::string nearest;
+  unsigned least = std::min<unsigned>(name.size() / 4, 3) + 1;
+  for (const std::string& candidate : names)
+    if (const unsigned distance = name.edit_distance(candidate, true, least); distance < least) {
+      least = distance;
+      nearest = candidate;
+    }
+  return nearest;
+}
+
+std::string hintForUnknown(llvm::StringRef name, Arch arch) {
+  const Intrinsic* intrinsic = findIntrinsic(name);
+  const CType* type = findType(name);
+  const std::string nearest = nearestName(name, arch);
+  if ((intrinsic && !intrinsic->existsOn(arch)) ||
+      (arch == Arch::Goya && (name == "_BFloat16" || (type && type->needsGaudi()))))
+    return fmt::format("'{}' needs -march={}", name.str(), arch == Arch::Goya ? "gaudi" : "goya");
+  if (type)
+    return fmt::format("'{}' is not predefined: write '{}'", name.str(),
+                       namesOf(type->lane).spelling);
+  if (nearest == name)
+    return fmt::format("the library's '{}' is not there for this generation, or is turned off",
+                       nearest);
+  return nearest.empty() ? "" : fmt::format("did you mean '{}'?", nearest);
+}
+
+std::string hintFor(unsigned id, llvm::StringRef message, Arch arch) {
+  const llvm::StringRef name = message.split('\'').second.split('\'').first;
+  switch (id) {
+  case diag::ext_implicit_function_decl_c99:
+  case diag::err_undeclared_var_use:
+  case diag::err_undeclared_var_use_suggest:
+  case diag::err_unknown_typename:
+  case diag::err_unknown_typename_suggest:
+    return hintForUnknown(name, arch);
+  case diag::err_ovl_no_viable_function_in_call:
+    if (const Intrinsic* intrinsic = findIntrinsic(name))
+      return "it is declared as " + intrinsic->declaration;
+    return {};
+  default:
+    return {};
+  }
+}
+
+/// How predicates are laid out is no concern of a kernel's.
+std::string withoutPredicateLanes(std::string text) {
+  for (size_t at = 0; (at = text.find(" (vector of 32 '", at)) != std::string::npos;) {
+    constexpr std::string_view kEnd = "values)";
+    const size_t end = text.find(kEnd, at);
+    text.erase(at, end == std::string::npos ? 1 : end + kEnd.size() - at);
+  }
+  return text;
+}
+
+} // namespace
+
+Messages::Messages(Job& job) : job(job), printer(stream, options) {
+  options.ShowOptionNames = true;
+}
+
+void Messages::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                                const clang::Diagnostic& reported) {
+  DiagnosticConsumer::HandleDiagnostic(level, reported);
+  const bool hasPlace = reported.getLocation().isValid();
+  // The overloads that stand for default arguments are not the user's to choose from.
+  if (!hasPlace && reported.getID() == diag::note_ovl_candidate_arity)
+    return;
+  if (!hasPlace && reported.getID() == diag::note_ovl_candidate_arity_one)
+    return;
+  printer.HandleDiagnostic(level, reported);
+  job.log += withoutPredicateLanes(std::exchange(printed, {}));
+
+  llvm::SmallString<128> message;
+  reported.FormatDiagnostic(message);
+  Note note{.message = withoutPredicateLanes(message.str().str())};
+  if (hasPlace)
+    if (const auto at = reported.getSourceManager().getPresumedLoc(reported.getLocation());
+        at.isValid())
+      note.location = {at.getFilename(), at.getLine(), at.getColumn()};
+  if (level < clang::DiagnosticsEngine::Error) {
+    if (error && level == clang::DiagnosticsEngine::Note)
+      error->notes.push_back(note);
+    return;
+  }
+  const std::string hint = hintFor(reported.getID(), message, job.options.arch);
+  if (!hint.empty())
+    job.log += "hint: " + hint + '\n';
+  if (error)
+    error->notes.push_back({note.location, "also: " + note.message});
+  else
+    error = Diagnostic{ErrorKind::Value, note.location, note.message, {}, hint};
+}
+
+void Messages::throwErrors() const {
+  if (error)
+    throw LoggedError(*error);
+}
+
+} // namespace tw::tpc::frontend

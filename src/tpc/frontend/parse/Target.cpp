@@ -1,0 +1,83 @@
+#include "tpc/frontend/parse/Target.h"
+
+#include "tpc/frontend/language/Types.h"
+
+#include <clang/Basic/Builtins.h>
+#include <clang/Basic/MacroBuilder.h>
+
+namespace tw::tpc::frontend {
+namespace {
+
+class Target : public clang::TargetInfo {
+public:
+  Target(const clang::TargetInfo& stock, const Options& options)
+      : TargetInfo(stock), options(options) {
+    // For a machine that it does not know, Clang passes vectors as they are.
+    const_cast<llvm::Triple&>(getTriple()) = llvm::Triple("tpc");
+    resetDataLayout("e-p:32:32-p3:64:64-i64:32-n32");
+    LongLongAlign = 32;
+    // An unsuffixed literal is a float in all but name.
+    DoubleWidth = DoubleAlign = LongDoubleWidth = LongDoubleAlign = 32;
+    DoubleFormat = LongDoubleFormat = &llvm::APFloat::IEEEsingle();
+    BFloat16Width = BFloat16Align = 16;
+    BFloat16Format = &llvm::APFloat::BFloat();
+    HasBFloat16 = HasFullBFloat16 = options.arch != Arch::Goya;
+    MaxAtomicPromoteWidth = MaxAtomicInlineWidth = 0;
+    TLSSupported = false;
+  }
+
+  void getTargetDefines(const clang::LangOptions&, clang::MacroBuilder& macros) const override {
+    for (const char* name : {"__TPC__", "__tpc__", "__tpc", "tpc"})
+      macros.defineMacro(name);
+    if (options.arch == Arch::Goya) {
+      macros.defineMacro("__goya__");
+      macros.defineMacro("__dali__");
+    } else {
+      macros.defineMacro("__gaudi__");
+      macros.defineMacro("__gaudi_plus__");
+      macros.defineMacro("_BFloat16", "__bf16");
+    }
+    macros.defineMacro("MAX_TENSORS", llvm::Twine(options.maxTensors()));
+    macros.defineMacro("__X_TENSORS", llvm::Twine(options.maxTensors()));
+    macros.defineMacro("MAX_SLM", "1024");
+    macros.defineMacro("MAX_VLM", "81920");
+    macros.defineMacro("VERSION2DEC(a,b,c)", "((a) * 65536 + (b) * 256 + (c))");
+    // Those of the vendor's open compiler, 0.13.0 and 47.0.0: kernels branch on them.
+    macros.defineMacro("__HABANA_TOOL_VERSION", "3328");
+    macros.defineMacro("__TPC_DROP_VERSION", "3080192");
+    // The type of an object decides which local memory it is in.
+    macros.defineMacro("__local", "");
+    macros.defineMacro("__local__", "__local");
+    macros.defineMacro("__global",
+                       "__attribute__((address_space(" + llvm::Twine(kGlobalAddressSpace) + ")))");
+    macros.defineMacro("__global__", "__global");
+  }
+
+  uint64_t getPointerWidthV(clang::LangAS space) const override {
+    return space == clang::getLangASFromTargetAS(kGlobalAddressSpace) ? 64 : 32;
+  }
+  uint64_t getPointerAlignV(clang::LangAS space) const override { return getPointerWidthV(space); }
+  bool hasBitIntType() const override { return true; }
+
+  bool validateAsmConstraint(const char*& name, ConstraintInfo& info) const override {
+    info.setAllowsRegister();
+    return llvm::StringRef("svSV").contains(*name);
+  }
+  llvm::SmallVector<clang::Builtin::InfosShard> getTargetBuiltins() const override { return {}; }
+  BuiltinVaListKind getBuiltinVaListKind() const override { return VoidPtrBuiltinVaList; }
+  std::string_view getClobbers() const override { return ""; }
+  llvm::ArrayRef<const char*> getGCCRegNames() const override { return {}; }
+  llvm::ArrayRef<GCCRegAlias> getGCCRegAliases() const override { return {}; }
+
+private:
+  const Options& options;
+};
+
+} // namespace
+
+llvm::IntrusiveRefCntPtr<clang::TargetInfo> makeTarget(const clang::TargetInfo& stock,
+                                                       const Options& options) {
+  return llvm::makeIntrusiveRefCnt<Target>(stock, options);
+}
+
+} // namespace tw::tpc::frontend
