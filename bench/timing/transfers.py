@@ -56,10 +56,7 @@ def _unicast(
         WITH_STATE=row.says("with_state"),
     )
     cores = sorted({*issuers, *peers})
-    buffers = [
-        buffer(0, cores, 1, page_bytes=size),
-        buffer(1, cores, len(issuers), page_bytes=size),
-    ]
+    buffers = [buffer(0, cores, 1, page_bytes=size), buffer(1, cores, len(issuers), page_bytes=size)]
     return run(device, [mover], buffers)
 
 
@@ -98,7 +95,9 @@ def multicast(device: ttnn.Device, row: Row) -> float:
     return run(device, [mover], [buffer(index, cores, 1, page_bytes=size) for index in (0, 1)])
 
 
-def _stream(device: ttnn.Device, row: Row, pages: dict[Core, int], count: int, size: int) -> float:
+def _stream(
+    device: ttnn.Device, row: Row, pages: dict[Core, int], count: int, size: int
+) -> float:
     """Each core moves `count` pages of `size` bytes, starting at its own."""
     interleaved = row.says("interleaved")
     height = max(pages.values()) + (count if interleaved else 1)

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from engines import compute_on
 
 import tilewright
 import ttl
 import ttnn
+from engines import compute_on
 from harness import data, download, evaluate, fails_at, run_script, upload
 from metalium import cb, faults, reader, run, tensor
 from tilewright._overrides import overrides

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from engines import compute_on, tiles
 from numpy.testing import assert_array_equal
 
 import ttnn
+from engines import compute_on, tiles
 from metalium import cb, compute, reader, run, tensor, writer
 
 A, B = tiles(4, 1), tiles(4, 2)

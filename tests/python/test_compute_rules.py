@@ -8,10 +8,10 @@ import re
 
 import numpy as np
 import pytest
-from engines import compute_on, tiles
 from numpy.testing import assert_array_equal
 
 import ttnn
+from engines import compute_on, tiles
 from metalium import faults
 
 A, B = tiles(2, 1, 2), tiles(2, 2, 2)

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from engines import compute_on
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tilewright
 import ttnn
+from engines import compute_on
 from harness import bf16
 
 HEADERS = ["atan2", "mask", "binary_max_min", "binary_bitwise_sfpu", "binary_shift"]

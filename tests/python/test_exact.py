@@ -4,12 +4,12 @@ import operator
 
 import numpy as np
 import pytest
-from engines import compute_on
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tilewright
 import ttl
 import ttnn
+from engines import compute_on
 from harness import bf16, data, download, evaluate, run_kernel, upload
 from tilewright._overrides import overrides
 

@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 import pytest
+from harness import compute_source, data, download, fails_at, integers, run_kernel, upload
 
 import tilewright
 import ttl
 import ttnn
-from harness import compute_source, data, download, fails_at, integers, run_kernel, upload
 from ttl import DFBEffect, KernelKind, ScalarType, call_extern_func, dfb_descriptor
 
 TILES, PAGES, VALUES = (f"external/{name}.hpp" for name in ("tiles", "pages", "values"))

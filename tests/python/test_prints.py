@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 import pytest
+from harness import bf16, data, download, fails_at, integers, run_kernel, upload
 
 import tilewright
 import ttl
 import ttnn
-from harness import bf16, data, download, fails_at, integers, run_kernel, upload
 
 LINE = re.compile(r"0:\(x=(\d+),y=(\d+)\):(NC|BR|TR0|TR1|TR2): (.*)")
 

@@ -5,12 +5,12 @@ import random
 
 import numpy as np
 import pytest
+from harness import download, fails_at, integers, upload
+from metalium import cb, grid, reader, run, semaphore, tensor, writer
 
 import tilewright
 import ttl
 import ttnn
-from harness import download, fails_at, integers, upload
-from metalium import cb, grid, reader, run, semaphore, tensor, writer
 
 NODES, PAGES = 3, 3
 READ, WRITE, SIGNAL, AWAIT, PUSH, POP, DAWDLE = range(7)

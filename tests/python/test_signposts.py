@@ -5,10 +5,10 @@ import re
 
 import numpy as np
 import pytest
+from harness import compute_source, data, download, fails_at, run_kernel, upload
 
 import tilewright
 import ttl
-from harness import compute_source, data, download, fails_at, run_kernel, upload
 
 
 def unmarked(_):

@@ -2,16 +2,17 @@
 
 import numpy as np
 import pytest
-
-import ttnn
 from timing import comparisons, replay
 from timing.matmuls import GridMatmul
 from timing.rows import read_rows
 
+import ttnn
+
 ROWS = {row.id: row for row in read_rows()}
 
 # Quick rows of every family. No held-out row is here, since a test is a reason to tune.
-SAMPLE = ["m001", "m011", "m012", "m021", "m031", "m037", "m043", "m047", "m054", "m058", "m062", "m063", "m068", "m081", "m084", "m089", "m118", "m122", "m133", "m137", "m143", "m147", "m151", "m154", "m157", "m163", "m166", "m171", "m173", "m174", "m177", "m182"]
+SAMPLE = """m001 m011 m012 m021 m031 m037 m043 m047 m054 m058 m062 m063 m068 m081 m084 m089 m118
+m122 m133 m137 m143 m147 m151 m154 m157 m163 m166 m171 m173 m174 m177 m182""".split()
 
 
 @pytest.mark.parametrize("name", SAMPLE)

@@ -45,9 +45,10 @@ def _as_array(value: Any, position: int) -> NDArray[Any] | None:
         raise BadValueError.here(f"argument {position} must be a dense tensor on the CPU")
     name = str(value.dtype).removeprefix("torch.")
     _type_named(name, f"argument {position}")
-    if name == "bfloat16":
-        return np.asarray(value.detach().view(torch.int16)).view(ml_dtypes.bfloat16)
-    return np.asarray(value.detach())
+    if name != "bfloat16":
+        return np.asarray(value.detach())
+    bits: NDArray[np.int16] = np.asarray(value.detach().view(torch.int16))
+    return bits.view(np.dtype(ml_dtypes.bfloat16))
 
 
 def _type_named(name: str, what: str) -> Type:
@@ -67,7 +68,7 @@ def _tensor(array: NDArray[Any], what: str, padding: object) -> Tensor:
     if not array.flags.c_contiguous:
         raise BadValueError.here(
             f"{what} is not contiguous, and a kernel uses its arrays in place",
-            "pass numpy.ascontiguousarray(array) or tensor.contiguous(), and read results from that",
+            "pass numpy.ascontiguousarray(array) or tensor.contiguous(), and read that afterwards",
         )
     return Tensor(
         array.reshape(-1).view(np.uint8),

@@ -181,7 +181,7 @@ JUMP = line("spu: jmpr next, SP1") + NOP + "next:\n"
         (
             bundle(load="ld_l S1, S3", store="st_l S3, S2"),
             line("load: ld_l S1, S3") + line("store: st_l S3, S2"),
-            "'st_l S3, S2' in bundle 0 is in the same bundle as 'ld_l S1, S3' in bundle 0, but local",
+            "'st_l S3, S2' in bundle 0 is in the same bundle as 'ld_l S1, S3' in bundle 0, but",
         ),
         (
             bundle(load="mov V0, V1", vpu="mov V0, V2"),
