@@ -1,6 +1,5 @@
 // tilewright._tpc: the TPC simulator.
 
-#include "tpc/asm/Assembler.h"
 #include "tpc/sim/Profile.h"
 #include "trace/Bundles.h"
 
@@ -121,10 +120,6 @@ NB_MODULE(_tpc, module) {
       .def("run", run);
   module.def("read_file",
              [](const nb::bytes& path) { return bytesOf(tpc::readFile(textOf(path))); });
-  module.def("assemble", [](const nb::bytes& path, const std::string& march) {
-    const tpc::Arch arch = tpc::parseArch(march);
-    return bytesOf(writeObject(tpc::assemble(arch, tpc::readFile(textOf(path)), textOf(path))));
-  });
 
   // For tests. A kernel keeps the SIMD width that it was loaded with; 0 lifts the restriction.
   module.def("simd_targets", hwy::SupportedAndGeneratedTargets);

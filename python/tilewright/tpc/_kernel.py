@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from tilewright import _launch, _profile, _tpc
@@ -86,5 +87,12 @@ def load(path: Path, march: str | None = None) -> Kernel:
 
 def compile(path: Path, march: str = "gaudi", options: Iterable[str] = ()) -> Kernel:
     """A kernel from TPC-C or assembly. `options` are those of tpc-clang."""
+    from tilewright import _tpc_compiler
+
     name = _encoded(path)
-    return Kernel(_tpc.assemble(name, _march(march)), name, march)
+    words = list(options) if isinstance(options, Iterable) else [options]
+    if isinstance(options, str) or not all(isinstance(word, str | os.PathLike) for word in words):
+        raise BadTypeError.here(f"options must be a list of strings, not {options!r}")
+    contents, messages = _tpc_compiler.compile(name, _march(march), [*map(os.fsencode, words)])
+    sys.stderr.write(messages.decode(errors="replace"))
+    return Kernel(contents, name, march)

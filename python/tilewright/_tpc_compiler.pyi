@@ -1,0 +1,3 @@
+from collections.abc import Sequence
+
+def compile(path: bytes, march: str, options: Sequence[bytes], /) -> tuple[bytes, bytes]: ...
