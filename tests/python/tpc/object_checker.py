@@ -9,7 +9,7 @@ it reads the disassembler's text, and has the rules as the vendor's figures, not
 import re
 import subprocess
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
 
@@ -183,7 +183,6 @@ def data_latency(writer, reader, register, position):
     return ordinary
 
 
-@cache
 def latency(writer, reader, register, position):
     file = file_of(register)
     if file in ("SP", "VP"):
@@ -203,7 +202,6 @@ def rewrite_distance(first, second):
     return 2 if first.gaudi and first.is_product else 1
 
 
-@cache
 def slot_rule(x, y):
     """Why two instructions may not share a bundle; `x` is in the earlier slot."""
     if len(x.immediates() | y.immediates()) > 1:
@@ -238,7 +236,6 @@ def slot_rule(x, y):
     return None
 
 
-@cache
 def spacing_rule(first, second, distance):
     """The rules between bundles that do not depend on registers."""
     if first.named("st_tnsr") and second.named("ld_tnsr") and distance == 4:
@@ -283,7 +280,7 @@ class Program:
         self.found.add((index, f"{rule}: {' / '.join(i.text for i in instructions)}"))
 
 
-parse_instruction = cache(Instruction)
+parse_instruction = lru_cache(4096)(Instruction)
 
 
 def parse(listing):
@@ -336,30 +333,42 @@ def successors(program, all_loops_entered):
     return following
 
 
-def check_paths(program, following, index, first):
+def check_uses(program, at, distance, first, live):
+    """Checks one bundle against an earlier write, and returns what stays live of that."""
+    dims_of = dict(live)
+    for second in program.bundles[at]:
+        for register, dims, position in second.reads:
+            if dims & dims_of.get(register, 0):
+                if distance < (needed := latency(first, second, register, position)):
+                    rule = f"{register} is read at distance {distance}, not {needed}"
+                    program.report(at, rule, first, second)
+    for second in program.bundles[at]:
+        for register in second.writes:
+            if second.dims & dims_of.get(register, 0):
+                if distance < rewrite_distance(first, second):
+                    program.report(at, f"{register} is written too soon", first, second)
+                if second.replaces_whole_value():
+                    dims_of[register] &= ~second.dims
+    return tuple(dims_of.items())
+
+
+def check_paths(program, following, touched, index, first):
     """Follows every path from an instruction, with the parts of its result that are still live."""
-    frontier = {(index, frozenset((register, first.dims) for register in first.writes))}
+    frontier = {(index, tuple((register, first.dims) for register in first.writes))}
+    starters = ("st_tnsr", "st_l", "ld_tnsr_", "udiv", "lookup", "cache")
+    is_plain = not (first.named(*starters) or first.uses_lfsr)  # No spacing rule starts at one.
     for distance in range(1, WINDOW + 1):
-        reached = {(after, live) for at, live in frontier for after in following[at]}
-        frontier = set()
-        for at, live in reached:
-            dims_of = dict(live)
-            for second in program.bundles[at]:
-                if rule := spacing_rule(first, second, distance):
-                    program.report(at, f"{rule}, at distance {distance}", first, second)
-                for register, dims, position in second.reads:
-                    if dims & dims_of.get(register, 0):
-                        if distance < (needed := latency(first, second, register, position)):
-                            rule = f"{register} is read at distance {distance}, not {needed}"
-                            program.report(at, rule, first, second)
-            for second in program.bundles[at]:
-                for register in second.writes:
-                    if second.dims & dims_of.get(register, 0):
-                        if distance < rewrite_distance(first, second):
-                            program.report(at, f"{register} is written too soon", first, second)
-                        if second.replaces_whole_value():
-                            dims_of[register] &= ~second.dims
-            frontier.add((at, frozenset(dims_of.items())))
+        reached = set()
+        for before, live in frontier:
+            for at in following[before]:
+                for second in () if is_plain else program.bundles[at]:
+                    if rule := spacing_rule(first, second, distance):
+                        program.report(at, f"{rule}, at distance {distance}", first, second)
+                is_apart = touched[at].isdisjoint(first.writes)
+                reached.add(
+                    (at, live if is_apart else check_uses(program, at, distance, first, live))
+                )
+        frontier = reached
 
 
 def check_jumps_and_halt(program):
@@ -430,6 +439,10 @@ def violations(listing, all_loops_entered=False):
     """Every broken rule, as text. The flag takes the word of `loop_taken` for every loop."""
     program = parse(listing)
     following = successors(program, all_loops_entered)
+    touched = [
+        {register for i in bundle for register in (*i.writes, *(read[0] for read in i.reads))}
+        for bundle in program.bundles
+    ]
     for index, bundle in enumerate(program.bundles):
         for x, y in combinations(bundle, 2):
             if rule := slot_rule(x, y):
@@ -437,7 +450,7 @@ def violations(listing, all_loops_entered=False):
         for instruction in bundle:
             if instruction.dest in ("SP0", "VP0") or COUNTERS & set(instruction.writes):
                 program.report(index, "a fixed register is written", instruction)
-            check_paths(program, following, index, instruction)
+            check_paths(program, following, touched, index, instruction)
     check_jumps_and_halt(program)
     for start, last in program.loops.items():
         check_loop(program, start, last, all_loops_entered)
