@@ -278,7 +278,7 @@ private:
     Exit start{.kind = Exit::Kind::LoopStart, .target = loop.header, .place = place};
     Builder before(function, function.blocks[loop.preheader].instrs, place);
     const bool counterIsPhi = computeRange(before, found, start) == 0;
-    start.isEntered = allTaken || header.hints.taken || found.testsAtEnd;
+    start.isEntered = allTaken || header.hints.taken;
     function.blocks[loop.preheader].exit = start;
 
     Exit test = start;
