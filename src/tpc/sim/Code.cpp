@@ -3,18 +3,19 @@
 #include "support/Text.h"
 #include "tpc/isa/Encoding.h"
 
-#include <iomanip>
+#include <fmt/format.h>
 
 namespace tw::tpc::sim {
 namespace {
 
 /// Without the disassembler's double spaces.
 std::string compact(Arch arch, const Instruction& instruction) {
-  std::string text;
-  std::istringstream words(toText(arch, instruction));
-  for (std::string word; words >> word;)
-    text += text.empty() ? word : ' ' + word;
-  return text;
+  if (instruction.isNop())
+    return "nop";
+  std::string text = toText(arch, instruction);
+  const auto areSpaces = [](char first, char second) { return first == ' ' && second == ' '; };
+  text.erase(std::unique(text.begin(), text.end(), areSpaces), text.end());
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 } // namespace
@@ -66,15 +67,16 @@ Diagnostic Code::blame(uint32_t bundle, Slot slot, const std::string& cause,
           .hint = std::move(hint)};
 }
 
-std::string Code::listing() const {
-  std::string text;
-  for (uint32_t index = 0; index < size(); ++index) {
-    std::vector<std::string> slots;
-    for (const Instruction& instruction : bundles[index].slots)
-      slots.push_back(compact(arch, instruction));
-    text += concat(std::setw(4), index, ": ",
-                   bundles[index].error.empty() ? joined(slots, "; ") : bundles[index].error, '\n');
-  }
+const std::string& Code::listing() const {
+  std::call_once(listed, [this] {
+    for (uint32_t index = 0; index < size(); ++index) {
+      std::string line = bundles[index].error;
+      if (line.empty())
+        for (const Instruction& instruction : bundles[index].slots)
+          line += (line.empty() ? "" : "; ") + compact(arch, instruction);
+      text += fmt::format("{:4}: {}\n", index, line);
+    }
+  });
   return text;
 }
 

@@ -6,6 +6,7 @@
 #include "tpc/isa/Timing.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace tw::tpc::sim {
 
@@ -52,13 +53,17 @@ public:
   Diagnostic blame(uint32_t bundle, Slot slot, const std::string& cause,
                    std::string hint = {}) const;
   /// One line for each bundle.
-  std::string listing() const;
+  const std::string& listing() const;
 
   const Arch arch;
   const Object object;
   const std::string path;
   std::vector<DecodedBundle> bundles;
   std::vector<HardwareLoop> loops;
+
+private:
+  mutable std::once_flag listed;
+  mutable std::string text;
 };
 
 /// Whether a write and a read, or two writes, meet. Bit n of the result stands for register n of
