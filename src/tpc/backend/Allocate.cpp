@@ -203,9 +203,10 @@ void scheduleBlocks(Machine& machine, Function& function, const Cfg& cfg) {
     Block& block = function.blocks[id];
     if (block.length != 0)
       continue;
-    std::vector<Instr> ordered;
+    const Pressure pressure(machine, function, block, live.liveIn[id], live.liveOut[id]);
+std::vector<Instr> ordered;
     for (const Timed& timed : scheduleBlock(
-             machine, function, block, {.liveIn = &live.liveIn[id], .liveOut = &live.liveOut[id]}))
+             machine, function, block, {.pressure = &pressure}))
       ordered.push_back(*timed.instr);
     block.instrs = std::move(ordered);
   }

@@ -26,16 +26,57 @@ void raise(Bound& bound, unsigned bundles, const std::string& cause) {
     bound = {bundles, cause};
 }
 
+/// A large set of instructions of which no two can share a bundle, found greedily.
+Bound exclusionBound(Machine& machine, std::span<const Issue> issues) {
+  struct Sort {
+    Issue issue;
+    unsigned count = 0;
+  };
+  std::map<std::tuple<uint32_t, std::optional<uint64_t>, uint64_t>, Sort> byKey;
+  for (const Issue& issue : issues)
+    if (std::has_single_bit(issue.slots))
+      ++byKey.try_emplace({issue.shape->id, issue.immediate, issue.predicate}, issue).first->second.count;
+  std::multimap<unsigned, Issue, std::greater<>> sorts;
+  for (const auto& [key, sort] : byKey)
+    sorts.emplace(sort.count, sort.issue);
+  constexpr size_t kMostSorts = 24;
+  while (sorts.size() > kMostSorts)
+    sorts.erase(std::prev(sorts.end()));
+
+  const auto slotOf = [](const Issue* issue) { return Slot(std::countr_zero(issue->slots)); };
+  Bound bound;
+  for (const auto& [firstCount, first] : sorts)
+    for (const auto& [secondCount, second] : sorts) {
+      if (first.slots >= second.slots || !machine.clash(first, slotOf(&first), second, slotOf(&second)))
+        continue;
+      std::vector members{&first, &second};
+      unsigned total = firstCount + secondCount;
+      for (const auto& [count, issue] : sorts)
+        if (std::ranges::all_of(members, [&](const Issue* member) {
+              return member != &issue && machine.clash(*member, slotOf(member), issue, slotOf(&issue));
+            })) {
+          members.push_back(&issue);
+          total += count;
+        }
+      if (total > bound.bundles)
+        bound = {total, fmt::format("instructions that cannot share a bundle, such as '{}' and '{}'",
+                                    mnemonic(machine.arch, first.shape->sample),
+                                    mnemonic(machine.arch, second.shape->sample))};
+    }
+  return bound;
+}
+
 } // namespace
 
-Bound resourceBound(Machine& machine, const Function& function, std::span<const Instr> instrs) {
+Bound resourceBound(Machine& machine, std::span<const Instr> instrs, std::span<const Issue> issues) {
   constexpr unsigned kSlotSets = 1U << kSlots.size();
   std::array<unsigned, kSlotSets> needing{};
-  std::set<uint32_t> immediates;
+  std::set<uint64_t> immediates;
   std::map<Op, std::pair<unsigned, const Shape*>> spaced;
   unsigned loads = 0, stores = 0;
-  for (const Instr& instr : instrs) {
-    const Issue issue = machine.issue(function, instr);
+  for (size_t i = 0; i < instrs.size(); ++i) {
+ const Instr& instr = instrs[i];
+ const Issue& issue = issues[i];
     const auto slot = Slot(std::countr_zero(issue.slots));
     const unsigned gap =
         std::countr_one(machine.forbidden(*issue.shape, slot, *issue.shape, slot) >> 1);
@@ -67,6 +108,8 @@ Bound resourceBound(Machine& machine, const Function& function, std::span<const 
     raise(bound, need.first,
           fmt::format("the distance between '{}' instructions",
                       mnemonic(machine.arch, need.second->sample)));
+  const Bound exclusive = exclusionBound(machine, issues);
+  raise(bound, exclusive.bundles, exclusive.cause);
   raise(bound, 1, "the loop itself");
   return bound;
 }

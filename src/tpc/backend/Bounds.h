@@ -7,7 +7,7 @@
 namespace tw::tpc::mir {
 
 /// From the slots, the immediate field and the distance rules.
-Bound resourceBound(Machine& machine, const Function& function, std::span<const Instr> instrs);
+Bound resourceBound(Machine& machine, std::span<const Instr> instrs, std::span<const Issue> issues);
 
 /// From results that one iteration needs of an earlier one.
 Bound recurrenceBound(const Function& function, const LoopBody& body);

@@ -111,19 +111,24 @@ private:
     Value parent = kNoValue; ///< None for the value that names its group.
     unsigned lane = 0;       ///< Relative to the parent's.
   };
+  /// A copy costs least at the start of a chain of incomes, where it waits for nothing.
+  enum class Bond : uint8_t { WithinChain, StartOfChain, Copy };
   struct Wish {
     int urgency;
-    bool isCopy;
+    Bond bond;
     Value first, second;
     auto operator<=>(const Wish&) const = default;
   };
 
   void replacePhis() {
+ isPhi.resize(function.values.size());
     for (const BlockId id : cfg.order) {
       std::map<BlockId, std::map<Value, Value>> copies;
       for (const Phi& phi : std::exchange(function.blocks[id].phis, {}))
-        for (const Phi::Input& input : phi.inputs)
-          copies[input.from][phi.result] = input.value;
+        for (const Phi::Input& input : phi.inputs) {
+ copies[input.from][phi.result] = input.value;
+ isPhi[phi.result] = true;
+}
       for (auto& [from, sourceOf] : copies) {
         // A pipelined loop has no room for anything that it did not schedule.
         Block& block = function.blocks[from];
@@ -181,7 +186,8 @@ private:
             -static_cast<int>(2 * cfg.depth(id) + (function.blocks[id].length != 0));
         const auto demand = [&](Value place, Value value) {
           laneOf(place).demands[live.readPosition(id, i)] = value;
-          wishes.push_back({urgency, false, place, value});
+          const bool starts = isPhi[value] && function.blocks[id].length == 0;
+ wishes.push_back({urgency, starts ? Bond::StartOfChain : Bond::WithinChain, place, value});
         };
         if (instr.results() > 1)
           makeTuple(instr.result(), instr.results());
@@ -195,7 +201,7 @@ private:
           demand(pair + 1, instr.secondOfA);
         }
         if (isCopy(instr))
-          wishes.push_back({urgency, true, instr.result(), instr.a.value});
+          wishes.push_back({urgency, Bond::Copy, instr.result(), instr.a.value});
       }
     for (Value value = 1; value < live.segments.size(); ++value)
       for (const Segment& segment : live.segments[value])
@@ -288,6 +294,7 @@ private:
   Function& function;
   const Cfg cfg;
   Constants constants;
+ std::vector<bool> isPhi;
   std::map<std::pair<BlockId, size_t>, Value> pairs;
   std::vector<Home> homes;
   std::vector<std::vector<Lane>> groups;

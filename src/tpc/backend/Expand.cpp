@@ -1,4 +1,4 @@
-// Writes out a modulo schedule, without a branch and right for any number of iterations.
+// Writes out a modulo schedule, right for any number of iterations.
 //
 // With three stages A, B and C of which only C has effects, unrolled twice:
 //
@@ -9,7 +9,8 @@
 // Iterations count from the oldest one that is in flight. The kernel takes a trip only if every
 // effect in it is real, and may take none. In the prologue and the tail each effect is under its
 // iteration's predicate. What is speculated is pure, or a vector load, which pads out of range.
-// The prologue and the tail are ordinary code, and are scheduled with their neighbours.
+// The prologue and the tail are ordinary code, and are scheduled with their neighbours. Only a long
+// tail has branches, which leave it when no iteration is left.
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/ModuloSchedule.h"
 #include "tpc/backend/Semantics.h"
@@ -51,11 +52,7 @@ public:
       return std::pair(firstInKernel(node), firstInKernel(node) + schedule.unroll);
     });
     emit(tail, [&](unsigned node) { return std::pair(firstInKernel(node), lookahead); });
-    for (const LoopBody::Carried& carried : body.carried)
-      if (carried.isLiveOut)
-        tail.instrs.push_back(
-            function.copy(carried.phi, instance(tail, carried.next, lookahead - 1), start.place));
-    tail.instrs.insert(tail.instrs.end(), body.finals.begin(), body.finals.end());
+    noteWayOut(lookahead, kNoValue);
     install(loopStart, counter);
   }
 
@@ -69,6 +66,31 @@ private:
     std::map<int, Value> exists;
     Operand remaining; ///< From the counter to the bound.
   };
+
+  /// A point of the tail at which the loop's results are known if `goesOn` is false.
+  struct WayOut {
+    size_t position;
+    Value goesOn;
+    std::vector<Value> results;
+  };
+
+  void noteWayOut(int finished, Value goesOn) {
+    WayOut& way = waysOut.emplace_back(tail.instrs.size(), goesOn);
+    for (const LoopBody::Carried& carried : body.carried)
+      way.results.push_back(carried.isLiveOut ? instance(tail, carried.next, finished - 1) : kNoValue);
+  }
+
+  /// The iterations before which the tail may end. Those that were begun with the kernel's last
+  /// effects are nearly always real.
+  std::deque<int> earlyEnds() const {
+    constexpr int kWorthABranch = 14;
+    std::deque<int> ends;
+    for (int iteration = lookahead - schedule.unroll + 1, last = -kWorthABranch;
+         (lookahead - iteration) * schedule.interval >= kWorthABranch; ++iteration)
+      if ((iteration - last) * schedule.interval >= kWorthABranch)
+        ends.push_back(last = iteration);
+    return ends;
+  }
 
   uint32_t constantTrips() const {
     const auto asInt = [](const Operand& operand) -> int64_t {
@@ -91,7 +113,14 @@ private:
         order.push_back({iteration * schedule.interval + schedule.time[node], iteration,
                          static_cast<int>(node)});
     std::ranges::sort(order);
+    std::deque<int> ends = &region == &tail ? earlyEnds() : std::deque<int>{};
+    for (const int end : ends)
+      iterationExists(tail, end);
     for (const auto [time, iteration, node] : order) {
+      if (!ends.empty() && time >= (ends.front() - 1 + schedule.stages) * schedule.interval) {
+        noteWayOut(ends.front(), iterationExists(tail, ends.front()));
+        ends.pop_front();
+      }
       const Instr instr = instantiate(region, node, iteration);
       if (&region == &kernel) {
         Instr& placed = region.instrs.emplace_back(instr);
@@ -120,6 +149,9 @@ private:
         instr.income = {};
     }
     instr.stride = 0;
+    if (const std::optional<Role> role = movableStep(body, original);
+        role && &region == &kernel && body.stepsInRegisters != 0)
+      instr[*role] = Builder(function, prologue.instrs, instr.place).inRegister(instr[*role]);
     if (instr.access.at)
       for (Coordinate& coordinate : *instr.access.at)
         shift(region, coordinate, iteration);
@@ -203,10 +235,11 @@ private:
 
   /// A cursor's other registers start as if earlier iterations had run.
   Value beforeLoop(int carried, int iteration) {
-    Value value = body.carried[carried].initial;
+    const auto [entry, isNew] = prologue.values.try_emplace({body.carried[carried].next, iteration}, body.carried[carried].initial);
+    Value& value = entry->second;
     Builder build(function, prologue.instrs, start.place);
     for (const Instr& instr : body.instrs) {
-      if (iteration == -1 || instr.stride == 0 || body.source(instr.result())->cursor != carried)
+      if (!isNew || iteration == -1 || instr.stride == 0 || body.source(instr.result())->cursor != carried)
         continue;
       const uint32_t back = (iteration + 1) * instr.stride;
       value = instr.dest.kind == Kind::I
@@ -235,8 +268,33 @@ private:
     before.exit = loopStart;
     function.blocks[loop.latch].instrs = std::move(kernel.instrs);
     function.blocks[loop.latch].length = schedule.unroll * schedule.interval;
-    std::vector<Instr>& after = function.blocks[header.exit.other].instrs;
-    after.insert(after.begin(), tail.instrs.begin(), tail.instrs.end());
+    installTail(header.exit.other);
+  }
+
+  /// Each way out ends a block, and all meet in a new one. `normalize` joins what need not be apart.
+  void installTail(BlockId first) {
+    const BlockId join = function.newBlock();
+    Block rest = std::exchange(function.blocks[first], {});
+    rest.instrs.insert(rest.instrs.begin(), body.finals.begin(), body.finals.end());
+    for (const BlockId next : successors(rest))
+      renamePredecessor(function.blocks[next], first, join);
+    std::vector<Phi> results(body.carried.size());
+    BlockId current = first;
+    auto from = tail.instrs.begin();
+    for (const WayOut& way : waysOut) {
+      const BlockId next = way.goesOn != kNoValue ? function.newBlock() : kNoBlock;
+      const auto to = tail.instrs.begin() + static_cast<ptrdiff_t>(way.position);
+      function.blocks[current].instrs.assign(std::exchange(from, to), to);
+      function.blocks[current].exit = next != kNoBlock ? Exit::branch(way.goesOn, next, join, start.place)
+                                                       : Exit::jump(join, start.place);
+      for (size_t i = 0; i < results.size(); ++i)
+        results[i].inputs.push_back({current, way.results[i]});
+      current = next;
+    }
+    for (size_t i = 0; i < results.size(); ++i)
+      if (body.carried[i].isLiveOut)
+        rest.phis.push_back({body.carried[i].phi, results[i].inputs});
+    function.blocks[join] = std::move(rest);
   }
 
   Machine& machine;
@@ -250,6 +308,7 @@ private:
   Region prologue, kernel, tail;
   std::map<Instance, Value> phis; ///< For what is in flight at the top of the kernel.
   std::vector<Instance> unfinishedPhis;
+ std::vector<WayOut> waysOut;
 };
 
 } // namespace

@@ -2,102 +2,44 @@
 #include "tpc/backend/ListSchedule.h"
 
 #include "tpc/backend/BlockGraph.h"
+#include "tpc/backend/Semantics.h"
 
 #include <algorithm>
-#include <numeric>
+
 #include <queue>
 #include <set>
 
 namespace tw::tpc::mir {
 namespace {
 
-/// Counts live registers as instructions are issued in any order that the graph allows.
-class Pressure {
-public:
-  Pressure(const Machine& machine, const Function& function, const Block& block,
-           const ScheduleGoal& goal)
-      : machine(machine), reads(block.instrs.size()), writes(block.instrs.size()) {
-    std::unordered_map<Value, uint32_t> current;
-    const auto begin = [&](Value value) {
-      current[value] = static_cast<uint32_t>(lives.size());
-      lives.push_back({function.file(value)});
-      return current[value];
-    };
-    const auto counts = [&](Value value) {
-      const ValueInfo& info = function.values[value];
-      return info.fixed < 0 || (info.file == Kind::S &&
-                                static_cast<unsigned>(info.fixed) < machine.endRegister(Kind::S));
-    };
-    for (const Value value : *goal.liveIn)
-      if (counts(value)) {
-        begin(value);
-        ++live[function.file(value)];
-      }
-    for (size_t node = 0; node < block.instrs.size(); ++node) {
-      const Instr& instr = block.instrs[node];
-      Instr::forEachUse(instr, [&](Value value) {
-        if (counts(value) && std::ranges::count(reads[node], current.at(value)) == 0)
-          ++lives[reads[node].emplace_back(current.at(value))].readers;
-      });
-      for (unsigned member = 0; member < instr.results(); ++member)
-        writes[node].push_back(begin(instr.result(member)));
-    }
-    const auto keep = [&](Value value) {
-      if (counts(value))
-        ++lives[current.at(value)].readers;
-    };
-    std::ranges::for_each(*goal.liveOut, keep);
-    Exit::forEachUse(block.exit, keep);
-  }
-
-  /// An instruction that is not urgent leaves a quarter of the registers to those that are.
-  bool admits(uint32_t node, bool isUrgent) const {
-    if (writes[node].empty())
-      return true;
-    const Kind file = lives[writes[node][0]].file;
-    int growth = static_cast<int>(writes[node].size());
-    for (const uint32_t life : reads[node])
-      growth -= lives[life].file == file && lives[life].readers == 1 ? 1 : 0;
-    const int limit = machine.capacity(file) - 2;
-    return growth <= 0 || live[file] + growth <= (isUrgent ? limit : limit * 3 / 4);
-  }
-
-  void issue(uint32_t node) {
-    for (const uint32_t life : reads[node])
-      live[lives[life].file] -= --lives[life].readers == 0 ? 1 : 0;
-    for (const uint32_t life : writes[node])
-      live[lives[life].file] += lives[life].readers != 0 ? 1 : 0;
-  }
-
-private:
-  struct Life {
-    Kind file;
-    int readers = 0;
-  };
-  const Machine& machine;
-  std::vector<Life> lives;
-  std::vector<std::vector<uint32_t>> reads, writes;
-  PerFile<int> live;
-};
+constexpr uint32_t kAnyDistance = 1U << 30;
 
 class ListScheduler {
 public:
-  ListScheduler(Machine& machine, const Function& function, const Block& block,
-                const ScheduleGoal& goal)
-      : machine(machine), block(block), goal(goal), graph(machine, function, block),
-        earliest(block.instrs.size()), isIssued(block.instrs.size()) {
-    if (goal.liveIn)
-      pressure.emplace(machine, function, block, goal);
+  /// No instruction overtakes more than `window` others.
+  ListScheduler(Machine& machine, const Block& block, const BlockGraph& graph,
+                const ScheduleGoal& goal, uint32_t window)
+      : machine(machine), block(block), graph(graph), goal(goal), window(window),
+        earliest(block.instrs.size()), isIssued(block.instrs.size()), unissued(block.instrs.size()),
+        unissuedComputed(block.instrs.size()) {
+    if (goal.pressure)
+      pressure = *goal.pressure;
     // What the allocator added to a pipelined loop goes with the instruction after it.
-    int cycle = static_cast<int>(block.length);
+    int planned = static_cast<int>(block.length);
     for (uint32_t node = graph.nodes.size(); node-- > 0;) {
-      cycle = block.instrs[node].cycle >= 0 ? block.instrs[node].cycle : cycle;
+      planned = block.instrs[node].cycle >= 0 ? block.instrs[node].cycle : planned;
       if (block.length != 0)
-        earliest[node] = block.instrs[node].cycle >= 0 ? cycle : cycle - int{kMaxLatency};
-      if (graph.nodes[node].predecessors == 0)
-        waiting.emplace(-earliest[node], node);
+        earliest[node] = block.instrs[node].cycle >= 0 ? planned : planned - int{kMaxLatency};
+      unissued[node] = graph.nodes[node].predecessors;
+      for (const BlockGraph::Edge& edge : graph.nodes[node].successors)
+        unissuedComputed[edge.to] += isSupply(node) ? 0 : 1;
     }
+    for (uint32_t node = 0; node < graph.nodes.size() && node <= window; ++node)
+      release(node);
   }
+
+  bool wasCrowded = false; ///< An instruction had to wait for a register.
+  std::optional<Pressure> pressure;
 
   std::vector<Timed> run() {
     for (; result.size() < graph.nodes.size(); ++cycle) {
@@ -121,17 +63,39 @@ private:
     return {block.length != 0 ? 0 : -graph.nodes[node].height, node};
   }
 
+  /// It only brings a value to its reader, and can do so at any time.
+  bool isSupply(uint32_t node) const {
+    const Instr& instr = block.instrs[node];
+    return instr.dest.kind == Kind::V && (isConstant(instr) || isCopy(instr) || spillSlotOf(instr));
+  }
+
+  bool isDue(uint32_t node) {
+    if (!pressure || node == oldest)
+      return true;
+    const std::vector<BlockGraph::Edge>& edges = graph.nodes[node].successors;
+    if (window != kAnyDistance && isSupply(node) && !edges.empty() &&
+        std::ranges::none_of(edges, [&](const auto& edge) { return unissuedComputed[edge.to] == 0; }))
+      return false;
+    const bool isAdmitted = pressure->admits(node);
+    wasCrowded |= !isAdmitted;
+    return isAdmitted;
+  }
+
+  void release(uint32_t node) {
+    if (node < unissued.size() && unissued[node] == 0 && node <= oldest + window)
+      waiting.emplace(-earliest[node], node);
+  }
+
   bool issueOne() {
     for (; !waiting.empty() && -waiting.top().first <= cycle; waiting.pop())
       ready.insert(rank(waiting.top().second));
     if (ready.empty() || bundle.size() == (goal.spacing != 0 ? 1 : kSlots.size()))
       return false;
-    constexpr int kMostCandidates = 64, kUrgency = 10;
+    constexpr int kMostCandidates = 64;
     int budget = goal.spacing != 0 ? 0 : kMostCandidates;
     for (auto candidate = ready.begin(); candidate != ready.end() && budget-- > 0; ++candidate) {
       const uint32_t node = candidate->second;
-      const bool isUrgent = graph.nodes[node].height + kUrgency >= graph.nodes[oldest].height;
-      if ((!pressure || node == oldest || pressure->admits(node, isUrgent)) && tryToIssue(node))
+      if (isDue(node) && tryToIssue(node))
         return true;
     }
     // The oldest instruction may always go, so the worst order is the one that the block had.
@@ -187,26 +151,29 @@ private:
     }
     ready.erase(rank(node));
     isIssued[node] = true;
-    while (oldest + 1 < isIssued.size() && isIssued[oldest])
-      ++oldest;
+    
     if (pressure)
       pressure->issue(node);
     for (const BlockGraph::Edge& edge : graph.nodes[node].successors) {
       earliest[edge.to] = std::max(earliest[edge.to], cycle + edge.latency);
-      if (--graph.nodes[edge.to].predecessors == 0)
-        waiting.emplace(-earliest[edge.to], edge.to);
+      --unissued[edge.to];
+      unissuedComputed[edge.to] -= isSupply(node) ? 0 : 1;
+      release(edge.to);
     }
+    while (oldest + 1 < isIssued.size() && isIssued[oldest])
+      release(++oldest + window);
     return true;
   }
 
   Machine& machine;
   const Block& block;
-  const ScheduleGoal& goal;
-  BlockGraph graph;
-  std::optional<Pressure> pressure;
+  const BlockGraph& graph;
+ const ScheduleGoal& goal;
+ const uint32_t window;
   std::vector<int> earliest;
   std::vector<bool> isIssued;
-  std::priority_queue<Rank> waiting; ///< For a latency to pass.
+  std::vector<uint32_t> unissued, unissuedComputed; ///< Predecessors; those that are no supply.
+ std::priority_queue<Rank> waiting; ///< For a latency to pass.
   std::set<Rank> ready;
   uint32_t oldest = 0;
   int cycle = 0;
@@ -238,7 +205,26 @@ bool isTooClose(Machine& machine, const Timed& first, const Timed& second, int d
 
 std::vector<Timed> scheduleBlock(Machine& machine, const Function& function, const Block& block,
                                  const ScheduleGoal& goal) {
-  return ListScheduler(machine, function, block, goal).run();
+  const BlockGraph graph(machine, function, block);
+  std::vector<Timed> best;
+  int bestCost = 0;
+  // Starting every chain at once can take all registers, and leave each chain too few to go on.
+  // Shorter windows start fewer.
+  for (const uint32_t window : {kAnyDistance, 192U, 96U, 64U, 40U, 20U}) {
+    ListScheduler scheduler(machine, block, graph, goal, window);
+    std::vector<Timed> result = scheduler.run();
+    if (result.empty() || !goal.pressure)
+      return result;
+    constexpr int kBundlesPerSpill = 6;
+    const int cost = result.back().cycle + kBundlesPerSpill * scheduler.pressure->shortfall();
+    if (best.empty() || cost < bestCost) {
+      best = std::move(result);
+      bestCost = cost;
+    }
+    if (!scheduler.wasCrowded)
+      break;
+  }
+  return best;
 }
 
 } // namespace tw::tpc::mir

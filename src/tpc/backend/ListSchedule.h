@@ -2,7 +2,7 @@
 // hold, and again afterwards, for the bundles that are emitted.
 #pragma once
 
-#include "tpc/backend/Machine.h"
+#include "tpc/backend/Pressure.h"
 
 #include <span>
 
@@ -25,7 +25,7 @@ struct ScheduleGoal {
   /// What may have run just before the block, at negative cycles.
   std::span<const Timed> before;
   /// If set, the order avoids having more values live than there are registers.
-  const std::vector<Value>*liveIn = nullptr, *liveOut = nullptr;
+  const Pressure* pressure = nullptr;
   /// If not 0, instructions keep their order and are at least this far apart.
   int spacing = 0;
 };

@@ -34,8 +34,12 @@ public:
     insertCopies();
     index();
     markGuards();
-    for (const Instr& instr : body.instrs)
-      body.issues.push_back(machine.issue(function, instr));
+    for (const Instr& instr : body.instrs) {
+      Issue& issue = body.issues.emplace_back(machine.issue(function, instr));
+      // These get their constants only when the loop is unrolled.
+      if (issue.immediate && (instr.stride != 0 || body.readsCounter(instr)))
+        issue.immediate = uint64_t{body.issues.size()} << 32;
+    }
     addRegisterEdges();
     addOrderEdges();
     return std::move(body);
@@ -323,6 +327,30 @@ private:
 };
 
 } // namespace
+
+std::optional<Role> movableStep(const LoopBody& body, const Instr& instr) {
+  if (instr.dest.kind == Kind::I && instr.op == Op::Add && instr.a.isImm())
+    return Role::A;
+  const bool isArithmetic = isBetween(instr.op, Op::Mul, Op::Xor) || isBetween(instr.op, Op::CmpEq, Op::Shl);
+  if (isArithmetic && instr.a.kind == Kind::S && instr.b.isImm() && instr.dest.kind != Kind::I &&
+      laneBytes(instr.type) == kWordBytes && !body.readsCounter(instr))
+    return Role::B;
+  return std::nullopt;
+}
+
+LoopBody withStepsInRegisters(Machine& machine, Function& function, LoopBody body) {
+  const Operand standIn = function.operand(function.newValue(Kind::S));
+  std::unordered_set<uint64_t> constants;
+  for (size_t node = 0; node < body.instrs.size(); ++node)
+    if (const std::optional<Role> role = movableStep(body, body.instrs[node])) {
+      Instr instr = body.instrs[node];
+      constants.insert(uint64_t{instr.stride} << 32 | instr[*role].value);
+      instr[*role] = standIn;
+      body.issues[node] = machine.issue(function, instr);
+    }
+  body.stepsInRegisters = static_cast<int>(constants.size());
+  return body;
+}
 
 LoopBody analyseLoop(Machine& machine, Function& function, const Loop& loop,
                      std::vector<Instr> instrs, const std::unordered_set<Value>& liveOut) {

@@ -46,6 +46,10 @@ struct LoopBody {
   std::unordered_map<Value, Source> sources;
   std::vector<Edge> edges;
 
+  /// If not 0, the kernel reads the constants of its index and scalar arithmetic from about this many
+  /// S registers, which leaves each bundle's immediate to the other instructions.
+  int stepsInRegisters = 0;
+
   Value counter = kNoValue; ///< Read only by instructions that add a constant to it.
   std::vector<Instr> setup; ///< Goes before the loop.
   /// Goes after it, and defines the induction variables that are read there.
@@ -64,5 +68,9 @@ struct LoopBody {
 /// is otherwise left as it is.
 LoopBody analyseLoop(Machine& machine, Function& function, const Loop& loop,
                      std::vector<Instr> instrs, const std::unordered_set<Value>& liveOut);
+
+/// The operand that `stepsInRegisters` moves to a register, if any.
+std::optional<Role> movableStep(const LoopBody& body, const Instr& instr);
+LoopBody withStepsInRegisters(Machine& machine, Function& function, LoopBody body);
 
 } // namespace tw::tpc::mir

@@ -47,7 +47,7 @@ struct Shape {
 struct Issue {
   const Shape* shape = nullptr;
   uint8_t slots = 0;
-  std::optional<uint32_t> immediate;
+  std::optional<uint64_t> immediate; ///< Equal for equal constants.
   uint64_t predicate = 0; ///< Equal for equal predicates.
 };
 

@@ -18,8 +18,7 @@ int ceilDiv(int a, int b) { return (a + b - 1) / b; }
 
 class Scheduler {
 public:
-  Scheduler(Machine& machine, const LoopBody& body, int interval)
-      : machine(machine), body(body), count(body.instrs.size()), entering(count), leaving(count),
+  Scheduler(Machine& machine, const LoopBody& body, int interval, Strategy strategy) : machine(machine), body(body), isPaced(strategy == Strategy::Paced), count(body.instrs.size()), entering(count), leaving(count),
         rows(interval, {kNone, kNone, kNone, kNone}), lastTime(count, kNone) {
     schedule.interval = interval;
     schedule.time.assign(count, kNone);
@@ -40,8 +39,7 @@ public:
   }
 
   std::optional<ModuloSchedule> run() {
-    const std::optional<std::vector<int>> height = heights(body, schedule.interval);
-    if (!height || !placeAll(*height))
+    if (!placeAll(isPaced ? std::vector<int>(count) : *heights(body, schedule.interval)))
       return std::nullopt;
     for (int sweep = 0; sweep < 2; ++sweep)
       for (unsigned node = count; node-- > 0;)
@@ -131,7 +129,7 @@ private:
       if (tries == 0)
         return false;
       const unsigned node = waiting.extract(waiting.begin()).value().second;
-      int earliest = 0;
+      int earliest = isPaced ? static_cast<int>(node * schedule.interval / count) : 0;
       for (const Edge* edge : entering[node])
         if (schedule.time[edge->from] != kNone)
           earliest = std::max(earliest, schedule.time[edge->from] - slack(*edge));
@@ -222,7 +220,8 @@ private:
 
   Machine& machine;
   const LoopBody& body;
-  const unsigned count;
+  const bool isPaced;
+ const unsigned count;
   std::vector<std::vector<const Edge*>> entering, leaving;
   std::array<Slot, 4> preference = kSlots;
   ModuloSchedule schedule;
@@ -286,8 +285,8 @@ int intervalsTaken(const LoopBody& body, const ModuloSchedule& schedule, Value v
 
 } // namespace
 
-std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval) {
-  return Scheduler(machine, body, interval).run();
+std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval, Strategy strategy) {
+ return Scheduler(machine, body, interval, strategy).run();
 }
 
 void planRegisters(const Function& function, const LoopBody& body, ModuloSchedule& schedule,
@@ -319,6 +318,7 @@ void planRegisters(const Function& function, const LoopBody& body, ModuloSchedul
 
   for (const Kind file : kFiles)
     schedule.pressure[file] = std::ranges::max(live[file]);
+  schedule.pressure[Kind::S] += body.stepsInRegisters;
   for (size_t i = 0; i < body.carried.size(); ++i) {
     while (schedule.unroll % schedule.turns[i] != 0)
       ++schedule.turns[i];

@@ -23,14 +23,19 @@ struct ModuloSchedule {
   int lookahead() const { return unroll - 1 + stages - 1 - firstGuardedStage; }
 };
 
+enum class Strategy : uint8_t {
+  Eager, ///< The longest chains first, each as early as it can go: the fewest stages.
+  Paced, ///< In the body's order, and spread evenly over an interval: the fewest registers.
+};
+
 /// Nothing if no schedule was found at this interval.
-std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval);
+std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval, Strategy strategy);
 
 /// Unrolls far enough that no value meets its own next instance, and by a multiple of `multiple`.
 void planRegisters(const Function& function, const LoopBody& body, ModuloSchedule& schedule,
                    int multiple);
 
-/// Replaces the loop with its prologue, kernel and tail.
+/// Replaces the loop with its prologue, kernel and tail. The block after it may be split.
 void expandLoop(Machine& machine, Function& function, const Loop& loop, const LoopBody& body,
                 const ModuloSchedule& schedule);
 

@@ -3,6 +3,7 @@
 // kept in local memory and reloaded in each iteration, where the scheduler hides the loads too.
 #include "tpc/backend/Bounds.h"
 #include "tpc/backend/Builder.h"
+#include "tpc/backend/ListSchedule.h"
 #include "tpc/backend/ModuloSchedule.h"
 #include "tpc/backend/Semantics.h"
 
@@ -29,11 +30,10 @@ int usable(const Machine& machine, Kind file) {
                                                                       : 2);
 }
 
-/// About what an iteration takes without overlap.
-int plainLength(const LoopBody& body, int resources) {
-  constexpr int kNoOverlap = 1 << 16;
-  return std::max({static_cast<int>(kMinLoopBody), resources,
-                   1 + std::ranges::max(*heights(body, kNoOverlap))});
+/// What an iteration takes without overlap, but for NOPs that its back edge may need.
+int plainLength(Machine& machine, const Function& function, const std::vector<Instr>& instrs) {
+  const std::vector<Timed> schedule = scheduleBlock(machine, function, {.instrs = instrs}, {});
+  return std::max<int>(kMinLoopBody, schedule.empty() ? 0 : schedule.back().cycle + 1);
 }
 
 class Pipeliner {
@@ -53,6 +53,7 @@ public:
     }
   }
 
+  /// Later loops come first, so splitting the block after a loop upsets none that is still to do.
   void run(std::vector<LoopReport>& reports) {
     for (const Loop& loop : cfg.loops) {
       const Block& header = function.blocks[loop.header];
@@ -176,6 +177,31 @@ private:
     return chosen;
   }
 
+  struct Attempt {
+    std::optional<ModuloSchedule> schedule;
+    std::vector<Value> demoted; ///< Instead of a schedule: these must leave their registers.
+    bool isCrowded = false;
+  };
+
+  Attempt tryInterval(const LoopBody& body, int interval, int hint) const {
+    const PerFile<std::vector<Value>> invariants = invariantsOf(body);
+    Attempt attempt;
+    for (const Strategy strategy : {Strategy::Eager, Strategy::Paced}) {
+      std::optional<ModuloSchedule> schedule = scheduleModulo(machine, body, interval, strategy);
+      if (!schedule)
+        continue;
+      planRegisters(function, body, *schedule, hint);
+      if (!fits(*schedule, invariants) || schedule->unroll * interval > kLongestHintedKernel)
+        planRegisters(function, body, *schedule, 1);
+      if (fits(*schedule, invariants))
+        return {std::move(schedule)};
+      std::vector<Value> demoted = chooseDemoted(*schedule, invariants);
+      if (!std::exchange(attempt.isCrowded, true) || demoted.size() < attempt.demoted.size())
+        attempt.demoted = std::move(demoted);
+    }
+    return attempt;
+  }
+
   void pipeline(const Loop& loop, LoopReport& report) {
     const int hint = static_cast<int>(
         std::clamp<uint32_t>(function.blocks[loop.header].hints.unroll, 1, kMostLookahead));
@@ -185,44 +211,43 @@ private:
 
     constexpr int kMostDemotions = 8;
     for (int demotions = 0; demotions <= kMostDemotions; ++demotions) {
-      const LoopBody body = analyseLoop(machine, function, loop, instrs, liveOut);
-      if (body.instrs.empty())
+      std::array<LoopBody, 2> bodies{analyseLoop(machine, function, loop, instrs, liveOut)};
+      if (bodies[0].instrs.empty())
         return;
-      const Bound resources = resourceBound(machine, function, body.instrs);
-      const Bound recurrences = recurrenceBound(function, body);
-      const Bound bound = recurrences.bundles > resources.bundles ? recurrences : resources;
-      report.bound = bound;
-      const PerFile<std::vector<Value>> invariants = invariantsOf(body);
-      const int plain = plainLength(body, static_cast<int>(resources.bundles));
+      bodies[1] = withStepsInRegisters(machine, function, bodies[0]);
+      const Bound resources = resourceBound(machine, bodies[1].instrs, bodies[1].issues);
+      const Bound recurrences = recurrenceBound(function, bodies[0]);
+      report.bound = recurrences.bundles > resources.bundles ? recurrences : resources;
+      const int least = static_cast<int>(report.bound->bundles);
+      const int leastAsItIs = resourceBound(machine, bodies[0].instrs, bodies[0].issues).bundles;
+      const int plain = std::max(least, plainLength(machine, function, bodies[0].instrs));
 
-      std::vector<Value> demoted;
-      int step = 0;
-      for (int interval = static_cast<int>(bound.bundles); demoted.empty(); interval += step) {
-        // The first few intervals are tried one by one.
-        step = 1 + (interval - static_cast<int>(bound.bundles)) / 4 + interval / 64;
-        if (interval > plain + plain / 4)
+      Attempt attempt;
+      int longest = plain + int{kMaxRuleDistance} / 2;
+      // The first few intervals are tried one by one.
+      for (int interval = least; attempt.demoted.empty();
+           interval += 1 + (interval - least) / 4 + interval / 64) {
+        if (interval > longest)
           return;
-        std::optional<ModuloSchedule> schedule = scheduleModulo(machine, body, interval);
-        if (!schedule)
+        const LoopBody* body = bodies.data();
+        attempt = interval >= leastAsItIs ? tryInterval(*body, interval, hint) : Attempt{};
+        if (!attempt.schedule && !attempt.isCrowded && bodies[1].stepsInRegisters != 0)
+          attempt = tryInterval(*++body, interval, hint);
+        if (attempt.isCrowded) {
+ report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
+ longest = plain + plain / 2; // The plain loop would be short of registers too.
+}
+        if (!attempt.schedule)
           continue;
-        planRegisters(function, body, *schedule, hint);
-        if (!fits(*schedule, invariants) || schedule->unroll * interval > kLongestHintedKernel)
-          planRegisters(function, body, *schedule, 1);
-        if (!fits(*schedule, invariants)) {
-          report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
-          demoted = chooseDemoted(*schedule, invariants);
-          continue;
-        }
-        if (schedule->stages == 1 && schedule->unroll == 1 && slots.empty() && interval >= plain)
-          return;
+        
         storeDemoted(loop, slots);
-        expandLoop(machine, function, loop, body, *schedule);
+        expandLoop(machine, function, loop, *body, *attempt.schedule);
         report.whyNotPipelined.clear();
-        report.stages = schedule->stages;
-        report.unroll = schedule->unroll;
+        report.stages = attempt.schedule->stages;
+        report.unroll = attempt.schedule->unroll;
         return;
       }
-      demote(demoted, instrs, slots);
+      demote(attempt.demoted, instrs, slots);
     }
   }
 
@@ -237,6 +262,7 @@ private:
 
 void pipelineLoops(Machine& machine, Function& function, std::vector<LoopReport>& reports) {
   Pipeliner(machine, function).run(reports);
+ normalize(function);
 }
 
 } // namespace tw::tpc::mir

@@ -26,8 +26,13 @@ void surveyLoops(Machine& machine, Function& function, std::vector<LoopReport>& 
       else
         report.hasBranches = true;
     }
-    if (!report.bound)
-      report.bound = resourceBound(machine, function, always);
+    if (report.bound)
+      continue;
+    std::vector<Issue> issues;
+    issues.reserve(always.size());
+    for (const Instr& instr : always)
+      issues.push_back(machine.issue(function, instr));
+    report.bound = resourceBound(machine, always, issues);
   }
   for (const BlockId id : cfg.order)
     function.blocks[id].report = cfg.loopOf[id] == kNoLoop ? -1 : reportOf[cfg.loopOf[id]];

@@ -246,6 +246,8 @@ private:
     if (isScalar(plain, instr.op) && (adds || instr.op == Op::Mul) &&
         instr.b == Operand::imm(adds ? 0 : 1))
       instr = function.copy(instr.result(), instr.a.value, instr.place);
+    if (isScalar(instr, Op::Mul) && instr.b == Operand::imm(0))
+      instr = function.constant(instr.result(), 0, instr.place);
     if (isIndexStep(instr))
       foldIndexStep(instr);
   }
@@ -268,8 +270,22 @@ private:
       instr.a.value += before->a.value;
       instr.b.value = instr.income[0] = before->b.value;
     }
-    if (instr.a.value == 0)
+    if (instr.a.value == 0) {
       instr = function.copy(instr.result(), instr.b.value, instr.place);
+      return;
+    }
+    // A step from a constant is a constant, which waits for nothing and fits three slots.
+    const unsigned dims = instr.get(Switch::Dims);
+    const Instr* set = definition(instr.b.value);
+    const auto isSet = [](const Instr* x) { return x && x->op == Op::SetIndx && !isGather(*x) && !x->isPredicated(); };
+    for (unsigned back = 0; back < kDims && isSet(set) && (set->get(Switch::Dims) & dims) == 0; ++back)
+      set = definition(set->income[0]);
+    if (isSet(set) && set->a.isImm() && (set->get(Switch::Dims) & dims) == dims) {
+      instr.op = Op::SetIndx;
+      instr.type = Type::None;
+      instr.a.value += set->a.value;
+      instr.b = {};
+    }
   }
 
   /// Forwards the results if an earlier value is the same.

@@ -11,6 +11,7 @@ namespace {
 
 constexpr uint64_t kBytesPerBox = 1 << 20;
 constexpr uint64_t kMostBoxes = 1 << 20;
+constexpr size_t kMostBundles = 1 << 20;
 constexpr uint32_t kPrintfWords = 1 << 22;
 constexpr size_t kLoopRuns = 100'000;
 /// A box is given this many bundles, and this many more for each byte of the arrays.
@@ -27,6 +28,9 @@ Code codeOf(Object object, const std::string& path, std::optional<Arch> asked) {
                 "pass march=\"goya\" or march=\"gaudi\"");
   if (object.bundleCount() == 0)
     throw Error(ErrorKind::Value, concat("'", path, "' holds no code"));
+  if (object.bundleCount() > kMostBundles)
+    throw Error(ErrorKind::Value, concat("'", path, "' holds ", object.bundleCount(),
+                                         " bundles, and the simulator takes ", kMostBundles));
   return {named ? *named : *asked, std::move(object), path};
 }
 

@@ -150,6 +150,10 @@ Value* divideFloats(Builder& builder, Value* dividend, Value* divisor) {
   Value* error = mac(minusY, inverse, one);
   inverse = mac(inverse, mac(error, error, error), inverse);
   inverse = mac(inverse, mac(minusY, inverse, one), inverse);
+  // The inverse of a significand of all ones is just over a half, and has been rounded down.
+  Value* inverseBits = builder.CreateBitCast(inverse, words);
+  Value* isAllOnes = builder.CreateICmpEQ(builder.CreateOr(b, kSign | kExponent), like(b, ~0U));
+  inverse = real(builder.CreateSelect(isAllOnes, builder.CreateOr(inverseBits, 1), inverseBits));
   Value* quotient = builder.CreateFMul(x, inverse);
   quotient = mac(mac(minusY, quotient, x), inverse, quotient);
 

@@ -37,7 +37,7 @@ std::vector<std::string> clangArguments(const Job& job) {
       "-fdenormal-fp-math=preserve-sign,preserve-sign",
       // Kernels reinterpret through pointers, use address 0, and pass values that are not set.
       "-relaxed-aliasing", "-fno-delete-null-pointer-checks", "-no-enable-noundef-analysis",
-      "-fno-finite-loops",
+      "-fno-finite-loops", "-Wno-null-dereference",
       // The vendor's defaults, and its Clang's: that one is older than some warnings.
       "-Wfloat-conversion", "-Wmissing-braces", "-Wuninitialized",
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
