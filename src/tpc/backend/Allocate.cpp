@@ -204,9 +204,8 @@ void scheduleBlocks(Machine& machine, Function& function, const Cfg& cfg) {
     if (block.length != 0)
       continue;
     const Pressure pressure(machine, function, block, live.liveIn[id], live.liveOut[id]);
-std::vector<Instr> ordered;
-    for (const Timed& timed : scheduleBlock(
-             machine, function, block, {.pressure = &pressure}))
+    std::vector<Instr> ordered;
+    for (const Timed& timed : scheduleBlock(machine, function, block, {.pressure = &pressure}))
       ordered.push_back(*timed.instr);
     block.instrs = std::move(ordered);
   }

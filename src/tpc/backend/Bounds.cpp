@@ -35,7 +35,8 @@ Bound exclusionBound(Machine& machine, std::span<const Issue> issues) {
   std::map<std::tuple<uint32_t, std::optional<uint64_t>, uint64_t>, Sort> byKey;
   for (const Issue& issue : issues)
     if (std::has_single_bit(issue.slots))
-      ++byKey.try_emplace({issue.shape->id, issue.immediate, issue.predicate}, issue).first->second.count;
+      ++byKey.try_emplace({issue.shape->id, issue.immediate, issue.predicate}, issue)
+            .first->second.count;
   std::multimap<unsigned, Issue, std::greater<>> sorts;
   for (const auto& [key, sort] : byKey)
     sorts.emplace(sort.count, sort.issue);
@@ -47,36 +48,40 @@ Bound exclusionBound(Machine& machine, std::span<const Issue> issues) {
   Bound bound;
   for (const auto& [firstCount, first] : sorts)
     for (const auto& [secondCount, second] : sorts) {
-      if (first.slots >= second.slots || !machine.clash(first, slotOf(&first), second, slotOf(&second)))
+      if (first.slots >= second.slots ||
+          !machine.clash(first, slotOf(&first), second, slotOf(&second)))
         continue;
       std::vector members{&first, &second};
       unsigned total = firstCount + secondCount;
       for (const auto& [count, issue] : sorts)
         if (std::ranges::all_of(members, [&](const Issue* member) {
-              return member != &issue && machine.clash(*member, slotOf(member), issue, slotOf(&issue));
+              return member != &issue &&
+                     machine.clash(*member, slotOf(member), issue, slotOf(&issue));
             })) {
           members.push_back(&issue);
           total += count;
         }
       if (total > bound.bundles)
-        bound = {total, fmt::format("instructions that cannot share a bundle, such as '{}' and '{}'",
-                                    mnemonic(machine.arch, first.shape->sample),
-                                    mnemonic(machine.arch, second.shape->sample))};
+        bound = {total,
+                 fmt::format("instructions that cannot share a bundle, such as '{}' and '{}'",
+                             mnemonic(machine.arch, first.shape->sample),
+                             mnemonic(machine.arch, second.shape->sample))};
     }
   return bound;
 }
 
 } // namespace
 
-Bound resourceBound(Machine& machine, std::span<const Instr> instrs, std::span<const Issue> issues) {
+Bound resourceBound(Machine& machine, std::span<const Instr> instrs,
+                    std::span<const Issue> issues) {
   constexpr unsigned kSlotSets = 1U << kSlots.size();
   std::array<unsigned, kSlotSets> needing{};
   std::set<uint64_t> immediates;
   std::map<Op, std::pair<unsigned, const Shape*>> spaced;
   unsigned loads = 0, stores = 0;
   for (size_t i = 0; i < instrs.size(); ++i) {
- const Instr& instr = instrs[i];
- const Issue& issue = issues[i];
+    const Instr& instr = instrs[i];
+    const Issue& issue = issues[i];
     const auto slot = Slot(std::countr_zero(issue.slots));
     const unsigned gap =
         std::countr_one(machine.forbidden(*issue.shape, slot, *issue.shape, slot) >> 1);

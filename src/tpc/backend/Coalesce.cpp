@@ -121,14 +121,14 @@ private:
   };
 
   void replacePhis() {
- isPhi.resize(function.values.size());
+    isPhi.resize(function.values.size());
     for (const BlockId id : cfg.order) {
       std::map<BlockId, std::map<Value, Value>> copies;
       for (const Phi& phi : std::exchange(function.blocks[id].phis, {}))
         for (const Phi::Input& input : phi.inputs) {
- copies[input.from][phi.result] = input.value;
- isPhi[phi.result] = true;
-}
+          copies[input.from][phi.result] = input.value;
+          isPhi[phi.result] = true;
+        }
       for (auto& [from, sourceOf] : copies) {
         // A pipelined loop has no room for anything that it did not schedule.
         Block& block = function.blocks[from];
@@ -187,7 +187,8 @@ private:
         const auto demand = [&](Value place, Value value) {
           laneOf(place).demands[live.readPosition(id, i)] = value;
           const bool starts = isPhi[value] && function.blocks[id].length == 0;
- wishes.push_back({urgency, starts ? Bond::StartOfChain : Bond::WithinChain, place, value});
+          wishes.push_back(
+              {urgency, starts ? Bond::StartOfChain : Bond::WithinChain, place, value});
         };
         if (instr.results() > 1)
           makeTuple(instr.result(), instr.results());
@@ -294,7 +295,7 @@ private:
   Function& function;
   const Cfg cfg;
   Constants constants;
- std::vector<bool> isPhi;
+  std::vector<bool> isPhi;
   std::map<std::pair<BlockId, size_t>, Value> pairs;
   std::vector<Home> homes;
   std::vector<std::vector<Lane>> groups;

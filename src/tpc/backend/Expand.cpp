@@ -77,7 +77,8 @@ private:
   void noteWayOut(int finished, Value goesOn) {
     WayOut& way = waysOut.emplace_back(tail.instrs.size(), goesOn);
     for (const LoopBody::Carried& carried : body.carried)
-      way.results.push_back(carried.isLiveOut ? instance(tail, carried.next, finished - 1) : kNoValue);
+      way.results.push_back(carried.isLiveOut ? instance(tail, carried.next, finished - 1)
+                                              : kNoValue);
   }
 
   /// The iterations before which the tail may end. Those that were begun with the kernel's last
@@ -235,11 +236,13 @@ private:
 
   /// A cursor's other registers start as if earlier iterations had run.
   Value beforeLoop(int carried, int iteration) {
-    const auto [entry, isNew] = prologue.values.try_emplace({body.carried[carried].next, iteration}, body.carried[carried].initial);
+    const auto [entry, isNew] = prologue.values.try_emplace({body.carried[carried].next, iteration},
+                                                            body.carried[carried].initial);
     Value& value = entry->second;
     Builder build(function, prologue.instrs, start.place);
     for (const Instr& instr : body.instrs) {
-      if (!isNew || iteration == -1 || instr.stride == 0 || body.source(instr.result())->cursor != carried)
+      if (!isNew || iteration == -1 || instr.stride == 0 ||
+          body.source(instr.result())->cursor != carried)
         continue;
       const uint32_t back = (iteration + 1) * instr.stride;
       value = instr.dest.kind == Kind::I
@@ -271,7 +274,8 @@ private:
     installTail(header.exit.other);
   }
 
-  /// Each way out ends a block, and all meet in a new one. `normalize` joins what need not be apart.
+  /// Each way out ends a block, and all meet in a new one. `normalize` joins what need not be
+  /// apart.
   void installTail(BlockId first) {
     const BlockId join = function.newBlock();
     Block rest = std::exchange(function.blocks[first], {});
@@ -285,8 +289,9 @@ private:
       const BlockId next = way.goesOn != kNoValue ? function.newBlock() : kNoBlock;
       const auto to = tail.instrs.begin() + static_cast<ptrdiff_t>(way.position);
       function.blocks[current].instrs.assign(std::exchange(from, to), to);
-      function.blocks[current].exit = next != kNoBlock ? Exit::branch(way.goesOn, next, join, start.place)
-                                                       : Exit::jump(join, start.place);
+      function.blocks[current].exit = next != kNoBlock
+                                          ? Exit::branch(way.goesOn, next, join, start.place)
+                                          : Exit::jump(join, start.place);
       for (size_t i = 0; i < results.size(); ++i)
         results[i].inputs.push_back({current, way.results[i]});
       current = next;
@@ -308,7 +313,7 @@ private:
   Region prologue, kernel, tail;
   std::map<Instance, Value> phis; ///< For what is in flight at the top of the kernel.
   std::vector<Instance> unfinishedPhis;
- std::vector<WayOut> waysOut;
+  std::vector<WayOut> waysOut;
 };
 
 } // namespace

@@ -74,7 +74,8 @@ private:
       return true;
     const std::vector<BlockGraph::Edge>& edges = graph.nodes[node].successors;
     if (window != kAnyDistance && isSupply(node) && !edges.empty() &&
-        std::ranges::none_of(edges, [&](const auto& edge) { return unissuedComputed[edge.to] == 0; }))
+        std::ranges::none_of(edges,
+                             [&](const auto& edge) { return unissuedComputed[edge.to] == 0; }))
       return false;
     const bool isAdmitted = pressure->admits(node);
     wasCrowded |= !isAdmitted;
@@ -151,7 +152,7 @@ private:
     }
     ready.erase(rank(node));
     isIssued[node] = true;
-    
+
     if (pressure)
       pressure->issue(node);
     for (const BlockGraph::Edge& edge : graph.nodes[node].successors) {
@@ -168,12 +169,12 @@ private:
   Machine& machine;
   const Block& block;
   const BlockGraph& graph;
- const ScheduleGoal& goal;
- const uint32_t window;
+  const ScheduleGoal& goal;
+  const uint32_t window;
   std::vector<int> earliest;
   std::vector<bool> isIssued;
   std::vector<uint32_t> unissued, unissuedComputed; ///< Predecessors; those that are no supply.
- std::priority_queue<Rank> waiting; ///< For a latency to pass.
+  std::priority_queue<Rank> waiting;                ///< For a latency to pass.
   std::set<Rank> ready;
   uint32_t oldest = 0;
   int cycle = 0;

@@ -331,7 +331,8 @@ private:
 std::optional<Role> movableStep(const LoopBody& body, const Instr& instr) {
   if (instr.dest.kind == Kind::I && instr.op == Op::Add && instr.a.isImm())
     return Role::A;
-  const bool isArithmetic = isBetween(instr.op, Op::Mul, Op::Xor) || isBetween(instr.op, Op::CmpEq, Op::Shl);
+  const bool isArithmetic =
+      isBetween(instr.op, Op::Mul, Op::Xor) || isBetween(instr.op, Op::CmpEq, Op::Shl);
   if (isArithmetic && instr.a.kind == Kind::S && instr.b.isImm() && instr.dest.kind != Kind::I &&
       laneBytes(instr.type) == kWordBytes && !body.readsCounter(instr))
     return Role::B;

@@ -46,8 +46,8 @@ struct LoopBody {
   std::unordered_map<Value, Source> sources;
   std::vector<Edge> edges;
 
-  /// If not 0, the kernel reads the constants of its index and scalar arithmetic from about this many
-  /// S registers, which leaves each bundle's immediate to the other instructions.
+  /// If not 0, the kernel reads the constants of its index and scalar arithmetic from about this
+  /// many S registers, which leaves each bundle's immediate to the other instructions.
   int stepsInRegisters = 0;
 
   Value counter = kNoValue; ///< Read only by instructions that add a constant to it.

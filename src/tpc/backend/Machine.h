@@ -48,7 +48,7 @@ struct Issue {
   const Shape* shape = nullptr;
   uint8_t slots = 0;
   std::optional<uint64_t> immediate; ///< Equal for equal constants.
-  uint64_t predicate = 0; ///< Equal for equal predicates.
+  uint64_t predicate = 0;            ///< Equal for equal predicates.
 };
 
 /// Calls `visit(Role, Value)` for each register that is read. An income has the role Dest.

@@ -18,7 +18,9 @@ int ceilDiv(int a, int b) { return (a + b - 1) / b; }
 
 class Scheduler {
 public:
-  Scheduler(Machine& machine, const LoopBody& body, int interval, Strategy strategy) : machine(machine), body(body), isPaced(strategy == Strategy::Paced), count(body.instrs.size()), entering(count), leaving(count),
+  Scheduler(Machine& machine, const LoopBody& body, int interval, Strategy strategy)
+      : machine(machine), body(body), isPaced(strategy == Strategy::Paced),
+        count(body.instrs.size()), entering(count), leaving(count),
         rows(interval, {kNone, kNone, kNone, kNone}), lastTime(count, kNone) {
     schedule.interval = interval;
     schedule.time.assign(count, kNone);
@@ -221,7 +223,7 @@ private:
   Machine& machine;
   const LoopBody& body;
   const bool isPaced;
- const unsigned count;
+  const unsigned count;
   std::vector<std::vector<const Edge*>> entering, leaving;
   std::array<Slot, 4> preference = kSlots;
   ModuloSchedule schedule;
@@ -285,8 +287,9 @@ int intervalsTaken(const LoopBody& body, const ModuloSchedule& schedule, Value v
 
 } // namespace
 
-std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval, Strategy strategy) {
- return Scheduler(machine, body, interval, strategy).run();
+std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval,
+                                             Strategy strategy) {
+  return Scheduler(machine, body, interval, strategy).run();
 }
 
 void planRegisters(const Function& function, const LoopBody& body, ModuloSchedule& schedule,

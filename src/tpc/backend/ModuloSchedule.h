@@ -29,7 +29,8 @@ enum class Strategy : uint8_t {
 };
 
 /// Nothing if no schedule was found at this interval.
-std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval, Strategy strategy);
+std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval,
+                                             Strategy strategy);
 
 /// Unrolls far enough that no value meets its own next instance, and by a multiple of `multiple`.
 void planRegisters(const Function& function, const LoopBody& body, ModuloSchedule& schedule,

@@ -234,12 +234,12 @@ private:
         if (!attempt.schedule && !attempt.isCrowded && bodies[1].stepsInRegisters != 0)
           attempt = tryInterval(*++body, interval, hint);
         if (attempt.isCrowded) {
- report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
- longest = plain + plain / 2; // The plain loop would be short of registers too.
-}
+          report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
+          longest = plain + plain / 2; // The plain loop would be short of registers too.
+        }
         if (!attempt.schedule)
           continue;
-        
+
         storeDemoted(loop, slots);
         expandLoop(machine, function, loop, *body, *attempt.schedule);
         report.whyNotPipelined.clear();
@@ -262,7 +262,7 @@ private:
 
 void pipelineLoops(Machine& machine, Function& function, std::vector<LoopReport>& reports) {
   Pipeliner(machine, function).run(reports);
- normalize(function);
+  normalize(function);
 }
 
 } // namespace tw::tpc::mir

@@ -15,8 +15,8 @@ Pressure::Pressure(const Machine& machine, const Function& function, const Block
   };
   const auto counts = [&](Value value) {
     const ValueInfo& info = function.values[value];
-    return info.fixed < 0 || (info.file == Kind::S &&
-                              std::cmp_less(info.fixed, machine.endRegister(Kind::S)));
+    return info.fixed < 0 ||
+           (info.file == Kind::S && std::cmp_less(info.fixed, machine.endRegister(Kind::S)));
   };
   for (const Value value : liveIn)
     if (counts(value)) {
@@ -37,9 +37,10 @@ Pressure::Pressure(const Machine& machine, const Function& function, const Block
   // A long block loses more by waiting than it costs to spill the vectors that only pass through.
   constexpr size_t kLongBlock = 64;
   constexpr int kKeptWhilePassing = 6;
-  const auto passing = std::ranges::count_if(std::span(lives).first(entering), [](const Life& life) {
-    return life.file == Kind::V && life.readers == 0;
-  });
+  const auto passing =
+      std::ranges::count_if(std::span(lives).first(entering), [](const Life& life) {
+        return life.file == Kind::V && life.readers == 0;
+      });
   if (block.instrs.size() >= kLongBlock)
     live[Kind::V] -= std::max(0, static_cast<int>(passing) - kKeptWhilePassing);
 

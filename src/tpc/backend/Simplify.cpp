@@ -277,8 +277,11 @@ private:
     // A step from a constant is a constant, which waits for nothing and fits three slots.
     const unsigned dims = instr.get(Switch::Dims);
     const Instr* set = definition(instr.b.value);
-    const auto isSet = [](const Instr* x) { return x && x->op == Op::SetIndx && !isGather(*x) && !x->isPredicated(); };
-    for (unsigned back = 0; back < kDims && isSet(set) && (set->get(Switch::Dims) & dims) == 0; ++back)
+    const auto isSet = [](const Instr* x) {
+      return x && x->op == Op::SetIndx && !isGather(*x) && !x->isPredicated();
+    };
+    for (unsigned back = 0; back < kDims && isSet(set) && (set->get(Switch::Dims) & dims) == 0;
+         ++back)
       set = definition(set->income[0]);
     if (isSet(set) && set->a.isImm() && (set->get(Switch::Dims) & dims) == dims) {
       instr.op = Op::SetIndx;

@@ -4,9 +4,9 @@ import random
 import re
 
 import pytest
+from tpc_c_harness import clang, kernel_of
 
 from tilewright import Error
-from tpc_c_harness import clang, kernel_of
 from tpc_harness import KERNELS
 
 START = """struct S { int x; };
@@ -127,18 +127,26 @@ def test_cxx_is_restricted_too(text, words):
 
 
 def test_the_program_prints_clangs_own_rendering_and_writes_nothing(tmp_path):
-    (tmp_path / "bad.h").write_text("#define LANE(v) v[0]\nfloat f(float64 v) { return LANE(v); }\n")
+    (tmp_path / "bad.h").write_text(
+        "#define LANE(v) v[0]\nfloat f(float64 v) { return LANE(v); }\n"
+    )
     (tmp_path / "k.c").write_text('#include "bad.h"\nvoid main() { bfloat128 x; }\n')
     done = clang("-c", "k.c", cwd=tmp_path)
     assert done.returncode == 1
-    for words in ["In file included from k.c:1", "expanded from macro 'LANE'", "needs -march=gaudi"]:
+    for words in [
+        "In file included from k.c:1",
+        "expanded from macro 'LANE'",
+        "needs -march=gaudi",
+    ]:
         assert words in done.stderr
     assert not (tmp_path / "k.o").exists()
 
 
 def doubling(count):
     calls = "".join(f"int f{n + 1}(int x) {{ return f{n}(f{n}(x)); }}\n" for n in range(count))
-    return f"int f0(int x) {{ return x * x; }}\n{calls}void main(int n) {{ *(int *)0 = f{count}(n); }}"
+    return (
+        f"int f0(int x) {{ return x * x; }}\n{calls}void main(int n) {{ *(int *)0 = f{count}(n); }}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -153,7 +161,16 @@ def doubling(count):
         ("void main(int n) { int x[9999999] = {0}; *(int *)0 = x[n]; }", "local memory"),
         ("\0\1\2" * 9, "error"),
     ],
-    ids=["brackets", "operators", "macros", "includes", "inlining", "variable", "clearing", "bytes"],
+    ids=[
+        "brackets",
+        "operators",
+        "macros",
+        "includes",
+        "inlining",
+        "variable",
+        "clearing",
+        "bytes",
+    ],
 )
 def test_input_past_a_limit_is_refused(tmp_path, text, words):
     (tmp_path / "k.c").write_text(text)

@@ -4,8 +4,8 @@ import csv
 import re
 
 import pytest
-
 from tpc_c_harness import DEVICE, clang
+
 from tpc_harness import MARCHES, VENDOR
 
 with open(VENDOR / "intrinsics.tsv") as table:
@@ -91,7 +91,11 @@ def call(row, every_argument):
     result = same_type(row["result"])
     if "*" in result:
         return f"s_i32_st_g({text}, 1);"
-    return f"{text};" if result == "void" else f"*(volatile {C_TYPES.get(result, result)} *)0 = {text};"
+    return (
+        f"{text};"
+        if result == "void"
+        else f"*(volatile {C_TYPES.get(result, result)} *)0 = {text};"
+    )
 
 
 def shape(instruction):

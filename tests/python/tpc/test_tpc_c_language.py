@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-
 from tpc_c_harness import assert_rows, awkward, evaluate, kernel_of
+
 from tpc_harness import MARCHES
 
 each_march = pytest.mark.parametrize("march", MARCHES)
@@ -26,7 +26,7 @@ def test_int5(level):
         f"(~{p} & {q}).s3": X,
         f"({p} > {q} ? {p} : {q})[1]": np.maximum(Y, 2),
         f"(a > b ? {p} : {q}).yx.x": np.where(X > Y, Y, 2),
-        f"({{ int5 c = a; c++; c[1] -= b; c[0] + c[1]; }})": 2 * X + 2 - Y,
+        "({ int5 c = a; c++; c[1] -= b; c[0] + c[1]; })": 2 * X + 2 - Y,
         f"i_i32_add({p}, {q}, 0b00110, 0, {q})[1]": Y + 2,
         f"i_i32_add({p}, {q}, 0b00110, 0, {q})[3]": X,
         f"i_i32_sub(7, {q}, 31, SW_NEG, 9, a > b, 1)[2]": np.where(X > Y, 9, Y - 7),
@@ -282,7 +282,8 @@ def test_a_kernels_own_names_win():
 
 def test_inline_assembly():
     cases = {
-        '({ int64 r; asm("nop; nop; sub.i32 %0, %1, %2" : "=v"(r) : "v"(a), "s"(count)); r; })': X - 128,
+        '({ int64 r; asm("nop; nop; sub.i32 %0, %1, %2" : "=v"(r) : "v"(a), "s"(count)); r; })': X
+        - 128,
         '({ int64 r = a; asm("add.i32 %0, %0, 3, !%1\\n shl.i32 %0, %0, 1" : "+v"(r) '
         ': "V"(v_i32_cmp_less_b(a, b))); r; })': 2 * np.where(X < Y, X, X + 3),
     }

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-
 from tpc_c_harness import kernel_of
+
 from tpc_harness import MARCHES
 
 each_march = pytest.mark.parametrize("march", MARCHES)
@@ -68,5 +68,7 @@ def test_an_unrolled_sum_of_bf16_products_stays_in_f32():
       sum = v_bf16_mac_acc32_b(v_bf16_ld_tnsr_b(at, a), v_bf16_ld_tnsr_b(at, b), sum);"""
     after = "v_f32_st_tnsr(0, out, sum.v1); v_f32_st_tnsr((int5){0, 1}, out, sum.v2);"
     narrow = X.astype(bfloat16), Y.astype(bfloat16)
-    for rows, out in results("gaudi", "loop_unroll(4)", "float128 sum = {0};", body, after, *narrow):
+    for rows, out in results(
+        "gaudi", "loop_unroll(4)", "float128 sum = {0};", body, after, *narrow
+    ):
         np.testing.assert_array_equal(out[:2].T.ravel(), (X * Y)[:rows].sum(0))

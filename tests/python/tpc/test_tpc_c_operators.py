@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-
 from tpc_c_harness import LANES, assert_rows, awkward, evaluate, kernel_of, vector_type
+
 from tpc_harness import MARCHES
 
 INTEGERS = [dtype for dtype in LANES if np.issubdtype(dtype, np.integer)]
@@ -213,7 +213,9 @@ def test_conversions_with_a_work_around(march, vectors):
     cases = {f"{call}(a)": np.rint(a), f"{call}(a, SW_RU)": np.ceil(a)}
     assert_rows(cases, evaluate(cases, a, a, march, vectors=vectors), cases.values())
     narrowed = "v_convert_i16_to_f32_b(v_convert_f32_to_i16_b(a, 0, 0, 0))"
-    got = evaluate([narrowed if vectors else "s_convert_f32_to_i16(a)"], a, a, march, vectors=vectors)
+    got = evaluate(
+        [narrowed if vectors else "s_convert_f32_to_i16(a)"], a, a, march, vectors=vectors
+    )
     np.testing.assert_array_equal(got[0], converted(a, np.int16))
 
 

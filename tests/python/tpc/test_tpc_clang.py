@@ -133,7 +133,11 @@ def array_of(kind, count, more=""):
         (array_of("int", 257), [], ["-slm", "2"]),
         (array_of("float64", 321), [], ["-vlm", "81"]),
         (array_of("float64", 5), ["-vlm", "1"], []),
-        (array_of("float64", 65, "v_f32_st_tnsr(0, t, v_f32_lookup(n, 0, 0, 0));"), [], ["-vlm=80"]),
+        (
+            array_of("float64", 65, "v_f32_st_tnsr(0, t, v_f32_lookup(n, 0, 0, 0));"),
+            [],
+            ["-vlm=80"],
+        ),
         ((KERNELS / "fir48_f32.c").read_text(), ["-spill-vlm", "0"], []),
     ],
     ids=["slm", "vlm", "less vlm", "lookup", "spills"],
@@ -153,7 +157,9 @@ def test_register_count_and_remarks():
     said = succeed("-reg-mem-count", "-S", "-", input=array_of("float64", 3)).stderr
     assert "Total SLM used: 0 bytes\nTotal VLM used: 768 bytes\n" in said
     assert re.search(r"\d VRF registers? used: %V", said)
-    assert re.search(r"add_f32.c:12:7: remark: .*bundles", succeed("-Rpass", "-S", ADD, "-o-").stderr)
+    assert re.search(
+        r"add_f32.c:12:7: remark: .*bundles", succeed("-Rpass", "-S", ADD, "-o-").stderr
+    )
 
 
 def test_unswitching_is_on_request():

@@ -171,7 +171,9 @@ class Program:
         return self.random.choice(self.names[kind])
 
     def scalar(self):
-        return self.random.choice([self.pick("s"), self.pick("s"), self.counters[-1], *self.counters])
+        return self.random.choice(
+            [self.pick("s"), self.pick("s"), self.counters[-1], *self.counters]
+        )
 
     def row(self):
         i, k = self.counters[-1], self.random.randint(-2, 3)

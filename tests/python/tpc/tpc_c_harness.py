@@ -46,7 +46,10 @@ def evaluate(expressions, a, b, march="gaudi", *options, vectors=False, result=N
     out = LANES[result][0]
     if vectors:
         kind, step = vector_type(dtype), 256 // a.itemsize
-        load, store = f"v_{name}_ld_tnsr_b(at, {{}})", f"v_{out}_st_tnsr(at, out, ({vector_type(result)}){{}})"
+        load, store = (
+            f"v_{name}_ld_tnsr_b(at, {{}})",
+            f"v_{out}_st_tnsr(at, out, ({vector_type(result)}){{}})",
+        )
     else:
         kind, step = scalar, 1
         load = f"s_{name}_ld_g(gen_addr(at, {{}}))"
