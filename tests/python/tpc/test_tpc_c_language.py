@@ -81,7 +81,8 @@ def test_scalar_local_memory(march, level):
     before = """
     const int squares[] = {0, 1, 4, 9};
     int calls, zeros[4], *const alias = &calls;
-    struct Sample { int wide; short narrow; } samples[2] = {{1, -2}, {3, -4}};
+    struct Sample { int first, second; } samples[2] = {{1, -2}, {3, -4}};
+    struct { int wide; short narrow; } mixed = {5, -6};
     int next(void) { static int count = 10; return count++; }
     void exchange(struct Sample *p, struct Sample *q) { struct Sample t = *p; *p = *q; *q = t; }
     """
@@ -89,10 +90,11 @@ def test_scalar_local_memory(march, level):
     cases = {
         "squares[a & 3]": (X & 3) ** 2,
         "(++*alias, calls)": index + 1,
+        "mixed.narrow--": -6 - index,
         "next()": index + 10,
         "zeros[b & 3]": 0 * X,
-        "samples[a & 1].narrow": -2 - 2 * ((X ^ index) & 1),
-        "(exchange(samples + (a & 1), samples + (~a & 1)), samples[0].wide)": 3 - 2 * (index & 1),
+        "samples[a & 1].second": -2 - 2 * ((X ^ index) & 1),
+        "(exchange(samples + (a & 1), samples + (~a & 1)), samples[0].first)": 3 - 2 * (index & 1),
         "({ int word = a; ((char *)&word)[b & 3] = 0; word; })": X & ~(255 << 8 * (Y & 3)),
         "({ int word = a; ((short *)&word)[b & 1]; })": np.int16(X >> 16 * (Y & 1)),
         "({ __local int *raw = (__local int *)512; raw[a & 1] = b; s_i32_ld_l(512 + 4 * (a & 1)); })": Y,
@@ -275,7 +277,7 @@ def test_a_kernels_own_names_win():
     float64 v_log2_f32(float64);
     """
     a = np.float32([8] * 64)
-    cases = {"v_log_f32(a)": a + 9, "v_log2_f32(a)": a - 5, "as_float64((int64)UNIT_VAL)": a - 7}
+    cases = {"v_log_f32(a)": a + 9, "v_log2_f32(b)": a - 5, "as_float64((int64)UNIT_VAL)": a - 7}
     got = evaluate(cases, a, a, "gaudi", "-Wall", "-Werror", "-Dx_=1", vectors=True, before=before)
     assert_rows(cases, got, cases.values())
 

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 import pytest
+from tpc_c_harness import clang
 
 from tilewright import tpc
-from tpc_c_harness import clang
 from tpc_harness import KERNELS, MARCHES, check_case
 
 ADD = KERNELS / "add_f32.c"
@@ -90,7 +90,7 @@ def test_headers_macros_and_dependencies_with_awkward_text(tmp_path):
     )
     options = ["-I", "my headers", "-DBASE=40", "-main-function", "start", "-Wall", "-Werror"]
     succeed(*options, "-MD", "-c", "a k.c", "-o", "out.o", cwd=tmp_path)
-    assert (tmp_path / "out.d").read_text().split() == r"out.o: a\ k.c my\ headers/é.h".split()
+    assert (tmp_path / "out.d").read_text() == "out.o: a\\ k.c my\\ headers/é.h\n"
     out = np.zeros(1, np.int32)
     tpc.load(tmp_path / "out.o").run(out, index_space=(1,))
     assert out[0] == 42

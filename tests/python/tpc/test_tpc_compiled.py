@@ -28,7 +28,7 @@ def checked_kernel(source, march, level, folder):
     path = folder / "kernel.o"
     tool = Path(sys.executable).with_name("tpc-clang")
     subprocess.run([tool, "-c", "-w", f"-march={march}", level, source, "-o", path], check=True)
-    assert violations(listing_of(path)) == []
+    assert violations(listing_of(path), all_loops_entered="taken" in source.read_text()) == []
     return tpc.load(path)
 
 

@@ -344,6 +344,13 @@ void hideBroadcasts(llvm::Function& function) {
     Value* lane = llvm::getSplatValue(shuffle);
     if (!lane || shuffle->use_empty())
       continue;
+    if (llvm::Type* type = shuffle->getType(); isPredicateVector(type)) {
+      Builder builder(*shuffle);
+      replace(*shuffle, builder.CreateSelect(builder.CreateIsNotNull(lane),
+                                             llvm::Constant::getAllOnesValue(type),
+                                             llvm::Constant::getNullValue(type)));
+      continue;
+    }
     std::string name = kBroadcastPrefix.str();
     llvm::raw_string_ostream(name) << *lane->getType();
     llvm::CallInst* call = Builder(*shuffle).CreateCall(

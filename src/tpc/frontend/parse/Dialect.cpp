@@ -71,7 +71,11 @@ void Dialect::watch(clang::Token& token) {
   if (token.isOneOf(tok::kw_for, tok::kw_while, tok::kw_do))
     given.clear();
   else if (token.isOneOf(tok::semi, tok::l_brace))
-    afterLocal = false;
+    afterLocal = inAssembly = false;
+  else if (token.is(tok::kw_asm))
+    inAssembly = true;
+  else if (token.is(tok::string_literal) && inAssembly)
+    renamePredicateConstraint(token);
   else if (token.is(tok::identifier) && afterLocal)
     localNames.insert(token.getLocation());
   else if (token.is(tok::numeric_constant) && compiler.getTarget().hasBFloat16Type())
@@ -232,6 +236,15 @@ void Dialect::readBfloatLiteral(clang::Token& token) {
   token.setAnnotationEndLoc(location);
   if (preprocessor.isBacktrackEnabled())
     preprocessor.ReplacePreviousCachedToken(token);
+}
+
+/// To Clang `V` is an operand in memory on every target, so our target knows it as `W`.
+void Dialect::renamePredicateConstraint(clang::Token& token) {
+  std::string text = preprocessor.getSpelling(token);
+  if (llvm::StringRef(text).ltrim("\"=+&") != "V\"")
+    return;
+  text[text.size() - 2] = 'W';
+  token.setLiteralData(llvm::StringRef(text).copy(preprocessor.getPreprocessorAllocator()).data());
 }
 
 /// The System z extension allows `v++`, but also gives `(float64)(1)` another meaning. So it is on

@@ -35,6 +35,7 @@ private:
   void complain(const clang::Token& at, const llvm::Twine& message) const;
 
   void readBfloatLiteral(clang::Token& token);
+  void renamePredicateConstraint(clang::Token& token);
   void allowVectorIncrement(const clang::Token& token);
 
   clang::CompilerInstance& compiler;
@@ -43,6 +44,7 @@ private:
   Tokens hints;                             ///< Of the pragma being read.
   llvm::SmallVector<llvm::StringRef> given; ///< To the coming loop.
   bool afterLocal = false;
+  bool inAssembly = false;
   llvm::DenseSet<clang::SourceLocation> localNames;
   clang::tok::TokenKind previous = clang::tok::unknown;
 };

@@ -61,7 +61,7 @@ public:
 
   bool validateAsmConstraint(const char*& name, ConstraintInfo& info) const override {
     info.setAllowsRegister();
-    return llvm::StringRef("svSV").contains(*name);
+    return llvm::StringRef("svSW").contains(*name); // Dialect renames `V`.
   }
   llvm::SmallVector<clang::Builtin::InfosShard> getTargetBuiltins() const override { return {}; }
   BuiltinVaListKind getBuiltinVaListKind() const override { return VoidPtrBuiltinVaList; }
