@@ -97,7 +97,7 @@ def test_scalar_local_memory(march, level):
         "(exchange(samples + (a & 1), samples + (~a & 1)), samples[0].first)": 3 - 2 * (index & 1),
         "({ int word = a; ((char *)&word)[b & 3] = 0; word; })": X & ~(255 << 8 * (Y & 3)),
         "({ int word = a; ((short *)&word)[b & 1]; })": np.int16(X >> 16 * (Y & 1)),
-        "({ __local int *raw = (__local int *)512; raw[a & 1] = b; s_i32_ld_l(512 + 4 * (a & 1)); })": Y,
+        "({ ((__local int *)512)[a & 1] = b; s_i32_ld_l(512 + 4 * (a & 1)); })": Y,
         "({ union { int bits; float real; } u = {.real = 1}; u.bits; })": 0 * X + 0x3F800000,
         '"text"[a & 3]': np.array(list(b"text"))[X & 3],
     }
@@ -172,7 +172,8 @@ def test_control_flow(level):
 )
 def test_a_loop_pragma_never_changes_a_result(pragma):
     def total(bound):
-        return f"({{ int sum = 0;\n#pragma {pragma}\nfor (int k = 0; k < {bound}; k++) sum += a ^ k; sum; }})"
+        loop = f"for (int k = 0; k < {bound}; k++) sum += a ^ k;"
+        return f"({{ int sum = 0;\n#pragma {pragma}\n{loop} sum; }})"
 
     terms = X[:, None] ^ np.arange(16)
     cases = {total(count): terms[:, :count].sum(1) for count in (12, 7)}

@@ -75,8 +75,10 @@ def test_levels():
 )
 def test_macros(options, want):
     text = """
-    #if __HABANA_TOOL_VERSION == VERSION2DEC(0, 13, 0) && __TPC_DROP_VERSION == VERSION2DEC(47, 0, 0)
+    #if __HABANA_TOOL_VERSION == VERSION2DEC(0, 13, 0)
+    #if __TPC_DROP_VERSION == VERSION2DEC(47, 0, 0)
     __TPC__ __goya__ __gaudi__ MAX_TENSORS __X_TENSORS MAX_SLM MAX_VLM
+    #endif
     #endif"""
     assert succeed("-E", "-P", *options, "-", input=text).stdout.strip() == want
 

@@ -231,7 +231,8 @@ class Program:
                 f"{v} = ADD_IF({v}, {self.vector(0)}, {v}, {self.condition()})",
                 f"{v} = SUB_WHERE({v}, {self.vector(0)}, {v}, {self.pick('m')})",
                 f"{v} = {self.pick('v')}",
-                f"{w} = WIDE_MAC({self.random.choice([w, w, self.pick('w')])}, {v}, {self.vector(0)})",
+                f"{w} = WIDE_MAC({self.random.choice([w, w, self.pick('w')])}, "
+                f"{v}, {self.vector(0)})",
                 f"{self.pick('m')} = LESS({v}, {self.vector(1)})",
                 f"STORE({tensor}, {self.row()}, {self.vector()})",
                 f"STORE({tensor}, {self.row()}, {self.vector(1)})",
