@@ -47,8 +47,8 @@ def _as_array(value: Any, position: int) -> NDArray[Any] | None:
     _type_named(name, f"argument {position}")
     if name != "bfloat16":
         return np.asarray(value.detach())
-    bits: NDArray[np.int16] = np.asarray(value.detach().view(torch.int16))
-    return bits.view(np.dtype(ml_dtypes.bfloat16))
+    bits = value.detach().view(torch.int16).numpy()
+    return np.asarray(bits.view(ml_dtypes.bfloat16))
 
 
 def _type_named(name: str, what: str) -> Type:
