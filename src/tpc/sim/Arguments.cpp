@@ -28,7 +28,7 @@ uint32_t bitsFor(const Number& number, Type type, const std::string& what) {
   const double span = type == Type::Bool ? 2 : std::ldexp(1, 8 * static_cast<int>(laneBytes(type)));
   const double least = isSigned(type) ? -span / 2 : 0;
   const double end = type == Type::I32 ? span : least + span;
-  if (!(number.value >= least && number.value < end))
+  if (std::isnan(number.value) || number.value < least || number.value >= end)
     throw Error(ErrorKind::Value, concat(what, " is ", textOf(number), ", which does not fit ",
                                          type == Type::Bool ? "a bool" : name(type)));
   return static_cast<uint32_t>(static_cast<int64_t>(number.value));

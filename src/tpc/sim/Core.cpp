@@ -29,7 +29,8 @@ uint32_t replicated(uint32_t element, Type type) {
 
 template <typename T>
 void numberLanes(T* lanes) {
-  std::iota(lanes, lanes + kVectorBytes / sizeof(T), T{0});
+  constexpr size_t kLanes = kVectorBytes / sizeof(T);
+  std::iota(lanes, lanes + kLanes, T{0});
 }
 
 } // namespace
@@ -67,7 +68,7 @@ void Core::reset(const Box& box, std::span<const uint32_t> scalars) {
   halted = false;
 
   // Seeded by the box's place, so that a run can be repeated. No lane starts at zero.
-  std::minstd_rand seeds;
+  std::minstd_rand seeds; // NOLINT(bugprone-random-generator-seed)
   for (const uint32_t coordinate : box.offset)
     seeds.seed(seeds() ^ coordinate * 0x9E3779B9);
   std::generate_n(at<uint32_t>(file::kVectorLfsr), kVectorBytes / file::kWord,

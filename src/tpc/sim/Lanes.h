@@ -252,12 +252,15 @@ Handler laneHandlerFor(const Instruction& instruction) {
       if (instruction.has(Switch::Upper32))
         return Unit::template run<multiplyHigh<T>>;
     }
-    return widens ? Unit::template run<multiply<T, Sum<T>>>
-                  : Unit::template run<multiply<T, Plain>>;
+    if (widens)
+      return Unit::template run<multiply<T, Sum<T>>>;
+    return Unit::template run<multiply<T, Plain>>;
   case Op::Mac:
-    if constexpr (!kIsWord)
-      return widens ? Unit::template run<accumulate<T, Sum<T>>>
-                    : Unit::template run<accumulate<T, Plain>>;
+    if constexpr (!kIsWord) {
+      if (widens)
+        return Unit::template run<accumulate<T, Sum<T>>>;
+      return Unit::template run<accumulate<T, Plain>>;
+    }
     return nullptr;
   case Op::Max:
     return Unit::template run<extreme<T, true>>;
@@ -283,8 +286,9 @@ Handler laneHandlerFor(const Instruction& instruction) {
     return Unit::template run<reverseBits<U>>;
   case Op::CmpEq:
   case Op::SelEq:
-    return instruction.has(Switch::MaskEqZero) ? Unit::template run<sharesNoBit<U>>
-                                               : Unit::template run<compare<T, std::equal_to<>>>;
+    if (instruction.has(Switch::MaskEqZero))
+      return Unit::template run<sharesNoBit<U>>;
+    return Unit::template run<compare<T, std::equal_to<>>>;
   case Op::CmpNeq:
   case Op::SelNeq:
     return Unit::template run<compare<T, std::not_equal_to<>>>;

@@ -1,6 +1,7 @@
 #include "tpc/frontend/language/Types.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <unordered_map>
 
 namespace tw::tpc::frontend {
@@ -33,8 +34,8 @@ std::vector<CType> listTypes() {
         continue;
       CType pair{pairName(first.type, second.type), Kind::V, first.type, 2, second.type};
       if (first.type == second.type) {
-        const std::string member = vectorName(first.type);
-        pair.aliases = {vectorName(first.type, 2), member + '_' + member + "_pair_t"};
+        pair.aliases = {vectorName(first.type, 2),
+                        fmt::format("{0}_{0}_pair_t", vectorName(first.type))};
       }
       list.push_back(std::move(pair));
     }

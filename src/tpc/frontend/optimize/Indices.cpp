@@ -102,7 +102,7 @@ private:
     }
     if (!llvm::isa<llvm::BinaryOperator, llvm::UnaryOperator, llvm::CmpInst, llvm::SelectInst>(
             whole) &&
-        !(whole.isCast() && sources == count))
+        (!whole.isCast() || sources != count))
       fail(locate(whole), "this operation is not supported on int5 and other short vectors");
     llvm::Instruction* copy = whole.clone();
     copy->mutateType(type);

@@ -244,7 +244,7 @@ void Dialect::renamePredicateConstraint(clang::Token& token) {
   if (llvm::StringRef(text).ltrim("\"=+&") != "V\"")
     return;
   text[text.size() - 2] = 'W';
-  token.setLiteralData(llvm::StringRef(text).copy(preprocessor.getPreprocessorAllocator()).data());
+  token.setLiteralData(llvm::StringRef(text).copy(preprocessor.getPreprocessorAllocator()).begin());
 }
 
 /// The System z extension allows `v++`, but also gives `(float64)(1)` another meaning. So it is on
