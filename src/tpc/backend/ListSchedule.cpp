@@ -5,7 +5,6 @@
 #include "tpc/backend/Semantics.h"
 
 #include <algorithm>
-
 #include <queue>
 #include <set>
 

@@ -211,16 +211,18 @@ private:
 
     constexpr int kMostDemotions = 8;
     for (int demotions = 0; demotions <= kMostDemotions; ++demotions) {
-      std::array<LoopBody, 2> bodies{analyseLoop(machine, function, loop, instrs, liveOut)};
-      if (bodies[0].instrs.empty())
+      const LoopBody asItIs = analyseLoop(machine, function, loop, instrs, liveOut);
+      if (asItIs.instrs.empty())
         return;
-      bodies[1] = withStepsInRegisters(machine, function, bodies[0]);
-      const Bound resources = resourceBound(machine, bodies[1].instrs, bodies[1].issues);
-      const Bound recurrences = recurrenceBound(function, bodies[0]);
+      const LoopBody stepped = withStepsInRegisters(machine, function, asItIs);
+      const bool hasSteps = stepped.stepsInRegisters != 0;
+      const Bound resources = resourceBound(machine, stepped.instrs, stepped.issues);
+      const Bound recurrences = recurrenceBound(function, asItIs);
       report.bound = recurrences.bundles > resources.bundles ? recurrences : resources;
       const int least = static_cast<int>(report.bound->bundles);
-      const int leastAsItIs = resourceBound(machine, bodies[0].instrs, bodies[0].issues).bundles;
-      const int plain = std::max(least, plainLength(machine, function, bodies[0].instrs));
+      const int leastAsItIs =
+          hasSteps ? resourceBound(machine, asItIs.instrs, asItIs.issues).bundles : least;
+      const int plain = std::max(least, plainLength(machine, function, asItIs.instrs));
 
       Attempt attempt;
       int longest = plain + int{kMaxRuleDistance} / 2;
@@ -229,10 +231,10 @@ private:
            interval += 1 + (interval - least) / 4 + interval / 64) {
         if (interval > longest)
           return;
-        const LoopBody* body = bodies.data();
-        attempt = interval >= leastAsItIs ? tryInterval(*body, interval, hint) : Attempt{};
-        if (!attempt.schedule && !attempt.isCrowded && bodies[1].stepsInRegisters != 0)
-          attempt = tryInterval(*++body, interval, hint);
+        attempt = interval >= leastAsItIs ? tryInterval(asItIs, interval, hint) : Attempt{};
+        const bool movesSteps = hasSteps && !attempt.schedule && !attempt.isCrowded;
+        if (movesSteps)
+          attempt = tryInterval(stepped, interval, hint);
         if (attempt.isCrowded) {
           report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
           longest = plain + plain / 2; // The plain loop would be short of registers too.
@@ -241,7 +243,7 @@ private:
           continue;
 
         storeDemoted(loop, slots);
-        expandLoop(machine, function, loop, *body, *attempt.schedule);
+        expandLoop(machine, function, loop, movesSteps ? stepped : asItIs, *attempt.schedule);
         report.whyNotPipelined.clear();
         report.stages = attempt.schedule->stages;
         report.unroll = attempt.schedule->unroll;
