@@ -4,9 +4,9 @@ import random
 import re
 
 import pytest
-from tpc_c_harness import clang, kernel_of
 
 from tilewright import Error
+from tpc_c_harness import clang, kernel_of
 from tpc_harness import KERNELS
 
 START = """struct S { int x; };

@@ -4,8 +4,8 @@ import csv
 import re
 
 import pytest
-from tpc_c_harness import DEVICE, clang
 
+from tpc_c_harness import DEVICE, clang
 from tpc_harness import MARCHES, VENDOR
 
 with open(VENDOR / "intrinsics.tsv") as table:

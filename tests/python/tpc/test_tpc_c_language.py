@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-from tpc_c_harness import assert_rows, awkward, evaluate, kernel_of
 
+from tpc_c_harness import assert_rows, awkward, evaluate, kernel_of
 from tpc_harness import MARCHES
 
 each_march = pytest.mark.parametrize("march", MARCHES)

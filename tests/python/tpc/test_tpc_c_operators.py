@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-from tpc_c_harness import LANES, assert_rows, awkward, evaluate, kernel_of, vector_type
 
+from tpc_c_harness import LANES, assert_rows, awkward, evaluate, kernel_of, vector_type
 from tpc_harness import MARCHES
 
 INTEGERS = [dtype for dtype in LANES if np.issubdtype(dtype, np.integer)]

@@ -4,18 +4,12 @@ import re
 
 import numpy as np
 import pytest
-from tpc_c_harness import clang
 
 from tilewright import tpc
+from tpc_c_harness import clang, succeed
 from tpc_harness import KERNELS, MARCHES, check_case
 
 ADD = KERNELS / "add_f32.c"
-
-
-def succeed(*arguments, **options):
-    done = clang(*arguments, **options)
-    assert done.returncode == 0, done.stderr
-    return done
 
 
 def listing(text, *options):

@@ -5,8 +5,6 @@ Each object is also given to the checker that shares nothing with the scheduler.
 
 import os
 import statistics
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ from cases import CASES
 from object_checker import listing_of, violations
 from random_kernels import RandomKernel
 from tilewright import tpc
+from tpc_c_harness import succeed
 from tpc_harness import KERNELS, MARCHES, check_case, from_text, vendor_kernel
 
 LEVELS = ("-O0", "-O1", "-O2")
@@ -26,8 +25,7 @@ PAIRS = [(name, march) for name in CASES for march in MARCHES if march in CASES[
 
 def checked_kernel(source, march, level, folder):
     path = folder / "kernel.o"
-    tool = Path(sys.executable).with_name("tpc-clang")
-    subprocess.run([tool, "-c", "-w", f"-march={march}", level, source, "-o", path], check=True)
+    succeed("-c", "-w", f"-march={march}", level, source, "-o", path)
     assert violations(listing_of(path), all_loops_entered="taken" in source.read_text()) == []
     return tpc.load(path)
 

@@ -4,8 +4,6 @@ Run as a script, it measures the errors at many more points, for that manual.
 """
 
 import re
-import subprocess
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -16,6 +14,7 @@ import pytest
 
 from object_checker import listing_of, violations
 from tilewright import tpc
+from tpc_c_harness import succeed
 from tpc_harness import MARCHES
 
 ROOT = Path(__file__).parents[3]
@@ -94,7 +93,7 @@ def checked_kernel(source, march, level="-O2", suffix=".c"):
             "-o",
             output,
         ]
-        subprocess.run([Path(sys.executable).with_name("tpc-clang"), *flags, path], check=True)
+        succeed(*flags, path)
         assert violations(listing_of(output)) == []
         return tpc.load(output)
 

@@ -6,15 +6,13 @@ Each statement is valid both as TPC-C and as Python, so Python itself gives the 
 
 import os
 import random
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from object_checker import listing_of, violations
 from tilewright import tpc
+from tpc_c_harness import succeed
 
 ROWS, LANES, TABLE = 24, 64, 8
 SEEDS = int(os.environ.get("TILEWRIGHT_TEST_SEEDS", 24))
@@ -275,8 +273,7 @@ def test_random_loops_match_their_evaluation(seed, tmp_path):
     source.write_text(program.source())
     march = ("goya", "gaudi")[seed % 2]
     for level in ("-O2", ("-O0", "-O1")[seed // 2 % 2]):
-        compiler = Path(sys.executable).with_name("tpc-clang")
-        subprocess.run([compiler, f"-march={march}", level, "-w", source, "-o", target], check=True)
+        succeed(f"-march={march}", level, "-w", source, "-o", target)
         assert violations(listing_of(target)) == [], level
         kernel = tpc.load(target)
         for n, m in [(0, 0), (1, 1), (2, 2), (3, 1), (4, 2), (5, 1), (7, 1), (12, 2), (23, 1)]:

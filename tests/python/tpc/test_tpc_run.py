@@ -5,7 +5,6 @@ import os
 import random
 import signal
 import struct
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,7 @@ from ml_dtypes import bfloat16
 import tilewright
 from cases import CASES
 from tilewright import tpc
+from tpc_c_harness import succeed
 from tpc_harness import END, MARCHES, NOP, VENDOR, check_case, from_text, spaced, vendor_kernel
 
 ADD = "add_f32.gaudi.O2"
@@ -27,8 +27,7 @@ FUZZED_KERNELS = 1000
 
 def assembled(source, folder, march="gaudi"):
     path = folder / "kernel é.o"
-    tool = Path(sys.executable).with_name("tpc-clang")
-    subprocess.run([tool, "-c", f"-march={march}", source, "-o", path], check=True)
+    succeed("-c", f"-march={march}", source, "-o", path)
     return path
 
 

@@ -31,6 +31,12 @@ def clang(*arguments, **options):
     )
 
 
+def succeed(*arguments, **options):
+    done = clang(*arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
 def kernel_of(text, march="gaudi", *options, suffix=".c"):
     return from_text(text, march, suffix, options)
 
