@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 
 from tilewright._errors import Location
-from tilewright._runtime import Program
+from tilewright._runtime import Compilation, Program
 
 class Options:
     def values(self) -> dict[str, bool | int]: ...
@@ -20,4 +20,4 @@ def compile(
     final_path: str | None,
     every_pass: bool,
     locations: bool,
-) -> Program: ...
+) -> Compilation: ...

@@ -6,24 +6,20 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 from tilewright import __version__
 from tilewright._card.export import write_kernels
 from tilewright._errors import BadTypeError, Error, Location
-from tilewright._runtime import Program
-
-if TYPE_CHECKING:
-    from ttl._frontend import ir
+from tilewright._runtime import Compilation, Program
+from ttl._captures import structure_of
+from ttl._frontend import ir
+from ttl._frontend.prints import is_printing
 
 
 def is_set(variable: str) -> bool:
     return os.environ.get(variable, "0") not in ("", "0")
-
-
-def is_printing() -> bool:
-    return bool(os.environ.get("TT_METAL_DPRINT_CORES"))
 
 
 def answer_command_line() -> None:
@@ -71,6 +67,20 @@ class Settings(NamedTuple):
 
     def compile(self, name: str, module: ir.Op, flags_location: Location | None) -> Program:
         """`flags_location` is where options= was given, if not at the call."""
+        # The script's own arguments, which differ from run to run, stay out of the key.
+        words = self.command_line if any("ttl-" in word for word in self.command_line) else ()
+        key = ascii((structure_of(module), self._replace(command_line=words, kernel_folder=None)))
+        shows_ir = self.initial_path or self.final_path or self.every_pass
+        compilation = None if shows_ir else Compilation.load(key)
+        if compilation is None:
+            compilation = self._run_compiler(module, flags_location)
+            compilation.store(key)
+        compilation.warn()
+        if self.kernel_folder:
+            _write_kernels(Path(self.kernel_folder, quote(name, safe="")), compilation.program)
+        return compilation.program
+
+    def _run_compiler(self, module: ir.Op, flags_location: Location | None) -> Compilation:
         from tilewright import _compiler
 
         options = _compiler.Options()
@@ -78,12 +88,9 @@ class Settings(NamedTuple):
         options.apply(self.variable_flags.split(), "TTLANG_COMPILER_OPTIONS", True, None)
         words = [word.encode(errors="replace").decode() for word in self.command_line]
         options.apply(words, "the command line", False, None)
-        program = _compiler.compile(
+        return _compiler.compile(
             module, options, self.initial_path, self.final_path, self.every_pass, self.locations
         )
-        if self.kernel_folder:
-            _write_kernels(Path(self.kernel_folder, quote(name, safe="")), program)
-        return program
 
 
 def _pipe_graph(program: Program) -> str:

@@ -2,6 +2,7 @@
 
 #include "ttl/Compiler.h"
 
+#include "bindings/Compilation.h"
 #include "bindings/Convert.h"
 
 #include <nanobind/stl/array.h>
@@ -138,15 +139,11 @@ NB_MODULE(_compiler, module) {
       "compile",
       [](nb::handle operation, const Options& options, std::optional<std::string> initialPath,
          std::optional<std::string> finalPath, bool everyPass, bool locations) {
-        std::vector<Diagnostic> warnings;
-        Program program =
-            compile(toOp(operation), options,
-                    {std::move(initialPath), std::move(finalPath), everyPass, locations}, warnings);
-        const nb::object warn = nb::module_::import_("warnings").attr("warn_explicit");
-        for (const Diagnostic& warning : warnings)
-          warn(warning.message + "; " + warning.hint, nb::handle(PyExc_UserWarning),
-               warning.location.file, warning.location.line);
-        return program;
+        Compilation result;
+        result.program = compile(
+            toOp(operation), options,
+            {std::move(initialPath), std::move(finalPath), everyPass, locations}, result.warnings);
+        return result;
       },
       "module"_a, "options"_a, "initial_path"_a.none(), "final_path"_a.none(), "every_pass"_a,
       "locations"_a);

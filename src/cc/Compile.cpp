@@ -104,52 +104,71 @@ private:
   bool takesNotes = false;
 };
 
-class IncludeWatcher : public clang::PPCallbacks {
-public:
-  IncludeWatcher(const Invocation& invocation, clang::SourceManager& sources)
-      : invocation(invocation), sources(sources) {}
+namespace vfs = llvm::vfs;
 
-  void InclusionDirective(clang::SourceLocation hash, const clang::Token&, llvm::StringRef spelling,
-                          bool, clang::CharSourceRange, clang::OptionalFileEntryRef file,
-                          llvm::StringRef, llvm::StringRef, const clang::Module*, bool,
-                          clang::SrcMgr::CharacteristicKind) override {
-    if (!file)
-      return;
-    if (const auto buffer = sources.getMemoryBufferForFileOrNone(*file))
-      invocation.onInclude(
-          {sources.getFilename(hash), spelling, file->getName(), buffer->getBuffer()});
+/// Clang compiles the very bytes that the invocation has been told of.
+class WatchedDisk : public vfs::ProxyFileSystem {
+public:
+  explicit WatchedDisk(const Invocation& invocation)
+      : ProxyFileSystem(vfs::getRealFileSystem()), invocation(invocation) {}
+
+  llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
+    auto found = ProxyFileSystem::status(path);
+    if (!found)
+      invocation.onLookup(path.str(), std::nullopt);
+    return found;
+  }
+
+  llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& path) override {
+    const auto found = status(path);
+    if (!found || !found->isRegularFile())
+      return ProxyFileSystem::openFileForRead(path);
+    auto contents = getUnderlyingFS().getBufferForFile(path, -1, true, true);
+    if (!contents)
+      return contents.getError();
+    invocation.onLookup(path.str(), (*contents)->getBuffer());
+    return std::make_unique<Snapshot>(*found, std::move(*contents));
   }
 
 private:
+  struct Snapshot : vfs::File {
+    Snapshot(const vfs::Status& found, std::unique_ptr<llvm::MemoryBuffer> read)
+        : found(vfs::Status::copyWithNewSize(found, read->getBufferSize())),
+          contents(std::move(read)) {}
+
+    llvm::ErrorOr<vfs::Status> status() override { return found; }
+    llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name, int64_t,
+                                                                 bool, bool) override {
+      return llvm::MemoryBuffer::getMemBufferCopy(contents->getBuffer(), name);
+    }
+    std::error_code close() override { return {}; }
+
+    vfs::Status found;
+    std::unique_ptr<llvm::MemoryBuffer> contents;
+  };
+
   const Invocation& invocation;
-  clang::SourceManager& sources;
 };
 
 class Action : public clang::EmitLLVMOnlyAction {
 public:
-  Action(const Invocation& invocation, llvm::LLVMContext& context)
-      : EmitLLVMOnlyAction(&context), invocation(invocation) {}
+  explicit Action(llvm::LLVMContext& context) : EmitLLVMOnlyAction(&context) {}
 
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
-    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
-    if (invocation.onInclude)
-      preprocessor.addPPCallbacks(
-          std::make_unique<IncludeWatcher>(invocation, compiler.getSourceManager()));
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(enforceLimits(preprocessor));
+    consumers.push_back(enforceLimits(compiler.getPreprocessor()));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
-
-  const Invocation& invocation;
 };
 
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemOf(const Invocation& invocation) {
-  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  auto overlay =
-      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+llvm::IntrusiveRefCntPtr<vfs::FileSystem> fileSystemOf(const Invocation& invocation) {
+  auto memory = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  auto overlay = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(
+      invocation.onLookup ? llvm::makeIntrusiveRefCnt<WatchedDisk>(invocation)
+                          : vfs::getRealFileSystem());
   overlay->pushOverlay(memory);
   for (const auto& [path, text] : invocation.files)
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path));
@@ -197,7 +216,7 @@ std::unique_ptr<llvm::Module> compile(const Invocation& invocation, llvm::LLVMCo
     clang::CompilerInstance compiler(parsed);
     compiler.createVirtualFileSystem(fileSystemOf(invocation));
     compiler.createDiagnostics(&errors, false);
-    Action action(invocation, context);
+    Action action(context);
     if (compiler.ExecuteAction(action))
       module = action.takeModule();
   }

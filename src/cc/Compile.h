@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,14 +16,6 @@ class Module;
 } // namespace llvm
 
 namespace tw::cc {
-
-/// An `#include` that found its file.
-struct Inclusion {
-  std::string_view includer;
-  std::string_view spelling;
-  std::string_view path;
-  std::string_view contents;
-};
 
 /// What an error says was not found.
 struct Missing {
@@ -38,7 +31,8 @@ struct Invocation {
   std::vector<std::string> arguments; ///< As `clang -cc1` takes them, without the input.
   /// Files that exist only for this compilation, by absolute path. They hide those on disk.
   std::map<std::string, std::string> files;
-  std::function<void(const Inclusion&)> onInclude;
+  /// Told of each file that is read from disk, and of each path that is sought there in vain.
+  std::function<void(const std::string& path, std::optional<std::string_view> contents)> onLookup;
   /// May reword the error.
   std::function<void(const Missing&, Diagnostic&)> onMissing;
 };

@@ -10,7 +10,7 @@ namespace tw {
 
 /// Streams every argument into one string.
 template <typename... Parts>
-std::string concat(const Parts&... parts) {
+[[gnu::noinline]] std::string concat(const Parts&... parts) {
   std::ostringstream stream;
   stream.imbue(std::locale::classic());
   (stream << ... << parts);

@@ -1,10 +1,11 @@
 #include "tensix/KernelImage.h"
 
+#include "support/DiskCache.h"
 #include "support/Resources.h"
+#include "support/Serialize.h"
 #include "support/Text.h"
 
 #include <algorithm>
-#include <deque>
 #include <dlfcn.h>
 #include <fstream>
 #include <future>
@@ -18,12 +19,12 @@ using Image = std::shared_ptr<const KernelImage>;
 constexpr size_t kCachedImages = 1024;
 constexpr size_t kParallelCompilations = 8;
 
-decltype(&twCompileKernel) openJit() {
-  const std::filesystem::path path = resourceRoot() / "lib/libtw_tensix_jit.so";
-  void* library = dlopen(path.c_str(), RTLD_NOW);
+template <typename Function>
+Function* open(const char* name, const char* symbol) {
+  void* library = dlopen((resourceRoot() / "lib" / name).c_str(), RTLD_LAZY);
   if (!library)
     throw Error(ErrorKind::Runtime, concat("cannot load the kernel compiler: ", dlerror()));
-  return reinterpret_cast<decltype(&twCompileKernel)>(dlsym(library, "twCompileKernel"));
+  return reinterpret_cast<Function*>(dlsym(library, symbol));
 }
 
 /// Generated lines give way to the Python that they come from.
@@ -39,28 +40,46 @@ Diagnostic throughOrigins(Diagnostic error, const Kernel& kernel) {
   return error;
 }
 
-Image compile(const KernelRequest& request) {
-  static const auto compileKernel = openJit();
-  auto image = std::make_shared<KernelImage>();
+CompiledKernel compile(const KernelRequest& request) {
+  static const auto compileKernel =
+      open<decltype(twCompileKernel)>("libtw_tensix_jit.so", "twCompileKernel");
+  CompiledKernel compiled;
   try {
-    compileKernel(request.input, *image);
+    compileKernel(request.input, compiled);
   } catch (const Error& error) {
     throw Error(throughOrigins(error.diagnostic(), *request.kernel));
   }
-  return image;
-}
-
-std::optional<std::string> contentsOf(const std::string& path) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent))
-    return std::nullopt;
-  return concat(std::ifstream(path, std::ios::binary).rdbuf());
+  return compiled;
 }
 
 /// By contents, because a file can change twice within one tick of its timestamp.
-bool isCurrent(const KernelImage& image) {
-  return std::ranges::all_of(
-      image.headers, [](const auto& header) { return contentsOf(header.first) == header.second; });
+bool isCurrent(const CompiledKernel& compiled) {
+  return std::ranges::all_of(compiled.files, [](const auto& file) {
+    const auto& [path, contents] = file;
+    std::error_code absent;
+    if (!contents)
+      return !std::filesystem::exists(path, absent);
+    return std::filesystem::is_regular_file(path, absent) &&
+           concat(std::ifstream(path, std::ios::binary).rdbuf()) == contents;
+  });
+}
+
+CompiledKernel fromDiskOrCompiled(const KernelRequest& request) {
+  const CacheEntry entry(toBytes(request.input));
+  if (std::optional<std::string> bytes = entry.load())
+    if (auto stored = fromBytes<CompiledKernel>(std::move(*bytes)); isCurrent(stored))
+      return stored;
+  CompiledKernel compiled = compile(request);
+  entry.store(toBytes(compiled));
+  return compiled;
+}
+
+Image link(CompiledKernel compiled) {
+  static const auto linkKernel =
+      open<decltype(twLinkKernel)>("libtw_tensix_link.so", "twLinkKernel");
+  auto image = std::make_shared<KernelImage>(std::move(compiled));
+  linkKernel(*image);
+  return image;
 }
 
 } // namespace
@@ -74,25 +93,25 @@ std::vector<Image> loadKernels(std::span<const KernelRequest> requests) {
     cache.clear();
 
   std::vector<Image> images(requests.size());
-  std::deque<std::pair<size_t, std::future<Image>>> running;
-  const auto finishOldest = [&] {
-    auto& [index, result] = running.front();
-    images[index] = result.get();
-    cache[requests[index].input] = images[index];
-    running.pop_front();
-  };
+  std::vector<size_t> missing;
   for (size_t i = 0; i < requests.size(); ++i) {
     const auto found = cache.find(requests[i].input);
-    if (found != cache.end() && isCurrent(*found->second)) {
+    if (found != cache.end() && isCurrent(*found->second))
       images[i] = found->second;
-      continue;
-    }
-    if (running.size() == kParallelCompilations)
-      finishOldest();
-    running.emplace_back(i, std::async(std::launch::async, compile, std::cref(requests[i])));
+    else
+      missing.push_back(i);
   }
-  while (!running.empty())
-    finishOldest();
+  // Linking waits for the group: it registers a target with LLVM, which compilations read.
+  for (size_t first = 0; first < missing.size(); first += kParallelCompilations) {
+    const auto group =
+        std::span(missing).subspan(first, std::min(kParallelCompilations, missing.size() - first));
+    std::vector<std::future<CompiledKernel>> results;
+    for (const size_t i : group)
+      results.push_back(std::async(std::launch::async, fromDiskOrCompiled, std::cref(requests[i])));
+    std::ranges::for_each(results, &std::future<CompiledKernel>::wait);
+    for (size_t n = 0; n < group.size(); ++n)
+      images[group[n]] = cache[requests[group[n]].input] = link(results[n].get());
+  }
   return images;
 }
 

@@ -64,14 +64,21 @@ struct HostCall {
 /// All that compiled code may link against.
 std::span<const HostCall> hostCalls();
 
-struct KernelImage {
-  void (*entry)(guest::Context*) = nullptr;
+inline constexpr const char* kEntrySymbol = "tw.entry";
+
+/// What the cache on disk holds.
+struct CompiledKernel {
+  std::string object;
   std::vector<std::byte> statics; ///< Copied to the bottom of each processor's own memory.
   /// For each: its line, and then those of the calls through which it was inlined.
   std::vector<std::vector<SourceLocation>> sites;
+  /// The user's files as they were compiled, and the paths that had to be absent for that.
+  std::map<std::string, std::optional<std::string>> files;
+};
+
+struct KernelImage : CompiledKernel {
+  void (*entry)(guest::Context*) = nullptr;
   std::shared_ptr<void> code; ///< Keeps `entry` alive.
-  /// The user's headers as they were compiled, and the paths that had to be absent for that.
-  std::map<std::string, std::optional<std::string>> headers;
 };
 
 /// All that the compiler is told.
@@ -90,12 +97,14 @@ struct KernelRequest {
   const Kernel* kernel; ///< Its origins say where to report an error.
 };
 
-/// Compiles, several at a time, those requests that are not in this process's cache or whose
-/// headers have changed.
+/// Compiles, several at a time, those requests that are cached neither in this process nor on
+/// disk, or whose files have changed.
 std::vector<std::shared_ptr<const KernelImage>>
 loadKernels(std::span<const KernelRequest> requests);
 
-/// The entry of the JIT's library, which `loadKernels` opens when it is first needed.
-extern "C" void twCompileKernel(const KernelInput& input, KernelImage& image);
+/// The entries of two libraries, which `loadKernels` opens when it first needs them. Only the first
+/// loads Clang.
+extern "C" void twCompileKernel(const KernelInput& input, CompiledKernel& image);
+extern "C" void twLinkKernel(KernelImage& image);
 
 } // namespace tw::tensix

@@ -69,7 +69,7 @@ bool holdsPointer(Type* type) {
 
 class Lowering {
 public:
-  Lowering(Module& module, std::string_view apiFolder, KernelImage& image)
+  Lowering(Module& module, std::string_view apiFolder, CompiledKernel& image)
       : module(module), apiFolder(apiFolder), image(image), builder(module.getContext()),
         word(builder.getInt32Ty()), pointer(builder.getPtrTy()) {}
 
@@ -424,7 +424,7 @@ private:
 
   Module& module;
   StringRef apiFolder;
-  KernelImage& image;
+  CompiledKernel& image;
   IRBuilder<> builder;
   IntegerType* word;
   PointerType* pointer;
@@ -441,7 +441,7 @@ private:
 
 } // namespace
 
-void lowerGuestModule(Module& module, std::string_view apiFolder, KernelImage& image) {
+void lowerGuestModule(Module& module, std::string_view apiFolder, CompiledKernel& image) {
   Lowering(module, apiFolder, image).run();
 }
 

@@ -21,10 +21,8 @@ class Module;
 
 namespace tw::tensix {
 
-inline constexpr const char* kEntrySymbol = "tw.entry";
-
 /// Fills the image's statics and sites. Sites leave out lines in `apiFolder`. Throws
 /// `Error` for what cannot be run.
-void lowerGuestModule(llvm::Module& module, std::string_view apiFolder, KernelImage& image);
+void lowerGuestModule(llvm::Module& module, std::string_view apiFolder, CompiledKernel& image);
 
 } // namespace tw::tensix
