@@ -1,6 +1,7 @@
 #include "tensix/Buffer.h"
 
 #include "tensix/Device.h"
+#include "tilewright/abi.h"
 
 #include <algorithm>
 

@@ -2,9 +2,10 @@
 // rectangular shards that are dealt to chosen cores.
 #pragma once
 
+#include "support/DataFormat.h"
 #include "tensix/Chip.h"
-#include "tensix/Executor.h"
 #include "tensix/HostMemory.h"
+#include "tensix/PageUse.h"
 
 #include <memory>
 #include <optional>

@@ -42,6 +42,8 @@ Chip wormhole() {
                  .packAccumulateFactor = 1.4,
                  .packDrain = 48,
                  .matmulPhase = 18.5},
+      .linkGigabytesPerSecond = 12.5,
+      .linkNanoseconds = 650,
   };
   constexpr Coord kEndpoints[] = {{0, 11}, {0, 1}, {0, 5}, {0, 7}, {5, 1}, {5, 11},
                                   {5, 2},  {5, 9}, {5, 8}, {5, 3}, {5, 5}, {5, 7}};
@@ -87,6 +89,8 @@ Chip blackhole() {
                  .packAccumulateFactor = 1.2,
                  .packDrain = 26,
                  .matmulPhase = 17.5},
+      .linkGigabytesPerSecond = 50,
+      .linkNanoseconds = 650,
   };
   chip.dramBanks = {
       {{17, 12}, {{{0, 11}, {0, 1}}}}, {{17, 15}, {{{0, 2}, {0, 10}}}},

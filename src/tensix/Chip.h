@@ -100,6 +100,8 @@ struct Chip {
   uint32_t dramReadAlignment;
   bool multicastNeedsFlush; ///< Without one, a multicast semaphore can pass the data before it.
   Timing timing;
+  double linkGigabytesPerSecond; ///< Each way, between neighbours in a mesh of chips.
+  double linkNanoseconds;        ///< For each hop.
 
   uint32_t usableL1() const { return l1Bytes - l1Base; }
   Coord physical(Coord logical) const { return {workerColumns[logical.x], workerRows[logical.y]}; }

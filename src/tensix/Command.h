@@ -44,6 +44,8 @@ struct Command {
   uint8_t rows = 1;
   uint8_t columns = 1;
   std::array<uint32_t, 3> words = {};
+  uint16_t queue = 0;        ///< The executor sets these two.
+  bool fromConstant = false; ///< Nothing changes what it copies before the executor is joined.
   const std::byte* a = nullptr;
   const std::byte* b = nullptr;
   const std::byte* c = nullptr;

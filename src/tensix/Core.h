@@ -8,6 +8,7 @@
 #include "tensix/Scheduler.h"
 #include "tensix/compute/ComputeUnit.h"
 #include "tensix/races/Word.h"
+#include "trace/Collector.h"
 
 #include <array>
 #include <optional>
@@ -34,6 +35,7 @@ struct CircularBuffer {
   };
 
   const CircularBufferSpec* spec = nullptr; ///< Null if the program has none with this index.
+  uint32_t number = 0;                      ///< Of its spec in the program.
   uint32_t address = 0;
   uint32_t pageBytes = 0;
   uint32_t pages = 0;
@@ -73,7 +75,7 @@ struct Wait {
   bool atLeast = false;
 };
 
-struct Processor : guest::Context {
+struct alignas(64) Processor : guest::Context {
   /// Blocks until `condition()`; whoever may change it wakes this processor.
   template <typename Condition>
   void blockUntil(const Wait& reason, Condition condition) {
@@ -119,22 +121,25 @@ struct Processor : guest::Context {
   /// Reported after the launch, once for each line of the user's.
   void warn(const std::string& message, std::string hint = {}) const;
 
+  // What every call uses lies together.
   Core* core = nullptr;
   Machine* machine = nullptr;
   Scheduler* scheduler = nullptr;
   const Timing* timing = nullptr;
-  Recorder* recorder = nullptr;
-  Knowledge known;
   ProcessorKind kind = ProcessorKind::Reader;
+  Knowledge known;
+  Recorder* recorder = nullptr;
   const Kernel* kernel = nullptr; ///< Null if the processor is idle in this launch.
+  trace::Cursor cursor;           ///< The recorder's.
+
   const KernelImage* image = nullptr;
   /// The runtime arguments of this node, and the common ones.
   std::array<std::span<const uint32_t>, 2> arguments;
-  Wait waiting;
   uint32_t callerSite = 0; ///< In kernel_main, of the call that has not yet returned; or 0.
   Epoch signalsSent = 0;
   uint64_t changesSeen = 0; ///< `Core::changes` at the latest turn of a spinning loop.
   std::array<NocPort, 2> ports;
+  Wait waiting;
   Task task; ///< Last, so that a parked fiber unwinds while the rest is intact.
 };
 

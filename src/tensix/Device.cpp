@@ -19,7 +19,8 @@ Device::Device(const Chip& chip)
       localMemory(size_t{chip.workers.size()} * kProcessorsPerCore * guest::kLocalBytes),
       registerMemory(size_t{chip.workers.size()} * sizeof(Registers)),
       stacks(std::make_unique<FiberStacks>()),
-      executor(std::make_unique<Executor>(chip.workers.size())) {}
+      executor(std::make_unique<Executor>(chip.workers.size(),
+                                          size_t{chip.workers.size()} * chip.l1Bytes)) {}
 
 Device::~Device() = default;
 

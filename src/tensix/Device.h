@@ -1,11 +1,14 @@
 // A simulated card: its memories, and the place where programs are launched.
 #pragma once
 
+#include "support/Poll.h"
+#include "support/Program.h"
 #include "tensix/Allocator.h"
 #include "tensix/Buffer.h"
 #include "tensix/Chip.h"
 #include "trace/Report.h"
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -13,6 +16,7 @@
 
 namespace tw::tensix {
 
+class Executor;
 class FiberStacks;
 
 struct LaunchOptions {
@@ -24,8 +28,7 @@ struct LaunchOptions {
   uint64_t spinLimit = 4'000'000'000; ///< Cycles that a kernel may run without any effect.
   std::string printCores; ///< The nodes that print, as TT_METAL_DPRINT_CORES names them.
 
-  /// Called now and then while the launch runs. It ends the launch by throwing.
-  std::function<void()> poll;
+  Poll poll;
   /// Takes whole lines of what kernels print. Not to be called on a kernel's stack.
   std::function<void(std::string_view)> print;
   /// Called after the launch, also one that has failed.

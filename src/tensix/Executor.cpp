@@ -3,16 +3,26 @@
 #include "tensix/TileMath.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace tw::tensix {
 
-Executor::Executor(uint32_t queues)
-    : filling(std::make_unique<Batch>(queues)), running(std::make_unique<Batch>(queues)) {}
+Executor::Executor(uint32_t queues, size_t span)
+    : filling(std::make_unique<Batch>(queues)), running(std::make_unique<Batch>(queues)),
+      hasLazyCopies(queues), copies(span) {}
 
 Executor::~Executor() { finish(); }
 
+void Executor::start(uint32_t threads, const LazyCopies::Areas& buffers) {
+  threadLimit = threads;
+  copies.cover(buffers, hasLazyCopies.size());
+}
+
 void Executor::finish() {
-  join();
+  drain();
+  for (uint32_t queue = 0; queue < hasLazyCopies.size(); ++queue)
+    if (std::exchange(hasLazyCopies[queue], 0) != 0)
+      copies.forget(queue);
   {
     const std::scoped_lock lock(mutex);
     stopping = true;
@@ -27,8 +37,7 @@ void Executor::finish() {
 // Not through `push`: the batch must not close between a wait and the command that it guards.
 void Executor::await(uint32_t queue, uint32_t other, uint32_t count) {
   if (other != queue && count != 0)
-    filling->queues[queue].commands.push_back(
-        {.kind = Command::Kind::Await, .words = {other, count}});
+    append(queue, {.kind = Command::Kind::Await, .words = {other, count}});
 }
 
 void Executor::refresh(PageUse& page) const {
@@ -51,7 +60,7 @@ void Executor::pushWriting(uint32_t queue, PageUse& page, const Command& command
   if (page.writer != PageUse::kNone)
     await(queue, page.writer, page.writeCount);
   if (page.reader == PageUse::kSeveral) {
-    for (uint32_t other = 0; other < filling->queues.size(); ++other)
+    for (uint32_t other = 0; other < filling->lengths.size(); ++other)
       await(queue, other, length(other));
   } else if (page.reader != PageUse::kNone) {
     await(queue, page.reader, page.readCount);
@@ -63,6 +72,7 @@ void Executor::pushWriting(uint32_t queue, PageUse& page, const Command& command
 }
 
 void Executor::pushShared(uint32_t queue, uint32_t other, const Command& command) {
+  hasLazyCopies[queue] = hasLazyCopies[other] |= hasLazyCopies[queue];
   await(queue, other, length(other));
   await(other, queue, length(queue) + 1);
   push(queue, command);
@@ -77,10 +87,10 @@ void Executor::considerClosing() {
 void Executor::close() {
   retire();
   std::swap(filling, running);
-  running->unfinished = std::ranges::count_if(
-      running->queues, [](const Queue& queue) { return !queue.commands.empty(); });
+  running->sorted = false;
+  running->unfinished = std::ranges::count_if(running->lengths, std::identity());
   const uint32_t useful = std::min(threadLimit - 1, running->unfinished.load());
-  if (useful != 0 && (!workers.empty() || running->size >= kCheckInterval)) {
+  if (useful != 0 && (!workers.empty() || running->size >= kSmallestBatch / 2)) {
     {
       const std::scoped_lock lock(mutex);
       offered = batchNumber;
@@ -102,29 +112,44 @@ void Executor::retire() {
     offered = 0;
     changed.wait(lock, [&] { return busyWorkers == 0; });
   }
-  for (Queue& queue : running->queues) {
-    queue.commands.clear();
-    queue.done = 0;
-  }
+  running->log.clear();
+  std::ranges::fill(running->lengths, 0);
   running->size = 0;
 }
 
-void Executor::join() {
+void Executor::drain() {
   if (filling->size != 0)
     close();
   retire();
 }
 
+void Executor::completeCopies(uint32_t queue) {
+  if (std::exchange(hasLazyCopies[queue], 0) != 0)
+    copies.complete(queue);
+}
+
+void Executor::join() {
+  drain();
+  for (uint32_t queue = 0; queue < hasLazyCopies.size(); ++queue)
+    completeCopies(queue);
+}
+
 void Executor::join(uint32_t queue) {
-  if (length(queue) != 0 || !running->queues[queue].commands.empty())
-    join();
+  if (length(queue) != 0 || running->lengths[queue] != 0)
+    drain();
+  completeCopies(queue);
 }
 
 void Executor::workerLoop() {
   uint64_t seen = 0;
-  std::unique_lock lock(mutex);
+  const auto wanted = [&] { return stopping || offered > seen; };
   while (true) {
-    changed.wait(lock, [&] { return stopping || offered > seen; });
+    // The next batch is usually near, and waking a thread delays the one that owns time.
+    const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+    while (!wanted() && std::chrono::steady_clock::now() < patience)
+      std::this_thread::yield();
+    std::unique_lock lock(mutex);
+    changed.wait(lock, wanted);
     if (stopping)
       return;
     seen = offered;
@@ -137,7 +162,22 @@ void Executor::workerLoop() {
   }
 }
 
+void Executor::sort(Batch& batch) {
+  const std::scoped_lock lock(batch.sorting);
+  if (std::exchange(batch.sorted, true))
+    return;
+  for (Queue& queue : batch.queues) {
+    queue.commands.clear();
+    queue.done.store(0, std::memory_order_relaxed);
+  }
+  for (const Command& command : batch.log)
+    batch.queues[command.queue].commands.push_back(command);
+}
+
 void Executor::work(Batch& batch) {
+  if (batch.unfinished.load(std::memory_order_acquire) == 0)
+    return;
+  sort(batch);
   const FlushDenormals flushing;
   while (batch.unfinished.load(std::memory_order_acquire) != 0) {
     bool progressed = false;
@@ -159,10 +199,14 @@ bool Executor::advance(Batch& batch, Queue& queue) {
   const uint32_t end = queue.commands.size();
   for (uint32_t next = begin; next < end; ++next) {
     const Command& command = queue.commands[next];
-    if (command.kind != Command::Kind::Await)
-      execute(command);
-    else if (batch.queues[command.words[0]].done.load(std::memory_order_acquire) < command.words[1])
+    if (command.kind != Command::Kind::Await) {
+      if (next + 1 < end)
+        copies.prefetch(queue.commands[next + 1]);
+      copies.run(command);
+    } else if (batch.queues[command.words[0]].done.load(std::memory_order_acquire) <
+               command.words[1]) {
       return next != begin;
+    }
     queue.done.store(next + 1, std::memory_order_release);
   }
   if (begin != end)

@@ -5,9 +5,13 @@
 // commands of one batch need ordering across queues, and an `Await` gives it. An `Await` always
 // names a command that was queued before it, so the waits have no cycle, and the result is that of
 // running every command at the moment it was queued, whatever the number of threads.
+//
+// A batch is written as one log, which the first thread that runs it sorts into the queues. Memory
+// that another processor has read is slow to write, unless it is written in order.
 #pragma once
 
-#include "tensix/Command.h"
+#include "tensix/LazyCopies.h"
+#include "tensix/PageUse.h"
 
 #include <atomic>
 #include <condition_variable>
@@ -17,33 +21,30 @@
 
 namespace tw::tensix {
 
-/// The latest commands that touch one page of a tensor. Stale once their batch has been closed.
-struct PageUse {
-  static constexpr uint16_t kNone = 0xFFFF;
-  static constexpr uint16_t kSeveral = 0xFFFE;
-
-  uint64_t batch = 0;
-  uint32_t writeCount = 0; ///< The length of the writer's queue with the write in it.
-  uint32_t readCount = 0;
-  uint16_t writer = kNone;
-  uint16_t reader = kNone;
-};
-
 class Executor {
 public:
-  explicit Executor(uint32_t queues);
+  /// The buffers of all queues lie within `span` bytes.
+  Executor(uint32_t queues, size_t span);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
   ~Executor();
 
   /// Workers start when there is enough work for them, and end in `finish`.
-  void start(uint32_t threads) { threadLimit = threads; }
+  void start(uint32_t threads, const LazyCopies::Areas& buffers);
+  /// Runs every queued command, but may leave older bytes in the buffers.
   void finish();
 
   void push(uint32_t queue, const Command& command) {
-    filling->queues[queue].commands.push_back(command);
+    append(queue, command);
     if (++filling->size % kCheckInterval == 0)
       considerClosing();
+  }
+
+  /// For a copy from bytes that nothing changes before the next `join()`.
+  void pushConstant(uint32_t queue, Command command) {
+    command.fromConstant = true;
+    hasLazyCopies[queue] = 1;
+    push(queue, command);
   }
 
   /// For a command that touches a tensor's page: orders it with the others that do.
@@ -59,8 +60,8 @@ public:
   void join(uint32_t queue);
 
 private:
-  static constexpr size_t kCheckInterval = 512;
-  static constexpr size_t kSmallestBatch = 4096; ///< Below this, waking a thread costs more.
+  static constexpr size_t kCheckInterval = 256;
+  static constexpr size_t kSmallestBatch = 1024; ///< Below this, waking a thread costs more.
   static constexpr size_t kLargestBatch = 65536; ///< Bounds memory, and the delay of Ctrl-C.
 
   struct alignas(64) Queue {
@@ -70,34 +71,54 @@ private:
   };
 
   struct Batch {
-    explicit Batch(uint32_t count) : queues(count) {}
+    explicit Batch(uint32_t count) : lengths(count), queues(count) {}
 
-    std::vector<Queue> queues;
-    size_t size = 0;
+    std::vector<Command> log;
+    std::vector<uint32_t> lengths;
+    size_t size = 0; ///< Without the waits.
+
+    alignas(64) std::vector<Queue> queues;
+    std::mutex sorting;
+    bool sorted = false;
     std::atomic<uint32_t> unfinished = 0;
   };
 
-  uint32_t length(uint32_t queue) const { return filling->queues[queue].commands.size(); }
+  void append(uint32_t queue, const Command& command) {
+    // Unlike push_back, this lets the caller build it in place: copying what has just been written
+    // field by field stalls the host.
+    Command& entry = filling->log.emplace_back() = command;
+    entry.queue = queue;
+    ++filling->lengths[queue];
+    constexpr size_t kAhead = 16;
+    __builtin_prefetch(&entry + kAhead, /*for writing*/ 1);
+  }
+  uint32_t length(uint32_t queue) const { return filling->lengths[queue]; }
   void await(uint32_t queue, uint32_t other, uint32_t count);
   void refresh(PageUse& page) const;
   void considerClosing();
   void close();
   void retire();
+  void drain();
+  void completeCopies(uint32_t queue);
   void workerLoop();
-  static void work(Batch& batch);
-  static bool advance(Batch& batch, Queue& queue);
+  static void sort(Batch& batch);
+  void work(Batch& batch);
+  bool advance(Batch& batch, Queue& queue);
 
   std::unique_ptr<Batch> filling;
   std::unique_ptr<Batch> running;
+  std::vector<uint8_t> hasLazyCopies; ///< By queue: whether it may have.
   uint64_t batchNumber = 1;
   uint32_t threadLimit = 1;
 
-  std::vector<std::thread> workers;
+  alignas(64) LazyCopies copies; ///< Workers read it, so it shares no line with what changes.
+
+  alignas(64) std::vector<std::thread> workers;
   std::mutex mutex;
   std::condition_variable changed;
-  uint64_t offered = 0; ///< The number of the batch that workers may enter, or 0.
+  std::atomic<uint64_t> offered = 0; ///< The number of the batch that workers may enter, or 0.
   uint32_t busyWorkers = 0;
-  bool stopping = false;
+  std::atomic<bool> stopping = false;
 };
 
 } // namespace tw::tensix

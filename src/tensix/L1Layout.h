@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tensix/Buffer.h"
+#include "tilewright/abi.h"
 
 #include <span>
 

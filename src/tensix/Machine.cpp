@@ -77,6 +77,7 @@ void Machine::setUp(Core& core, uint32_t node) {
     if (core.buffers[spec.index].spec)
       refuse(concat(core.describe(), " has two circular buffers with index ", spec.index));
     core.buffers[spec.index] = {.spec = &spec,
+                                .number = static_cast<uint32_t>(i),
                                 .address = layout.places[i].first,
                                 .pageBytes = spec.pageBytes(),
                                 .pages = spec.pages(),
@@ -204,6 +205,21 @@ void Machine::warn(Diagnostic warning) {
     warnings.push_back(std::move(warning));
 }
 
+std::string Machine::describeProgress() const {
+  Cycles reached = 0;
+  uint32_t kernels = 0;
+  uint32_t ended = 0;
+  for (const Core& core : nodes) {
+    for (const Processor& processor : core.processors) {
+      reached = std::max<Cycles>(reached, processor.clock);
+      kernels += processor.kernel != nullptr;
+      ended += processor.kernel && processor.task.done();
+    }
+  }
+  return concat(program.name, ": cycle ", reached, ", ", ended, " of ", kernels,
+                " processors done");
+}
+
 trace::Report Machine::run() {
   const auto speak = [&] {
     printer.flush();
@@ -212,9 +228,14 @@ trace::Report Machine::run() {
   };
   try {
     recorder.start();
-    executor.start(options.threads != 0 ? options.threads : defaultThreads());
-    scheduler.run(options.poll);
-    executor.join();
+    executor.start(
+        options.threads != 0 ? options.threads : defaultThreads(),
+        {l1(0) + layout.buffersBegin, chip.l1Bytes, layout.buffersEnd - layout.buffersBegin});
+    scheduler.run([&] {
+      if (options.poll)
+        options.poll([&] { return describeProgress(); });
+    });
+    executor.finish();
     checkForDeadlock(nodes);
     if (values)
       values->finish();

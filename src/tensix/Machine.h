@@ -3,6 +3,7 @@
 
 #include "tensix/Core.h"
 #include "tensix/Device.h"
+#include "tensix/Executor.h"
 #include "tensix/L1Layout.h"
 #include "tensix/Signals.h"
 #include "tensix/compute/Inspector.h"
@@ -69,7 +70,7 @@ public:
 
   void noteQueued(const Processor& processor, const Command& command) const {
     if (values)
-      values->queued(processor, command);
+      values->queued(processor, Command(command));
   }
 
   /// A push, a pop, a write of data or the end of a kernel: what an endless spin never does.
@@ -101,6 +102,7 @@ public:
 
 private:
   [[noreturn]] void refuse(std::string message, std::string hint = {}) const;
+  std::string describeProgress() const;
   void mapNoc();
   void setUp(Core& core, uint32_t node);
   void startKernels();

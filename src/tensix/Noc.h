@@ -9,7 +9,7 @@
 // last is nearly through. That keeps the queues short, so cores that share a link take turns.
 #pragma once
 
-#include "tensix/Chip.h"
+#include "tensix/Links.h"
 
 #include <algorithm>
 #include <span>
@@ -64,17 +64,13 @@ private:
     return queue = std::max(queue, now) + work;
   }
 
-  struct Link {
-    Cycles queue = 0; ///< When it will be empty, as for every queue.
-    Cycles busy = 0;
-    Cycles reservedUntil = 0;   ///< By a multicast.
-    uint32_t lastMulticast = 0; ///< Its number, so that a tree holds each link once.
-    Coord lastUser;
+  /// Of a link, by the latest multicast that crossed it.
+  struct Reservation {
+    Cycles until = 0;
+    uint32_t multicast = 0; ///< Its number, so that a tree holds each link once.
   };
 
   struct Router {
-    Link alongX;
-    Link alongY;
     Cycles inject = 0;
     Cycles eject = 0;
     // Of the transfers that the core here starts:
@@ -83,32 +79,40 @@ private:
     bool pathIsOpen = false;
   };
 
-  /// What one transfer asks of each link.
-  struct Load {
-    Coord user;
+  using Load = Links::Load;
+
+  /// The cycles that a transfer of some size takes at each stage.
+  struct Demand {
+    uint32_t bytes;
     uint32_t packets;
-    Cycles cycles;
+    uint32_t link;
+    uint32_t linkToDram; ///< What does not fit the bank's buffer backs up, and moves at its pace.
+    uint32_t bank;
+    uint32_t answering;
+    uint32_t sending;
   };
 
   size_t indexOf(uint32_t noc, Coord place) const {
     return (size_t{noc} * size.y + place.y) * size.x + place.x;
   }
   Router& routerAt(uint32_t noc, Coord place) { return routers[indexOf(noc, place)]; }
-  Load loadOf(Coord user, uint32_t bytes) const;
+  [[gnu::noinline]] Demand demandOf(uint32_t bytes) const;
+  /// Also brings `demand` up to date.
+  Load loadOf(Coord user, uint32_t bytes);
   uint32_t hops(uint32_t noc, Coord from, Coord to) const;
   Cycles roundTrip(Coord from, Coord to) const;
-  template <typename Visit>
-  void forEachLink(uint32_t noc, Coord from, Coord to, Visit visit);
-  Cycles cross(Link& link, const Load& load, Cycles now) const;
-  Cycles carry(uint32_t noc, Coord from, Coord to, const Load& load, Cycles now);
+  Cycles carry(uint32_t noc, Coord from, Coord to, Load load, Cycles now);
   void holdBack(Router& source, Cycles done) const;
   WriteTimes finishWrite(Router& source, Cycles done, uint32_t distance, Cycles acknowledgement);
 
   const Timing& timing;
   Coord size;
+  Demand demand = demandOf(0); ///< Of the latest transfer, since most have the same size.
   std::vector<Router> routers;
+  Links links;
+  std::vector<Reservation> reserved; ///< By link.
   std::vector<Cycles> banks;
-  std::vector<Link*> tree; ///< Of the latest multicast.
+  std::vector<size_t> tree; ///< Of the latest multicast.
   uint32_t multicasts = 0;
 };
 

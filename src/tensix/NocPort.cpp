@@ -35,7 +35,16 @@ NocPort::Tally& NocPort::tally(TransferKind kind, Path path) {
   return taggedTallies[2 * (path.transaction - 1) + (kind != TransferKind::Read)];
 }
 
-void NocPort::issue(Transfer&& transfer) {
+NocPort::Transfer& NocPort::prepare() {
+  if (untimed == 0) {
+    queued.clear();
+    next = 0;
+  }
+  return queued.emplace_back();
+}
+
+void NocPort::issue() {
+  Transfer& transfer = queued.back();
   transfer.issued = owner->clock;
   transfer.site = owner->site;
   forEachTally(*this, transfer, [&](Tally& each) {
@@ -44,10 +53,9 @@ void NocPort::issue(Transfer&& transfer) {
     each.site = transfer.site;
   });
   ++flights.issued;
-  if (queued.empty())
+  if (untimed++ == 0)
     owner->scheduler->schedule(
         std::max(transfer.issued, owner->machine->noc.acceptsAt(noc, owner->core->router)), *this);
-  queued.push_back(std::move(transfer));
 }
 
 void NocPort::awaitTiming(const Tally& awaitedTally) {
@@ -87,13 +95,9 @@ void NocPort::fire(Cycles now) {
                                         .signal = transfer.signal != nullptr,
                                         .tensor = transfer.tensor});
 
-  if (next == queued.size()) {
-    queued.clear();
-    next = 0;
-  } else {
+  if (--untimed != 0)
     owner->scheduler->schedule(std::max(queued[next].issued, machine.noc.acceptsAt(noc, here)),
                                *this);
-  }
   if (awaited && awaited->untimed == 0)
     owner->scheduler->wake(owner->task);
 }

@@ -41,15 +41,18 @@ struct NocPort final : Event {
 
   /// Of all transfers of a kind, or of those with one transaction id.
   Tally& tally(TransferKind kind, Path path);
-  void issue(Transfer&& transfer);
+  /// The next transfer, to be filled in and then issued.
+  Transfer& prepare();
+  void issue();
   /// Blocks until the network has timed all transfers of the tally.
   void awaitTiming(const Tally& awaitedTally);
   void fire(Cycles now) override;
 
   Processor* owner = nullptr;
   uint32_t noc = 0;
-  std::vector<Transfer> queued; ///< Issued, but not yet timed, from `next` on.
-  size_t next = 0;
+  std::vector<Transfer> queued; ///< The `untimed` from `next` on have been issued.
+  uint32_t next = 0;
+  uint32_t untimed = 0;
   std::array<std::array<Tally, 2>, 3> tallies; ///< By kind, and by whether they are posted.
   std::vector<Tally> taggedTallies;            ///< By id, reads and writes in turn.
   const Tally* awaited = nullptr;

@@ -77,6 +77,7 @@ void Recorder::describeProgram() {
   report.location = program.location;
   report.chip = chip.name;
   report.clockGhz = chip.clockGhz;
+  report.l1Bytes = machine.layout.buffersEnd - machine.layout.buffersBegin + program.scratchBytes;
   report.floorplan.size = placeOf(chip.nocSize);
   for (uint32_t worker = 0; worker < chip.workers.size(); ++worker)
     report.floorplan.workers.push_back(placeOf(chip.physical(chip.logical(worker))));
@@ -106,7 +107,6 @@ void Recorder::describeProgram() {
 void Recorder::addTracks() {
   machine.report.hasTimelines = machine.options.keepEvents;
   collector = std::make_unique<trace::Collector>(machine.report);
-  cursors.resize(machine.cores().size() * kProcessorsPerCore);
   targets.resize(machine.chip.workers.size());
 
   std::map<std::pair<const Kernel*, ProcessorKind>, uint32_t> threads;
@@ -127,9 +127,9 @@ void Recorder::addTracks() {
   uint32_t node = 0;
   for (const Core& core : machine.cores()) {
     for (const ProcessorKind kind : kTrackOrder)
-      if (const Processor& processor = core.processors[static_cast<size_t>(kind)]; processor.kernel)
-        cursors[core.node * kProcessorsPerCore + static_cast<size_t>(kind)] =
-            &collector->addTrack(node, threads.at({processor.kernel, kind}), processor.clock);
+      if (Processor& processor = machine.coreOf(core.worker)->processor(kind); processor.kernel)
+        processor.cursor =
+            collector->addTrack(node, threads.at({processor.kernel, kind}), processor.clock);
     node += hasKernel(core);
   }
 }
@@ -140,12 +140,12 @@ void Recorder::describeSite(const Processor& processor, uint32_t site) {
     return place.file == processor.kernel->path &&
            (processor.kernel->origins.empty() || processor.kernel->origins.contains(place.line));
   });
-  const trace::Cursor& cursor = cursorOf(processor);
+  const trace::Cursor& cursor = processor.cursor;
   collector->describe(cursor, cursor.sites[site], processor.locate(site),
                       own == places.end() ? 0 : own->line);
 }
 
-void Recorder::stalls(const Processor& processor, Cycles until, Stall cause,
+void Recorder::stalls(Processor& processor, Cycles until, Stall cause,
                       const CircularBuffer* buffer) {
   if constexpr (!trace::kEnabled)
     return;
@@ -158,12 +158,12 @@ void Recorder::stalls(const Processor& processor, Cycles until, Stall cause,
   if (state == State::Engine) {
     const size_t kind = static_cast<size_t>(ProcessorKind::Unpack) + static_cast<size_t>(cause) -
                         static_cast<size_t>(Stall::Unpack);
-    subject = cursors[processor.core->node * kProcessorsPerCore + kind]->thread;
+    subject = processor.core->processors[kind].cursor.thread;
   } else if (state == State::Room || state == State::Data) {
-    subject = numberOf(*buffer);
+    subject = buffer->number;
   }
-  collector->stalled(cursorOf(processor), siteOf(processor, processor.site), processor.clock, until,
-                     state, subject);
+  trace::Collector::stalled(processor.cursor, siteOf(processor, processor.site), processor.clock,
+                            until, state, subject);
 }
 
 void Recorder::transferred(const Processor& issuer, const TimedTransfer& transfer) {
@@ -187,7 +187,7 @@ void Recorder::transferred(const Processor& issuer, const TimedTransfer& transfe
     workers = {&single, 1};
     targets[single] = true;
   }
-  const trace::Cursor& cursor = cursorOf(issuer);
+  const trace::Cursor& cursor = issuer.cursor;
   if (cursor.timeline) {
     const trace::SiteTally& site = siteOf(issuer, transfer.site);
     event.line = site.line;
@@ -208,11 +208,11 @@ void Recorder::transferred(const Processor& issuer, const TimedTransfer& transfe
   collector->transferred(cursor, transfer.noc, event);
 }
 
-void Recorder::ended(const Processor& processor) {
+void Recorder::ended(Processor& processor) {
   if constexpr (!trace::kEnabled)
     return;
-  collector->returned(cursorOf(processor), siteOf(processor, processor.site), processor.clock);
-  collector->ended(cursorOf(processor));
+  trace::Collector::returned(processor.cursor, siteOf(processor, processor.site), processor.clock);
+  collector->ended(processor.cursor);
 }
 
 void Recorder::finish() {

@@ -9,7 +9,6 @@
 
 namespace tw::trace {
 class Collector;
-struct Cursor;
 struct SiteTally;
 } // namespace tw::trace
 
@@ -58,9 +57,9 @@ public:
   /// After the kernels have been loaded, and before any runs.
   void start();
   /// Before the processor's clock moves on to `until`.
-  void stalls(const Processor& processor, Cycles until, Stall cause, const CircularBuffer* buffer);
+  void stalls(Processor& processor, Cycles until, Stall cause, const CircularBuffer* buffer);
   void transferred(const Processor& issuer, const TimedTransfer& transfer);
-  void ended(const Processor& processor);
+  void ended(Processor& processor);
   /// After the last processor has ended.
   void finish();
 
@@ -70,16 +69,14 @@ private:
 
   void describeProgram();
   void addTracks();
-  void describeSite(const Processor& processor, uint32_t site);
-  // These three are in RecorderInline.h.
-  inline trace::Cursor& cursorOf(const Processor& processor) const;
+  [[gnu::noinline, clang::preserve_most]] void describeSite(const Processor& processor,
+                                                            uint32_t site);
+  /// In RecorderInline.h.
   inline trace::SiteTally& siteOf(const Processor& processor, uint32_t site);
-  inline uint32_t numberOf(const CircularBuffer& buffer) const;
 
   Machine& machine;
   std::unique_ptr<trace::Collector> collector;
-  std::vector<trace::Cursor*> cursors; ///< By node of the grid, then by kind of processor.
-  std::vector<bool> targets;           ///< By worker: whether a transfer has reached its L1.
+  std::vector<bool> targets; ///< By worker: whether a transfer has reached its L1.
 };
 
 } // namespace tw::tensix

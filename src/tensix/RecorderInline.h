@@ -6,19 +6,11 @@
 
 namespace tw::tensix {
 
-inline trace::Cursor& Recorder::cursorOf(const Processor& processor) const {
-  return *cursors[processor.core->node * kProcessorsPerCore + static_cast<size_t>(processor.kind)];
-}
-
 inline trace::SiteTally& Recorder::siteOf(const Processor& processor, uint32_t site) {
-  trace::SiteTally& tally = cursorOf(processor).sites[site];
+  trace::SiteTally& tally = processor.cursor.sites[site];
   if (tally.line == trace::kNone) [[unlikely]]
     describeSite(processor, site);
   return tally;
-}
-
-inline uint32_t Recorder::numberOf(const CircularBuffer& buffer) const {
-  return buffer.spec - machine.program.buffers.data();
 }
 
 } // namespace tw::tensix

@@ -30,6 +30,15 @@ std::byte* FiberStacks::stack(size_t index) {
   return stacks[index].data() + guard;
 }
 
+Task::~Task() {
+  if (!fiber)
+    return;
+  StackNote here;
+  stack.enterFrom(here);
+  fiber = {};
+  here.enterFrom(stack);
+}
+
 void Task::fire(Cycles) { scheduler->wake(*this); }
 
 void Scheduler::spawn(Task& task, std::byte* stack, std::function<void()> body) {
@@ -44,9 +53,11 @@ void Scheduler::spawn(Task& task, std::byte* stack, std::function<void()> body) 
     }
     task.state = Task::State::Done;
     previous = std::exchange(current, &host);
+    host.stack.enterFrom(task.stack);
     return std::move(host.fiber);
   };
   task.scheduler = this;
+  task.stack = {stack, FiberStacks::kBytes};
   task.fiber = context::fiber(std::allocator_arg, BorrowedStack{stack}, std::move(entry));
   enqueue(task);
 }
@@ -66,11 +77,10 @@ void Scheduler::run(const std::function<void()>& poll) {
 
 Task* Scheduler::pick() {
   while (!firstReady) {
-    if (events.empty())
+    const Cycles time = events.nextTime();
+    if (time == EventQueue::kNoTime)
       return nullptr;
-    const Scheduled next = events.top();
-    events.pop();
-    next.event->fire(next.time);
+    events.pop(time).fire(time);
   }
   Task* task = std::exchange(firstReady, firstReady->nextReady);
   task->state = Task::State::Running;
@@ -79,6 +89,7 @@ Task* Scheduler::pick() {
 
 void Scheduler::switchTo(Task& task) {
   previous = std::exchange(current, &task);
+  task.stack.enterFrom(previous->stack);
   context::fiber from = std::move(task.fiber).resume();
   previous->fiber = std::move(from);
 }
@@ -113,7 +124,7 @@ void Scheduler::pollNow() {
 }
 
 void Scheduler::sleepUntil(Cycles time) {
-  if (!firstReady && untilPoll != 0 && (events.empty() || events.top().time > time))
+  if (!firstReady && untilPoll != 0 && events.nextTime() > time)
     return;
   schedule(time, *current);
   block();

@@ -8,13 +8,13 @@
 // late as the event, so events fire in time order.
 #pragma once
 
-#include "tensix/Chip.h"
+#include "tensix/EventQueue.h"
 #include "tensix/HostMemory.h"
+#include "tensix/StackNotes.h"
 
 #include <boost/context/fiber.hpp>
 
 #include <functional>
-#include <queue>
 #include <vector>
 
 namespace tw::tensix {
@@ -31,18 +31,13 @@ private:
   std::vector<HostMemory> stacks;
 };
 
-class Event {
-public:
-  virtual void fire(Cycles now) = 0;
-
-protected:
-  ~Event() = default;
-};
-
 class Scheduler;
 
 class Task final : Event {
 public:
+  /// Unwinds the fiber, if it is parked.
+  ~Task();
+
   bool ready() const { return state == State::Ready; }
   bool done() const { return state == State::Done; }
 
@@ -56,6 +51,7 @@ private:
   Scheduler* scheduler = nullptr;
   Task* nextReady = nullptr;
   State state = State::Done;
+  StackNote stack;
 };
 
 class Scheduler {
@@ -69,7 +65,7 @@ public:
   /// Runs until nothing can. Rethrows what a task throws. Calls `poll` on the caller's stack.
   void run(const std::function<void()>& poll);
 
-  void schedule(Cycles time, Event& event) { events.push({time, sequence++, &event}); }
+  void schedule(Cycles time, Event& event) { events.push(time, event); }
 
   void wake(Task& task) {
     if (task.state == Task::State::Blocked)
@@ -90,16 +86,6 @@ public:
 private:
   static constexpr uint32_t kStopsPerPoll = 4096;
 
-  struct Scheduled {
-    Cycles time;
-    uint64_t sequence;
-    Event* event;
-
-    bool operator<(const Scheduled& other) const {
-      return time != other.time ? time > other.time : sequence > other.sequence;
-    }
-  };
-
   void enqueue(Task& task) {
     task.state = Task::State::Ready;
     task.nextReady = nullptr;
@@ -116,10 +102,9 @@ private:
   Task* previous = nullptr;
   Task* firstReady = nullptr;
   Task* lastReady = nullptr;
-  std::priority_queue<Scheduled> events;
-  uint64_t sequence = 0;
   uint32_t untilPoll = kStopsPerPoll;
   std::exception_ptr failure;
+  EventQueue events;
 };
 
 } // namespace tw::tensix

@@ -1,5 +1,6 @@
 #include "tensix/TileMath.h"
 
+#include "support/CopyRun.h"
 #include "support/TileFunctions.h"
 
 #include <algorithm>
@@ -86,7 +87,7 @@ void executeCommand(const Command& command) {
     std::memmove(command.out, command.a, command.words[0]);
     break;
   case Command::Kind::Fpu:
-    runFpu(command);
+    runFpu(command, operandsOf(command));
     break;
   case Command::Kind::Sfpu:
     runSfpu(command);
@@ -97,7 +98,7 @@ void executeCommand(const Command& command) {
   case Command::Kind::Tilize:
   case Command::Kind::Untilize:
     forEachRun(command, [](const std::byte* from, std::byte* to, size_t bytes) {
-      std::memcpy(to, from, bytes);
+      copyRun(to, from, bytes);
     });
     break;
   case Command::Kind::Pack:
@@ -113,8 +114,13 @@ HWY_AFTER_NAMESPACE();
 namespace tw::tensix {
 
 HWY_EXPORT(executeCommand);
+HWY_EXPORT(runFpu);
 
 void execute(const Command& command) { HWY_DYNAMIC_DISPATCH(executeCommand)(command); }
+
+void executeFpu(const Command& command, const FpuOperands& operands) {
+  HWY_DYNAMIC_DISPATCH(runFpu)(command, operands);
+}
 
 FlushDenormals::FlushDenormals() : saved(_mm_getcsr()) {
   constexpr unsigned kAllMaskedNearestFlushing = 0x9FC0;

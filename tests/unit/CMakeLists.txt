@@ -1,5 +1,11 @@
 find_package(GTest CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *Test.cpp)
+set(layers tw_ops tw_tpc_asm tw_tpc_sim tw_ttl)
+if(TILEWRIGHT_SANITIZE STREQUAL "thread")
+  # The TT-Lang compiler starts no thread, and is the longest part of the build.
+  list(FILTER sources EXCLUDE REGEX "DstPlanTest")
+  list(REMOVE_ITEM layers tw_ttl)
+endif()
 add_executable(tilewright-unit-tests ${sources})
-target_link_libraries(tilewright-unit-tests PRIVATE tw_ops tw_ttl tw_tpc_asm GTest::gmock GTest::gtest_main)
+target_link_libraries(tilewright-unit-tests PRIVATE ${layers} GTest::gmock GTest::gtest_main)
 target_compile_options(tilewright-unit-tests PRIVATE -O0)

@@ -1,7 +1,9 @@
 #include "tensix/Executor.h"
+#include "tensix/TileMath.h"
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <random>
@@ -25,8 +27,8 @@ TEST(Executor, GivesTheResultOfProgramOrder) {
     std::vector<uint32_t> expected = memory;
     std::array<PageUse, kPages> uses;
 
-    Executor executor(kQueues);
-    executor.start(threads);
+    Executor executor(kQueues, 0);
+    executor.start(threads, {});
     for (uint32_t step = 0; step < kSteps; ++step) {
       const auto copy = [&](uint32_t from, uint32_t to) {
         expected[to] = expected[from];
@@ -59,6 +61,77 @@ TEST(Executor, GivesTheResultOfProgramOrder) {
     }
     executor.finish();
     EXPECT_EQ(memory, expected) << threads << " threads";
+  }
+}
+
+/// Random commands of every kind that touches buffers, on whole pieces and across their edges.
+TEST(Executor, CopiesThatAreLeftOutChangeNothing) {
+  using Kind = Command::Kind;
+  constexpr size_t kPiece = LazyCopies::kPieceBytes;
+  constexpr size_t kArea = 8 * kPiece + 96;
+  constexpr size_t kSlots = 10 * kPiece; // Each queue has an area, and then four slots.
+  constexpr size_t kStride = kSlots + 4 * kSlotBytes;
+  constexpr size_t kConstants = kQueues * kStride;
+  const FlushDenormals flushing;
+  for (const uint32_t threads : {1, 3}) {
+    std::mt19937 random(threads);
+    std::vector<std::byte> memory(kConstants + 2 * kArea);
+    std::ranges::generate(memory, [&] { return static_cast<std::byte>(random() % 64); });
+    std::vector<std::byte> expected = memory;
+    Executor executor(kQueues, kConstants);
+    executor.start(threads, {memory.data(), kStride, kArea});
+
+    for (uint32_t step = 1; step <= 12'000; ++step) {
+      const uint32_t queue = random() % kQueues;
+      const uint32_t other = random() % kQueues;
+      const uint32_t choice = random() % 12;
+      const auto place = [&](size_t area) {
+        return area + random() % 5 * kPiece + (random() % 8 == 0 ? 96 : 0);
+      };
+      const size_t own = place(queue * kStride);
+      const size_t second = place(queue * kStride);
+      const size_t far = place(choice < 5 ? kConstants : other * kStride);
+      const size_t slot = queue * kStride + kSlots;
+      const auto bytes = static_cast<uint32_t>(random() % 8 == 0 ? 1088 : kPiece << random() % 2);
+      const DataFormat format = bytes > kPiece ? DataFormat::Float32 : DataFormat::BFloat16;
+      const auto commandIn = [&](std::byte* base) -> Command {
+        if (choice < 6)
+          return {.words = {bytes}, .a = base + far, .out = base + own};
+        if (choice == 6)
+          return {.words = {bytes}, .a = base + own, .out = base + far};
+        if (choice < 9)
+          return {.kind = Kind::Fpu,
+                  .op = choice == 7 ? abi::FpuOp::Add : abi::FpuOp::Matmul,
+                  .formatA = format,
+                  .rows = static_cast<uint8_t>(choice - 6),
+                  .words = {kPiece},
+                  .a = base + own,
+                  .b = base + second,
+                  .out = base + slot};
+        const bool reads = choice == 10 && step % 2 == 0;
+        return {.kind = choice != 10 ? Kind::Pack : (reads ? Kind::Tilize : Kind::Untilize),
+                .formatA = format,
+                .accumulate = choice == 11,
+                .words = {192},
+                .a = base + (reads ? own : slot),
+                .out = base + (reads ? slot : own)};
+      };
+      execute(commandIn(expected.data()));
+      if (choice < 5)
+        executor.pushConstant(queue, commandIn(memory.data()));
+      else if (choice < 7)
+        executor.pushShared(queue, other, commandIn(memory.data()));
+      else
+        executor.push(queue, commandIn(memory.data()));
+
+      if (step < 4000 ? step % 40 == 0 : step % 4000 == 0) {
+        executor.join(queue);
+        ASSERT_EQ(memory[own + 100], expected[own + 100]);
+        executor.join();
+        ASSERT_TRUE(memory == expected) << "step " << step << " on " << threads << " threads";
+        memory[far] = expected[far] = std::byte{1};
+      }
+    }
   }
 }
 

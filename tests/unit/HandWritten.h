@@ -54,9 +54,8 @@ protected:
     return launch();
   }
 
-  std::shared_ptr<tensix::Device> device =
-      std::make_shared<tensix::Device>(tensix::chipNamed("wormhole"));
-  ops::Tensor tensor{{.shape = {32, 32}}, {device}};
+  ops::DevicePtr device = std::make_shared<ops::Device>(tensix::chipNamed("wormhole"));
+  ops::Tensor tensor{{.shape = {32, 32}}, device};
   Program program;
   trace::Report report;
 };

@@ -27,8 +27,8 @@ void checkNocIsOwn(const Processor& self, uint32_t noc) {
 }
 
 /// What every call begins with. `rectangle` is the address of a multicast, or 0.
-Transfer open(Processor& self, TransferKind kind, uint32_t size, uint32_t flags,
-              uint64_t rectangle = 0) {
+Transfer& open(Processor& self, TransferKind kind, uint32_t size, uint32_t flags,
+               uint64_t rectangle = 0) {
   if (self.kernel->role == KernelRole::Compute)
     self.fault("a compute kernel cannot use the NoC");
   const Path path =
@@ -52,12 +52,15 @@ Transfer open(Processor& self, TransferKind kind, uint32_t size, uint32_t flags,
   port.link = linked ? std::optional(std::pair(rectangle, self.site)) : std::nullopt;
 
   self.clock += (flags & abi::kWithState) != 0 ? timing.nocIssueWithState : timing.nocIssue;
-  return {.kind = kind, .path = path, .bytes = size, .linked = linked};
+  Transfer& transfer = port.prepare();
+  transfer.kind = kind;
+  transfer.path = path;
+  transfer.bytes = size;
+  transfer.linked = linked;
+  return transfer;
 }
 
-void issue(Processor& self, Transfer&& transfer) {
-  self.ports[transfer.path.noc].issue(std::move(transfer));
-}
+void issue(Processor& self, const Transfer& transfer) { self.ports[transfer.path.noc].issue(); }
 
 /// Moves the bytes of one transfer between this core's L1 and one remote memory.
 class Mover {
@@ -123,7 +126,7 @@ private:
   }
 
   /// For memory whose accesses the executor does not order.
-  void copyNow(const Command& command) const {
+  void copyNow(Command command) const {
     self.scheduler->sleepUntil(self.clock);
     machine.executor.join();
     std::memmove(command.out, command.a, command.words[0]);
@@ -131,6 +134,11 @@ private:
 
   void movePages(Buffer& tensor, const Remote& remote) const {
     const bool deferred = machine.inBuffers(local, transfer.bytes);
+    const bool inDram = remote.space == MemorySpace::Dram;
+    // Nothing orders or notes the reads of a tensor that is not meant to be written.
+    const bool constant = inDram && machine.races.isConstant(tensor);
+    if (constant && writes)
+      machine.executor.join();
     for (uint32_t done = 0; done != transfer.bytes;) {
       const uint32_t offset = remote.offset - tensor.address() + done;
       const uint32_t row = offset / tensor.pageStride();
@@ -141,13 +149,15 @@ private:
         self.fault(
             concat("a transfer reaches page ", page, " of a tensor that has ", tensor.pages()));
       const uint32_t part = std::min(transfer.bytes - done, tensor.pageStride() - within);
-      if (remote.space == MemorySpace::Dram)
+      if (inDram && (writes || !constant))
         machine.races.touchPage(self, tensor, page, remoteAccess(within, part));
       const Command command = copy(done, tensor.bytes(remote.bank, offset), part);
       if (!deferred)
         copyNow(command);
       else if (writes)
         machine.executor.pushWriting(self.core->worker, *use, command);
+      else if (constant)
+        machine.executor.pushConstant(self.core->worker, command);
       else
         machine.executor.pushReading(self.core->worker, *use, command);
       machine.noteQueued(self, command);
@@ -193,7 +203,7 @@ void attachSignal(Processor& self, Transfer& transfer, const Remote& remote, Sig
 }
 
 /// `remote` is any of the transfer's targets.
-void write(Processor& self, Transfer&& transfer, uint32_t source, Remote remote, uint32_t flags) {
+void write(Processor& self, Transfer& transfer, uint32_t source, Remote remote, uint32_t flags) {
   // One word outside buffers and tensors can only be polled for, whatever the call.
   const bool signals = transfer.bytes == kWordBytes &&
                        ((flags & abi::kSignal) != 0 ||
@@ -216,7 +226,7 @@ void write(Processor& self, Transfer&& transfer, uint32_t source, Remote remote,
       mover.move(remote);
     }
   }
-  issue(self, std::move(transfer));
+  issue(self, transfer);
 }
 
 Remote aim(const Processor& self, Transfer& transfer, uint64_t address) {
@@ -239,48 +249,48 @@ Remote aimAtAll(const Processor& self, Transfer& transfer, uint64_t address, uin
 
 void nocRead(Processor& self, uint64_t source, uint32_t destination, uint32_t size,
              uint32_t flags) {
-  Transfer transfer = open(self, TransferKind::Read, size, flags);
+  Transfer& transfer = open(self, TransferKind::Read, size, flags);
   const Remote remote = aim(self, transfer, source);
   checkAlignment(self, remote, destination, false);
   const Mover mover(self, transfer, destination);
   mover.touchLocal(source);
   mover.move(remote);
-  issue(self, std::move(transfer));
+  issue(self, transfer);
 }
 
 void nocWrite(Processor& self, uint32_t source, uint64_t destination, uint32_t size,
               uint32_t flags) {
-  Transfer transfer = open(self, TransferKind::Write, size, flags);
+  Transfer& transfer = open(self, TransferKind::Write, size, flags);
   const Remote remote = aim(self, transfer, destination);
-  write(self, std::move(transfer), source, remote, flags);
+  write(self, transfer, source, remote, flags);
 }
 
 void nocMulticast(Processor& self, uint32_t source, uint64_t destination, uint32_t size,
                   uint32_t count, uint32_t loopback, uint32_t flags) {
-  Transfer transfer = open(self, TransferKind::Write, size, flags, destination);
+  Transfer& transfer = open(self, TransferKind::Write, size, flags, destination);
   const Remote remote = aimAtAll(self, transfer, destination, count, loopback);
-  write(self, std::move(transfer), source, remote, flags);
+  write(self, transfer, source, remote, flags);
 }
 
 void nocWriteWord(Processor& self, uint64_t destination, uint32_t value, uint32_t byteMask,
                   uint32_t flags) {
-  Transfer transfer = open(self, TransferKind::Write, kWordBytes, flags);
+  Transfer& transfer = open(self, TransferKind::Write, kWordBytes, flags);
   uint32_t mask = 0;
   for (uint32_t byte = 0; byte < kWordBytes; ++byte)
     mask |= (byteMask >> byte & 1) * 0xFF << 8 * byte;
   attachSignal(self, transfer, aim(self, transfer, destination), {.value = value, .mask = mask});
-  issue(self, std::move(transfer));
+  issue(self, transfer);
 }
 
 void nocIncrement(Processor& self, uint64_t destination, uint32_t amount, uint32_t multicastCount,
                   uint32_t flags) {
-  Transfer transfer =
+  Transfer& transfer =
       open(self, TransferKind::Atomic, kWordBytes, flags, multicastCount != 0 ? destination : 0);
   const Remote remote = multicastCount != 0
                             ? aimAtAll(self, transfer, destination, multicastCount, false)
                             : aim(self, transfer, destination);
   attachSignal(self, transfer, remote, {.value = amount, .adds = true});
-  issue(self, std::move(transfer));
+  issue(self, transfer);
 }
 
 } // namespace tw::tensix::api

@@ -23,7 +23,7 @@ public:
     CallObserver observer(self);
     observer.before(Call<Function>(), arguments...);
     if constexpr (std::is_void_v<Result>) {
-      Function(self, arguments...);
+      [[clang::always_inline]] Function(self, arguments...);
       observer.returned();
       observer.after(Call<Function>(), arguments...);
     } else {
@@ -37,11 +37,11 @@ private:
   using Action = trace::Action;
 
   explicit CallObserver(Processor& self)
-      : self(self), recorder(*self.recorder), cursor(recorder.cursorOf(self)),
-        site(recorder.siteOf(self, self.site)), begin(self.clock) {}
+      : self(self), cursor(self.cursor), site(self.recorder->siteOf(self, self.site)),
+        begin(self.clock) {}
 
-  trace::Collector& collector() const { return *recorder.collector; }
-  void returned() { collector().returned(cursor, site, self.clock); }
+  trace::Collector& collector() const { return *self.recorder->collector; }
+  void returned() { trace::Collector::returned(cursor, site, self.clock); }
 
   void before(auto, auto...) {}
   void before(Call<api::nocWrite>, uint32_t, uint64_t destination, uint32_t, uint32_t) {
@@ -70,8 +70,7 @@ private:
   }
 
   void step(Action action, uint32_t cb, uint32_t pages) {
-    collector().stepped(cursor, site, action, recorder.numberOf(self.core->buffers[cb]), pages,
-                        begin);
+    collector().stepped(cursor, site, action, self.core->buffers[cb].number, pages, begin);
   }
   void barrier(Action action) { collector().passedBarrier(cursor, site, action, begin); }
   void issue(Action action, uint32_t address) {
@@ -88,11 +87,9 @@ private:
     site.target = core ? bufferAt(*core, static_cast<uint32_t>(destination)) : trace::kNone;
   }
 
-  uint32_t bufferAt(const Core& core, uint32_t address) const {
-    for (const CircularBuffer& buffer : core.buffers)
-      if (buffer.spec && address - buffer.address < buffer.pages * buffer.pageBytes)
-        return recorder.numberOf(buffer);
-    return trace::kNone;
+  static uint32_t bufferAt(const Core& core, uint32_t address) {
+    const CircularBuffer* buffer = core.bufferAt(address);
+    return buffer ? buffer->number : trace::kNone;
   }
 
   uint32_t zoneNamed(uint32_t name, uint32_t length) const {
@@ -101,7 +98,6 @@ private:
   }
 
   Processor& self;
-  Recorder& recorder;
   trace::Cursor& cursor;
   trace::SiteTally& site;
   const Cycles begin;

@@ -64,7 +64,7 @@ void yield(Processor& self) {
     giveUp(concat("it is still running after ", self.clock, " cycles"));
 
   self.deadline = self.clock + kQuantum;
-  if (std::ranges::any_of(self.ports, [](const NocPort& port) { return !port.queued.empty(); }))
+  if (std::ranges::any_of(self.ports, [](const NocPort& port) { return port.untimed != 0; }))
     self.scheduler->sleepUntil(self.clock); // So that the queue cannot grow without bound.
   self.scheduler->pollNow();
 }

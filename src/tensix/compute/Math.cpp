@@ -153,7 +153,7 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   self.blockUntil({Wait::Kind::SourceFilled},
                   [&] { return unit.banksFilled != unit.banksEmptied; });
   ComputeUnit::SourceBank& bank = unit.banks[unit.banksEmptied++ % unit.banks.size()];
-  Command& command = bank.command;
+  Command command = bank.command;
   if (abi::operation(command.op, command.part, command.route) != operation)
     self.fault("unpack and math are running different operations");
 

@@ -61,8 +61,8 @@ size_t freeBank(Processor& self) {
   return unit.banksFilled % unit.banks.size();
 }
 
-void offer(Processor& self, const Command& command, const CircularBuffer* a,
-           const CircularBuffer* b) {
+[[gnu::always_inline]] inline void offer(Processor& self, const Command& command,
+                                         const CircularBuffer* a, const CircularBuffer* b) {
   ComputeUnit& unit = self.core->compute;
   ComputeUnit::SourceBank& bank = unit.banks[freeBank(self)];
   ++unit.banksFilled;

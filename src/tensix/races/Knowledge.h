@@ -46,8 +46,10 @@ private:
   };
 
   static void raise(Lanes& lanes, const Lanes& to) {
-    for (uint32_t i = 0; i < kLanes; ++i)
-      lanes[i] = std::max(lanes[i], to[i]);
+    using Vector = Epoch __attribute__((vector_size(sizeof(Lanes))));
+    const Vector higher = __builtin_elementwise_max(__builtin_bit_cast(Vector, lanes),
+                                                    __builtin_bit_cast(Vector, to));
+    lanes = __builtin_bit_cast(Lanes, higher);
   }
   void joinOthers(const Knowledge& other);
 

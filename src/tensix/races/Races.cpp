@@ -79,8 +79,8 @@ Processor& Races::processorOf(const Access& access) const {
 template <typename Visit>
 void Races::forEachCell(uint32_t worker, uint32_t begin, uint32_t end, Visit visit) {
   std::vector<Shadow::Cell>& cells = l1[worker];
-  if (cells.empty())
-    cells.resize((machine.chip.l1Bytes + l1Shift) / kCellBytes + 1);
+  if (const size_t last = (end + l1Shift) / kCellBytes; last >= cells.size()) [[unlikely]]
+    cells.resize(2 * last);
   while (begin != end) {
     const uint32_t index = (begin + l1Shift) / kCellBytes;
     const uint32_t stop = std::min(end, (index + 1) * kCellBytes - l1Shift);
@@ -89,7 +89,7 @@ void Races::forEachCell(uint32_t worker, uint32_t begin, uint32_t end, Visit vis
   }
 }
 
-void Races::touchL1(Processor& self, uint32_t worker, Access access) {
+[[gnu::always_inline]] void Races::touchL1(Processor& self, uint32_t worker, Access access) {
   sign(self, access);
   forEachCell(worker, access.begin, access.end, [&](auto& cell, uint32_t begin, uint32_t end) {
     access.begin = begin;
@@ -103,8 +103,6 @@ void Races::touchPage(Processor& self, const Buffer& tensor, uint32_t page, Acce
   auto known = std::ranges::find(tensors, &tensor, &TensorCells::tensor);
   if (known == tensors.end())
     known = tensors.insert(known, {&tensor, false});
-  if (known->constant && !isWrite(access.touch))
-    return;
   known->constant = false;
   if (known->cells.empty())
     known->cells.resize(tensor.pages());
@@ -112,19 +110,26 @@ void Races::touchPage(Processor& self, const Buffer& tensor, uint32_t page, Acce
   touch(self, known->cells[page], {&tensor, page}, access);
 }
 
-void Races::touch(Processor& self, Shadow::Cell& cell, Place place, Access& access) {
+uint32_t Races::checkDoubtful(const Processor& self, Place place, const Access& earlier,
+                              Access access) const {
+  if (!earlier.overlaps(access.begin, access.end))
+    return access.rival;
+  if (earlier.rival != 0 && !isWrite(access.touch))
+    reportRivals(self, place, earlier);
+  if (hasEnded(self, earlier) || follows(access, earlier))
+    return access.rival;
+  if (earlier.touch != Touch::Fill || access.touch != Touch::Fill || !earlier.sameProcessor(access))
+    report(self, place, earlier, access);
+  // Two reads into the same bytes matter only if what they leave there is used.
+  return earlier.source == access.source ? earlier.rival : earlier.site + 1;
+}
+
+// Most of it folds away once the kind of touch is known.
+[[gnu::always_inline]] void Races::touch(Processor& self, Shadow::Cell& cell, Place place,
+                                         Access& access) {
   const auto check = [&](const Access& earlier) {
-    if (!earlier.overlaps(access.begin, access.end))
-      return;
-    if (earlier.rival != 0 && !isWrite(access.touch))
-      reportRivals(self, place, earlier);
-    if (hasEnded(self, earlier) || follows(access, earlier))
-      return;
-    if (earlier.touch != Touch::Fill || access.touch != Touch::Fill ||
-        !earlier.sameProcessor(access))
-      report(self, place, earlier, access);
-    // Two reads into the same bytes matter only if what they leave there is used.
-    access.rival = earlier.source == access.source ? earlier.rival : earlier.site + 1;
+    if (earlier.rival != 0 || !hasEnded(self, earlier)) [[unlikely]]
+      access.rival = checkDoubtful(self, place, earlier, access);
   };
 
   Shadow::List& list = isWrite(access.touch) ? cell.writes : cell.reads;
@@ -141,9 +146,9 @@ void Races::touch(Processor& self, Shadow::Cell& cell, Place place, Access& acce
   }
   if (newest && absorb(*newest, access))
     return;
-  if (newest && access.covers(*newest) && (isWrite(access.touch) || hasEnded(self, *newest)))
-    shadow.dropNewest(list);
-  const Ticket ticket = shadow.add(list, access);
+  const bool replaces =
+      newest && access.covers(*newest) && (isWrite(access.touch) || hasEnded(self, *newest));
+  const Ticket ticket = replaces ? shadow.replaceNewest(list, access) : shadow.add(list, access);
   if (access.ended == kNever)
     track(self, place, access, ticket);
 }

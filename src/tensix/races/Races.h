@@ -28,10 +28,8 @@ public:
   };
 
   void add(Shadow& shadow, const Entry& entry) {
-    if (entries.size() == entries.capacity())
-      std::erase_if(entries, [&](const Entry& each) { return !shadow.find(each.ticket); });
-    if (2 * entries.size() > entries.capacity())
-      entries.reserve(4 * entries.size());
+    if (entries.size() == entries.capacity()) [[unlikely]]
+      makeRoom(shadow);
     entries.push_back(entry);
   }
 
@@ -47,6 +45,12 @@ public:
   bool empty() const { return entries.empty(); }
 
 private:
+  [[gnu::noinline]] void makeRoom(Shadow& shadow) {
+    constexpr size_t kLeastRoom = 32;
+    std::erase_if(entries, [&](const Entry& each) { return !shadow.find(each.ticket); });
+    entries.reserve(std::max(kLeastRoom, 2 * entries.size()));
+  }
+
   std::vector<Entry> entries;
 };
 
@@ -105,6 +109,9 @@ private:
 
   template <typename Visit>
   void forEachCell(uint32_t worker, uint32_t begin, uint32_t end, Visit visit);
+  /// Returns the rival that `access` then has.
+  [[gnu::noinline]] uint32_t checkDoubtful(const Processor& self, Place place,
+                                           const Access& earlier, Access access) const;
   void touch(Processor& self, Shadow::Cell& cell, Place place, Access& access);
   void track(Processor& self, Place place, const Access& access, Ticket ticket);
   Processor& processorOf(const Access& access) const;
@@ -115,7 +122,7 @@ private:
   Machine& machine;
   Shadow shadow;
   uint32_t l1Shift;                          ///< Makes cells begin where circular buffers do.
-  std::vector<std::vector<Shadow::Cell>> l1; ///< By worker; made at the first access.
+  std::vector<std::vector<Shadow::Cell>> l1; ///< By worker; as far up as it has been used.
   std::vector<TensorCells> tensors;
 };
 

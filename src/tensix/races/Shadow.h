@@ -105,7 +105,11 @@ public:
         link = &entry.next;
     }
   }
-  void dropNewest(List& list) { unlink(list, list.first); }
+  Ticket replaceNewest(const List& list, const Access& access) {
+    Entry& entry = entries[list.first];
+    entry.access = access;
+    return {list.first, ++entry.serial};
+  }
 
 private:
   static constexpr uint16_t kShortList = 24;

@@ -7,6 +7,7 @@
 #define TW_SIMD_FPU
 #endif
 
+#include "tensix/TileMath.h"
 #include "tensix/simd/Lanes-inl.h"
 
 #include <algorithm>
@@ -37,12 +38,11 @@ struct Multiplier {
   }
 
   /// Exact where the factors are cut: they have at most 21 significant bits between them.
-  HWY_INLINE Floats operator()(Floats srcA, Floats srcB) const {
-    const Floats a = keepBits(srcA, maskA);
-    const Floats b = keepBits(srcB, maskB);
-    const Floats whole = hn::Mul(a, b);
-    return dropsLowProduct ? hn::Sub(whole, hn::Mul(lowPart(a, kHighA), lowPart(b, kHighB)))
-                           : whole;
+  HWY_INLINE Floats whole(Floats srcA, Floats srcB) const {
+    return hn::Mul(keepBits(srcA, maskA), keepBits(srcB, maskB));
+  }
+  HWY_INLINE Floats ofLowParts(Floats srcA, Floats srcB) const {
+    return hn::Mul(lowPart(keepBits(srcA, maskA), kHighA), lowPart(keepBits(srcB, maskB), kHighB));
   }
 
   uint32_t maskA = kAllBits;
@@ -74,18 +74,23 @@ inline void transposeInto(const float* tile, float* out, uint32_t how = abi::kTr
 inline void spread(const Command& command, const std::byte* tile, DataFormat format, uint32_t bits,
                    float* out) {
   const abi::Part part = command.part;
-  const uint32_t repeatedRow = command.words[2];
+  const uint32_t repeatedRow = tileOffset(command.words[2], 0);
   withSource(tile, format, bits, [&](auto source) HWY_ATTR {
-    for (uint32_t row = 0; row < kTileSide; ++row) {
-      const Floats first =
-          splat(hn::GetLane(source(part == abi::Part::Column ? tileOffset(row, 0) : 0)));
-      for (uint32_t column = 0; column < kTileSide; column += kLanes) {
-        const bool wholeRow = part == abi::Part::Row || part == abi::Part::Whole;
-        store(wholeRow ? source(tileOffset(part == abi::Part::Row ? repeatedRow : row, column))
-                       : first,
-              out + tileOffset(row, column));
-      }
-    }
+    const auto fill = [&](auto value) HWY_ATTR {
+      for (uint32_t top = 0; top < kTileSide; top += kFaceSide)
+        for (uint32_t row = 0; row < kFaceSide; ++row)
+          for (uint32_t column = 0; column < kTileSide; column += kLanes)
+            store(value(tileOffset(top, 0) + row * kFaceSide, tileOffset(0, column)),
+                  out + tileOffset(top, column) + size_t{row} * kFaceSide);
+    };
+    if (part == abi::Part::Column)
+      fill([&](size_t row, size_t) HWY_ATTR { return splat(hn::GetLane(source(row))); });
+    else if (part == abi::Part::Row)
+      fill([&](size_t, size_t column) HWY_ATTR { return source(repeatedRow + column); });
+    else if (part == abi::Part::Whole)
+      fill([&](size_t row, size_t column) HWY_ATTR { return source(row + column); });
+    else
+      fill([&](size_t, size_t) HWY_ATTR { return splat(hn::GetLane(source(0))); });
   });
 }
 
@@ -102,7 +107,13 @@ template <typename A, typename B>
 HWY_INLINE void elementwise(const Command& command, A a, B b) {
   if (command.op == abi::FpuOp::Mul) {
     const Multiplier multiply(command);
-    addOrWriteSlot(command, [&](size_t i) HWY_ATTR { return multiply(a(i), b(i)); });
+    const auto product = [&](size_t i) HWY_ATTR { return multiply.whole(a(i), b(i)); };
+    if (multiply.dropsLowProduct)
+      addOrWriteSlot(command, [&](size_t i) HWY_ATTR {
+        return hn::Sub(product(i), multiply.ofLowParts(a(i), b(i)));
+      });
+    else
+      addOrWriteSlot(command, product);
     return;
   }
   const Words sign = word(command.op == abi::FpuOp::Sub ? 0x80000000 : 0);
@@ -181,20 +192,20 @@ inline void threePhaseProduct(const float* left, const float* right, float* out,
   tileProduct<true>(lowLeft, lowRight, out, true, wide);
 }
 
-inline void runMatmul(const Command& command) {
+inline void runMatmul(const Command& command, const FpuOperands& operands) {
   const Multiplier multiplier(command);
   const auto cutProduct = multiplier.dropsLowProduct ? threePhaseProduct : tileProduct<true>;
   const auto product = command.exact ? tileProduct<false> : cutProduct;
   HWY_ALIGN float left[kTileElements];
   HWY_ALIGN float right[kDstSlots][kTileElements];
   for (size_t column = 0; column < command.columns; ++column) {
-    const std::byte* tile = command.b + column * command.words[1];
+    const std::byte* tile = operands.tiles[command.rows + column];
     unpack(tile, command.formatB, multiplier.maskA, command.transposes ? left : right[column]);
     if (command.transposes)
       transposeInto(left, right[column]);
   }
   for (size_t row = 0; row < command.rows; ++row) {
-    unpack(command.a + row * command.words[0], command.formatA, multiplier.maskB, left);
+    unpack(operands.tiles[row], command.formatA, multiplier.maskB, left);
     for (size_t column = 0; column < command.columns; ++column) {
       const size_t index = row * command.columns + column;
       product(left, right[column], reinterpret_cast<float*>(command.out + index * kSlotBytes),
@@ -204,47 +215,57 @@ inline void runMatmul(const Command& command) {
 }
 
 /// Folds the 32 rows of a tile into one, from the top down.
-template <typename Combine>
-HWY_INLINE void foldRows(const float* tile, Combine combine, float* folded) {
+template <typename Tile, typename Combine>
+HWY_INLINE void foldRows(Tile tile, Combine combine, float* folded) {
   for (uint32_t column = 0; column < kTileSide; column += kLanes) {
-    Floats total = load(tile + tileOffset(0, column));
+    Floats total = tile(tileOffset(0, column));
     for (uint32_t row = 1; row < kTileSide; ++row)
-      total = combine(total, load(tile + tileOffset(row, column)));
+      total = combine(total, tile(tileOffset(row, column)));
     store(total, folded + column);
   }
 }
 
 /// Folds each row of a tile to one value by halving it five times, an order that every width can
 /// keep.
-template <typename Combine, typename CombineOne>
-HWY_INLINE void foldColumns(const float* tile, Combine combine, CombineOne combineOne,
-                            float* folded) {
-  HWY_ALIGN float halves[kTileSide][kFaceSide];
-  for (uint32_t row = 0; row < kTileSide; ++row)
-    for (uint32_t column = 0; column < kFaceSide; column += kLanes)
-      store(combine(load(tile + tileOffset(row, column)),
-                    load(tile + tileOffset(row, column + kFaceSide))),
-            halves[row] + column);
-  for (uint32_t row = 0; row < kTileSide; ++row) {
-    const float* v = halves[row];
-    float quarter[4];
-    for (size_t i = 0; i < 4; ++i)
-      quarter[i] = combineOne(combineOne(v[i], v[i + 8]), combineOne(v[i + 4], v[i + 12]));
-    folded[row] =
-        combineOne(combineOne(quarter[0], quarter[2]), combineOne(quarter[1], quarter[3]));
+template <typename Tile, typename Combine, typename CombineOne>
+HWY_INLINE void foldColumns(Tile tile, Combine combine, CombineOne combineOne, float* folded) {
+  alignas(64) float halves[kTileElements / 2];
+  for (uint32_t top = 0; top < kTileSide; top += kFaceSide)
+    for (size_t i = 0; i < size_t{kFaceSide} * kFaceSide; i += kLanes)
+      store(combine(tile(tileOffset(top, 0) + i), tile(tileOffset(top, kFaceSide) + i)),
+            halves + size_t{top} * kFaceSide + i);
+
+  // Four rows at a time, transposed for the last two steps.
+  using Four = float __attribute__((vector_size(16), may_alias));
+  for (uint32_t row = 0; row < kTileSide; row += 4) {
+    Four rows[4];
+    for (size_t i = 0; i < 4; ++i) {
+      const auto* v = reinterpret_cast<const Four*>(halves + (row + i) * kFaceSide);
+      rows[i] = combineOne(combineOne(v[0], v[2]), combineOne(v[1], v[3]));
+    }
+    const auto halve = [&](Four a, Four b) {
+      return combineOne(__builtin_shufflevector(a, b, 0, 1, 4, 5),
+                        __builtin_shufflevector(a, b, 2, 3, 6, 7));
+    };
+    const Four upper = halve(rows[0], rows[1]);
+    const Four lower = halve(rows[2], rows[3]);
+    *reinterpret_cast<Four*>(folded + row) =
+        combineOne(__builtin_shufflevector(upper, lower, 0, 2, 4, 6),
+                   __builtin_shufflevector(upper, lower, 1, 3, 5, 7));
   }
 }
 
 template <typename Combine, typename CombineOne>
 HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combine,
                            CombineOne combineOne) {
-  HWY_ALIGN float tile[kTileElements];
-  HWY_ALIGN float folded[kTileSide];
-  unpack(command.a, command.formatA, mask, tile);
-  if (command.part == abi::Part::Column)
-    foldColumns(tile, combine, combineOne, folded);
-  else
-    foldRows(tile, combine, folded);
+  alignas(64) float folded[kTileSide];
+  withSource(command.a, command.formatA, kAllBits, [&](auto source) HWY_ATTR {
+    const auto tile = [&](size_t i) HWY_ATTR { return keepBits(source(i), mask); };
+    if (command.part == abi::Part::Column)
+      foldColumns(tile, combine, combineOne, folded);
+    else
+      foldRows(tile, combine, folded);
+  });
 
   float scaler = 0;
   withSource(command.b, command.formatB, sourceBits(command),
@@ -258,18 +279,25 @@ HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combin
   }
 
   auto* out = reinterpret_cast<float*>(command.out);
-  const auto offsetOf = [&](uint32_t i) {
-    return command.part == abi::Part::Column ? tileOffset(i, 0) : tileOffset(0, i);
+  const size_t step = command.part == abi::Part::Column ? kFaceSide : 1;
+  const auto forEachResult = [&](auto visit) {
+    for (uint32_t first = 0; first < count; first += kFaceSide) {
+      float* face = out + (step == 1 ? tileOffset(0, first) : tileOffset(first, 0));
+      for (uint32_t i = 0; i < std::min(count, kFaceSide); ++i)
+        visit(face[i * step], first + i);
+    }
   };
-  if (!command.accumulate)
+  HWY_ALIGN float held[kTileSide] = {};
+  if (command.accumulate)
+    forEachResult([&](float value, uint32_t i) { held[i] = value; });
+  else
     std::fill_n(out, kTileElements, 0.0F);
-  for (uint32_t i = 0; i < count; ++i)
-    folded[i] =
-        command.accumulate ? combineOne(out[offsetOf(i)], folded[i] * scaler) : folded[i] * scaler;
-  for (uint32_t i = 0; i < kTileSide; i += kLanes)
-    store(roundToDst(load(folded + i), command.wideDst), folded + i);
-  for (uint32_t i = 0; i < count; ++i)
-    out[offsetOf(i)] = folded[i];
+  for (uint32_t i = 0; i < kTileSide; i += kLanes) {
+    const Floats scaled = hn::Mul(load(folded + i), splat(scaler));
+    const Floats result = command.accumulate ? combine(load(held + i), scaled) : scaled;
+    store(roundToDst(result, command.wideDst), folded + i);
+  }
+  forEachResult([&](float& value, uint32_t i) { value = folded[i]; });
 }
 
 inline void runReduce(const Command& command) {
@@ -277,12 +305,12 @@ inline void runReduce(const Command& command) {
     reduceWith(
         command, sourceBits(command),
         [](Floats a, Floats b) HWY_ATTR { return hn::IfThenElse(hn::Lt(a, b), b, a); },
-        [](float a, float b) { return a < b ? b : a; });
+        [](auto a, auto b) { return a < b ? b : a; });
   else // The tile is multiplied by the scaler, so it loses what SrcA loses in a product.
     reduceWith(
         command, Multiplier(command).maskA,
         [](Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); },
-        [](float a, float b) { return a + b; });
+        [](auto a, auto b) { return a + b; });
 }
 
 template <typename Integer>
@@ -319,7 +347,10 @@ inline void runCopy(Command command) {
     spread(command, command.out, DataFormat::Float32, kAllBits, out);
 }
 
-inline void runFpu(const Command& command) {
+inline void runFpu(const Command& given, const FpuOperands& operands) {
+  Command command = given;
+  command.a = operands.tiles[0];
+  command.b = given.b ? operands.tiles[given.rows] : nullptr;
   switch (command.op) {
   case abi::FpuOp::None:
     break;
@@ -334,7 +365,7 @@ inline void runFpu(const Command& command) {
     runElementwise(command);
     break;
   case abi::FpuOp::Matmul:
-    runMatmul(command);
+    runMatmul(command, operands);
     break;
   case abi::FpuOp::Sum:
   case abi::FpuOp::Max:

@@ -38,6 +38,7 @@ HWY_INLINE Floats keepBits(Floats value, uint32_t mask) {
 
 template <typename Body>
 HWY_INLINE void forEachVector(Body body) {
+#pragma unroll 4
   for (size_t i = 0; i < kTileElements; i += kLanes)
     body(i);
 }

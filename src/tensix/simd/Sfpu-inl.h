@@ -19,30 +19,57 @@
 HWY_BEFORE_NAMESPACE();
 namespace tw::tensix::HWY_NAMESPACE {
 
-/// e^x within 2 units in the last place, from separate multiplies and adds.
-HWY_INLINE Floats exponential(Floats x) {
-  const Floats clamped = hn::Min(hn::Max(x, splat(-104)), splat(89));
+/// Sets the slot to `finish(a, e^exponent(a))`. The power is within 2 units in the last place, from
+/// separate multiplies and adds. Each is one long chain, so it is cut up, and several run abreast.
+template <typename Exponent, typename Finish>
+HWY_INLINE void withExponential(const Command& command, Exponent exponent, Finish finish) {
+  const Float32Tile operand = {command.a};
+  HWY_ALIGN float shifted[kTileElements];
+  HWY_ALIGN float rest[kTileElements];
   // x = n ln 2 + r. Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits.
   constexpr float kShift = 12582912;
-  const Floats shifted = hn::Add(hn::Mul(clamped, splat(1.44269504F)), splat(kShift));
-  const Floats n = hn::Sub(shifted, splat(kShift));
-  const Floats r = hn::Sub(hn::Sub(clamped, hn::Mul(n, splat(0.693359375F))),
-                           hn::Mul(n, splat(-2.12194440e-4F)));
-  Floats series = splat(1.0F / 5040);
-  for (const float term : {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
-    series = hn::Add(hn::Mul(series, r), splat(term));
+  Words largest = word(0);
+  forEachVector([&](size_t i) HWY_ATTR {
+    largest = hn::Max(largest, bitsOf(hn::Abs(exponent(operand(i)))));
+    const Floats x = hn::Min(hn::Max(exponent(operand(i)), splat(-104)), splat(89));
+    const Floats sum = hn::Add(hn::Mul(x, splat(1.44269504F)), splat(kShift));
+    const Floats n = hn::Sub(sum, splat(kShift));
+    store(sum, shifted + i);
+    store(hn::Sub(hn::Sub(x, hn::Mul(n, splat(0.693359375F))), hn::Mul(n, splat(-2.12194440e-4F))),
+          rest + i);
+  });
+
+  constexpr size_t kAbreast = 4;
+  for (size_t i = 0; i < kTileElements; i += kAbreast * kLanes) {
+    Floats series[kAbreast];
+    for (Floats& each : series)
+      each = splat(1.0F / 5040);
+#pragma unroll
+    for (const float term : {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+      for (size_t n = 0; n < kAbreast; ++n)
+        series[n] = hn::Add(hn::Mul(series[n], load(rest + i + n * kLanes)), splat(term));
+    for (size_t n = 0; n < kAbreast; ++n)
+      store(series[n], rest + i + n * kLanes);
+  }
+
+  if (hn::AllTrue(WordTag(), hn::Lt(largest, bitsOf(splat(80))))) { // Every power is normal.
+    writeSlot(command, [&](size_t i) HWY_ATTR {
+      const Words n = hn::ShiftLeft<23>(bitsOf(load(shifted + i)));
+      return finish(operand(i), floatsOf(hn::Add(bitsOf(load(rest + i)), n)));
+    });
+    return;
+  }
   // 2^n in two factors, each of which is a normal number.
-  const auto exponent = hn::BitCast(IntTag(), hn::Sub(bitsOf(shifted), bitsOf(splat(kShift))));
-  const auto half = hn::ShiftRight<1>(exponent);
   const auto power = [](auto e) HWY_ATTR {
     return hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::Add(e, hn::Set(IntTag(), 127))));
   };
-  const Floats result = hn::Mul(hn::Mul(series, power(half)), power(hn::Sub(exponent, half)));
-  return hn::IfThenElse(hn::Eq(x, x), result, x);
-}
-
-HWY_INLINE Floats logistic(Floats x) {
-  return hn::Div(splat(1), hn::Add(splat(1), exponential(hn::Neg(x))));
+  writeSlot(command, [&](size_t i) HWY_ATTR {
+    const auto n = hn::BitCast(IntTag(), hn::Sub(bitsOf(load(shifted + i)), bitsOf(splat(kShift))));
+    const auto half = hn::ShiftRight<1>(n);
+    const Floats result = hn::Mul(hn::Mul(load(rest + i), power(half)), power(hn::Sub(n, half)));
+    const Floats x = exponent(operand(i));
+    return finish(operand(i), hn::IfThenElse(hn::Eq(x, x), result, x));
+  });
 }
 
 using SfpuKernel = void (*)(const Command&);
@@ -122,11 +149,19 @@ inline std::vector<SfpuKernel> makeSfpuKernels() {
   TW_SIMD_FORM("recip", hn::Div(splat(1), a));
   TW_SIMD_FORM("sqrt", hn::Sqrt(a));
   TW_SIMD_FORM("rsqrt", hn::Div(splat(1), hn::Sqrt(a)));
-  TW_SIMD_FORM("exp", exponential(a));
-  TW_SIMD_FORM("exp_scaled", exponential(hn::Mul(a, p)));
-  TW_SIMD_FORM("sigmoid", logistic(a));
-  TW_SIMD_FORM("silu", hn::Mul(a, logistic(a)));
 #undef TW_SIMD_FORM
+#define TW_EXPONENTIAL(name, exponent, expression)                                                 \
+  kernels[indexOf(*findTileFunction(name))] = [](const Command& command) HWY_ATTR {                \
+    [[maybe_unused]] const Floats p = floatsOf(word(command.words[0]));                            \
+    withExponential(                                                                               \
+        command, [&](Floats a) HWY_ATTR { return exponent; },                                      \
+        [](Floats a, Floats e) HWY_ATTR { return expression; });                                   \
+  }
+  TW_EXPONENTIAL("exp", a, e);
+  TW_EXPONENTIAL("exp_scaled", hn::Mul(a, p), e);
+  TW_EXPONENTIAL("sigmoid", hn::Neg(a), hn::Div(splat(1), hn::Add(splat(1), e)));
+  TW_EXPONENTIAL("silu", hn::Neg(a), hn::Mul(a, hn::Div(splat(1), hn::Add(splat(1), e))));
+#undef TW_EXPONENTIAL
   return kernels;
 }
 
