@@ -13,18 +13,24 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 API = ROOT / "device/metalium"
+OPERATIONS = [ROOT / "src/ops", ROOT / "examples/operations"]
 # What a launch would define, for a kernel that is on every processor at once.
 KERNEL_DEFINES = """
-    KERNEL_COMPILE_TIME_ARGS=2,2048,2,2048 TW_COMPILE_TIME_ARG_COUNT=4 TW_NAMED_COMPILE_TIME_ARGS=
+    KERNEL_COMPILE_TIME_ARGS=2,2,2,2,2,2,2,2,2,2,2,2 TW_COMPILE_TIME_ARG_COUNT=12
+    TW_NAMED_COMPILE_TIME_ARGS=
     NOC_INDEX=0 NOC_MODE=0 TW_TRANSLATED_COLUMNS=18 TW_TRANSLATED_ROWS=18 DRAM_ALIGNMENT=32
     NOC_MAX_BURST_SIZE=8192 NUM_CIRCULAR_BUFFERS=32 NUM_DRAM_BANKS=12 NUM_L1_BANKS=64
-    TW_BUFFER_FORMATS=5 TW_TILE_SIZES=TW_TILE_BYTES(Bfp8_b,1088)
-    TRISC_UNPACK TRISC_MATH TRISC_PACK DST_ACCUM_MODE=0 BINARY_OP=add
+    TW_BUFFER_FORMATS=5,5,5,5,5,5,5,5,5,5,5,5,5,5,5,5,5
+    TW_TILE_SIZES=TW_TILE_BYTES(Bfp8_b,1088)
+    TRISC_UNPACK TRISC_MATH TRISC_PACK DST_ACCUM_MODE=0
+    SETUP= FORMULA=LOAD_A(slot+word<0>()); ACTIVATION=word<0>(); NUMBER_FORMAT=Float32
+    SPREAD_A=ROW STATISTIC_SPREAD=COL ADDEND_SPREAD=NONE
 """
 KERNEL_FLAGS = [
     *("-xc++", "-std=c++20", "--target=riscv32-unknown-elf", "-nostdinc", "-w"),
     *(f"-I{API}", f"-I{API}/std", *(f"-D{define}" for define in KERNEL_DEFINES.split())),
 ]
+EXAMPLE_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{API}", "-DTW_PERF_TRACE=1", "-DKERNELS="]
 
 
 def passes(arguments: list[str], stamp: Path | None) -> bool:
@@ -54,8 +60,11 @@ def main(build: Path, jobs: int) -> int:
 
     generated = build / "generated-api"
     subprocess.run([build / "bin/tilewright-api-headers", generated], check=True)
-    for source in [*API.rglob("*.h"), *ROOT.glob("src/ops/*/kernels/*.cpp")]:
-        work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}"], None))
+    kernels = [path for each in OPERATIONS for path in each.glob("*/kernels/*.cpp")]
+    for source in [*API.rglob("*.h"), *kernels]:
+        work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", f"-I{build}/ops"], None))
+    for source in ROOT.glob("examples/operations/*/*.cpp"):
+        work.append(([str(source), "--", *EXAMPLE_FLAGS], None))
 
     print(f"clang-tidy: checking {len(work)} files", flush=True)
     with ThreadPoolExecutor(jobs) as pool:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tilewright import __version__
+from tilewright import __version__, _new_op, _tools
 from tilewright._errors import Error
 from tilewright._overrides import overrides
 from tilewright._profile.recording import recording
@@ -163,8 +163,19 @@ def _run(command: str, words: Sequence[str]) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tilewright")
     parser.add_argument("--version", action="version", version=f"tilewright {__version__}")
-    parser.add_argument("command", choices=["run"], help="run: runs a script on the simulator")
-    parser.parse_args(sys.argv[1:2])
+    parser.add_argument(
+        "command",
+        choices=["run", "new-op", "cmake-dir"],
+        help="run a script on the simulator; write a new operation; "
+        "print the folder of the CMake package that builds one",
+    )
+    command = parser.parse_args(sys.argv[1:2]).command
+    if command == "new-op":
+        return _new_op.main(sys.argv[2:])
+    if command == "cmake-dir":
+        parser.parse_args()
+        print(_tools.PACKAGE / "cmake")
+        return 0
     return _run("tilewright run", sys.argv[2:])
 
 

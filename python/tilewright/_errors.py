@@ -53,6 +53,10 @@ class BadTypeError(Error, TypeError):
     pass
 
 
+class BadIndexError(Error, IndexError):
+    pass
+
+
 class MissingNameError(Error, AttributeError):
     """A name of `ttl` or `ttnn` that Tilewright does not have."""
 

@@ -8,20 +8,18 @@ from collections.abc import Sequence
 from tilewright import _profile, _runtime
 from tilewright._errors import BadValueError
 from tilewright._overrides import overrides
-from tilewright._trace import Report
 
 _MOST_THREADS = 1024
 _MOST_CYCLES = 10**18
 
 
 def launch(
-    device: _runtime.Device, program: _runtime.Program, tensors: Sequence[_runtime.Tensor]
+    device: _runtime.Device,
+    program: _runtime.Program,
+    tensors: Sequence[_runtime.Tensor],
+    cache_hit: bool = False,
 ) -> None:
-    record(device.launch(program, tensors, options()))
-
-
-def record(report: Report) -> None:
-    _profile.after_launch(report)
+    _profile.after_launch(device.launch(program, tensors, options()), cache_hit=cache_hit)
 
 
 def default_chip() -> _runtime.Chip:

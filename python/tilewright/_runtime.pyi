@@ -31,11 +31,6 @@ class BufferType(enum.Enum):
     DRAM = 0
     L1 = 1
 
-class BinaryOp(enum.Enum):
-    ADD = 0
-    SUBTRACT = 1
-    MULTIPLY = 2
-
 class TileFunction:
     name: str
     operands: int
@@ -59,11 +54,21 @@ class Program:
     sources: dict[str, str]
     def export(self) -> dict[str, Any]: ...
 
+class Compilation:
+    program: Program
+    def warn(self) -> None: ...
+    def store(self, key: str, /) -> None: ...
+    @staticmethod
+    def load(key: str, /) -> Compilation | None: ...
+
 class Chip:
     name: str
     grid: tuple[int, int]
     usable_l1: int
     circular_buffers: int
+    clock_ghz: float
+    link_gigabytes_per_second: float
+    link_nanoseconds: float
 
 def chip_named(name: str, /) -> Chip: ...
 
@@ -77,6 +82,7 @@ class LaunchOptions:
 
 class Device:
     chip: Chip
+    is_open: bool
     def __init__(self, chip: Chip, /) -> None: ...
     def close(self) -> None: ...
     def require_open(self) -> None: ...
@@ -84,31 +90,60 @@ class Device:
         self, program: Program, tensors: Sequence[Tensor], options: LaunchOptions, /
     ) -> Report: ...
 
+class MemoryConfig:
+    space: BufferType
+    cores: list[tuple[int, int]]
+    shard: list[int]
+    def __init__(
+        self, space: BufferType, cores: Sequence[tuple[int, int]], shard: Sequence[int], /
+    ) -> None: ...
+    def equals(self, other: MemoryConfig, /) -> bool: ...
+
 class Tensor:
     shape: list[int]
     padded_shape: list[int]
     dtype: DataType
     layout: Layout
-    space: BufferType
+    memory: MemoryConfig
+    on_device: bool
     def __init__(
         self,
         shape: Sequence[int],
         dtype: DataType,
         layout: Layout,
         device: Device | None,
-        space: BufferType,
-        cores: Sequence[tuple[int, int]],
-        shard: Sequence[int],
+        memory: MemoryConfig,
     ) -> None: ...
     def copy_from(self, other: Tensor, /) -> None: ...
+    def copy_pages(self, to: int, other: Tensor, first: int, count: int, /) -> None: ...
+    def shares_storage(self, other: Tensor, /) -> bool: ...
     def write(self, elements: NDArray[np.uint8], /) -> None: ...
     def read(self, elements: NDArray[np.uint8], /) -> None: ...
 
-def binary(
-    op: BinaryOp,
-    a: Tensor,
-    b: Tensor,
-    dtype: DataType | None,
-    space: BufferType | None,
+class ComputeKernelConfig:
+    def __init__(
+        self, phases: int, approximate: bool, fp32_dst: bool, accumulates: bool, full_sync: bool, /
+    ) -> None: ...
+
+class Opaque:
+    def __init__(self, description: str, /) -> None: ...
+
+class OperationInfo:
+    names: list[str]
+    doc: str
+    keyword_aliases: dict[str, str]
+
+def registered_operations() -> list[OperationInfo]: ...
+def load_operations(path: bytes, /) -> None: ...
+def invoke(
+    name: str,
+    arguments: list[object],
+    keywords: dict[str, object],
     options: LaunchOptions,
-) -> tuple[Tensor, Report]: ...
+    host: object,
+    /,
+) -> Any: ...
+def cached_programs(device: Device, /) -> int: ...
+def clear_cache(device: Device, /) -> None: ...
+def enable_cache(device: Device, on: bool, /) -> None: ...
+def allow_misses(device: Device, on: bool, /) -> None: ...

@@ -3,12 +3,27 @@ from collections.abc import Callable, Sequence
 ENABLED: bool
 EVENT_CATEGORIES: list[str]
 
+class Operation:
+    name: str
+    device_operation: str
+    factory: str
+    attributes: str
+    inputs: list[str]
+    outputs: list[str]
+    cache_hit: bool
+    ideal_compute_cycles: int
+    ideal_bandwidth_cycles: int
+
 class Report:
+    @staticmethod
+    def between_chips(name: str, chip: str, clock_ghz: float, cycles: int, /) -> Report: ...
+    operation: Operation | None
     name: str
     chip: str
     nodes: int
     cycles: int
     seconds: float
+    l1_bytes: int
     dram_bytes_read: int
     dram_bytes_written: int
     sources: dict[str, str]

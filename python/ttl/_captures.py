@@ -24,6 +24,13 @@ _MOST_VALUES = 2048  # Beyond this, tracing again costs about as much.
 _STATELESS = ("ttl", "tilewright", "math", "operator", "functools", "itertools", "builtins")
 
 
+class Fixed(tuple[Hashable, ...]):
+    """Values that never change, and so are their own summary."""
+
+
+_PLAIN = {type(None), int, bool, str, bytes, range, Fixed}
+
+
 class _OpaqueError(Exception):
     pass
 
@@ -55,11 +62,7 @@ class _Summary:
         self._count += 1
         if self._count > _MOST_VALUES:
             raise _OpaqueError
-        if (
-            value is None
-            or type(value) in (int, bool, str, bytes, range)
-            or isinstance(value, enum.Enum)
-        ):
+        if type(value) in _PLAIN or isinstance(value, enum.Enum):
             return type(value).__name__, value
         if isinstance(value, Kernel | DispatchCondition | PurePath):  # They never change.
             return value

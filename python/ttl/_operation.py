@@ -14,8 +14,9 @@ from tilewright._card.real import adopt
 from tilewright._errors import BadTypeError, BadValueError, Location, user_location
 from tilewright._overrides import overrides
 from tilewright.ttnn import Tensor
+from tilewright.ttnn._mesh import on_every_device
 from ttl import _resources, _targets
-from ttl._captures import structure_of, summary_of
+from ttl._captures import Fixed, structure_of, summary_of
 from ttl._frontend import ir, source
 from ttl._frontend.module import Body, Module, build_module, called_grids, is_unified
 from ttl._frontend.slices import TensorArgument
@@ -37,6 +38,8 @@ class _Declaration:
 class Operation:
     """A kernel program. Calling it with tensors runs it on their device."""
 
+    _is_kernel_program = True  # For ttnn.register_python_operation.
+
     def __init__(self, function: FunctionType, declaration: _Declaration) -> None:
         functools.update_wrapper(self, function)
         self._function = function
@@ -49,7 +52,11 @@ class Operation:
     def __call__(self, *arguments: Any, options: str | None = None, **keywords: Any) -> None:
         if ir.in_kernel():
             self._expand(arguments, keywords)
-            return
+        else:
+            launch = functools.partial(self._launch, options)
+            on_every_device(self._function.__name__, launch, arguments, keywords)
+
+    def _launch(self, options: str | None, /, *arguments: Any, **keywords: Any) -> None:
         answer_command_line()
         settings = Settings.now(self._declaration.options if options is None else options)
         try:
@@ -64,13 +71,7 @@ class Operation:
 
         def describe(name: str, tensor: Tensor) -> Hashable:
             tensors.append((name, tensor))
-            return (
-                "tensor",
-                *tensor.shape,
-                tensor.dtype,
-                tensor.layout,
-                repr(tensor.memory_config()),
-            )
+            return Fixed((*tensor.shape, tensor.dtype, tensor.layout, tensor.memory_config()))
 
         captured = summary_of((self._function, _map_tensors(bound.arguments, describe)))
         target = _targets.target_of(self._function.__name__, tensors)
@@ -87,6 +88,7 @@ class Operation:
             settings,
         )
         program, roles = self._programs.pop(key, (None, {}))
+        cache_hit = program is not None
         if program is None:
             flags_location = self._declaration.location if options is None else None
             module = module or self._build(bound, chip, grid)
@@ -102,7 +104,7 @@ class Operation:
             program, resources = _resources.provide(factory, program, roles, grid, given)
         _targets.emit_runner(program, tensors)
         if launches:
-            target.run(program, tensors)
+            target.run(program, tensors, cache_hit)
             self._resources = resources
 
     def _expand(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:

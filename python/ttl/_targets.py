@@ -22,11 +22,11 @@ class Simulator:
         self.chip = device._native.chip
         self.grid = self.chip.grid
 
-    def run(self, program: _runtime.Program, tensors: NamedTensors) -> None:
+    def run(self, program: _runtime.Program, tensors: NamedTensors, cache_hit: bool) -> None:
         """Tensors on the host visit the device, and take back what the launch has made of them."""
         placed = {id(tensor): tensor._on(self._device) for _, tensor in tensors}
         storages = [placed[id(tensor)]._native for _, tensor in tensors]
-        _launch.launch(self._device._native, program, storages)
+        _launch.launch(self._device._native, program, storages, cache_hit)
         for (_, tensor), storage in zip(tensors, storages, strict=True):
             if tensor.device() is None:
                 tensor._native.copy_from(storage)

@@ -1,8 +1,11 @@
 // tilewright._runtime: devices, tensors, launches and diagnostics.
 
+#include "bindings/Compilation.h"
 #include "bindings/Convert.h"
 #include "bindings/Export.h"
-#include "ops/binary/Binary.h"
+#include "bindings/Heartbeat.h"
+#include "bindings/Operations.h"
+#include "ops/Tensor.h"
 #include "support/TileFunctions.h"
 
 #include <nanobind/ndarray.h>
@@ -15,7 +18,6 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 
 namespace tw::bindings {
@@ -23,8 +25,8 @@ namespace {
 
 namespace nb = nanobind;
 using namespace nb::literals;
+using ops::Device;
 using ops::Tensor;
-using tensix::Device;
 using tensix::MemorySpace;
 
 /// Kernels may print and hold any bytes.
@@ -55,30 +57,6 @@ void translateError(const std::exception_ptr& thrown, void*) {
     PyErr_SetObject(errors.attr(kClasses[static_cast<size_t>(diagnostic.kind)]).ptr(),
                     toText(renderWithPythonSources(diagnostic)).ptr());
   }
-}
-
-/// A launch runs without the GIL. It takes it to print, and now and then to let Ctrl-C through.
-tensix::LaunchOptions talkingToPython(tensix::LaunchOptions options) {
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kInterval(50);
-  options.poll = [due = Clock::now() + kInterval]() mutable {
-    if (Clock::now() < due)
-      return;
-    due = Clock::now() + kInterval;
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0)
-      throw nb::python_error();
-  };
-  options.print = [](std::string_view lines) {
-    const nb::gil_scoped_acquire gil;
-    nb::print(toText(lines), nb::str(""));
-  };
-  options.warn = [](const Diagnostic& warning) {
-    const nb::gil_scoped_acquire gil;
-    nb::module_::import_("tilewright._errors")
-        .attr("warn")(toText(renderWithPythonSources(warning)));
-  };
-  return options;
 }
 
 void bindTables(nb::module_& module) {
@@ -139,6 +117,9 @@ void bindDevice(nb::module_& module) {
           "grid",
           [](const tensix::Chip& chip) { return std::pair(chip.workers.x, chip.workers.y); })
       .def_prop_ro("usable_l1", &tensix::Chip::usableL1)
+      .def_ro("clock_ghz", &tensix::Chip::clockGhz)
+      .def_ro("link_gigabytes_per_second", &tensix::Chip::linkGigabytesPerSecond)
+      .def_ro("link_nanoseconds", &tensix::Chip::linkNanoseconds)
       .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
   module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);
 
@@ -155,6 +136,7 @@ void bindDevice(nb::module_& module) {
   nb::class_<Device>(module, "Device")
       .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
       .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
+      .def_prop_ro("is_open", &Device::isOpen)
       .def("close", &Device::close)
       .def("require_open", &Device::requireOpen)
       .def("launch", [](Device& device, const Program& program, const std::vector<Tensor>& tensors,
@@ -177,21 +159,21 @@ void bindTensor(nb::module_& module) {
       .def(
           "__init__",
           [](Tensor* self, std::vector<uint32_t> shape, DataFormat format, ops::Layout layout,
-             std::shared_ptr<Device> device, MemorySpace space,
-             const std::vector<std::pair<uint8_t, uint8_t>>& cores,
-             std::pair<uint32_t, uint32_t> shard) {
-            ops::Placement placement = {std::move(device), space, {}, {shard.first, shard.second}};
-            for (const auto& [x, y] : cores)
-              placement.shardCores.push_back({x, y});
-            new (self) Tensor({std::move(shape), format, layout}, placement);
+             Device* device, const ops::MemoryConfig& memory) {
+            new (self) Tensor({std::move(shape), format, layout},
+                              device ? device->shared_from_this() : nullptr, memory);
           },
-          "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "space"_a, "cores"_a, "shard"_a)
+          "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "memory"_a)
+      .def_prop_ro("memory", &Tensor::memoryConfig)
+      .def_prop_ro("on_device", [](const Tensor& tensor) { return tensor.device() != nullptr; })
       .def("copy_from", &Tensor::copyFrom)
+      .def("copy_pages", &Tensor::copyPages)
+      .def("shares_storage",
+           [](const Tensor& a, const Tensor& b) { return a.buffer() && a.buffer() == b.buffer(); })
       .def_prop_ro("shape", [](const Tensor& tensor) { return tensor.spec().shape; })
       .def_prop_ro("padded_shape", [](const Tensor& tensor) { return tensor.spec().paddedShape(); })
       .def_prop_ro("dtype", [](const Tensor& tensor) { return tensor.spec().format; })
       .def_prop_ro("layout", [](const Tensor& tensor) { return tensor.spec().layout; })
-      .def_prop_ro("space", [](const Tensor& tensor) { return tensor.placement().space; })
       .def("write",
            [](Tensor& tensor, const ConstBytes& bytes) {
              tensor.write(std::as_bytes(std::span(bytes.data(), bytes.size())));
@@ -199,23 +181,26 @@ void bindTensor(nb::module_& module) {
       .def("read", [](const Tensor& tensor, const Bytes& bytes) {
         tensor.read(std::as_writable_bytes(std::span(bytes.data(), bytes.size())));
       });
-
-  nb::enum_<ops::BinaryOp>(module, "BinaryOp")
-      .value("ADD", ops::BinaryOp::Add)
-      .value("SUBTRACT", ops::BinaryOp::Subtract)
-      .value("MULTIPLY", ops::BinaryOp::Multiply);
-  module.def(
-      "binary",
-      [](ops::BinaryOp op, const Tensor& a, const Tensor& b, std::optional<DataFormat> format,
-         std::optional<MemorySpace> space, const tensix::LaunchOptions& options) {
-        const nb::gil_scoped_release released;
-        ops::Launched launched = ops::binary({op, a, b, format, space}, talkingToPython(options));
-        return std::pair(std::move(launched.result), std::move(launched.report));
-      },
-      "op"_a, "a"_a, "b"_a, "dtype"_a.none(), "space"_a.none(), "options"_a);
 }
 
 } // namespace
+
+tensix::LaunchOptions talkingToPython(tensix::LaunchOptions options) {
+  const auto heartbeat = std::make_shared<Heartbeat>();
+  options.poll = [heartbeat](const Progress& progress) { heartbeat->beat(progress); };
+  options.print = [heartbeat](std::string_view lines) {
+    heartbeat->erase();
+    const nb::gil_scoped_acquire gil;
+    nb::print(toText(lines), nb::str(""));
+  };
+  options.warn = [heartbeat](const Diagnostic& warning) {
+    heartbeat->erase();
+    const nb::gil_scoped_acquire gil;
+    nb::module_::import_("tilewright._errors")
+        .attr("warn")(toText(renderWithPythonSources(warning)));
+  };
+  return options;
+}
 
 NB_MODULE(_runtime, module) {
   nb::set_leak_warnings(false); // Tensors at a script's top level live until the interpreter ends.
@@ -234,6 +219,8 @@ NB_MODULE(_runtime, module) {
       "message"_a, "location"_a.none(), "notes"_a, "hint"_a);
   bindTables(module);
   bindDevice(module);
+  bindCompilation(module);
+  bindOperations(module);
   bindTensor(module);
 }
 

@@ -1,5 +1,6 @@
 // tilewright._tpc: the TPC simulator.
 
+#include "bindings/Heartbeat.h"
 #include "tpc/sim/Profile.h"
 #include "trace/Bundles.h"
 
@@ -59,12 +60,10 @@ void bindArguments(nb::module_& module) {
 /// A run goes on without the GIL. It takes it to print, and now and then to let Ctrl-C through.
 trace::Report run(sim::Kernel& kernel, const std::vector<sim::Argument>& arguments,
                   sim::RunOptions options, const nb::callable& print) {
-  options.poll = [] {
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0)
-      throw nb::python_error();
-  };
+  Heartbeat heartbeat;
+  options.poll = [&](const Progress& progress) { heartbeat.beat(progress); };
   options.print = [&](std::string_view text) {
+    heartbeat.erase();
     const nb::gil_scoped_acquire gil;
     print(bytesOf(text));
   };

@@ -3,6 +3,7 @@
 #include "trace/Views.h"
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -69,11 +70,33 @@ void bindViews(nb::module_& module) {
 } // namespace
 
 NB_MODULE(_trace, module) {
+  using trace::Operation;
+  nb::class_<Operation>(module, "Operation")
+      .def(nb::init())
+      .def_rw("name", &Operation::name)
+      .def_rw("device_operation", &Operation::deviceOperation)
+      .def_rw("factory", &Operation::factory)
+      .def_rw("attributes", &Operation::attributes)
+      .def_rw("inputs", &Operation::inputs)
+      .def_rw("outputs", &Operation::outputs)
+      .def_rw("cache_hit", &Operation::cacheHit)
+      .def_rw("ideal_compute_cycles", &Operation::idealComputeCycles)
+      .def_rw("ideal_bandwidth_cycles", &Operation::idealBandwidthCycles);
+
   nb::class_<Report>(module, "Report")
+      .def_static("between_chips",
+                  [](std::string name, std::string chip, double clockGhz, trace::Cycles cycles) {
+                    return Report{.name = std::move(name),
+                                  .chip = std::move(chip),
+                                  .cycles = cycles,
+                                  .clockGhz = clockGhz};
+                  })
+      .def_rw("operation", &Report::operation)
       .def_prop_ro("name", [](const Report& report) { return decoded(report.name); })
       .def_ro("chip", &Report::chip)
       .def_prop_ro("nodes", [](const Report& report) { return report.nodes.size(); })
       .def_ro("cycles", &Report::cycles)
+      .def_ro("l1_bytes", &Report::l1Bytes)
       .def_prop_ro("seconds", &Report::seconds)
       .def_prop_ro(
           "dram_bytes_read",

@@ -1,2 +1,30 @@
-tw_layer(tw_ops SOURCES Tensor.cpp binary/Binary.cpp PUBLIC tw_tensix)
-tw_resources(binary/kernels ops/binary)
+# Each folder is an operation or a family of them. Its sources are built, and its kernels/ shipped.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
+tw_layer(tw_ops SOURCES ${sources} PUBLIC tw_tensix PRIVATE tw_tpc_sim ${CMAKE_DL_LIBS})
+target_precompile_headers(tw_ops PRIVATE Operation.h)
+# Nearly all of this code runs once for a launch, so it is compiled quickly rather than well.
+target_compile_options(tw_ops PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(Tensor.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */kernels)
+foreach(folder ${folders})
+  get_filename_component(name ${folder} DIRECTORY)
+  tw_resources(${folder} ops/${name})
+endforeach()
+
+# What an operation outside this tree is built with: all that Operation.h includes.
+install(DIRECTORY ${CMAKE_SOURCE_DIR}/src/ops/framework DESTINATION tilewright/include/ops
+        FILES_MATCHING PATTERN *.h PATTERN Signature.h EXCLUDE PATTERN Session.h EXCLUDE
+        PATTERN kernels EXCLUDE)
+foreach(header ops/Device ops/Operation ops/Tensor support/DataFormat support/Diagnostic
+        support/Poll support/Program support/Text tensix/Allocator tensix/Buffer tensix/Chip
+        tensix/Device tensix/HostMemory tensix/PageUse trace/Report trace/Timeline trace/Totals)
+  get_filename_component(layer ${header} DIRECTORY)
+  install(FILES ${CMAKE_SOURCE_DIR}/src/${header}.h DESTINATION tilewright/include/${layer})
+endforeach()
+configure_file(${CMAKE_SOURCE_DIR}/cmake/TilewrightConfig.cmake.in TilewrightConfig.cmake @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/TilewrightConfig.cmake DESTINATION tilewright/cmake)
+# What `tilewright new-op` copies.
+install(DIRECTORY ${CMAKE_SOURCE_DIR}/examples/operations/axpy DESTINATION tilewright/templates
+        REGEX "/axpy/(build|__pycache__|\\..*)$" EXCLUDE)

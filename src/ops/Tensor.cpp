@@ -1,12 +1,16 @@
 #include "ops/Tensor.h"
 
 #include "support/BlockFloat.h"
+#include "support/CopyRun.h"
 
 #include <cstring>
 #include <numeric>
 
 namespace tw::ops {
 namespace {
+
+constexpr double kMostElements = 0x1p40;
+constexpr uint32_t kLongestRow = (1U << 30) - 64; ///< Its bytes fit 32 bits.
 
 uint64_t product(std::span<const uint32_t> extents) {
   return std::accumulate(extents.begin(), extents.end(), uint64_t{1}, std::multiplies());
@@ -17,19 +21,19 @@ uint32_t fromEnd(const std::vector<uint32_t>& shape, size_t n) {
   return n < shape.size() ? shape[shape.size() - 1 - n] : 1;
 }
 
-std::optional<tensix::Sharding> shardingOf(const TensorSpec& spec, const Placement& placement) {
-  if (placement.shardCores.empty())
+std::optional<tensix::Sharding> shardingOf(const TensorSpec& spec, const MemoryConfig& memory) {
+  if (!memory.isSharded())
     return std::nullopt;
-  const auto [height, width] = placement.shardShape;
+  const auto [height, width] = memory.shardShape;
   const bool tiled = spec.layout == Layout::Tile;
   const uint32_t tensorWidth = fromEnd(spec.paddedShape(), 0);
   if (height == 0 || width == 0 ||
       (tiled ? height % kTileSide != 0 || width % kTileSide != 0 : width != tensorWidth))
-    throw Error(ErrorKind::Value, concat("a shard of shape ", shapeText(placement.shardShape),
+    throw Error(ErrorKind::Value, concat("a shard of shape ", shapeText(memory.shardShape),
                                          " is not made of whole ", tiled ? "tiles" : "rows"));
   if (!tiled)
-    return tensix::Sharding{.cores = placement.shardCores, .shardRows = height};
-  return tensix::Sharding{placement.shardCores, tensorWidth / kTileSide, height / kTileSide,
+    return tensix::Sharding{.cores = memory.shardCores, .shardRows = height};
+  return tensix::Sharding{memory.shardCores, tensorWidth / kTileSide, height / kTileSide,
                           width / kTileSide};
 }
 
@@ -57,18 +61,24 @@ uint64_t TensorSpec::pageBytes() const {
                                 : uint64_t{fromEnd(shape, 0)} * info(format).elementBytes;
 }
 
-Tensor::Tensor(TensorSpec spec, const Placement& placement)
-    : description(std::move(spec)), place(placement) {
+Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
+    : description(std::move(spec)), owner(std::move(device)), memory(std::move(config)) {
   if (isBlockFloat(description.format) && description.layout != Layout::Tile)
     throw Error(ErrorKind::Value,
                 concat("a tensor of ", info(description.format).name, " must be tiled"));
+  // In floating point, because the integers below could wrap around.
+  const double elements =
+      std::accumulate(description.shape.begin(), description.shape.end(), 1.0, std::multiplies());
+  if (elements > kMostElements || (elements > 0 && fromEnd(description.shape, 0) > kLongestRow) ||
+      fromEnd(description.shape, 1) > UINT32_MAX - kTileSide)
+    throw Error(ErrorKind::Value, concat("a tensor of shape ", shapeText(description.shape),
+                                         " is larger than any device's memory"));
   if (description.elements() == 0)
     throw Error(ErrorKind::Value,
                 concat("a tensor of shape ", shapeText(description.shape), " has no elements"));
-  if (placement.device)
-    onDevice =
-        std::make_shared<tensix::Buffer>(placement.device, placement.space, description.pageBytes(),
-                                         description.pages(), shardingOf(description, placement));
+  if (owner)
+    onDevice = owner->allocate(memory.space, description.pageBytes(), description.pages(),
+                               shardingOf(description, memory));
   else
     onHost = std::make_shared<tensix::HostMemory>(description.pageBytes() * description.pages());
   if (onDevice)
@@ -122,13 +132,13 @@ void Tensor::forEachRun(size_t bytes, bool writes, Move move) const {
 
 void Tensor::write(std::span<const std::byte> elements) {
   forEachRun(elements.size(), true, [&](size_t offset, std::byte* to, size_t length) {
-    std::memcpy(to, elements.data() + offset, length);
+    copyRun(to, elements.data() + offset, length);
   });
 }
 
 void Tensor::read(std::span<std::byte> elements) const {
   forEachRun(elements.size(), false, [&](size_t offset, const std::byte* from, size_t length) {
-    std::memcpy(elements.data() + offset, from, length);
+    copyRun(elements.data() + offset, from, length);
   });
 }
 
@@ -136,9 +146,28 @@ void Tensor::copyFrom(const Tensor& other) {
   if (other.description != description)
     throw Error(ErrorKind::Value,
                 "a tensor can take the bits only of one with its shape, format and layout");
-  const uint64_t pages = description.pages();
-  for (uint64_t index = 0; index < pages; ++index)
-    std::memmove(page(index), other.page(index), description.pageBytes());
+  copyPages(0, other, 0, description.pages());
+}
+
+void Tensor::copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t count) {
+  const uint64_t bytes = description.pageBytes();
+  if (other.description.pageBytes() != bytes || to + count > description.pages() ||
+      from + count > other.description.pages())
+    throw Error(ErrorKind::Value, "the pages of a copy do not fit its tensors");
+  for (uint64_t index = 0; index < count; ++index)
+    std::memmove(page(to + index), other.page(from + index), bytes);
+}
+
+std::optional<Tensor> Tensor::viewAs(Shape shape) const {
+  Tensor view = *this;
+  view.description.shape = std::move(shape);
+  const Shape &from = description.shape, &to = view.description.shape;
+  const bool wholeTiles = fromEnd(from, 1) % kTileSide == 0 && fromEnd(to, 1) % kTileSide == 0;
+  const bool sameRows =
+      description.layout == Layout::RowMajor || wholeTiles || fromEnd(from, 1) == fromEnd(to, 1);
+  if (product(from) != product(to) || fromEnd(from, 0) != fromEnd(to, 0) || !sameRows)
+    return std::nullopt;
+  return view;
 }
 
 } // namespace tw::ops

@@ -1,8 +1,8 @@
 // A tensor as ttnn has it: a shape, a format and a layout, with its pages on the host or a device.
 #pragma once
 
+#include "ops/Device.h"
 #include "support/DataFormat.h"
-#include "tensix/Device.h"
 
 #include <memory>
 #include <optional>
@@ -14,13 +14,15 @@ namespace tw::ops {
 /// A page is one tile, or one row.
 enum class Layout : uint8_t { Tile, RowMajor };
 
+using Shape = std::vector<uint32_t>;
+
 struct TensorSpec {
-  std::vector<uint32_t> shape;
+  Shape shape;
   DataFormat format = DataFormat::BFloat16;
   Layout layout = Layout::Tile;
 
   /// With at least two dimensions, and the last two in whole tiles, if the layout is tiled.
-  std::vector<uint32_t> paddedShape() const;
+  Shape paddedShape() const;
   uint64_t elements() const;
   uint64_t pages() const;
   uint64_t pageBytes() const;
@@ -28,22 +30,29 @@ struct TensorSpec {
   bool operator==(const TensorSpec&) const = default;
 };
 
-/// Where a tensor lives; without a device, on the host.
-struct Placement {
-  std::shared_ptr<tensix::Device> device;
+/// Where on a device a tensor lies.
+struct MemoryConfig {
   tensix::MemorySpace space = tensix::MemorySpace::Dram;
   std::vector<tensix::Coord> shardCores;   ///< Empty if the tensor is interleaved.
   std::array<uint32_t, 2> shardShape = {}; ///< In elements.
+
+  bool isSharded() const { return !shardCores.empty(); }
+  bool operator==(const MemoryConfig&) const = default;
 };
 
 /// Copies share their storage.
 class Tensor {
 public:
-  /// The contents are unspecified. Throws `Error` if the tensor is empty or does not fit.
-  Tensor(TensorSpec spec, const Placement& placement);
+  /// Without a device, on the host. The contents are unspecified.
+  /// Throws `Error` if the tensor is empty or does not fit.
+  Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config = {});
 
   const TensorSpec& spec() const { return description; }
-  const Placement& placement() const { return place; }
+  const Shape& shape() const { return description.shape; }
+  DataFormat dtype() const { return description.format; }
+  Layout layout() const { return description.layout; }
+  const DevicePtr& device() const { return owner; }
+  const MemoryConfig& memoryConfig() const { return memory; }
   /// Null for a tensor on the host.
   tensix::Buffer* buffer() const { return onDevice.get(); }
 
@@ -54,6 +63,13 @@ public:
   void read(std::span<std::byte> elements) const;
   /// Takes the very bits of a tensor with the same spec.
   void copyFrom(const Tensor& other);
+  /// Takes the bits of `count` pages of a tensor with the same size of page, on any device.
+  void copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t count);
+  /// The same storage under another shape, if that leaves every element in its page and place.
+  std::optional<Tensor> viewAs(Shape shape) const;
+
+  /// Among the tensors of the launch whose factory was handed this one.
+  std::optional<uint32_t> launchIndex;
 
 private:
   std::byte* page(uint64_t index) const;
@@ -61,7 +77,8 @@ private:
   void forEachRun(size_t bytes, bool writes, Move move) const;
 
   TensorSpec description;
-  Placement place;
+  DevicePtr owner;
+  MemoryConfig memory;
   std::shared_ptr<tensix::Buffer> onDevice;
   std::shared_ptr<tensix::HostMemory> onHost;
 };

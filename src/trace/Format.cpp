@@ -70,6 +70,26 @@ std::string stallText(const Report& report, State state, uint32_t subject) {
   return {};
 }
 
+std::string operationText(const Report& report) {
+  if (!report.operation)
+    return {};
+  const Operation& operation = *report.operation;
+  std::string text;
+  const auto add = [&](std::string_view label, const std::string& value) {
+    if (!value.empty())
+      text += fmt::format("{}: {}\n", label, printable(value));
+  };
+  add("operation", fmt::format("{}, as {}{}{}", operation.name, operation.deviceOperation,
+                               operation.factory.empty() ? "" : "::", operation.factory));
+  add("attributes", operation.attributes);
+  add("program cache", operation.cacheHit ? "hit" : "miss");
+  if (operation.idealCycles() != 0)
+    add("ideal", fmt::format("{} cycles (compute {}, DRAM {})", grouped(operation.idealCycles()),
+                             grouped(operation.idealComputeCycles),
+                             grouped(operation.idealBandwidthCycles)));
+  return text;
+}
+
 const std::vector<std::string>& Sources::linesOf(const std::string& file, const Kernel& kernel) {
   const Kernel* owner = file == kernel.path ? &kernel : nullptr;
   const auto [entry, isNew] = files.try_emplace({file, owner});

@@ -33,6 +33,9 @@ std::string_view titleOf(const Zone& zone);
 /// "waits for room in 'a_dfb'"; empty for a busy span.
 std::string stallText(const Report& report, State state, uint32_t subject);
 
+/// Some lines on the registered operation that made the launch; empty if there is none.
+std::string operationText(const Report& report);
+
 /// The lines of the files that a launch refers to.
 class Sources {
 public:

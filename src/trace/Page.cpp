@@ -157,6 +157,12 @@ void writePage(Launches launches, const std::string& title, const std::string& f
   for (const Report* launch : launches) {
     writeData(out, fmt::format("launch-{}", index.size()), launchData(*launch, reader, texts));
     index.push_back({{"name", launch->name}, {"cycles", launch->cycles}});
+    if (const std::optional<Operation>& operation = launch->operation)
+      index.back()["operation"] = {{"name", operation->name},
+                                   {"device", operation->deviceOperation},
+                                   {"attributes", operation->attributes},
+                                   {"hit", operation->cacheHit},
+                                   {"ideal", operation->idealCycles()}};
   }
   writeData(out, "run",
             {{"version", kDataVersion},

@@ -34,7 +34,8 @@ std::string Report::summary() const {
     return concat(name, ": ", counted(bundles->all.bundles, "bundle"), " in ", bundles->boxes,
                   bundles->boxes == 1 ? " box" : " boxes", " on a simulated ", chip);
   return concat(name, ": ", cycles, " cycles (", std::fixed, std::setprecision(1), seconds() * 1e6,
-                " us) on ", counted(nodes.size(), "node"), " of a simulated ", chip);
+                " us) on ", nodes.empty() ? "the links" : counted(nodes.size(), "node"),
+                " of a simulated ", chip);
 }
 
 } // namespace tw::trace

@@ -4,7 +4,9 @@
 #include "trace/Timeline.h"
 #include "trace/Totals.h"
 
+#include <algorithm>
 #include <memory>
+#include <optional>
 
 namespace tw::trace {
 
@@ -17,6 +19,21 @@ struct Tensor {
   uint32_t pageBytes = 0;
 };
 
+/// The operation that made a launch.
+struct Operation {
+  std::string name;            ///< As the user called it.
+  std::string deviceOperation; ///< A composite operation launches several.
+  std::string factory;
+  std::string attributes;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  bool cacheHit = false;
+  Cycles idealComputeCycles = 0;
+  Cycles idealBandwidthCycles = 0;
+
+  Cycles idealCycles() const { return std::max(idealComputeCycles, idealBandwidthCycles); }
+};
+
 struct Bundles;
 
 struct Report {
@@ -25,11 +42,13 @@ struct Report {
   std::string chip;
   Cycles cycles = 0; ///< From the launch until the last processor ends.
   double clockGhz = 1;
+  uint32_t l1Bytes = 0; ///< That buffers and scratch memory take on a node.
   Floorplan floorplan;
   std::vector<Node> nodes; ///< Those that have a kernel.
   std::vector<Kernel> kernels;
   std::vector<Tensor> tensors;
   Traffic traffic;
+  std::optional<Operation> operation; ///< Only for one that is registered.
 
   std::vector<Thread> threads;
   std::vector<Track> tracks; ///< Node by node.

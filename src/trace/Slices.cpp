@@ -21,6 +21,8 @@ public:
       zoneNames.push_back(named(titleOf(zone)));
 
     slice(rowIn(groupNamed("Launches"), "Launch"), 0, launch.cycles, named(launch.name));
+    if (launch.operation)
+      addOperation(*launch.operation);
     for (const NodeTracks& node : tracksByNode(launch))
       addNode(node);
     origin = timeOf(launch.cycles);
@@ -59,6 +61,17 @@ private:
   void slice(uint32_t row, Cycles begin, Cycles end, uint32_t name) {
     open(row, begin, end, name);
     writer.end(row, timeOf(end));
+  }
+
+  void addOperation(const Operation& operation) {
+    const uint32_t row = rowIn(groupNamed("Launches"), "Operation");
+    writer.begin(row, timeOf(0), timeOf(report->cycles),
+                 named(fmt::format("{}: {}({})", operation.name, operation.deviceOperation,
+                                   operation.attributes)),
+                 {{"cycles", report->cycles},
+                  {"ideal_cycles", operation.idealCycles()},
+                  {"cache_hit", operation.cacheHit}});
+    writer.end(row, timeOf(report->cycles));
   }
 
   void addNode(const NodeTracks& node) {

@@ -51,7 +51,7 @@ def test_defaults(launch):
         **dict.fromkeys(["exact", "check_values"], False),
         "argv": [],
         "arch": "wormhole_b0",
-        "devices": (1, 1),
+        "devices": (4, 4),
     }
 
 

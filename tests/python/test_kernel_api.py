@@ -290,6 +290,7 @@ STANDARD = {
     "[&] { int a, b; std::tie(a, std::ignore, b) = std::make_tuple(n, 0, 2); std::swap(a, b);"
     "      auto [c, d] = std::tuple{a, b}; return std::apply([](int p, int q) {"
     "        return p * 10 + q; }, std::make_tuple(c, d)); }()": 26,
+    "[&] { struct { uint32_t a, b; } s = {n, 2}; const auto& [a, b] = s; return a * b; }()": 12,
     "[&] { std::optional<int> o; const int a = o.value_or(1); o = n; return a + *o; }()": 7,
     '[&] { char a[5] = "abcd"; memmove(a + 1, a, n - 3); return memcmp(a, "aabc", 5); }()': 0,
     "std::gcd(n, 21) + std::lcm(n, 4) * 10": 123,

@@ -9,7 +9,8 @@ from harness import run_script
 
 ROOT = Path(__file__).parents[2]
 DEMO = (ROOT / "examples/demo.py").read_text()
-PROGRAMS = sorted([*ROOT.glob("examples/**/*.py"), *ROOT.glob("bench/programs/[!_]*.py")])
+EXAMPLES = set(ROOT.glob("examples/**/*.py")) - set(ROOT.glob("examples/operations/**/*.py"))
+PROGRAMS = sorted([*EXAMPLES, *ROOT.glob("bench/programs/[!_]*.py")])
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)

@@ -78,7 +78,7 @@ def test_l1_runs_out_and_is_given_back(device):
 
 def test_bad_calls(device):
     a, b = upload(data((1, 1)), device), upload(data((1, 2)), device)
-    with fails_at("shapes", "ttnn.add", "(32, 32) and (32, 64)", kind=ValueError):
+    with fails_at("shapes", "ttnn.add", "with (32, 32), not (32, 64)", kind=ValueError):
         ttnn.add(a, b)  # shapes
     with fails_at("devices", "different devices"):
         ttnn.add(a, upload(data((1, 1)), ttnn.open_device()))  # devices

@@ -95,7 +95,7 @@ class Card:
         size = self._device.compute_with_storage_grid_size()
         self.grid = min(size.x, self.chip.grid[0]), min(size.y, self.chip.grid[1])
 
-    def run(self, program: _runtime.Program, tensors: export.NamedTensors) -> None:
+    def run(self, program: _runtime.Program, tensors: export.NamedTensors, cache_hit: bool) -> None:
         # ttnn's cache knows a kernel by its path, so the path must change with the text.
         digest = hashlib.sha256(repr(program.sources).encode()).hexdigest()[:16]
         files = export.write_kernels(Path(_kernel_folder().name, digest), program)

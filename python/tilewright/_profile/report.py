@@ -102,6 +102,22 @@ class Verdict(NamedTuple):
     loads: dict[str, float]
 
 
+class Operation(NamedTuple):
+    name: str
+    device_operation: str
+    factory: str
+    attributes: str
+    inputs: list[str]
+    outputs: list[str]
+    cache_hit: bool
+    ideal_compute_cycles: int
+    ideal_bandwidth_cycles: int
+
+    @property
+    def ideal_cycles(self) -> int | None:
+        return max(self.ideal_compute_cycles, self.ideal_bandwidth_cycles) or None
+
+
 def _row(kind: type[Row], fields: dict[str, Any]) -> Row:
     return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
 
@@ -116,11 +132,17 @@ class Report:
         self.nodes = native.nodes
         self.cycles = native.cycles
         self.seconds = native.seconds
+        self.l1_bytes = native.l1_bytes
         self.dram_bytes_read = native.dram_bytes_read
         self.dram_bytes_written = native.dram_bytes_written
 
     def __repr__(self) -> str:
         return repr(self._native)
+
+    @property
+    def operation(self) -> Operation | None:
+        native = self._native.operation
+        return Operation(*(getattr(native, name) for name in Operation._fields)) if native else None
 
     @property
     def sources(self) -> dict[str, str]:
@@ -129,6 +151,8 @@ class Report:
     @cached_property
     def _figures(self) -> Any:
         files.require_tracing("this figure")
+        if not self.nodes and self.operation:
+            raise Error.here(f"'{self.name}' ended on the links of a mesh, which have only cycles")
         return json.loads(_trace.figures(self._native))
 
     @cached_property

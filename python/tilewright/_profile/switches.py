@@ -5,14 +5,17 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from typing import TypeVar
 
 from tilewright import _trace
 from tilewright._errors import Error
-from tilewright._profile import files
+from tilewright._profile import files, operations
 from tilewright._profile.recording import recording
 from tilewright._profile.report import Report
+
+T = TypeVar("T")
 
 _SUMMARY = "TTLANG_PERF_DUMP"
 _LINES = "TTLANG_AUTO_PROFILE"
@@ -57,17 +60,41 @@ def _device_log_folder() -> str | None:
 
 def wants_events() -> bool:
     """Called before each launch, which is when a setting that cannot work is refused."""
-    for variable in (_SUMMARY, _LINES, _ZONES):
-        _is_on(variable)
+    if not _trace.ENABLED:
+        for variable in (_SUMMARY, _LINES, _ZONES):
+            _is_on(variable)
     recording.read_variables(os.path.basename(sys.argv[0]) if sys.argv else "")
     return (
         _is_on(_SERVER) or recording.has_files or _in_timeline.get() or bool(_device_log_folder())
     )
 
 
-def after_launch(report: _trace.Report, for_user: Report | None = None) -> None:
+def side_by_side(run: Callable[[int], T], devices: int) -> list[T]:
+    """Runs each device's part of a call on a mesh. `last_run()` is then the slowest one's."""
     global _latest
+    results = []
+    with operations.profile() as launches:
+        for index in range(devices):
+            with operations.on_device(index):
+                results.append(run(index))
+    if rows := launches.rows:
+        _latest = max(
+            reversed(rows), key=lambda row: sum(r.cycles for r in rows if r.device == row.device)
+        ).report
+    return results
+
+
+def after_launch(
+    report: _trace.Report, for_user: Report | None = None, cache_hit: bool = False
+) -> None:
+    global _latest
+    operations.attribute(report, cache_hit)
     _latest = for_user or Report(report)
+    operations.collect(_latest, cache_hit)
+    if not report.nodes and report.operation:  # Between chips there are no kernels to show.
+        if _is_on(_SUMMARY):
+            show(repr(report))
+        return
     recording.launches += 1
     if _is_on(_LINES):
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")

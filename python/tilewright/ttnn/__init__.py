@@ -1,10 +1,19 @@
 """A stand-in for Tenstorrent's `ttnn` whose devices are simulated."""
 
-from typing import NoReturn
+from types import SimpleNamespace as _Namespace
+from typing import Any as _Any
 
 from tilewright._errors import MissingNameError as _MissingNameError
 from tilewright._runtime import BufferType, DataType, Layout
 from tilewright.ttnn import device
+from tilewright.ttnn._activations import EmbeddingsType, UnaryOpType, UnaryWithParam
+from tilewright.ttnn._collectives import Topology
+from tilewright.ttnn._comparison import (
+    attach_golden_function,
+    get_fallback_function,
+    get_golden_function,
+)
+from tilewright.ttnn._config import CONFIG, manage_config
 from tilewright.ttnn._configs import (
     NOC,
     NOC_MODE,
@@ -15,7 +24,9 @@ from tilewright.ttnn._configs import (
     ReaderConfigDescriptor,
     UnpackToDestMode,
     WriterConfigDescriptor,
+    init_device_compute_kernel_config,
 )
+from tilewright.ttnn._configs import ComputeKernelConfig as WormholeComputeKernelConfig
 from tilewright.ttnn._convert import (
     from_device,
     from_numpy,
@@ -57,6 +68,16 @@ from tilewright.ttnn._descriptors import (
 )
 from tilewright.ttnn._device import CoreCoord, Device, close_device, open_device, synchronize_device
 from tilewright.ttnn._generic_op import generic_op
+from tilewright.ttnn._library import install_library as _install_library
+from tilewright.ttnn._mappers import (
+    ConcatMesh2dToTensor,
+    ConcatMeshToTensor,
+    MeshToTensor,
+    ReplicateTensorToMesh,
+    ShardTensor2dMesh,
+    ShardTensorToMesh,
+    TensorToMesh,
+)
 from tilewright.ttnn._memory import (
     DRAM_MEMORY_CONFIG,
     L1_MEMORY_CONFIG,
@@ -67,9 +88,29 @@ from tilewright.ttnn._memory import (
     TensorMemoryLayout,
     create_sharded_memory_config,
 )
-from tilewright.ttnn._operations import add, multiply, subtract
+from tilewright.ttnn._mesh import (
+    FabricConfig,
+    MeshDevice,
+    MeshShape,
+    SystemMeshDescriptor,
+    get_device_tensors,
+    open_mesh_device,
+    set_fabric_config,
+)
+from tilewright.ttnn._operation import operations as _operations
+from tilewright.ttnn._operation import query_registered_operations
+from tilewright.ttnn._python_operations import register_python_operation
 from tilewright.ttnn._runtime_args import RuntimeArgs
-from tilewright.ttnn._tensor import TILE_SIZE, Shape, Tensor, Tile, deallocate, tile_size
+from tilewright.ttnn._tensor import (
+    TILE_SIZE,
+    Shape,
+    Tensor,
+    Tile,
+    deallocate,
+    get_memory_config,
+    is_sharded,
+    tile_size,
+)
 from tilewright.ttnn.device import (
     GetNumAvailableDevices,
     ReadDeviceProfiler,
@@ -88,10 +129,12 @@ uint16 = DataType.UINT16
 uint8 = DataType.UINT8
 TILE_LAYOUT = Layout.TILE
 ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
-mul = multiply
-sub = subtract
+BlackholeComputeKernelConfig = WormholeComputeKernelConfig
+close_mesh_device = close_device
+_ttnn = _Namespace(multi_device=_Namespace(SystemMeshDescriptor=SystemMeshDescriptor))
 
 __all__ = [
+    "CONFIG",
     "DRAM_MEMORY_CONFIG",
     "L1_MEMORY_CONFIG",
     "NOC",
@@ -99,10 +142,13 @@ __all__ = [
     "ROW_MAJOR_LAYOUT",
     "TILE_LAYOUT",
     "TILE_SIZE",
+    "BlackholeComputeKernelConfig",
     "BufferType",
     "CBDescriptor",
     "CBFormatDescriptor",
     "ComputeConfigDescriptor",
+    "ConcatMesh2dToTensor",
+    "ConcatMeshToTensor",
     "CoreCoord",
     "CoreGrid",
     "CoreRange",
@@ -112,34 +158,49 @@ __all__ = [
     "DataMovementProcessor",
     "DataType",
     "Device",
+    "EmbeddingsType",
+    "FabricConfig",
     "GetNumAvailableDevices",
     "KernelDescriptor",
     "Layout",
     "MathFidelity",
     "MemoryConfig",
+    "MeshDevice",
+    "MeshShape",
+    "MeshToTensor",
     "ProgramDescriptor",
     "ReadDeviceProfiler",
     "ReaderConfigDescriptor",
+    "ReplicateTensorToMesh",
     "RuntimeArgs",
     "SemaphoreDescriptor",
     "Shape",
     "ShardOrientation",
     "ShardSpec",
     "ShardStrategy",
+    "ShardTensor2dMesh",
+    "ShardTensorToMesh",
+    "SystemMeshDescriptor",
     "Tensor",
     "TensorAccessorArgs",
     "TensorMemoryLayout",
+    "TensorToMesh",
     "Tile",
     "TileDescriptor",
+    "Topology",
+    "UnaryOpType",
+    "UnaryWithParam",
     "UnpackToDestMode",
+    "WormholeComputeKernelConfig",
     "WriterConfigDescriptor",
-    "add",
     "allocate_tensor_on_device",
+    "attach_golden_function",
     "bfloat4_b",
     "bfloat8_b",
     "bfloat16",
     "cb_descriptor_from_sharded_tensor",
     "close_device",
+    "close_mesh_device",
     "compute_program_descriptor_hash",
     "corerange_to_cores",
     "create_sharded_memory_config",
@@ -153,19 +214,26 @@ __all__ = [
     "from_torch",
     "generic_op",
     "get_cb_address",
+    "get_device_tensors",
     "get_dram_alignment",
+    "get_fallback_function",
+    "get_golden_function",
     "get_l1_alignment",
+    "get_memory_config",
     "get_num_devices",
+    "init_device_compute_kernel_config",
     "int32",
+    "is_sharded",
+    "manage_config",
     "merge_program_descriptors",
-    "mul",
-    "multiply",
     "num_cores_to_corerangeset",
     "open_device",
+    "open_mesh_device",
+    "query_registered_operations",
     "rand",
+    "register_python_operation",
+    "set_fabric_config",
     "split_work_to_cores",
-    "sub",
-    "subtract",
     "synchronize_device",
     "tile_size",
     "to_device",
@@ -179,6 +247,9 @@ __all__ = [
     "zeros_like",
 ]
 
+_install_library(globals())
+__all__ += [name.removeprefix("ttnn.") for name in _operations]
 
-def __getattr__(name: str) -> NoReturn:
+
+def __getattr__(name: str) -> _Any:
     raise _MissingNameError.here(f"Tilewright's ttnn does not have 'ttnn.{name}'")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import enum
+from typing import Any
 
+from tilewright import _runtime
 from tilewright.ttnn._fields import Record, field, list_of, one_of
 
 
@@ -67,6 +69,30 @@ class ComputeConfigDescriptor(Record):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.unpack_to_dest_mode = []
+
+
+class ComputeKernelConfig(Record):
+    """An operation's `compute_kernel_config`."""
+
+    math_fidelity: MathFidelity = field(one_of(MathFidelity), MathFidelity.HiFi4)
+    math_approx_mode: bool = field(one_of(bool), False)
+    fp32_dest_acc_en: bool = field(one_of(bool), False)
+    packer_l1_acc: bool = field(one_of(bool), False)
+    dst_full_sync_en: bool = field(one_of(bool), False)
+
+    def _native(self) -> _runtime.ComputeKernelConfig:
+        return _runtime.ComputeKernelConfig(
+            max(self.math_fidelity.value, 1),
+            self.math_approx_mode,
+            self.fp32_dest_acc_en,
+            self.packer_l1_acc,
+            self.dst_full_sync_en,
+        )
+
+
+def init_device_compute_kernel_config(arch: object, **settings: Any) -> ComputeKernelConfig:
+    """Both chips take the same settings."""
+    return ComputeKernelConfig(**settings)
 
 
 Config = (

@@ -13,7 +13,9 @@ from tilewright._errors import BadTypeError, BadValueError
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn._checks import optional, require
 from tilewright.ttnn._device import Device
+from tilewright.ttnn._mappers import MeshToTensor, ReplicateTensorToMesh, TensorToMesh
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
+from tilewright.ttnn._mesh import MeshDevice, MeshTensor, get_device_tensors, spmd
 from tilewright.ttnn._tensor import Tensor
 
 _NUMPY_TYPES: dict[DataType, Any] = {
@@ -44,6 +46,32 @@ def _from_array(
     layout: object,
     device: object,
     memory_config: object,
+    mesh_mapper: object = None,
+) -> Tensor:
+    mapper = optional(function, "mesh_mapper", mesh_mapper, TensorToMesh)
+    mesh = device if isinstance(device, MeshDevice) else None
+    mapper = mapper or (ReplicateTensorToMesh(mesh) if mesh else None)
+    pieces = mapper._split(array) if mapper else [array]
+    places = device._members() if isinstance(device, Device) else [device] * len(pieces)
+    if len(places) != len(pieces):
+        raise BadValueError.here(
+            f"ttnn.{function}: 'mesh_mapper' must be for the {len(places)} of 'device', "
+            f"not for {len(pieces)} devices"
+        )
+    shards = [
+        _upload(function, piece, dtype, layout, place, memory_config)
+        for piece, place in zip(pieces, places, strict=True)
+    ]
+    return MeshTensor(shards, mesh) if mesh or len(shards) > 1 else shards[0]
+
+
+def _upload(
+    function: str,
+    array: NDArray[Any],
+    dtype: object,
+    layout: object,
+    device: object,
+    memory_config: object,
 ) -> Tensor:
     if not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise BadTypeError.here(f"ttnn.{function}: {array.dtype} is not a type of real numbers")
@@ -64,8 +92,16 @@ def _from_array(
     return tensor
 
 
-def _to_array(function: str, tensor: object) -> NDArray[Any]:
-    source = require(function, "tensor", tensor, Tensor)
+def _to_array(function: str, tensor: object, mesh_composer: object = None) -> NDArray[Any]:
+    shards = get_device_tensors(require(function, "tensor", tensor, Tensor))
+    if composer := optional(function, "mesh_composer", mesh_composer, MeshToTensor):
+        return composer._join([_to_array(function, shard) for shard in shards])
+    if len(shards) > 1:
+        raise BadValueError.here(
+            f"ttnn.{function}: 'mesh_composer' must be given for a tensor of {len(shards)} shards",
+            "or take one of them from ttnn.get_device_tensors",
+        )
+    source = shards[0]
     if source._device is not None:
         source._device._native.require_open()
     array = np.empty(source.shape, _NUMPY_TYPES[source.dtype])
@@ -80,17 +116,29 @@ def from_numpy(
     layout: Layout | None = None,
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
+    mesh_mapper: TensorToMesh | None = None,
 ) -> Tensor:
     """Copies an array, rounding to nearest even. By default it is tiled and in DRAM."""
     if not isinstance(tensor, np.ndarray):
         raise BadTypeError.here(f"ttnn.from_numpy needs a NumPy array, not {type(tensor).__name__}")
-    return _from_array("from_numpy", tensor, dtype, layout, device, memory_config)
+    return _from_array("from_numpy", tensor, dtype, layout, device, memory_config, mesh_mapper)
 
 
-def to_numpy(tensor: Tensor, dtype: Any = None) -> NDArray[Any]:
+def to_numpy(
+    tensor: Tensor, dtype: Any = None, *, mesh_composer: MeshToTensor | None = None
+) -> NDArray[Any]:
     """Copies a tensor to an array; bfloat16 is that of `ml_dtypes`."""
-    array = _to_array("to_numpy", tensor)
+    array = _to_array("to_numpy", tensor, mesh_composer)
     return array if dtype is None else array.astype(dtype)
+
+
+def array_of(tensor: Any) -> NDArray[Any]:
+    """A PyTorch tensor's elements, without a copy."""
+    torch = sys.modules["torch"]
+    if tensor.dtype != torch.bfloat16:
+        return np.asarray(tensor.numpy(force=True))
+    bits = tensor.detach().view(torch.int16).numpy(force=True)
+    return np.asarray(bits.view(ml_dtypes.bfloat16))
 
 
 def from_torch(
@@ -100,6 +148,7 @@ def from_torch(
     layout: Layout | None = None,
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
+    mesh_mapper: TensorToMesh | None = None,
 ) -> Tensor:
     """`from_numpy` for a PyTorch tensor."""
     torch = sys.modules.get("torch")
@@ -108,18 +157,17 @@ def from_torch(
             f"ttnn.from_torch needs a torch.Tensor, not {type(tensor).__name__}",
             "for a NumPy array, call ttnn.from_numpy",
         )
-    if tensor.dtype == torch.bfloat16:
-        array = tensor.detach().view(torch.int16).numpy(force=True).view(ml_dtypes.bfloat16)
-    else:
-        array = tensor.numpy(force=True)
-    return _from_array("from_torch", array, dtype, layout, device, memory_config)
+    array = array_of(tensor)
+    return _from_array("from_torch", array, dtype, layout, device, memory_config, mesh_mapper)
 
 
-def to_torch(tensor: Tensor, dtype: Any = None) -> Any:
+def to_torch(
+    tensor: Tensor, dtype: Any = None, *, mesh_composer: MeshToTensor | None = None
+) -> Any:
     """`to_numpy` for a PyTorch tensor."""
     import torch
 
-    array = _to_array("to_torch", tensor)
+    array = _to_array("to_torch", tensor, mesh_composer)
     if array.dtype == ml_dtypes.bfloat16:
         result = torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     else:
@@ -132,14 +180,17 @@ def _copy(function: str, tensor: Tensor, device: Device | None, memory_config: o
     return require(function, "tensor", tensor, Tensor)._moved(device, config)
 
 
+@spmd
 def to_device(tensor: Tensor, device: Device, memory_config: MemoryConfig | None = None) -> Tensor:
     return _copy("to_device", tensor, require("to_device", "device", device, Device), memory_config)
 
 
+@spmd
 def from_device(tensor: Tensor) -> Tensor:
     return _copy("from_device", tensor, None, None)
 
 
+@spmd
 def to_memory_config(tensor: Tensor, memory_config: MemoryConfig) -> Tensor:
     device = require("to_memory_config", "tensor", tensor, Tensor).device()
     return _copy("to_memory_config", tensor, device, memory_config)

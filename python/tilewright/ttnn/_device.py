@@ -22,6 +22,12 @@ class Device:
         self._id = device_id
         self._native = _runtime.Device(_launch.default_chip())
 
+    @staticmethod
+    def _of_chip(chip: _runtime.Chip) -> Device:
+        device = Device.__new__(Device)
+        device._id, device._native = 0, _runtime.Device(chip)
+        return device
+
     def id(self) -> int:
         return self._id
 
@@ -47,6 +53,36 @@ class Device:
             )
         return CoreCoord(*_program.translated(self._native.chip, x, y))
 
+    def _members(self) -> list[Device]:
+        return [self]
+
+    def get_num_devices(self) -> int:
+        return len(self._members())
+
+    def get_device_ids(self) -> list[int]:
+        return [each._id for each in self._members()]
+
+    def num_program_cache_entries(self) -> int:
+        return _runtime.cached_programs(self._native)
+
+    def enable_program_cache(self) -> None:
+        """It is on from the start."""
+        for each in self._members():
+            _runtime.enable_cache(each._native, True)
+
+    def clear_program_cache(self) -> None:
+        for each in self._members():
+            _runtime.clear_cache(each._native)
+
+    def disable_and_clear_program_cache(self) -> None:
+        for each in self._members():
+            _runtime.enable_cache(each._native, False)
+        self.clear_program_cache()
+
+    def set_program_cache_misses_allowed(self, allowed: bool) -> None:
+        for each in self._members():
+            _runtime.allow_misses(each._native, bool(allowed))
+
     def __repr__(self) -> str:
         return f"Device({self._id}, simulated {self._native.chip.name})"
 
@@ -62,6 +98,11 @@ def implicit_device() -> Device:
     return _implicit[chip]
 
 
+def get_num_devices() -> int:
+    """Four, unless the launcher's `--num-devices` says otherwise."""
+    return overrides.num_devices or 4
+
+
 def open_device(
     device_id: int = 0,
     *,
@@ -75,7 +116,8 @@ def open_device(
 
 
 def close_device(device: Device) -> None:
-    require("close_device", "device", device, Device)._native.close()
+    for each in require("close_device", "device", device, Device)._members():
+        each._native.close()
 
 
 def synchronize_device(device: Device) -> None:

@@ -28,11 +28,13 @@ from tilewright.ttnn._descriptors import (
 )
 from tilewright.ttnn._device import CoreCoord, Device
 from tilewright.ttnn._fields import list_of, one_of
+from tilewright.ttnn._mesh import spmd
 from tilewright.ttnn._tensor import Tensor
 
 _Placed = KernelDescriptor | CBDescriptor | SemaphoreDescriptor
 
 
+@spmd
 def generic_op(io_tensors: Sequence[Tensor], program_descriptor: ProgramDescriptor) -> Tensor:
     """Runs the program and returns the last tensor. Kernels get only the arguments given."""
     tensors: list[Tensor] = list_of(one_of(Tensor))("ttnn.generic_op: io_tensors", io_tensors)
@@ -221,10 +223,10 @@ class _Builder:
     def _index_of(self, tensor: Tensor, cb: CBDescriptor) -> int:
         if tensor.device() is not self.device:
             raise cb._error("its tensor is on another device than io_tensors")
-        if tensor not in self.tensors:
+        if all(tensor is not each for each in self.tensors):
             self.tensors.append(tensor)
             self._tensor_names.append(f"the tensor of c_{cb.format_descriptors[0].buffer_index}")
-        return self.tensors.index(tensor)
+        return [each is tensor for each in self.tensors].index(True)
 
     def _semaphore(self, described: SemaphoreDescriptor) -> _program.Semaphore:
         described._require("id", "initial_value")

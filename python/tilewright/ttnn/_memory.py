@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tilewright import _runtime
 from tilewright._errors import BadValueError
 from tilewright._runtime import BufferType
 from tilewright.ttnn._cores import CoreGrid, CoreRangeSet, as_core_range_set
@@ -63,6 +64,11 @@ class MemoryConfig:
 
     def is_sharded(self) -> bool:
         return self.memory_layout != TensorMemoryLayout.INTERLEAVED
+
+    def _native(self) -> _runtime.MemoryConfig:
+        spec = self.shard_spec
+        cores, shape = (spec._cores(), spec.shape) if spec else ([], (0, 0))
+        return _runtime.MemoryConfig(self.buffer_type, cores, shape)
 
 
 DRAM_MEMORY_CONFIG = MemoryConfig(buffer_type=BufferType.DRAM)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from tilewright import _program, _runtime
-from tilewright._errors import BadValueError, Error, MissingNameError
+from tilewright._errors import BadValueError, Error
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
+from tilewright.ttnn._operators import Operators
 
 TILE_SIZE = 32
 
@@ -48,7 +49,7 @@ def tile_size(dtype: _runtime.DataType) -> int:
     return _runtime.tile_bytes(require("tile_size", "dtype", dtype, _runtime.DataType))
 
 
-class Tensor:
+class Tensor(Operators):
     """Made by `from_torch`, `from_numpy` and operations."""
 
     tile = Tile()
@@ -72,16 +73,8 @@ class Tensor:
         device: Device | None,
         config: MemoryConfig,
     ) -> Tensor:
-        shards = config.shard_spec if device else None
-        storage = _runtime.Tensor(
-            shape,
-            dtype,
-            layout,
-            device._native if device else None,
-            config.buffer_type,
-            shards._cores() if shards else [],
-            shards.shape if shards else (0, 0),
-        )
+        native = device._native if device else None
+        storage = _runtime.Tensor(shape, dtype, layout, native, config._native())
         return Tensor(storage, device, config)
 
     def _moved(self, device: Device | None, config: MemoryConfig) -> Tensor:
@@ -140,32 +133,16 @@ class Tensor:
     def is_allocated(self) -> bool:
         return self._storage is not None
 
-    def to_torch(self) -> Any:
+    def to_torch(self, mesh_composer: Any = None) -> Any:
         from tilewright.ttnn._convert import to_torch
 
-        return to_torch(self)
+        return to_torch(self, mesh_composer=mesh_composer)
 
     def get_tile(self) -> Tile:
         return self.tile
 
-    def _combined(self, name: str, other: Tensor) -> Tensor:
-        from tilewright.ttnn import _operations
-
-        return getattr(_operations, name)(self, other)  # type: ignore[no-any-return]
-
-    def __add__(self, other: Tensor) -> Tensor:
-        return self._combined("add", other)
-
-    def __sub__(self, other: Tensor) -> Tensor:
-        return self._combined("subtract", other)
-
-    def __mul__(self, other: Tensor) -> Tensor:
-        return self._combined("multiply", other)
-
-    def __matmul__(self, other: Tensor) -> NoReturn:
-        raise MissingNameError.here(
-            "Tilewright's ttnn does not have 'ttnn.matmul', which '@' calls"
-        )
+    def deallocate(self, force: bool = True) -> None:
+        self._storage = None
 
     def __repr__(self) -> str:
         place = self._memory_config.buffer_type.name if self._device else "host"
@@ -174,4 +151,12 @@ class Tensor:
 
 def deallocate(tensor: Tensor, force: bool = True) -> None:
     """Frees the tensor's memory now, rather than when Python drops the tensor."""
-    require("deallocate", "tensor", tensor, Tensor)._storage = None
+    require("deallocate", "tensor", tensor, Tensor).deallocate()
+
+
+def get_memory_config(tensor: Tensor) -> MemoryConfig:
+    return require("get_memory_config", "tensor", tensor, Tensor).memory_config()
+
+
+def is_sharded(tensor: Tensor) -> bool:
+    return require("is_sharded", "tensor", tensor, Tensor).is_sharded()

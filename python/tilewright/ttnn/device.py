@@ -1,9 +1,14 @@
 """`ttnn.device`: devices, and what can be asked without opening one."""
 
 from tilewright import _launch, _program
-from tilewright._overrides import overrides
 from tilewright.ttnn._checks import require
-from tilewright.ttnn._device import Device, close_device, open_device, synchronize_device
+from tilewright.ttnn._device import (
+    Device,
+    close_device,
+    get_num_devices,
+    open_device,
+    synchronize_device,
+)
 
 __all__ = [
     "Device",
@@ -17,11 +22,6 @@ __all__ = [
     "open_device",
     "synchronize_device",
 ]
-
-
-def get_num_devices() -> int:
-    """One, unless the launcher's `--num-devices` says otherwise."""
-    return overrides.num_devices or 1
 
 
 GetNumAvailableDevices = get_num_devices

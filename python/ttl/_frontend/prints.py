@@ -8,6 +8,7 @@ off it is left out, and otherwise it unrolls loops or fails like any other expre
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +22,6 @@ from ttl._frontend.control import Retrace
 from ttl._frontend.floats import Element
 from ttl._frontend.scalars import Scalar
 from ttl._frontend.slices import TensorArgument
-from ttl._settings import is_printing
 
 if TYPE_CHECKING:
     from ttl._frontend.expressions import Evaluator
@@ -34,6 +34,10 @@ _COMPUTED = {f"ttl.{x}" for x in ("apply", "matmul", "reduce", "broadcast", "tra
 _LAYOUT = r"(([ -z]?[<>^])[-+ ]?#?(?!0)|[-+ ]?#?0?)\d{0,4}"
 _INTEGER_FORMAT = re.compile(_LAYOUT + "[bdxX]?")
 _FLOAT_FORMAT = re.compile(_LAYOUT + r"((\.\d{1,2})?[eEfFgG])?")
+
+
+def is_printing() -> bool:
+    return bool(os.environ.get("TT_METAL_DPRINT_CORES"))
 
 
 @dataclass

@@ -6,6 +6,7 @@ import ast
 import functools
 import linecache
 import sysconfig
+import threading
 from collections.abc import Iterable, Iterator
 from types import FunctionType
 
@@ -16,6 +17,7 @@ FunctionNode = ast.FunctionDef | ast.Lambda
 LIBRARIES = ("numpy", "torch", "ttl", "tilewright", "math")
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib"))
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_parsing = threading.Lock()  # Python 3.11 counts the depth of all threads' trees in one variable.
 
 
 def location_of(node: ast.stmt | ast.expr, file: str) -> Location:
@@ -41,7 +43,9 @@ def lines_of(function: FunctionType) -> list[str]:
 def _functions_in(text: str) -> dict[tuple[str, int], list[FunctionNode]]:
     """By name and first line, as a code object has them."""
     found: dict[tuple[str, int], list[FunctionNode]] = {}
-    for node in ast.walk(ast.parse(text)):
+    with _parsing:
+        tree = ast.parse(text)
+    for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
             found.setdefault((node.name, first), []).append(node)

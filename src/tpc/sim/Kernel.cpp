@@ -121,7 +121,10 @@ public:
       for (std::future<void>& worker : workers) {
         while (worker.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
           if (options.poll)
-            options.poll();
+            options.poll([&] {
+              return concat(code.path, ": ", std::min<size_t>(next, printed.size()), " of ",
+                            printed.size(), " boxes begun");
+            });
         worker.get();
       }
     } catch (...) {

@@ -1,6 +1,7 @@
 // The TPC simulator: a kernel that is decoded once, and run on the host's arrays.
 #pragma once
 
+#include "support/Poll.h"
 #include "tpc/sim/Arguments.h"
 #include "tpc/sim/Interpreter.h"
 
@@ -18,9 +19,8 @@ struct RunOptions {
   uint32_t threads = 0;                ///< 0 for as many as the host has. No result depends on it.
   std::optional<uint64_t> mostBundles; ///< For each box.
   bool keepEvents = false;
-  /// Both are called on the caller's thread. `poll` may throw, which stops the run.
-  std::function<void()> poll;
-  std::function<void(std::string_view)> print;
+  Poll poll;
+  std::function<void(std::string_view)> print; ///< Called on the caller's thread.
 };
 
 struct BoxRun {

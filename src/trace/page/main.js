@@ -17,5 +17,20 @@ const launchOption = ({ name, cycles }, i) =>
   new Option(`${i + 1} of ${run.launches.length}: ${name}, ${counted(cycles, "cycle")}`);
 fill(byId("launches"), run.launches.map(launchOption));
 byId("launches").onchange = ({ target }) => showLaunch(target.selectedIndex);
+
+function operationRow({ name, cycles, operation }, i) {
+  const cells = operation
+    ? [operation.name, operation.device, operation.attributes, operation.hit ? "hit" : "miss"]
+    : [name, "", "", ""];
+  const line = row("td", [...cells, grouped(cycles), operation?.ideal ? grouped(operation.ideal) : ""]);
+  line.onclick = () => showLaunch(i);
+  return line;
+}
+
+byId("operations").hidden = !run.launches.some(({ operation }) => operation);
+fill(byId("operation-table"), [
+  row("th", ["Operation", "Launch", "Attributes", "Cache", "Cycles", "Ideal"]),
+  ...run.launches.map(operationRow),
+]);
 if (run.launches.length > 0)
   showLaunch(run.launches.reduce((best, { cycles }, i) => (cycles > run.launches[best].cycles ? i : best), 0));

@@ -1,0 +1,93 @@
+"""Brings a call's arguments to the few types that C++ knows, and its results back."""
+
+from __future__ import annotations
+
+import enum
+import numbers
+from typing import Any
+
+import numpy as np
+
+from tilewright import _runtime
+from tilewright._errors import BadValueError
+from tilewright.ttnn._activations import UnaryWithParam
+from tilewright.ttnn._configs import ComputeKernelConfig
+from tilewright.ttnn._cores import CoreGrid, CoreRange, CoreRangeSet
+from tilewright.ttnn._device import CoreCoord, Device
+from tilewright.ttnn._memory import MemoryConfig, ShardSpec, TensorMemoryLayout
+from tilewright.ttnn._tensor import Tensor
+from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
+
+_DEEPEST_LIST = 4
+
+
+class Arguments:
+    """Remembers what C++ does not keep: the Python objects of devices and memory configs."""
+
+    def __init__(self, operation: str) -> None:
+        self._operation = operation
+        self._device: Device | None = None
+        self._configs: list[MemoryConfig] = []
+
+    def lower(self, name: str, value: Any, depth: int = 0) -> object:
+        if isinstance(value, Tensor):
+            if not value.is_allocated():
+                raise BadValueError.here(
+                    f"{self._operation}: {name} must be allocated, not a deallocated tensor"
+                )
+            self._device = self._device or value._device
+            self._configs.append(value._memory_config)
+            return value._native
+        if isinstance(value, Device):
+            self._device = value
+            return value._native
+        if isinstance(value, MemoryConfig):
+            self._configs.insert(0, value)
+            return value._native()
+        if isinstance(value, ComputeKernelConfig):
+            return value._native()
+        if isinstance(value, UnaryWithParam):
+            value = [value.op_type, *value.params]
+        if isinstance(value, CoreGrid):
+            return [value.x, value.y]
+        if isinstance(value, list | tuple | range) and depth < _DEEPEST_LIST:
+            return [self.lower(name, item, depth + 1) for item in value]
+        return _plain(value)
+
+    def wrap(self, result: Any) -> Any:
+        if isinstance(result, list):
+            return [self.wrap(item) for item in result]
+        memory = result.memory
+        known = (each for each in self._configs if each._native().equals(memory))
+        config = next(known, None) or _config_of(memory)
+        return Tensor(result, self._device if result.on_device else None, config)
+
+
+def _plain(value: Any) -> object:
+    if value is None or isinstance(value, _runtime.DataType | _runtime.Layout):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, enum.Enum):
+        return value.name
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if isinstance(value, numbers.Integral):
+        fits = -(2**63) <= int(value) < 2**63
+        return int(value) if fits else _runtime.Opaque("an int of more than 64 bits")
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if is_torch_dtype(value):
+        return datatype_of(value)
+    kind = type(value)
+    package = kind.__module__.partition(".")[0]
+    prefix = {"builtins": "", "tilewright": "ttnn."}.get(package, f"{package}.")
+    return _runtime.Opaque(f"a {prefix}{kind.__name__}")
+
+
+def _config_of(memory: _runtime.MemoryConfig) -> MemoryConfig:
+    if not memory.cores:
+        return MemoryConfig(buffer_type=memory.space)
+    cores = CoreRangeSet([CoreRange(CoreCoord(*core), CoreCoord(*core)) for core in memory.cores])
+    spec = ShardSpec(cores, memory.shard)
+    return MemoryConfig(TensorMemoryLayout.BLOCK_SHARDED, memory.space, spec)

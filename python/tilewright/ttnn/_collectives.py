@@ -1,0 +1,140 @@
+"""`all_reduce` and `all_gather`: pages cross the links, and kernels add or join them."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any
+
+from tilewright import _profile
+from tilewright._errors import BadValueError
+from tilewright._runtime import DataType, Layout
+from tilewright.ttnn._checks import require
+from tilewright.ttnn._links import Exchange
+from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG
+from tilewright.ttnn._mesh import MeshDevice, MeshTensor
+from tilewright.ttnn._operation import call
+from tilewright.ttnn._tensor import TILE_SIZE, Tensor
+
+
+class Topology(enum.Enum):
+    Linear = enum.auto()
+    Ring = enum.auto()
+    Mesh = enum.auto()
+    Torus = enum.auto()
+
+
+def _groups(function: str, tensor: Tensor, axis: object) -> tuple[MeshDevice, list[list[int]]]:
+    """For each device, those that it works with, in order."""
+    mesh = require(function, "input_tensor", tensor, Tensor).device()
+    if not isinstance(mesh, MeshDevice):
+        raise BadValueError.here(
+            f"ttnn.{function}: 'input_tensor' must be on a mesh, not on {mesh or 'the host'}"
+        )
+    mesh._native.require_open()
+    if axis not in (None, 0, 1):
+        raise BadValueError.here(
+            f"ttnn.{function}: 'cluster_axis' must be 0, 1 or None, not {axis!r}"
+        )
+    places = [divmod(index, mesh.shape[1]) for index in range(mesh.get_num_devices())]
+    fixed = [None if axis is None else place[axis == 0] for place in places]
+    return mesh, [[index for index, other in enumerate(fixed) if other == own] for own in fixed]
+
+
+def _like(tensor: Tensor, place: Tensor, shape: tuple[int, ...] | None = None) -> Tensor:
+    """Room for pages of `tensor` on the device of `place`."""
+    return Tensor._allocate(
+        shape or tensor.shape, tensor.dtype, tensor.layout, place._device, DRAM_MEMORY_CONFIG
+    )
+
+
+def all_gather(
+    input_tensor: Tensor,
+    dim: int,
+    *,
+    cluster_axis: int | None = None,
+    num_links: int | None = None,
+    topology: Topology | None = None,
+) -> Tensor:
+    """Gives every device all the shards, joined along `dim`.
+
+    With `cluster_axis`, those of its column (0) or its row (1) of the mesh.
+    """
+    mesh, groups = _groups("all_gather", input_tensor, cluster_axis)
+    rank = len(input_tensor.shape)
+    if not isinstance(dim, int) or not -rank <= dim < rank:
+        raise BadValueError.here(
+            f"ttnn.all_gather: 'dim' must be from {-rank} to {rank - 1}, not {dim!r}"
+        )
+    assert isinstance(input_tensor, MeshTensor)
+    shards = input_tensor._shards
+    copies = [
+        {other: own if other == index else _like(own, own) for other in groups[index]}
+        for index, own in enumerate(shards)
+    ]
+    exchange = Exchange(mesh)
+    for index, own in enumerate(shards):
+        targets = [(copies[other][index], 0) for other in groups[index] if other != index]
+        exchange.send(own, range(own.buffer_num_pages()), targets)
+    exchange.finish("ttnn.all_gather")
+
+    place = DRAM_MEMORY_CONFIG if input_tensor.is_sharded() else input_tensor.memory_config()
+
+    def join(index: int) -> Any:
+        return call("ttnn.concat", list(copies[index].values()), dim, memory_config=place)
+
+    return MeshTensor(_profile.side_by_side(join, len(shards)), mesh)
+
+
+def all_reduce(
+    input_tensor: Tensor,
+    *,
+    cluster_axis: int | None = None,
+    num_links: int | None = None,
+    topology: Topology | None = None,
+    dtype: DataType | None = None,
+    output_tensor: Tensor | None = None,
+) -> Tensor:
+    """Gives every device the sum of the shards, which is added in 32 bits and rounded once.
+
+    With `cluster_axis`, of those in its column (0) or its row (1) of the mesh.
+    """
+    mesh, groups = _groups("all_reduce", input_tensor, cluster_axis)
+    dtype = dtype or (output_tensor or input_tensor).dtype
+    if input_tensor.layout != Layout.TILE:
+        tiled = call("ttnn.to_layout", input_tensor, Layout.TILE, memory_config=DRAM_MEMORY_CONFIG)
+        total = all_reduce(tiled, cluster_axis=cluster_axis, dtype=dtype)
+        place = input_tensor.memory_config()
+        return call("ttnn.to_layout", total, input_tensor.layout, memory_config=place)
+    assert isinstance(input_tensor, MeshTensor)
+    shards = input_tensor._shards
+    results = [
+        Tensor._allocate(each.shape, dtype, each.layout, each._device, each.memory_config())
+        for each in shards
+    ]
+
+    # Each device collects and adds one share of the pages, and sends that to all the others.
+    pages, size = shards[0].buffer_num_pages(), len(groups[0])
+    ranks = [group.index(index) for index, group in enumerate(groups)]
+    shares = [range(rank * pages // size, (rank + 1) * pages // size) for rank in ranks]
+    terms = {
+        index: _like(shards[index], shards[index], (size, len(share) * TILE_SIZE, TILE_SIZE))
+        for index, share in enumerate(shares)
+        if share
+    }
+    scatter = Exchange(mesh)
+    for index, room in terms.items():
+        for other in groups[index]:
+            scatter.send(shards[other], shares[index], [(room, ranks[other] * len(shares[index]))])
+    scatter.finish("ttnn.all_reduce")
+
+    def add(index: int) -> Tensor | None:
+        room = terms.pop(index, None)
+        return room and call("ttnn.sum", room, 0, True, dtype=dtype)
+
+    gather = Exchange(mesh)
+    for index, part in enumerate(_profile.side_by_side(add, len(shards))):
+        if part:
+            targets = [(results[other], shares[index].start) for other in groups[index]]
+            gather.send(part, range(len(shares[index])), targets)
+    gather.finish("ttnn.all_reduce")
+    return MeshTensor(results, mesh)

@@ -1,0 +1,167 @@
+"""Golden functions, and comparison mode, which runs one beside each call."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tilewright._errors import BadTypeError, Error, warn
+from tilewright._runtime import DataType
+from tilewright.ttnn._config import CONFIG
+from tilewright.ttnn._convert import from_torch, to_numpy, to_torch
+from tilewright.ttnn._mesh import MeshTensor, leaves, map_leaves
+from tilewright.ttnn._tensor import Tensor
+
+if TYPE_CHECKING:
+    from tilewright.ttnn._operation import Operation
+
+Function = Callable[..., Any]
+SHARED_KEYWORDS = ("memory_config", "dtype", "output_tensor", "queue_id")
+
+
+class Golden(NamedTuple):
+    function: Function
+    preprocess: Function | None
+    postprocess: Function | None
+
+    def inputs(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> tuple[Any, Any]:
+        """Tensors become PyTorch's. A shared keyword stays only if the function can take it."""
+        if self.preprocess:
+            return self.preprocess(arguments, keywords)  # type: ignore[no-any-return]
+        try:
+            taken = dict(inspect.signature(self.function).parameters)
+        except ValueError:  # PyTorch's own functions have no signature.
+            taken = {}
+        takes_all = any(each.kind == each.VAR_KEYWORD for each in taken.values())
+        return [map_leaves(_in_torch, value) for value in arguments], {
+            key: map_leaves(_in_torch, value)
+            for key, value in keywords.items()
+            if key not in SHARED_KEYWORDS or key in taken or takes_all
+        }
+
+
+def _in_torch(value: object) -> object:
+    if isinstance(value, MeshTensor):
+        import torch
+
+        mesh = value._device.shape if value._device else (1, len(value._shards))  # type: ignore[attr-defined]
+        return torch.stack([to_torch(each) for each in value._shards]).unflatten(0, tuple(mesh))
+    return to_torch(value) if isinstance(value, Tensor) else value
+
+
+def _registered(function: str, operation: Any) -> Operation:
+    if not hasattr(operation, "_golden"):
+        raise BadTypeError.here(
+            f"ttnn.{function}: 'operation' must be a registered operation, not {operation!r}"
+        )
+    return operation  # type: ignore[no-any-return]
+
+
+def _golden_of(function: str, operation: Operation) -> Golden:
+    golden = _registered(function, operation)._golden
+    if golden is None:
+        raise Error.here(
+            f"{operation.python_fully_qualified_name} has no golden function",
+            "give it one with ttnn.attach_golden_function",
+        )
+    return golden
+
+
+def attach_golden_function(
+    operation: Operation,
+    golden_function: Function | None,
+    *,
+    preprocess_golden_function_inputs: Function | None = None,
+    postprocess_golden_function_outputs: Function | None = None,
+) -> None:
+    """The golden function takes the operation's arguments, with PyTorch's tensors for ttnn's."""
+    steps = preprocess_golden_function_inputs, postprocess_golden_function_outputs
+    golden = Golden(golden_function, *steps) if golden_function else None
+    _registered("attach_golden_function", operation)._golden = golden
+
+
+def get_golden_function(operation: Operation) -> Function:
+    return _golden_of("get_golden_function", operation).function
+
+
+def get_fallback_function(operation: Operation) -> Function:
+    """The golden function, made to take and return ttnn's tensors."""
+    golden = _golden_of("get_fallback_function", operation)
+
+    def fallback(*arguments: Any, **keywords: Any) -> Any:
+        values, named = golden.inputs(arguments, keywords)
+        result = golden.function(*values, **named)
+        if golden.postprocess:
+            return golden.postprocess(result, arguments, keywords)
+        given = (value for _, value in leaves("", [*arguments, *keywords.values()]))
+        like = next((value for value in given if isinstance(value, Tensor)), None)
+        blocks = like and like.dtype in (DataType.BFLOAT8_B, DataType.BFLOAT4_B)
+        return map_leaves(
+            lambda each: from_torch(
+                each,
+                keywords.get("dtype") or (like.dtype if like and blocks else None),
+                layout=like.layout if like else None,
+                device=like.device() if like else keywords.get("device"),
+                memory_config=keywords.get("memory_config"),
+            ),
+            result,
+        )
+
+    return fallback
+
+
+def _judge(actual: Tensor, golden: Any) -> tuple[bool, str]:
+    if isinstance(actual, MeshTensor):
+        shards = [to_numpy(each, np.float64) for each in actual._shards]
+        got = np.stack(shards).reshape(*golden.shape[:2], *actual.shape)
+    else:
+        got = to_numpy(actual, np.float64)
+    expected = golden.detach().double().numpy()
+    if got.shape != expected.shape:
+        return False, f"the shape is {got.shape}, and the golden function's {expected.shape}"
+    with np.errstate(all="ignore"):
+        same = (got == expected) | (np.isnan(got) & np.isnan(expected))
+        errors = np.nan_to_num(np.where(same, 0, np.abs(got - expected)), nan=np.inf, posinf=np.inf)
+        finite = np.isfinite(got) & np.isfinite(expected)
+        varies = finite.any() and np.ptp(got[finite]) > 0 and np.ptp(expected[finite]) > 0
+        pcc = np.corrcoef(got[finite], expected[finite])[0, 1] if varies else None
+    place = tuple(map(int, np.unravel_index(np.argmax(errors), errors.shape)))
+    allowed = CONFIG.comparison_mode_max_error * np.abs(expected[finite]).max(initial=0)
+    text = f"PCC {'undefined' if pcc is None else f'{pcc:.6f}'}, largest error {errors[place]:.3g}"
+    if errors[place]:
+        text += f" at {list(place)} ({got[place]:.6g}, golden {expected[place]:.6g})"
+    return errors[place] <= allowed and (pcc is None or pcc >= CONFIG.comparison_mode_pcc), text
+
+
+def compared(
+    name: str,
+    function: Function,
+    golden: Golden,
+    arguments: Sequence[Any],
+    keywords: dict[str, Any],
+) -> Any:
+    """The inputs are read first, since the call may overwrite them."""
+    try:
+        values, named = golden.inputs(arguments, keywords)
+    except Error:
+        function(*arguments, **keywords)  # Its own error names the argument.
+        raise
+    result = function(*arguments, **keywords)
+    actual = [value for _, value in leaves("", result) if isinstance(value, Tensor)]
+    expected = [value for _, value in leaves("", golden.function(*values, **named))]
+    verdicts = list(map(_judge, actual, expected))
+    if len(actual) != len(expected):
+        verdicts = [(False, f"{len(actual)} results, and the golden function has {len(expected)}")]
+    for passed, text in verdicts:
+        if passed:
+            print(f"{name} matches its golden function: {text}", file=sys.stderr)
+            continue
+        error = Error.here(f"{name} differs from its golden function: {text}")
+        if CONFIG.comparison_mode_should_raise_exception:
+            raise error
+        warn(str(error).replace("error:", "warning:", 1))
+    return result

@@ -1,0 +1,44 @@
+"""Installs the library in `ttnn`, each operation with its golden function."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from tilewright.ttnn import _collectives
+from tilewright.ttnn._comparison import attach_golden_function
+from tilewright.ttnn._operation import SHARED_ALIASES, Operation, call, install, install_native
+from tilewright.ttnn._python_operations import with_shared_keywords
+from tilewright.ttnn._tensor import Tensor
+
+_IN_PLACE = ("add", "subtract", "sub", "multiply", "mul", "divide", "div")
+
+
+def _golden(name: str, /, *arguments: Any, **keywords: Any) -> Any:
+    from tilewright.ttnn import _goldens
+
+    return _goldens.golden(name, arguments, keywords)
+
+
+def _in_place(name: str) -> Callable[..., Tensor]:
+    def function(input_tensor_a: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
+        """The operation without the suffix, with its first argument as `output_tensor`."""
+        return call(name, input_tensor_a, *arguments, output_tensor=input_tensor_a, **keywords)
+
+    return function
+
+
+def install_library(namespace: dict[str, Any]) -> None:
+    library = install_native()
+    for function in (_collectives.all_gather, _collectives.all_reduce):
+        name = f"ttnn.{function.__name__}"
+        run = with_shared_keywords(name, function)
+        library.append(Operation(name, run, function.__doc__, SHARED_ALIASES, spans_mesh=True))
+        install(name, library[-1])
+    for operation in library:
+        attach_golden_function(operation, functools.partial(_golden, operation.__name__))
+    for name in _IN_PLACE:
+        namespace[f"{name}_"] = _in_place(f"ttnn.{name}")
+    for name in ("softmax", "scale_mask_softmax"):
+        namespace[f"{name}_in_place"] = _in_place(f"ttnn.{name}")

@@ -1,0 +1,152 @@
+"""Operations as Python sees them, and the table of all that are registered."""
+
+from __future__ import annotations
+
+import os
+import sys
+import types
+from collections.abc import Callable
+from typing import Any
+
+from tilewright import _launch, _profile, _runtime, _trace
+from tilewright._errors import BadTypeError, BadValueError
+from tilewright.ttnn import _comparison
+from tilewright.ttnn._arguments import Arguments
+from tilewright.ttnn._config import CONFIG
+from tilewright.ttnn._device import implicit_device
+from tilewright.ttnn._mesh import on_every_device
+from tilewright.ttnn._tensor import Tensor
+
+SHARED_ALIASES = {
+    **dict.fromkeys(["optional_output_tensor", "optional_tensor", "out"], "output_tensor"),
+    "cq_id": "queue_id",
+}
+
+
+class Operation:
+    """A registered operation. On a mesh, a call runs on every device."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        doc: str | None,
+        aliases: dict[str, str],
+        spans_mesh: bool = False,
+    ) -> None:
+        self.python_fully_qualified_name = name
+        self.__name__ = name.rpartition(".")[2]
+        self.__doc__ = doc
+        self._function = function
+        self._aliases = aliases
+        self._spans_mesh = spans_mesh
+        self._golden: _comparison.Golden | None = None
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        name = self.python_fully_qualified_name
+        named = {self._aliases.get(key, key): value for key, value in keywords.items()}
+        if len(named) < len(keywords):
+            raise BadTypeError.here(f"{name}: an argument is given under two of its names")
+        if self._spans_mesh:
+            return self._run(*arguments, **named)
+        return on_every_device(name, self._run, arguments, named)
+
+    def _run(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if CONFIG.enable_comparison_mode and self._golden:
+            name = self.python_fully_qualified_name
+            return _comparison.compared(name, self._function, self._golden, arguments, keywords)
+        return self._function(*arguments, **keywords)
+
+    def __repr__(self) -> str:
+        return f"<operation {self.python_fully_qualified_name}>"
+
+
+class _Host:
+    """What a call in C++ asks of Python."""
+
+    @staticmethod
+    def default_device() -> _runtime.Device:
+        return implicit_device()._native
+
+    @staticmethod
+    def compile_tpc(path: bytes, march: str, options: list[str]) -> bytes:
+        from tilewright import _tpc_compiler
+
+        contents, messages = _tpc_compiler.compile(path, march, [*map(os.fsencode, options)])
+        sys.stderr.write(messages.decode(errors="replace"))
+        return contents
+
+    @staticmethod
+    def after_launch(report: _trace.Report) -> None:
+        _profile.after_launch(report)
+
+
+def _native_function(name: str) -> Callable[..., Any]:
+    def invoke(*arguments: Any, **keywords: Any) -> Any:
+        seen = Arguments(name)
+        values = [seen.lower(f"argument {i + 1}", value) for i, value in enumerate(arguments)]
+        named = {key: seen.lower(f"'{key}'", value) for key, value in keywords.items()}
+        result = _runtime.invoke(name, values, named, _launch.options(), _Host)
+        target = keywords.get("output_tensor")
+        return target if isinstance(target, Tensor) else seen.wrap(result)
+
+    return invoke
+
+
+operations: dict[str, Operation] = {}
+
+
+def install(name: str, operation: Operation) -> None:
+    """Puts it in `ttnn` under `name`, which may pass through namespaces."""
+    if not isinstance(name, str) or not name.startswith("ttnn."):
+        raise BadValueError.here(f"the name of an operation must begin with 'ttnn.', not {name!r}")
+    *path, last = parts = name.split(".")[1:]
+    if not all(map(str.isidentifier, parts)):
+        raise BadValueError.here(f"{name!r} is not a name that Python can call")
+    scope: Any = sys.modules["tilewright.ttnn"]
+    for part in path:
+        scope = vars(scope).setdefault(part, types.SimpleNamespace())
+        if not isinstance(scope, types.SimpleNamespace):
+            raise BadValueError.here(f"cannot register '{name}': '{part}' is not a namespace")
+    if last in vars(scope):
+        raise BadValueError.here(f"cannot register '{name}': the name is taken")
+    setattr(scope, last, operation)
+    operations[name] = operation
+
+
+_installed = 0
+
+
+def install_native() -> list[Operation]:
+    """Those that C++ has registered since the last time."""
+    global _installed
+    found = _runtime.registered_operations()
+    new, _installed = found[_installed:], len(found)
+    made = []
+    for info in new:
+        name = info.names[0]
+        made.append(Operation(name, _native_function(name), info.doc, info.keyword_aliases))
+        for each in info.names:
+            install(each, made[-1])
+    return made
+
+
+def load_operations(path: str | os.PathLike[str]) -> list[Operation]:
+    """Loads a library that was built with `tilewright_add_operations`. Returns what it adds."""
+    _runtime.load_operations(os.fsencode(os.path.abspath(path)))
+    return install_native()
+
+
+def query_registered_operations(include_experimental: bool = False) -> list[Operation]:
+    return [
+        each
+        for name, each in sorted(operations.items())
+        if name == each.python_fully_qualified_name
+        and (include_experimental or not name.startswith("ttnn.experimental."))
+    ]
+
+
+def call(name: str, *arguments: Any, **keywords: Any) -> Tensor:
+    """One that returns a tensor."""
+    result: Tensor = operations[name](*arguments, **keywords)
+    return result

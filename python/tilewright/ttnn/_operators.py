@@ -1,0 +1,115 @@
+"""The operators and methods of a tensor that call an operation."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tilewright._errors import BadIndexError, BadTypeError, BadValueError
+
+if TYPE_CHECKING:
+    from tilewright.ttnn._tensor import Shape, Tensor
+
+
+def _call(name: str, *arguments: Any) -> Tensor:
+    from tilewright.ttnn._operation import call
+
+    return call(f"ttnn.{name}", *arguments)
+
+
+def _forward(name: str) -> Callable[[Any, Any], Tensor]:
+    return lambda self, other: _call(name, self, other)
+
+
+def _reflected(name: str) -> Callable[[Any, Any], Tensor]:
+    return lambda self, other: _call(name, other, self)
+
+
+def _comparison(name: str) -> Callable[[Any, Any], Any]:
+    def compare(self: Operators, other: Any) -> Any:
+        if not isinstance(other, Operators | numbers.Real):
+            return NotImplemented
+        result = _call(name, self, other)
+        result._is_comparison = True
+        return result
+
+    return compare
+
+
+def _listed(given: tuple[Any, ...]) -> Any:
+    return given[0] if len(given) == 1 and not isinstance(given[0], int) else given
+
+
+class Operators:
+    shape: Shape
+    _is_comparison = False
+    __array_ufunc__ = None  # A NumPy number on the left leaves the operator to us.
+    __iter__ = None
+
+    __add__ = __radd__ = _forward("add")
+    __mul__ = __rmul__ = _forward("multiply")
+    __sub__, __rsub__ = _forward("subtract"), _forward("rsub")
+    __truediv__, __rtruediv__ = _forward("divide"), _reflected("divide")
+    __pow__, __rpow__ = _forward("pow"), _reflected("pow")
+    __mod__, __rmod__ = _forward("remainder"), _reflected("remainder")
+    __matmul__ = _forward("matmul")
+    __lt__, __le__, __gt__, __ge__ = map(_comparison, ("lt", "le", "gt", "ge"))
+    __eq__, __ne__ = map(_comparison, ("eq", "ne"))
+    __hash__ = object.__hash__
+
+    def __neg__(self) -> Tensor:
+        return _call("neg", self)
+
+    def __abs__(self) -> Tensor:
+        return _call("abs", self)
+
+    def __bool__(self) -> bool:
+        """As in ttnn a tensor is true, but `if a == b:` must not pass unnoticed."""
+        return bool(self.item()) if self._is_comparison else True
+
+    def item(self) -> Any:
+        from tilewright.ttnn._convert import to_numpy
+
+        if any(extent != 1 for extent in self.shape):
+            raise BadValueError.here(
+                f"a tensor of {self.shape} is not one number", "reduce it, as with ttnn.min"
+            )
+        return to_numpy(self).item()  # type: ignore[arg-type]
+
+    def reshape(self, *shape: Any) -> Tensor:
+        return _call("reshape", self, _listed(shape))
+
+    def permute(self, *dims: Any) -> Tensor:
+        return _call("permute", self, _listed(dims))
+
+    def __getitem__(self, key: Any) -> Tensor:
+        """Integers, slices, `...` and None, as in NumPy. The result is a copy."""
+        items = list(key) if isinstance(key, tuple) else [key]
+        spare = len(self.shape) - sum(item is not None and item is not ... for item in items)
+        dots = [index for index, item in enumerate(items) if item is ...] or [len(items)]
+        if spare < 0 or len(dots) > 1:
+            raise BadIndexError.here(f"there are too many indices for a tensor of {self.shape}")
+        items[dots[0] : dots[0] + 1] = [slice(None)] * spare
+        ranges: list[range] = []
+        shape: list[int] = []
+        for item in items:
+            if item is None:
+                shape.append(1)
+                continue
+            axis = range(self.shape[len(ranges)])
+            try:
+                picked = axis[item if isinstance(item, slice) else operator.index(item)]
+            except IndexError:
+                raise BadIndexError.here(
+                    f"the index {item} is outside dimension {len(ranges)} of {self.shape}"
+                ) from None
+            except (TypeError, ValueError):
+                raise BadTypeError.here(
+                    f"a tensor's index must be an int, or a slice of ints, not {item!r}"
+                ) from None
+            ranges.append(picked if isinstance(picked, range) else range(picked, picked + 1))
+            shape += [len(picked)] if isinstance(picked, range) else []
+        bounds = ([getattr(each, name) for each in ranges] for name in ("start", "stop", "step"))
+        return _call("reshape", _call("slice", self, *bounds), shape)

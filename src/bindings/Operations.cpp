@@ -1,0 +1,180 @@
+#include "bindings/Operations.h"
+
+#include "bindings/Convert.h"
+#include "ops/framework/Session.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/vector.h>
+
+namespace tw::bindings {
+namespace {
+
+namespace nb = nanobind;
+using ops::Value;
+
+template <typename... Types>
+std::optional<Value> asOneOf(nb::handle object) {
+  std::optional<Value> value;
+  ((nb::isinstance<Types>(object) && (value.emplace(nb::cast<Types>(object)), true)) || ...);
+  return value;
+}
+
+/// `object` has been through tilewright.ttnn._arguments.lower.
+Value toValue(nb::handle object) {
+  if (object.is_none())
+    return {};
+  if (nb::isinstance<nb::bool_>(object))
+    return nb::cast<bool>(object);
+  if (nb::isinstance<nb::int_>(object))
+    return nb::cast<int64_t>(object);
+  if (nb::isinstance<nb::float_>(object))
+    return nb::cast<double>(object);
+  if (nb::isinstance<nb::str>(object))
+    return nb::cast<std::string>(object);
+  if (nb::isinstance<nb::list>(object)) {
+    Value::List items;
+    for (const nb::handle item : object)
+      items.push_back(toValue(item));
+    return items;
+  }
+  if (object.type().is(nb::type<DataFormat>()))
+    return nb::cast<DataFormat>(object);
+  if (object.type().is(nb::type<ops::Layout>()))
+    return nb::cast<ops::Layout>(object);
+  if (nb::isinstance<ops::Device>(object))
+    return nb::cast<ops::Device&>(object).shared_from_this();
+  return asOneOf<ops::Tensor, ops::MemoryConfig, ops::ComputeKernelConfig, ops::Opaque>(object)
+      .value();
+}
+
+nb::object toObject(const Value& value) {
+  if (const auto* tensor = value.get<ops::Tensor>())
+    return nb::cast(*tensor, nb::rv_policy::copy);
+  const auto* list = value.get<Value::List>();
+  if (!list)
+    throw Error(ErrorKind::Type, "an operation must return tensors, not " + value.description());
+  nb::list items;
+  for (const Value& item : *list)
+    items.append(toObject(item));
+  return items;
+}
+
+nb::bytes bytesOf(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+/// `host` has the methods of tilewright.ttnn._operation._Host.
+nb::object invoke(const std::string& name, const nb::list& arguments, const nb::dict& keywords,
+                  const tensix::LaunchOptions& options, nb::handle host) {
+  const Value values = toValue(arguments);
+  ops::Keywords named;
+  for (const auto [keyword, value] : keywords)
+    named.emplace_back(nb::cast<std::string>(keyword), toValue(value));
+  const ops::Session session = {
+      .options = talkingToPython(options),
+      .defaultDevice =
+          [&] {
+            const nb::gil_scoped_acquire gil;
+            return nb::cast<ops::Device&>(host.attr("default_device")()).shared_from_this();
+          },
+      .compileTpc =
+          [&](const ops::TpcProgram& program) {
+            const nb::gil_scoped_acquire gil;
+            const auto object = nb::cast<nb::bytes>(
+                host.attr("compile_tpc")(bytesOf(program.path), program.march, program.options));
+            return std::string(object.c_str(), object.size());
+          },
+      .afterLaunch =
+          [&](trace::Report report) {
+            const nb::gil_scoped_acquire gil;
+            host.attr("after_launch")(std::move(report));
+          }};
+  Value result;
+  try {
+    const nb::gil_scoped_release released;
+    result = ops::invoke(name, *values.get<Value::List>(), named, session);
+  } catch (const Error& error) {
+    Diagnostic fault = error.diagnostic();
+    if (fault.location.known())
+      fault.notes.push_back(
+          {toLocation(nb::module_::import_("tilewright._errors").attr("user_location")()),
+           "in this call of " + name});
+    throw Error(std::move(fault));
+  }
+  return toObject(result);
+}
+
+using Cores = std::vector<std::pair<uint8_t, uint8_t>>;
+
+void bindArguments(nb::module_& module) {
+  using ops::MemoryConfig;
+  nb::class_<MemoryConfig>(module, "MemoryConfig")
+      .def("__init__",
+           [](MemoryConfig* self, tensix::MemorySpace space, const Cores& cores,
+              std::array<uint32_t, 2> shard) {
+             new (self) MemoryConfig{space, {}, shard};
+             for (const auto& [x, y] : cores)
+               self->shardCores.push_back({x, y});
+           })
+      .def_ro("space", &MemoryConfig::space)
+      .def_ro("shard", &MemoryConfig::shardShape)
+      .def_prop_ro("cores",
+                   [](const MemoryConfig& memory) {
+                     Cores cores;
+                     for (const auto [x, y] : memory.shardCores)
+                       cores.emplace_back(x, y);
+                     return cores;
+                   })
+      .def("equals", [](const MemoryConfig& a, const MemoryConfig& b) { return a == b; });
+  nb::class_<ops::ComputeKernelConfig>(module, "ComputeKernelConfig")
+      .def("__init__", [](ops::ComputeKernelConfig* self, uint8_t phases, bool approximate,
+                          bool fp32Dst, bool packerAccumulates, bool fullSync) {
+        new (self) ops::ComputeKernelConfig{static_cast<MathFidelity>(phases), approximate, fp32Dst,
+                                            packerAccumulates, fullSync};
+      });
+  nb::class_<ops::Opaque>(module, "Opaque").def(nb::init<std::string>());
+}
+
+/// A launch holds the cache while it takes the GIL, so the cache is never awaited with the GIL.
+template <typename Use>
+auto withCache(ops::Device& device, Use use) {
+  const nb::gil_scoped_release released;
+  const std::scoped_lock lock(device.programCache.mutex);
+  return use(device.programCache);
+}
+
+void bindCache(nb::module_& module) {
+  using ops::Device;
+  using ops::ProgramCache;
+  module.def("cached_programs", [](Device& device) {
+    return withCache(device, [](ProgramCache& cache) { return cache.programs.size(); });
+  });
+  module.def("clear_cache", [](Device& device) {
+    withCache(device, [](ProgramCache& cache) { cache.programs.clear(); });
+  });
+  module.def("enable_cache", [](Device& device, bool on) {
+    withCache(device, [&](ProgramCache& cache) { cache.enabled = on; });
+  });
+  module.def("allow_misses", [](Device& device, bool on) {
+    withCache(device, [&](ProgramCache& cache) { cache.missesAllowed = on; });
+  });
+}
+
+} // namespace
+
+void bindOperations(nb::module_& module) {
+  using ops::OperationInfo;
+  bindArguments(module);
+  bindCache(module);
+  nb::class_<OperationInfo>(module, "OperationInfo")
+      .def_ro("names", &OperationInfo::names)
+      .def_ro("doc", &OperationInfo::doc)
+      .def_ro("keyword_aliases", &OperationInfo::keywordAliases);
+  module.def("registered_operations", &ops::registeredOperations);
+  module.def("load_operations",
+             [](const nb::bytes& path) { ops::loadOperations({path.c_str(), path.size()}); });
+  module.def("invoke", &invoke);
+}
+
+} // namespace tw::bindings

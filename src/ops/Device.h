@@ -1,0 +1,47 @@
+// A simulated card as operations see it: with a cache of the programs that they have made for it.
+#pragma once
+
+#include "tensix/Device.h"
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+namespace tw::ops {
+
+namespace detail {
+class AnyProgram;
+}
+
+/// A key is the whole description of a call and not a hash of it, so no two calls collide.
+struct ProgramCache {
+  std::recursive_mutex mutex; ///< Held from the look-up to the end of the launch.
+  std::map<std::string, std::shared_ptr<detail::AnyProgram>> programs;
+  uint64_t uses = 0;
+  bool enabled = true;
+  bool missesAllowed = true;
+};
+
+class Device : public tensix::Device, public std::enable_shared_from_this<Device> {
+public:
+  using tensix::Device::Device;
+
+  /// Makes a tensor's storage.
+  std::shared_ptr<tensix::Buffer> allocate(tensix::MemorySpace space, uint32_t pageBytes,
+                                           uint64_t pages,
+                                           std::optional<tensix::Sharding> sharding);
+  /// Where the lowest tensor in L1 begins.
+  uint32_t l1TensorsBegin() const;
+
+  ProgramCache programCache;
+
+private:
+  mutable std::mutex listMutex;
+  std::map<uint32_t, std::weak_ptr<tensix::Buffer>> inL1; ///< By address.
+};
+
+using DevicePtr = std::shared_ptr<Device>;
+
+} // namespace tw::ops

@@ -1,0 +1,7 @@
+// Everything that the author of an operation needs. docs/adding-an-operation.md is the guide.
+#pragma once
+
+#include "ops/framework/Checks.h"
+#include "ops/framework/DeviceOperation.h"
+#include "ops/framework/Programs.h"
+#include "ops/framework/Registry.h"

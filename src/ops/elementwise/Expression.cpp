@@ -1,0 +1,142 @@
+#include "ops/elementwise/Expression.h"
+
+#include "ops/elementwise/Elementwise.h"
+#include "ops/gather/Gather.h"
+#include "ops/walk/Walk.h"
+
+namespace tw::ops {
+namespace {
+
+std::string conversion(DataFormat from, DataFormat to) {
+  return concat("typecast:", info(from).metaliumName, ':', info(to).metaliumName);
+}
+
+} // namespace
+
+Expression::Expression(std::vector<Named> given, bool mayUseIntegers, std::optional<Named> chooser)
+    : values(std::move(given)), condition(std::move(chooser)) {
+  std::vector<Named> all = values;
+  if (condition)
+    all.insert(all.begin(), *condition);
+  for (const auto& [name, value] : all) {
+    if (const auto* tensor = std::get_if<Tensor>(&value)) {
+      const std::optional<Shape> both = broadcast(shape, tensor->shape());
+      if (!both)
+        refuse(name, concat("of a shape that broadcasts with ", shapeText(shape)),
+               shapeText(tensor->shape()));
+      shape = *both;
+      first = first ? first : *tensor;
+    }
+  }
+  if (!first)
+    throw Error(ErrorKind::Type, concat("'", all.front().name,
+                                        "' must be a ttnn.Tensor if no other operand is one"));
+
+  std::vector<DataFormat> types;
+  bool integers = mayUseIntegers;
+  for (const auto& [name, value] : values) {
+    if (const auto* tensor = std::get_if<Tensor>(&value))
+      types.push_back(tensor->dtype());
+    integers = integers && !std::holds_alternative<double>(value);
+  }
+  if (types.empty())
+    types.push_back(first->dtype());
+  if (const auto real = std::ranges::find_if_not(types, isInteger); real != types.end()) {
+    natural = *real;
+  } else if (integers) {
+    natural = types.front();
+    domain = std::ranges::count(types, DataFormat::UInt32) ? DataFormat::UInt32 : DataFormat::Int32;
+  }
+}
+
+void Expression::flipUnsigned() {
+  if (isUnsigned())
+    formula.append("#2147483648 bitwise_xor");
+}
+
+void Expression::prepareToCompare() {
+  const bool narrow = natural != DataFormat::Float32;
+  for (auto& [name, value] : values) {
+    const auto* tensor = std::get_if<Tensor>(&value);
+    if (tensor && isUnsigned() && tensor->dtype() == DataFormat::Int32)
+      refuse(name, "unsigned, to be compared with uint32", "int32",
+             "convert one of them with ttnn.typecast");
+    if (tensor)
+      continue;
+    const double number = numberOf(value);
+    if (usesIntegers())
+      fillBits(name, number, domain);
+    else if (narrow)
+      value = double{fromBFloat16(toBFloat16(static_cast<float>(number)))};
+  }
+}
+
+void Expression::load(const Named& operand) {
+  const auto index = static_cast<size_t>(std::ranges::find(loaded, operand.name) - loaded.begin());
+  if (index == loaded.size()) {
+    loaded.emplace_back(operand.name);
+    operands.push_back(std::get<Tensor>(operand.value));
+  }
+  formula.append(std::string(1, "abc"[index]));
+}
+
+void Expression::push(size_t index) {
+  const auto& [name, value] = values[index];
+  if (const auto* tensor = std::get_if<Tensor>(&value)) {
+    load(values[index]);
+    if (isInteger(tensor->dtype()) && !usesIntegers())
+      formula.append(conversion(formatInDst(tensor->dtype()), DataFormat::Float32));
+  } else if (const auto* whole = std::get_if<int64_t>(&value)) {
+    if (usesIntegers() && (*whole < INT32_MIN || *whole > UINT32_MAX))
+      refuse(name, "a number of at most 32 bits", concat(*whole));
+    formula.append(usesIntegers() ? "#$0" : "$0", std::array{static_cast<double>(*whole)});
+  } else {
+    formula.append("$0", std::array{std::get<double>(value)});
+  }
+}
+
+void Expression::pushCondition() {
+  const Tensor& tensor = std::get<Tensor>(condition.value().value);
+  load(condition.value());
+  if (isInteger(tensor.dtype()) != usesIntegers())
+    formula.append(usesIntegers() ? "nez" : conversion(DataFormat::Int32, DataFormat::Float32));
+}
+
+void Expression::apply(const Function& function, std::span<const double> parameters) {
+  if (!usesIntegers() && !function.onFloats) {
+    for (const auto& [name, value] : values) {
+      const auto* tensor = std::get_if<Tensor>(&value);
+      if (tensor ? !isInteger(tensor->dtype()) : std::holds_alternative<double>(value))
+        refuse(name, "of an integer type", tensor ? info(tensor->dtype()).name : "a float");
+    }
+    throw Error(ErrorKind::Value, "a function of integers is applied to floats");
+  }
+  if (usesIntegers() && !function.onIntegers) {
+    formula.append(conversion(domain, DataFormat::Float32));
+    domain = natural = DataFormat::Float32;
+  }
+  const char* onIntegers =
+      isUnsigned() && function.onUnsigned ? function.onUnsigned : function.onIntegers;
+  formula.append(usesIntegers() ? onIntegers : function.onFloats, parameters);
+}
+
+void Expression::activate(const std::vector<Activation>& activations) {
+  for (const auto& [function, parameters] : activations)
+    apply(function, parameters);
+}
+
+Tensor Expression::run(const Output& output) {
+  const DataFormat wanted = output.dtype.value_or(natural);
+  // Arithmetic wraps at the width of the result's own type, whatever that is converted to.
+  if (natural == DataFormat::UInt16 || natural == DataFormat::UInt8)
+    formula.append(natural == DataFormat::UInt16 ? "#65535 bitwise_and" : "#255 bitwise_and");
+  const DataFormat held = usesIntegers() ? formatInDst(natural) : domain;
+  if (wanted != natural && (isInteger(wanted) || usesIntegers()))
+    formula.append(conversion(held, isInteger(wanted) ? wanted : DataFormat::Float32));
+  return inLayoutOf(first.value(), output, [&](const Output& target) {
+    std::ranges::transform(operands, operands.begin(), tiled);
+    return evaluate(formula, operands, shape, wanted, target);
+  });
+}
+
+} // namespace tw::ops

@@ -1,0 +1,182 @@
+// `launch<Op>` runs a device operation (see Concepts.h). The template only adapts the operation to
+// an interface without types; the steps of a launch are compiled once, in Launch.cpp.
+#pragma once
+
+#include "ops/framework/Concepts.h"
+#include "ops/framework/Output.h"
+
+namespace tw::ops {
+namespace detail {
+
+class AnyOperation;
+
+/// An entry of the program cache.
+class AnyProgram {
+public:
+  virtual ~AnyProgram() = default;
+  virtual std::variant<Program*, TpcProgram*> program() = 0;
+  /// `operation` is of the type that made this program.
+  virtual void refresh(AnyOperation& operation, std::vector<Tensor>& outputs) = 0;
+
+  std::string_view factory;
+  uint64_t lastUse = 0;
+  std::shared_ptr<void> loaded; ///< The TPC kernel, once it has been compiled.
+};
+
+/// One call of a device operation.
+class AnyOperation {
+public:
+  virtual ~AnyOperation() = default;
+  virtual void validate(bool hit) const = 0;
+  virtual std::vector<TensorSpec> specs() const = 0;
+  virtual std::optional<std::vector<Tensor>> ownOutputs() const = 0;
+  virtual std::optional<MemoryConfig> defaultMemory() const = 0;
+  virtual bool canWrite(DataFormat format) const = 0;
+  virtual bool worksInPlace() const = 0;
+  virtual bool skips(std::vector<Tensor>& outputs) const = 0;
+  virtual std::shared_ptr<AnyProgram> create(std::vector<Tensor>& outputs) const = 0;
+  virtual OpPerformanceModel model(std::vector<Tensor>& outputs) const = 0;
+
+  const void* identity = nullptr; ///< Of the operation's type: names may be equal.
+  std::string_view name;
+  std::string attributesText;
+  std::string key; ///< Of the attributes and the inputs.
+  std::vector<reflection::NamedTensor> inputs;
+  DevicePtr device; ///< If an attribute names one.
+};
+
+std::vector<Tensor> launch(AnyOperation& operation, const Output& output);
+
+/// An optional member is detected by its name alone, so that a wrong signature is an error rather
+/// than a member that is never called.
+template <typename Op>
+class Adapter final : public AnyOperation {
+public:
+  using Result = typename Op::tensor_return_value_t;
+
+  Adapter(const typename Op::operation_attributes_t& given, typename Op::tensor_args_t arguments)
+      : attributes(given), tensors(std::move(arguments)) {
+    using reflection::Purpose;
+    static char anchor = 0;
+    identity = &anchor;
+    name = reflection::typeName<Op>();
+    attributesText = reflection::describeMembers(attributes, Purpose::Reading);
+    if constexpr (requires { &Op::compute_program_hash; })
+      key = std::to_string(Op::compute_program_hash(attributes, tensors));
+    else
+      key = reflection::describeMembers(attributes, Purpose::Key);
+    key.append(";").append(reflection::describeMembers(tensors, Purpose::Key));
+    reflection::forEachMember(tensors, [&](std::string_view member, auto& value) {
+      reflection::collectTensors(value, std::string(member), inputs);
+    });
+    reflection::forEachMember(attributes, [&]<typename T>(std::string_view, const T& value) {
+      static_assert(!std::same_as<T, Tensor> && !std::same_as<T, std::optional<Tensor>> &&
+                        !std::same_as<T, std::vector<Tensor>>,
+                    "tensors belong in tensor_args_t, not in operation_attributes_t");
+      if constexpr (std::same_as<T, DevicePtr>)
+        device = value;
+    });
+  }
+
+  static Result& resultOf(std::vector<Tensor>& outputs) {
+    if constexpr (std::same_as<Result, Tensor>)
+      return outputs.front();
+    else
+      return outputs;
+  }
+
+  void validate(bool hit) const override {
+    if constexpr (requires { &Op::validate_on_program_cache_hit; })
+      if (hit)
+        return Op::validate_on_program_cache_hit(attributes, tensors);
+    Op::validate_on_program_cache_miss(attributes, tensors);
+  }
+  std::vector<TensorSpec> specs() const override {
+    return {Op::compute_output_specs(attributes, tensors)};
+  }
+  std::optional<std::vector<Tensor>> ownOutputs() const override {
+    if constexpr (requires { &Op::create_output_tensors; })
+      return std::vector<Tensor>{Op::create_output_tensors(attributes, tensors)};
+    return std::nullopt;
+  }
+  std::optional<MemoryConfig> defaultMemory() const override {
+    if constexpr (requires { &Op::default_memory_config; })
+      return Op::default_memory_config(attributes, tensors);
+    return std::nullopt;
+  }
+  bool canWrite(DataFormat format) const override {
+    if constexpr (requires { &Op::supports_output_dtype; })
+      return Op::supports_output_dtype(attributes, tensors, format);
+    return false;
+  }
+  bool worksInPlace() const override {
+    if constexpr (requires { &Op::supports_in_place; })
+      return Op::supports_in_place(attributes, tensors);
+    return false;
+  }
+  bool skips(std::vector<Tensor>& outputs) const override {
+    if constexpr (requires { &Op::skip_launch; })
+      return Op::skip_launch(attributes, tensors, resultOf(outputs));
+    return false;
+  }
+  OpPerformanceModel model(std::vector<Tensor>& outputs) const override {
+    if constexpr (requires { &Op::create_op_performance_model; })
+      return Op::create_op_performance_model(attributes, tensors, resultOf(outputs));
+    return {};
+  }
+  std::shared_ptr<AnyProgram> create(std::vector<Tensor>& outputs) const override {
+    typename Op::program_factory_t chosen;
+    if constexpr (requires { &Op::select_program_factory; })
+      chosen = Op::select_program_factory(attributes, tensors);
+    return std::visit(
+        [&]<typename Factory>(const Factory&) -> std::shared_ptr<AnyProgram> {
+          static_assert(ProgramFactoryConcept<Factory, Op>);
+          return std::make_shared<Cached<Factory>>(*this, outputs);
+        },
+        chosen);
+  }
+
+private:
+  template <typename Factory>
+  class Cached final : public AnyProgram {
+  public:
+    Cached(const Adapter& call, std::vector<Tensor>& outputs)
+        : cached(Factory::create(call.attributes, call.tensors, resultOf(outputs))) {
+      factory = reflection::typeName<Factory>();
+    }
+    std::variant<Program*, TpcProgram*> program() override {
+      if constexpr (requires { cached.program; })
+        return &cached.program;
+      else
+        return &cached;
+    }
+    void refresh(AnyOperation& operation, std::vector<Tensor>& outputs) override {
+      if constexpr (requires { &Factory::override_runtime_arguments; }) {
+        const auto& call = static_cast<const Adapter&>(operation);
+        Factory::override_runtime_arguments(cached, call.attributes, call.tensors,
+                                            resultOf(outputs));
+      }
+    }
+
+  private:
+    CachedProgramOf<Factory, Op> cached;
+  };
+
+  const typename Op::operation_attributes_t& attributes;
+  typename Op::tensor_args_t tensors;
+};
+
+} // namespace detail
+
+/// Validates, makes the outputs, finds or creates the program, and runs it. The device is that of
+/// the tensors or, without any, an attribute of type `DevicePtr`.
+template <DeviceOperationConcept Op>
+typename Op::tensor_return_value_t launch(const typename Op::operation_attributes_t& attributes,
+                                          typename Op::tensor_args_t tensors,
+                                          const Output& output = {}) {
+  detail::Adapter<Op> call(attributes, std::move(tensors));
+  std::vector<Tensor> outputs = detail::launch(call, output);
+  return detail::Adapter<Op>::resultOf(outputs);
+}
+
+} // namespace tw::ops

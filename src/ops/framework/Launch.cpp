@@ -1,0 +1,235 @@
+// The steps of a device operation's launch:
+//
+//   1. Validate, as for a hit if the cache has a program for these attributes and inputs.
+//   2. Make the outputs. Nothing has been allocated before, and nothing written.
+//   3. Find the program for those outputs too, or have a factory create it.
+//   4. Run it, and tell the profilers.
+//   5. If the operation could not write straight to what the caller asked for, deliver it there.
+//
+// A program names its tensors by their place in the launch and holds no address. So a hit needs no
+// patching, whichever tensors come and however they alias.
+
+#include "ops/framework/Checks.h"
+#include "ops/framework/DeviceOperation.h"
+#include "ops/framework/Session.h"
+
+namespace tw::ops::detail {
+namespace {
+
+constexpr size_t kMostCachedPrograms = 1024;
+
+std::string_view nameOf(const AnyOperation& operation) {
+  return activeCall() ? activeCall()->name : operation.name;
+}
+
+void remember(ProgramCache& cache, const std::string& key, std::shared_ptr<AnyProgram> program) {
+  program->lastUse = ++cache.uses;
+  cache.programs[key] = std::move(program);
+  if (cache.programs.size() > kMostCachedPrograms)
+    cache.programs.erase(std::ranges::min_element(
+        cache.programs, {}, [](const auto& entry) { return entry.second->lastUse; }));
+}
+
+DevicePtr deviceOf(const AnyOperation& operation, const Output& output) {
+  DevicePtr device = operation.device;
+  for (const auto& [name, tensor] : operation.inputs) {
+    device = device ? device : tensor->device();
+    requireOn(name, *tensor, device);
+  }
+  if (!device && activeCall())
+    device = activeCall()->device;
+  if (!device)
+    throw Error(ErrorKind::Value, concat(operation.name, " has neither a tensor nor a device"));
+  if (output.output_tensor)
+    requireOn("output_tensor", *output.output_tensor, device);
+  return device;
+}
+
+MemoryConfig defaultMemory(const AnyOperation& operation, const TensorSpec& spec) {
+  if (std::optional<MemoryConfig> own = operation.defaultMemory())
+    return *own;
+  if (operation.inputs.empty())
+    return {};
+  // Shards that suit one shape need not suit another.
+  const Tensor& first = *operation.inputs.front().tensor;
+  const bool alike = first.shape() == spec.shape && first.layout() == spec.layout;
+  return alike ? first.memoryConfig() : MemoryConfig{first.memoryConfig().space};
+}
+
+Tensor allocate(const TensorSpec& spec, const DevicePtr& device, const MemoryConfig& memory) {
+  try {
+    return {spec, device, memory};
+  } catch (const Error& error) {
+    Diagnostic diagnostic = error.diagnostic();
+    diagnostic.message.insert(0,
+                              concat("cannot make its result, of shape ", shapeText(spec.shape),
+                                     " and dtype ", info(spec.format).name,
+                                     ", with 'memory_config' ", reflection::textOf(memory), ": "));
+    throw Error(std::move(diagnostic));
+  }
+}
+
+/// Whether the kernels may write to `target` while they read the inputs.
+bool mayWriteTo(const AnyOperation& operation, const Tensor& target) {
+  return std::ranges::all_of(operation.inputs, [&](const reflection::NamedTensor& input) {
+    return input.tensor->buffer() != target.buffer() ||
+           (input.tensor->spec() == target.spec() && operation.worksInPlace());
+  });
+}
+
+std::vector<Tensor> makeOutputs(const AnyOperation& operation, const Output& output,
+                                const DevicePtr& device) {
+  std::vector<TensorSpec> specs = operation.specs();
+  if (output.output_tensor) {
+    if (specs.size() != 1)
+      refuse("output_tensor", "None for an operation with several results", "a tensor");
+    requireShape("output_tensor", *output.output_tensor, specs.front().shape);
+    requireLayout("output_tensor", *output.output_tensor, specs.front().layout);
+  }
+  if (std::optional<std::vector<Tensor>> own = operation.ownOutputs()) {
+    for (const Tensor& tensor : *own)
+      requireOn("the result of create_output_tensors", tensor, device);
+    return std::move(*own);
+  }
+  std::vector<Tensor> outputs;
+  for (TensorSpec& spec : specs) {
+    const DataFormat format = output.dtype.value_or(spec.format);
+    if (isBlockFloat(format) && spec.layout != Layout::Tile)
+      refuse("dtype", "a type that a row-major result can have", info(format).name);
+    const bool direct = format == spec.format || operation.canWrite(format);
+    if (direct)
+      spec.format = format;
+    if (direct && !output.output_tensor)
+      outputs.push_back(
+          allocate(spec, device,
+                   output.memory_config ? *output.memory_config : defaultMemory(operation, spec)));
+    else if (direct && mayWriteTo(operation, *output.output_tensor))
+      outputs.push_back(*output.output_tensor);
+    else
+      outputs.push_back(allocate(spec, device, {}));
+  }
+  return outputs;
+}
+
+bool stillFits(AnyProgram& cached, const Device& device) {
+  const auto program = cached.program();
+  if (!std::holds_alternative<Program*>(program))
+    return true;
+  uint64_t bytes = std::get<Program*>(program)->scratchBytes;
+  for (const CircularBufferSpec& spec : std::get<Program*>(program)->buffers)
+    if (!spec.backing && !spec.aliasOf && spec.nodes.ranges.empty())
+      bytes += tensix::alignUp(spec.bytes(), device.chip().dramReadAlignment);
+  return bytes <= freeL1Bytes(device);
+}
+
+trace::Report runOnTensix(Program& program, const AnyOperation& operation,
+                          std::span<const Tensor> tensors, Device& device, const Session& session) {
+  // Outputs come last. A buffer that is both an input and an output counts as written.
+  std::vector<tensix::Buffer*> buffers;
+  program.tensorUses.clear();
+  for (const Tensor& tensor : tensors) {
+    const bool isInput = buffers.size() < operation.inputs.size();
+    program.tensorUses.push_back(
+        {isInput ? operation.inputs[buffers.size()].name : "output_tensor", !isInput});
+    buffers.push_back(tensor.buffer());
+  }
+  program.name = nameOf(operation);
+  return device.launch(program, buffers, session.options);
+}
+
+uint64_t bandwidthCycles(const OpPerformanceModel& model, std::span<const Tensor> tensors,
+                         size_t inputs, const tensix::Chip& chip) {
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const auto read = tensors.first(std::min(i, inputs));
+    const bool again =
+        i < inputs && std::ranges::find(read, tensors[i].buffer(), &Tensor::buffer) != read.end();
+    if (tensors[i].memoryConfig().space == tensix::MemorySpace::Dram && !again)
+      bytes += tensors[i].spec().pages() * tensors[i].spec().pageBytes();
+  }
+  const double perCycle =
+      chip.timing.dramBytesPerCycle * static_cast<double>(chip.dramBanks.size());
+  return std::llround(std::ceil(static_cast<double>(model.dram_bytes.value_or(bytes)) / perCycle));
+}
+
+} // namespace
+
+std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
+  static const Session kAlone;
+  const Session& session = activeCall() ? activeCall()->session : kAlone;
+  const Output output = reconciled(wanted);
+  const DevicePtr device = deviceOf(operation, output);
+  ProgramCache& cache = device->programCache;
+  std::unique_lock lock(cache.mutex);
+
+  std::string key = concat(operation.identity, ';', operation.key, ';');
+  const auto similar = cache.programs.lower_bound(key);
+  const bool seen = similar != cache.programs.end() && similar->first.starts_with(key);
+  operation.validate(seen);
+
+  std::vector<Tensor> results = makeOutputs(operation, output, device);
+  std::vector<Tensor> outputs = results; // Only these copies learn their place in the launch.
+  if (!operation.skips(outputs)) {
+    std::vector<Tensor> tensors;
+    trace::Operation record = {.name = std::string(nameOf(operation)),
+                               .deviceOperation = std::string(operation.name),
+                               .attributes = operation.attributesText};
+    const auto enlist = [&](Tensor& tensor, std::vector<std::string>& texts) {
+      tensor.launchIndex = tensors.size();
+      tensors.push_back(tensor);
+      texts.push_back(reflection::textOf(tensor));
+    };
+    for (const reflection::NamedTensor& input : operation.inputs)
+      enlist(*input.tensor, record.inputs);
+    for (Tensor& tensor : outputs)
+      enlist(tensor, record.outputs);
+    key += joined(record.outputs, ";");
+
+    const auto found = cache.programs.find(key);
+    record.cacheHit = found != cache.programs.end() && stillFits(*found->second, *device);
+    std::shared_ptr<AnyProgram> cached;
+    if (record.cacheHit) {
+      cached = found->second;
+      cached->refresh(operation, outputs);
+    } else {
+      if (cache.enabled && !cache.missesAllowed)
+        throw Error(ErrorKind::Runtime,
+                    concat("the program cache has no ", operation.name,
+                           " for this call, and the device does not allow misses"));
+      if (seen)
+        operation.validate(false);
+      cached = operation.create(outputs);
+    }
+    record.factory = cached->factory;
+
+    const auto program = cached->program();
+    const bool isTpc = std::holds_alternative<TpcProgram*>(program);
+    trace::Report report =
+        isTpc ? runOnTpc(*std::get<TpcProgram*>(program), cached->loaded, tensors,
+                         operation.inputs.size(), session)
+              : runOnTensix(*std::get<Program*>(program), operation, tensors, *device, session);
+    if (cache.enabled)
+      remember(cache, key, cached);
+    lock.unlock();
+
+    const OpPerformanceModel model = operation.model(outputs);
+    record.idealComputeCycles = model.ideal_compute_cycles;
+    if (!isTpc) // The TPC simulator does not time memory.
+      record.idealBandwidthCycles =
+          bandwidthCycles(model, tensors, operation.inputs.size(), device->chip());
+    report.operation = std::move(record);
+    if (session.afterLaunch)
+      session.afterLaunch(std::move(report));
+  }
+
+  for (Tensor& result : results) {
+    Output rest = output;
+    if (!rest.memory_config && rest.dtype && rest.dtype != result.dtype())
+      rest.memory_config = defaultMemory(operation, result.spec());
+    result.launchIndex.reset();
+    result = deliver(result, rest);
+  }
+  return results;
+}
+
+} // namespace tw::ops::detail

@@ -1,0 +1,22 @@
+// The keywords that every operation has. The framework takes them from the call and honours them.
+#pragma once
+
+#include "ops/Tensor.h"
+
+namespace tw::ops {
+
+/// What the caller wants of the result. An operation hands it to its last `launch` or `call`, which
+/// then writes straight to the right place. Whatever it leaves undone, the framework does after it.
+struct Output {
+  std::optional<DataFormat> dtype;           ///< Set too if there is an `output_tensor`.
+  std::optional<MemoryConfig> memory_config; ///< Likewise.
+  std::optional<Tensor> output_tensor;
+};
+
+/// Converts and copies `result`, on the device, as far as it is not yet what `output` asks for.
+Tensor deliver(const Tensor& result, const Output& output);
+
+/// A copy of every page, made by kernels.
+Tensor clone(const Tensor& input, const Output& output = {});
+
+} // namespace tw::ops

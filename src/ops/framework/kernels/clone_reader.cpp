@@ -1,0 +1,22 @@
+// Reads this node's range of pages, each in pieces that fit the buffer.
+
+#include "api/dataflow/dataflow_api.h"
+
+void kernel_main() {
+  constexpr uint32_t cb_pieces = 0;
+  const auto input = TensorAccessor(TensorAccessorArgs<0>(), get_common_arg_val<uint32_t>(0));
+  const auto end = get_arg_val<uint32_t>(1);
+  const auto page_bytes = get_arg_val<uint32_t>(2);
+  const auto piece = get_arg_val<uint32_t>(3);
+
+  for (auto page = get_arg_val<uint32_t>(0); page < end; ++page) {
+    for (uint32_t done = 0; done < page_bytes; done += piece) {
+      const uint32_t left = page_bytes - done;
+      cb_reserve_back(cb_pieces, 1);
+      noc_async_read(input.get_noc_addr(page, done), get_write_ptr(cb_pieces),
+                     left < piece ? left : piece);
+      noc_async_read_barrier();
+      cb_push_back(cb_pieces, 1);
+    }
+  }
+}

@@ -1,0 +1,87 @@
+// The runtime arguments of the gather kernels, as the host and the kernels both see them.
+//
+// The common arguments begin with a `Walk`. Other records are found by the index of their first
+// word. A node's own arguments are its first unit and the one after its last.
+#pragma once
+
+#include <cstdint>
+
+namespace gather_arguments {
+
+inline constexpr uint32_t kReadBuffer = 0;
+inline constexpr uint32_t kConvertedBuffer = 1;
+inline constexpr uint32_t kStagingBuffer = 2;
+
+inline constexpr uint32_t kStagingBytes = 16384;
+inline constexpr uint32_t kMostUnitRows = 32;
+/// Axes of extent 1 are left out, and no tensor has room for more that are longer.
+inline constexpr uint32_t kMostAxes = 34;
+
+/// The output is a stack of matrices, each cut into bands of rows and each band into units. A unit
+/// is what passes from the reader to the writer at once. All sizes count elements.
+struct Walk {
+  uint32_t height;
+  uint32_t width;
+  uint32_t unitRows;
+  uint32_t unitColumns;
+  uint32_t pagesPerUnit; ///< In the circular buffers.
+  uint32_t elementBits;  ///< In this kernel's buffer; of a block float, without the exponent.
+  uint32_t isBlockFloat;
+  uint32_t buffer;
+  uint32_t fill;       ///< The bits of padding, and of whatever no piece covers.
+  uint32_t hasGaps;    ///< The pieces leave some elements uncovered.
+  uint32_t padsTiles;  ///< The output is tiled.
+  uint32_t transposes; ///< Tiles are transposed after they are read.
+  uint32_t pieces;
+  uint32_t firstPiece;
+  uint32_t tensor; ///< The `Place` of the writer's output; of the reader's indices, or 0.
+  uint32_t indicesPerRow;
+  uint32_t indexBytes;
+  uint32_t indicesAreFloats;
+};
+
+/// How one coordinate of the output moves through a source. It counts cells, which are tiles for
+/// the reader of tiles and elements for the reader of rows.
+struct Axis {
+  uint32_t extent;
+  uint32_t begin; ///< The piece covers the coordinates from here up to `end`.
+  uint32_t end;
+  uint32_t divisor;
+  uint32_t shift;
+  uint32_t period;
+  uint32_t stride;
+  float ratio; ///< If not 0, it takes the place of 1 / divisor.
+
+  /// The steps of `stride` that lead to the source of a coordinate.
+  uint32_t steps(uint32_t coordinate) const {
+    uint32_t count = coordinate - begin;
+    if (ratio != 0) {
+      count = static_cast<uint32_t>(static_cast<float>(count) * ratio);
+      return count < period ? count : period - 1;
+    }
+    if (divisor != 1)
+      count /= divisor;
+    if (count >= period)
+      count %= period;
+    return count < period - shift ? count + shift : count - (period - shift);
+  }
+};
+
+/// A box of the output that comes from one source. Its `rank` axes follow it, outermost first.
+struct Piece {
+  uint32_t tensor;
+  uint32_t rowCells; ///< The cells in a row of the source, as it is stored.
+  uint32_t origin;
+  uint32_t rank;
+};
+
+enum class Memory : uint32_t { Dram, L1, Shards }; // NOLINT(performance-enum-size): a word.
+
+/// Where a tensor's pages are. For shards, the rest of the accessor's words follow.
+struct Place {
+  uint32_t address;
+  Memory memory;
+  uint32_t pageStride;
+};
+
+} // namespace gather_arguments

@@ -1,0 +1,15 @@
+// Loads a struct of 32-bit fields from the runtime arguments.
+#pragma once
+
+#include <cstring>
+
+template <typename Record>
+inline constexpr uint32_t kWordsOf = sizeof(Record) / sizeof(uint32_t);
+
+template <typename Record, bool Common = true>
+Record recordAt(uint32_t index) {
+  std::array<uint32_t, kWordsOf<Record>> words;
+  for (uint32_t i = 0; i < words.size(); ++i)
+    words[i] = Common ? get_common_arg_val<uint32_t>(index + i) : get_arg_val<uint32_t>(index + i);
+  return __builtin_bit_cast(Record, words);
+}

@@ -1,0 +1,122 @@
+// What the readers and the writer share: the units of the output, and the tensors' pages.
+#pragma once
+
+#include "api/dataflow/dataflow_api.h"
+
+#include "arguments.h"
+#include "records.h"
+
+using namespace gather_arguments;
+
+inline constexpr uint32_t kSide = tt::constants::TILE_WIDTH;
+
+constexpr uint32_t tilesIn(uint32_t elements) { return (elements + kSide - 1) / kSide; }
+
+constexpr uint32_t tileBytes(const Walk& walk) {
+  constexpr uint32_t kElements = tt::constants::TILE_HW;
+  return kElements * walk.elementBits / 8 +
+         (walk.isBlockFloat ? kElements / tt::constants::FACE_WIDTH : 0);
+}
+
+/// An accessor that is described at run time, so that one binary serves every shape and placement.
+/// The one compile-time argument has the flags of a sharded accessor, or 0 if no tensor needs one.
+class Pages {
+public:
+  Pages() = default;
+  explicit Pages(uint32_t index) : place(recordAt<Place>(index)), index(index) {}
+
+  uint64_t address(uint32_t page, uint32_t offset = 0) const {
+    if constexpr (TensorAccessorArgs<0>::is_sharded) {
+      // The accessor's own words begin with the last of `Place`.
+      if (place.memory == Memory::Shards)
+        return TensorAccessor(TensorAccessorArgs<0>(index + kWordsOf<Place> - 1), place.address)
+            .get_noc_addr(page, offset);
+    }
+    if (place.memory == Memory::Dram)
+      return InterleavedAddrGen<true>{place.address, place.pageStride}.get_noc_addr(page, offset);
+    return InterleavedAddrGen<false>{place.address, place.pageStride}.get_noc_addr(page, offset);
+  }
+
+  /// The two addresses of a read must agree in these bits.
+  uint32_t alignmentMask() const {
+    return (place.memory == Memory::Dram ? DRAM_ALIGNMENT : L1_ALIGNMENT) - 1;
+  }
+
+private:
+  Place place;
+  uint32_t index;
+};
+
+struct Unit {
+  uint32_t band;     ///< Counted through all matrices, as is the next.
+  uint32_t firstRow; ///< Without padding.
+  uint32_t left;
+  uint32_t rows;
+  uint32_t columns;
+};
+
+template <typename Visit>
+void forEachUnit(const Walk& walk, Visit visit) {
+  const uint32_t across = (walk.width - 1) / walk.unitColumns + 1;
+  const uint32_t bands = (walk.height - 1) / walk.unitRows + 1;
+  const auto end = get_arg_val<uint32_t>(1);
+  for (auto unit = get_arg_val<uint32_t>(0); unit < end; ++unit) {
+    const uint32_t band = unit / across;
+    const uint32_t top = band % bands * walk.unitRows;
+    const uint32_t left = unit % across * walk.unitColumns;
+    visit(Unit{band, band / bands * walk.height + top, left,
+               std::min(walk.unitRows, walk.height - top),
+               std::min(walk.unitColumns, walk.width - left)});
+  }
+}
+
+/// A piece, loaded from the arguments.
+class Source {
+public:
+  static constexpr uint32_t kOutside = -1;
+
+  /// Loads each piece in turn; a single piece stays loaded.
+  template <typename Visit>
+  void forEachPiece(const Walk& walk, Visit visit) {
+    for (uint32_t i = 0, index = walk.firstPiece; i < walk.pieces; ++i) {
+      if (index != loaded)
+        load(index);
+      visit();
+      index += kWordsOf<Piece> + piece.rank * kWordsOf<Axis>;
+    }
+  }
+
+  const Axis& columns() const { return axes[piece.rank - 1]; }
+
+  /// The cell of the source from which a row of the output's cells counts, or `kOutside`.
+  uint32_t originOf(uint32_t row) const {
+    uint32_t cell = piece.origin;
+    for (uint32_t i = piece.rank - 1; i-- > 0;) {
+      const Axis& axis = axes[i];
+      uint32_t coordinate = row;
+      if (i != 0) {
+        row /= axis.extent;
+        coordinate -= row * axis.extent;
+      }
+      if (coordinate < axis.begin || coordinate >= axis.end)
+        return kOutside;
+      cell += axis.steps(coordinate) * axis.stride;
+    }
+    return cell;
+  }
+
+  Piece piece;
+  Pages pages;
+
+private:
+  void load(uint32_t index) {
+    loaded = index;
+    piece = recordAt<Piece>(index);
+    pages = Pages(piece.tensor);
+    for (uint32_t i = 0; i < piece.rank; ++i)
+      axes[i] = recordAt<Axis>(index + kWordsOf<Piece> + i * kWordsOf<Axis>);
+  }
+
+  Axis axes[kMostAxes];
+  uint32_t loaded = 0;
+};

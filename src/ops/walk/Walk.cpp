@@ -1,0 +1,182 @@
+#include "ops/walk/Walk.h"
+
+#include "ops/gather/Gather.h"
+#include "ops/gather/Records.h"
+#include "ops/to_layout/ToLayout.h"
+#include "support/TileFunctions.h"
+
+namespace tw::ops {
+namespace {
+
+/// The distance in pages from one position to the next along each axis.
+Shape stridesOf(const Tensor& tensor, size_t rank) {
+  Shape strides = withRank(tilesOf(tensor.shape()), rank);
+  uint32_t pages = 1;
+  for (uint32_t& entry : strides | std::views::reverse) {
+    const uint32_t extent = std::exchange(entry, entry == 1 ? 0 : pages);
+    pages *= extent;
+  }
+  return strides;
+}
+
+/// Appends what `pageAt` reads. Axes that follow one another in every tensor become one.
+void appendAxes(std::vector<uint32_t>& words, const Route& route,
+                const std::vector<Tensor>& tensors) {
+  const size_t rank = route.extents.size();
+  std::vector<uint32_t> order(route.fastest.rbegin(), route.fastest.rend());
+  for (size_t axis = rank; axis-- > 0;)
+    if (std::ranges::count(route.fastest, axis) == 0)
+      order.push_back(axis);
+
+  std::vector<std::vector<uint32_t>> entries; // The extent, and then the strides.
+  for (const uint32_t axis : order) {
+    std::vector<uint32_t> entry = {route.extents[axis]};
+    bool continues = !entries.empty();
+    for (const Tensor& tensor : tensors) {
+      const uint32_t stride = stridesOf(tensor, rank)[axis];
+      continues = continues && stride == entries.back()[entry.size()] * entries.back()[0];
+      entry.push_back(stride);
+    }
+    if (continues)
+      entries.back()[0] *= entry[0];
+    else if (entry[0] != 1)
+      entries.push_back(std::move(entry));
+  }
+  if (entries.empty())
+    entries.emplace_back(1 + tensors.size(), 1);
+  words.push_back(entries.size());
+  for (const std::vector<uint32_t>& entry : entries)
+    words.insert(words.end(), entry.begin(), entry.end());
+}
+
+/// How many of the last tile's rows or columns are real.
+uint32_t realPart(uint32_t extent) { return (extent - 1) % kTileSide + 1; }
+
+} // namespace
+
+Shape withRank(Shape shape, size_t rank) {
+  shape.insert(shape.begin(), rank - std::min(rank, shape.size()), 1);
+  return shape;
+}
+
+Shape tilesOf(const Shape& shape) {
+  Shape tiles = withRank(shape, 2);
+  for (uint32_t& extent : std::span(tiles).last(2))
+    extent = dividedUp(extent, kTileSide);
+  return tiles;
+}
+
+std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
+  Shape result = withRank(a, b.size());
+  const Shape other = withRank(b, a.size());
+  for (size_t axis = 0; axis < result.size(); ++axis) {
+    if (result[axis] != other[axis] && result[axis] != 1 && other[axis] != 1)
+      return std::nullopt;
+    result[axis] = std::max(result[axis], other[axis]);
+  }
+  return result;
+}
+
+const char* spreadOf(const Shape& operand, const Shape& result) {
+  const Shape from = withRank(operand, 2);
+  const Shape to = withRank(result, 2);
+  const bool down = from.end()[-2] != to.end()[-2];
+  const bool across = from.back() != to.back();
+  return down ? (across ? "SCALAR" : "ROW") : (across ? "COL" : "NONE");
+}
+
+bool paddingSpoils(const Shape& shape, DataFormat format) {
+  return isBlockFloat(format) && withRank(shape, 1).back() % kFaceSide != 0;
+}
+
+DataFormat formatInDst(DataFormat format) {
+  if (!isInteger(format))
+    return DataFormat::Float32;
+  return format == DataFormat::UInt32 ? format : DataFormat::Int32;
+}
+
+uint64_t sharedOut(const Tensor& onDevice, double cycles) {
+  return std::llround(std::ceil(cycles / onDevice.device()->chip().workers.size()));
+}
+
+uint32_t cyclesOf(std::initializer_list<std::string_view> functions) {
+  uint32_t cycles = 0;
+  for (const std::string_view name : functions)
+    cycles += findTileFunction(name)->cycles;
+  return cycles;
+}
+
+Tensor tiled(const Tensor& input) {
+  return input.layout() == Layout::Tile ? input : toLayout(input, Layout::Tile, inDram());
+}
+
+Tensor inLayoutOf(const Tensor& input, const Output& output,
+                  const std::function<Tensor(const Output&)>& run) {
+  if (input.layout() == Layout::Tile)
+    return run(output);
+  if (output.dtype && isBlockFloat(*output.dtype))
+    refuse("dtype", "a type that a row-major result can have", info(*output.dtype).name);
+  const Tensor result = run({output.dtype, MemoryConfig{}});
+  return toLayout(result, Layout::RowMajor,
+                  placedLike(input, result.shape(), Layout::RowMajor, output));
+}
+
+std::vector<std::vector<uint32_t>> runsOf(const WorkSplit& split, uint32_t positionsPerUnit) {
+  std::vector<std::vector<uint32_t>> runs = split.ranges();
+  for (std::vector<uint32_t>& run : runs)
+    for (uint32_t& end : run)
+      end *= positionsPerUnit;
+  return runs;
+}
+
+Program Walk::program(Kernel compute, const Tensor& result) const {
+  std::vector<Tensor> tensors;
+  uint32_t passes = 1;
+  for (const Operand& operand : operands) {
+    tensors.push_back(operand.tensor);
+    passes = std::max<uint32_t>(passes, std::bit_width(operand.passes));
+  }
+  Program program = {.grid = grid, .compute = {.fp32Dst = wideDst}};
+
+  Kernel reader = loadKernel(KernelRole::Reader, "walk/reader.cpp", tensors);
+  reader.compileTimeArgs = {static_cast<uint32_t>(operands.size()), passes, guides.has_value()};
+  for (const Operand& operand : operands) {
+    const bool repeats = operand.tensor.spec().pages() < TensorSpec{reading.extents}.elements();
+    reader.compileTimeArgs.push_back(operand.passes);
+    reader.compileTimeArgs.push_back(repeats && std::has_single_bit(operand.passes));
+    program.buffers.push_back(exactBuffer(program.buffers.size(), operand.name,
+                                          operand.tensor.dtype(), operand.capacity));
+  }
+  const Shape real = withRank(guides.value_or(Shape{}), 2);
+  reader.commonRuntimeArgs = {lineLength, realPart(real.end()[-2]), realPart(real.back())};
+  appendAxes(reader.commonRuntimeArgs, reading, tensors);
+  reader.runtimeArgs = reading.runs;
+
+  const Route& route = writing ? *writing : reading;
+  Kernel writer = loadKernel(KernelRole::Writer, "walk/writer.cpp", {result});
+  writer.commonRuntimeArgs = {lineLength, folds};
+  appendAxes(writer.commonRuntimeArgs, route, {result});
+  writer.runtimeArgs = route.runs;
+
+  if (guides)
+    program.buffers.push_back(
+        exactBuffer(walk::kGuides, "guides", DataFormat::Int32, walk::kGuideCount));
+  program.buffers.push_back(tileBuffer(walk::kResult, "result", result.dtype(), walk::kBatch));
+  program.kernels = {std::move(reader), std::move(compute), std::move(writer)};
+  return program;
+}
+
+CircularBufferSpec exactBuffer(uint32_t index, std::string name, DataFormat format,
+                               uint32_t tiles) {
+  CircularBufferSpec buffer = tileBuffer(index, std::move(name), format, tiles);
+  buffer.unpackToDst = format == DataFormat::Float32;
+  return buffer;
+}
+
+void addFoldBuffers(Program& program, DataFormat format) {
+  program.buffers.push_back(exactBuffer(walk::kStaged, "staged", format, 1));
+  program.buffers.push_back(exactBuffer(walk::kUnfolded, "unfolded", format, 1));
+  program.buffers.push_back(exactBuffer(walk::kShifted, "shifted", format, walk::kShiftedTiles));
+}
+
+} // namespace tw::ops

@@ -1,0 +1,136 @@
+"""Broadcasting, numbers, types, placements, activations and operators, against PyTorch itself."""
+
+import math
+import operator
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tilewright
+import ttnn
+from operands import INTEGERS, Maker, assert_matches, check, upload
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.sampled_from([2, 3, 33]), st.sampled_from("ab-")), max_size=4))
+def test_any_axis_of_either_operand_broadcasts(axes):
+    make = Maker(ttnn.open_device())
+    axes = [(min(n, 3) if i < len(axes) - 2 else n, one) for i, (n, one) in enumerate(axes)]
+    a, b = (make(*(1 if one == name else n for n, one in axes)) for name in "ab")
+    assert torch.equal(ttnn.to_torch(a - b), ttnn.to_torch(a) - ttnn.to_torch(b))
+
+
+@pytest.mark.parametrize("function", [operator.add, operator.sub, operator.mul])
+def test_arithmetic_is_correctly_rounded(device, dtype, function):
+    make = Maker(device, dtype)
+    a, b = make(70, 33), make(70, 33)
+    expected = function(ttnn.to_torch(a), ttnn.to_torch(b))
+    assert torch.equal(ttnn.to_torch(function(a, b)), expected)
+
+
+def test_a_broadcast_tile_stays_right_over_many_laps_of_its_buffer(device):
+    make = Maker(device)
+    for other in [(9, 1, 1, 1), (1, 1, 64, 1), (1, 17, 1, 160), (9, 17, 64, 1)]:
+        check(ttnn.subtract, make(9, 17, 64, 160), make(*other))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda x, y: 1.5 - x * 3 + y,
+        lambda x, y: -abs(x) / 4 + 2 / y,
+        lambda x, y: x**2 + 2**y,
+        lambda x, y: x % 0.75 + 7 % y,
+        lambda x, y: (x < y) * x + (x >= 0.5) * y,
+        lambda x, y: (x != y) * x - (x == x) * y,
+    ],
+)
+def test_operators(device, formula):
+    make = Maker(device, ttnn.float32)
+    x, y = make(33, 31), make(33, 31, low=0.5)
+    assert_matches(formula(x, y), formula(ttnn.to_torch(x), ttnn.to_torch(y)))
+
+
+def test_a_comparison_is_true_only_of_one_number(device):
+    x = Maker(device)(2, 3)
+    assert ttnn.max(x) > ttnn.min(x)
+    assert not ttnn.max(x) < -9
+    with pytest.raises(ValueError, match="is not one number"):
+        bool(x == x)
+
+
+def test_numbers_share_a_program(device):
+    x = Maker(device, ttnn.float32)(33, 33)
+    for factor in (0.1, -7.0, 1e10):
+        assert torch.equal(ttnn.to_torch(x * factor), ttnn.to_torch(x) * factor)
+    assert device.num_program_cache_entries() == 1
+
+
+@pytest.mark.parametrize("first", [ttnn.bfloat16, ttnn.float32, ttnn.int32, ttnn.uint8])
+@pytest.mark.parametrize("second", [ttnn.bfloat16, ttnn.float32, ttnn.int32, ttnn.uint16])
+def test_mixed_types(device, first, second):
+    make = Maker(device)
+    check(ttnn.add, make(33, 70, dtype=first, high=90), make(1, 70, dtype=second, high=90))
+
+
+@pytest.mark.parametrize("kind", INTEGERS, ids=str)
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "lt", "ge", "maximum", "minimum"])
+def test_integers_keep_all_their_bits(device, kind, name):
+    most = {ttnn.int32: 2**31, ttnn.uint32: 2**32, ttnn.uint16: 2**16, ttnn.uint8: 2**8}[kind]
+    make = Maker(device, kind)
+    check(getattr(ttnn, name), *(make(33, 33, low=-most, high=most) for _ in "ab"), atol=0)
+
+
+def test_block_floats_are_not_spoiled_by_padding(device):
+    """1 / 0 in the padding would take the exponent that 16 elements share. They have 7 bits."""
+    x = upload(torch.rand(3, 5, generator=torch.manual_seed(0)) + 1, device, ttnn.bfloat8_b)
+    result = ttnn.reciprocal(x)
+    assert result.dtype == ttnn.bfloat8_b
+    torch.testing.assert_close(ttnn.to_torch(result), 1 / ttnn.to_torch(x), rtol=0, atol=2**-6)
+
+
+def test_row_major_and_host_tensors(device):
+    make = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)
+    assert check(ttnn.multiply, make(3, 35), Maker(device)(35)).layout == ttnn.ROW_MAJOR_LAYOUT
+    assert check(ttnn.exp, Maker(None)(3, 35)).device() is None
+
+
+@pytest.mark.parametrize("strategy", list(ttnn.ShardStrategy), ids=str)
+def test_a_result_is_sharded_like_the_first_operand(device, strategy):
+    config = ttnn.create_sharded_memory_config((128, 128), ttnn.CoreGrid(y=2, x=2), strategy)
+    a, b = Maker(device, memory_config=config)(128, 128), Maker(device)(128, 128)
+    assert check(ttnn.subtract, a, b).memory_config() == config
+    assert check(ttnn.subtract, b, a).memory_config() == ttnn.DRAM_MEMORY_CONFIG
+    check(ttnn.transpose, a, 0, 1)
+    check(ttnn.matmul, a, b, memory_config=config)
+    check(ttnn.sum, a, 0)
+
+
+def test_activations_take_one_launch(device):
+    make = Maker(device, ttnn.float32)
+    a, b = make(33, 70), make(70)
+    leaky = ttnn.UnaryWithParam(ttnn.UnaryOpType.LEAKY_RELU, 0.25)
+    with tilewright.profile() as profile:
+        result = ttnn.add(
+            a, b, activations=[leaky, "tanh"], input_tensor_b_activations=[ttnn.UnaryOpType.EXP]
+        )
+    assert len(profile.rows) == 1
+    total = ttnn.to_torch(a) + ttnn.to_torch(b).exp()
+    assert_matches(result, torch.nn.functional.leaky_relu(total, 0.25).tanh())
+
+
+def test_where_passes_values_that_are_not_finite(device):
+    chooser = torch.tensor([1.0, 0, 1, 0])
+    values = torch.tensor([math.nan, math.nan, -math.inf, math.inf])
+    result = ttnn.where(*(upload(x, device, ttnn.float32) for x in (chooser, values)), 2.5)
+    expected = torch.tensor([math.nan, 2.5, -math.inf, 2.5])
+    torch.testing.assert_close(ttnn.to_torch(result), expected, equal_nan=True)
+
+
+@pytest.mark.parametrize("source", [ttnn.bfloat16, ttnn.float32, *INTEGERS], ids=str)
+def test_typecast_between_all_types(device, source):
+    x = Maker(device, source)(33, 33, low=0, high=200)
+    for target in (ttnn.bfloat16, ttnn.float32, *INTEGERS):
+        check(ttnn.typecast, x, target, atol=0)
