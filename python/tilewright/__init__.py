@@ -1,12 +1,33 @@
 """Tilewright: write, check and tune AI-accelerator kernels without the accelerator."""
 
 import ctypes
+import os
+from typing import TYPE_CHECKING, Any
 
 # A conda Python's own, older libstdc++ must not be the first one that the process loads.
 ctypes.CDLL("libstdc++.so.6")
 
 from tilewright._errors import Error  # noqa: E402
-from tilewright._profile import last_run, timeline  # noqa: E402
+from tilewright._profile import last_run, profile, timeline  # noqa: E402
+
+if TYPE_CHECKING:
+    from tilewright._sweep import sweep
 
 __version__ = "0.1.0"
-__all__ = ["Error", "__version__", "last_run", "timeline"]
+__all__ = ["Error", "__version__", "last_run", "load_operations", "profile", "sweep", "timeline"]
+
+
+def load_operations(path: str | os.PathLike[str]) -> list[Any]:
+    """Adds the operations of a library, built with `tilewright_add_operations`, to `ttnn`."""
+    from tilewright.ttnn import _operation
+
+    return _operation.load_operations(path)
+
+
+def __getattr__(name: str) -> Any:
+    """`sweep` brings NumPy and `ttnn` with it, which the commands do not need."""
+    if name != "sweep":
+        raise AttributeError(f"module 'tilewright' has no attribute {name!r}")
+    from tilewright._sweep import sweep
+
+    return sweep

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from tilewright import _runtime
 
+PACKAGE = Path(_runtime.__file__).parent  # Where all that is not Python is installed.
+
 
 def _hand_over(name: str) -> None:
-    os.execv(Path(_runtime.__file__).parent / "bin" / name, [name, *sys.argv[1:]])
+    os.execv(PACKAGE / "bin" / name, [name, *sys.argv[1:]])
 
 
 def ttlang_opt() -> None:
