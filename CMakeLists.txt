@@ -1,10 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 
+include(cmake/Packages.cmake)
 include(cmake/Toolchain.cmake)
 project(Tilewright LANGUAGES C CXX)
 
 option(TILEWRIGHT_BUILD_TESTS "Build the C++ unit tests" OFF)
 option(TTLANG_ENABLE_PERF_TRACE "Record what kernels do, and build the profilers" ON)
+set(TILEWRIGHT_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)

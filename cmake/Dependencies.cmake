@@ -5,9 +5,6 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION 
   message(FATAL_ERROR "Tilewright builds with clang-22 only, not with ${CMAKE_CXX_COMPILER}")
 endif()
 
-find_program(TW_LLVM_CONFIG llvm-config-22 REQUIRED)
-execute_process(COMMAND ${TW_LLVM_CONFIG} --prefix OUTPUT_VARIABLE TW_LLVM_PREFIX
-                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_program(TW_MLIR_TBLGEN mlir-tblgen PATHS ${TW_LLVM_PREFIX}/bin NO_DEFAULT_PATH REQUIRED)
 
 foreach(name LLVM MLIR clang-cpp)
@@ -21,6 +18,8 @@ find_package(Threads REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(fmt CONFIG REQUIRED)
+find_package(cereal CONFIG REQUIRED)
+find_path(TW_XXHASH xxhash.h REQUIRED)
 if(TTLANG_ENABLE_PERF_TRACE)
   find_package(nlohmann_json 3.11 CONFIG REQUIRED)
   find_path(TW_PROTOZERO protozero/pbf_builder.hpp REQUIRED)

@@ -13,6 +13,16 @@ add_compile_options(-ffp-contract=off -fno-semantic-interposition -fvisibility-i
                     "SHELL:-Xclang -fno-pch-timestamp")
 add_link_options(--ld-path=${TW_LLVM_PREFIX}/bin/ld.lld)
 
+if(TILEWRIGHT_SANITIZE)
+  # ThreadSanitizer's own record of calls cannot follow fibers, so its reports have one frame.
+  add_compile_options(-fsanitize=${TILEWRIGHT_SANITIZE} -fno-sanitize-recover=all -O1
+                      -gline-tables-only -fno-sanitize-thread-func-entry-exit)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  add_link_options(-fsanitize=${TILEWRIGHT_SANITIZE} -shared-libsan
+                   LINKER:-rpath,${resources}/lib/linux)
+endif()
+
 add_library(tw_settings INTERFACE)
 target_include_directories(tw_settings INTERFACE ${CMAKE_SOURCE_DIR}/src)
 target_compile_options(tw_settings INTERFACE -Wall -Wextra -Werror -Wno-unused-parameter

@@ -1,0 +1,87 @@
+"""The programs of bench/programs/ on Tilewright, on PyTorch and on upstream's Python simulator.
+
+Each program times its own calls and PyTorch's, and checks its result.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PROGRAMS = {
+    path.stem: path for path in sorted(Path(__file__).with_name("programs").glob("[!_]*.py"))
+}
+ROUNDS = 3
+UPSTREAM = Path(__file__).parents[1] / "build/upstream"
+UPSTREAM_PACKAGES = ["tt-lang-sim==1.1.6", "torch==2.13.0"]
+TIME_IMPORT = "import time; t = time.perf_counter(); import torch; print(time.perf_counter() - t)"
+
+Times = dict[str, float]
+
+
+def install_upstream() -> Path:
+    """It has its own `ttl` and `ttnn`, so it gets its own environment."""
+    stamp = UPSTREAM / "installed.txt"
+    if not stamp.exists() or stamp.read_text().split() != UPSTREAM_PACKAGES:
+        print("installing", *UPSTREAM_PACKAGES, "into build/upstream", flush=True)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", UPSTREAM], check=True)
+        subprocess.run([UPSTREAM / "bin/pip", "install", "--quiet", *UPSTREAM_PACKAGES], check=True)
+        stamp.write_text(" ".join(UPSTREAM_PACKAGES))
+    return UPSTREAM / "bin/tt-lang-sim"
+
+
+def run(launcher: Path | str, program: Path, cache: str) -> Times:
+    variables = os.environ | {"TILEWRIGHT_CACHE_DIR": cache, "PYTHONPATH": str(program.parent)}
+    start = time.perf_counter()
+    done = subprocess.run([launcher, program], stdout=subprocess.PIPE, env=variables, check=False)
+    process_s = time.perf_counter() - start
+    if done.returncode != 0:
+        sys.exit(f"{program.stem} failed under {launcher}")
+    times = json.loads(done.stdout.splitlines()[-1])
+    return {key: times[key] for key in ("first_s", "warm_s", "torch_s")} | {"process_s": process_s}
+
+
+def measure(program: Path, upstream: Path) -> list[Times]:
+    """The best of each time: with an empty cache, with a warm one, and on upstream's simulator."""
+    launchers = sys.executable, sys.executable, upstream
+    rounds = []
+    for _ in range(ROUNDS):
+        with tempfile.TemporaryDirectory() as cache:
+            rounds.append([run(launcher, program, cache) for launcher in launchers])
+    return [
+        {key: min(times[key] for times in kind) for key in kind[0]}
+        for kind in zip(*rounds, strict=True)
+    ]
+
+
+def row(name: str, *cells: object) -> None:
+    text = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"{name:<18}" + "".join(f"{cell:>14}" for cell in text), flush=True)
+
+
+def report(names: list[str]) -> None:
+    upstream = install_upstream()
+    row("warm call", "ms", "PyTorch ms", "upstream ms", "x PyTorch", "upstream / us")
+    results, ratios = {}, []
+    for name in names:
+        cold, cached, theirs = results[name] = measure(PROGRAMS[name], upstream)
+        warm = min(cold["warm_s"], cached["warm_s"])
+        torch = min(times["torch_s"] for times in results[name])
+        ratios.append((warm / torch, theirs["warm_s"] / warm))
+        row(name, 1e3 * warm, 1e3 * torch, 1e3 * theirs["warm_s"], *ratios[-1])
+    means = (f"{statistics.geometric_mean(each):.2f}" for each in zip(*ratios, strict=True))
+    row("geometric mean", "", "", "", *means)
+
+    importing = min(
+        float(subprocess.check_output([sys.executable, "-c", TIME_IMPORT])) for _ in range(ROUNDS)
+    )
+    print(f"\n{'':<18}{'first call, ms':>28}{'whole process, ms':>42}")
+    row("", "empty cache", "warm cache", "empty cache", "warm cache", "upstream")
+    for name, kinds in results.items():
+        firsts = (round(1e3 * times["first_s"]) for times in kinds[:2])
+        row(name, *firsts, *(round(1e3 * times["process_s"]) for times in kinds))
+    print(f"`import torch` takes {1e3 * importing:.0f} ms\n")
