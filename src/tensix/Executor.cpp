@@ -166,12 +166,17 @@ void Executor::sort(Batch& batch) {
   const std::scoped_lock lock(batch.sorting);
   if (std::exchange(batch.sorted, true))
     return;
-  for (Queue& queue : batch.queues) {
-    queue.commands.clear();
-    queue.done.store(0, std::memory_order_relaxed);
+  batch.byQueue.resize(std::max(batch.byQueue.size(), batch.log.size()));
+  Command* next = batch.byQueue.data();
+  for (size_t i = 0; i < batch.queues.size(); next += batch.lengths[i++]) {
+    batch.queues[i].commands = {next, next};
+    batch.queues[i].done.store(0, std::memory_order_relaxed);
   }
-  for (const Command& command : batch.log)
-    batch.queues[command.queue].commands.push_back(command);
+  for (const Command& command : batch.log) {
+    std::span<Command>& commands = batch.queues[command.queue].commands;
+    commands = {commands.data(), commands.size() + 1};
+    commands.back() = command;
+  }
 }
 
 void Executor::work(Batch& batch) {

@@ -65,7 +65,7 @@ private:
   static constexpr size_t kLargestBatch = 65536; ///< Bounds memory, and the delay of Ctrl-C.
 
   struct alignas(64) Queue {
-    std::vector<Command> commands;
+    std::span<Command> commands;
     std::atomic<uint32_t> done = 0;
     std::atomic<bool> taken = false;
   };
@@ -78,6 +78,7 @@ private:
     size_t size = 0; ///< Without the waits.
 
     alignas(64) std::vector<Queue> queues;
+    std::vector<Command> byQueue;
     std::mutex sorting;
     bool sorted = false;
     std::atomic<uint32_t> unfinished = 0;
