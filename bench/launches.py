@@ -1,6 +1,7 @@
 """The programs of bench/programs/ on Tilewright, on PyTorch and on upstream's Python simulator.
 
-Each program times its own calls and PyTorch's, and checks its result.
+Each program times its own calls and PyTorch's, and checks its result. The ratio of the two is
+taken within a process, since a shared machine changes its speed from one to the next.
 """
 
 import json
@@ -15,7 +16,7 @@ from pathlib import Path
 PROGRAMS = {
     path.stem: path for path in sorted(Path(__file__).with_name("programs").glob("[!_]*.py"))
 }
-ROUNDS = 3
+ROUNDS = 5
 UPSTREAM = Path(__file__).parents[1] / "build/upstream"
 UPSTREAM_PACKAGES = ["tt-lang-sim==1.1.6", "torch==2.13.0"]
 TIME_IMPORT = "import time; t = time.perf_counter(); import torch; print(time.perf_counter() - t)"
@@ -42,18 +43,19 @@ def run(launcher: Path | str, program: Path, cache: str) -> Times:
     if done.returncode != 0:
         sys.exit(f"{program.stem} failed under {launcher}")
     times = json.loads(done.stdout.splitlines()[-1])
-    return {key: times[key] for key in ("first_s", "warm_s", "torch_s")} | {"process_s": process_s}
+    derived = {"process_s": process_s, "ratio": times["warm_s"] / times["torch_s"]}
+    return {key: times[key] for key in ("first_s", "warm_s", "torch_s")} | derived
 
 
 def measure(program: Path, upstream: Path) -> list[Times]:
-    """The best of each time: with an empty cache, with a warm one, and on upstream's simulator."""
+    """Medians over processes: with an empty cache, with a warm one, and on upstream's simulator."""
     launchers = sys.executable, sys.executable, upstream
     rounds = []
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as cache:
             rounds.append([run(launcher, program, cache) for launcher in launchers])
     return [
-        {key: min(times[key] for times in kind) for key in kind[0]}
+        {key: statistics.median(times[key] for times in kind) for key in kind[0]}
         for kind in zip(*rounds, strict=True)
     ]
 
@@ -68,11 +70,9 @@ def report(names: list[str]) -> None:
     row("warm call", "ms", "PyTorch ms", "upstream ms", "x PyTorch", "upstream / us")
     results, ratios = {}, []
     for name in names:
-        cold, cached, theirs = results[name] = measure(PROGRAMS[name], upstream)
-        warm = min(cold["warm_s"], cached["warm_s"])
-        torch = min(times["torch_s"] for times in results[name])
-        ratios.append((warm / torch, theirs["warm_s"] / warm))
-        row(name, 1e3 * warm, 1e3 * torch, 1e3 * theirs["warm_s"], *ratios[-1])
+        _, ours, theirs = results[name] = measure(PROGRAMS[name], upstream)
+        ratios.append((ours["ratio"], theirs["warm_s"] / ours["warm_s"]))
+        row(name, 1e3 * ours["warm_s"], 1e3 * ours["torch_s"], 1e3 * theirs["warm_s"], *ratios[-1])
     means = (f"{statistics.geometric_mean(each):.2f}" for each in zip(*ratios, strict=True))
     row("geometric mean", "", "", "", *means)
 

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,7 +49,7 @@ def diagnostic_of(problem: Exception) -> str:
 
 def _holds_floats(value: object) -> bool:
     return isinstance(value, np.ndarray) and (
-        value.dtype.kind == "f" or value.dtype == ml_dtypes.bfloat16
+        value.dtype.kind == "f" or value.dtype.name == "bfloat16"
     )
 
 

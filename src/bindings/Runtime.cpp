@@ -178,6 +178,10 @@ void bindTensor(nb::module_& module) {
            [](Tensor& tensor, const ConstBytes& bytes) {
              tensor.write(std::as_bytes(std::span(bytes.data(), bytes.size())));
            })
+      .def("write_rounded",
+           [](Tensor& tensor, const ConstBytes& bytes) {
+             tensor.writeRounded(std::as_bytes(std::span(bytes.data(), bytes.size())));
+           })
       .def("read", [](const Tensor& tensor, const Bytes& bytes) {
         tensor.read(std::as_writable_bytes(std::span(bytes.data(), bytes.size())));
       });

@@ -136,6 +136,19 @@ void Tensor::write(std::span<const std::byte> elements) {
   });
 }
 
+void Tensor::writeRounded(std::span<const std::byte> elements) {
+  if (description.format != DataFormat::BFloat16)
+    throw Error(ErrorKind::Value, "only a tensor of bfloat16 takes elements to round");
+  forEachRun(elements.size() / 2, true, [&](size_t offset, std::byte* to, size_t length) {
+    for (size_t at = 0; at < length; at += sizeof(uint16_t)) {
+      float value = 0;
+      std::memcpy(&value, elements.data() + 2 * (offset + at), sizeof(value));
+      const uint16_t bits = toBFloat16(value);
+      std::memcpy(to + at, &bits, sizeof(bits));
+    }
+  });
+}
+
 void Tensor::read(std::span<std::byte> elements) const {
   forEachRun(elements.size(), false, [&](size_t offset, const std::byte* from, size_t length) {
     copyRun(elements.data() + offset, from, length);

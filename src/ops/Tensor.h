@@ -61,6 +61,8 @@ public:
   /// Writing sets the padding to zero.
   void write(std::span<const std::byte> elements);
   void read(std::span<std::byte> elements) const;
+  /// `write` for a tensor of bfloat16, from float32.
+  void writeRounded(std::span<const std::byte> elements);
   /// Takes the very bits of a tensor with the same spec.
   void copyFrom(const Tensor& other);
   /// Takes the bits of `count` pages of a tensor with the same size of page, on any device.

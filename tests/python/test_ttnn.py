@@ -34,6 +34,34 @@ def test_the_type_follows_the_source_and_strides_do_not_matter(device):
     np.testing.assert_array_equal(back, array)
 
 
+def test_rounding_to_bfloat16_and_widening_keep_every_kind_of_value():
+    halves = np.arange(2**16, dtype=np.uint32)[:, None] << 16
+    source = (halves | np.array([0, 1, 0x7FFF, 0x8000, 0x8001], np.uint32)).view(np.float32)
+    want = torch.from_numpy(source).bfloat16()
+    rounded = ttnn.to_torch(ttnn.from_numpy(source, ttnn.bfloat16))
+    torch.testing.assert_close(rounded, want, rtol=0, atol=0, equal_nan=True)
+    widened = ttnn.to_torch(ttnn.from_torch(want.T, ttnn.float32))
+    torch.testing.assert_close(widened, want.T.float(), rtol=0, atol=0, equal_nan=True)
+
+
+def test_narrow_floats_stay_floats():
+    tensor = ttnn.from_numpy(np.array([0.5, -1.25], ml_dtypes.float8_e4m3fn))
+    assert ttnn.to_numpy(tensor).tolist() == [0.5, -1.25]
+
+
+def test_a_program_with_pytorch_does_not_wait_for_ml_dtypes(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys, torch, ttl, ttnn\n"
+        "from ttl.utils.correctness import assert_allclose\n"
+        "x = torch.tensor([[1.5]])\n"
+        "y = ttnn.from_torch(x, ttnn.bfloat16, device=ttnn.open_device())\n"
+        "assert_allclose(ttnn.to_torch(y), ttnn.from_torch(x.bfloat16()))\n"
+        "print(y.item(), 'ml_dtypes' in sys.modules)"
+    )
+    assert run_script(script).stdout == "1.5 False\n"
+
+
 def test_tensors_move(device):
     x = data((2, 1))
     on_device = ttnn.to_device(ttnn.from_numpy(x), device)

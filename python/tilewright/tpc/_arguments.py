@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,6 +46,8 @@ def _as_array(value: Any, position: int) -> NDArray[Any] | None:
     _type_named(name, f"argument {position}")
     if name != "bfloat16":
         return np.asarray(value.detach())
+    import ml_dtypes  # It can take most of a second.
+
     bits = value.detach().view(torch.int16).numpy()
     return np.asarray(bits.view(ml_dtypes.bfloat16))
 

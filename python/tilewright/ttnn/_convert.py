@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,8 +17,11 @@ from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
 from tilewright.ttnn._mesh import MeshDevice, MeshTensor, get_device_tensors, spmd
 from tilewright.ttnn._tensor import Tensor
 
+# Importing ml_dtypes can take most of a second, so only arrays that users get are of its type.
+_BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+
 _NUMPY_TYPES: dict[DataType, Any] = {
-    DataType.BFLOAT16: ml_dtypes.bfloat16,
+    DataType.BFLOAT16: _BFLOAT16,
     DataType.FLOAT32: np.float32,
     DataType.BFLOAT8_B: np.float32,
     DataType.BFLOAT4_B: np.float32,
@@ -30,10 +32,26 @@ _NUMPY_TYPES: dict[DataType, Any] = {
 }
 
 
+def _for_users(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype != _BFLOAT16:
+        return array
+    import ml_dtypes
+
+    return array.view(ml_dtypes.bfloat16)
+
+
+def _widened(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype != _BFLOAT16:
+        return array
+    bits = array.view(np.uint16).astype(np.uint32)
+    bits <<= 16
+    return bits.view(np.float32)
+
+
 def _default_dtype(array: NDArray[Any]) -> DataType:
-    if array.dtype in (ml_dtypes.bfloat16, np.float16):
+    if array.dtype in (_BFLOAT16, np.float16):
         return DataType.BFLOAT16
-    if array.dtype.kind == "f":
+    if array.dtype.name.startswith("float"):
         return DataType.FLOAT32
     exact = [dtype for dtype, host in _NUMPY_TYPES.items() if host == array.dtype]
     return exact[0] if exact else DataType.INT32
@@ -73,14 +91,18 @@ def _upload(
     device: object,
     memory_config: object,
 ) -> Tensor:
-    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+    if array.dtype != _BFLOAT16 and not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise BadTypeError.here(f"ttnn.{function}: {array.dtype} is not a type of real numbers")
     chosen = optional(function, "dtype", dtype, DataType) or _default_dtype(array)
     owner = optional(function, "device", device, Device)
     config = optional(function, "memory_config", memory_config, MemoryConfig) or DRAM_MEMORY_CONFIG
     chosen_layout = optional(function, "layout", layout, Layout) or Layout.TILE
     tensor = Tensor._allocate(array.shape, chosen, chosen_layout, owner, config)
-    host_type = np.dtype(_NUMPY_TYPES[chosen])
+    host_type, write = np.dtype(_NUMPY_TYPES[chosen]), tensor._native.write
+    if host_type != _BFLOAT16:
+        array = _widened(array)
+    elif array.dtype != _BFLOAT16:
+        host_type, write = np.dtype(np.float32), tensor._native.write_rounded
     if host_type.kind in "iu" and not (
         array.dtype.kind in "iu" and array.itemsize == host_type.itemsize
     ):
@@ -88,7 +110,7 @@ def _upload(
         if not limits.min <= float(array.min()) <= float(array.max()) <= limits.max:
             raise BadValueError.here(f"ttnn.{function}: the values do not fit {host_type}")
     elements = np.ascontiguousarray(array, dtype=host_type)
-    tensor._native.write(elements.reshape(-1).view(np.uint8))
+    write(elements.reshape(-1).view(np.uint8))
     return tensor
 
 
@@ -121,7 +143,8 @@ def from_numpy(
     """Copies an array, rounding to nearest even. By default it is tiled and in DRAM."""
     if not isinstance(tensor, np.ndarray):
         raise BadTypeError.here(f"ttnn.from_numpy needs a NumPy array, not {type(tensor).__name__}")
-    return _from_array("from_numpy", tensor, dtype, layout, device, memory_config, mesh_mapper)
+    array = tensor.view(_BFLOAT16) if tensor.dtype.name == "bfloat16" else tensor
+    return _from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper)
 
 
 def to_numpy(
@@ -129,16 +152,23 @@ def to_numpy(
 ) -> NDArray[Any]:
     """Copies a tensor to an array; bfloat16 is that of `ml_dtypes`."""
     array = _to_array("to_numpy", tensor, mesh_composer)
-    return array if dtype is None else array.astype(dtype)
+    return _for_users(array) if dtype is None else _widened(array).astype(dtype, copy=False)
+
+
+def only_element(tensor: Tensor) -> Any:
+    return _widened(_to_array("Tensor.item", tensor)).item()
+
+
+def _elements_of(tensor: Any) -> NDArray[Any]:
+    torch = sys.modules["torch"]
+    if tensor.dtype != torch.bfloat16:
+        return np.asarray(tensor.numpy(force=True))
+    return np.asarray(tensor.detach().view(torch.int16).numpy(force=True)).view(_BFLOAT16)
 
 
 def array_of(tensor: Any) -> NDArray[Any]:
     """A PyTorch tensor's elements, without a copy."""
-    torch = sys.modules["torch"]
-    if tensor.dtype != torch.bfloat16:
-        return np.asarray(tensor.numpy(force=True))
-    bits = tensor.detach().view(torch.int16).numpy(force=True)
-    return np.asarray(bits.view(ml_dtypes.bfloat16))
+    return _for_users(_elements_of(tensor))
 
 
 def from_torch(
@@ -157,7 +187,7 @@ def from_torch(
             f"ttnn.from_torch needs a torch.Tensor, not {type(tensor).__name__}",
             "for a NumPy array, call ttnn.from_numpy",
         )
-    array = array_of(tensor)
+    array = _elements_of(tensor)
     return _from_array("from_torch", array, dtype, layout, device, memory_config, mesh_mapper)
 
 
@@ -168,7 +198,7 @@ def to_torch(
     import torch
 
     array = _to_array("to_torch", tensor, mesh_composer)
-    if array.dtype == ml_dtypes.bfloat16:
+    if array.dtype == _BFLOAT16:
         result = torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     else:
         result = torch.from_numpy(array)

@@ -70,13 +70,13 @@ class Operators:
         return bool(self.item()) if self._is_comparison else True
 
     def item(self) -> Any:
-        from tilewright.ttnn._convert import to_numpy
+        from tilewright.ttnn._convert import only_element
 
         if any(extent != 1 for extent in self.shape):
             raise BadValueError.here(
                 f"a tensor of {self.shape} is not one number", "reduce it, as with ttnn.min"
             )
-        return to_numpy(self).item()  # type: ignore[arg-type]
+        return only_element(self)  # type: ignore[arg-type]
 
     def reshape(self, *shape: Any) -> Tensor:
         return _call("reshape", self, _listed(shape))

@@ -5,22 +5,25 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from tilewright import ttnn
 
 
+def _is_bfloat16(tensor: Any) -> bool:
+    return str(getattr(tensor, "dtype", "")).lower().endswith("bfloat16")
+
+
 def _array(tensor: Any) -> NDArray[Any]:
+    """bfloat16 becomes float32, since importing ml_dtypes can take most of a second."""
+    wider = np.float32 if _is_bfloat16(tensor) else None
     if isinstance(tensor, ttnn.Tensor):
-        return ttnn.to_numpy(tensor)
+        return ttnn.to_numpy(tensor, wider)
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(tensor, torch.Tensor):
-        return np.asarray(tensor)
-    if tensor.dtype == torch.bfloat16:
-        return np.asarray(tensor.float().numpy(force=True), ml_dtypes.bfloat16)
-    return np.asarray(tensor.numpy(force=True))
+        return np.asarray(tensor, wider)
+    return np.asarray((tensor.float() if wider else tensor).numpy(force=True))
 
 
 def _same_shape(expected: Any, actual: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -67,6 +70,8 @@ def assert_allclose(
 
 def _spacing(values: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[np.float64]:
     """The gap between numbers of `dtype` just above each magnitude."""
+    import ml_dtypes
+
     if dtype.kind in "biu":
         return np.ones_like(values)
     limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
@@ -87,7 +92,13 @@ def assert_with_ulp(
     than its reference is first rounded to the reference's type. With `allow_nonfinite`, infinities
     and NaNs pass where the reference has the same.
     """
-    expected, actual = _same_shape(expected_result, actual_result)
+    import ml_dtypes
+
+    results = expected_result, actual_result
+    expected, actual = (
+        array.astype(ml_dtypes.bfloat16) if _is_bfloat16(result) else array
+        for result, array in zip(results, _same_shape(*results), strict=True)
+    )
     with np.errstate(invalid="ignore", over="ignore"):
         rounded = actual if expected.dtype.kind in "biu" else actual.astype(expected.dtype)
         want, got = expected.astype(np.float64), rounded.astype(np.float64)
