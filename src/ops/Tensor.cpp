@@ -3,6 +3,7 @@
 #include "support/BlockFloat.h"
 #include "support/CopyRun.h"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
@@ -108,21 +109,30 @@ void Tensor::forEachRun(size_t bytes, bool writes, Move move) const {
   const size_t height = fromEnd(description.shape, 1);
   const bool encoded = isBlockFloat(description.format);
   std::array<float, kTileElements> plain = {};
+  // Several tiles side by side, so that the host's rows are streamed.
+  std::array<std::byte*, 16> tiles = {};
+  const size_t stride = encoded ? kTileSide : tiles.size() * kTileSide;
   uint64_t index = 0;
   for (size_t matrix = 0; index < pages; ++matrix) {
     for (size_t top = 0; top < height; top += kTileSide) {
-      for (size_t left = 0; left < width; left += kTileSide) {
-        std::byte* stored = page(index++);
-        std::byte* tile = encoded ? reinterpret_cast<std::byte*>(plain.data()) : stored;
-        if (writes && (top + kTileSide > height || left + kTileSide > width))
-          std::memset(tile, 0, kTileElements * size);
+      for (size_t left = 0; left < width; left += stride) {
+        const size_t rows = std::min<size_t>(kTileSide, height - top);
+        const size_t columns = std::min(stride, width - left);
+        std::byte* stored = nullptr;
+        for (size_t column = 0; column < columns; column += kTileSide) {
+          stored = page(index++);
+          std::byte* tile = encoded ? reinterpret_cast<std::byte*>(plain.data()) : stored;
+          if (writes && (rows < kTileSide || column + kTileSide > columns))
+            std::memset(tile, 0, kTileElements * size);
+          tiles[column / kTileSide] = tile;
+        }
         if (encoded && !writes)
           decodeBlockFloat(stored, description.format, plain.data());
-        for (size_t row = 0; row < std::min<size_t>(kTileSide, height - top); ++row)
-          for (size_t column = 0; column < kTileSide && left + column < width; column += kFaceSide)
+        for (size_t row = 0; row < rows; ++row)
+          for (size_t column = 0; column < columns; column += kFaceSide)
             move(((matrix * height + top + row) * width + left + column) * size,
-                 tile + tileOffset(row, column) * size,
-                 std::min<size_t>(kFaceSide, width - left - column) * size);
+                 tiles[column / kTileSide] + tileOffset(row, column % kTileSide) * size,
+                 std::min<size_t>(kFaceSide, columns - column) * size);
         if (encoded && writes)
           encodeBlockFloat(plain.data(), description.format, BlockFloatRounding::Host, stored);
       }
@@ -140,11 +150,12 @@ void Tensor::writeRounded(std::span<const std::byte> elements) {
   if (description.format != DataFormat::BFloat16)
     throw Error(ErrorKind::Value, "only a tensor of bfloat16 takes elements to round");
   forEachRun(elements.size() / 2, true, [&](size_t offset, std::byte* to, size_t length) {
-    for (size_t at = 0; at < length; at += sizeof(uint16_t)) {
+    const std::byte* from = elements.data() + 2 * offset;
+    for (size_t i = 0; i < length / sizeof(uint16_t); ++i) {
       float value = 0;
-      std::memcpy(&value, elements.data() + 2 * (offset + at), sizeof(value));
+      std::memcpy(&value, from + i * sizeof(value), sizeof(value));
       const uint16_t bits = toBFloat16(value);
-      std::memcpy(to + at, &bits, sizeof(bits));
+      std::memcpy(to + i * sizeof(bits), &bits, sizeof(bits));
     }
   });
 }

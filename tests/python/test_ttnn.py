@@ -9,7 +9,7 @@ import tilewright
 import ttnn
 from harness import bf16, data, download, fails_at, run_script, upload
 
-SHAPES = [(), (5,), (1, 33), (31, 70), (2, 3, 64, 17)]
+SHAPES = [(), (5,), (1, 33), (31, 70), (40, 1050), (2, 3, 64, 17)]
 CONFIGS = {"DRAM": ttnn.DRAM_MEMORY_CONFIG, "L1": ttnn.L1_MEMORY_CONFIG}
 
 
