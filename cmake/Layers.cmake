@@ -14,9 +14,12 @@ add_compile_options(-ffp-contract=off -fno-semantic-interposition -fvisibility-i
 add_link_options(--ld-path=${TW_LLVM_PREFIX}/bin/ld.lld)
 
 if(TILEWRIGHT_SANITIZE)
-  # ThreadSanitizer's own record of calls cannot follow fibers, so its reports have one frame.
   add_compile_options(-fsanitize=${TILEWRIGHT_SANITIZE} -fno-sanitize-recover=all -O1
-                      -gline-tables-only -fno-sanitize-thread-func-entry-exit)
+                      -gline-tables-only)
+  if(TILEWRIGHT_SANITIZE STREQUAL "thread")
+    # Its own record of calls cannot follow fibers, so its reports have one frame.
+    add_compile_options(-fno-sanitize-thread-func-entry-exit)
+  endif()
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   add_link_options(-fsanitize=${TILEWRIGHT_SANITIZE} -shared-libsan

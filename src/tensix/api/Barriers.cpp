@@ -124,7 +124,8 @@ void nocSetState(Processor& self) { self.clock += self.timing->nocIssue; }
 
 void checkTransfersEnded(Processor& self) {
   for (NocPort& port : self.ports)
-    checkPortEnded(self, port);
+    if (port.firstSite)
+      checkPortEnded(self, port);
 }
 
 } // namespace tw::tensix::api
