@@ -37,7 +37,7 @@ def _for_users(array: NDArray[Any]) -> NDArray[Any]:
         return array
     import ml_dtypes
 
-    return array.view(ml_dtypes.bfloat16)
+    return np.asarray(array.view(ml_dtypes.bfloat16))
 
 
 def _widened(array: NDArray[Any]) -> NDArray[Any]:
