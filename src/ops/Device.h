@@ -3,7 +3,6 @@
 
 #include "tensix/Device.h"
 
-#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -28,18 +27,7 @@ class Device : public tensix::Device, public std::enable_shared_from_this<Device
 public:
   using tensix::Device::Device;
 
-  /// Makes a tensor's storage.
-  std::shared_ptr<tensix::Buffer> allocate(tensix::MemorySpace space, uint32_t pageBytes,
-                                           uint64_t pages,
-                                           std::optional<tensix::Sharding> sharding);
-  /// Where the lowest tensor in L1 begins.
-  uint32_t l1TensorsBegin() const;
-
   ProgramCache programCache;
-
-private:
-  mutable std::mutex listMutex;
-  std::map<uint32_t, std::weak_ptr<tensix::Buffer>> inL1; ///< By address.
 };
 
 using DevicePtr = std::shared_ptr<Device>;

@@ -78,8 +78,9 @@ Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
     throw Error(ErrorKind::Value,
                 concat("a tensor of shape ", shapeText(description.shape), " has no elements"));
   if (owner)
-    onDevice = owner->allocate(memory.space, description.pageBytes(), description.pages(),
-                               shardingOf(description, memory));
+    onDevice =
+        std::make_shared<tensix::Buffer>(owner, memory.space, description.pageBytes(),
+                                         description.pages(), shardingOf(description, memory));
   else
     onHost = std::make_shared<tensix::HostMemory>(description.pageBytes() * description.pages());
   if (onDevice)

@@ -38,6 +38,11 @@ uint32_t Device::alignment(MemorySpace space) const {
   return space == MemorySpace::Dram ? description.dramReadAlignment : kL1Alignment;
 }
 
+uint32_t Device::l1TensorsBegin() const {
+  const std::scoped_lock lock(mutex);
+  return l1Tensors.allocator.lowest();
+}
+
 trace::Report Device::launch(const Program& program, std::span<Buffer* const> tensors,
                              const LaunchOptions& options) {
   const std::scoped_lock lock(mutex);

@@ -53,6 +53,8 @@ public:
 
   uint32_t banks(MemorySpace space) const;
   uint32_t alignment(MemorySpace space) const;
+  /// Where the lowest tensor in L1 begins.
+  uint32_t l1TensorsBegin() const;
 
 private:
   friend class Buffer;
@@ -71,7 +73,7 @@ private:
   const Chip& description;
   std::atomic<bool> open = true;
   /// Held by a launch and by allocation. Recursive because `poll` may run code that frees tensors.
-  std::recursive_mutex mutex;
+  mutable std::recursive_mutex mutex;
   Memory dram;
   Memory l1Tensors; ///< They grow down from the top of L1; circular buffers grow up.
   HostMemory l1Memory;

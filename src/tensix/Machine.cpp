@@ -40,9 +40,8 @@ const Program* fitting(const Program& program, const Chip& chip) {
 Machine::Machine(Device& device, const Program& program, std::span<Buffer* const> tensors,
                  const LaunchOptions& options)
     : chip(device.chip()), program(*fitting(program, chip)), tensors(tensors), options(options),
-      layout(chip, program, tensors, device.l1Tensors.allocator.lowest()),
-      executor(*device.executor), noc(chip), device(device), coreOfWorker(chip.workers.size()),
-      nodes(program.grid.size()) {
+      layout(chip, program, tensors, device.l1TensorsBegin()), executor(*device.executor),
+      noc(chip), device(device), coreOfWorker(chip.workers.size()), nodes(program.grid.size()) {
   mapNoc();
   for (uint32_t node = 0; node < nodes.size(); ++node)
     setUp(nodes[node], node);
