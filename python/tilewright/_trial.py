@@ -15,6 +15,7 @@ from tilewright import _runtime, ttnn
 from tilewright._errors import BadTypeError, Error
 from tilewright._profile import profile
 from tilewright._sources import Sources
+from tilewright.ttnn._comparison import errors_between
 from tilewright.ttnn._convert import array_of
 
 
@@ -116,9 +117,7 @@ class Trial:
         rtol = self.rtol if _holds_floats(self.expected[index]) else 0
         finite = np.abs(wanted[np.isfinite(wanted)])
         atol = rtol * finite.sum() / max(finite.size, 1) if self.atol is None else self.atol
-        with np.errstate(invalid="ignore"):
-            same = np.isclose(got, wanted, 0, 0, equal_nan=True)
-            errors = np.nan_to_num(np.where(same, 0, abs(got - wanted)), nan=np.inf, posinf=np.inf)
+        errors = errors_between(got, wanted)
         wrong = ~np.isclose(got, wanted, rtol, atol, equal_nan=True)
         if not wrong.any():
             return float(errors.max()), None

@@ -1,4 +1,4 @@
-// Python values that both modules take.
+// Python values that several modules take or give.
 #pragma once
 
 #include "support/Diagnostic.h"
@@ -7,6 +7,10 @@
 #include <nanobind/stl/string.h>
 
 namespace tw::bindings {
+
+inline nanobind::bytes bytesOf(std::string_view text) {
+  return nanobind::bytes(text.data(), text.size());
+}
 
 /// From a `tilewright._errors.Location`, or None.
 inline SourceLocation toLocation(nanobind::handle location) {

@@ -1,6 +1,7 @@
 // What Python hears of a run that has released the GIL.
 #pragma once
 
+#include "bindings/Convert.h"
 #include "support/Poll.h"
 
 #include <nanobind/nanobind.h>
@@ -28,10 +29,8 @@ public:
     if (now < nextLine)
       return;
     nextLine = now + kLineInterval;
-    const std::string text = progress();
-    width = nanobind::cast<size_t>(
-        terminal().attr("draw")(nanobind::bytes(text.data(), text.size()),
-                                std::chrono::duration<double>(now - start).count(), width));
+    width = nanobind::cast<size_t>(terminal().attr("draw")(
+        bytesOf(progress()), std::chrono::duration<double>(now - start).count(), width));
   }
 
   /// Before anything else is printed.

@@ -62,8 +62,6 @@ nb::object toObject(const Value& value) {
   return items;
 }
 
-nb::bytes bytesOf(const std::string& text) { return nb::bytes(text.data(), text.size()); }
-
 /// `host` has the methods of tilewright.ttnn._operation._Host.
 nb::object invoke(const std::string& name, const nb::list& arguments, const nb::dict& keywords,
                   const tensix::LaunchOptions& options, nb::handle host) {

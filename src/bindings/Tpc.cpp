@@ -1,5 +1,6 @@
 // tilewright._tpc: the TPC simulator.
 
+#include "bindings/Convert.h"
 #include "bindings/Heartbeat.h"
 #include "tpc/sim/Profile.h"
 #include "trace/Bundles.h"
@@ -22,7 +23,6 @@ using namespace nb::literals;
 using tpc::Type;
 
 std::string textOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-nb::bytes bytesOf(std::string_view text) { return nb::bytes(text.data(), text.size()); }
 
 void bindArguments(nb::module_& module) {
   nb::enum_<Type>(module, "Type")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
@@ -77,10 +78,11 @@ def side_by_side(run: Callable[[int], T], devices: int) -> list[T]:
         for index in range(devices):
             with operations.on_device(index):
                 results.append(run(index))
-    if rows := launches.rows:
-        _latest = max(
-            reversed(rows), key=lambda row: sum(r.cycles for r in rows if r.device == row.device)
-        ).report
+    cycles: Counter[int | None] = Counter()
+    for row in launches.rows:
+        cycles[row.device] += row.cycles
+    if launches.rows:
+        _latest = max(reversed(launches.rows), key=lambda row: cycles[row.device]).report
     return results
 
 

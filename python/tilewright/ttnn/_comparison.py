@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tilewright._errors import BadTypeError, Error, warn
 from tilewright._runtime import DataType
@@ -114,6 +115,13 @@ def get_fallback_function(operation: Operation) -> Function:
     return fallback
 
 
+def errors_between(got: NDArray[Any], expected: NDArray[Any]) -> NDArray[Any]:
+    """Equal infinities, and two NaNs, are 0 apart. A NaN is infinitely far from a number."""
+    same = (got == expected) | (np.isnan(got) & np.isnan(expected))
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(np.where(same, 0, np.abs(got - expected)), nan=np.inf, posinf=np.inf)
+
+
 def _judge(actual: Tensor, golden: Any) -> tuple[bool, str]:
     if isinstance(actual, MeshTensor):
         shards = [to_numpy(each, np.float64) for each in actual._shards]
@@ -123,9 +131,8 @@ def _judge(actual: Tensor, golden: Any) -> tuple[bool, str]:
     expected = golden.detach().double().numpy()
     if got.shape != expected.shape:
         return False, f"the shape is {got.shape}, and the golden function's {expected.shape}"
+    errors = errors_between(got, expected)
     with np.errstate(all="ignore"):
-        same = (got == expected) | (np.isnan(got) & np.isnan(expected))
-        errors = np.nan_to_num(np.where(same, 0, np.abs(got - expected)), nan=np.inf, posinf=np.inf)
         finite = np.isfinite(got) & np.isfinite(expected)
         varies = finite.any() and np.ptp(got[finite]) > 0 and np.ptp(expected[finite]) > 0
         pcc = np.corrcoef(got[finite], expected[finite])[0, 1] if varies else None

@@ -106,9 +106,10 @@ Program Matmul::Multicast::create(A attributes, T tensors, Tensor& output) {
   compute.compileTimeArgs = {attributes.transpose_b, tensors.bias.has_value()};
   compute.compileTimeArgs.insert(compute.compileTimeArgs.end(), activation.words.begin(),
                                  activation.words.end());
+  const auto members = membersOf(blocking, program.grid);
   for (Kernel& kernel : program.kernels) {
     kernel.commonRuntimeArgs = plan;
-    kernel.runtimeArgs = membersOf(blocking, program.grid);
+    kernel.runtimeArgs = members;
   }
 
   if (tensors.bias)

@@ -4,6 +4,7 @@
 
 #include "ops/Operation.h"
 #include "ops/gather/Gather.h"
+#include "ops/walk/Walk.h"
 
 namespace tw::ops {
 namespace {
@@ -69,9 +70,7 @@ Tensor unsqueeze(const Tensor& input, int64_t dim, const Output& output) {
 
 Tensor unsqueezeTo4D(const Tensor& input, const Output& output) {
   requireRank("tensor", input, 0, 4);
-  Shape shape = input.shape();
-  shape.insert(shape.begin(), 4 - shape.size(), 1);
-  return reshape(input, shape, output);
+  return reshape(input, withRank(input.shape(), 4), output);
 }
 
 void registerAll() {

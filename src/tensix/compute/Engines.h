@@ -31,7 +31,7 @@ RowMajorTile rowMajorTile(const Processor& self, const CircularBuffer& buffer, u
 /// Has the data work of an engine done.
 inline void perform(const Processor& self, const Command& command) {
   if (self.machine->values) [[unlikely]]
-    self.machine->values->run(self, Command(command)); // See `Executor::push`.
+    self.machine->values->run(self, Command(command)); // See `Executor::append`.
   else
     self.machine->executor.push(self.core->worker, command);
 }
