@@ -1,4 +1,0 @@
-// The older path of this header.
-#pragma once
-
-#include "api/debug/assert.h"
