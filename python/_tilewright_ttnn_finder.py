@@ -1,4 +1,4 @@
-"""Supplies the top-level `ttnn` and `utils`, but only where nothing else has those names.
+"""Supplies the top-level `ttnn` and `utils`, but only where no other code has those names.
 
 Python imports this at start-up, through a .pth file, so it imports almost nothing itself.
 """
@@ -33,10 +33,12 @@ class _Fallback:
         # In a program that has nothing to do with TT-Lang, a missing `utils` stays missing.
         if name == "utils" and "ttl" not in sys.modules and "ttnn" not in sys.modules:
             return None
-        # Finders that were added after this one, such as an editable install's, come first too.
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        if any(finder.find_spec(name, None) for finder in later):
-            return None
+        # A folder without code, such as a tt-metal checkout's `ttnn`, is found but has no origin.
+        # A user's own `utils` may well be one.
+        for finder in sys.meta_path:
+            found = None if finder is self else finder.find_spec(name, None)
+            if found and (found.origin or found.loader or name == "utils"):
+                return None
         return ModuleSpec(name, self)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -46,4 +48,4 @@ class _Fallback:
         install(module.__name__)
 
 
-sys.meta_path.append(_Fallback())
+sys.meta_path.insert(0, _Fallback())

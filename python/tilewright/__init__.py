@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 # A conda Python's own, older libstdc++ must not be the first one that the process loads.
 ctypes.CDLL("libstdc++.so.6")
 
+from tilewright._checks import CheckWarning, checks  # noqa: E402
 from tilewright._errors import Error  # noqa: E402
 from tilewright._profile import last_run, profile, timeline  # noqa: E402
 
@@ -14,7 +15,17 @@ if TYPE_CHECKING:
     from tilewright._sweep import sweep
 
 __version__ = "0.1.0"
-__all__ = ["Error", "__version__", "last_run", "load_operations", "profile", "sweep", "timeline"]
+__all__ = [
+    "CheckWarning",
+    "Error",
+    "__version__",
+    "checks",
+    "last_run",
+    "load_operations",
+    "profile",
+    "sweep",
+    "timeline",
+]
 
 
 def load_operations(path: str | os.PathLike[str]) -> list[Any]:

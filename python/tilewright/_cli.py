@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import math
 import os
+import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from tilewright import __version__, _new_op, _tools
+from tilewright import __version__, _checks, _new_op, _tools
 from tilewright._errors import Error
 from tilewright._overrides import overrides
 from tilewright._profile.recording import recording
@@ -23,6 +27,13 @@ def _at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _amount(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
 
 
 def _grid(text: str) -> tuple[int, int]:
@@ -46,6 +57,20 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--chip": {"choices": ("wormhole", "blackhole"), "help": "the chip to simulate"},
     "--exact": {"action": "store_true", "help": "compute without the chip's rounding"},
     "--check-values": {"action": "store_true", "help": "trace NaNs and unwritten output pages"},
+    "--checks": {"metavar": "LIST", "help": "severities, such as race=warning,card=off"},
+    "--strict": {"action": "store_true", "help": "make every warning of a check an error"},
+    "--cross-check": {
+        "metavar": "PYTHON",
+        "help": "repeat each launch with the ttnn of this interpreter, and compare",
+    },
+    "--cross-check-tolerance": {"type": _amount, "metavar": "X", "help": "what counts as rounding"},
+    "--cross-check-timeout": {
+        "type": _at_least(1),
+        "default": 600,
+        "metavar": "SECONDS",
+        "help": "how long a launch may take there (default: 600)",
+    },
+    "--cross-check-record": {"type": Path, "metavar": "FOLDER", "help": "save each launch"},
     "--report": {"metavar": "FILE", "help": "write a page that shows where the time goes"},
     "--perfetto": {"metavar": "FILE", "help": "write a trace for the Perfetto UI"},
     "--trace": {
@@ -123,6 +148,58 @@ def _choose_outputs(
         parser.exit(2, f"{parser.prog}: {error}\n")
 
 
+@contextlib.contextmanager
+def _cross_check(parser: argparse.ArgumentParser, flags: argparse.Namespace) -> Iterator[None]:
+    judge, folder = flags.cross_check, flags.cross_check_record
+    if judge is None:
+        if folder or flags.cross_check_tolerance is not None:
+            parser.error(f"--cross-check-{'record' if folder else 'tolerance'} needs --cross-check")
+        yield
+        return
+    if not os.path.isdir(judge) and not (judge := shutil.which(judge)):
+        parser.error(f"--cross-check: '{flags.cross_check}' is neither a program nor a folder")
+    if folder:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            parser.error(f"--cross-check-record: cannot make '{folder}': {error.strerror}")
+        if any(folder.glob("launch-*.zip")):
+            parser.error(f"--cross-check-record: '{folder}' holds recordings already")
+    from tilewright._card.cross_check import CrossCheck
+
+    check = CrossCheck(
+        os.path.abspath(judge),
+        flags.cross_check_tolerance,
+        flags.cross_check_timeout,
+        folder and folder.absolute(),
+    )
+    check.start()
+    try:
+        yield
+    finally:
+        check.finish()
+
+
+def _replay(words: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="tilewright replay",
+        description="Runs recorded launches on the simulator, and compares the results.",
+    )
+    parser.add_argument("recordings", nargs="+", type=Path, metavar="RECORDING")
+    parser.add_argument("--tolerance", **_FLAGS["--cross-check-tolerance"])
+    flags = parser.parse_args(words)
+    from tilewright._card.cross_check import replay
+
+    status = 0
+    for path in flags.recordings:
+        try:
+            print(f"{path} agrees with {replay(path, flags.tolerance)}")
+        except Error as error:
+            print(error, file=sys.stderr)
+            status = 1
+    return status
+
+
 def _run(command: str, words: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog=command,
@@ -142,6 +219,12 @@ def _run(command: str, words: Sequence[str]) -> int:
     except OSError as error:
         parser.exit(2, f"{command}: error: cannot read the script '{script}': {error.strerror}\n")
 
+    overrides.checks = flags.checks or ""
+    overrides.strict = flags.strict
+    try:
+        _checks.severities()
+    except Error as error:
+        parser.exit(2, f"{command}: {error}\n")
     _choose_outputs(parser, flags, script)
     if flags.chip:
         os.environ["TILEWRIGHT_CHIP"] = flags.chip
@@ -152,7 +235,8 @@ def _run(command: str, words: Sequence[str]) -> int:
     overrides.max_dfbs = flags.max_dfbs
     overrides.num_devices = flags.num_devices
     try:
-        status = run_script(script, source, arguments)
+        with _cross_check(parser, flags):
+            status = run_script(script, source, arguments)
     except SystemExit as stop:
         if recording.finish() or stop.code:
             raise
@@ -165,11 +249,13 @@ def main() -> int:
     parser.add_argument("--version", action="version", version=f"tilewright {__version__}")
     parser.add_argument(
         "command",
-        choices=["run", "new-op", "cmake-dir"],
-        help="run a script on the simulator; write a new operation; "
+        choices=["run", "replay", "new-op", "cmake-dir"],
+        help="run a script on the simulator; run recorded launches; write a new operation; "
         "print the folder of the CMake package that builds one",
     )
     command = parser.parse_args(sys.argv[1:2]).command
+    if command == "replay":
+        return _replay(sys.argv[2:])
     if command == "new-op":
         return _new_op.main(sys.argv[2:])
     if command == "cmake-dir":

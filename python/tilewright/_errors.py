@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import os
 import sys
-import warnings
 from collections.abc import Iterable
 from types import FrameType
 from typing import NamedTuple, Self
@@ -32,6 +31,7 @@ class Error(RuntimeError):
     """The base of every error that Tilewright raises. Its text is the whole diagnostic."""
 
     __module__ = "tilewright"
+    check: str | None = None  # The name of the check that found it, if one did.
 
     @classmethod
     def at(
@@ -59,15 +59,6 @@ class BadIndexError(Error, IndexError):
 
 class MissingNameError(Error, AttributeError):
     """A name of `ttl` or `ttnn` that Tilewright does not have."""
-
-
-def warn(diagnostic: str) -> None:
-    """Issues a rendered warning from the line of the user's that is running now."""
-    frame = user_frame()
-    if frame is not None:
-        registry = frame.f_globals.setdefault("__warningregistry__", {})
-        place = frame.f_code.co_filename, frame.f_lineno
-        warnings.warn_explicit("\n" + diagnostic, UserWarning, *place, registry=registry)
 
 
 def is_own_file(path: str) -> bool:

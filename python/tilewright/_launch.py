@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from tilewright import _profile, _runtime
+from tilewright import _checks, _profile, _runtime
 from tilewright._errors import BadValueError
 from tilewright._overrides import overrides
 
@@ -34,6 +34,8 @@ def options() -> _runtime.LaunchOptions:
     chosen.check_values = overrides.check_values
     chosen.keep_events = _profile.wants_events()
     chosen.print_cores = os.environ.get("TT_METAL_DPRINT_CORES", "")
+    chosen.severities = _checks.severities()
+    chosen.takes_snapshot = overrides.cross_check
     return chosen
 
 

@@ -11,6 +11,9 @@ class Overrides:
     num_devices: int | None = None
     exact: bool = False
     check_values: bool = False
+    checks: str = ""  # Severities, as TILEWRIGHT_CHECKS has them.
+    strict: bool = False
+    cross_check: bool = False
 
 
 overrides = Overrides()

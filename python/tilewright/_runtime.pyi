@@ -9,6 +9,13 @@ from tilewright._errors import Location, Note
 from tilewright._trace import Report
 
 def render(message: str, location: Location | None, notes: Iterable[Note], hint: str) -> str: ...
+def check_defaults() -> dict[str, str]: ...
+
+class Severities:
+    def apply(self, settings: str, origin: str, /) -> None: ...
+    def report(
+        self, check: str, message: str, location: Location | None, notes: Iterable[Note], hint: str
+    ) -> None: ...
 
 class DataType(enum.Enum):
     FLOAT32 = 0
@@ -56,7 +63,7 @@ class Program:
 
 class Compilation:
     program: Program
-    def warn(self) -> None: ...
+    def report(self, severities: Severities, /) -> None: ...
     def store(self, key: str, /) -> None: ...
     @staticmethod
     def load(key: str, /) -> Compilation | None: ...
@@ -79,6 +86,8 @@ class LaunchOptions:
     keep_events: bool
     spin_limit: int
     print_cores: str
+    severities: Severities
+    takes_snapshot: bool
 
 class Device:
     chip: Chip

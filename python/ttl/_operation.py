@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
-from tilewright import _runtime
+from tilewright import _checks, _runtime
 from tilewright._card.real import adopt
 from tilewright._errors import BadTypeError, BadValueError, Location, user_location
 from tilewright._overrides import overrides
@@ -86,6 +86,7 @@ class Operation:
             chip.name,
             overrides.max_l1,
             settings,
+            _checks.settings(),
         )
         program, roles = self._programs.pop(key, (None, {}))
         cache_hit = program is not None

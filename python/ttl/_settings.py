@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from tilewright import __version__
+from tilewright import __version__, _checks
 from tilewright._card.export import write_kernels
 from tilewright._errors import BadTypeError, Error, Location
 from tilewright._runtime import Compilation, Program
@@ -75,7 +75,7 @@ class Settings(NamedTuple):
         if compilation is None:
             compilation = self._run_compiler(module, flags_location)
             compilation.store(key)
-        compilation.warn()
+        compilation.report(_checks.severities())
         if self.kernel_folder:
             _write_kernels(Path(self.kernel_folder, quote(name, safe="")), compilation.program)
         return compilation.program

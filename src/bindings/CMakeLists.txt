@@ -5,7 +5,7 @@ function(tw_module name source)
   install(TARGETS ${name} LIBRARY DESTINATION tilewright)
 endfunction()
 
-tw_module(_runtime "Compilation.cpp;Export.cpp;Operations.cpp;Runtime.cpp" tw_ops)
+tw_module(_runtime "Checks.cpp;Compilation.cpp;Export.cpp;Operations.cpp;Runtime.cpp" tw_ops)
 tw_module(_program Program.cpp tw_ops)
 tw_module(_trace Trace.cpp tw_trace)
 tw_module(_compiler Compiler.cpp tw_ttl)

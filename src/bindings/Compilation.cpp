@@ -1,5 +1,7 @@
 #include "bindings/Compilation.h"
 
+#include "bindings/Checks.h"
+#include "support/Checks.h"
 #include "support/DiskCache.h"
 #include "support/Serialize.h"
 
@@ -13,12 +15,11 @@ void bindCompilation(nanobind::module_& module) {
   namespace nb = nanobind;
   nb::class_<Compilation>(module, "Compilation")
       .def_ro("program", &Compilation::program)
-      .def("warn",
-           [](const Compilation& compilation) {
-             const nb::object warn = nb::module_::import_("warnings").attr("warn_explicit");
-             for (const Diagnostic& warning : compilation.warnings)
-               warn(warning.message + "; " + warning.hint, nb::handle(PyExc_UserWarning),
-                    warning.location.file, warning.location.line);
+      .def("report",
+           [](const Compilation& compilation, const Severities& severities) {
+             for (const Diagnostic& finding : compilation.findings)
+               if (const auto warning = severities.judge(checkNamed(finding.check), finding))
+                 issueWarning(*warning);
            })
       .def("store", [](const Compilation& compilation,
                        std::string_view key) { CacheEntry(key).store(toBytes(compilation)); })

@@ -10,7 +10,7 @@ namespace tw::bindings {
 
 struct Compilation {
   Program program;
-  std::vector<Diagnostic> warnings;
+  std::vector<Diagnostic> findings; ///< Of named checks, whose severities may change.
 };
 
 void bindCompilation(nanobind::module_& module);

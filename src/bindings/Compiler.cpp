@@ -142,7 +142,7 @@ NB_MODULE(_compiler, module) {
         Compilation result;
         result.program = compile(
             toOp(operation), options,
-            {std::move(initialPath), std::move(finalPath), everyPass, locations}, result.warnings);
+            {std::move(initialPath), std::move(finalPath), everyPass, locations}, result.findings);
         return result;
       },
       "module"_a, "options"_a, "initial_path"_a.none(), "final_path"_a.none(), "every_pass"_a,

@@ -1,7 +1,10 @@
 #include "bindings/Export.h"
+#include "bindings/Convert.h"
+#include "tensix/Snapshot.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -22,7 +25,15 @@ nb::list exportNodes(const NodeSet& nodes, Grid grid) {
   return ranges;
 }
 
-nb::dict exportKernel(const Kernel& kernel) {
+void addConfig(const ComputeConfig& config, nb::dict& entry) {
+  constexpr const char* kFidelities[] = {"LoFi", "HiFi2", "HiFi3", "HiFi4"};
+  entry["math_fidelity"] = kFidelities[static_cast<size_t>(config.fidelity) - 1];
+  entry["fp32_dest_acc_en"] = config.fp32Dst;
+  entry["dst_full_sync_en"] = config.fullSync;
+  entry["math_approx_mode"] = config.approximate;
+}
+
+nb::dict exportKernel(const Kernel& kernel, Grid grid) {
   constexpr const char* kRoles[] = {"reader", "writer", "compute"};
   nb::dict entry;
   entry["name"] = kernel.name;
@@ -32,10 +43,19 @@ nb::dict exportKernel(const Kernel& kernel) {
   entry["compile_time_args"] = kernel.compileTimeArgs;
   entry["tensors"] = kernel.tensors;
   entry["runtime_args"] = kernel.runtimeArgs;
+  entry["common_runtime_args"] = kernel.commonRuntimeArgs;
+  entry["named_compile_time_args"] = kernel.namedCompileTimeArgs;
+  entry["nodes"] = exportNodes(kernel.nodes, grid);
+  if (kernel.compute)
+    addConfig(*kernel.compute, entry);
+  if (kernel.role != KernelRole::Compute) {
+    entry["noc"] = kernel.defaultNoc();
+    entry["dynamic_noc"] = kernel.sharesNoc;
+  }
   return entry;
 }
 
-nb::dict exportBuffer(const CircularBufferSpec& buffer) {
+nb::dict exportBuffer(const CircularBufferSpec& buffer, Grid grid) {
   nb::dict entry;
   entry["name"] = buffer.name;
   entry["index"] = buffer.index;
@@ -45,19 +65,41 @@ nb::dict exportBuffer(const CircularBufferSpec& buffer) {
   entry["unpack_to_dest"] = buffer.unpackToDst;
   entry["tensor"] = buffer.backing ? nb::cast(buffer.backing->tensor) : nb::none();
   entry["offset"] = buffer.backing ? buffer.backing->offset : 0;
+  entry["alias_of"] = buffer.aliasOf;
+  entry["nodes"] = exportNodes(buffer.nodes, grid);
+  return entry;
+}
+
+nb::dict exportTensor(const tensix::Snapshot::Tensor& tensor) {
+  nb::dict entry;
+  entry["name"] = tensor.name;
+  entry["shape"] = tensor.contents.shape;
+  entry["dtype"] = info(tensor.contents.format).name;
+  entry["tiled"] = tensor.contents.tiled;
+  entry["memory"] = nameOf(tensor.space);
+  entry["address"] = tensor.address;
+  entry["shard_cores"] = nb::none();
+  if (tensor.sharding) {
+    std::vector<std::pair<uint8_t, uint8_t>> cores;
+    for (const auto [x, y] : tensor.sharding->cores)
+      cores.emplace_back(x, y);
+    entry["shard_cores"] = cores;
+    entry["shard_pages"] = std::pair(tensor.sharding->shardRows, tensor.sharding->shardColumns);
+  }
+  entry["before"] = nb::bytes(tensor.before.data(), tensor.before.size());
+  entry["after"] = nb::bytes(tensor.after.data(), tensor.after.size());
   return entry;
 }
 
 } // namespace
 
 nb::dict exportProgram(const Program& program) {
-  constexpr const char* kFidelities[] = {"LoFi", "HiFi2", "HiFi3", "HiFi4"};
   nb::list kernels;
   for (const Kernel& kernel : program.kernels)
-    kernels.append(exportKernel(kernel));
+    kernels.append(exportKernel(kernel, program.grid));
   nb::list buffers;
   for (const CircularBufferSpec& buffer : program.buffers)
-    buffers.append(exportBuffer(buffer));
+    buffers.append(exportBuffer(buffer, program.grid));
   nb::list semaphores;
   for (const SemaphoreSpec& semaphore : program.semaphores)
     semaphores.append(nb::make_tuple(semaphore.id, semaphore.initial,
@@ -66,13 +108,33 @@ nb::dict exportProgram(const Program& program) {
   nb::dict result;
   result["name"] = program.name;
   result["grid"] = std::pair(program.grid.x, program.grid.y);
-  result["math_fidelity"] = kFidelities[static_cast<size_t>(program.compute.fidelity) - 1];
-  result["fp32_dest_acc_en"] = program.compute.fp32Dst;
-  result["dst_full_sync_en"] = program.compute.fullSync;
+  addConfig(program.compute, result);
   result["kernels"] = kernels;
   result["buffers"] = buffers;
   result["semaphores"] = semaphores;
   result["scratch_bytes"] = program.scratchBytes;
+  result["scratch_tables"] = program.scratchTables;
+  return result;
+}
+
+nb::dict exportSnapshot(const tensix::Snapshot& snapshot) {
+  nb::list sources;
+  for (const Kernel& kernel : snapshot.program.kernels)
+    sources.append(nb::make_tuple(bytesOf(kernel.path), bytesOf(kernel.source)));
+  nb::dict headers;
+  for (const auto& [path, text] : snapshot.headers)
+    headers[bytesOf(path)] = bytesOf(text);
+  nb::list tensors;
+  for (const tensix::Snapshot::Tensor& tensor : snapshot.tensors)
+    tensors.append(exportTensor(tensor));
+
+  nb::dict result;
+  result["chip"] = snapshot.chip;
+  result["program"] = exportProgram(snapshot.program);
+  result["sources"] = sources;
+  result["headers"] = headers;
+  result["tensors"] = tensors;
+  result["arguments"] = snapshot.arguments;
   return result;
 }
 

@@ -5,8 +5,15 @@
 
 #include <nanobind/nanobind.h>
 
+namespace tw::tensix {
+struct Snapshot;
+}
+
 namespace tw::bindings {
 
 nanobind::dict exportProgram(const Program& program);
+
+/// See tilewright._card.recording.
+nanobind::dict exportSnapshot(const tensix::Snapshot& snapshot);
 
 } // namespace tw::bindings

@@ -1,5 +1,6 @@
 // tilewright._runtime: devices, tensors, launches and diagnostics.
 
+#include "bindings/Checks.h"
 #include "bindings/Compilation.h"
 #include "bindings/Convert.h"
 #include "bindings/Export.h"
@@ -7,6 +8,7 @@
 #include "bindings/Operations.h"
 #include "ops/Tensor.h"
 #include "support/TileFunctions.h"
+#include "tensix/Snapshot.h"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
@@ -29,22 +31,6 @@ using ops::Device;
 using ops::Tensor;
 using tensix::MemorySpace;
 
-/// Kernels may print and hold any bytes.
-nb::str toText(std::string_view bytes) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), "replace"));
-}
-
-/// Python knows the lines of notebook cells too, and how each file is encoded.
-std::string renderWithPythonSources(const Diagnostic& diagnostic) {
-  const nb::object getline = nb::module_::import_("linecache").attr("getline");
-  return render(diagnostic, [&](const std::string& file, uint32_t line) {
-    // Python would keep showing the old lines of a kernel or header that has been edited.
-    if (!file.ends_with(".py") && std::filesystem::is_regular_file(file))
-      return readSourceLine(file, line);
-    return nb::cast<std::string>(getline(toText(file), line));
-  });
-}
-
 void translateError(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);
@@ -54,8 +40,11 @@ void translateError(const std::exception_ptr& thrown, void*) {
     Diagnostic diagnostic = error.diagnostic();
     if (!diagnostic.location.known())
       diagnostic.location = toLocation(errors.attr("user_location")());
-    PyErr_SetObject(errors.attr(kClasses[static_cast<size_t>(diagnostic.kind)]).ptr(),
-                    toText(renderWithPythonSources(diagnostic)).ptr());
+    const nb::object type = errors.attr(kClasses[static_cast<size_t>(diagnostic.kind)]);
+    const nb::object raised = type(toText(renderWithPythonSources(diagnostic)));
+    if (!diagnostic.check.empty())
+      raised.attr("check") = diagnostic.check;
+    PyErr_SetObject(type.ptr(), raised.ptr());
   }
 }
 
@@ -131,7 +120,9 @@ void bindDevice(nb::module_& module) {
       .def_rw("check_values", &LaunchOptions::checkValues)
       .def_rw("keep_events", &LaunchOptions::keepEvents)
       .def_rw("spin_limit", &LaunchOptions::spinLimit)
-      .def_rw("print_cores", &LaunchOptions::printCores);
+      .def_rw("print_cores", &LaunchOptions::printCores)
+      .def_rw("severities", &LaunchOptions::severities)
+      .def_rw("takes_snapshot", &LaunchOptions::takesSnapshot);
 
   nb::class_<Device>(module, "Device")
       .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
@@ -200,8 +191,13 @@ tensix::LaunchOptions talkingToPython(tensix::LaunchOptions options) {
   options.warn = [heartbeat](const Diagnostic& warning) {
     heartbeat->erase();
     const nb::gil_scoped_acquire gil;
-    nb::module_::import_("tilewright._errors")
-        .attr("warn")(toText(renderWithPythonSources(warning)));
+    issueWarning(warning);
+  };
+  options.deliver = [heartbeat](const tensix::Snapshot& snapshot) {
+    heartbeat->erase();
+    const nb::gil_scoped_acquire gil;
+    nb::module_::import_("tilewright._card.cross_check")
+        .attr("after_launch")(exportSnapshot(snapshot));
   };
   return options;
 }
@@ -210,17 +206,7 @@ NB_MODULE(_runtime, module) {
   nb::set_leak_warnings(false); // Tensors at a script's top level live until the interpreter ends.
   nb::module_::import_("tilewright._trace");
   nb::register_exception_translator(translateError);
-  module.def(
-      "render",
-      [](std::string message, nb::handle location, const nb::iterable& notes, std::string hint) {
-        Diagnostic diagnostic = {.location = toLocation(location),
-                                 .message = std::move(message),
-                                 .hint = std::move(hint)};
-        for (const nb::handle note : notes)
-          diagnostic.notes.push_back({toLocation(note[0]), nb::cast<std::string>(note[1])});
-        return renderWithPythonSources(diagnostic);
-      },
-      "message"_a, "location"_a.none(), "notes"_a, "hint"_a);
+  bindChecks(module);
   bindTables(module);
   bindDevice(module);
   bindCompilation(module);

@@ -1,5 +1,6 @@
 #include "cc/Compile.h"
 
+#include "cc/Gcc17.h"
 #include "cc/Limits.h"
 
 #include <clang/Basic/Diagnostic.h>
@@ -54,6 +55,8 @@ std::optional<Missing> missingIn(unsigned id, llvm::StringRef message) {
 /// Keeps the first error and the notes attached to it; later errors mostly follow from it.
 class FirstError : public clang::DiagnosticConsumer {
 public:
+  explicit FirstError(const Invocation& invocation) : invocation(invocation) {}
+
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& reported) override {
     DiagnosticConsumer::HandleDiagnostic(level, reported);
@@ -65,15 +68,21 @@ public:
       return;
     }
     takesNotes = !error && level >= clang::DiagnosticsEngine::Error;
-    if (!takesNotes)
+    const bool warns = level == clang::DiagnosticsEngine::Warning && invocation.onWarning;
+    if (!takesNotes && !warns)
       return;
-    clang::PresumedLoc place = placeOf(reported, reported.getLocation());
-    error = Diagnostic{.location = locationOf(place), .message = text.str().str()};
+    Diagnostic found = {.location = locationOf(placeOf(reported, reported.getLocation())),
+                        .message = text.str().str()};
+    if (warns) {
+      found.notes = inclusionsOf(reported);
+      invocation.onWarning(
+          reported.getDiags()->getDiagnosticIDs()->getWarningOptionForDiag(reported.getID()),
+          std::move(found));
+      return;
+    }
+    error = std::move(found);
     missing = missingIn(reported.getID(), text);
-    while (place.isValid() && (place = placeOf(reported, place.getIncludeLoc())).isValid() &&
-           inclusions.size() < kMostNotes)
-      if (llvm::StringRef(place.getFilename()) != "<built-in>")
-        inclusions.push_back({locationOf(place), "included from here"});
+    inclusions = inclusionsOf(reported);
   }
 
   std::optional<Diagnostic> error;
@@ -94,6 +103,16 @@ private:
     return {.file = place.getFilename(), .line = place.getLine(), .column = place.getColumn()};
   }
 
+  static std::vector<Note> inclusionsOf(const clang::Diagnostic& reported) {
+    std::vector<Note> notes;
+    clang::PresumedLoc place = placeOf(reported, reported.getLocation());
+    while (place.isValid() && (place = placeOf(reported, place.getIncludeLoc())).isValid() &&
+           notes.size() < kMostNotes)
+      if (llvm::StringRef(place.getFilename()) != "<built-in>")
+        notes.push_back({locationOf(place), "included from here"});
+    return notes;
+  }
+
   /// Of a long chain of instantiations, the last is the one that the user wrote.
   void addNote(Note note) {
     if (error->notes.size() == kMostNotes)
@@ -101,6 +120,7 @@ private:
     error->notes.push_back(std::move(note));
   }
 
+  const Invocation& invocation;
   bool takesNotes = false;
 };
 
@@ -152,16 +172,21 @@ private:
 
 class Action : public clang::EmitLLVMOnlyAction {
 public:
-  explicit Action(llvm::LLVMContext& context) : EmitLLVMOnlyAction(&context) {}
+  Action(const Invocation& invocation, llvm::LLVMContext& context)
+      : EmitLLVMOnlyAction(&context), invocation(invocation) {}
 
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
     consumers.push_back(enforceLimits(compiler.getPreprocessor()));
+    if (invocation.mustSuitGcc17)
+      consumers.push_back(warnForGcc17(invocation.mustSuitGcc17));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
+
+  const Invocation& invocation;
 };
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> fileSystemOf(const Invocation& invocation) {
@@ -207,7 +232,7 @@ std::unique_ptr<llvm::Module> compile(const Invocation& invocation, llvm::LLVMCo
     arguments.push_back(argument.c_str());
   arguments.push_back(invocation.mainFile.c_str());
 
-  FirstError errors;
+  FirstError errors(invocation);
   clang::DiagnosticOptions options;
   clang::DiagnosticsEngine engine(clang::DiagnosticIDs::create(), options, &errors, false);
   auto parsed = std::make_shared<clang::CompilerInvocation>();
@@ -216,7 +241,7 @@ std::unique_ptr<llvm::Module> compile(const Invocation& invocation, llvm::LLVMCo
     clang::CompilerInstance compiler(parsed);
     compiler.createVirtualFileSystem(fileSystemOf(invocation));
     compiler.createDiagnostics(&errors, false);
-    Action action(context);
+    Action action(invocation, context);
     if (compiler.ExecuteAction(action))
       module = action.takeModule();
   }

@@ -35,6 +35,10 @@ struct Invocation {
   std::function<void(const std::string& path, std::optional<std::string_view> contents)> onLookup;
   /// May reword the error.
   std::function<void(const Missing&, Diagnostic&)> onMissing;
+  /// Told of each warning that the arguments turn on, with the name of its -W flag.
+  std::function<void(std::string_view flag, Diagnostic)> onWarning;
+  /// If set, the files that it accepts also draw the warnings of Gcc17.h.
+  std::function<bool(std::string_view path)> mustSuitGcc17;
 };
 
 /// Clang and LLVM recurse over their input. This runs `work` on a stack that holds any input

@@ -56,8 +56,9 @@ std::string readSourceLine(const std::string& file, uint32_t line) {
 }
 
 std::string render(const Diagnostic& diagnostic, const SourceReader& reader) {
+  const std::string check = diagnostic.check.empty() ? "" : concat(" [", diagnostic.check, ']');
   std::string text = entry(diagnostic.location, diagnostic.isWarning ? "warning" : "error",
-                           diagnostic.message, reader);
+                           diagnostic.message + check, reader);
   for (const Note& note : diagnostic.notes)
     text += '\n' + entry(note.location, "note", note.message, reader);
   if (!diagnostic.hint.empty())

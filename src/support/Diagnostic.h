@@ -36,6 +36,7 @@ struct Diagnostic {
   std::vector<Note> notes;
   std::string hint;
   bool isWarning = false;
+  std::string check; ///< The name of the check that found it, if one did; see Checks.h.
 };
 
 /// Returns one line of a source file, or an empty string.

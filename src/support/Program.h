@@ -85,6 +85,8 @@ struct Kernel {
   std::optional<ComputeConfig> compute; ///< If not the program's.
   std::optional<uint8_t> noc;           ///< If not 0 for a reader and 1 for a writer.
   bool sharesNoc = false; ///< DM_DYNAMIC_NOC: the core's other kernel may use the same NoC.
+  /// For a generated kernel: whether it never looks at the first, and the second, of `ttl.node`.
+  std::array<bool, 2> ignoresCoordinate = {};
 
   uint8_t defaultNoc() const { return noc.value_or(role == KernelRole::Writer); }
 };
@@ -136,6 +138,9 @@ struct SemaphoreSpec {
   NodeSet nodes;
 };
 
+/// The most runtime arguments of a kernel on one node, its own and the common ones together.
+inline constexpr uint32_t kMostRuntimeArguments = 4094;
+
 /// What is known of one of the launch's tensors.
 struct TensorUse {
   std::string name;
@@ -150,7 +155,10 @@ struct Program {
   std::vector<Kernel> kernels;
   std::vector<CircularBufferSpec> buffers;
   std::vector<SemaphoreSpec> semaphores;
-  uint32_t scratchBytes = 0; ///< Of L1 on each node, zeroed before the launch.
+  uint32_t scratchBytes = 0; ///< Of L1 on each node, set before the launch.
+  /// The last words of scratch memory: what is too large for a processor's own. The words before
+  /// them start as zero.
+  std::vector<uint32_t> scratchTables;
   std::vector<PipeSpec> pipes;
   std::vector<TensorUse> tensorUses; ///< In the order of the launch's tensors; may be shorter.
 

@@ -160,8 +160,14 @@ constexpr TileFunction custom(std::string_view name, std::string_view call, std:
   return function;
 }
 
-constexpr TileFunction cast(std::string_view name, Values from, Values to, WordFunction f) {
-  return custom(name, "typecast_tile", "", 1, from, to, 260, f);
+/// The compiler emits only those that have `formats`.
+constexpr TileFunction cast(std::string_view name, Values from, Values to, WordFunction f,
+                            std::string_view formats = {}) {
+  TileFunction function = custom(name, "typecast_tile", "", 1, from, to, 260, f);
+  function.header = "eltwise_unary/typecast.h";
+  function.templateArguments = formats;
+  function.initIsTemplate = true;
+  return function;
 }
 
 #define IS(expression)                                                                             \
@@ -224,7 +230,7 @@ constexpr TileFunction kTable[] = {
     unary("asinh", "asinh_tile", kTrig, 2000, IS(std::asinh(a))),
     unary("acosh", "acosh_tile", kTrig, 2000, IS(std::acosh(a))),
     unary("atanh", "atanh_tile", kTrig, 2200, IS(std::atanh(a))),
-    unary("tanh", "tanh_tile", kCommon, 600, IS(std::tanh(a))),
+    inForm(Form::AccurateByDefault, unary("tanh", "tanh_tile", kCommon, 600, IS(std::tanh(a)))),
 
     unary("relu", "relu_tile", "eltwise_unary/relu.h", 130, IS(a < 0 ? 0 : a)),
     inForm(Form::FacesAsOption, unary("sigmoid", "sigmoid_tile", kCommon, 1500, IS(sigmoid(a)))),
@@ -281,7 +287,15 @@ constexpr TileFunction kTable[] = {
     withScalar("div_scalar", "div_unary_tile", IS(a* p)), // The caller passes the reciprocal.
     internal(unary("sinh", "sinh_tile", kTrig, 1400, IS(std::sinh(a)))),
     internal(unary("cosh", "cosh_tile", kTrig, 1400, IS(std::cosh(a)))),
-    internal(unary("erf", "erf_tile", "eltwise_unary/erf_erfc.h", 900, IS(std::erf(a)))),
+    {.name = "erf",
+     .call = "erf_tile",
+     .header = "eltwise_unary/erf_erfc.h",
+     .cycles = 900,
+     .evaluate = IS(std::erf(a)),
+     .exported = false,
+     .form = Form::FastByDefault,
+     .templateArguments = "false",
+     .initIsTemplate = true},
     internal(unary("erfc", "erfc_tile", "eltwise_unary/erf_erfc.h", 950, IS(std::erfc(a)))),
     internal(
         shaped("log_with_base", "log_with_base_tile", kCommon, "scale", 930, IS(std::log(a) * p))),
@@ -362,6 +376,9 @@ constexpr TileFunction kTable[] = {
      .form = Form::Custom,
      .templateArguments = "uint32_t(DataFormat::Float32), uint32_t(DataFormat::Float16_b)",
      .initIsTemplate = true},
+    cast("uint16_to_uint32", Integers, Integers, WORD(a & 0xFFFF),
+         "uint32_t(DataFormat::UInt16), uint32_t(DataFormat::UInt32)"),
+    cast("uint16_to_float", Integers, Floats, WORD(bitsOf(static_cast<float>(a & 0xFFFF), p))),
     cast("int32_to_float", Integers, Floats, WORD(bitsOf(static_cast<float>(signedOf(a)), p))),
     cast("uint32_to_float", Integers, Floats, WORD(bitsOf(static_cast<float>(a), p))),
     cast("float_to_int32", Floats, Integers, WORD(saturated<int32_t>(floatOf(a)))),
@@ -369,8 +386,10 @@ constexpr TileFunction kTable[] = {
     cast("float_to_uint16", Floats, Integers, WORD(saturated<uint16_t>(std::round(floatOf(a))))),
     cast("float_to_uint8", Floats, Integers, WORD(lowByte(floatOf(a)))),
     cast("int32_to_uint16", Integers, Integers, WORD(saturated<uint16_t>(signedOf(a)))),
-    cast("uint32_to_uint16", Integers, Integers, WORD(saturated<uint16_t>(a))),
-    cast("int_to_uint8", Integers, Integers, WORD(a & 0xFF)),
+    cast("uint32_to_uint16", Integers, Integers, WORD(saturated<uint16_t>(a)),
+         "uint32_t(DataFormat::UInt32), uint32_t(DataFormat::UInt16)"),
+    cast("int_to_uint8", Integers, Integers, WORD(a & 0xFF),
+         "uint32_t(DataFormat::UInt32), uint32_t(DataFormat::UInt8)"),
 };
 
 static_assert(std::size(kTable) <= 256, "a command names its function in one byte");

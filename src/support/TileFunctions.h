@@ -21,11 +21,12 @@ struct TileFunction {
   /// What the call takes beside slots and parameters. Any call ignores further template arguments.
   enum class Form : uint8_t {
     Plain,
-    FastByDefault,   ///< `<bool approximate = true>`
-    FacesAsOption,   ///< `<VectorMode>`
-    FacesAsArgument, ///< A last argument, `VectorMode`.
-    OfIntegerFormat, ///< `<DataFormat>`
-    Custom,          ///< A header on disk declares it.
+    FastByDefault,     ///< `<bool approximate = true>`
+    AccurateByDefault, ///< `<bool approximate = false>`
+    FacesAsOption,     ///< `<VectorMode, bool approximate = false>`
+    FacesAsArgument,   ///< A last argument, `VectorMode`.
+    OfIntegerFormat,   ///< `<DataFormat>`
+    Custom,            ///< A header on disk declares it.
   };
 
   enum class Values : uint8_t { Floats, Integers, Bits };

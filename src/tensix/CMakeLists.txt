@@ -1,10 +1,12 @@
 tw_layer(tw_tensix
   SOURCES Allocator.cpp Buffer.cpp Chip.cpp Deadlock.cpp Describe.cpp Device.cpp Executor.cpp
           KernelImage.cpp L1Layout.cpp Launch.cpp LazyCopies.cpp Links.cpp Machine.cpp Noc.cpp
-          NocPort.cpp Recorder.cpp Scheduler.cpp Signals.cpp TileMath.cpp
+          NocPort.cpp Recorder.cpp Scheduler.cpp Signals.cpp Snapshot.cpp TileMath.cpp
+          Footprint.cpp
           api/Barriers.cpp api/CircularBuffers.cpp api/DataMovement.cpp api/HostCalls.cpp
           api/Memory.cpp api/NocAddresses.cpp api/Scalar.cpp api/Semaphores.cpp
-          races/Explain.cpp races/Knowledge.cpp races/Races.cpp races/Shadow.cpp races/Word.cpp
+          races/Explain.cpp races/Knowledge.cpp races/Overwrites.cpp races/Races.cpp
+          races/Shadow.cpp races/Word.cpp
   PUBLIC tw_support tw_trace hwy::hwy Boost::context Threads::Threads
   PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(tw_tensix PUBLIC ${CMAKE_SOURCE_DIR}/device/metalium)
@@ -23,6 +25,7 @@ add_subdirectory(print)
 # Opened when first needed: importing the package loads no LLVM, and a cached kernel no Clang.
 tw_layer(tw_tensix_link SOURCES jit/Link.cpp PRIVATE tw_tensix llvm::LLVM)
 tw_layer(tw_tensix_jit
-  SOURCES jit/ApiHeaders.cpp jit/GuestData.cpp jit/GuestLoops.cpp jit/GuestLowering.cpp jit/Jit.cpp
-          jit/SfpuHeaders.cpp
+  SOURCES jit/ApiHeaders.cpp jit/CardBuild.cpp jit/GuestData.cpp jit/GuestLoops.cpp
+          jit/GuestLowering.cpp jit/Jit.cpp
+          jit/Measure.cpp jit/Provenance.cpp jit/SfpuHeaders.cpp
   PRIVATE tw_cc tw_tensix)

@@ -82,6 +82,13 @@ struct Timing {
   double matmulPhase;
 };
 
+/// What Metalium 0.81 leaves to the kernel on one processor, in bytes.
+struct ProcessorMemory {
+  uint32_t data;         ///< Of its local memory, for constants and statics.
+  uint32_t leastStack;   ///< The stack has this, and whatever the data leaves.
+  uint32_t instructions; ///< Of its instruction memory; 0 if it runs its code from L1.
+};
+
 struct Chip {
   std::string_view name;
   std::string_view macro; ///< Defined when a kernel is compiled for it.
@@ -94,6 +101,7 @@ struct Chip {
   uint8_t translationOffset;
   uint32_t l1Bytes;
   uint32_t l1Base; ///< The first address that firmware leaves free.
+  std::array<ProcessorMemory, 5> processorMemories; ///< Reader, writer, unpack, math and pack.
   uint32_t circularBuffers;
   std::vector<DramBank> dramBanks;
   uint32_t dramBankBytes;
@@ -114,6 +122,8 @@ struct Chip {
 };
 
 inline constexpr uint32_t kL1Alignment = 16;
+/// The part of L1 that holds the code, data and arguments of all of a node's kernels.
+inline constexpr uint32_t kKernelBufferBytes = 70'656;
 
 /// Throws `Error` for a name that is not a chip's.
 const Chip& chipNamed(std::string_view name);

@@ -13,9 +13,10 @@ namespace tw::tensix {
 
 struct Command {
   enum class Kind : uint8_t {
-    Await, ///< Until queue `words[0]` has run `words[1]` commands.
-    Copy,  ///< `words[0]` bytes from `a` to `out`.
-    Fpu,   ///< `op` on tiles `a` and `b` in memory, into the slot `out`.
+    Await,   ///< Until queue `words[0]` has run `words[1]` commands.
+    Copy,    ///< `words[0]` bytes from `a` to `out`.
+    Compare, ///< Sets the byte `out` if `words[0]` bytes at `a` and `b` differ.
+    Fpu,     ///< `op` on tiles `a` and `b` in memory, into the slot `out`.
     /// Tile function `function` on the slots `a`, `b` and `c`, with parameters `words`, in the
     /// faces that `part` touches. If `formatA` is UInt16, the result wraps at 16 bits.
     Sfpu,

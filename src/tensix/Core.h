@@ -2,6 +2,7 @@
 // registers between unpack, math and pack. The calls in api/ act on it.
 #pragma once
 
+#include "support/Checks.h"
 #include "tensix/KernelImage.h"
 #include "tensix/NocPort.h"
 #include "tensix/Recorder.h"
@@ -116,10 +117,15 @@ struct alignas(64) Processor : guest::Context {
   std::vector<Note> notesAt(uint32_t where, std::string message) const;
   /// "kernel 'read' on node (1, 2)".
   std::string describe() const;
-  [[noreturn]] void fault(const std::string& message, std::string hint = {},
+  /// A finding at the site of the latest call.
+  Diagnostic diagnose(const std::string& message, std::string hint = {},
+                      std::vector<Note> notes = {}) const;
+  /// Ends the launch with a finding of a fatal check.
+  [[noreturn]] void fault(Check check, const std::string& message, std::string hint = {},
                           std::vector<Note> notes = {}) const;
-  /// Reported after the launch, once for each line of the user's.
-  void warn(const std::string& message, std::string hint = {}) const;
+  /// For any other check. It returns unless the check's severity is that of an error.
+  void report(Check check, const std::string& message, std::string hint = {},
+              std::vector<Note> notes = {}) const;
 
   // What every call uses lies together.
   Core* core = nullptr;
@@ -167,6 +173,14 @@ struct Core {
   const CircularBuffer* bufferAt(uint32_t address) const {
     for (const CircularBuffer& buffer : buffers)
       if (address - buffer.address < buffer.pages * buffer.pageBytes)
+        return &buffer;
+    return nullptr;
+  }
+
+  /// Unlike `bufferAt`, it counts the bytes that pad an allocation, but no tensor's.
+  const CircularBuffer* allocationAt(uint32_t address) const {
+    for (const CircularBuffer& buffer : buffers)
+      if (address - buffer.address < buffer.limit - buffer.address && !buffer.spec->backing)
         return &buffer;
     return nullptr;
   }

@@ -170,10 +170,10 @@ std::string hintFor(std::span<const Core> cores) {
 
 } // namespace
 
-void checkForDeadlock(std::span<const Core> cores) {
+std::optional<Diagnostic> findDeadlock(std::span<const Core> cores) {
   const std::vector<Pattern> patterns = findPatterns(cores);
   if (patterns.empty())
-    return;
+    return std::nullopt;
 
   std::vector<Note> notes;
   uint32_t unexplained = 0;
@@ -194,10 +194,10 @@ void checkForDeadlock(std::span<const Core> cores) {
   if (unexplained != 0)
     notes.push_back({.message = concat("not shown: ", counted(unexplained, "more stuck node"))});
 
-  throw Error({.location = notes.front().location,
-               .message = "deadlock: " + notes.front().message,
-               .notes = {notes.begin() + 1, notes.end()},
-               .hint = hintFor(cores)});
+  return Diagnostic{.location = notes.front().location,
+                    .message = "deadlock: " + notes.front().message,
+                    .notes = {notes.begin() + 1, notes.end()},
+                    .hint = hintFor(cores)};
 }
 
 } // namespace tw::tensix

@@ -5,7 +5,7 @@
 
 namespace tw::tensix {
 
-/// Throws `Error` with who waits for whom, unless every processor has ended.
-void checkForDeadlock(std::span<const Core> cores);
+/// Who waits for whom, unless every processor has ended.
+std::optional<Diagnostic> findDeadlock(std::span<const Core> cores);
 
 } // namespace tw::tensix

@@ -9,15 +9,6 @@ std::string describeNode(Coord logical) {
   return concat("node (", +logical.x, ", ", +logical.y, ")");
 }
 
-Diagnostic diagnose(const Processor& self, const std::string& message, std::string hint) {
-  const std::vector<Note> places =
-      self.notesAt(self.site, concat(message, ", in ", self.describe()));
-  return {.location = places.front().location,
-          .message = places.front().message,
-          .notes = {places.begin() + 1, places.end()},
-          .hint = std::move(hint)};
-}
-
 } // namespace
 
 const LineOrigin* Processor::originOf(uint32_t where) const {
@@ -59,14 +50,27 @@ std::string Processor::describe() const {
   return concat("kernel '", kernel->name, "' on ", core->describe());
 }
 
-void Processor::fault(const std::string& message, std::string hint, std::vector<Note> notes) const {
-  Diagnostic error = diagnose(*this, message, std::move(hint));
-  std::ranges::move(notes, std::back_inserter(error.notes));
-  throw Error(std::move(error));
+Diagnostic Processor::diagnose(const std::string& message, std::string hint,
+                               std::vector<Note> notes) const {
+  const std::vector<Note> places = notesAt(site, concat(message, ", in ", describe()));
+  notes.insert(notes.begin(), places.begin() + 1, places.end());
+  return {.location = places.front().location,
+          .message = places.front().message,
+          .notes = std::move(notes),
+          .hint = std::move(hint)};
 }
 
-void Processor::warn(const std::string& message, std::string hint) const {
-  machine->warn(diagnose(*this, message, std::move(hint)));
+void Processor::fault(Check check, const std::string& message, std::string hint,
+                      std::vector<Note> notes) const {
+  machine->options.severities.stop(check, diagnose(message, std::move(hint), std::move(notes)));
+}
+
+void Processor::report(Check check, const std::string& message, std::string hint,
+                       std::vector<Note> notes) const {
+  if (!machine->wantsFinding(check, *this))
+    return;
+  machine->noteFinding(check, *this);
+  machine->addFinding(check, diagnose(message, std::move(hint), std::move(notes)));
 }
 
 std::string Machine::describeTensor(const Buffer& tensor) const {

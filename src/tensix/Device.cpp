@@ -1,12 +1,14 @@
 #include "tensix/Device.h"
 
 #include "tensix/Machine.h"
+#include "tensix/Snapshot.h"
 
 namespace tw::tensix {
 namespace {
 
-/// Address 0 is never a tensor's, so an address that a kernel forgot to set is caught.
-constexpr uint32_t kDramBase = 0x10000;
+/// Address 0 is never a tensor's, so an address that a kernel forgot to set is caught. Metalium
+/// keeps a little over 1 MiB for itself, so a card can put each tensor where it lies here.
+constexpr uint32_t kDramBase = 4 << 20;
 
 } // namespace
 
@@ -45,9 +47,15 @@ uint32_t Device::l1TensorsBegin() const {
 
 trace::Report Device::launch(const Program& program, std::span<Buffer* const> tensors,
                              const LaunchOptions& options) {
-  const std::scoped_lock lock(mutex);
+  std::unique_lock lock(mutex);
   requireOpen();
-  return Machine(*this, program, tensors, options).run();
+  if (!options.takesSnapshot)
+    return Machine(*this, program, tensors, options).run();
+  Snapshot snapshot;
+  trace::Report report = runWithSnapshot(Machine(*this, program, tensors, options), snapshot);
+  lock.unlock();
+  options.deliver(std::move(snapshot));
+  return report;
 }
 
 } // namespace tw::tensix

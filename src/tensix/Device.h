@@ -1,6 +1,7 @@
 // A simulated card: its memories, and the place where programs are launched.
 #pragma once
 
+#include "support/Checks.h"
 #include "support/Poll.h"
 #include "support/Program.h"
 #include "tensix/Allocator.h"
@@ -18,6 +19,7 @@ namespace tw::tensix {
 
 class Executor;
 class FiberStacks;
+struct Snapshot;
 
 struct LaunchOptions {
   /// Host threads for tile arithmetic, the caller's included. 0 chooses for the machine.
@@ -28,11 +30,15 @@ struct LaunchOptions {
   uint64_t spinLimit = 4'000'000'000; ///< Cycles that a kernel may run without any effect.
   std::string printCores; ///< The nodes that print, as TT_METAL_DPRINT_CORES names them.
 
+  Severities severities;
+  bool takesSnapshot = false;
   Poll poll;
   /// Takes whole lines of what kernels print. Not to be called on a kernel's stack.
   std::function<void(std::string_view)> print;
   /// Called after the launch, also one that has failed.
   std::function<void(const Diagnostic&)> warn;
+  /// Called after a launch that has ended well and `takesSnapshot`, with the device unlocked.
+  std::function<void(Snapshot)> deliver;
 };
 
 class Device {

@@ -27,19 +27,6 @@ Function* open(const char* name, const char* symbol) {
   return reinterpret_cast<Function*>(dlsym(library, symbol));
 }
 
-/// Generated lines give way to the Python that they come from.
-Diagnostic throughOrigins(Diagnostic error, const Kernel& kernel) {
-  const auto trace = [&](SourceLocation& place) {
-    if (const auto found = kernel.origins.find(place.line);
-        place.file == kernel.path && found != kernel.origins.end())
-      place = found->second.location;
-  };
-  trace(error.location);
-  for (Note& note : error.notes)
-    trace(note.location);
-  return error;
-}
-
 CompiledKernel compile(const KernelRequest& request) {
   static const auto compileKernel =
       open<decltype(twCompileKernel)>("libtw_tensix_jit.so", "twCompileKernel");
@@ -83,6 +70,18 @@ Image link(CompiledKernel compiled) {
 }
 
 } // namespace
+
+Diagnostic throughOrigins(Diagnostic error, const Kernel& kernel) {
+  const auto trace = [&](SourceLocation& place) {
+    if (const auto found = kernel.origins.find(place.line);
+        place.file == kernel.path && found != kernel.origins.end())
+      place = found->second.location;
+  };
+  trace(error.location);
+  for (Note& note : error.notes)
+    trace(note.location);
+  return error;
+}
 
 std::vector<Image> loadKernels(std::span<const KernelRequest> requests) {
   static std::mutex mutex;

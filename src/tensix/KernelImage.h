@@ -48,11 +48,12 @@ enum class Trap : uint8_t {
 
 } // namespace guest
 
-/// The calls that the lowering itself inserts, beside those of the kernel API.
+/// The calls that the lowering itself inserts, beside those of the kernel API. `base` is the
+/// pointer of a circular buffer from which the address was computed, or 0 if that is not known.
 #define TW_LOWERING_CALLS(X)                                                                       \
-  X(std::byte*, access, uint32_t address, uint32_t size, uint32_t writes)                          \
-  X(void, moveBytes, uint32_t to, uint32_t from, uint32_t size)                                    \
-  X(void, setBytes, uint32_t to, uint32_t value, uint32_t size)                                    \
+  X(std::byte*, access, uint32_t address, uint32_t size, uint32_t writes, uint32_t base)           \
+  X(void, moveBytes, uint32_t to, uint32_t from, uint32_t size, uint32_t base)                     \
+  X(void, setBytes, uint32_t to, uint32_t value, uint32_t size, uint32_t base)                     \
   X(void, yield)                                                                                   \
   X(void, trap, uint32_t cause)
 
@@ -66,6 +67,14 @@ std::span<const HostCall> hostCalls();
 
 inline constexpr const char* kEntrySymbol = "tw.entry";
 
+/// What a kernel needs of its processor on a card, in bytes.
+struct Footprint {
+  uint32_t ownCode = 0; ///< As LLVM compiles it for RISC-V, with each call of the API left a call.
+  uint32_t apiCode = 0; ///< An estimate of what Metalium puts in place of those calls.
+  uint32_t data = 0;    ///< Constants and statics.
+  uint32_t stack = 0;   ///< Along the deepest chain of calls.
+};
+
 /// What the cache on disk holds.
 struct CompiledKernel {
   std::string object;
@@ -74,6 +83,8 @@ struct CompiledKernel {
   std::vector<std::vector<SourceLocation>> sites;
   /// The user's files as they were compiled, and the paths that had to be absent for that.
   std::map<std::string, std::optional<std::string>> files;
+  Footprint footprint;
+  std::vector<Diagnostic> cardRefusals; ///< Why Metalium's own compiler would not build it.
 };
 
 struct KernelImage : CompiledKernel {
@@ -96,6 +107,9 @@ struct KernelRequest {
   KernelInput input;
   const Kernel* kernel; ///< Its origins say where to report an error.
 };
+
+/// Generated lines give way to the Python that they come from.
+Diagnostic throughOrigins(Diagnostic error, const Kernel& kernel);
 
 /// Compiles, several at a time, those requests that are cached neither in this process nor on
 /// disk, or whose files have changed.

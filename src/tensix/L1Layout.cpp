@@ -23,6 +23,25 @@ void checkCounts(const Chip& chip, const Program& program) {
   }
 }
 
+/// Usually far more than the longest list, so that a read past its end is known for what it is.
+uint32_t roomForArguments(const Program& program) {
+  constexpr size_t kUsualWords = 1024;
+  size_t longest = 0;
+  for (const Kernel& kernel : program.kernels) {
+    const size_t common =
+        kernel.tensors.size() + (program.scratchBytes != 0) + kernel.commonRuntimeArgs.size();
+    size_t own = 0;
+    for (const std::vector<uint32_t>& words : kernel.runtimeArgs)
+      own = std::max(own, words.size());
+    if (own + common > kMostRuntimeArguments)
+      refuse(program.location, concat("kernel '", kernel.name, "' has ", own + common,
+                                      " runtime arguments with the common ones, and the most is ",
+                                      kMostRuntimeArguments));
+    longest = std::max({longest, own, common});
+  }
+  return alignUp(longest + 1, kUsualWords) * sizeof(uint32_t);
+}
+
 /// The bytes that each entry allocates: those of the largest ring that shares them.
 std::vector<uint64_t> allocations(const Chip& chip, const Program& program) {
   std::vector<uint64_t> sizes(program.buffers.size());
@@ -40,7 +59,9 @@ std::vector<uint64_t> allocations(const Chip& chip, const Program& program) {
 L1Layout::L1Layout(const Chip& chip, const Program& program, std::span<Buffer* const> tensors,
                    uint32_t tensorsBegin)
     : buffersBegin(chip.l1Base), buffersEnd(chip.l1Base), tensorsBegin(tensorsBegin),
-      scratchBytes(program.scratchBytes) {
+      scratchBytes(program.scratchBytes),
+      signalBytes(scratchBytes - program.scratchTables.size() * sizeof(uint32_t)),
+      argumentBytes(roomForArguments(program)) {
   checkCounts(chip, program);
   const std::vector<uint64_t> sizes = allocations(chip, program);
   std::vector<uint64_t> ends(program.grid.size(), buffersBegin); // By node.

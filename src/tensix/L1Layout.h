@@ -13,9 +13,6 @@ namespace tw::tensix {
 
 class L1Layout {
 public:
-  /// The most runtime arguments that a kernel can have, and as many common ones.
-  static constexpr uint32_t kMostArguments = 1024;
-
   /// Throws `Error` if the program does not fit below `tensorsBegin`.
   L1Layout(const Chip& chip, const Program& program, std::span<Buffer* const> tensors,
            uint32_t tensorsBegin);
@@ -25,20 +22,22 @@ public:
   }
   uint32_t argumentsAddress(KernelRole role, bool common) const {
     const uint32_t list = 2 * static_cast<uint32_t>(role) + common;
-    return semaphoreAddress(0) - (list + 1) * kMostArguments * sizeof(uint32_t);
+    return semaphoreAddress(0) - (list + 1) * argumentBytes;
   }
   uint32_t scratchAddress() const { return buffersEnd; }
   uint32_t firmwareEnd() const { return argumentsAddress(KernelRole::Compute, true); }
-  /// Whether the address is among the semaphores or in scratch memory.
+  /// Whether the address is among the semaphores, or in scratch memory before its tables.
   bool isForSignals(uint32_t address) const {
     return (address >= semaphoreAddress(0) && address < buffersBegin) ||
-           address - buffersEnd < scratchBytes;
+           address - buffersEnd < signalBytes;
   }
 
   const uint32_t buffersBegin;
   uint32_t buffersEnd;
   const uint32_t tensorsBegin;
   const uint32_t scratchBytes;
+  const uint32_t signalBytes;   ///< Of scratch memory.
+  const uint32_t argumentBytes; ///< The room for one list of runtime arguments.
   /// For each entry of `Program::buffers`: its start, and the end of the memory that it lies in.
   std::vector<std::pair<uint32_t, uint32_t>> places;
   std::vector<const Buffer*> backingTensors;

@@ -76,6 +76,13 @@ void LazyCopies::run(const Command& command) {
   case Command::Kind::Copy:
     copy(command);
     return;
+  case Command::Kind::Compare: {
+    Command direct = command;
+    direct.a = forReading(command.a, command.words[0]);
+    direct.b = forReading(command.b, command.words[0]);
+    execute(direct);
+    return;
+  }
   case Command::Kind::Fpu: {
     FpuOperands operands = operandsOf(command);
     for (size_t i = 0; i < operands.count; ++i)

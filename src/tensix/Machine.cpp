@@ -1,6 +1,7 @@
 #include "tensix/Machine.h"
 
 #include "tensix/Deadlock.h"
+#include "tensix/Footprint.h"
 #include "tensix/Launch.h"
 #include "tensix/api/HostCalls.h"
 
@@ -89,7 +90,9 @@ void Machine::setUp(Core& core, uint32_t node) {
     if (semaphore.nodes.contains(core.logical.x, core.logical.y))
       std::memcpy(core.l1 + layout.semaphoreAddress(semaphore.id), &semaphore.initial,
                   sizeof(uint32_t));
-  std::memset(core.l1 + layout.scratchAddress(), 0, program.scratchBytes);
+  std::byte* scratch = core.l1 + layout.scratchAddress();
+  std::ranges::copy(std::as_bytes(std::span(program.scratchTables)),
+                    std::fill_n(scratch, layout.signalBytes, std::byte{0}));
 }
 
 void Machine::mapNoc() {
@@ -114,6 +117,9 @@ void Machine::startKernels() {
       requests.back().input.defines["DEBUG_PRINT_ENABLED"] = "1";
   }
   images = loadKernels(requests);
+  for (size_t i = 0; i < images.size(); ++i)
+    for (const Diagnostic& refusal : images[i]->cardRefusals)
+      addFinding(Check::Card, throughOrigins(refusal, *requests[i].kernel));
 
   for (const Kernel& kernel : program.kernels) {
     std::vector<uint32_t>& words = commonArguments.emplace_back();
@@ -153,10 +159,6 @@ void Machine::start(Processor& processor, const Kernel& kernel, const KernelImag
   if (core.node < kernel.runtimeArgs.size())
     processor.arguments[0] = kernel.runtimeArgs[core.node];
   processor.arguments[1] = commonArguments[&kernel - program.kernels.data()];
-  for (const std::span<const uint32_t> words : processor.arguments)
-    if (words.size() > L1Layout::kMostArguments)
-      refuse(concat(processor.describe(), " has ", words.size(),
-                    " runtime arguments, and the most is ", L1Layout::kMostArguments));
   if (kernel.role == KernelRole::Compute) {
     ComputeUnit& unit = core.compute;
     unit.config = program.configOf(kernel);
@@ -198,10 +200,12 @@ Buffer* Machine::tensorAt(MemorySpace space, uint32_t address) const {
                                                                  : nullptr;
 }
 
-void Machine::warn(Diagnostic warning) {
-  warning.isWarning = true;
-  if (std::ranges::count(warnings, warning.location, &Diagnostic::location) == 0)
-    warnings.push_back(std::move(warning));
+void Machine::addFinding(Check check, Diagnostic finding) {
+  std::optional<Diagnostic> warning = options.severities.judge(check, std::move(finding));
+  if (warning && std::ranges::none_of(warnings, [&](const Diagnostic& other) {
+        return other.check == warning->check && other.location == warning->location;
+      }))
+    warnings.push_back(std::move(*warning));
 }
 
 std::string Machine::describeProgress() const {
@@ -226,6 +230,7 @@ trace::Report Machine::run() {
       std::ranges::for_each(warnings, options.warn);
   };
   try {
+    checkFootprints(*this);
     recorder.start();
     executor.start(
         options.threads != 0 ? options.threads : defaultThreads(),
@@ -235,7 +240,9 @@ trace::Report Machine::run() {
         options.poll([&] { return describeProgress(); });
     });
     executor.finish();
-    checkForDeadlock(nodes);
+    races.overwrites.finish();
+    if (std::optional<Diagnostic> deadlock = findDeadlock(nodes))
+      options.severities.stop(Check::Deadlock, std::move(*deadlock));
     if (values)
       values->finish();
   } catch (...) {

@@ -10,6 +10,7 @@
 #include "tensix/print/Printer.h"
 
 #include <algorithm>
+#include <set>
 
 namespace tw::tensix {
 
@@ -81,8 +82,19 @@ public:
   std::string describePage(const Buffer& tensor, uint32_t page) const;
   std::string describeTensor(const Buffer& tensor) const;
 
-  /// Keeps the first warning of each place.
-  void warn(Diagnostic warning);
+  /// Throws it if its check is an error. Warnings are given after the launch, and only the first of
+  /// a check at each place.
+  void addFinding(Check check, Diagnostic finding);
+  /// False if the check is off, or has already reported this processor's site.
+  bool wantsFinding(Check check, const Processor& processor) {
+    return options.severities[check] != Severity::Off &&
+           !reported.contains({check, processor.image, processor.site});
+  }
+  void noteFinding(Check check, const Processor& processor) {
+    reported.insert({check, processor.image, processor.site});
+  }
+
+  std::span<const std::shared_ptr<const KernelImage>> kernelImages() const { return images; }
 
   const Chip& chip;
   const Program& program;
@@ -115,6 +127,7 @@ private:
   std::vector<std::shared_ptr<const KernelImage>> images;
   std::vector<std::vector<uint32_t>> commonArguments; ///< By kernel.
   std::vector<Diagnostic> warnings;
+  std::set<std::tuple<Check, const KernelImage*, uint32_t>> reported;
   std::vector<Core*> coreOfWorker;
   size_t stacksInUse = 0;
   std::vector<Core> nodes; ///< Last, so that parked fibers unwind while their code is loaded.

@@ -46,6 +46,13 @@ void narrow(const std::byte* slot, std::byte* tile) {
               reinterpret_cast<Integer*>(tile));
 }
 
+/// The packer reads sign and magnitude, and stops at the limits.
+void narrowToBytes(const std::byte* slot, std::byte* tile) {
+  const auto* words = reinterpret_cast<const int32_t*>(slot);
+  std::transform(words, words + kTileElements, reinterpret_cast<uint8_t*>(tile),
+                 [](int32_t word) { return std::clamp(word, 0, int32_t{UINT8_MAX}); });
+}
+
 void pack(const Command& command) {
   HWY_ALIGN float kept[kTileElements];
   const auto* slot = reinterpret_cast<const float*>(command.a);
@@ -56,7 +63,7 @@ void pack(const Command& command) {
   std::byte* tile = command.out;
   const bool adds = command.accumulate != 0;
   if (const uint32_t bytes = info(command.formatA).elementBytes; isInteger(command.formatA)) {
-    (bytes == 4 ? narrow<uint32_t> : (bytes == 2 ? narrow<uint16_t> : narrow<uint8_t>))(
+    (bytes == 4 ? narrow<uint32_t> : (bytes == 2 ? narrow<uint16_t> : narrowToBytes))(
         reinterpret_cast<const std::byte*>(slot), tile);
   } else if (isBlockFloat(command.formatA)) {
     forEachVector([&](size_t i) HWY_ATTR { store(packerRound(load(slot + i)), kept + i); });
@@ -85,6 +92,10 @@ void executeCommand(const Command& command) {
     break;
   case Command::Kind::Copy:
     std::memmove(command.out, command.a, command.words[0]);
+    break;
+  case Command::Kind::Compare:
+    if (std::memcmp(command.a, command.b, command.words[0]) != 0)
+      *command.out = std::byte{1};
     break;
   case Command::Kind::Fpu:
     runFpu(command, operandsOf(command));

@@ -34,6 +34,8 @@ tw_layer(tw_ttl
           passes/VerifyBlocks.cpp passes/CoalesceAcquires.cpp passes/PlanPipes.cpp
           passes/SplitThreads.cpp passes/LowerDataMovement.cpp
           passes/LendBlocks.cpp passes/LowerPrints.cpp passes/Prints.cpp passes/Signposts.cpp
+          passes/CheckNeverPopped.cpp passes/FitDstWidth.cpp passes/PlaceTables.cpp
+          passes/Reroll.cpp passes/ShrinkCode.cpp
           emit/Helpers.cpp emit/Identifiers.cpp emit/Preamble.cpp emit/PrintCpp.cpp
   PUBLIC tw_support
   PRIVATE llvm::MLIR llvm::LLVM)

@@ -4,6 +4,7 @@
 #include "ttl/Describe.h"
 #include "ttl/Import.h"
 #include "ttl/emit/PrintCpp.h"
+#include "ttl/ir/TTKernel.h"
 #include "ttl/passes/Passes.h"
 
 #include <mlir/IR/Verifier.h>
@@ -29,10 +30,21 @@ tw::Diagnostic convert(mlir::Diagnostic& reported) {
     const std::string text = note.str();
     if (StringRef hint = text; hint.consume_front(kHintPrefix))
       error.hint = hint;
+    else if (StringRef check = text; check.consume_front(kCheckPrefix))
+      error.check = check;
     else
       error.notes.push_back({sourceOf(note.getLocation()), text});
   }
   return error;
+}
+
+/// External C++ may name any NoC, and two kernels on one must share its counters.
+bool mayShareNoc(ArrayRef<func::FuncOp> kernels) {
+  const auto movers = llvm::filter_to_vector(kernels, [](func::FuncOp kernel) {
+    return roleOf(kernel) != KernelRole::Compute && !kernel.front().without_terminator().empty();
+  });
+  return movers.size() > 1 &&
+         llvm::any_of(movers, [](func::FuncOp kernel) { return !collect<CallOp>(kernel).empty(); });
 }
 
 void dump(ModuleOp module, const std::optional<std::string>& path, const OpPrintingFlags& flags) {
@@ -95,10 +107,19 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
   require(lowered);
   Program program = describeProgram(module);
   program.tensorUses = std::move(tensorUses);
+  const SmallVector<func::FuncOp> kernels = collect<func::FuncOp>(module);
+  const auto ignoredCoordinates = llvm::map_to_vector(kernels, [](func::FuncOp kernel) {
+    return std::array{collect<ttkernel::LogicalXOp>(kernel).empty(),
+                      collect<ttkernel::LogicalYOp>(kernel).empty()};
+  });
+  const bool sharesNocs = options.dynamicNoc && mayShareNoc(kernels);
   require(run([](OpPassManager& passes) { passes.addPass(createConvertToEmitC()); }));
   dump(module, dumps.finalPath, flags);
-  for (func::FuncOp kernel : ModuleOp(module).getOps<func::FuncOp>())
-    program.kernels.push_back(printKernel(kernel));
+  for (auto [function, ignored] : llvm::zip(kernels, ignoredCoordinates)) {
+    Kernel& kernel = program.kernels.emplace_back(printKernel(function));
+    kernel.ignoresCoordinate = ignored;
+    kernel.sharesNoc = sharesNocs && kernel.role != KernelRole::Compute;
+  }
   return program;
 }
 

@@ -101,7 +101,9 @@ Program describeProgram(ModuleOp module) {
   }
   const PipeGraph graph = PipeGraph::of(module);
   program.pipes = graph.pipes;
-  program.scratchBytes = graph.scratchWords * sizeof(uint32_t);
+  if (const auto tables = module->getAttrOfType<DenseI64ArrayAttr>(attr::kScratchTables))
+    llvm::append_range(program.scratchTables, tables.asArrayRef());
+  program.scratchBytes = (graph.scratchWords + program.scratchTables.size()) * sizeof(uint32_t);
   if (const auto semaphores = module->getAttrOfType<DenseI64ArrayAttr>(attr::kSemaphores))
     for (const auto [id, initial] : llvm::enumerate(semaphores.asArrayRef()))
       program.semaphores.push_back({static_cast<uint32_t>(id), static_cast<uint32_t>(initial)});

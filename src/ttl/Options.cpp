@@ -11,6 +11,9 @@
 namespace tw::ttl {
 namespace {
 
+constexpr std::string_view kAllocationStrategies =
+    "multi-order-decreasing,first-fit-decreasing,best-fit-decreasing,minimum-arena";
+
 constexpr OptionInfo kTable[] = {
     {"maximize-dst", "maximize-dst", &Options::maximizeDst,
      "Put as many tiles in a section of DST as fit. Off: one section for each tile."},
@@ -39,6 +42,8 @@ constexpr OptionInfo kTable[] = {
     {"pipe-global-semaphores-only", "pipe-global-semaphores-only", &Options::globalSemaphoresOnly,
      "Count the arrivals of pipes in scratch memory, and leave all semaphore ids free."},
 
+    {"dynamic-noc", "dynamic-noc", &Options::dynamicNoc,
+     "Let both data-movement kernels use either NoC, if one of them calls external C++."},
     {"subblock-sync", "subblock-sync", &Options::ignoredOff,
      "No effect: blocks are reserved and pushed as the program says."},
     {"auto-sync", "auto-sync", &Options::ignoredOff,
@@ -57,6 +62,21 @@ constexpr OptionInfo kTable[] = {
      "No effect: buffers are shared only where that is proven safe."},
     {"specialize-cores", "specialize-cores", &Options::ignoredOff,
      "No effect: all nodes run one kernel, which finds its part from its coordinates."},
+    {"auto-sync-user-dfbs", "auto-sync-user-dfbs", &Options::ignoredOn,
+     "No effect: a release that the program leaves out is always supplied."},
+    {"memory-model", "memory-model", &Options::ignoredNumber,
+     "No effect: every buffer is one of Metalium's circular buffers.",
+     "metal-cb,compiler-sram,compiler-l1"},
+    {"sram-allocation-mode", "sram-allocation-mode", &Options::ignoredNumber,
+     "No effect: a buffer has one address on all nodes.", "uniform,per-node"},
+    {"sram-allocation-strategy", "sram-allocation-strategy", &Options::ignoredNumber,
+     "No effect: buffers lie one after another.", kAllocationStrategies},
+    {"l1-allocation-strategy", "l1-allocation-strategy", &Options::ignoredNumber,
+     "No effect: the older name of the option above.", kAllocationStrategies},
+    {"sram-minimum-arena-search-limit", "sram-minimum-arena-search-limit", &Options::ignoredNumber,
+     "No effect: placing the buffers needs no search."},
+    {"sram-allocation-report", "sram-allocation-report", &Options::ignoredOff,
+     "No effect: the report page shows the buffers."},
 };
 
 void setNumber(Options& options, const OptionInfo& option, llvm::StringRef text,

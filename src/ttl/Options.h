@@ -21,6 +21,7 @@ struct Options {
   bool strictF32Accumulation = false;
   bool narrowSums = false; ///< No flag: the second attempt, when L1 has no room for wide sums.
   bool globalSemaphoresOnly = false;
+  bool dynamicNoc = true;
   uint32_t l1Budget = 0;
 
   enum Accumulation : uint8_t { Automatic, InDst, InL1 };

@@ -1,10 +1,15 @@
 import os
+import signal
 import sys
 
 import pytest
 from hypothesis import settings
 
+import tilewright
 import ttnn
+
+# A shell starts a background job with SIGINT ignored, and children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,6 +29,13 @@ def clean_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("TTLANG_", "TILEWRIGHT_", "TT_METAL_")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def older_metalium():
+    """For a test of what only an older release of Metalium or ttnn accepts."""
+    with tilewright.checks(card="off"):
+        yield
 
 
 @pytest.fixture

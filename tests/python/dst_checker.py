@@ -24,10 +24,16 @@ class Terms:
 
 
 def to_python(source):
+    source = re.sub(
+        r"static constexpr int32_t (\w+)\[\] = {(.*?)}",
+        lambda table: f"{table[1]} = [{' '.join(table[2].split())}]",
+        source,
+        flags=re.DOTALL,
+    )
     body = source[source.index("void kernel_main() {") :].splitlines()[1:-1]
     lines = []
     for line in body:
-        line = re.sub(r"/\*.*?\*/|<true>|<DataFormat::\w+>", "", line[4:])
+        line = re.sub(r"/\*.*?\*/|shared_call_\d+_|<true>|<DataFormat::\w+>", "", line[4:])
         line = re.sub(
             r"for \(int32_t (\w+) = (\d+); \1 < (\d+); \+\+\1\) {",
             r"for \1 in range(\2, \3):",

@@ -53,7 +53,7 @@ def test_c2_a_count_that_does_not_divide_the_buffer(device, broken):
 
 @twins("passes the end of .* by 64 bytes")
 def test_c2_a_transfer_that_runs_off_the_end(device, broken):
-    spill = f"""noc_async_read(get_noc_addr(get_read_ptr(0) + 4096), get_write_ptr(0) + 64,
+    spill = f"""noc_async_read(t0.get_noc_addr(0), get_write_ptr(0) + 64,
         {128 if broken else 64}); noc_async_read_barrier();"""
     stream(device, spill.replace("\n", "") + " // here\n" + each_row(PRODUCER), each_row(CONSUMER))
 

@@ -158,6 +158,7 @@ def test_follows_a_store_through_l1_and_a_tensor(device):
         run([scratch, out], reader(body), cbs=[cb(0)])
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_negative_integers_are_not_nans():
     x = np.full((1, 32, 32), -1, np.int32)
     body = """init_sfpu(0, 16); SECTION(1, copy_tile(0, 0, 1); copy_dest_values_init();

@@ -48,7 +48,8 @@ def report(run):
 def test_defaults(launch):
     assert report(launch("tilewright run job.py")) == {
         **dict.fromkeys(["grid", "max_l1", "max_dfbs", "num_devices"]),
-        **dict.fromkeys(["exact", "check_values"], False),
+        **dict.fromkeys(["exact", "check_values", "strict", "cross_check"], False),
+        "checks": "",
         "argv": [],
         "arch": "wormhole_b0",
         "devices": (4, 4),
@@ -60,7 +61,8 @@ def test_flags_go_on_either_side_of_the_script(launch, line):
     run = launch(
         line.format(
             "--chip blackhole --grid=2,3 --max-l1 4096 --max-dfbs 5 --num-devices 4 --exact "
-            "--scheduler greedy --backend emule --no-float32-promotion --dry-run --check-values"
+            "--scheduler greedy --backend emule --no-float32-promotion --dry-run --check-values "
+            "--checks race=warning --strict"
         ),
         TILEWRIGHT_CHIP="wormhole",
     )
@@ -72,6 +74,9 @@ def test_flags_go_on_either_side_of_the_script(launch, line):
         "num_devices": 4,
         "exact": True,
         "check_values": True,
+        "checks": "race=warning",
+        "strict": True,
+        "cross_check": False,
         "argv": [],
         "arch": "blackhole",
         "devices": (4, 4),

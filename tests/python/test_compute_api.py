@@ -22,6 +22,7 @@ def whole_file(source, **options):
     )
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_the_oldest_generation_has_its_own_paths_entry_point_and_macros():
     source = """
         #include "compute_kernel_api.h"
@@ -54,6 +55,7 @@ def test_the_oldest_generation_has_its_own_paths_entry_point_and_macros():
     ("start", "init"),
     [("binary_op_init_common", "{}_tiles_init"), ("compute_kernel_hw_startup", "{}_init")],
 )
+@pytest.mark.usefixtures("older_metalium")
 def test_binary_operations_overwrite_unless_asked_to_accumulate(start, init):
     body = f"{start}(0, 1, 16);"
     for op in ARITHMETIC:
@@ -73,6 +75,7 @@ def test_binary_operations_overwrite_unless_asked_to_accumulate(start, init):
         "{op}_reuse_dest_init<{side}>(1); {op}_reuse_dest_tiles<{side}>(1, 2, 0)",
     ],
 )
+@pytest.mark.usefixtures("older_metalium")
 def test_dst_can_be_either_operand(spelling):
     body, want = "compute_kernel_hw_startup(0, 1, 16);", []
     for op, f in ARITHMETIC.items():
@@ -97,6 +100,7 @@ PARTS = {"rows": ("ROW", B[1, :1]), "cols": ("COL", B[1, :, :1]), "scalar": ("SC
         "SECTION(1, any_tiles_bcast<ELW{OP}, {type}>(0, 1, 2, 1, 0));",
     ],
 )
+@pytest.mark.usefixtures("older_metalium")
 def test_broadcasts(spelling):
     body, want = "binary_op_init_common(0, 1, 16);", []
     for part, (name, values) in PARTS.items():
@@ -112,6 +116,7 @@ def test_broadcasts(spelling):
     assert_array_equal(compute_on([A, B], 13, body), [*want, A[2] + B[1, 19]])
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_a_block_matmul_reloads_partial_sums_across_formats():
     a, b = tiles(4, 1, 1), tiles(4, 2, 1)
     body = """

@@ -222,6 +222,7 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("pattern", "text", "want", "options"), FAULTS)
+@pytest.mark.usefixtures("older_metalium")
 def test_fault(pattern, text, want, options):
     with faults(pattern):
         launch(text, 1, want, **options)
@@ -302,6 +303,7 @@ WARNINGS = [
 
 
 @pytest.mark.parametrize(("pattern", "text", "want", "options"), WARNINGS)
+@pytest.mark.usefixtures("older_metalium")
 def test_warning(pattern, text, want, options):
     with warns_here(pattern):
         launch(text, 1, want[0], **options)

@@ -31,7 +31,8 @@ def apply(calls, *operands, dtype=ttnn.float32, wide=True):
 
 def call(name, *arguments, init=None):
     stem = name.partition("<")[0]
-    return f"{init or stem + '_init'}(); {name}({', '.join(map(str, arguments))})"
+    options = name.removeprefix(stem) if stem == "gelu_tile" else ""
+    return f"{init or stem + '_init' + options}(); {name}({', '.join(map(str, arguments))})"
 
 
 def operand(seed):
@@ -40,6 +41,7 @@ def operand(seed):
     return values.astype(np.float64)
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_functions_of_floats():
     x, y = operand(0), operand(1)
     scalar = "binop_with_scalar_tile_init"
@@ -82,7 +84,9 @@ def test_the_options_of_exp_and_the_faces_of_a_tile():
         f"exp_tile_init(); exp_tile<false, true, true>(0, (int)VectorMode::C, {half})": np.where(
             left, np.exp(x / 2), x
         ),
-        call("sigmoid_tile<VectorMode::R, true>", 0): np.where(top, 1 / (1 + np.exp(-x)), x),
+        call("sigmoid_tile<VectorMode::R, true>", 0, init="sigmoid_tile_init<true>"): np.where(
+            top, 1 / (1 + np.exp(-x)), x
+        ),
         "exp_tile_init(); exp_tile(0); " + call("recip_tile", 0, "VectorMode::C"): np.exp(
             np.where(left, -x, x)
         ),
@@ -99,6 +103,7 @@ def test_gelu_is_fast_by_default():
     assert cycles("gelu_tile") == cycles("gelu_tile<true>") < cycles("gelu_tile<false>") / 2
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_functions_of_int32():
     random = np.random.default_rng(0)
     x, y = random.integers(-(2**31), 2**31, (2, 32, 32)).astype(np.int32)

@@ -116,7 +116,7 @@ def test_buffers_that_do_not_fit_are_listed(device):
                 y.store(weights @ weights)
 
     listed = ["'first': 1 block of 16x16 bfloat16 tiles, 524288 bytes", "'weights_dfb' (added by"]
-    with fails_at("staged", "need 1572864 bytes", "1395424", *listed):
+    with fails_at("staged", "need 1572864 bytes", "1393312", *listed):
         operation(upload(X, device))
 
 

@@ -81,7 +81,7 @@ def test_a_hidden_buffer_does_not_round():
 def test_a_block_float_intermediate_does_not_round():
     # Beside 64, bfloat8_b has steps of 1.
     big = np.tile([64.0, 0.0], (1, 32, 16))
-    body = """binary_op_init_common(0, 1, 24); add_init(0, 1);
+    body = """compute_kernel_hw_startup(0, 1, 24); add_init(0, 1);
         acquire_dst(); add_tiles(0, 1, 0, 0, 0); cb_reserve_back(24, 1); pack_tile(0, 24);
         cb_push_back(24, 1); release_dst(); cb_wait_front(24, 1);
         sub_init(24, 0); SECTION(1, sub_tiles(24, 0, 0, 0, 0))"""
@@ -134,7 +134,7 @@ def test_a_pipe_keeps_precision_and_a_tensor_does_not(device, through_tensor, wa
 
 def test_precision_follows_elements_into_rows_and_back():
     x = np.random.default_rng(0).integers(0, 64, (2, 32, 32)) / 64
-    body = """binary_op_init_common(0, 1, 24); add_init(0, 1); pack_untilize_dest_init<2>(24);
+    body = """compute_kernel_hw_startup(0, 1, 24); add_init(0, 1); pack_untilize_dest_init<2>(24);
         acquire_dst(); add_block(0, 1, 0, 0, 0, 2); cb_reserve_back(24, 2);
         pack_untilize_dest<2>(24); cb_push_back(24, 2); release_dst(); pack_untilize_uninit(24);
         cb_wait_front(24, 2); cb_reserve_back(24, 2); tilize_init(24, 2, 24);

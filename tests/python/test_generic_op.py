@@ -66,6 +66,7 @@ def as_object(values):
     ],
     ids=["object", "pairs", "nested"],
 )
+@pytest.mark.usefixtures("older_metalium")
 def test_runtime_arguments_reach_their_core(out, form):
     kernel = reporter(
         out,
@@ -125,7 +126,7 @@ def test_buffers_on_sharded_tensors(chip, device):
     ]
     assert ttnn.get_cb_address(cbs[1]) == tensors[1].buffer_address() + 2048
     subtract = """
-        binary_op_init_common(0, 1, 2); sub_tiles_init(0, 1);
+        compute_kernel_hw_startup(0, 1, 2); sub_init(0, 1);
         cb_wait_front(0, 1); cb_wait_front(1, 1); cb_reserve_back(2, 1);
         acquire_dst(); sub_tiles(0, 1, 0, 0, 0); pack_tile(0, 2); release_dst();
         cb_push_back(2, 1);"""
@@ -199,6 +200,7 @@ def test_descriptors_copy_what_they_are_given(out):
     assert ttnn.to_numpy(ttnn.generic_op([out, out], program))[0, 0] == 4
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_hash_covers_structure_and_not_argument_values(out):
     def digest(cbs=(), **options):
         program = ttnn.ProgramDescriptor([reporter(out, **options)], cbs=cbs)

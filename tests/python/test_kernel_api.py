@@ -87,6 +87,7 @@ def test_pages_are_copied(chip, device, spelling):
     np.testing.assert_array_equal(result, values)
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_generators_of_tiles_and_of_powers_of_two(chip, device):
     values = numbered(96, 160)
     body = """
@@ -303,6 +304,7 @@ STANDARD = {
 }
 
 
+@pytest.mark.usefixtures("older_metalium")
 def test_standard_headers(device):
     headers = "algorithm array bit cmath limits numeric optional string.h tuple api/numeric/int32.h"
     body = "const uint32_t n = get_arg_val<uint32_t>(0);"

@@ -3,7 +3,6 @@
 import os
 import signal
 import threading
-from functools import partial
 
 import numpy as np
 import pytest
@@ -109,9 +108,6 @@ def test_ctrl_c_ends_a_launch(device, monkeypatch, request):
 
     x = upload(integers((1, 1)), device)
     timer = threading.Timer(1.0, os.kill, (os.getpid(), signal.SIGINT))
-    # A shell starts its background jobs with the signal ignored.
-    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT)))
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         endless(x)

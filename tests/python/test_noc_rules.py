@@ -134,8 +134,9 @@ def test_n3_a_signal_does_not_vouch_for_a_write_to_dram(device, broken):
     assert_rows(on_cores(device, sender, receiver), 4)
 
 
-def test_n3_a_signal_on_the_path_of_its_data_follows_it(device):
-    assert_rows(on_cores(device, UNICAST + EACH + END, RECEIVER), 4)
+def test_n3_an_increment_is_not_promised_to_follow_its_data(device):
+    with pytest.warns(tilewright.CheckWarning, match=r"only an increment.*\[write-order\]"):
+        assert_rows(on_cores(device, UNICAST + EACH + END, RECEIVER), 4)
 
 
 @pytest.mark.parametrize("flush", ["", "noc_async_writes_flushed();"])
@@ -246,7 +247,8 @@ def test_n9_the_wrong_barrier_does_not_count(device, broken, kind):
 def test_n9_an_answer_shows_that_a_signal_and_its_data_have_arrived(device):
     sender = f"{UNICAST} {CALLS['atomic']} noc_semaphore_wait(SEM(0), 1); LOAD(0)"
     answer = "\nnoc_semaphore_inc(at(0, get_semaphore(0)), 1); noc_async_atomic_barrier();"
-    assert_rows(on_cores(device, sender, RECEIVER + answer), 4)
+    with tilewright.checks(write_order="off"):
+        assert_rows(on_cores(device, sender, RECEIVER + answer), 4)
 
 
 def test_n9_data_that_a_set_semaphore_follows_draws_only_a_warning(device):
@@ -325,7 +327,7 @@ def test_a_polled_word_of_ordinary_memory_orders_like_a_semaphore(device, send, 
 @twins("race: page 0 of .* is written with nothing to order", notes=["// here"])
 def test_two_nodes_may_write_different_bytes_of_a_page(device, broken):
     size = 48 if broken else 32
-    half = f"""LOAD(6) const uint32_t skip = x * {64 - size};
+    half = f"""LOAD({"6 + x" if broken else 6}) const uint32_t skip = x * {64 - size};
         noc_async_write(HERE + skip, t1.get_noc_addr(0, skip), {size}); // here
         noc_async_write_barrier();"""
     assert_rows(on_cores(device, half, half), 6)

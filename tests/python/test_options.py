@@ -88,10 +88,12 @@ def test_compiler_buffers_can_be_forbidden():
 def test_help_lists_what_the_manual_lists():
     run = run_script(ROOT / "examples/demo.py", "--ttl-help")
     assert (run.returncode, "cycles" in run.stdout) == (0, False)
-    listed = re.findall(r"^  (--ttl-[\w-]+).*\(default: (\w+)\)\n +(.*)", run.stdout, re.MULTILINE)
+    listed = re.findall(
+        r"^  (--ttl-[\w-]+).*\(default: ([\w-]+)\)\n +(.*)", run.stdout, re.MULTILINE
+    )
     manual = (ROOT / "docs/options.md").read_text()
     assert listed == re.findall(
-        r"^\| `(--ttl-[\w-]+).*` \| (\w+) \| (.*) \|$", manual, re.MULTILINE
+        r"^\| `(--ttl-[\w-]+).*` \| ([\w-]+) \| (.*) \|$", manual, re.MULTILINE
     )
     assert len(listed) > 2
 

@@ -213,5 +213,6 @@ def test_a_second_block_is_not_advised_where_it_would_win_nothing(device):
 def test_verdict_on_streams_of_reads(device, limit, cores, address, size):
     body = f"""for (uint32_t i = 0; i < 300; ++i) noc_async_read({address}, room + 8192, {size});
                noc_async_read_barrier();"""
-    verdict = by_hand(device, body, cores, pages=12, page_bytes=4096).verdict
+    with tilewright.checks(stray_access="off"):  # The other nodes have no buffers.
+        verdict = by_hand(device, body, cores, pages=12, page_bytes=4096).verdict
     assert verdict.limit == limit, verdict

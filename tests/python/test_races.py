@@ -76,9 +76,10 @@ def random_program(seed):
     return steps, racy
 
 
-def test_a_race_is_reported_exactly_when_no_path_orders_two_accesses(device):
+def test_a_race_is_reported_exactly_when_no_path_orders_two_accesses(device, monkeypatch):
     pages = tensor(device, np.zeros((PAGES, 16), np.uint32))
     cores = grid(NODES)
+    monkeypatch.setenv("TILEWRIGHT_CHECKS", "equal-writes=error")  # All pages hold zeros.
     verdicts = []
     for seed in range(300):
         steps, racy = random_program(seed)
@@ -100,13 +101,14 @@ def test_a_race_is_reported_exactly_when_no_path_orders_two_accesses(device):
             report = ""
         except tilewright.Error as error:
             report = str(error)
-        assert ("race: page" in report) if racy else report == "", (seed, report)
+        found = "race: page" in report or "[equal-writes]" in report
+        assert found if racy else report == "", (seed, report)
         verdicts.append(racy)
     assert 50 < sum(verdicts) < 250
 
 
 @pytest.mark.parametrize("config", [ttnn.DRAM_MEMORY_CONFIG, ttnn.L1_MEMORY_CONFIG])
-def test_two_nodes_write_one_page_although_with_the_same_data(device, config):
+def test_two_nodes_write_different_data_to_one_page(device, config):
     @ttl.operation(grid=(2, 1))
     def both(a, y):
         passing = ttl.make_dataflow_buffer_like(a, shape=(1, 1))
@@ -114,7 +116,7 @@ def test_two_nodes_write_one_page_although_with_the_same_data(device, config):
         @ttl.datamovement()
         def move():
             with passing.reserve() as block:
-                ttl.copy(a[0, 0], block).wait()
+                ttl.copy(a[0, ttl.node(dims=1)], block).wait()
                 ttl.copy(block, y[0, 2]).wait()  # write
 
     a, y = (ttnn.to_memory_config(upload(integers((1, 3)), device), config) for _ in range(2))

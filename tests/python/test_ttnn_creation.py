@@ -59,5 +59,5 @@ def test_errors_name_the_call(arguments, message):
 
 
 def test_unreserved_l1(chip):
-    expected = {"wormhole": 1464 * 1024 - 103_712, "blackhole": 1536 * 1024 - 98_304}
+    expected = {"wormhole": 1464 * 1024 - 105_824, "blackhole": 1536 * 1024 - 111_744}
     assert ttnn.device.get_max_worker_l1_unreserved_size() == expected[chip]

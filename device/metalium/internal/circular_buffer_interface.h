@@ -24,10 +24,19 @@ constexpr uint32_t tileBytes(DataFormat format) {
 
 } // namespace tw
 
-constexpr DataFormat get_dataformat(uint32_t cb) {
+#ifdef COMPILE_FOR_TRISC
+#define TW_DATA_MOVEMENT_ONLY                                                                      \
+  [[deprecated("Metalium has no compute version of ; pass its value as an argument")]]
+#else
+#define TW_DATA_MOVEMENT_ONLY
+#endif
+
+TW_DATA_MOVEMENT_ONLY constexpr DataFormat get_dataformat(uint32_t cb) {
   return cb < sizeof(tw::kBufferFormats) ? DataFormat{tw::kBufferFormats[cb]} : DataFormat::Invalid;
 }
-constexpr int32_t get_tile_size(uint32_t cb) { return tw::tileBytes(get_dataformat(cb)); }
+TW_DATA_MOVEMENT_ONLY constexpr int32_t get_tile_size(uint32_t cb) {
+  return tw::tileBytes(get_dataformat(cb));
+}
 constexpr uint32_t get_tile_hw(uint32_t) { return tt::constants::TILE_HW; }
 constexpr uint32_t get_tile_num_faces(uint32_t) { return 4; }
 

@@ -33,6 +33,7 @@
 namespace NAMESPACE {
 void MAIN asm("_Z11kernel_mainv");
 }
+#pragma clang deprecated(NAMESPACE, "Metalium has removed ; its successor is a plain kernel_main()")
 
 namespace ckernel {
 

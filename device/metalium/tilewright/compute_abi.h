@@ -28,6 +28,16 @@ inline constexpr uint32_t kTransposeFaces = 1;
 inline constexpr uint32_t kTransposeWithinFaces = 2;
 inline constexpr uint32_t kTranspose = kTransposeFaces | kTransposeWithinFaces;
 inline constexpr uint32_t kAccumulate = 4;
+/// In those of a matmul: its block. The distance between rows of `a` matters only if it has
+/// several.
+constexpr uint32_t matmulShape(uint32_t rows, uint32_t columns, uint32_t stride) {
+  return rows << 3 | columns << 8 | (rows == 1 ? 1 : stride) << 13;
+}
+constexpr uint32_t matmulRows(uint32_t options) { return options >> 3 & 31; }
+constexpr uint32_t matmulColumns(uint32_t options) { return options >> 8 & 31; }
+constexpr uint32_t matmulStride(uint32_t options) { return options >> 13; }
+/// As the `transpose` of a call that has no such argument.
+inline constexpr uint32_t kAsInit = 2;
 
 /// When a start-up may come again: never, between sections of DST, or anywhere.
 enum Startup : uint8_t { Once, FullInit, Repeatable };
@@ -39,7 +49,14 @@ inline constexpr uint32_t kInOrder = 0xFFFFFFFF;
 /// An SFPU call names its row of the table of tile functions in the low byte, with these above it.
 inline constexpr uint32_t kSfpuApproximate = 0x100;
 inline constexpr uint32_t kSfpu16Bits = 0x200;
+/// The call names a format whose elements are not as wide as those of DST.
+inline constexpr uint32_t kSfpuOtherWidth = 0x400;
 inline constexpr uint32_t kSfpuModeShift = 16; ///< Metalium's VectorMode, or 0 for the whole tile.
+/// The bits above that hold the codes of the formats that a typecast is from and to.
+inline constexpr uint32_t kSfpuCastShift = 22;
+constexpr uint32_t castBetween(uint32_t from, uint32_t to) {
+  return (from << 5 | to) << kSfpuCastShift;
+}
 
 } // namespace tw::abi
 
@@ -53,7 +70,7 @@ inline constexpr uint32_t kSfpuModeShift = 16; ///< Metalium's VectorMode, or 0 
   X(void, unpackTiles, uint32_t operation, uint32_t a, uint32_t b, uint32_t i, uint32_t j,         \
     uint32_t row)                                                                                  \
   X(void, unpackMatmul, uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32_t rows,             \
-    uint32_t columns, uint32_t stride)                                                             \
+    uint32_t columns, uint32_t stride, uint32_t transpose)                                                             \
   X(void, unpackRows, uint32_t cb, uint32_t first, uint32_t width, uint32_t column)                \
   X(uint32_t, frontAddress, uint32_t cb, uint32_t index)                                           \
   X(uint32_t, shareWord, uint32_t word)                                                            \

@@ -8,6 +8,9 @@
 #define FORCE_INLINE ALWI
 #define tt_l1_ptr
 #define tt_reg_ptr
+/// Marks a name that Metalium once had. It still works here, and draws the warning `card`.
+#define TW_REMOVED(successor)                                                                      \
+  __attribute__((deprecated("Metalium has removed ; its successor is " successor)))
 
 using uint = unsigned;
 

@@ -20,11 +20,20 @@ constexpr bool isInteger(DataFormat format) {
          format == DataFormat::UInt16 || format == DataFormat::UInt8;
 }
 
+/// A call that names a format loads and stores elements of that width, whatever DST has.
+template <DataFormat Format>
+constexpr uint32_t widthOf() {
+  constexpr bool kWide =
+      Format == DataFormat::Float32 || Format == DataFormat::Int32 || Format == DataFormat::UInt32;
+  constexpr bool kNarrow = Format == DataFormat::Float16_b;
+  return (DST_ACCUM_MODE ? kNarrow : kWide) ? abi::kSfpuOtherWidth : 0;
+}
+
 template <DataFormat Format>
 constexpr uint32_t integersOf() {
   static_assert(isInteger(Format) && Format != DataFormat::UInt8,
                 "this call takes Int32, UInt32 or UInt16");
-  return Format == DataFormat::UInt16 ? abi::kSfpu16Bits : 0;
+  return Format == DataFormat::UInt16 ? abi::kSfpu16Bits : widthOf<Format>();
 }
 
 ALWI void sfpuInit(uint32_t function) { MATH(host::sfpuInit(function)); }

@@ -43,47 +43,77 @@ def _cores(ttnn: Any, ranges: Sequence[Any]) -> Any:
     )
 
 
-def _scratch(ttnn: Any, size: int, cores: Any, device: Any) -> Any:
-    """Zeroed L1 at one address on every core."""
-    words = (size + 63) // 64 * 16
-    shards = ttnn.ShardSpec(cores, (1, words), ttnn.ShardOrientation.ROW_MAJOR)
-    return ttnn.zeros(
-        (cores.num_cores(), words),
+def _points(ranges: Sequence[Any]) -> set[tuple[int, int]]:
+    return {
+        (x, y)
+        for (left, top), (right, bottom) in ranges
+        for x in range(left, right + 1)
+        for y in range(top, bottom + 1)
+    }
+
+
+def _scratch(ttnn: Any, program: dict[str, Any], cores: Any, device: Any) -> Any:
+    """L1 at one address on every core: zeros, and then the program's tables."""
+    tables = program["scratch_tables"]
+    words = [0] * (program["scratch_bytes"] // 4 - len(tables)) + tables
+    words += [0] * (-len(words) % 16)
+    shards = ttnn.ShardSpec(cores, (1, len(words)), ttnn.ShardOrientation.ROW_MAJOR)
+    return ttnn.from_buffer(
+        buffer=words * cores.num_cores(),
+        shape=(cores.num_cores(), len(words)),
         dtype=ttnn.uint32,
-        layout=ttnn.ROW_MAJOR_LAYOUT,
         device=device,
+        layout=ttnn.ROW_MAJOR_LAYOUT,
         memory_config=ttnn.MemoryConfig(
             ttnn.TensorMemoryLayout.HEIGHT_SHARDED, ttnn.BufferType.L1, shards
         ),
     )
 
 
-def _buffer(ttnn: Any, buffer: dict[str, Any], cores: Any, tensors: Sequence[Any]) -> Any:
-    page = ttnn.CBFormatDescriptor(
-        buffer_index=buffer["index"],
-        data_format=getattr(ttnn, buffer["dtype"]),
-        page_size=buffer["page_size"],
-    )
+def _buffer(ttnn: Any, views: Sequence[dict[str, Any]], tensors: Sequence[Any]) -> Any:
+    """`views` are a buffer and any others that share its memory."""
+    pages = [
+        ttnn.CBFormatDescriptor(
+            buffer_index=view["index"],
+            data_format=getattr(ttnn, view["dtype"]),
+            page_size=view["page_size"],
+        )
+        for view in views
+    ]
+    buffer = views[0]
+    cores = _cores(ttnn, buffer["nodes"])
     if buffer["tensor"] is None:
         return ttnn.CBDescriptor(
-            total_size=buffer["total_size"], core_ranges=cores, format_descriptors=[page]
+            total_size=buffer["total_size"], core_ranges=cores, format_descriptors=pages
         )
     descriptor = ttnn.cb_descriptor_from_sharded_tensor(
         buffer["index"], tensors[buffer["tensor"]], buffer["offset"], buffer["total_size"], cores
     )
-    descriptor.format_descriptors = [page]
+    descriptor.format_descriptors = pages
     return descriptor
 
 
-def _config(ttnn: Any, program: dict[str, Any], role: str) -> Any:
-    if role != "compute":
-        return ttnn.ReaderConfigDescriptor() if role == "reader" else ttnn.WriterConfigDescriptor()
+def _config(ttnn: Any, program: dict[str, Any], kernel: dict[str, Any]) -> Any:
+    if kernel["role"] != "compute":
+        processors, modes = ttnn.DataMovementProcessor, ttnn.NOC_MODE
+        return ttnn.DataMovementConfigDescriptor(
+            processors.RISCV_1 if kernel["role"] == "reader" else processors.RISCV_0,
+            ttnn.NOC.NOC_1 if kernel["noc"] else ttnn.NOC.NOC_0,
+            modes.DM_DYNAMIC_NOC if kernel["dynamic_noc"] else modes.DM_DEDICATED_NOC,
+        )
+    chosen = program | kernel
     config = ttnn.ComputeConfigDescriptor(
-        math_fidelity=getattr(ttnn.MathFidelity, program["math_fidelity"]),
-        fp32_dest_acc_en=program["fp32_dest_acc_en"],
-        dst_full_sync_en=program["dst_full_sync_en"],
+        math_fidelity=getattr(ttnn.MathFidelity, chosen["math_fidelity"]),
+        math_approx_mode=chosen["math_approx_mode"],
+        fp32_dest_acc_en=chosen["fp32_dest_acc_en"],
+        dst_full_sync_en=chosen["dst_full_sync_en"],
     )
-    if direct := {buffer["index"] for buffer in program["buffers"] if buffer["unpack_to_dest"]}:
+    direct = {
+        buffer["index"]
+        for buffer in program["buffers"]
+        if buffer["unpack_to_dest"] and _points(buffer["nodes"]) & _points(kernel["nodes"])
+    }
+    if direct:
         modes = ttnn.UnpackToDestMode
         for index in range(_MOST_BUFFERS):
             config.unpack_to_dest_mode.append(
@@ -92,45 +122,60 @@ def _config(ttnn: Any, program: dict[str, Any], role: str) -> Any:
     return config
 
 
-def launch(
+def submit(
     ttnn: Any, program: dict[str, Any], paths: Sequence[str], tensors: Sequence[Any], device: Any
 ) -> Any:
     """`paths` are the files of the program's kernels. Returns the last tensor."""
-    _check_tensors(program, tensors)
     columns, rows = program["grid"]
-    cores = _cores(ttnn, [((0, 0), (columns - 1, rows - 1))])
     scratch = []
-    if size := program["scratch_bytes"]:
-        scratch.append(_scratch(ttnn, size, cores, device or tensors[0].device()))
+    if program["scratch_bytes"]:
+        cores = _cores(ttnn, [((0, 0), (columns - 1, rows - 1))])
+        scratch.append(_scratch(ttnn, program, cores, device or tensors[0].device()))
 
     kernels = []
     for kernel, path in zip(program["kernels"], paths, strict=True):
         used = [tensors[index] for index in kernel["tensors"]]
         accessors = [ttnn.TensorAccessorArgs(tensor).get_compile_time_args() for tensor in used]
+        addresses = [tensor.buffer_address() for tensor in used + scratch]
+        points = _points(kernel["nodes"])
         kernels.append(
             ttnn.KernelDescriptor(
                 kernel_source=path,
-                core_ranges=cores,
+                core_ranges=_cores(ttnn, kernel["nodes"]),
                 compile_time_args=[
                     word for words in (kernel["compile_time_args"], *accessors) for word in words
                 ],
+                named_compile_time_args=list(kernel["named_compile_time_args"].items()),
                 defines=list(kernel["defines"].items()),
                 runtime_args=[
                     (ttnn.CoreCoord(node % columns, node // columns), words)
                     for node, words in enumerate(kernel["runtime_args"])
+                    if (node % columns, node // columns) in points
                 ],
-                common_runtime_args=[tensor.buffer_address() for tensor in used + scratch],
-                config=_config(ttnn, program, kernel["role"]),
+                common_runtime_args=addresses + kernel["common_runtime_args"],
+                config=_config(ttnn, program, kernel),
                 compiler_include_paths=kernel["include_paths"],
             )
         )
+    memories: dict[int, list[dict[str, Any]]] = {}
+    for place, buffer in enumerate(program["buffers"]):
+        owner = place if buffer["alias_of"] is None else buffer["alias_of"]
+        memories.setdefault(owner, []).append(buffer)
     descriptor = ttnn.ProgramDescriptor(
         kernels=kernels,
         semaphores=[
             ttnn.SemaphoreDescriptor(id=id, core_ranges=_cores(ttnn, ranges), initial_value=initial)
             for id, initial, ranges in program["semaphores"]
         ],
-        cbs=[_buffer(ttnn, buffer, cores, tensors) for buffer in program["buffers"]],
+        cbs=[_buffer(ttnn, views, tensors) for views in memories.values()],
     )
     operands = [*scratch, *tensors]
     return ttnn.generic_op(operands if len(operands) > 1 else operands * 2, descriptor)
+
+
+def launch(
+    ttnn: Any, program: dict[str, Any], paths: Sequence[str], tensors: Sequence[Any], device: Any
+) -> Any:
+    """`submit`, for tensors that may not be those that the program was compiled for."""
+    _check_tensors(program, tensors)
+    return submit(ttnn, program, paths, tensors, device)

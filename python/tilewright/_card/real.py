@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 from tilewright import _runtime
 from tilewright import ttnn as ours
 from tilewright._card import export, launcher
+from tilewright._card.worker import CHIPS
 from tilewright._errors import BadValueError
 
 _Member = TypeVar("_Member", bound=enum.Enum)
-_CHIPS = {"WORMHOLE_B0": "wormhole", "BLACKHOLE": "blackhole"}
 
 
 class CardTensor(ours.Tensor):
@@ -89,9 +89,9 @@ class Card:
                 )
         self._device = tensors[0][1].real.device()
         arch = self._device.arch().name
-        if arch not in _CHIPS:
+        if arch not in CHIPS:
             raise BadValueError.here(f"the chip {arch} is not supported")
-        self.chip = _runtime.chip_named(_CHIPS[arch])
+        self.chip = _runtime.chip_named(CHIPS[arch])
         size = self._device.compute_with_storage_grid_size()
         self.grid = min(size.x, self.chip.grid[0]), min(size.y, self.chip.grid[1])
 

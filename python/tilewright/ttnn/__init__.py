@@ -28,6 +28,7 @@ from tilewright.ttnn._configs import (
 )
 from tilewright.ttnn._configs import ComputeKernelConfig as WormholeComputeKernelConfig
 from tilewright.ttnn._convert import (
+    from_buffer,
     from_device,
     from_numpy,
     from_torch,
@@ -209,6 +210,7 @@ __all__ = [
     "empty",
     "empty_like",
     "float32",
+    "from_buffer",
     "from_device",
     "from_numpy",
     "from_torch",

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._errors import BadTypeError, Error, warn
+from tilewright._checks import report
+from tilewright._errors import BadTypeError, Error
 from tilewright._runtime import DataType
 from tilewright.ttnn._config import CONFIG
 from tilewright.ttnn._convert import from_torch, to_numpy, to_torch
@@ -167,8 +168,8 @@ def compared(
         if passed:
             print(f"{name} matches its golden function: {text}", file=sys.stderr)
             continue
-        error = Error.here(f"{name} differs from its golden function: {text}")
+        message = f"{name} differs from its golden function: {text}"
         if CONFIG.comparison_mode_should_raise_exception:
-            raise error
-        warn(str(error).replace("error:", "warning:", 1))
+            raise Error.here(message)
+        report("comparison", message)
     return result

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -145,6 +147,24 @@ def from_numpy(
         raise BadTypeError.here(f"ttnn.from_numpy needs a NumPy array, not {type(tensor).__name__}")
     array = tensor.view(_BFLOAT16) if tensor.dtype.name == "bfloat16" else tensor
     return _from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper)
+
+
+def from_buffer(
+    buffer: Sequence[float],
+    shape: Sequence[int],
+    dtype: DataType,
+    device: Device,
+    layout: Layout | None = None,
+    memory_config: MemoryConfig | None = None,
+) -> Tensor:
+    """Makes a tensor of a flat list of numbers. By default it is row-major and in DRAM."""
+    array = np.asarray(buffer)
+    if array.size != math.prod(shape):
+        raise BadValueError.here(
+            f"ttnn.from_buffer: {array.size} numbers do not fill the shape {tuple(shape)}"
+        )
+    layout = layout or Layout.ROW_MAJOR
+    return _from_array("from_buffer", array.reshape(shape), dtype, layout, device, memory_config)
 
 
 def to_numpy(

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from tilewright import _launch, _program, _runtime
+from tilewright._checks import report
 from tilewright._errors import BadValueError, user_location
 from tilewright.ttnn import _kernel_sources
 from tilewright.ttnn._checks import require
@@ -32,6 +33,7 @@ from tilewright.ttnn._mesh import spmd
 from tilewright.ttnn._tensor import Tensor
 
 _Placed = KernelDescriptor | CBDescriptor | SemaphoreDescriptor
+_MOST_PAGES = 65535
 
 
 @spmd
@@ -141,6 +143,15 @@ class _Builder:
             by_core.get(CoreCoord(x, y), []) for y in range(height) for x in range(width)
         ]
         if isinstance(config, ComputeConfigDescriptor):
+            if 0 < len(config.unpack_to_dest_mode) < self._chip.circular_buffers:
+                report(
+                    "card",
+                    f"'unpack_to_dest_mode' has {len(config.unpack_to_dest_mode)} entries, and "
+                    f"ttnn wants one for each of the {self._chip.circular_buffers} buffers of "
+                    f"{self._chip.name}",
+                    "fill it up with ttnn.UnpackToDestMode.Default",
+                    config._location,
+                )
             kernel.compute(
                 phases=max(config.math_fidelity.value, 1),
                 fp32_dst=config.fp32_dest_acc_en,
@@ -199,6 +210,12 @@ class _Builder:
             raise cb._error(
                 f"'total_size' is {cb.total_size} bytes, which is not one or more whole pages of "
                 f"{page.page_size}"
+            )
+        if (pages := cb.total_size // page.page_size) > _MOST_PAGES:
+            report(
+                "card",
+                f"the buffer has {pages} pages, and ttnn refuses more than {_MOST_PAGES}",
+                location=cb._location,
             )
         if page.tile and page.tile != TileDescriptor():
             raise page._error(f"Tilewright does not implement the 'tile' {page.tile}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tilewright._checks import report
 from tilewright._errors import Error
 from tilewright.ttnn._device import CoreCoord
 from tilewright.ttnn._fields import items, one_of, word, words, wrong_type
@@ -66,6 +67,7 @@ class RuntimeArgsColProxy:
 def as_runtime_args(name: str, value: Any) -> RuntimeArgs:
     """From `RuntimeArgs`, pairs of a core and its arguments, or lists indexed by x and then y."""
     result = RuntimeArgs()
+    nested = False
     for x, entry in enumerate(items(name, value)):
         parts = items(f"{name}[{x}]", entry)
         if len(parts) == 2 and isinstance(parts[0], CoreCoord):
@@ -75,4 +77,11 @@ def as_runtime_args(name: str, value: Any) -> RuntimeArgs:
             raise wrong_type(f"{name}[{x}][0]", "a ttnn.CoreCoord", parts[0])
         for y, args in enumerate(parts):
             result._set(name, CoreCoord(x, y), args)
+        nested = True
+    if nested:
+        report(
+            "card",
+            f"{name} is a nest of lists, which the current ttnn refuses",
+            "pass a ttnn.RuntimeArgs, or pairs of a ttnn.CoreCoord and a list",
+        )
     return result

@@ -274,8 +274,10 @@ class BufferBlock(Block):
         self.store(other if isinstance(other, Block) else blocks.fill(other, self.shape), acc=True)
         return self
 
-    def _release(self, name: str, kernel: object) -> None:
+    def _release(self, name: str, kernel: object, if_held: bool = False) -> None:
         op = ir.builder(f"{name}()").effect(f"ttl.{name}", [self.slot])
+        if if_held:
+            op.attributes["ttl.if_held"] = None
         self._stored.maybe_released = True
         self._stored.released |= ir.builder().region is self.slot.region
         if kernel is not None:
@@ -292,4 +294,4 @@ class BufferBlock(Block):
 
     def __exit__(self, kind: object, *_: object) -> None:
         if kind is None and not self._stored.released:
-            self._release("push" if self.reserved else "pop", None)
+            self._release("push" if self.reserved else "pop", None, self._stored.maybe_released)

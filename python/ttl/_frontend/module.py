@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import operator
-import warnings
 from collections import deque
 from collections.abc import Hashable, Iterator
 from contextvars import ContextVar
@@ -12,6 +11,7 @@ from dataclasses import dataclass, field
 from types import FrameType, FunctionType
 from typing import TYPE_CHECKING, Any
 
+from tilewright import _checks
 from tilewright._errors import BadTypeError, BadValueError, Location, user_frame
 from tilewright._runtime import DataType
 from ttl._frontend import interpreter, ir, source
@@ -250,7 +250,7 @@ def build_module(
             f"'{body.function.__name__}' declares {len(declared.buffers)} buffers, and the "
             f"hardware limit is {expected_buffers}; it runs only if enough are unused or shared"
         )
-        warnings.warn_explicit(message, UserWarning, body.location.file, body.location.line)
+        _checks.report("buffer-count", message, location=body.location)
     attributes = {**attributes, "ttl.grid": grid}
     if declared.pipes.rows:
         attributes["ttl.pipes"] = tuple(declared.pipes.rows)

@@ -42,6 +42,7 @@ struct Fill {
       compute.runtimeArgs = split.ranges();
       Program program = walk.program(std::move(compute), output);
       program.buffers.back().format = stored;
+      program.kernels[kComputeKernel].defines["RESULT_FORMAT"] = info(stored).metaliumName;
       override_runtime_arguments(program, attributes, tensors, output);
       return program;
     }

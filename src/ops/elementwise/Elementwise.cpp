@@ -35,9 +35,10 @@ struct Elementwise {
     compute.defines = {{"SETUP", setup + ";"}, {"FORMULA", code.text + ";"}};
     for (const Tensor& operand : tensors.operands) {
       const size_t index = walk.operands.size();
-      compute.defines[concat("SPREAD_", "ABC"[index])] =
-          spreadOf(operand.shape(), attributes.shape);
-      walk.operands.push_back({std::string(1, "abc"[index]), operand});
+      const std::string spread = spreadOf(operand.shape(), attributes.shape);
+      compute.defines[concat("SPREAD_", "ABC"[index])] = spread;
+      walk.operands.push_back(
+          {.name = std::string(1, "abc"[index]), .tensor = operand, .spreadsRow = spread == "ROW"});
     }
     compute.compileTimeArgs = {static_cast<uint32_t>(walk.operands.size()),
                                walk.guides.has_value()};
@@ -54,7 +55,7 @@ struct Elementwise {
   struct Fpu {
     static Program create(A attributes, T tensors, Tensor& output) {
       const std::string name = attributes.formula.words.substr(4);
-      return programOf(attributes, tensors, output, name + "_tiles_init(0, 1)",
+      return programOf(attributes, tensors, output, name + "_init(0, 1)",
                        {.text = name + "_tiles(0, 1, 0, 0, slot)"});
     }
     static void override_runtime_arguments(Program&, A, T, Tensor&) {}
@@ -116,7 +117,15 @@ Tensor evaluate(Formula formula, const std::vector<Tensor>& operands, const Shap
                     paddingSpoils(shape, dtype);
   if (wide && dtype == DataFormat::BFloat16) // The packer alone would not round ties to even.
     formula.append("typecast:Float32:Float16_b");
-  return launch<Elementwise>({std::move(formula), shape, dtype, wide}, {operands}, output);
+  if (dtype == DataFormat::UInt16 && !formula.words.ends_with(":UInt16"))
+    formula.append("typecast:UInt32:UInt16"); // It is packed from the upper half of an element.
+  std::vector<Tensor> spreadable = operands;
+  for (Tensor& operand : spreadable) // Narrow integers cannot be broadcast into a 32-bit DST.
+    if (isInteger(operand.dtype()) && info(operand.dtype()).elementBytes < sizeof(uint32_t) &&
+        std::string_view(spreadOf(operand.shape(), shape)) != "NONE")
+      operand = evaluate({"a"}, {operand}, operand.shape(), DataFormat::Int32,
+                         {DataFormat::Int32, MemoryConfig{}});
+  return launch<Elementwise>({std::move(formula), shape, dtype, wide}, {spreadable}, output);
 }
 
 } // namespace tw::ops

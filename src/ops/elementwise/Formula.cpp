@@ -81,9 +81,10 @@ private:
     stack.resize(stack.size() - function.operands);
     stack.push_back(result);
 
-    std::string options = concat('<', function.templateArguments, '>');
+    std::string options =
+        function.templateArguments.empty() ? "" : concat('<', function.templateArguments, '>');
     if (function.call == "where_tile")
-      options = function.name == "where" ? "" : "<DataFormat::Int32>";
+      options = function.name == "where" ? "<kFloatsInDst>" : "<DataFormat::Int32>";
     emit(function.name, function.init() + (function.initIsTemplate ? options : ""),
          concat(function.call, options, '(', joined(arguments, ", "), ')'));
     code.roundsOnce = code.roundsOnce && !std::exchange(computed, true);
@@ -98,7 +99,7 @@ private:
     } else if (word == "dup" || word == "over") {
       const std::string from = slotText(stack.end()[word == "dup" ? -1 : -2]);
       emit("copy", "copy_dest_values_init",
-           concat("copy_dest_values<DataFormat::Int32>(", from, ", ", push(), ')'));
+           concat("copy_dest_values<kBitsInDst>(", from, ", ", push(), ')'));
     } else if (word == "typecast") {
       const std::string formats =
           concat("<uint32_t(DataFormat::", parts[1], "), uint32_t(DataFormat::", parts[2], ")>");
@@ -109,9 +110,10 @@ private:
       apply(*function, std::span(parts).subspan(1));
     } else {
       const std::string slot = push();
-      emit("fill", "fill_tile_init",
-           concat(word.starts_with('#') ? "fill_tile_int(" : "fill_tile_bitcast(", slot, ", ",
-                  number(word), ')'));
+      emit(
+          "fill", "fill_tile_init",
+          concat(word.starts_with('#') ? "fill_tile_int<DataFormat::Int32>(" : "fill_tile_bitcast(",
+                 slot, ", ", number(word), ')'));
       code.roundsOnce = code.roundsOnce && (code.words.back() & 0xFFFF) == 0;
     }
   }

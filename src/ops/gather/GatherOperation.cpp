@@ -16,8 +16,9 @@ namespace wire = gather_arguments;
 using Words = std::vector<uint32_t>;
 
 constexpr uint32_t kWalkWords = sizeof(wire::Walk) / sizeof(uint32_t);
-/// Those of a sharded accessor that has all its fields among the runtime arguments.
-constexpr uint32_t kRuntimeAccessorFlags = 0xFD;
+/// Those of a sharded accessor that has all its fields but the page size among the runtime
+/// arguments.
+constexpr uint32_t kRuntimeAccessorFlags = 0x7D;
 
 uint32_t widthOf(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
 uint32_t tilesIn(uint32_t elements) { return dividedUp(elements, kTileSide); }
@@ -174,7 +175,7 @@ void addConversion(Program& program, const Route& route, const WorkSplit& split,
 
 Kernel loadMover(KernelRole role, const char* path, const WorkSplit& split, bool sharded) {
   Kernel kernel = loadKernel(role, path);
-  kernel.compileTimeArgs = {sharded ? kRuntimeAccessorFlags : 0};
+  kernel.compileTimeArgs = {sharded ? kRuntimeAccessorFlags : 0, 0};
   kernel.runtimeArgs = split.ranges();
   return kernel;
 }
@@ -196,8 +197,7 @@ size_t mostSources(const std::vector<Tensor>& sources, size_t rank) {
     placeWords = std::max(placeWords, source.buffer()->accessorWords().size() + 1);
   const size_t pieceBytes =
       sizeof(wire::Piece) + std::min<size_t>(rank + 1, wire::kMostAxes) * sizeof(wire::Axis);
-  return (tensix::L1Layout::kMostArguments - kWalkWords) /
-         (placeWords + pieceBytes / sizeof(uint32_t));
+  return (kMostRuntimeArguments - kWalkWords) / (placeWords + pieceBytes / sizeof(uint32_t));
 }
 
 Gather::MultiCore::cached_program_t

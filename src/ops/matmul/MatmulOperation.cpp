@@ -50,7 +50,10 @@ Program Matmul::Multicast::create(A attributes, T tensors, Tensor& output) {
   const uint32_t elementsAlongK = operands[0]->shape().back();
   ComputeConfig config = attributes.compute_kernel_config.compute();
   config.fp32Dst = true;
+  const bool needsZeros = tensors.bias && rowsNeedZeros(tensors.bias->dtype());
+  const CircularBufferSpec zeros = tileBuffer(kZerosBuffer, "zeros", DataFormat::BFloat16, 1);
 
+  const uint64_t room = freeL1Bytes(*output.device());
   const matmul::Problem problem = {
       .matrices = axes.empty() ? 1 : matrices,
       .extent = {tiles.end()[-2] * (axes.empty() ? matrices : 1), tiles.back()},
@@ -62,7 +65,7 @@ Program Matmul::Multicast::create(A attributes, T tensors, Tensor& output) {
       .fidelity = config.fidelity,
       .dstTiles = config.dstCapacity(),
       .grid = attributes.core_grid,
-      .l1Bytes = freeL1Bytes(*output.device())};
+      .l1Bytes = room - std::min<uint64_t>(room, needsZeros ? zeros.bytes() : 0)};
   const matmul::Blocking blocking = matmul::chooseBlocking(problem, output.device()->chip());
   const auto [height, width] = blocking.block;
 
@@ -103,6 +106,7 @@ Program Matmul::Multicast::create(A attributes, T tensors, Tensor& output) {
   Kernel& compute =
       program.kernels.emplace_back(loadKernel(KernelRole::Compute, "matmul/multiply.cpp"));
   compute.defines["ACTIVATION"] = activation.text + ";";
+  compute.defines["BIAS_NEEDS_ZEROS"] = needsZeros ? "true" : "false";
   compute.compileTimeArgs = {attributes.transpose_b, tensors.bias.has_value()};
   compute.compileTimeArgs.insert(compute.compileTimeArgs.end(), activation.words.begin(),
                                  activation.words.end());
@@ -114,6 +118,8 @@ Program Matmul::Multicast::create(A attributes, T tensors, Tensor& output) {
 
   if (tensors.bias)
     program.buffers.push_back(exactBuffer(kBiasBuffer, "bias", tensors.bias->dtype(), width));
+  if (needsZeros)
+    program.buffers.push_back(zeros);
   program.buffers.push_back(exactBuffer(kSumsBuffer, "sums", DataFormat::Float32,
                                         blocking.blockDepth < problem.depth ? height * width : 1));
   program.buffers.push_back(tileBuffer(kResultBuffer, "result", output.dtype(),

@@ -65,6 +65,9 @@ struct Normalize {
         walk.operands.push_back({name, *tensor, 1, residentTiles(length)});
       else if (tensor)
         walk.operands.push_back({name, *tensor, 2 * lastPass - 1});
+      if (tensor)
+        walk.operands.back().spreadsRow =
+            !everyPass || std::string_view(spreadOf(tensor->shape(), shape)) == "ROW";
       return buffer;
     };
     add("input", tensors.input_tensor, true);

@@ -54,6 +54,7 @@ struct Reduce {
 
       const uint32_t rowTiles = overColumns ? tiles.back() : 1;
       Kernel compute = loadKernel(KernelRole::Compute, "reduction/compute.cpp");
+      compute.defines["NUMBER_FORMAT"] = info(formatInDst(input.dtype())).metaliumName;
       compute.compileTimeArgs = {static_cast<uint32_t>(attributes.how), overRows, overColumns};
       compute.runtimeArgs = split.ranges();
       compute.commonRuntimeArgs = {shape.back() % kTileSide ? tiles.back() : 0,

@@ -89,6 +89,10 @@ bool paddingSpoils(const Shape& shape, DataFormat format) {
   return isBlockFloat(format) && withRank(shape, 1).back() % kFaceSide != 0;
 }
 
+bool rowsNeedZeros(DataFormat format) {
+  return !isInteger(format) && format != DataFormat::Float32;
+}
+
 DataFormat formatInDst(DataFormat format) {
   if (!isInteger(format))
     return DataFormat::Float32;
@@ -140,12 +144,18 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
 
   Kernel reader = loadKernel(KernelRole::Reader, "walk/reader.cpp", tensors);
   reader.compileTimeArgs = {static_cast<uint32_t>(operands.size()), passes, guides.has_value()};
+  uint32_t addedToZeros = 0;
+  uint32_t uint16 = 0;
   for (const Operand& operand : operands) {
+    const DataFormat format = operand.tensor.dtype();
+    addedToZeros |= uint32_t{wideDst && operand.spreadsRow && rowsNeedZeros(format)}
+                    << program.buffers.size();
+    uint16 |= uint32_t{format == DataFormat::UInt16} << program.buffers.size();
     const bool repeats = operand.tensor.spec().pages() < TensorSpec{reading.extents}.elements();
     reader.compileTimeArgs.push_back(operand.passes);
     reader.compileTimeArgs.push_back(repeats && std::has_single_bit(operand.passes));
-    program.buffers.push_back(exactBuffer(program.buffers.size(), operand.name,
-                                          operand.tensor.dtype(), operand.capacity));
+    program.buffers.push_back(
+        exactBuffer(program.buffers.size(), operand.name, format, operand.capacity));
   }
   const Shape real = withRank(guides.value_or(Shape{}), 2);
   reader.commonRuntimeArgs = {lineLength, realPart(real.end()[-2]), realPart(real.back())};
@@ -158,6 +168,11 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
   appendAxes(writer.commonRuntimeArgs, route, {result});
   writer.runtimeArgs = route.runs;
 
+  compute.defines["ROWS_ADDED_TO_ZEROS"] = std::to_string(addedToZeros);
+  compute.defines["UINT16_OPERANDS"] = std::to_string(uint16);
+  compute.defines["RESULT_FORMAT"] = info(result.dtype()).metaliumName;
+  if (addedToZeros != 0)
+    program.buffers.push_back(tileBuffer(walk::kZeros, "zeros", DataFormat::BFloat16, 1));
   if (guides)
     program.buffers.push_back(
         exactBuffer(walk::kGuides, "guides", DataFormat::Int32, walk::kGuideCount));

@@ -23,6 +23,9 @@ const char* spreadOf(const Shape& operand, const Shape& result);
 /// Whether padding, which may hold anything, would share an exponent with real elements.
 bool paddingSpoils(const Shape& shape, DataFormat format);
 
+/// See kernels/rows.h.
+bool rowsNeedZeros(DataFormat format);
+
 /// The format in which a 32-bit DST holds a tensor's elements: Float32, Int32 or UInt32.
 DataFormat formatInDst(DataFormat format);
 
@@ -53,6 +56,7 @@ struct Walk {
     Tensor tensor;
     uint32_t passes = 1; ///< Bit p is set if it is read in pass p over a line.
     uint32_t capacity = 2 * walk::kBatch;
+    bool spreadsRow = false;
   };
 
   Grid grid;

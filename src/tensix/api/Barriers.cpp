@@ -53,8 +53,8 @@ void barrier(Processor& self, TransferKind kind, uint32_t flags) {
 void checkPortEnded(Processor& self, NocPort& port) {
   const auto refuse = [&](const NocPort::Tally& tally, const char* what, const char* call) {
     self.site = tally.site;
-    self.fault(concat("the kernel ends while this ", what, " is in flight"),
-               concat("call noc_async_", call, "() before it returns"));
+    self.report(Check::InFlight, concat("the kernel ends while this ", what, " is in flight"),
+                concat("call noc_async_", call, "() before it returns"));
   };
   const auto tally = [&](TransferKind kind, bool posted = false) {
     return port.tally(kind, {.posted = posted});
@@ -64,8 +64,8 @@ void checkPortEnded(Processor& self, NocPort& port) {
 
   if (port.link) {
     self.site = port.link->second;
-    self.fault("the kernel ends while this linked multicast holds its path",
-               "the last multicast of a chain must not be linked");
+    self.report(Check::InFlight, "the kernel ends while this linked multicast holds its path",
+                "the last multicast of a chain must not be linked");
   }
   if (const auto reads = tally(TransferKind::Read); reads.open != 0)
     refuse(reads, "read", "read_barrier");
@@ -81,12 +81,13 @@ void checkPortEnded(Processor& self, NocPort& port) {
   const bool unanswered = answered < std::max(port.latestSet, port.latestIncrement);
   if (self.machine->races.hasUnsignalledWrite(port.flights) || (unanswered && port.latestSet == 0))
     refuse(writes, "write", "write_barrier");
-  if (unanswered) {
+  else if (unanswered) {
     // Published multicast kernels end like this. Their receivers wait for the semaphore, so only
     // the acknowledgements can outlast the program.
     self.site = writes.site;
-    self.warn("the kernel ends before this write has been acknowledged",
-              "call noc_async_write_barrier() before it returns");
+    self.report(Check::UnacknowledgedWrite,
+                "the kernel ends before this write has been acknowledged",
+                "call noc_async_write_barrier() before it returns");
   }
 }
 

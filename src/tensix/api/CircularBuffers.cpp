@@ -19,7 +19,8 @@ public:
 
   void acquire(uint32_t pages) {
     if (pages > buffer.pages)
-      self.fault(concat("a request for ", counted(pages, "tile"), " of '", buffer.spec->name,
+      self.fault(Check::Buffer,
+                 concat("a request for ", counted(pages, "tile"), " of '", buffer.spec->name,
                         "' can never be met: it holds ", buffer.pages));
     self.clock += self.timing->bufferCall;
     if (pages == 0)
@@ -91,10 +92,11 @@ public:
     const CircularBufferSpec& spec = *buffer.spec;
     const uint64_t last = tiles.first + uint64_t{tiles.count - 1} * tiles.stride;
     if (last >= side.granted && (side.asks || !(spec.backing || (Produces && owns(last + 1)))))
-      self.fault(concat("tile ", last, " of '", spec.name, "' is ", Produces ? "packed" : "read",
+      self.fault(Check::Buffer,
+                 concat("tile ", last, " of '", spec.name, "' is ", Produces ? "packed" : "read",
                         ", but the kernel has ", kRequest, ' ', counted(side.granted, "tile")));
     if (side.index + last >= buffer.pages)
-      self.fault(concat("tile ", last, " lies past the end of '", spec.name, "'"));
+      self.fault(Check::Buffer, concat("tile ", last, " lies past the end of '", spec.name, "'"));
 
     const uint32_t first = buffer.pageAddress(side.index + tiles.first);
     const uint32_t runs = tiles.stride == 1 ? 1 : tiles.count;
@@ -132,16 +134,18 @@ private:
       side.ownerSite = self.site;
     }
     if (side.owner != &self)
-      self.fault(concat("'", name, "' is ", kVerb, " by two kernels"),
+      self.fault(Check::Buffer, concat("'", name, "' is ", kVerb, " by two kernels"),
                  "a buffer has one producer and one consumer on each node",
                  side.owner->notesAt(side.ownerSite, concat("it is also ", kVerb, " here, by '",
                                                             side.owner->kernel->name, "'")));
     if (pages > side.granted && !owns(pages))
-      self.fault(concat(counted(pages, "tile"), " of '", name, "' ", kVerb, ", but only ",
+      self.fault(Check::Buffer,
+                 concat(counted(pages, "tile"), " of '", name, "' ", kVerb, ", but only ",
                         side.granted, " ", kRequest, ", and the others may ",
                         Produces ? "still be in use" : "not have been pushed"));
     if (uint64_t{side.index} + pages > buffer.pages)
-      self.fault(concat(counted(pages, "tile"), " of '", name, "' ", kVerb, " from position ",
+      self.fault(Check::Buffer,
+                 concat(counted(pages, "tile"), " of '", name, "' ", kVerb, " from position ",
                         side.index, " pass its end at ", buffer.pages),
                  "the pointer wraps only when it lands exactly on the end");
   }
@@ -160,6 +164,7 @@ void faultNoBuffer(const Processor& self, uint32_t index) {
   const bool elsewhere =
       std::ranges::count(self.machine->program.buffers, index, &CircularBufferSpec::index) != 0;
   self.fault(
+      Check::Buffer,
       concat(elsewhere ? "this node" : "the program", " has no circular buffer with index ", index),
       elsewhere ? "add the node to the buffer's core_ranges" : "");
 }

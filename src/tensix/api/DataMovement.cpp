@@ -4,6 +4,7 @@
 // touching them before the barrier is a race. Its timing waits in the port until the event loop
 // reaches the moment of issue.
 
+#include "tensix/TileMath.h"
 #include "tensix/api/HostCalls.h"
 #include "tensix/api/NocAddresses.h"
 
@@ -21,22 +22,24 @@ void checkNocIsOwn(const Processor& self, uint32_t noc) {
       self.kind == ProcessorKind::Reader ? ProcessorKind::Writer : ProcessorKind::Reader);
   const std::optional<uint32_t> site = other.ports[noc].firstSite;
   if (site && !(self.kernel->sharesNoc && other.kernel->sharesNoc))
-    self.fault(concat("both data-movement kernels use NoC ", noc, ", and so share its counters"),
-               "give each kernel its own NoC, or both noc_mode=ttnn.NOC_MODE.DM_DYNAMIC_NOC",
-               other.notesAt(*site, concat("kernel '", other.kernel->name, "' uses it here")));
+    self.report(Check::SharedNoc,
+                concat("both data-movement kernels use NoC ", noc, ", and so share its counters"),
+                "give each kernel its own NoC, or both noc_mode=ttnn.NOC_MODE.DM_DYNAMIC_NOC",
+                other.notesAt(*site, concat("kernel '", other.kernel->name, "' uses it here")));
 }
 
 /// What every call begins with. `rectangle` is the address of a multicast, or 0.
 Transfer& open(Processor& self, TransferKind kind, uint32_t size, uint32_t flags,
                uint64_t rectangle = 0) {
   if (self.kernel->role == KernelRole::Compute)
-    self.fault("a compute kernel cannot use the NoC");
+    self.fault(Check::Unsupported, "a compute kernel cannot use the NoC");
   const Path path =
       decodePath(self, flags, rectangle ? abi::kMulticastChannel : abi::kUnicastChannel);
   const Timing& timing = *self.timing;
   if ((flags & abi::kOnePacket) != 0 && size > timing.packetBytes)
-    self.fault(concat("a one-packet call moves ", size, " bytes, but a packet holds at most ",
-                      timing.packetBytes));
+    self.report(Check::NocCommand,
+                concat("a one-packet call moves ", size, " bytes, but a packet holds at most ",
+                       timing.packetBytes));
 
   NocPort& port = self.ports[path.noc];
   if (!port.firstSite) {
@@ -45,9 +48,10 @@ Transfer& open(Processor& self, TransferKind kind, uint32_t size, uint32_t flags
   }
   rectangle >>= abi::kNocOffsetBits;
   if (port.link && port.link->first != rectangle)
-    self.fault("a linked multicast is followed by a transfer with other destinations",
-               "end the chain with a multicast to the same cores that is not linked",
-               self.notesAt(port.link->second, "the linked multicast is here"));
+    self.report(Check::NocCommand,
+                "a linked multicast is followed by a transfer with other destinations",
+                "end the chain with a multicast to the same cores that is not linked",
+                self.notesAt(port.link->second, "the linked multicast is here"));
   const bool linked = rectangle != 0 && (flags & abi::kLinked) != 0;
   port.link = linked ? std::optional(std::pair(rectangle, self.site)) : std::nullopt;
 
@@ -69,6 +73,15 @@ public:
       : self(self), machine(*self.machine), transfer(transfer), local(local),
         writes(transfer.kind == TransferKind::Write) {}
 
+  /// A copy that the executor cannot order is made at once, and so at its place in time. The wait
+  /// for that comes before the race checks, so that no other transfer comes between them and it.
+  void awaitTurn(const Remote& remote) const {
+    if (!machine.inBuffers(local, transfer.bytes) ||
+        (remote.space == MemorySpace::L1 && !machine.inBuffers(remote.offset, transfer.bytes) &&
+         !machine.tensorAt(remote.space, remote.offset)))
+      self.scheduler->sleepUntil(self.clock);
+  }
+
   void touchLocal(uint64_t remoteAddress) const {
     checkL1Range(self, self.core->worker, local, transfer.bytes, !writes);
     const uint64_t shift = remoteAddress - local;
@@ -86,18 +99,14 @@ public:
     if (remote.space == MemorySpace::L1)
       touchRemoteL1(remote, tensor);
     else if (!tensor)
-      self.fault(concat("no tensor lies at ", hex(remote.offset), " of DRAM bank ", remote.bank));
-    if (tensor && !machine.backsBuffer(tensor)) {
+      self.fault(Check::Address,
+                 concat("no tensor lies at ", hex(remote.offset), " of DRAM bank ", remote.bank));
+    if (tensor && !machine.backsBuffer(tensor))
       movePages(*tensor, remote);
-      return;
-    }
-    const Command command = copy(0, machine.l1(remote.bank) + remote.offset, transfer.bytes);
-    if (machine.inBuffers(local, transfer.bytes) &&
-        machine.inBuffers(remote.offset, transfer.bytes))
-      machine.executor.pushShared(self.core->worker, remote.bank, command);
     else
-      copyNow(command);
-    machine.noteQueued(self, command);
+      moveWithinL1(remote);
+    if (machine.races.overwrites.anyUnderWay()) [[unlikely]]
+      machine.races.overwrites.endTransfer();
   }
 
 private:
@@ -125,11 +134,27 @@ private:
             .out = writes ? remote : here};
   }
 
-  /// For memory whose accesses the executor does not order.
-  void copyNow(Command command) const {
-    self.scheduler->sleepUntil(self.clock);
-    machine.executor.join();
-    std::memmove(command.out, command.a, command.words[0]);
+  /// Hands a copy to `push`, or runs it at once unless the executor orders its memory.
+  template <typename Push>
+  void submit(const Command& command, bool deferred, Push push) const {
+    if (!deferred)
+      machine.executor.join();
+    Overwrites& overwrites = machine.races.overwrites;
+    if (overwrites.anyUnderWay()) [[unlikely]] {
+      for (const Command& comparison : overwrites.comparisonsFor(command))
+        deferred ? push(comparison) : execute(comparison);
+    }
+    deferred ? push(command) : execute(command);
+    machine.noteQueued(self, command);
+  }
+
+  void moveWithinL1(const Remote& remote) const {
+    submit(copy(0, machine.l1(remote.bank) + remote.offset, transfer.bytes),
+           machine.inBuffers(local, transfer.bytes) &&
+               machine.inBuffers(remote.offset, transfer.bytes),
+           [&](const Command& command) {
+             machine.executor.pushShared(self.core->worker, remote.bank, command);
+           });
   }
 
   void movePages(Buffer& tensor, const Remote& remote) const {
@@ -146,21 +171,20 @@ private:
       const uint32_t page = row * tensor.banks() + remote.bank;
       PageUse* use = tensor.use(remote.bank, row);
       if (!use)
-        self.fault(
-            concat("a transfer reaches page ", page, " of a tensor that has ", tensor.pages()));
+        self.fault(Check::Address, concat("a transfer reaches page ", page,
+                                          " of a tensor that has ", tensor.pages()));
       const uint32_t part = std::min(transfer.bytes - done, tensor.pageStride() - within);
       if (inDram && (writes || !constant))
         machine.races.touchPage(self, tensor, page, remoteAccess(within, part));
-      const Command command = copy(done, tensor.bytes(remote.bank, offset), part);
-      if (!deferred)
-        copyNow(command);
-      else if (writes)
-        machine.executor.pushWriting(self.core->worker, *use, command);
-      else if (constant)
-        machine.executor.pushConstant(self.core->worker, command);
-      else
-        machine.executor.pushReading(self.core->worker, *use, command);
-      machine.noteQueued(self, command);
+      submit(copy(done, tensor.bytes(remote.bank, offset), part), deferred,
+             [&](const Command& command) {
+               if (writes)
+                 machine.executor.pushWriting(self.core->worker, *use, command);
+               else if (constant)
+                 machine.executor.pushConstant(self.core->worker, command);
+               else
+                 machine.executor.pushReading(self.core->worker, *use, command);
+             });
       done += part;
     }
   }
@@ -179,7 +203,7 @@ bool holdsData(const Machine& machine, uint32_t address) {
 /// Makes the transfer one that changes a word of each of its workers when it arrives.
 void attachSignal(Processor& self, Transfer& transfer, const Remote& remote, Signal signal) {
   if (remote.space != MemorySpace::L1 || remote.offset % kWordBytes != 0)
-    self.fault("a semaphore or an inline write must go to an aligned word of L1",
+    self.fault(Check::Address, "a semaphore or an inline write must go to an aligned word of L1",
                remote.space == MemorySpace::L1 ? "" : "these coordinates are a DRAM bank's");
   Machine& machine = *self.machine;
   for (const uint8_t worker : transfer.workers()) {
@@ -193,7 +217,7 @@ void attachSignal(Processor& self, Transfer& transfer, const Remote& remote, Sig
   }
   signal.address = remote.offset;
   signal.sender = self.core->node;
-  signal.known = machine.races.vouch(self, transfer.path, transfer.workers());
+  signal.known = machine.races.vouch(self, transfer.path, transfer.workers(), signal.adds);
   transfer.signal = std::make_unique<Signal>(std::move(signal));
 
   NocPort& port = self.ports[transfer.path.noc];
@@ -211,10 +235,10 @@ void write(Processor& self, Transfer& transfer, uint32_t source, Remote remote, 
                          !holdsData(*self.machine, remote.offset)));
   checkAlignment(self, remote, source, true);
   const Mover mover(self, transfer, source);
+  signals ? self.scheduler->sleepUntil(self.clock) : mover.awaitTurn(remote);
   mover.touchLocal(0);
   if (signals) {
     Signal signal;
-    self.scheduler->sleepUntil(self.clock);
     std::memcpy(&signal.value, peek(self, source, kWordBytes), kWordBytes);
     attachSignal(self, transfer, remote, std::move(signal));
   } else {
@@ -253,6 +277,7 @@ void nocRead(Processor& self, uint64_t source, uint32_t destination, uint32_t si
   const Remote remote = aim(self, transfer, source);
   checkAlignment(self, remote, destination, false);
   const Mover mover(self, transfer, destination);
+  mover.awaitTurn(remote);
   mover.touchLocal(source);
   mover.move(remote);
   issue(self, transfer);

@@ -45,6 +45,10 @@ inline bool wasWritten(const Processor& self, uint32_t address) {
          self.machine->races.wasWritten(self.core->worker, address);
 }
 
+/// Reports a `what`, such as "load", of bytes of a worker's L1 that nothing of the launch owns.
+void checkOwned(const Processor& self, uint32_t worker, uint32_t address, uint32_t size,
+                const char* what);
+
 /// For a processor that has polled ordinary bytes of L1: it is later than whoever wrote them.
 void observeWrites(Processor& self, uint32_t address, uint32_t size);
 

@@ -18,7 +18,8 @@ uint32_t coordinate(uint64_t address, uint32_t n) {
 uint32_t offsetOf(const Processor& self, uint64_t address) {
   const uint64_t offset = address & ((uint64_t{1} << abi::kNocOffsetBits) - 1);
   if (offset > UINT32_MAX)
-    self.fault(concat("the offset ", hex(offset), " of a NoC address lies beyond any memory"));
+    self.fault(Check::Address,
+               concat("the offset ", hex(offset), " of a NoC address lies beyond any memory"));
   return offset;
 }
 
@@ -32,12 +33,13 @@ Path decodePath(const Processor& self, uint32_t flags, uint32_t channel) {
                      .transaction = byte(abi::kTransactionShift),
                      .posted = (flags & abi::kPosted) != 0};
   if (path.noc >= self.ports.size())
-    self.fault(concat("there is no NoC ", +path.noc));
+    self.fault(Check::Address, concat("there is no NoC ", +path.noc));
   if (path.channel >= abi::kChannels)
-    self.fault(concat("there is no virtual channel ", +path.channel, " for requests"));
+    self.fault(Check::Address,
+               concat("there is no virtual channel ", +path.channel, " for requests"));
   if (path.transaction > abi::kTransactions)
-    self.fault(concat("there is no transaction id ", path.transaction - 1, ": the highest is ",
-                      abi::kTransactions - 1));
+    self.fault(Check::Address, concat("there is no transaction id ", path.transaction - 1,
+                                      ": the highest is ", abi::kTransactions - 1));
   return path;
 }
 
@@ -50,7 +52,8 @@ Remote decodeUnicast(const Processor& self, uint64_t address, uint32_t noc) {
   const Machine& machine = *self.machine;
   const Machine::Target target = machine.targetAt(address);
   if (target.kind == Machine::Target::Kind::Nothing)
-    self.fault(concat("no memory answers at NoC coordinates (", coordinate(address, 0), ", ",
+    self.fault(Check::Address,
+               concat("no memory answers at NoC coordinates (", coordinate(address, 0), ", ",
                       coordinate(address, 1), ")"),
                kTranslatedHint);
   if (target.kind == Machine::Target::Kind::Worker)
@@ -70,7 +73,8 @@ std::vector<uint8_t> receiversOf(const Processor& self, uint64_t address, uint32
   };
   if (coordinate(address, low) > coordinate(address, high) ||
       coordinate(address, low + 1) > coordinate(address, high + 1))
-    self.fault(concat("the corners of a multicast, ", corner(2), " to ", corner(0),
+    self.fault(Check::Multicast,
+               concat("the corners of a multicast, ", corner(2), " to ", corner(0),
                       ", are in the wrong order for NoC ", noc),
                "start is the lower corner on NoC 0, and the upper one on NoC 1");
   std::vector<uint8_t> workers;
@@ -85,10 +89,12 @@ std::vector<uint8_t> receiversOf(const Processor& self, uint64_t address, uint32
     }
   }
   if (!anyWorker)
-    self.fault(concat("no core lies between NoC coordinates ", corner(2), " and ", corner(0)),
+    self.fault(Check::Address,
+               concat("no core lies between NoC coordinates ", corner(2), " and ", corner(0)),
                kTranslatedHint);
   if (workers.size() != count || count == 0)
-    self.fault(concat("a multicast reaches ", counted(workers.size(), "core"),
+    self.fault(Check::Multicast,
+               concat("a multicast reaches ", counted(workers.size(), "core"),
                       ", but num_dests is ", count),
                "the sender counts only in the loopback form");
   return workers;
@@ -98,26 +104,30 @@ void checkL1Range(const Processor& self, uint32_t worker, uint32_t address, uint
                   bool writes) {
   const Machine& machine = *self.machine;
   const uint64_t end = uint64_t{address} + size;
-  const auto refuse = [&](const std::string& problem) {
-    self.fault(concat("a transfer of ", counted(size, "byte"), " at ", hex(address), ' ', problem));
+  const auto transfer = [&](const std::string& problem) {
+    return concat("a transfer of ", counted(size, "byte"), " at ", hex(address), ' ', problem);
   };
   if (end > machine.chip.l1Bytes)
-    refuse("leaves L1");
+    self.fault(Check::Address, transfer("leaves L1"));
   if (writes && address < machine.layout.firmwareEnd())
-    refuse("overwrites the firmware's part of L1");
+    self.fault(Check::Address, transfer("overwrites the firmware's part of L1"));
   const Core* core = machine.coreOf(worker);
-  if (const CircularBuffer* buffer = core ? core->bufferAt(address) : nullptr;
-      buffer && end > buffer->limit)
-    refuse(concat("passes the end of ", machine.describeL1(worker, address, *self.core), " by ",
-                  counted(end - buffer->address - buffer->spec->bytes(), "byte")));
+  const CircularBuffer* buffer = core ? core->bufferAt(address) : nullptr;
+  if (!buffer)
+    checkOwned(self, worker, address, size, "transfer");
+  else if (end > buffer->limit)
+    self.report(
+        Check::Overrun,
+        transfer(concat("passes the end of ", machine.describeL1(worker, address, *self.core),
+                        " by ", counted(end - buffer->address - buffer->spec->bytes(), "byte"))));
 }
 
 void checkAlignment(const Processor& self, const Remote& remote, uint32_t local, bool writes) {
   const bool readsDram = !writes && remote.space == MemorySpace::Dram;
   const uint32_t alignment = readsDram ? self.machine->chip.dramReadAlignment : kL1Alignment;
   if (((remote.offset ^ local) & (alignment - 1)) != 0)
-    self.fault(concat("the two addresses of a transfer, ", hex(remote.offset), " and ", hex(local),
-                      ", differ modulo ", alignment));
+    self.report(Check::Alignment, concat("the two addresses of a transfer, ", hex(remote.offset),
+                                         " and ", hex(local), ", differ modulo ", alignment));
 }
 
 uint64_t pageAddress(Processor& self, uint32_t dram, uint32_t base, uint32_t pageSize,

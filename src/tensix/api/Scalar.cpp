@@ -7,7 +7,8 @@ namespace tw::tensix::api {
 void requireArgument(const Processor& self, uint32_t index, bool common) {
   const size_t count = self.arguments[common].size();
   if (index >= count)
-    self.fault(concat(common ? "common " : "", "runtime argument ", index, " was never set"),
+    self.fault(Check::RuntimeArgument,
+               concat(common ? "common " : "", "runtime argument ", index, " was never set"),
                concat("the host has given this kernel ", count));
 }
 
@@ -34,11 +35,12 @@ void assertionFailed(Processor& self, uint32_t hasValue, uint32_t value) {
   const std::string number = concat(static_cast<int32_t>(value));
   const LineOrigin* origin = self.originOf(self.site);
   if (!origin || origin->failure.empty())
-    self.fault(hasValue ? "ASSERT failed with a left-hand side of " + number : "ASSERT failed");
+    self.fault(Check::Assert,
+               hasValue ? "ASSERT failed with a left-hand side of " + number : "ASSERT failed");
   std::string message = origin->failure;
   if (const size_t hole = message.find("{}"); hasValue && hole != std::string::npos)
     message.replace(hole, 2, number);
-  self.fault(message);
+  self.fault(Check::Assert, message);
 }
 
 void idle(Processor& self, uint32_t cycles) { self.clock += cycles; }
@@ -54,7 +56,7 @@ void yield(Processor& self) {
   Machine& machine = *self.machine;
   const uint64_t limit = machine.options.spinLimit;
   const auto giveUp = [&](const std::string& reason) {
-    self.fault("this loop seems endless: " + reason,
+    self.fault(Check::EndlessLoop, "this loop seems endless: " + reason,
                "if it is not, raise TILEWRIGHT_SPIN_LIMIT from " + concat(limit));
   };
   machine.cyclesWithoutEffect += kQuantum;
@@ -72,22 +74,25 @@ void yield(Processor& self) {
 void trap(Processor& self, uint32_t cause) {
   switch (static_cast<guest::Trap>(cause)) {
   case guest::Trap::Explicit:
-    self.fault("the kernel traps");
+    self.fault(Check::UndefinedBehavior, "the kernel traps");
   case guest::Trap::Unreachable:
-    self.fault("the kernel reaches code whose behaviour is undefined");
+    self.fault(Check::UndefinedBehavior, "the kernel reaches code whose behaviour is undefined");
   case guest::Trap::DivisionByZero:
-    self.fault("division by zero");
+    self.fault(Check::UndefinedBehavior, "division by zero");
   case guest::Trap::Overflow:
-    self.fault("integer overflow: the result does not fit its type",
+    self.fault(Check::UndefinedBehavior, "integer overflow: the result does not fit its type",
                "integers that are computed while a kernel runs have 32 bits");
   case guest::Trap::Shift:
-    self.fault("a shift count is negative, or not less than the width of its type");
+    self.fault(Check::UndefinedBehavior,
+               "a shift count is negative, or not less than the width of its type");
   case guest::Trap::ArrayBounds:
-    self.fault("an index is outside its array");
+    self.fault(Check::UndefinedBehavior, "an index is outside its array");
   case guest::Trap::StackOverflow:
-    self.fault("the stack overflows", "look for unbounded recursion or a large local array");
+    self.fault(Check::UndefinedBehavior, "the stack overflows",
+               "look for unbounded recursion or a large local array");
   case guest::Trap::BadFunctionPointer:
-    self.fault("a call through a pointer that is no function of this type");
+    self.fault(Check::UndefinedBehavior,
+               "a call through a pointer that is no function of this type");
   }
 }
 

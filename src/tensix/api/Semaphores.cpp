@@ -18,14 +18,15 @@ void sleep(Processor& self, uint8_t& sleepers, const Wait& reason, Condition con
 
 uint32_t semaphoreAddress(Processor& self, uint32_t id) {
   if (std::ranges::count(self.machine->program.semaphores, id, &SemaphoreSpec::id) == 0)
-    self.fault(concat("the program has no semaphore ", id));
+    self.fault(Check::Address, concat("the program has no semaphore ", id));
   return self.machine->layout.semaphoreAddress(id);
 }
 
 void semaphoreWait(Processor& self, uint32_t address, uint32_t value, uint32_t atLeast) {
   Core& core = *self.core;
   if (address % sizeof(uint32_t) != 0 || address >= self.machine->chip.l1Bytes)
-    self.fault(concat("a semaphore must be an aligned word of L1, and ", hex(address), " is not"));
+    self.fault(Check::Address,
+               concat("a semaphore must be an aligned word of L1, and ", hex(address), " is not"));
   const auto holds = [=](uint32_t word) { return atLeast ? word >= value : word == value; };
   self.scheduler->sleepUntil(self.clock);
   sleep(

@@ -46,7 +46,9 @@ struct SlotStates {
   uint32_t integers = 0;
   uint32_t spent = 0;         ///< Its value has been an operand for another slot.
   uint32_t takesProducts = 0; ///< It was last written by a fill, or by something that accumulates.
-  bool reduced = false;       ///< A reduction has run in the section.
+  /// In a 32-bit DST: a typecast has left uint16 in the upper half, where the packer reads it.
+  uint32_t upperHalves = 0;
+  bool reduced = false; ///< A reduction has run in the section.
 };
 
 struct ComputeUnit {
@@ -86,6 +88,7 @@ struct ComputeUnit {
   const CircularBufferSpec* srcB = nullptr;
   const CircularBufferSpec* packTarget = nullptr;
   Setting<const TileFunction*> sfpuFunction;
+  uint32_t sfpuVariant = 0; ///< What its init was told, in the bits that a call has for that.
   Setting<abi::Route> unpackLayout; ///< Plain, Tilize or Untilize.
   Setting<bool> packAccumulates;
   Setting<abi::Part> packPart;

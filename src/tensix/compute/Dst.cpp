@@ -9,7 +9,8 @@ void requireSlots(const Processor& self, uint32_t first, uint32_t count) {
   const ComputeUnit& unit = self.core->compute;
   const uint64_t last = uint64_t{first} + count - 1;
   if (last >= unit.capacity)
-    self.fault(concat("slot ", last, " is outside DST, which holds ", unit.capacity,
+    self.fault(Check::Dst,
+               concat("slot ", last, " is outside DST, which holds ", unit.capacity,
                       " tiles with fp32_dest_acc_en ", unit.config.fp32Dst ? "on" : "off",
                       " and dst_full_sync_en ", unit.config.fullSync ? "on" : "off"));
 }
@@ -17,7 +18,7 @@ void requireSlots(const Processor& self, uint32_t first, uint32_t count) {
 void dstAcquire(Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (unit.mathHoldsDst)
-    self.fault("tile_regs_acquire() is called again before tile_regs_commit()", {},
+    self.fault(Check::Dst, "tile_regs_acquire() is called again before tile_regs_commit()", {},
                self.notesAt(unit.mathHandshakeSite, "DST was acquired here"));
   self.blockUntil({Wait::Kind::DstFree},
                   [&] { return unit.committed - unit.released < unit.sectionCount; });
@@ -30,7 +31,7 @@ void dstAcquire(Processor& self) {
 void dstCommit(Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (!unit.mathHoldsDst)
-    self.fault("tile_regs_commit() is called without tile_regs_acquire()");
+    self.fault(Check::Dst, "tile_regs_commit() is called without tile_regs_acquire()");
   self.clock += costs::handshake(*self.timing);
   self.handOver(unit.section(unit.committed++).changed);
   unit.mathHoldsDst = false;
@@ -41,7 +42,7 @@ void dstCommit(Processor& self) {
 void dstWait(Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (unit.packHoldsDst)
-    self.fault("tile_regs_wait() is called again before tile_regs_release()", {},
+    self.fault(Check::Dst, "tile_regs_wait() is called again before tile_regs_release()", {},
                self.notesAt(unit.packHandshakeSite, "the earlier wait is here"));
   self.blockUntil({Wait::Kind::DstCommitted}, [&] { return unit.committed != unit.released; });
   self.takeOver(unit.section(unit.released).changed, Stall::Math);
@@ -53,7 +54,7 @@ void dstWait(Processor& self) {
 void dstRelease(Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (!unit.packHoldsDst)
-    self.fault("tile_regs_release() is called without tile_regs_wait()");
+    self.fault(Check::Dst, "tile_regs_release() is called without tile_regs_wait()");
   self.clock += costs::release(*self.timing);
   ComputeUnit::Section& section = unit.section(unit.released++);
   section.slots = {};
@@ -74,8 +75,9 @@ void dstLeave(Processor& self) {
     return;
   }
   if (!unit.mathHoldsDst) {
-    self.warn("release_dst() is called while DST is not held; on the chip this races with pack",
-              "remove it, or pair it with acquire_dst()");
+    self.report(Check::ExtraRelease,
+                "release_dst() is called while DST is not held; on the chip this races with pack",
+                "remove it, or pair it with acquire_dst()");
     dstAcquire(self);
   }
   dstCommit(self);

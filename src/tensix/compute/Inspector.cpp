@@ -73,11 +73,13 @@ void Inspector::finish() {
   if (!tracer)
     return;
   if (std::vector<Note> unwritten = pages->listUnwritten(); !unwritten.empty())
-    machine.warn({.location = machine.program.location,
-                  .message = concat("'", machine.program.name,
-                                    "' leaves pages of its output that were never written"),
-                  .notes = std::move(unwritten)});
-  tracer->checkOutputs(machine.program.location);
+    machine.addFinding(Check::UnwrittenOutput,
+                       {.location = machine.program.location,
+                        .message = concat("'", machine.program.name,
+                                          "' leaves pages of its output that were never written"),
+                        .notes = std::move(unwritten)});
+  if (std::optional<Diagnostic> finding = tracer->checkOutputs(machine.program.location))
+    machine.addFinding(Check::NonFinite, std::move(*finding));
 }
 
 } // namespace tw::tensix

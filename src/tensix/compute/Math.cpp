@@ -15,7 +15,7 @@ using Values = TileFunction::Values;
 ComputeUnit& holdingDst(const Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (!unit.mathHoldsDst)
-    self.fault("DST is written outside tile_regs_acquire() and tile_regs_commit()");
+    self.fault(Check::Dst, "DST is written outside tile_regs_acquire() and tile_regs_commit()");
   return unit;
 }
 
@@ -26,6 +26,7 @@ void assign(uint32_t& bits, uint32_t mask, bool value) {
 void noteWritten(SlotStates& slots, uint32_t mask, Values values, bool takesProducts) {
   slots.written |= mask;
   slots.spent &= ~mask;
+  slots.upperHalves &= ~mask;
   assign(slots.floats, mask, values == Values::Floats);
   assign(slots.integers, mask, values == Values::Integers);
   assign(slots.takesProducts, mask, takesProducts);
@@ -40,11 +41,12 @@ void warnOfLeftovers(const Processor& self, const ComputeUnit& unit, const SlotS
   const uint32_t others = op == FpuOp::Mul ? slots.written & ~slots.takesProducts : 0;
   const uint32_t doubtful = (slots.spent | others) & mask;
   if (doubtful != 0)
-    self.warn(concat("the result is combined with what slot ", std::countr_zero(doubtful),
-                     " of DST still holds from an earlier operation"),
-              op == FpuOp::Mul ? "a multiply never overwrites: use an empty slot, or pass "
-                                 "acc_to_dest to its init if the sum is meant"
-                               : "this operation never overwrites: use an empty slot");
+    self.report(Check::Leftover,
+                concat("the result is combined with what slot ", std::countr_zero(doubtful),
+                       " of DST still holds from an earlier operation"),
+                op == FpuOp::Mul ? "a multiply never overwrites: use an empty slot, or pass "
+                                   "acc_to_dest to its init if the sum is meant"
+                                 : "this operation never overwrites: use an empty slot");
 }
 
 /// Completes an operation of which unpack has brought only one operand.
@@ -62,7 +64,7 @@ void takeOperandFromDst(const Processor& self, Command& command, bool slotIsWrit
 const TileFunction& functionAt(const Processor& self, uint32_t function) {
   const uint32_t index = function & 0xFF;
   if (index >= tileFunctions().size())
-    self.fault(concat("there is no SFPU function ", index));
+    self.fault(Check::Unsupported, concat("there is no SFPU function ", index));
   return tileFunctions()[index];
 }
 
@@ -78,26 +80,47 @@ uint32_t initOf(const TileFunction& function) {
   return firstUser[indexOf(function)];
 }
 
-void requireSfpuInit(const Processor& self, const TileFunction& function) {
+/// The bits of a call for which its init loads other constants.
+uint32_t variantOf(const TileFunction& function, uint32_t call) {
+  return call & (abi::kSfpuApproximate | (function.initIsTemplate ? abi::kSfpu16Bits : 0) |
+                 ~0U << abi::kSfpuCastShift);
+}
+
+bool castsToUInt16(uint32_t call) {
+  return (call >> abi::kSfpuCastShift & 31) == info(DataFormat::UInt16).metaliumCode;
+}
+
+void requireSfpuInit(const Processor& self, const TileFunction& function, uint32_t call) {
   const Setting<const TileFunction*>& latest = self.core->compute.sfpuFunction;
-  if (latest.value == &function || (latest.value && initOf(*latest.value) == initOf(function)))
+  if (latest.value == &function || (latest.value && initOf(*latest.value) == initOf(function))) {
+    const uint32_t prepared = self.core->compute.sfpuVariant;
+    // The oldest init of a typecast names no formats.
+    const bool servesAll = prepared == 0 && call >> abi::kSfpuCastShift != 0;
+    if (prepared != variantOf(function, call) && !servesAll)
+      self.report(Check::InitArguments,
+                  concat(function.call, "() and its init have different template arguments"),
+                  "an init loads the constants of one variant: give it the call's arguments",
+                  self.notesAt(latest.site, "the init is here"));
     return;
+  }
   const std::string need = concat("this operation needs ", function.init(), "(), but ");
   if (!latest.value)
-    self.fault(need + "the latest SFPU init is missing");
-  self.fault(concat(need, "the latest SFPU init is ", latest.value->init(), "()"), {},
-             self.notesAt(latest.site, "the latest SFPU init is here"));
+    self.report(Check::Init, need + "the latest SFPU init is missing");
+  else
+    self.report(Check::Init, concat(need, "the latest SFPU init is ", latest.value->init(), "()"),
+                {}, self.notesAt(latest.site, "the latest SFPU init is here"));
 }
 
 abi::Part facesOf(const Processor& self, uint32_t function) {
   constexpr uint32_t kUpper = 1;
   constexpr uint32_t kLeft = 2;
   constexpr uint32_t kAll = 4;
-  const uint32_t mode = function >> abi::kSfpuModeShift;
+  const uint32_t mode = function % (1U << abi::kSfpuCastShift) >> abi::kSfpuModeShift;
   if (mode == 0 || mode == kAll)
     return abi::Part::Whole;
   if (mode != kUpper && mode != kLeft)
-    self.fault(concat("vector mode ", mode, " is not supported"), "use VectorMode::RC, R or C");
+    self.fault(Check::Unsupported, concat("vector mode ", mode, " is not supported"),
+               "use VectorMode::RC, R or C");
   return mode == kUpper ? abi::Part::Row : abi::Part::Column;
 }
 
@@ -107,10 +130,12 @@ const std::byte* readSlot(const Processor& self, ComputeUnit& unit, const TileFu
   SlotStates& slots = unit.section(unit.committed).slots;
   const uint32_t bit = 1U << index;
   if ((slots.written & bit) == 0)
-    self.fault(concat("slot ", index, " of DST is read, but nothing has been written to it"));
+    self.fault(Check::Dst,
+               concat("slot ", index, " of DST is read, but nothing has been written to it"));
   if (function.takes == Values::Floats && (slots.integers & bit) != 0)
-    self.warn(concat(function.call, "() reads the integers in slot ", index, " of DST as floats"),
-              "convert them with typecast_tile(), or use the call's integer form");
+    self.report(Check::Reinterpret,
+                concat(function.call, "() reads the integers in slot ", index, " of DST as floats"),
+                "convert them with typecast_tile(), or use the call's integer form");
   slots.spent |= bit;
   return unit.slot(unit.committed, index);
 }
@@ -119,8 +144,13 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
              const std::array<uint32_t, 3>& operands, const std::array<uint32_t, 3>& parameters) {
   ComputeUnit& unit = holdingDst(self);
   const TileFunction& entry = functionAt(self, function);
-  requireSfpuInit(self, entry);
+  requireSfpuInit(self, entry, function);
   requireSlots(self, dst);
+  if ((function & abi::kSfpuOtherWidth) != 0)
+    self.report(Check::Format,
+                concat(entry.call, "() is given a ", unit.config.fp32Dst ? 16 : 32,
+                       "-bit format, and DST is ", unit.config.fp32Dst ? 32 : 16, " bits wide"),
+                "the format is that of the elements in DST, which fp32_dest_acc_en decides");
   Command command = {.kind = Command::Kind::Sfpu,
                      .part = facesOf(self, function),
                      .formatA =
@@ -140,6 +170,7 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
   const bool fills = entry.operands == 0;
   noteWritten(slots, 1U << dst, fills && entry.gives == Values::Floats ? Values::Bits : entry.gives,
               fills);
+  slots.upperHalves |= uint32_t{castsToUInt16(function)} << dst;
   self.clock += costs::sfpu(*self.timing, entry, function & abi::kSfpuApproximate,
                             command.part == abi::Part::Whole ? 4 : 2);
   perform(self, command);
@@ -155,7 +186,7 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   ComputeUnit::SourceBank& bank = unit.banks[unit.banksEmptied++ % unit.banks.size()];
   Command command = bank.command;
   if (abi::operation(command.op, command.part, command.route) != operation)
-    self.fault("unpack and math are running different operations");
+    self.fault(Check::Dst, "unpack and math are running different operations");
 
   const uint32_t tiles = command.rows * command.columns;
   requireSlots(self, dst, tiles);
@@ -171,6 +202,8 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   } else if (combines) {
     command.accumulate = (slots.written & mask) >> dst;
     warnOfLeftovers(self, unit, slots, command.op, mask);
+  } else if (command.formatA == DataFormat::UInt16 && command.wideDst) {
+    command.accumulate = (slots.written & mask) >> dst; // It fills only the lower halves.
   }
   noteWritten(slots, mask, isInteger(command.formatA) ? Values::Integers : Values::Floats,
               combines);
@@ -188,7 +221,9 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
 void sfpuInit(Processor& self, uint32_t function) {
   requireStarted(self, self.core->compute.math);
   self.clock += costs::init(*self.timing);
-  self.core->compute.sfpuFunction = {&functionAt(self, function), self.site};
+  const TileFunction& entry = functionAt(self, function);
+  self.core->compute.sfpuFunction = {&entry, self.site};
+  self.core->compute.sfpuVariant = variantOf(entry, function);
 }
 
 void sfpuInPlace(Processor& self, uint32_t function, uint32_t dst, uint32_t p, uint32_t q,

@@ -293,7 +293,7 @@ Note NonFiniteTracer::describe(const Origin* origin, float value,
                  ", in ", origin->processor->describe())};
 }
 
-void NonFiniteTracer::checkOutputs(const SourceLocation& launch) const {
+std::optional<Diagnostic> NonFiniteTracer::checkOutputs(const SourceLocation& launch) const {
   struct Finding {
     const Origin* origin;
     float value;
@@ -341,7 +341,7 @@ void NonFiniteTracer::checkOutputs(const SourceLocation& launch) const {
     }
   }
   if (findings.empty())
-    return;
+    return std::nullopt;
 
   constexpr size_t kMostFindings = 4;
   constexpr size_t kMostCauses = 4;
@@ -364,9 +364,9 @@ void NonFiniteTracer::checkOutputs(const SourceLocation& launch) const {
   if (findings.size() > kMostFindings)
     story.push_back(
         {{}, concat("others come from ", counted(findings.size() - kMostFindings, "more place"))});
-  throw Error({.location = story.front().location,
-               .message = story.front().message,
-               .notes = {story.begin() + 1, story.end()}});
+  return Diagnostic{.location = story.front().location,
+                    .message = story.front().message,
+                    .notes = {story.begin() + 1, story.end()}};
 }
 
 } // namespace tw::tensix

@@ -30,7 +30,7 @@ public:
   void stored(const Processor& processor, const std::byte* bytes, size_t size);
 
   /// Throws `Error` if a page that the launch has written holds a NaN or an infinity.
-  void checkOutputs(const SourceLocation& launch) const;
+  std::optional<Diagnostic> checkOutputs(const SourceLocation& launch) const;
 
 private:
   using Page = TensorPages::Page;

@@ -10,7 +10,7 @@ ComputeUnit& holdingSlot(const Processor& self, uint32_t dst) {
   ComputeUnit& unit = self.core->compute;
   requireStarted(self, unit.pack);
   if (!unit.packHoldsDst)
-    self.fault("a tile is packed outside tile_regs_wait() and tile_regs_release()");
+    self.fault(Check::Dst, "a tile is packed outside tile_regs_wait() and tile_regs_release()");
   requireSlots(self, dst);
   return unit;
 }
@@ -20,10 +20,13 @@ void requireRowWidth(const Processor& self, uint32_t width) {
   if (set.value == width)
     return;
   if (set.value == 0)
-    self.fault("the packer is not set up to untilize", "call pack_untilize_init() first");
-  self.fault(concat("the packer is still set up to write rows of ", counted(set.value, "tile")),
-             width == 0 ? "call pack_untilize_uninit() first" : "repeat the init for this width",
-             self.notesAt(set.site, "it is set up here"));
+    self.report(Check::Init, "the packer is not set up to untilize",
+                "call pack_untilize_init() first");
+  else
+    self.report(Check::Init,
+                concat("the packer is still set up to write rows of ", counted(set.value, "tile")),
+                width == 0 ? "call pack_untilize_uninit() first" : "repeat the init for this width",
+                self.notesAt(set.site, "it is set up here"));
 }
 
 /// Packs slot `dst` to `tile`, in the format of `buffer`.
@@ -33,12 +36,22 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
   const SlotStates& slots = unit.section(unit.released).slots;
   requireFormat(self, spec, unit.packTarget, "packer");
   if (unit.packPart.value != abi::Part::Whole && !slots.reduced && slots.written != 0)
-    self.fault("the packer is still set up for a reduction, and would zero most of this tile",
-               "call reduce_uninit() first", self.notesAt(unit.packPart.site, "it is set up here"));
+    self.report(
+        Check::Init, "the packer is still set up for a reduction, and would zero most of this tile",
+        "call reduce_uninit() first", self.notesAt(unit.packPart.site, "it is set up here"));
   if ((isInteger(spec.format) ? slots.floats : slots.integers) >> dst & 1)
-    self.warn(concat("slot ", dst, " of DST holds ", isInteger(spec.format) ? "floats" : "integers",
-                     ", whose bits are packed to '", spec.name, "' as ", info(spec.format).name),
-              "convert them with typecast_tile()");
+    self.report(Check::Reinterpret,
+                concat("slot ", dst, " of DST holds ",
+                       isInteger(spec.format) ? "floats" : "integers",
+                       ", whose bits are packed to '", spec.name, "' as ", info(spec.format).name),
+                "convert them with typecast_tile()");
+
+  if (spec.format == DataFormat::UInt16 && unit.config.fp32Dst &&
+      ((slots.written & ~slots.upperHalves) >> dst & 1) != 0)
+    self.report(Check::Format,
+                concat("slot ", dst, " of a 32-bit DST is packed to '", spec.name,
+                       "' as uint16, but the packer reads the upper half of each element"),
+                "call typecast_tile() to UInt16 before the pack, or turn fp32_dest_acc_en off");
 
   std::byte* slot = unit.slot(unit.released, dst);
   if ((slots.written >> dst & 1) == 0)
@@ -57,9 +70,9 @@ void checkIgnoredIndex(const Processor& self, const CircularBuffer& buffer, uint
   const std::string message = concat("pack_tile() ignores its index ", index, ", and packs tile ",
                                      buffer.packCursor, " of '", buffer.spec->name, "'");
   if (index < buffer.producer.granted)
-    self.fault(message, "write pack_tile<true>() to choose the tile");
-  // The index cannot have been meant.
-  self.warn(message, "leave the index out");
+    self.report(Check::PackIndex, message, "write pack_tile<true>() to choose the tile");
+  else // The index cannot have been meant.
+    self.report(Check::UnusedIndex, message, "leave the index out");
 }
 
 /// A sum in L1 starts with a plain pack, and ends when the page is used. Kernels do push and pop a
@@ -75,16 +88,17 @@ void checkAccumulation(const Processor& self, const CircularBuffer& buffer, uint
   };
   constexpr const char* kHint = "call pack_reconfig_l1_acc(0) before the first pack of each sum";
   if (isBlockFloat(spec.format) || isInteger(spec.format))
-    self.fault(concat("the packer cannot accumulate in '", spec.name, "', which holds ",
-                      info(spec.format).name));
+    self.fault(Check::Unsupported, concat("the packer cannot accumulate in '", spec.name,
+                                          "', which holds ", info(spec.format).name));
   if (!written)
-    self.fault(adding("nothing has written"), kHint, where());
+    self.report(Check::L1Accumulation, adding("nothing has written"), kHint, where());
   if (latest.as && *latest.as != buffer.pushed + page) {
     const Processor* consumer = buffer.consumer.owner;
     if (consumer && consumer->kind != ProcessorKind::Unpack)
-      self.fault(adding("still holds an earlier result"), kHint, where());
-    if (latest.unpackedSince)
-      self.warn(adding("still holds a result that has already been used"), kHint);
+      self.report(Check::L1Accumulation, adding("still holds an earlier result"), kHint, where());
+    else if (latest.unpackedSince)
+      self.report(Check::Leftover, adding("still holds a result that has already been used"),
+                  kHint);
   }
 }
 
@@ -117,7 +131,7 @@ void packRows(Processor& self, uint32_t dst, uint32_t cb, uint32_t row, uint32_t
   const bool inOrder = row == abi::kInOrder;
   requireRowWidth(self, inOrder ? 0 : width);
   if (unit.packAccumulates.value)
-    self.fault("L1 accumulation is not supported while untilizing");
+    self.fault(Check::Unsupported, "L1 accumulation is not supported while untilizing");
   CircularBuffer& buffer = bufferOf(self, cb);
   const RowMajorTile place = rowMajorTile(self, buffer, width, column);
   std::byte* rows =

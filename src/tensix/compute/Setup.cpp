@@ -37,30 +37,33 @@ EngineSetup& setupOf(const Processor& self) {
 void warnIfRepeated(const Processor& self, uint32_t kind) {
   ComputeUnit& unit = self.core->compute;
   if (kind == abi::Startup::Once && (unit.committed != 0 || unit.mathHoldsDst))
-    self.warn("the start-up is repeated after work has begun, and races with that work",
-              "start up once; change formats with reconfig_data_format() and "
-              "pack_reconfig_data_format()");
+    self.report(Check::RepeatedStartup,
+                "the start-up is repeated after work has begun, and races with that work",
+                "start up once; change formats with reconfig_data_format() and "
+                "pack_reconfig_data_format()");
   else if (kind == abi::Startup::FullInit && unit.mathHoldsDst &&
            unit.section(unit.committed).slots.written != 0)
-    self.warn("this full init repeats the start-up while DST holds results, which may be lost",
-              "use the operation's short init");
+    self.report(Check::RepeatedStartup,
+                "this full init repeats the start-up while DST holds results, which may be lost",
+                "use the operation's short init");
 }
 
 } // namespace
 
 void requireStarted(const Processor& self, const EngineSetup& setup) {
   if (!setup.started)
-    self.fault("the compute engines have not been started",
+    self.fault(Check::Startup, "the compute engines have not been started",
                "call compute_kernel_hw_startup() before any other compute call");
 }
 
 void requireInit(const Processor& self, const EngineSetup& setup, uint32_t operation) {
   requireStarted(self, setup);
   if (setup.operation != operation)
-    self.fault(concat("this operation is ", describeOperation(operation),
-                      ", but the latest init was for ", describeOperation(setup.operation)),
-               "call this operation's init first",
-               self.notesAt(setup.site, "the latest init is here"));
+    self.report(Check::Init,
+                concat("this operation is ", describeOperation(operation),
+                       ", but the latest init was for ", describeOperation(setup.operation)),
+                "call this operation's init first",
+                self.notesAt(setup.site, "the latest init is here"));
 }
 
 void requireFormat(const Processor& self, const CircularBufferSpec& spec,
@@ -73,19 +76,25 @@ void requireFormat(const Processor& self, const CircularBufferSpec& spec,
     else if (abi::opOf(unit.unpack.operation) == abi::FpuOp::Matmul)
       hint = "a matmul takes its first operand in SrcB: start up with SrcOrder::Reverse, or call "
              "reconfig_data_format(second, first)";
-    self.fault(concat("'", spec.name, "' holds ", info(spec.format).name, ", but the ", engine,
-                      " is set up for ", info(configured->format).name),
-               hint);
+    else if (unit.unpack.operation == abi::operation(abi::FpuOp::Sum, abi::Part::Column))
+      hint = "a row sum takes its scaler in SrcA and its data in SrcB: call "
+             "reconfig_data_format(scaler, data) before reduce_init()";
+    self.report(Check::Format,
+                concat("'", spec.name, "' holds ", info(spec.format).name, ", but the ", engine,
+                       " is set up for ", info(configured->format).name),
+                hint);
   }
   if ((spec.format == DataFormat::Int32 || spec.format == DataFormat::UInt32) &&
       !self.core->compute.config.fp32Dst)
-    self.fault(concat("'", spec.name, "' holds 32-bit integers, which do not fit a 16-bit DST"),
-               "set fp32_dest_acc_en");
+    self.report(Check::Format,
+                concat("'", spec.name, "' holds 32-bit integers, which do not fit a 16-bit DST"),
+                "set fp32_dest_acc_en");
 }
 
 void faultSmallPages(const Processor& self, const CircularBuffer& buffer) {
   const FormatInfo& format = info(buffer.spec->format);
-  self.fault(concat("a page of '", buffer.spec->name, "' has ", buffer.pageBytes,
+  self.fault(Check::Unsupported,
+             concat("a page of '", buffer.spec->name, "' has ", buffer.pageBytes,
                     " bytes, but a tile of ", format.name, " needs ", format.tileBytes),
              "only 32 x 32 tiles are supported");
 }
@@ -95,12 +104,14 @@ RowMajorTile rowMajorTile(const Processor& self, const CircularBuffer& buffer, u
   const CircularBufferSpec& spec = *buffer.spec;
   const FormatInfo& format = info(spec.format);
   if (isBlockFloat(spec.format))
-    self.fault(concat("'", spec.name, "' holds ", format.name, ", which cannot lie in rows"));
+    self.fault(Check::Unsupported,
+               concat("'", spec.name, "' holds ", format.name, ", which cannot lie in rows"));
   if (column >= width)
-    self.fault(concat("tile ", column, " lies outside rows of ", counted(width, "tile")));
+    self.fault(Check::Buffer,
+               concat("tile ", column, " lies outside rows of ", counted(width, "tile")));
   if (uint64_t{width} * format.tileBytes > spec.bytes())
-    self.fault(concat("32 rows of ", counted(width, "tile"), " do not fit the ", spec.bytes(),
-                      " bytes of '", spec.name, "'"));
+    self.fault(Check::Buffer, concat("32 rows of ", counted(width, "tile"), " do not fit the ",
+                                     spec.bytes(), " bytes of '", spec.name, "'"));
   const uint32_t run = kTileSide * format.elementBytes;
   return {.pages = (width * format.tileBytes + buffer.pageBytes - 1) / buffer.pageBytes,
           .offset = column * run,
@@ -182,7 +193,8 @@ void packRowWidth(Processor& self, uint32_t tiles) {
 
 void packFaces(Processor& self, uint32_t rows, uint32_t faces) {
   if (rows != kFaceSide || faces != 4)
-    self.fault(concat("tiles of ", counted(faces, "face"), " with ", counted(rows, "row"),
+    self.fault(Check::Unsupported,
+               concat("tiles of ", counted(faces, "face"), " with ", counted(rows, "row"),
                       " each are not supported"),
                "only 32 x 32 tiles are");
 }
@@ -195,7 +207,9 @@ void checkEnginesEnded(Processor& self) {
     return processor;
   };
   const auto leftSetUp = [&](uint32_t site, const char* what, const char* undo) {
-    at(self, site).warn(concat("the kernel ends with the ", what), concat("call ", undo, "()"));
+    at(self, site)
+        .report(Check::MissingUninit, concat("the kernel ends with the ", what),
+                concat("call ", undo, "()"));
   };
   if (self.kind == ProcessorKind::Unpack) {
     if (unit.unpackLayout.value == Route::Tilize)
@@ -207,14 +221,15 @@ void checkEnginesEnded(Processor& self) {
   if (self.kind == ProcessorKind::Math) {
     if (unit.mathHoldsDst)
       at(self, unit.mathHandshakeSite)
-          .fault("the kernel ends between tile_regs_acquire() and tile_regs_commit()");
+          .fault(Check::Dst, "the kernel ends between tile_regs_acquire() and tile_regs_commit()");
   } else if (self.kind == ProcessorKind::Pack) {
     if (unit.packHoldsDst)
       at(self, unit.packHandshakeSite)
-          .fault("the kernel ends between tile_regs_wait() and tile_regs_release()");
+          .fault(Check::Dst, "the kernel ends between tile_regs_wait() and tile_regs_release()");
     if (unit.packAccumulates.value)
       at(self, unit.packAccumulates.site)
-          .fault("the kernel ends with L1 accumulation on", "call pack_reconfig_l1_acc(0)");
+          .report(Check::L1Accumulation, "the kernel ends with L1 accumulation on",
+                  "call pack_reconfig_l1_acc(0)");
     if (unit.packPart.value != abi::Part::Whole)
       leftSetUp(unit.packPart.site, "packer set up for a reduction", "reduce_uninit");
     if (unit.packRowWidth.value != 0)
@@ -224,7 +239,7 @@ void checkEnginesEnded(Processor& self) {
   }
   if (++unit.dstUsersEnded == 2 && unit.committed != unit.released)
     at(self.core->processor(ProcessorKind::Math), unit.mathHandshakeSite)
-        .fault("the kernel ends with a section of DST committed but never released",
+        .fault(Check::Dst, "the kernel ends with a section of DST committed but never released",
                "follow each tile_regs_commit() by tile_regs_wait() and tile_regs_release()");
 }
 

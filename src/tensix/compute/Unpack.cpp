@@ -15,9 +15,10 @@ const ComputeUnit& setUpFor(const Processor& self, uint32_t operation) {
   const Setting<Route>& layout = unit.unpackLayout;
   if (layout.value != Route::Plain && layout.value != abi::routeOf(operation)) {
     const char* what = layout.value == Route::Tilize ? "tilize" : "untilize";
-    self.fault(concat("the unpacker is still set up to ", what, ", and would scramble this tile"),
-               concat("call ", what, "_uninit() first"),
-               self.notesAt(layout.site, "it is set up here"));
+    self.report(Check::Init,
+                concat("the unpacker is still set up to ", what, ", and would scramble this tile"),
+                concat("call ", what, "_uninit() first"),
+                self.notesAt(layout.site, "it is set up here"));
   }
   return unit;
 }
@@ -31,10 +32,12 @@ const std::byte* operand(Processor& self, const CircularBuffer& buffer, TileRun 
   const std::byte* first = tilesToRead(self, buffer, tiles);
   requireFormat(self, spec, configured, "unpacker");
   if (forArithmetic && isInteger(spec.format))
-    self.fault(concat("'", spec.name, "' holds integers, on which the FPU cannot compute"),
+    self.fault(Check::Unsupported,
+               concat("'", spec.name, "' holds integers, on which the FPU cannot compute"),
                "copy them to DST, and use the SFPU's integer calls");
   if (forArithmetic && spec.unpackToDst)
-    self.fault(concat("'", spec.name, "' unpacks straight to DST, so it cannot feed the FPU"));
+    self.report(Check::Format,
+                concat("'", spec.name, "' unpacks straight to DST, so it cannot feed the FPU"));
   auto& packed = self.core->compute.packed;
   if (spec.index < packed.size() && !packed[spec.index].empty())
     for (uint32_t i = 0; i < tiles.count; ++i)
@@ -48,9 +51,56 @@ const std::byte* operand(Processor& self, const CircularBuffer& buffer, TileRun 
 void warnOfTf32(const Processor& self, const CircularBufferSpec& spec) {
   if (spec.format == DataFormat::Float32 && !spec.unpackToDst &&
       self.core->compute.config.fp32Dst && self.kernel->origins.empty())
-    self.warn(concat("'", spec.name, "' holds float32, but passes through SrcA, which keeps only ",
-                     "10 of its 23 bits of mantissa"),
-              "set the buffer's unpack_to_dest_mode to UnpackToDestFp32");
+    self.report(Check::Precision,
+                concat("'", spec.name,
+                       "' holds float32, but passes through SrcA, which keeps only ",
+                       "10 of its 23 bits of mantissa"),
+                "set the buffer's unpack_to_dest_mode to UnpackToDestFp32");
+}
+
+/// These forms move 16 bits of each element, and so fill a 32-bit DST wrongly.
+/// A row goes from SrcB to DST by a move, which writes 32-bit elements only if it takes them for
+/// TF32. Blackhole goes by the data's own format, and Wormhole by the one that SrcA is set up for.
+void checkBroadcast(const Processor& self, const CircularBufferSpec& spec, abi::Part part) {
+  const ComputeUnit& unit = self.core->compute;
+  const bool bypassesSrcB =
+      spec.unpackToDst || (isInteger(spec.format) && info(spec.format).elementBytes == 4);
+  if (!unit.config.fp32Dst || bypassesSrcB || part == abi::Part::Whole ||
+      (part != abi::Part::Row && spec.format != DataFormat::UInt16))
+    return;
+  const CircularBufferSpec& guide = self.machine->chip.name == "wormhole" ? *unit.srcA : spec;
+  if (guide.format == DataFormat::Float32 && !guide.unpackToDst && !isInteger(spec.format))
+    return;
+  const char* hint = "add the row to a tile of zeros with add_tiles_bcast_rows()";
+  if (isInteger(spec.format))
+    hint = "convert the tile to a 32-bit format first";
+  else if (spec.format == DataFormat::Float32)
+    hint = "set up SrcA for this buffer too, with reconfig_data_format()";
+  self.report(Check::Format,
+              concat("unary_bcast() of the ", info(spec.format).name, " in '", spec.name,
+                     "' writes 16-bit rows, and DST is 32 bits wide"),
+              hint);
+}
+
+/// The init has programmed the loops over the block, so the call cannot change them.
+void checkMatmulInit(const Processor& self, uint32_t shape, uint32_t transpose) {
+  const EngineSetup& init = self.core->compute.unpack;
+  const uint32_t transposes = init.options & abi::kTranspose;
+  const uint32_t call =
+      shape | (transpose == abi::kAsInit ? transposes : transpose * abi::kTranspose);
+  if (call == init.options || abi::opOf(init.operation) != FpuOp::Matmul)
+    return;
+  const auto describe = [](uint32_t options) {
+    return concat("rt_dim ", abi::matmulRows(options), ", ct_dim ", abi::matmulColumns(options),
+                  abi::matmulRows(options) == 1 ? ""
+                                                : concat(", kt_dim ", abi::matmulStride(options)),
+                  (options & abi::kTranspose) != 0 ? ", transposed" : "");
+  };
+  self.report(
+      Check::InitArguments,
+      concat("this matmul has ", describe(call), ", but its init has ", describe(init.options)),
+      "call matmul_block_init() with this call's arguments first",
+      self.notesAt(init.site, "the init is here"));
 }
 
 /// Waits for a bank, and returns its number.
@@ -103,30 +153,35 @@ void unpackTiles(Processor& self, uint32_t operation, uint32_t a, uint32_t b, ui
                      .route = abi::routeOf(operation),
                      .words = {0, 0, row}};
   if (row >= kTileSide)
-    self.fault(concat("a tile has no row ", row, " to broadcast"));
+    self.fault(Check::Unsupported, concat("a tile has no row ", row, " to broadcast"));
   const bool arithmetic = command.op >= FpuOp::Add;
-  const bool throughSrcB = command.route == Route::DstToSrcA ||
+  // A row sum is a matrix product with the scaler, so its operands change places as a matmul's do.
+  const bool sumsRows = command.op == FpuOp::Sum && command.part == abi::Part::Column;
+  const bool throughSrcB = command.route == Route::DstToSrcA || sumsRows ||
                            (command.op == FpuOp::Broadcast && command.part != abi::Part::Whole &&
                             !command.direct && !isInteger(command.formatA));
   command.a = operand(self, first, {i}, throughSrcB ? unit.srcB : unit.srcA, arithmetic);
   if (!arithmetic)
     warnOfTf32(self, *first.spec);
+  if (command.op == FpuOp::Broadcast)
+    checkBroadcast(self, *first.spec, command.part);
   if (!arithmetic || command.route != Route::Plain) {
     offer(self, command, &first, nullptr);
     return;
   }
   const CircularBuffer& second = bufferOf(self, b);
   command.formatB = second.spec->format;
-  command.b = operand(self, second, {j}, unit.srcB, true);
+  command.b = operand(self, second, {j}, sumsRows ? unit.srcA : unit.srcB, true);
   offer(self, command, &first, &second);
 }
 
 void unpackMatmul(Processor& self, uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32_t rows,
-                  uint32_t columns, uint32_t stride) {
+                  uint32_t columns, uint32_t stride, uint32_t transpose) {
   const ComputeUnit& unit = setUpFor(self, abi::operation(FpuOp::Matmul));
   if (rows == 0 || columns == 0 || uint64_t{rows} * columns > unit.capacity)
-    self.fault(concat("a matmul of ", rows, " x ", columns, " tiles does not fit the ",
-                      unit.capacity, " slots of DST"));
+    self.fault(Check::Dst, concat("a matmul of ", rows, " x ", columns, " tiles does not fit the ",
+                                  unit.capacity, " slots of DST"));
+  checkMatmulInit(self, abi::matmulShape(rows, columns, stride), transpose);
   const CircularBuffer& left = bufferOf(self, a);
   const CircularBuffer& right = bufferOf(self, b);
   const Command command = {.kind = Command::Kind::Fpu,

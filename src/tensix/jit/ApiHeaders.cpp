@@ -16,32 +16,47 @@ namespace {
 namespace fs = std::filesystem;
 using Headers = std::map<std::string, std::string>;
 
-/// One of our headers, and the other paths by which kernels ask for it.
-constexpr std::pair<const char*, const char*> kOtherPaths[] = {
-    {"api/alignment.h", "utils/utils.h"},
-    {"api/compile_time_args.h", "compile_time_args.h"},
-    {"api/core_local_mem.h", "experimental/core_local_mem.h"},
-    {"api/dataflow/circular_buffer.h", "experimental/circular_buffer.h"},
-    {"api/dataflow/dataflow_api.h", "dataflow_api.h dataflow_api_addrgen.h dataflow_api_common.h "
-                                    "internal/dataflow/dataflow_api_common.h"},
-    {"api/dataflow/dataflow_buffer.h", "experimental/dataflow_buffer.h"},
-    {"api/dataflow/endpoints.h", "experimental/endpoints.h"},
-    {"api/dataflow/noc.h", "experimental/noc.h"},
-    {"api/dataflow/noc_semaphore.h", "api/semaphore.h experimental/noc_semaphore.h"},
-    {"api/lock.h", "experimental/lock.h"},
-    {"tilewright/numeric.h",
-     "api/numeric/bfloat16.h api/numeric/float32.h api/numeric/int32.h utils/bfloat16.h "
-     "utils/float32.h utils/int32.h"},
-    {"api/tensor/noc_traits.h", "experimental/tensor.h"},
-    {"api/tensor/tensor_accessor.h", "accessor/tensor_accessor.h api/tensor/page.h"},
-    {"api/tensor/tensor_accessor_args.h", "accessor/tensor_accessor_args.h"},
+/// One of our headers, and the other paths by which kernels ask for it: those that Metalium has
+/// now, and those that it once had.
+struct OtherPaths {
+  const char* ours;
+  const char* current;
+  const char* removed = "";
+};
+
+constexpr OtherPaths kOtherPaths[] = {
+    {"api/alignment.h", "", "utils/utils.h"},
+    {"api/compile_time_args.h", "", "compile_time_args.h"},
+    {"api/core_local_mem.h", "", "experimental/core_local_mem.h"},
+    {"api/dataflow/circular_buffer.h", "", "circular_buffer.h experimental/circular_buffer.h"},
+    {"api/dataflow/dataflow_api.h", "internal/dataflow/dataflow_api_common.h",
+     "dataflow_api.h dataflow_api_addrgen.h dataflow_api_common.h"},
+    {"api/dataflow/dataflow_buffer.h", "", "experimental/dataflow_buffer.h"},
+    {"api/dataflow/endpoints.h", "", "experimental/endpoints.h"},
+    {"api/dataflow/noc.h", "", "experimental/noc.h"},
+    {"api/dataflow/noc_semaphore.h", "api/semaphore.h", "experimental/noc_semaphore.h"},
+    {"api/debug/assert.h", "", "debug/assert.h"},
+    {"api/debug/dprint.h", "", "debug/dprint.h"},
+    {"api/debug/dprint_pages.h", "", "debug/dprint_pages.h"},
+    {"api/debug/dprint_tensix.h", "", "debug/dprint_tensix.h"},
+    {"api/debug/dprint_tile.h", "", "debug/dprint_tile.h"},
+    {"api/debug/kernel_profiler.hpp", "", "tools/profiler/kernel_profiler.hpp"},
+    {"api/debug/waypoint.h", "", "debug/waypoint.h"},
+    {"api/lock.h", "", "experimental/lock.h"},
+    {"api/numeric/bfloat16.h", "", "utils/bfloat16.h"},
+    {"api/numeric/float32.h", "", "utils/float32.h"},
+    {"api/numeric/int32.h", "", "utils/int32.h"},
+    {"tilewright/numeric.h", "api/numeric/bfloat16.h api/numeric/float32.h api/numeric/int32.h"},
+    {"api/tensor/noc_traits.h", "", "experimental/tensor.h"},
+    {"api/tensor/tensor_accessor.h", "api/tensor/page.h", "accessor/tensor_accessor.h"},
+    {"api/tensor/tensor_accessor_args.h", "", "accessor/tensor_accessor_args.h"},
+    {"internal/risc_attribs.h", "", "risc_attribs.h"},
     {"tilewright/base.h",
-     "api/kernel_thread_globals.h circular_buffer.h dev_mem_map.h hostdevcommon/common_values.hpp "
-     "internal/risc_attribs.h noc/noc_parameters.h noc_parameters.h risc_attribs.h risc_common.h "
+     "api/kernel_thread_globals.h dev_mem_map.h hostdevcommon/common_values.hpp "
+     "internal/risc_attribs.h noc/noc_parameters.h noc_parameters.h risc_common.h "
      "ckernel.h ckernel_defs.h llk_defs.h api/tt-metalium/constants.hpp stdio.h "
      "sys/types.h stdbool.h tensix_types.h tt-metalium/circular_buffer_constants.h "
      "tt-metalium/constants.hpp"},
-    {"tools/profiler/kernel_profiler.hpp", "api/debug/kernel_profiler.hpp"},
     {"std/cassert", "assert.h"},
     {"std/climits", "limits.h"},
     {"std/cmath", "math.h"},
@@ -64,25 +79,30 @@ Headers generate() {
   for (const auto& [path, text] : generatedComputeHeaders())
     headers[concat(apiFolder(), '/', path)] = text;
 
-  const auto forward = [&](std::string_view from, std::string_view to) {
+  const auto forward = [&](std::string_view from, const std::string& text) {
     const std::string path = concat(apiFolder(), '/', from);
     if (!fs::exists(path))
-      headers.try_emplace(path, concat("#include <", to, ">\n"));
+      headers.try_emplace(path, text);
   };
   // Kernels also spell paths from the root of Metalium's repository.
-  const auto forwardBoth = [&](std::string_view from, std::string_view to) {
-    forward(from, to);
-    forward(concat(from.starts_with("tools/") ? "tt_metal/" : "tt_metal/hw/inc/", from), to);
+  const auto forwardBoth = [&](std::string_view from, const std::string& text) {
+    forward(from, text);
+    forward(concat(from.starts_with("tools/") ? "tt_metal/" : "tt_metal/hw/inc/", from), text);
   };
-  for (const auto& [ours, others] : kOtherPaths)
-    for (const llvm::StringRef other : llvm::split(others, ' '))
-      forwardBoth(other, ours);
-  for (const std::string& path : headersOnDisk()) {
-    if (path.starts_with("api/") || path.starts_with("debug/") || path.starts_with("tools/"))
-      forwardBoth(path, path);
-    if (llvm::StringRef name = path; name.consume_front("debug/"))
-      forward(name, path);
+  for (const auto& [ours, current, removed] : kOtherPaths) {
+    for (const llvm::StringRef other : llvm::split(current, ' '))
+      if (!other.empty())
+        forwardBoth(other, concat("#include <", ours, ">\n"));
+    for (llvm::StringRef other : llvm::split(removed, ' ')) {
+      if (!other.empty())
+        forwardBoth(other, removedHeader(other, ours));
+      if (other.consume_front("debug/") && other != "assert.h")
+        forward(other, removedHeader(other, ours));
+    }
   }
+  for (const std::string& path : headersOnDisk())
+    if (path.starts_with("api/"))
+      forwardBoth(path, concat("#include <", path, ">\n"));
   return headers;
 }
 

@@ -3,6 +3,7 @@
 #include "support/Text.h"
 #include "tensix/jit/GuestData.h"
 #include "tensix/jit/GuestLoops.h"
+#include "tensix/jit/Provenance.h"
 #include "tilewright/abi.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -15,6 +16,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ValueHandle.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace tw::tensix {
@@ -183,6 +185,7 @@ private:
     const SmallVector<Instruction*> original =
         to_vector(make_pointer_range(instructions(function)));
     loops.emplace(function);
+    findBases(original);
     for (BasicBlock& block : function)
       chargeCycles(block);
     for (const auto& [exit, latch] : loops->silentExits) {
@@ -200,6 +203,22 @@ private:
       builder.SetInsertPoint(instruction);
       lower(*instruction, frame);
     }
+  }
+
+  /// Before any address has been rewritten.
+  void findBases(ArrayRef<Instruction*> original) {
+    bases.clear();
+    for (Instruction* instruction : original) {
+      auto* bulk = dyn_cast<MemIntrinsic>(instruction);
+      if (Value* address = bulk ? bulk->getRawDest() : getLoadStorePointerOperand(instruction))
+        if (Instruction* base = bufferPointerBehind(address))
+          bases[instruction] = base;
+    }
+  }
+
+  Value* baseOf(Instruction& access) {
+    const auto found = bases.find(&access);
+    return found == bases.end() ? builder.getInt32(0) : &*found->second;
   }
 
   /// Each call sees the clock after the instructions before it.
@@ -326,7 +345,7 @@ private:
     Value* checked = nullptr;
     unlikely(outside, access, [&] {
       checked = callHost(access, "tw.access", pointer,
-                         {address, builder.getInt32(size), builder.getInt32(mode)});
+                         {address, builder.getInt32(size), builder.getInt32(mode), baseOf(access)});
     });
     PHINode* host = builder.CreatePHI(pointer, 2);
     host->addIncoming(local, fast);
@@ -357,10 +376,11 @@ private:
     if (auto* move = dyn_cast<MemTransferInst>(&call)) {
       callHost(call, "tw.moveBytes", builder.getVoidTy(),
                {addressOf(move->getRawDest()), addressOf(move->getRawSource()),
-                narrow(move->getLength())});
+                narrow(move->getLength()), baseOf(call)});
     } else if (auto* set = dyn_cast<MemSetInst>(&call)) {
       callHost(call, "tw.setBytes", builder.getVoidTy(),
-               {addressOf(set->getRawDest()), narrow(set->getValue()), narrow(set->getLength())});
+               {addressOf(set->getRawDest()), narrow(set->getValue()), narrow(set->getLength()),
+                baseOf(call)});
     } else if (call.getIntrinsicID() == Intrinsic::ubsantrap) {
       trap(call, sanitizerTrap(cast<ConstantInt>(call.getArgOperand(0))->getZExtValue()));
     } else if (is_contained({Intrinsic::trap, Intrinsic::debugtrap}, call.getIntrinsicID())) {
@@ -437,6 +457,7 @@ private:
   std::optional<GuestLoops> loops;
   Value* savedStackPointer = nullptr;
   DenseMap<AllocaInst*, uint64_t> frameOffsets;
+  DenseMap<Instruction*, WeakTrackingVH> bases; ///< By access; see Provenance.h.
 };
 
 } // namespace

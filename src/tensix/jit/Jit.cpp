@@ -5,14 +5,17 @@
 #include "support/Text.h"
 #include "tensix/KernelImage.h"
 #include "tensix/jit/ApiHeaders.h"
+#include "tensix/jit/CardBuild.h"
 #include "tensix/jit/Checked.h"
 #include "tensix/jit/GuestLowering.h"
+#include "tensix/jit/Measure.h"
 
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace tw::tensix {
 namespace {
@@ -25,6 +28,7 @@ cc::Invocation invocationFor(const KernelInput& input) {
   // catch what address checks cannot, and what the optimiser would otherwise assume away.
   const std::string sanitizers =
       "array-bounds,integer-divide-by-zero,signed-integer-overflow,shift-exponent";
+  const std::string prelude = apiFolder() + "/tilewright/prelude.h";
   invocation.arguments = {"-triple",
                           "riscv32-unknown-elf",
                           "-target-feature",
@@ -49,7 +53,6 @@ cc::Invocation invocationFor(const KernelInput& input) {
                           "-debug-info-kind=line-tables-only",
                           "-fdebug-compilation-dir=/",
                           "-fsanitize-debug-trap-reasons=none",
-                          "-w",
                           "-nostdsysteminc",
                           "-nobuiltininc",
                           "-I",
@@ -57,10 +60,12 @@ cc::Invocation invocationFor(const KernelInput& input) {
                           "-I",
                           apiFolder() + "/std",
                           "-include",
-                          apiFolder() + '/' + input.prelude};
+                          prelude};
+  // What a system header includes is one too, so no time goes into warnings about the API.
+  invocation.files[prelude] =
+      concat("#pragma clang system_header\n#include <", input.prelude, ">\n");
   // Metalium's compiler is GCC, which lets these pass.
-  for (const char* warning : {"c++11-narrowing", "invalid-constexpr", "register",
-                              "missing-template-arg-list-after-template-kw"})
+  for (const char* warning : {"invalid-constexpr", "missing-template-arg-list-after-template-kw"})
     invocation.arguments.push_back(concat("-Wno-", warning));
   for (const std::string& folder : input.includePaths)
     llvm::append_values(invocation.arguments, "-I", folder);
@@ -79,6 +84,8 @@ orc::JITTargetMachineBuilder describeHost() {
   LLVMInitializeRISCVTargetInfo();
   LLVMInitializeRISCVTarget();
   LLVMInitializeRISCVTargetMC();
+  LLVMInitializeRISCVAsmPrinter();
+  LLVMInitializeRISCVAsmParser();
   orc::JITTargetMachineBuilder builder = checked(orc::JITTargetMachineBuilder::detectHost());
   builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
   builder.setRelocationModel(llvm::Reloc::PIC_);
@@ -112,8 +119,11 @@ extern "C" void twCompileKernel(const KernelInput& input, CompiledKernel& image)
   try {
     cc::onLargeStack([&] {
       llvm::LLVMContext context;
-      const std::unique_ptr<llvm::Module> module = cc::compile(invocation, context);
+      const std::unique_ptr<llvm::Module> module =
+          compileAsForCard(invocation, context, image.cardRefusals);
+      const std::unique_ptr<llvm::Module> forCard = llvm::CloneModule(*module);
       lowerGuestModule(*module, apiFolder(), image);
+      image.footprint = measureKernel(*forCard);
       image.object = generateCode(*module, host);
     });
   } catch (const Error& error) {

@@ -15,8 +15,7 @@ namespace {
 using Form = TileFunction::Form;
 using Headers = std::map<std::string, std::string>;
 
-/// Headers that another generation calls otherwise, or has split off, and those that only gather
-/// others.
+/// Headers that Metalium has split off, and those that only gather others.
 constexpr std::pair<const char*, const char*> kOtherNames[] = {
     {"common_globals.h", "common.h"},
     {"blank.h", "common.h"},
@@ -25,6 +24,10 @@ constexpr std::pair<const char*, const char*> kOtherNames[] = {
     {"layernorm.h", "eltwise_unary/rsqrt.h"},
     {"softmax.h", "eltwise_unary/exp.h"},
     {"softmax.h", "eltwise_unary/recip.h"},
+};
+
+/// Those that Metalium no longer has, each with its successor.
+constexpr std::pair<const char*, const char*> kRemovedNames[] = {
     {"mul_int32_sfpu.h", "mul_int_sfpu.h"},
     {"transpose_wh.h", "transpose.h"},
     {"eltwise_unary/logical_not_noti.h", "eltwise_unary/logical_not.h"},
@@ -35,19 +38,26 @@ struct Additions {
   const char* options = "";
   const char* parameter = "";
   const char* flags = "";
+  /// The same for the init, where it prepares for one variant of the call.
+  const char* initOptions = "auto...";
+  const char* initFlags = "";
 };
 
 Additions additionsOf(Form form) {
+  constexpr const char* kFast = " | tw::approximate(Fast)";
   switch (form) {
   case Form::FastByDefault:
-    return {"bool Fast = true, auto...", "", " | tw::approximate(Fast)"};
+    return {"bool Fast = true, auto...", "", kFast, "bool Fast = true, auto...", kFast};
+  case Form::AccurateByDefault:
+    return {"bool Fast = false, auto...", "", kFast, "bool Fast = false, auto...", kFast};
   case Form::FacesAsOption:
-    return {"auto Faces = VectorMode::RC, auto...", "", " | tw::onFaces(Faces)"};
+    return {"auto Faces = VectorMode::RC, bool Fast = false, auto...", "",
+            " | tw::onFaces(Faces) | tw::approximate(Fast)", "bool Fast = false, auto...", kFast};
   case Form::FacesAsArgument:
     return {"auto..., typename Faces = VectorMode", ", Faces faces = VectorMode::RC",
             " | tw::onFaces(faces)"};
   case Form::OfIntegerFormat:
-    return {"DataFormat Format = DataFormat::Int32", "", " | tw::integersOf<Format>()"};
+    return {"DataFormat Format", "", " | tw::integersOf<Format>()"};
   default:
     return {"auto..."};
   }
@@ -71,12 +81,20 @@ std::string declareCall(const TileFunction& function) {
                 added.flags, ", dst", words, "); }\n");
 }
 
+std::string declareInit(const TileFunction& function) {
+  Additions added = additionsOf(function.form);
+  if (function.form == Form::OfIntegerFormat && function.initIsTemplate)
+    added = {.initOptions = "DataFormat Format = DataFormat::Int32", .initFlags = added.flags};
+  return concat("template <", added.initOptions, "> ALWI void ", function.init(),
+                "() { tw::sfpuInit(", indexOf(function), added.initFlags, "); }\n");
+}
+
 /// The oldest generation has the format in a call's name, at one of several places.
 std::string declareOlderCalls(const TileFunction& function) {
   const std::string call(function.call);
   const auto alias = [](const std::string& name, const std::string& meaning) {
-    return concat("template <auto..., typename... Words> ALWI void ", name, "(Words... words) { ",
-                  meaning, "(words...); }\n");
+    return concat("template <auto..., typename... Words> TW_REMOVED(\"", meaning, "\") ALWI void ",
+                  name, "(Words... words) { ", meaning, "(words...); }\n");
   };
   if (function.initOverride == "rounding_op_tile_init" && function.parameters.empty())
     return alias(call + "_float32", call);
@@ -89,6 +107,10 @@ std::string declareOlderCalls(const TileFunction& function) {
   for (const DataFormat format : {DataFormat::Int32, DataFormat::UInt32, DataFormat::UInt16})
     text += alias(concat(call.substr(0, suffix), '_', info(format).name, rest),
                   concat(call, "<DataFormat::", info(format).metaliumName, '>'));
+  text += concat("template <typename Word, typename... Words> TW_REMOVED(\"the form with a "
+                 "<DataFormat>\") ALWI void ",
+                 call, "(Word word, Words... words) { ", call,
+                 "<DataFormat::Int32>(word, words...); }\n");
   return function.name == "mul_int" ? text + alias("mul_int32_tile_init", function.init()) : text;
 }
 
@@ -101,8 +123,7 @@ Headers sfpuHeaders() {
       continue;
     std::string& text = headers[std::string(function.header)];
     if (inits.insert(function.init()).second)
-      text += concat("template <auto...> ALWI void ", function.init(), "() { tw::sfpuInit(",
-                     indexOf(function), "); }\n");
+      text += declareInit(function);
     text += declareCall(function) + declareOlderCalls(function);
   }
   for (auto& [path, text] : headers)
@@ -125,6 +146,11 @@ std::string including(const std::string& header) {
 
 } // namespace
 
+std::string removedHeader(std::string_view path, std::string_view successor) {
+  return concat("#warning Metalium has removed the header ", path, "; its successor is ", successor,
+                "\n#include <", successor, ">\n");
+}
+
 Headers generatedComputeHeaders() {
   Headers compute = sfpuHeaders();
   std::set<std::string> names;
@@ -143,15 +169,19 @@ Headers generatedComputeHeaders() {
   compute["eltwise_unary/sfpu_split_includes.h"] = all;
   for (const auto& [other, name] : kOtherNames)
     compute[other] += including(name);
+  for (const auto& [other, name] : kRemovedNames)
+    compute[other] = removedHeader(concat("api/compute/", other), concat("api/compute/", name));
 
   Headers headers = {{"tilewright/sfpu_functions.h", functionNumbers()},
-                     {"compute_kernel_api.h", including("compute_kernel_api.h")}};
+                     {"compute_kernel_api.h",
+                      removedHeader("compute_kernel_api.h", "api/compute/compute_kernel_api.h")}};
   for (const auto& [name, text] : compute) {
     headers["api/compute/" + name] = text;
     names.insert(name);
   }
   for (const std::string& name : names)
-    headers["compute_kernel_api/" + name] = including(name);
+    headers["compute_kernel_api/" + name] =
+        removedHeader("compute_kernel_api/" + name, "api/compute/" + name);
   return headers;
 }
 

@@ -10,4 +10,7 @@ namespace tw::tensix {
 /// Text by path under device/metalium/.
 std::map<std::string, std::string> generatedComputeHeaders();
 
+/// The text of a header that Metalium no longer has at `path`.
+std::string removedHeader(std::string_view path, std::string_view successor);
+
 } // namespace tw::tensix

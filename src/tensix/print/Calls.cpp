@@ -53,8 +53,8 @@ std::vector<uint32_t> indicesOf(const Processor& self, uint32_t range) {
   const uint32_t stop = range >> 8 & 0xFF;
   const uint32_t step = range >> 16 & 0xFF;
   if (step == 0 || stop > kTileSide)
-    self.fault(concat("the SliceRange ", range & 0xFF, ':', stop, ':', step,
-                      " has no step, or leaves the tile"));
+    self.fault(Check::Print, concat("the SliceRange ", range & 0xFF, ':', stop, ':', step,
+                                    " has no step, or leaves the tile"));
   std::vector<uint32_t> indices;
   for (uint32_t index = range & 0xFF; index < stop; index += step)
     indices.push_back(index);
@@ -118,8 +118,8 @@ void printSlice(Processor& self, uint32_t cb, uint32_t tile, uint32_t rows, uint
   const bool written = (flags & abi::kSliceAtWritePointer) != 0;
   const uint32_t page = (written ? buffer.producer : buffer.consumer).index + tile;
   if (page >= buffer.pages)
-    self.fault(concat("tile ", static_cast<int32_t>(tile), " of '", buffer.spec->name,
-                      "' is printed, but lies outside the buffer"));
+    self.fault(Check::Print, concat("tile ", static_cast<int32_t>(tile), " of '", buffer.spec->name,
+                                    "' is printed, but lies outside the buffer"));
   DataFormat format = buffer.spec->format;
   const std::byte* bytes = peek(self, buffer.pageAddress(page), info(format).tileBytes);
   std::array<float, kTileElements> decoded;
@@ -146,7 +146,8 @@ void printFormatted(Processor& self, uint32_t format) {
     statement.text << std::setw(0)
                    << printing::formatted(text, std::exchange(statement.arguments, {}));
   } catch (const std::runtime_error& problem) {
-    self.fault(concat("the format of a print does not suit its arguments: ", problem.what()));
+    self.fault(Check::Print,
+               concat("the format of a print does not suit its arguments: ", problem.what()));
   }
 }
 
@@ -175,7 +176,8 @@ void printBuffer(Processor& self, uint32_t cb) {
 void printDst(Processor& self, uint32_t slot, uint32_t byFace) {
   ComputeUnit& unit = self.core->compute;
   if (slot >= unit.capacity)
-    self.fault(concat("slot ", slot, " of DST is printed, but a section has ", unit.capacity));
+    self.fault(Check::Print,
+               concat("slot ", slot, " of DST is printed, but a section has ", unit.capacity));
   self.machine->executor.join(self.core->worker);
   // Once it has committed, math sees the section that it has just filled.
   const uint64_t turn = unit.committed - (unit.mathHoldsDst || unit.committed == 0 ? 0 : 1);
@@ -204,7 +206,7 @@ void printFetch(Processor& self, uint64_t source, uint32_t destination, uint32_t
   if (target.kind == Machine::Target::Kind::Nothing || !tensor ||
       uint64_t{address} - tensor->address() + size > tensor->bankBytes() ||
       uint64_t{destination} + size > machine.chip.l1Bytes)
-    self.fault("a print reads outside its tensor");
+    self.fault(Check::Print, "a print reads outside its tensor");
   machine.executor.join();
   std::memmove(self.core->l1 + destination,
                tensor->bytes(target.index, address - tensor->address()), size);

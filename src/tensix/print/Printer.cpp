@@ -64,7 +64,7 @@ bool Printer::begin(Processor& processor, uint32_t reader, uint32_t speaker) {
 
 void Printer::end(Processor& processor) {
   if (!holds(processor))
-    processor.fault("a print ends that has not begun");
+    processor.fault(Check::Print, "a print ends that has not begun");
   Voice& voice = voices[indexOf(processor)];
   if (--voice.depth != 0)
     return;
@@ -77,7 +77,7 @@ void Printer::end(Processor& processor) {
 
 Printer::Statement& Printer::statementOf(const Processor& processor) {
   if (!holds(processor))
-    processor.fault("a DebugPrinter is used outside the DPRINT that made it");
+    processor.fault(Check::Print, "a DebugPrinter is used outside the DPRINT that made it");
   std::unique_ptr<Statement>& statement = voices[indexOf(processor)].statement;
   if (!statement) {
     statement = std::make_unique<Statement>();
@@ -94,7 +94,8 @@ void Printer::keep(const Processor& processor) {
     piece.text = std::move(voice.statement->text).str();
   bytesKept += sizeof(Piece) + piece.text.size();
   if (bytesKept >= kMostBytes)
-    processor.warn(
+    processor.report(
+        Check::PrintLimit,
         concat("the launch has printed ", kMostMebibytes, " MiB, and later prints are dropped"),
         "print less, or name fewer nodes in TT_METAL_DPRINT_CORES");
 

@@ -46,38 +46,67 @@ std::string hintFor(const Machine& machine, bool inTensor, const Access& earlier
 
 } // namespace
 
-void Races::report(const Processor& self, Place place, const Access& earlier, const Access& later,
+std::string Races::describe(const Processor& self, Place place, uint32_t address) const {
+  return place.tensor ? machine.describePage(*place.tensor, place.index)
+                      : machine.describeL1(place.index, address, *self.core);
+}
+
+void Races::report(Processor& self, Place place, const Access& earlier, const Access& later,
                    const char* action) const {
+  const uint32_t current = std::exchange(self.site, later.site);
+  if (machine.wantsFinding(Check::Race, self))
+    explain(self, place, earlier, later, action);
+  self.site = current;
+}
+
+void Races::explain(const Processor& self, Place place, const Access& earlier, const Access& later,
+                    const char* action) const {
   const uint32_t address = std::max(earlier.begin, later.begin);
-  const std::string what =
-      concat("race: ",
-             place.tensor ? machine.describePage(*place.tensor, place.index)
-                          : machine.describeL1(place.index, address, *self.core),
-             " is ", action ? action : wordingOf(later).passive);
+  const std::string what = concat("race: ", describe(self, place, address), " is ",
+                                  action ? action : wordingOf(later).passive);
   const Processor& other = processorOf(earlier);
   if (&other == &self) {
     const bool reads = earlier.touch == Touch::Fetch || earlier.touch == Touch::Fill;
-    self.fault(concat(what, " while a copy ", isWrite(earlier.touch) ? "into" : "from",
-                      " it is still in flight"),
-               concat("wait for the copy first (noc_async_", reads ? "read" : "write", "_barrier)"),
-               self.notesAt(earlier.site, "the copy starts here"));
+    self.report(
+        Check::Race,
+        concat(what, " while a copy ", isWrite(earlier.touch) ? "into" : "from",
+               " it is still in flight"),
+        concat("wait for the copy first (noc_async_", reads ? "read" : "write", "_barrier)"),
+        self.notesAt(earlier.site, "the copy starts here"));
+    return;
   }
   const bool inTensor = place.tensor || machine.reachesTensors(address, 1);
-  self.fault(concat(what, " with nothing to order that against a ",
-                    isWrite(earlier.touch) ? "write" : "read", " by another kernel"),
-             hintFor(machine, inTensor, earlier, later),
-             other.notesAt(earlier.site,
-                           concat(other.describe(), ' ', wordingOf(earlier).active, " here")));
+  self.report(Check::Race,
+              concat(what, " with nothing to order that against a ",
+                     isWrite(earlier.touch) ? "write" : "read", " by another kernel"),
+              hintFor(machine, inTensor, earlier, later),
+              other.notesAt(earlier.site,
+                            concat(other.describe(), ' ', wordingOf(earlier).active, " here")));
+}
+
+// A receiver commits a write before it answers a later read on the same path, but Tenstorrent's
+// description of the NoC (NoC/Ordering.md) makes no such promise for a later atomic.
+void Races::reportOrder(const Processor& self, Place place, const Access& write) const {
+  if (!machine.wantsFinding(Check::WriteOrder, self))
+    return;
+  const Processor& sender = processorOf(write);
+  self.report(Check::WriteOrder,
+              concat("only an increment says that the write to ",
+                     describe(self, place, write.begin),
+                     " has landed, and the chip does not promise that it comes after the data"),
+              "call noc_async_write_barrier() between the write and the increment",
+              sender.notesAt(write.site, sender.describe() + " starts the write here"));
 }
 
 void Races::reportRivals(const Processor& self, Place place, const Access& fill) const {
   const Processor& other = processorOf(fill);
   std::vector<Note> notes = other.notesAt(fill.rival - 1, other.describe() + " starts one here");
   std::ranges::move(other.notesAt(fill.site, "and the other here"), std::back_inserter(notes));
-  self.fault(concat("race: ", machine.describeL1(place.index, fill.begin, *self.core),
-                    " is used after two copies into it were in flight at once"),
-             "reads can land in any order: give each its own bytes, or wait between them",
-             std::move(notes));
+  self.report(Check::Race,
+              concat("race: ", machine.describeL1(place.index, fill.begin, *self.core),
+                     " is used after two copies into it were in flight at once"),
+              "reads can land in any order: give each its own bytes, or wait between them",
+              std::move(notes));
 }
 
 } // namespace tw::tensix

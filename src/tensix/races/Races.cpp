@@ -54,7 +54,7 @@ void sign(const Processor& self, Access& access) {
 } // namespace
 
 Races::Races(Machine& machine)
-    : machine(machine), l1Shift(kCellBytes - machine.chip.l1Base % kCellBytes),
+    : overwrites(machine), machine(machine), l1Shift(kCellBytes - machine.chip.l1Base % kCellBytes),
       l1(machine.chip.workers.size()) {
   const std::vector<TensorUse>& uses = machine.program.tensorUses;
   for (size_t i = 0; i < machine.tensors.size(); ++i) {
@@ -110,34 +110,51 @@ void Races::touchPage(Processor& self, const Buffer& tensor, uint32_t page, Acce
   touch(self, known->cells[page], {&tensor, page}, access);
 }
 
-uint32_t Races::checkDoubtful(const Processor& self, Place place, const Access& earlier,
-                              Access access) const {
+Races::Verdict Races::checkDoubtful(Processor& self, Place place, const Access& earlier,
+                                    Access access) {
   if (!earlier.overlaps(access.begin, access.end))
-    return access.rival;
+    return {access.rival};
   if (earlier.rival != 0 && !isWrite(access.touch))
     reportRivals(self, place, earlier);
-  if (hasEnded(self, earlier) || follows(access, earlier))
-    return access.rival;
-  if (earlier.touch != Touch::Fill || access.touch != Touch::Fill || !earlier.sameProcessor(access))
-    report(self, place, earlier, access);
+  if (follows(access, earlier))
+    return {access.rival};
+  if (hasEnded(self, earlier)) {
+    if (earlier.signalIsAtomic && earlier.ended > self.knows(earlier.node, earlier.lane))
+      reportOrder(self, place, earlier);
+    return {access.rival};
+  }
   // Two reads into the same bytes matter only if what they leave there is used.
-  return earlier.source == access.source ? earlier.rival : earlier.site + 1;
+  if (earlier.touch == Touch::Fill && access.touch == Touch::Fill && earlier.sameProcessor(access))
+    return {earlier.source == access.source ? earlier.rival : earlier.site + 1};
+  if (earlier.touch < Touch::Fill || access.touch < Touch::Fill) {
+    report(self, place, earlier, access);
+    return {access.rival};
+  }
+  overwrites.add(place, earlier, access);
+  return {access.rival, true};
 }
 
 // Most of it folds away once the kind of touch is known.
 [[gnu::always_inline]] void Races::touch(Processor& self, Shadow::Cell& cell, Place place,
                                          Access& access) {
+  // Returns whether the new access can stand for the earlier one.
   const auto check = [&](const Access& earlier) {
-    if (earlier.rival != 0 || !hasEnded(self, earlier)) [[unlikely]]
-      access.rival = checkDoubtful(self, place, earlier, access);
+    if (earlier.rival == 0 && !earlier.signalIsAtomic && hasEnded(self, earlier)) [[likely]]
+      return true;
+    const Verdict verdict = checkDoubtful(self, place, earlier, access);
+    access.rival = verdict.rival;
+    return !verdict.concurrent;
   };
 
   Shadow::List& list = isWrite(access.touch) ? cell.writes : cell.reads;
   Access* newest = shadow.newest(list);
   if (isWrite(access.touch)) {
     const auto superseded = [&](const Access& earlier) {
-      check(earlier);
-      return access.covers(earlier) && &earlier != newest;
+      const bool ordered = check(earlier);
+      if (&earlier != newest)
+        return ordered && access.covers(earlier);
+      newest = ordered ? newest : nullptr;
+      return false;
     };
     shadow.eraseIf(cell.reads, superseded);
     shadow.eraseIf(cell.writes, superseded);
@@ -211,7 +228,8 @@ bool Races::hasUnsignalledWrite(Flights& flights) {
   return found;
 }
 
-Knowledge Races::vouch(Processor& sender, Path path, std::span<const uint8_t> workers) {
+Knowledge Races::vouch(Processor& sender, Path path, std::span<const uint8_t> workers,
+                       bool atomic) {
   Flights& flights = sender.ports[path.noc].flights;
   const Epoch signal = ++sender.signalsSent;
   const bool needsFlush =
@@ -224,6 +242,7 @@ Knowledge Races::vouch(Processor& sender, Path path, std::span<const uint8_t> wo
     if (access.touch == Touch::Deliver && std::ranges::count(workers, entry.worker) == 0)
       return false;
     access.signal = signal;
+    access.signalIsAtomic = atomic && access.touch == Touch::Deliver;
     return true;
   });
   Handover handover;

@@ -6,6 +6,7 @@
 // ahead of one another: without a race, nobody can tell.
 #pragma once
 
+#include "tensix/races/Overwrites.h"
 #include "tensix/races/Shadow.h"
 
 #include <span>
@@ -87,10 +88,20 @@ public:
   bool hasUnsignalledWrite(Flights& flights);
 
   /// What the `workers` know once a signal that the processor sends now on `path` has reached them.
-  Knowledge vouch(Processor& sender, Path path, std::span<const uint8_t> workers);
+  Knowledge vouch(Processor& sender, Path path, std::span<const uint8_t> workers,
+                  bool atomic = false);
   /// For a load that polls ordinary memory: orders the processor after whoever wrote the bytes.
   /// Returns whether that was news.
   bool observe(Processor& self, uint32_t begin, uint32_t end);
+
+  Processor& processorOf(const Access& access) const;
+  /// In the user's names, as `self` sees it. `address` matters only in L1.
+  std::string describe(const Processor& self, Place place, uint32_t address) const;
+  /// Reports a race at the site of `later`, which is an access of `self`.
+  void report(Processor& self, Place place, const Access& earlier, const Access& later,
+              const char* action = nullptr) const;
+
+  Overwrites overwrites;
 
 private:
   static constexpr uint32_t kCellBytes = 2048;
@@ -101,23 +112,20 @@ private:
     std::vector<Shadow::Cell> cells; ///< By page; made at the first access.
   };
 
-  /// Where an access is, for a report.
-  struct Place {
-    const Buffer* tensor; ///< Null for L1.
-    uint32_t index;       ///< The page, or the worker.
-  };
-
   template <typename Visit>
   void forEachCell(uint32_t worker, uint32_t begin, uint32_t end, Visit visit);
-  /// Returns the rival that `access` then has.
-  [[gnu::noinline]] uint32_t checkDoubtful(const Processor& self, Place place,
-                                           const Access& earlier, Access access) const;
+  struct Verdict {
+    uint32_t rival;          ///< That the later access then has.
+    bool concurrent = false; ///< The earlier one may outlast it, and so must be remembered.
+  };
+  [[gnu::noinline]] Verdict checkDoubtful(Processor& self, Place place, const Access& earlier,
+                                          Access access);
   void touch(Processor& self, Shadow::Cell& cell, Place place, Access& access);
   void track(Processor& self, Place place, const Access& access, Ticket ticket);
-  Processor& processorOf(const Access& access) const;
-  [[noreturn]] void report(const Processor& self, Place place, const Access& earlier,
-                           const Access& later, const char* action = nullptr) const;
-  [[noreturn]] void reportRivals(const Processor& self, Place place, const Access& fill) const;
+  void explain(const Processor& self, Place place, const Access& earlier, const Access& later,
+               const char* action) const;
+  void reportRivals(const Processor& self, Place place, const Access& fill) const;
+  void reportOrder(const Processor& self, Place place, const Access& write) const;
 
   Machine& machine;
   Shadow shadow;

@@ -40,6 +40,7 @@ struct Access {
   Path path;
   uint32_t source = 0; ///< For a fill: the same for two that bring the same bytes.
   uint32_t rival = 0;  ///< For a fill: the site, plus 1, of another in flight with other bytes.
+  bool signalIsAtomic = false; ///< For a delivery: `signal` is an increment.
 
   bool overlaps(uint32_t from, uint32_t to) const { return begin < to && from < end; }
   bool covers(const Access& other) const { return begin <= other.begin && other.end <= end; }

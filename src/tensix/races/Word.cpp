@@ -38,15 +38,16 @@ void Word::report(const Processor& self, const Mark& earlier, const Mark& later)
     return concat(passive ? "is awaited to equal " : "waits for it to equal ", mark.value);
   };
   const bool skips = earlier.act == Act::Await || later.act == Act::Await;
-  self.fault(concat("race: ", self.machine->describeL1(home.worker, address, *self.core), ' ',
-                    describe(later, true), ", and ",
-                    skips ? "the wait can miss its value" : "one of two changes can be lost"),
-             skips ? "wait for at least the value (noc_semaphore_wait_min, wait_ge), or let the "
-                     "sender wait for an answer before it sends again"
-                   : "reset a semaphore before telling the others that they may signal it",
-             earlier.by->notesAt(earlier.site,
-                                 concat(earlier.by->describe(), ' ', describe(earlier, false),
-                                        " here, and nothing orders the two")));
+  self.report(Check::Race,
+              concat("race: ", self.machine->describeL1(home.worker, address, *self.core), ' ',
+                     describe(later, true), ", and ",
+                     skips ? "the wait can miss its value" : "one of two changes can be lost"),
+              skips ? "wait for at least the value (noc_semaphore_wait_min, wait_ge), or let the "
+                      "sender wait for an answer before it sends again"
+                    : "reset a semaphore before telling the others that they may signal it",
+              earlier.by->notesAt(earlier.site,
+                                  concat(earlier.by->describe(), ' ', describe(earlier, false),
+                                         " here, and nothing orders the two")));
 }
 
 void Word::change(Cycles time, uint32_t node, Knowledge known, uint32_t nodes) {

@@ -47,7 +47,7 @@ private:
   };
 
   void fold(size_t count, uint32_t nodes);
-  [[noreturn]] void report(const Processor& self, const Mark& earlier, const Mark& later) const;
+  void report(const Processor& self, const Mark& earlier, const Mark& later) const;
 
   Core& home;
   uint32_t address;

@@ -255,26 +255,64 @@ HWY_INLINE void foldColumns(Tile tile, Combine combine, CombineOne combineOne, f
   }
 }
 
+/// What a reduction multiplies by: row 0 of each face of its second tile.
+struct Scaler {
+  Scaler(const Command& command, uint32_t mask) {
+    withSource(command.b, command.formatB, kAllBits, [&](auto source) HWY_ATTR {
+      for (uint32_t face = 0; face < 4; ++face)
+        for (uint32_t i = 0; i < kFaceSide; i += kLanes)
+          store(keepBits(source(face * kFaceSide * kFaceSide + i), mask), &rows[face][i]);
+    });
+  }
+
+  bool isUniform() const {
+    return std::all_of(&rows[0][0], &rows[3][0] + kFaceSide,
+                       [&](float x) { return x == rows[0][0]; });
+  }
+
+  /// A row sum meets the elements of a row one by one; the others meet the rows of a face.
+  float factorOf(const Command& command, uint32_t offset) const {
+    const uint32_t face = offset / (kFaceSide * kFaceSide);
+    if (command.part == abi::Part::Column && command.op == abi::FpuOp::Sum)
+      return rows[face % 2][offset % kFaceSide];
+    return rows[face][command.part == abi::Part::Column ? offset % kFaceSide
+                                                        : offset / kFaceSide % kFaceSide];
+  }
+
+  HWY_ALIGN float rows[4][kFaceSide];
+};
+
 template <typename Combine, typename CombineOne>
-HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combine,
-                           CombineOne combineOne) {
+HWY_INLINE void reduceWith(const Command& command, uint32_t mask, uint32_t scalerMask,
+                           Combine combine, CombineOne combineOne) {
   alignas(64) float folded[kTileSide];
-  withSource(command.a, command.formatA, kAllBits, [&](auto source) HWY_ATTR {
-    const auto tile = [&](size_t i) HWY_ATTR { return keepBits(source(i), mask); };
+  const auto fold = [&](auto tile) HWY_ATTR {
     if (command.part == abi::Part::Column)
       foldColumns(tile, combine, combineOne, folded);
     else
       foldRows(tile, combine, folded);
-  });
+  };
+  const Scaler factors(command, scalerMask);
+  float scaler = factors.rows[0][0];
+  if (factors.isUniform()) {
+    withSource(command.a, command.formatA, kAllBits, [&](auto source) HWY_ATTR {
+      fold([&](size_t i) HWY_ATTR { return keepBits(source(i), mask); });
+    });
+  } else {
+    HWY_ALIGN float scaled[kTileElements];
+    unpack(command.a, command.formatA, mask, scaled);
+    for (uint32_t i = 0; i < kTileElements; ++i)
+      scaled[i] *= factors.factorOf(command, i);
+    fold([&](size_t i) HWY_ATTR { return load(scaled + i); });
+    scaler = 1;
+  }
 
-  float scaler = 0;
-  withSource(command.b, command.formatB, sourceBits(command),
-             [&](auto source) HWY_ATTR { scaler = hn::GetLane(source(0)); });
   uint32_t count = kTileSide;
   if (command.part == abi::Part::Element) { // Two passes on the chip, and each of them scales.
+    for (uint32_t i = 0; i < kTileSide; ++i)
+      folded[i] *= factors.rows[3][i % kFaceSide];
     for (uint32_t i = 1; i < kTileSide; ++i)
       folded[0] = combineOne(folded[0], folded[i]);
-    folded[0] *= scaler;
     count = 1;
   }
 
@@ -301,14 +339,18 @@ HWY_INLINE void reduceWith(const Command& command, uint32_t mask, Combine combin
 }
 
 inline void runReduce(const Command& command) {
+  constexpr uint32_t kExponent = 0x7F800000;
+  const Multiplier multiplier(command);
+  const bool dataInSrcB = command.part == abi::Part::Column;
   if (command.op == abi::FpuOp::Max)
     reduceWith(
-        command, sourceBits(command),
+        command, sourceBits(command), kExponent,
         [](Floats a, Floats b) HWY_ATTR { return hn::IfThenElse(hn::Lt(a, b), b, a); },
         [](auto a, auto b) { return a < b ? b : a; });
-  else // The tile is multiplied by the scaler, so it loses what SrcA loses in a product.
+  else // The tile is multiplied by the scaler, so each loses what its register loses in a product.
     reduceWith(
-        command, Multiplier(command).maskA,
+        command, dataInSrcB ? multiplier.maskB : multiplier.maskA,
+        dataInSrcB ? multiplier.maskA : multiplier.maskB,
         [](Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); },
         [](auto a, auto b) { return a + b; });
 }
@@ -319,10 +361,18 @@ void widen(const std::byte* tile, std::byte* slot) {
               reinterpret_cast<uint32_t*>(slot));
 }
 
+inline void fillLowerHalves(const std::byte* tile, std::byte* slot) {
+  auto* words = reinterpret_cast<uint32_t*>(slot);
+  std::transform(words, words + kTileElements, reinterpret_cast<const uint16_t*>(tile), words,
+                 [](uint32_t word, uint16_t half) { return (word & 0xFFFF0000) | half; });
+}
+
 /// An integer lies in its slot as raw bits.
 inline void copyToSlot(const Command& command) {
   const uint32_t bytes = info(command.formatA).elementBytes;
-  if (isInteger(command.formatA))
+  if (command.formatA == DataFormat::UInt16 && command.accumulate)
+    fillLowerHalves(command.a, command.out);
+  else if (isInteger(command.formatA))
     (bytes == 4 ? widen<uint32_t> : (bytes == 2 ? widen<uint16_t> : widen<uint8_t>))(command.a,
                                                                                      command.out);
   else if (command.formatA == DataFormat::Float32)
@@ -340,6 +390,7 @@ inline void runCopy(Command command) {
   }
   HWY_ALIGN float tile[kTileElements];
   command.out = reinterpret_cast<std::byte*>(tile);
+  command.accumulate = 0;
   copyToSlot(command);
   if (command.transposes != 0)
     transposeInto(tile, out, command.transposes);

@@ -1,5 +1,6 @@
 #include "tpc/sim/Blocks.h"
 
+#include "support/Checks.h"
 #include "support/Text.h"
 
 namespace tw::tpc::sim {
@@ -21,9 +22,10 @@ const Block& Blocks::entry() {
 
 const Block& Blocks::follow(const Block& block, uint32_t bundle) {
   if (bundle >= code.size())
-    throw Error({.message = concat("'", code.path, "' runs past its last bundle, number ",
-                                   code.size() - 1, ", without a HALT"),
-                 .hint = "end the kernel with 'halt' and 3 NOP bundles"});
+    throw Error(foundBy(Check::TpcFault,
+                        {.message = concat("'", code.path, "' runs past its last bundle, number ",
+                                           code.size() - 1, ", without a HALT"),
+                         .hint = "end the kernel with 'halt' and 3 NOP bundles"}));
   Path path = block.path;
   while (path[0] < block.last)
     advance(path, path[0] + 1);

@@ -1,5 +1,6 @@
 #include "tpc/sim/Interpreter.h"
 
+#include "support/Checks.h"
 #include "support/Text.h"
 
 #include <utility>
@@ -31,8 +32,9 @@ uint64_t Interpreter::run(const std::function<bool()>& stops) {
   try {
     execute(stops);
   } catch (Fault& fault) {
-    throw Error(blocks.code.blame(fault.step->bundle, fault.step->instruction->slot, fault.cause,
-                                  std::move(fault.hint)));
+    throw Error(foundBy(Check::TpcFault,
+                        blocks.code.blame(fault.step->bundle, fault.step->instruction->slot,
+                                          fault.cause, std::move(fault.hint))));
   }
   while (core.depth > 0)
     leaveLoop();
@@ -118,7 +120,7 @@ void Interpreter::confirm(const Block& block) const {
            (core.word(file::kSp + predicate.value * file::kWord) != 0) != instruction.polarity;
   };
   if (std::optional<Diagnostic> hazard = findHazard(blocks.code, block.path, takesEffect))
-    throw Error(std::move(*hazard));
+    throw Error(foundBy(Check::TpcHazard, std::move(*hazard)));
 }
 
 void Interpreter::checkForEnd(const Block& block) const {
@@ -127,27 +129,30 @@ void Interpreter::checkForEnd(const Block& block) const {
   const Code& code = blocks.code;
   const std::string length = concat("after ", now, " bundles");
   const char* hint = "if the kernel does need longer, give run() a larger max_bundles";
+  const auto endless = [](Diagnostic finding) {
+    return Error(foundBy(Check::EndlessLoop, std::move(finding)));
+  };
   for (uint32_t depth = core.depth; depth-- > 0;) {
     const ActiveLoop& loop = core.loops[depth];
     const auto counter = static_cast<int32_t>(core.counter(depth));
     if (loop.entered && !comesToAnEnd(loop, counter))
-      throw Error(
+      throw endless(
           code.blame(loop.start, Slot::Spu,
                      concat("is an endless loop: ", length, " its counter is ", counter,
                             ", and steps of ", loop.step, " do not take it past ", loop.boundary),
                      hint));
   }
   if (backwardJumpTime > now / 2)
-    throw Error(code.blame(backwardJump, Slot::Spu,
-                           concat("seems to close an endless loop: it still jumps back ", length),
-                           hint));
+    throw endless(code.blame(backwardJump, Slot::Spu,
+                             concat("seems to close an endless loop: it still jumps back ", length),
+                             hint));
   if (now <= limits.bundles)
     return;
   const std::string cause = concat("is still running ", length, ", which is more than max_bundles");
   if (core.depth > 0)
-    throw Error(code.blame(core.loops[core.depth - 1].start, Slot::Spu, cause, hint));
-  throw Error(ErrorKind::Runtime, concat("'", code.path, "', at bundle ", block.last, ", ", cause),
-              hint);
+    throw endless(code.blame(core.loops[core.depth - 1].start, Slot::Spu, cause, hint));
+  throw endless(
+      {.message = concat("'", code.path, "', at bundle ", block.last, ", ", cause), .hint = hint});
 }
 
 } // namespace tw::tpc::sim

@@ -66,6 +66,9 @@ FORCE_INLINE uint64_t range_address(uint32_t x0, uint32_t y0, uint32_t x1, uint3
     noc_async_atomic_barrier();
 })"},
     {"scratch_word", "", ""},
+
+    {"table_entry", "scratch_word",
+     R"(FORCE_INLINE int32_t table_entry(uint32_t word) { return *reinterpret_cast<const tt_l1_ptr int32_t*>(scratch_word(word)); })"},
     {"semaphore_wait_eq semaphore_wait_ge semaphore_set", "l1",
      R"(FORCE_INLINE void semaphore_wait_eq(uint32_t id, uint32_t value) { noc_semaphore_wait(l1(get_semaphore(id)), value); }
 FORCE_INLINE void semaphore_wait_ge(uint32_t id, uint32_t value) { noc_semaphore_wait_min(l1(get_semaphore(id)), value); }
@@ -90,51 +93,44 @@ FORCE_INLINE void semaphore_set(uint32_t id, uint32_t value) { noc_semaphore_set
     }
     noc_async_writes_flushed();
 })"},
-    {"Pipe pipes pipe_depth pipe_count semaphore_count", "", ""},
+    {"Pipe PipeCounters pipes pipe_counters pipe_at counters_of pipe_depth word_of_one",
+     "scratch_word", ""},
     {"mailbox arrivals_address", "pipes scratch_word",
      R"(// The word, on the pipe's source, in which the node (x, y) posts its n-th receive.
 FORCE_INLINE uint32_t mailbox(const Pipe& pipe, uint32_t x, uint32_t y, uint32_t n) {
     const uint32_t rank = (y - pipe.y0) * (pipe.x1 - pipe.x0 + 1) + x - pipe.x0;
-    return scratch_word(pipe.mailbox + rank * pipe_depth + n % pipe_depth);
+    return scratch_word(4 * (pipe.mailbox + rank * pipe_depth + n % pipe_depth));
 }
 
 // Semaphores beyond the hardware's 16 lie in scratch memory.
 FORCE_INLINE uint32_t arrivals_address(uint32_t semaphore) {
-    return semaphore < 16 ? get_semaphore(semaphore) : scratch_word(semaphore - 8);
+    return semaphore < 16 ? get_semaphore(semaphore) : scratch_word(8 + 4 * (semaphore - 16));
 })"},
-    {"posts_made sends_kept kept_block", "pipes",
-     R"(uint32_t posts_made[pipe_count];
-// A source that sends a block and only then receives into it has its data already.
-uint32_t sends_kept[pipe_count];
-uint32_t kept_block[pipe_count];)"},
-    {"pipe_post pipe_wait pipe_ready arrivals_due", "l1 node_address mailbox posts_made",
-     R"(uint32_t arrivals_due[semaphore_count];
-
-// A post is one word: the semaphore, the block's address, and a count of 1 in the lowest bits.
+    {"pipe_post pipe_wait pipe_ready", "l1 node_address mailbox",
+     R"(// A post is one word: the semaphore, the block's address, and a count of 1 in the lowest bits.
 FORCE_INLINE void pipe_post(uint32_t id, uint32_t address, uint32_t semaphore) {
-    const Pipe& pipe = pipes[id];
-    if (posts_made[id] < sends_kept[id]) {
-        ASSERT(address == kept_block[id]);
-        ++posts_made[id];
+    const Pipe& pipe = pipe_at(id);
+    PipeCounters& counters = counters_of(id);
+    const uint32_t turn = counters.posts++;
+    const bool kept = turn < counters.sends_kept;
+    noc_semaphore_set(l1(arrivals_address(semaphore)), kept);
+    if (kept) {
+        ASSERT(address == counters.kept_block);
         return;
     }
-    ++arrivals_due[semaphore];
-    const uint32_t word = mailbox(pipe, get_absolute_logical_x(), get_absolute_logical_y(), posts_made[id]++);
+    const uint32_t word = mailbox(pipe, get_absolute_logical_x(), get_absolute_logical_y(), turn);
     noc_semaphore_inc(node_address(pipe.x, pipe.y, word), semaphore << 21 | address | 1);
 }
 
-FORCE_INLINE void pipe_wait(uint32_t semaphore) {
-    noc_semaphore_wait_min(l1(arrivals_address(semaphore)), arrivals_due[semaphore]);
-}
+FORCE_INLINE void pipe_wait(uint32_t semaphore) { noc_semaphore_wait_min(l1(arrivals_address(semaphore)), 1); }
 
 FORCE_INLINE bool pipe_ready(uint32_t semaphore) {
     invalidate_l1_cache();
-    return *l1(arrivals_address(semaphore)) >= arrivals_due[semaphore];
+    return *l1(arrivals_address(semaphore)) != 0;
 })"},
-    {"pipe_send sends_made for_each_receiver", "l1 node_address range_address mailbox posts_made",
-     R"(uint32_t sends_made[pipe_count];
 
-template <typename Visit>
+    {"pipe_send for_each_receiver", "l1 node_address range_address mailbox",
+     R"(template <typename Visit>
 FORCE_INLINE void for_each_receiver(const Pipe& pipe, uint32_t turn, bool keeps, Visit visit) {
     for (uint32_t y = pipe.y0; y <= pipe.y1; ++y) {
         for (uint32_t x = pipe.x0; x <= pipe.x1; ++x) {
@@ -148,12 +144,13 @@ FORCE_INLINE void for_each_receiver(const Pipe& pipe, uint32_t turn, bool keeps,
 // Waits for every receiver's post, writes the block, and only then signals. One multicast serves
 // receivers whose posts are alike; others get a write each.
 FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes, bool in_place = false) {
-    const Pipe& pipe = pipes[id];
-    const uint32_t turn = sends_made[id]++;
-    const bool keeps = in_place && posts_made[id] <= turn;
+    const Pipe pipe = pipe_at(id);
+    PipeCounters& counters = counters_of(id);
+    const uint32_t turn = counters.sends++;
+    const bool keeps = in_place && counters.posts <= turn;
     if (keeps) {
-        sends_kept[id] = turn + 1;
-        kept_block[id] = source;
+        counters.sends_kept = turn + 1;
+        counters.kept_block = source;
     }
     constexpr uint32_t address_bits = 0x1FFFF0;
     uint32_t count = 0;
@@ -178,10 +175,11 @@ FORCE_INLINE void pipe_send(uint32_t id, uint32_t source, uint32_t bytes, bool i
         }
         for_each_receiver(pipe, turn, keeps, [](uint32_t, uint32_t, auto* word) __attribute__((always_inline)) { *word = 0; });
         noc_async_write_barrier();
-        const uint32_t arrivals = arrivals_address(common >> 21);
-        noc_semaphore_inc_multicast(range_address(pipe.x0, pipe.y0, pipe.x1, pipe.y1, arrivals), 1, count - loopback);
+        const uint64_t arrivals = range_address(pipe.x0, pipe.y0, pipe.x1, pipe.y1, arrivals_address(common >> 21));
         if (loopback) {
-            noc_semaphore_inc(node_address(pipe.x, pipe.y, arrivals), 1);
+            noc_semaphore_set_multicast_loopback_src(scratch_word(word_of_one), arrivals, count);
+        } else {
+            noc_semaphore_set_multicast(scratch_word(word_of_one), arrivals, count);
         }
         return;
     }
@@ -297,20 +295,45 @@ FORCE_INLINE void print_dst(uint32_t first, uint32_t count, Text producer) {
 })"},
 };
 static_assert(kPrintWindowBytes == 64, "print_tensor has this number");
-static_assert(kStagingWords == 8 && kSemaphoresPerCore == 16, "arrivals_address has these numbers");
+static_assert(kStagingWords == 8 && kSignalWords == 4 && kSemaphoresPerCore == 16,
+              "mailbox and arrivals_address have these numbers");
+
+constexpr const char* kPipeTypes = R"(struct Pipe {
+    uint8_t x, y;            // The source.
+    uint8_t x0, y0, x1, y1;  // The first and the last destination.
+    uint16_t mailbox;        // In steps of 16 bytes.
+};
+
+struct PipeCounters {
+    uint32_t posts, sends;
+    // A source that sends a block and only then receives into it has its data already.
+    uint32_t sends_kept, kept_block;
+};
+
+)";
+static_assert(kCounterWords == 4, "PipeCounters has as many");
 
 std::string pipeTable(const PipeGraph& graph) {
-  std::string text = "struct Pipe {\n"
-                     "    uint8_t x, y;            // The source.\n"
-                     "    uint8_t x0, y0, x1, y1;  // The first and the last destination.\n"
-                     "    uint16_t mailbox;\n"
-                     "};\n\nconstexpr Pipe pipes[] = {\n";
-  for (const PipeSpec& pipe : graph.pipes)
-    text += concat("    {", joined(pipe.source, ", "), ", ", joined(pipe.destinations.first, ", "),
-                   ", ", joined(pipe.destinations.last, ", "), ", ", pipe.mailbox, "},\n");
-  return concat(text, "};\nconstexpr uint32_t pipe_count = ", graph.pipes.size(),
-                ";\nconstexpr uint32_t pipe_depth = ", graph.depth,
-                ";\nconstexpr uint32_t semaphore_count = ", graph.semaphores, ';');
+  std::string text = concat(kPipeTypes, "constexpr uint32_t pipe_depth = ", graph.depth,
+                            ";\nconstexpr uint32_t word_of_one = ", graph.scratchWords, ";\n");
+  std::string pipes = "pipes";
+  std::string counters = "pipe_counters";
+  if (graph.isLocal()) {
+    text += "constexpr Pipe pipes[] = {\n";
+    for (const PipeSpec& pipe : graph.pipes)
+      text += concat(
+          "    {", joined(pipe.source, ", "), ", ", joined(pipe.destinations.first, ", "), ", ",
+          joined(pipe.destinations.last, ", "), ", ", pipe.mailbox / kSignalWords, "},\n");
+    text += concat("};\nstatic PipeCounters pipe_counters[", graph.pipes.size(), "];\n");
+  } else {
+    pipes = concat("reinterpret_cast<const Pipe*>(scratch_word(", graph.scratchWords + kSignalWords,
+                   "))");
+    counters = concat("reinterpret_cast<PipeCounters*>(scratch_word(", graph.firstCounter, " + ",
+                      kCounterWords * graph.pipes.size(), " * noc_index))");
+  }
+  return concat(text, "\nFORCE_INLINE const Pipe& pipe_at(uint32_t id) { return ", pipes,
+                "[id]; }\nFORCE_INLINE PipeCounters& counters_of(uint32_t id) { return ", counters,
+                "[id]; }");
 }
 
 bool defines(const Helper& helper, StringRef name) {

@@ -30,7 +30,8 @@ constexpr StringRef kReservedWords =
 /// The shapes that the names of the API's calls, types and macros have.
 bool looksLikeApi(StringRef name) {
   static const llvm::Regex pattern(
-      "^(cb_(wait|pop|reserve|push)_|noc_(async|semaphore)|get_|tile_regs_|pack_|reconfig_|"
+      "^(shared_call_|cb_(wait|pop|reserve|push)_|noc_(async|semaphore)|get_|tile_regs_|pack_|"
+      "reconfig_|"
       "compute_kernel_)|(_t|_init|_uninit|_init_short|_bitcast)$|_tiles_bcast_|^(add|sub|mul|"
       "matmul)_tiles$|"
       "^[A-Z][A-Z0-9_]{3,}$");
@@ -66,6 +67,9 @@ std::string identifierFor(StringRef name) {
 std::string quotedText(StringRef text) {
   std::string literal;
   llvm::raw_string_ostream(literal).write_escaped(text);
+  // Metalium's compiler takes two question marks for the start of a trigraph.
+  for (size_t at = 0; (at = literal.find("??", at)) != std::string::npos;)
+    literal.insert(++at, "\\");
   return concat('"', literal, '"');
 }
 

@@ -10,10 +10,27 @@ namespace {
 
 using namespace mlir;
 
-// Metalium has moved this header, and where it has, its firmware includes it.
-constexpr const char* kProfiler = R"(#ifndef DeviceZoneScopedN
-#include "tools/profiler/kernel_profiler.hpp"
+// Without lines of its own, such a function's faults and cycles count for the line that calls it.
+constexpr const char* kOutOfLine =
+    R"(// The kernel is long, so each call of the API is compiled only once.
+#ifdef __clang__
+#define OUT_OF_LINE static __attribute__((noinline, nodebug))
+#else
+#define OUT_OF_LINE static __attribute__((noinline, noclone))
 #endif)";
+
+std::string sharedCallText(const std::string& name, const std::string& call,
+                           ArrayRef<std::string> types) {
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  for (const std::string& type : types) {
+    arguments.emplace_back(1, static_cast<char>('a' + arguments.size()));
+    parameters.push_back(concat(type.empty() ? "const T&" : type, ' ', arguments.back()));
+  }
+  return concat(llvm::is_contained(types, "") ? "template <typename T> " : "", "OUT_OF_LINE void ",
+                name, '(', joined(parameters, ", "), ") { ", call, '(', joined(arguments, ", "),
+                "); }");
+}
 
 std::string descriptorText(bool movesData) {
   return concat(R"(namespace ttlang {
@@ -38,6 +55,13 @@ void Preamble::needHeaderOf(CallOp call) {
   });
 }
 
+std::string Preamble::needSharedCall(const std::string& call,
+                                     const std::vector<std::string>& types) {
+  const std::string name =
+      concat("shared_call_", sharedCalls.size(), '_', StringRef(call).split('<').first.str());
+  return sharedCalls.try_emplace({call, types}, name).first->second;
+}
+
 void Preamble::attachTo(func::FuncOp kernel) const {
   Builder b(kernel.getContext());
   const bool movesData = roleOf(kernel) != KernelRole::Compute;
@@ -52,15 +76,15 @@ void Preamble::attachTo(func::FuncOp kernel) const {
     if (!text.empty())
       kernel->setAttr(name, b.getStringAttr(text));
   };
-  std::vector<std::string> declarations;
-  if (profiles)
-    declarations.emplace_back(kProfiler);
-  if (describesBuffers)
-    declarations.push_back(descriptorText(movesData));
-  attachText(attr::kDeclarations, joined(declarations, "\n\n"));
-  attachText(attr::kHelpers,
-             helperText(helpers, PipeGraph::of(kernel->getParentOfType<ModuleOp>()),
-                        kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTensors).size()));
+  attachText(attr::kDeclarations, describesBuffers ? descriptorText(movesData) : "");
+  std::string functions =
+      helperText(helpers, PipeGraph::of(kernel->getParentOfType<ModuleOp>()),
+                 kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTensors).size());
+  if (!sharedCalls.empty())
+    functions += concat(functions.empty() ? "" : "\n\n", kOutOfLine);
+  for (const auto& [signature, name] : sharedCalls)
+    functions += '\n' + sharedCallText(name, signature.first, signature.second);
+  attachText(attr::kHelpers, functions);
 
   if (userHeaders.empty())
     return;

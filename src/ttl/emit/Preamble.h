@@ -3,6 +3,7 @@
 
 #include "ttl/ir/TTL.h"
 
+#include <map>
 #include <set>
 
 namespace tw::ttl {
@@ -11,8 +12,10 @@ class Preamble {
 public:
   void needHeader(std::string path) { headers.insert(std::move(path)); }
   void needHelper(std::string name) { helpers.insert(std::move(name)); }
-  void needProfiler() { profiles = true; }
   void needHeaderOf(CallOp call);
+  /// The name of a function that makes the call and is never inlined. A type that is empty is
+  /// deduced.
+  std::string needSharedCall(const std::string& call, const std::vector<std::string>& types);
 
   /// As the attributes that the printer reads. The kernel must already have its `ttl.tensors`.
   void attachTo(mlir::func::FuncOp kernel) const;
@@ -22,7 +25,8 @@ private:
   std::set<std::string> helpers;
   llvm::MapVector<mlir::StringAttr, mlir::Location> userHeaders;
   llvm::SetVector<mlir::Attribute> includePaths;
-  bool profiles = false;
+  /// By the call with its template arguments, and the types of its parameters: a function's name.
+  std::map<std::pair<std::string, std::vector<std::string>>, std::string> sharedCalls;
   bool describesBuffers = false;
 };
 

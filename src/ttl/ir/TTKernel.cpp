@@ -142,7 +142,12 @@ Call ReduceInitOp::getCall() {
   return {"reduce_init", "reduce.h", reduceArguments(getMaximum(), getPart()), getOperands()};
 }
 
-Setup ReduceInitOp::getSetup() { return {.srcA = getIn(), .srcB = getScaler(), .pack = getOut()}; }
+/// A row sum is a matrix product of the data with the scaler, and so has the data in SrcB.
+Setup ReduceInitOp::getSetup() {
+  if (getPart() == Part::Column && !getMaximum())
+    return {.srcA = getScaler(), .srcB = getIn(), .pack = getOut()};
+  return {.srcA = getIn(), .srcB = getScaler(), .pack = getOut()};
+}
 
 Call ReduceTileOp::getCall() {
   return {"reduce_tile", "reduce.h", reduceArguments(getMaximum(), getPart()), getOperands()};
@@ -156,6 +161,8 @@ Call SfpuOp::getCall() {
                .arguments = getSlots()};
   if (const size_t hole = call.templateArguments.find("{}"); hole != std::string::npos)
     call.templateArguments.replace(hole, 2, dstFormatName(*this));
+  if (function.form == TileFunction::Form::OfIntegerFormat && !ttl::computeConfigOf(*this).fp32Dst)
+    call.templateArguments = "DataFormat::UInt16";
   for (const double parameter : getParameters())
     call.literals.push_back(function.integerParameters ? concat(static_cast<int32_t>(parameter))
                                                        : bitsLiteral(parameter));

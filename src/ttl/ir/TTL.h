@@ -34,6 +34,12 @@ inline constexpr llvm::StringLiteral kOverBudget =
 inline constexpr llvm::StringLiteral kPipes = "ttl.pipes";
 inline constexpr llvm::StringLiteral kPipeGraph = "ttl.pipe_graph";  ///< See PipeGraph.h.
 inline constexpr llvm::StringLiteral kSemaphores = "ttl.semaphores"; ///< Their initial values.
+/// The words at the end of scratch memory that are set before the launch.
+inline constexpr llvm::StringLiteral kScratchTables = "ttl.scratch_tables";
+/// On a kernel that is too long for Metalium's calls to be inlined at every place.
+inline constexpr llvm::StringLiteral kOutOfLine = "ttl.out_of_line";
+/// On the release at the end of a `with` whose body may have made one.
+inline constexpr llvm::StringLiteral kIfHeld = "ttl.if_held";
 /// "reader", "writer", "compute" or "unified". In a unified kernel, an op may state its own.
 inline constexpr llvm::StringLiteral kRole = "ttl.role";
 /// In a unified kernel, on an op that several kernels may have: their roles.
@@ -57,6 +63,7 @@ inline constexpr llvm::StringLiteral kDeclarations = "ttl.declarations";
 /// first; and the prints that follow it, each a format and whether it shows all of DST.
 inline constexpr llvm::StringLiteral kSignposts = "ttl.signposts";
 inline constexpr llvm::StringLiteral kDstPrints = "ttl.dst_prints";
+inline constexpr llvm::StringLiteral kZeros = "ttl.zeros"; ///< See `ttl.tile_load`.
 /// On an emitted call: what its failure means, or what it waits for.
 inline constexpr llvm::StringLiteral kFailure = "ttl.failure";
 } // namespace attr
@@ -113,6 +120,13 @@ SourceLocation sourceOf(mlir::Location location);
 inline constexpr llvm::StringLiteral kHintPrefix = "hint: ";
 inline mlir::Diagnostic& attachHint(mlir::InFlightDiagnostic& error) {
   return error.attachNote() << kHintPrefix;
+}
+
+/// A pass reports the finding of a check as a warning with such a note. The user's severity is
+/// applied afterwards, so that it has no part in what is cached.
+inline constexpr llvm::StringLiteral kCheckPrefix = "check: ";
+inline void attachCheck(mlir::InFlightDiagnostic& finding, llvm::StringRef name) {
+  finding.attachNote() << kCheckPrefix << name;
 }
 
 } // namespace tw::ttl

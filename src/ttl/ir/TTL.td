@@ -107,6 +107,25 @@ def TTL_AssertOp : TTL_Op<"assert"> {
   let assemblyFormat = "$value `in` $low `to` $high `,` $failure attr-dict";
 }
 
+def TTL_FlagOp : TTL_Op<"flag"> {
+  let summary = "A variable that is 0 until a `ttl.set_flag`";
+  let results = (outs TTL_Argument:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def TTL_SetFlagOp : TTL_Op<"set_flag"> {
+  let summary = "Makes a flag 1";
+  let arguments = (ins TTL_Argument:$flag);
+  let assemblyFormat = "$flag attr-dict";
+}
+
+def TTL_ReadFlagOp : TTL_Op<"read_flag"> {
+  let summary = "A flag's value, which must be used before the flag is set again";
+  let arguments = (ins TTL_Argument:$flag);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$flag attr-dict";
+}
+
 def TTL_ExitIfOp : TTL_Op<"exit_if"> {
   let summary = "Last in a loop's body: if `condition` holds, all later iterations would do nothing";
   let description = [{
@@ -448,6 +467,7 @@ class TTL_TileSinkOp<string mnemonic, dag inputs, string format>
 def TTL_TileLoadOp : TTL_TileOp<"tile_load", (ins TTL_Slot:$slot, Part:$part),
                                 "$part `of` $slot attr-dict `:` type($slot)"> {
   let summary = "This tile of a slot, or `part` of it repeated; extents of 1 repeat too";
+  let description = "With `ttl.zeros`, it is fetched by adding it to the tile in that buffer.";
 }
 
 def TTL_TileExtractOp : TTL_TileOp<"tile_extract", (ins TTL_Slot:$slot, I64Attr:$first),

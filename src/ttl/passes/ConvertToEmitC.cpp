@@ -153,6 +153,22 @@ private:
     return results.empty() ? Value() : op.getResult(0);
   }
 
+  /// Nothing if the call stays in place: the kernel is short, or the call gives or prints a value.
+  std::optional<std::string> sharedCallFor(k::ApiOp op, const k::Call& spec) {
+    if (!kernel->hasAttr(attr::kOutOfLine) || op->getNumResults() != 0 ||
+        spec.callee.starts_with("print"))
+      return std::nullopt;
+    std::vector<std::string> types;
+    for (const Value argument : spec.arguments)
+      types.emplace_back(isa<k::AccessorType>(argument.getType()) ? "" : "uint32_t");
+    types.resize(types.size() + spec.literals.size(),
+                 spec.callee == "fill_tile" ? "float" : "uint32_t");
+    return preamble.needSharedCall(spec.templateArguments.empty()
+                                       ? spec.callee
+                                       : concat(spec.callee, '<', spec.templateArguments, '>'),
+                                   types);
+  }
+
   void convertCall(k::ApiOp op) {
     const k::Call spec = op.getCall();
     if (!spec.header.empty())
@@ -163,7 +179,9 @@ private:
     SmallVector<Type> results(op->getResultTypes());
     if (isa<k::WritePointerOp, k::ReadPointerOp>(op))
       results = {b.getIntegerType(32, false)};
-    if (const Value result = call(spec.callee, results, arguments, spec.templateArguments))
+    if (const std::optional<std::string> shared = sharedCallFor(op, spec))
+      call(*shared, {}, arguments);
+    else if (const Value result = call(spec.callee, results, arguments, spec.templateArguments))
       values.map(op->getResult(0), result);
     if (auto helper = dyn_cast<k::HelperOp>(*op)) {
       preamble.needHelper(spec.callee);
@@ -201,7 +219,7 @@ private:
   }
 
   void convertSignpost(SignpostOp op) {
-    preamble.needProfiler();
+    preamble.needHeader("api/debug/kernel_profiler.hpp");
     statement("{");
     call("DeviceZoneScopedN", {}, literal(quotedText("ttl_" + op.getName().str())));
   }
@@ -423,6 +441,14 @@ private:
       convertSignpost(signpost);
     } else if (isa<EndSignpostOp>(op)) {
       statement("}");
+    } else if (isa<FlagOp>(op)) {
+      const Value zero = literal(int64_t{0});
+      values.map(op->getResult(0), variable(b.getI32Type(), op->getLoc()));
+      emitc::AssignOp::create(b, values.lookup(op->getResult(0)), zero);
+    } else if (isa<SetFlagOp>(op)) {
+      emitc::AssignOp::create(b, operand(op, 0), literal(1));
+    } else if (isa<ReadFlagOp>(op)) {
+      read(operand(op, 0), op->getResults());
     } else if (auto check = dyn_cast<AssertOp>(op)) {
       convertAssert(check);
     } else if (!isa<k::BufferOp, k::AccessorOp, k::AddressOp, ExitIfOp>(op)) {

@@ -28,7 +28,8 @@ public:
         call->setOperands(llvm::filter_to_vector(
             call.getInputs(), [](Value input) { return !isa<SlotType>(input.getType()); }));
       if (isa_and_present<TTLDialect>(op->getDialect()) && !isSignpost(op) &&
-          !isa<AssertOp, ExitIfOp, LookupOp, ForeignOp, LiteralOp, AsFloatOp, CallOp, PrintOp>(op))
+          !isa<AssertOp, ExitIfOp, LookupOp, ForeignOp, LiteralOp, AsFloatOp, CallOp, PrintOp,
+               FlagOp, SetFlagOp, ReadFlagOp>(op))
         ops.push_back(op);
       return isa<ComputeOp>(op) ? WalkResult::skip() : WalkResult::advance();
     });

@@ -33,15 +33,20 @@ bool isCheap(Operation* op) {
 
 Operation* loopOf(Operation* op) { return op->getParentOfType<LoopLikeOpInterface>(); }
 
-/// Gives every reduction one tile of ones, made once at the top of the kernel.
+/// Gives every reduction one tile of ones, made once at the top of the kernel. A row maximum passes
+/// through SrcB in the scaler's format, so the tile is float32 if any reduction's data is.
 void addScaler(func::FuncOp kernel) {
+  const bool wide = llvm::any_of(collect<ReduceOp>(kernel), [](ReduceOp reduce) {
+    return stagingFormat(reduce.getInput()) == DataFormat::Float32;
+  });
   Value ones;
   for (ReduceOp reduce : collect<ReduceOp>(kernel)) {
     if (reduce.getScaler())
       continue;
     if (!ones) {
       auto builder = OpBuilder::atBlockBegin(&kernel.front());
-      const auto type = builder.getType<BlockType>(ArrayRef<int64_t>{1, 1}, DataFormat::BFloat16);
+      const auto type = builder.getType<BlockType>(
+          ArrayRef<int64_t>{1, 1}, wide ? DataFormat::Float32 : DataFormat::BFloat16);
       ones = FillOp::create(builder, named("scaler", reduce.getLoc()), type, APFloat(1.0));
     }
     reduce.getScalerMutable().assign(ones);

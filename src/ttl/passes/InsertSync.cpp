@@ -21,15 +21,36 @@ namespace {
 
 using namespace mlir;
 
-/// A receive that is polled may be known to have been served, but to wait for it then is free.
-void awaitBeforeUses(ReceiveOp receive) {
-  for (Operation* user : llvm::to_vector(receive.getSlot().getUsers())) {
-    Operation* statement = receive->getBlock()->findAncestorOpInBlock(*user);
-    if (statement && receive->isBeforeInBlock(statement) && !isPrint(user)) {
+/// Whether every path through the block waits for the transfer.
+bool alwaysAwaits(Block& block, Operation* transfer) {
+  return llvm::any_of(transfer->getUsers(), [&](Operation* user) {
+    Operation* statement = isa<AwaitOp>(user) ? block.findAncestorOpInBlock(*user) : nullptr;
+    auto branch = dyn_cast_if_present<scf::IfOp>(statement);
+    return statement == user ||
+           (branch && branch.elseBlock() && alwaysAwaits(*branch.thenBlock(), transfer) &&
+            alwaysAwaits(*branch.elseBlock(), transfer));
+  });
+}
+
+/// To wait for a transfer that has landed is free, so this need not know which have.
+void awaitBeforeUses(Operation* transfer) {
+  for (Operation* user : llvm::to_vector(transfer->getOperand(0).getUsers())) {
+    Operation* statement = transfer->getBlock()->findAncestorOpInBlock(*user);
+    if (statement && transfer->isBeforeInBlock(statement) && !isPrint(user)) {
       OpBuilder builder(user);
-      AwaitOp::create(builder, user->getLoc(), receive);
+      AwaitOp::create(builder, user->getLoc(), transfer->getResult(0));
     }
   }
+}
+
+/// Makes sure of a wait that follows `last` and every wait that only some paths make.
+void awaitAtEnd(Operation* transfer, Operation* last) {
+  if (alwaysAwaits(*transfer->getBlock(), transfer))
+    return;
+  for (Operation* user : transfer->getUsers())
+    last = later(last, transfer->getBlock()->findAncestorOpInBlock(*user));
+  OpBuilder builder(last->getNextNode());
+  AwaitOp::create(builder, transfer->getLoc(), transfer->getResult(0));
 }
 
 /// A receive may be served only after the kernel's own later sends and receives have started.
@@ -48,15 +69,21 @@ Operation* lastTransferBeforeUse(ReceiveOp receive) {
 struct InsertCopyWait : impl::InsertCopyWaitBase<InsertCopyWait> {
   void runOnOperation() override {
     for (ReceiveOp receive : collect<ReceiveOp>(getOperation())) {
-      const auto waits = [&] { return llvm::any_of(receive->getUsers(), llvm::IsaPred<AwaitOp>); };
-      if (!waits() || llvm::any_of(receive->getUsers(), llvm::IsaPred<ReadyOp>))
+      const bool polled = llvm::any_of(receive->getUsers(), llvm::IsaPred<ReadyOp>);
+      if (polled || !alwaysAwaits(*receive->getBlock(), receive))
         awaitBeforeUses(receive);
-      if (OpBuilder builder(lastTransferBeforeUse(receive)->getNextNode()); !waits())
-        AwaitOp::create(builder, receive.getLoc(), receive);
+      // Of several that are polled, a program may leave those that nobody serves.
+      if (!polled || llvm::none_of(receive->getUsers(), llvm::IsaPred<AwaitOp>))
+        awaitAtEnd(receive, lastTransferBeforeUse(receive));
     }
     for (CopyOp copy : collect<CopyOp>(getOperation())) {
-      if (!copy->use_empty() || copy.getGrouped())
+      if (copy.getGrouped() || alwaysAwaits(*copy->getBlock(), copy))
         continue;
+      if (!copy->use_empty()) {
+        awaitBeforeUses(copy);
+        awaitAtEnd(copy, copy);
+        continue;
+      }
       // Copies that follow one another overlap, so the wait comes after the last of them.
       Operation* next = copy->getNextNode();
       const auto independent = [&](Operation* op) {

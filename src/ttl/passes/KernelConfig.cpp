@@ -1,12 +1,13 @@
 // SetKernelConfig: chooses the width of DST for each compute kernel that does not state it.
 //
-// A kernel that touches a float32 or integer buffer needs 32 bits. One with a matmul or a reduction
-// prefers them, so that long sums do not round at every step, unless it broadcasts 16-bit tiles,
-// which is not known to work on the chip with a 32-bit DST.
+// A kernel that touches a buffer of float32, or of integers other than uint16, needs 32 bits. One
+// with a matmul or a reduction prefers them, so that long sums do not round at every step. A row of
+// 16-bit floats then needs a buffer of zeros to be broadcast; see FitDstWidth.cpp.
 //
 // CheckAccumulation reports the sums that lose those bits all the same, because the packer adds
 // them up in a 16-bit buffer of the user's.
 
+#include "support/Checks.h"
 #include "ttl/passes/Passes.h"
 
 namespace tw::ttl {
@@ -25,9 +26,10 @@ struct SetKernelConfig : impl::SetKernelConfigBase<SetKernelConfig> {
   bool wantsWideDst(func::FuncOp kernel) {
     bool needed = false;
     bool preferred = false;
-    bool narrowBroadcast = false;
+    bool needsZeros = false;
     const auto touch = [&](SlotType slot) {
-      needed |= slot.getFormat() == DataFormat::Float32 || isInteger(slot.getFormat());
+      needed |= slot.getFormat() == DataFormat::Float32 ||
+                (isInteger(slot.getFormat()) && slot.getFormat() != DataFormat::UInt16);
     };
     kernel.walk([&](Operation* op) {
       for (const Type type : op->getResultTypes())
@@ -41,10 +43,10 @@ struct SetKernelConfig : impl::SetKernelConfigBase<SetKernelConfig> {
         needed |= cast.getRounds() && cast.getType().getFormat() == DataFormat::Float32;
       preferred |= (isa<MatmulOp>(op) && matmulFullFp32) || (isa<ReduceOp>(op) && reduceFullFp32);
       if (auto broadcast = dyn_cast<BroadcastOp>(op))
-        narrowBroadcast |= broadcast.getPart() != Part::Whole &&
-                           broadcast.getType().getFormat() != DataFormat::Float32;
+        needsZeros |= broadcast.getPart() == Part::Row &&
+                      broadcast.getType().getFormat() != DataFormat::Float32;
     });
-    return needed || (preferred && !narrowBroadcast);
+    return needed || (preferred && (allowHidden || !needsZeros));
   }
 
   void runOnOperation() override {
@@ -73,6 +75,7 @@ struct CheckAccumulation : impl::CheckAccumulationBase<CheckAccumulation> {
           << (bufferOf(store.getSlot()).getHidden()
                   ? "L1 has no room for a float32 sum; use smaller blocks"
                   : "sum into a value that starts as ttl.block.fill(0, shape=...), and store that");
+      attachCheck(report, info(Check::Precision).name);
       if (strict)
         return signalPassFailure();
     }

@@ -201,6 +201,9 @@ private:
           const Value index = indexIn(op.getSlot(), i);
           if (op.getPart() == Part::Whole)
             k::CopyTileOp::create(b, cb, index, dst);
+          else if (const auto zeros = op->getAttrOfType<FlatSymbolRefAttr>(attr::kZeros))
+            k::FpuBinaryOp::create(b, b.buffer(zeros), cb, b.number(0), index, dst, FpuKind::Add,
+                                   op.getPart());
           else
             k::BroadcastOp::create(b, cb, index, dst, op.getPart());
         })

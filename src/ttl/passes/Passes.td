@@ -20,6 +20,11 @@ def TagDstPrints : Pass<"ttl-tag-dst-prints"> {
 
 def VerifyBlocks : Pass<"ttl-verify-blocks"> {
   let summary = "Check that each block is used only while it is held and no copy is in flight";
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
+def CheckNeverPopped : Pass<"ttl-check-never-popped", "::mlir::ModuleOp"> {
+  let summary = "Find the buffers that fill up because blocks are copied out but never popped";
 }
 
 def InsertCopyWait : Pass<"ttl-insert-copy-wait"> {
@@ -31,6 +36,7 @@ def SetKernelConfig : Pass<"ttl-set-compute-kernel-config"> {
   let options = [
     Option<"reduceFullFp32", "reduce-full-fp32", "bool", "true", "Prefer 32 bits for reductions">,
     Option<"matmulFullFp32", "matmul-full-fp32", "bool", "true", "Prefer 32 bits for matmuls">,
+    Option<"allowHidden", "compiler-dfbs", "bool", "true", "The compiler may add buffers">,
   ];
 }
 
@@ -78,6 +84,10 @@ def KeepSumsInDst : Pass<"ttl-keep-sums-in-dst", "::mlir::ModuleOp"> {
 def CheckAccumulation : Pass<"ttl-check-accumulation"> {
   let summary = "Say where a loop's sum is rounded to 16 bits at every step";
   let options = [Option<"strict", "strict-f32-acc", "bool", "false", "As an error">];
+}
+
+def FitDstWidth : Pass<"ttl-fit-dst-width", "::mlir::ModuleOp"> {
+  let summary = "Move tiles with narrow elements into and out of DST in ways that work on the chip";
 }
 
 def AssignDst : Pass<"ttl-assign-dst"> {
@@ -129,6 +139,17 @@ def ConvertToTTKernel : Pass<"convert-ttl-to-ttkernel", "::mlir::ModuleOp"> {
 def InsertInits : Pass<"ttkernel-insert-inits", "::mlir::ModuleOp"> {
   let summary = "Set up the compute engines wherever what they need changes";
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ShrinkCode : Pass<"ttkernel-shrink-code", "::mlir::ModuleOp"> {
+  let summary = "Roll up and outline a kernel that would not fit its processor";
+  let options = [Option<"always", "always", "bool", "false", "Whatever the kernel's size">];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect"];
+}
+
+def PlaceTables : Pass<"ttkernel-place-tables", "::mlir::ModuleOp"> {
+  let summary = "Move to L1 the tables that would not fit a processor's own memory";
+  let dependentDialects = ["::tw::ttkernel::TTKernelDialect", "::mlir::arith::ArithDialect"];
 }
 
 def ConvertToEmitC : Pass<"convert-ttkernel-to-emitc", "::mlir::ModuleOp"> {

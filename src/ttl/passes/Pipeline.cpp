@@ -43,11 +43,13 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   passes.addPass(createLendBlocks());
   passes.addPass(createInsertCopyWait());
   passes.addPass(createVerifyBlocks());
+  passes.addPass(createCheckNeverPopped());
   passes.addPass(createCSEPass());
   passes.addPass(createTagSignposts());
   passes.addPass(createTagDstPrints());
-  passes.addPass(createSetKernelConfig(
-      {.reduceFullFp32 = options.reduceFullFp32, .matmulFullFp32 = options.matmulFullFp32}));
+  passes.addPass(createSetKernelConfig({.reduceFullFp32 = options.reduceFullFp32,
+                                        .matmulFullFp32 = options.matmulFullFp32,
+                                        .allowHidden = options.compilerBuffers}));
 
   // Staging must see the releases, and the buffers that it adds need releases in turn.
   passes.addPass(createMaterializeLoopState({.narrowSums = options.narrowSums}));
@@ -62,6 +64,7 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   if (options.maximizeDst && !options.separateOutputRegion && options.accumulation != Options::InL1)
     passes.addPass(createKeepSumsInDst());
   passes.addPass(createCheckAccumulation({.strict = options.strictF32Accumulation}));
+  passes.addPass(createFitDstWidth());
   passes.addPass(createAssignDst({.separateOutputRegion = options.separateOutputRegion}));
   if (options.maximizeDst)
     passes.addPass(createSubblock());
@@ -76,6 +79,8 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   passes.addPass(createCanonicalizerPass());
   passes.addPass(createCSEPass());
   passes.addPass(createInsertInits());
+  passes.addPass(createShrinkCode());
+  passes.addPass(createPlaceTables());
 }
 
 void registerPasses() {

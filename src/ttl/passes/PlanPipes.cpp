@@ -1,7 +1,6 @@
 // PlanPipes: makes the pipe graph, and checks that each pipe's sends and receives agree.
 //
-// Receives of one kernel share a semaphore if one is awaited before the other is posted. Each
-// counts the arrivals that it is due, so no semaphore is ever reset.
+// Receives of one kernel share a semaphore if one is awaited before the other is posted.
 
 #include "ttl/passes/Lifetimes.h"
 #include "ttl/passes/PipeGraph.h"
@@ -122,15 +121,20 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
 
   void placeMailboxes() {
     const uint32_t first =
-        kStagingWords + std::max(graph.semaphores, kSemaphoresPerCore) - kSemaphoresPerCore;
+        kStagingWords +
+        kSignalWords * (std::max(graph.semaphores, kSemaphoresPerCore) - kSemaphoresPerCore);
     graph.scratchWords = first;
     std::map<std::array<uint32_t, 2>, uint32_t> used;
     for (PipeSpec& pipe : graph.pipes) {
       const auto& [low, high] = pipe.destinations;
       pipe.mailbox = first + used[pipe.source];
-      used[pipe.source] += (high[0] - low[0] + 1) * (high[1] - low[1] + 1) * graph.depth;
+      used[pipe.source] +=
+          (high[0] - low[0] + 1) * (high[1] - low[1] + 1) * graph.depth * kSignalWords;
       graph.scratchWords = std::max(graph.scratchWords, first + used[pipe.source]);
     }
+    graph.firstCounter = graph.scratchWords;
+    if (!graph.isLocal())
+      graph.scratchWords += 2 * kCounterWords * graph.pipes.size();
   }
 
   void runOnOperation() override {
@@ -172,6 +176,11 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
       initial.resize(std::min(graph.semaphores, kSemaphoresPerCore));
     module->setAttr(attr::kSemaphores, DenseI64ArrayAttr::get(&getContext(), initial));
     placeMailboxes();
+    if (graph.firstCounter / kSignalWords > UINT16_MAX) {
+      emitError(module.getLoc()) << "the pipes of one node have more than " << UINT16_MAX
+                                 << " receives outstanding between them";
+      return signalPassFailure();
+    }
     graph.attachTo(module);
   }
 
@@ -179,6 +188,22 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
 };
 
 } // namespace
+
+SmallVector<int64_t> PipeGraph::tables() const {
+  const auto multicasts = [](const PipeSpec& pipe) {
+    return pipe.destinations.first != pipe.destinations.last;
+  };
+  if (isLocal() && llvm::none_of(pipes, multicasts))
+    return {};
+  SmallVector<int64_t> words = {1};
+  words.resize(kSignalWords);
+  for (const PipeSpec& pipe : ArrayRef(pipes).take_front(isLocal() ? 0 : pipes.size())) {
+    const auto& [first, last] = pipe.destinations; // As the bytes of the emitted `Pipe`.
+    words.push_back(pipe.source[0] | pipe.source[1] << 8 | first[0] << 16 | first[1] << 24);
+    words.push_back(last[0] | last[1] << 8 | pipe.mailbox / kSignalWords << 16);
+  }
+  return words;
+}
 
 void PipeGraph::attachTo(ModuleOp module) const {
   Builder b(module.getContext());
@@ -195,6 +220,7 @@ void PipeGraph::attachTo(ModuleOp module) const {
                   b.getDictionaryAttr({{"pipes", b.getArrayAttr(rows)},
                                        {"depth", b.getI64IntegerAttr(depth)},
                                        {"semaphores", b.getI64IntegerAttr(semaphores)},
+                                       {"first_counter", b.getI64IntegerAttr(firstCounter)},
                                        {"scratch_words", b.getI64IntegerAttr(scratchWords)}}));
 }
 
@@ -207,6 +233,7 @@ PipeGraph PipeGraph::of(ModuleOp module) {
   };
   PipeGraph graph = {.depth = number(stored, "depth"),
                      .semaphores = number(stored, "semaphores"),
+                     .firstCounter = number(stored, "first_counter"),
                      .scratchWords = number(stored, "scratch_words")};
   for (auto [id, row] :
        llvm::enumerate(stored.getAs<ArrayAttr>("pipes").getAsRange<DictionaryAttr>())) {

@@ -2,7 +2,16 @@
 // or a lost block on the chip: a use after its release, a release on the wrong side, a block that
 // is touched while a copy is in flight. Both arms of a branch are followed, and a loop's body
 // twice, so that what one iteration leaves undone meets the next.
+//
+// Only what is wrong on every path to its place is an error. A copy that is in flight on some paths
+// gets a wait. A block that is released on some gets a flag, which the kernel checks as it runs:
+//
+//   scf.if %a { ttl.push %s }         %f = ttl.flag
+//   scf.if %b { ttl.push %s }   =>    scf.if %a { ttl.push %s; ttl.set_flag %f }
+//                                     scf.if %b { ttl.assert (ttl.read_flag %f) in 0 to 0
+//                                                 ttl.push %s; ttl.set_flag %f }
 
+#include "support/Text.h"
 #include "ttl/passes/Passes.h"
 
 namespace tw::ttl {
@@ -14,16 +23,32 @@ namespace {
 
 using namespace mlir;
 
-/// What may be true of a slot, on some path to this point.
+/// What is known of a slot at one place.
 struct State {
-  Operation* release = nullptr;
-  llvm::SmallSetVector<Operation*, 2> copies; ///< In flight.
+  Operation* release = nullptr; ///< On some path to here.
+  bool alwaysReleased = false;
+  llvm::SmallSetVector<Operation*, 2> copies; ///< In flight on some path.
+  llvm::SmallSetVector<Operation*, 2> alwaysInFlight;
 
   void merge(const State& other) {
     release = release ? release : other.release;
+    alwaysReleased &= other.alwaysReleased;
     copies.insert_range(other.copies);
+    alwaysInFlight.remove_if([&](Operation* copy) { return !other.alwaysInFlight.contains(copy); });
+  }
+
+  void land(function_ref<bool(Operation*)> lands) {
+    copies.remove_if(lands);
+    alwaysInFlight.remove_if(lands);
   }
 };
+
+/// The number of iterations that a loop is sure to make.
+int64_t leastTrips(Operation* op) {
+  auto loop = cast<scf::ForOp>(op);
+  const std::optional<APInt> trips = loop.getStaticTripCount();
+  return trips && loop.getOps<ExitIfOp>().empty() ? trips->getSExtValue() : 0;
+}
 
 bool sendsOut(Operation* transfer) {
   auto copy = dyn_cast<CopyOp>(transfer);
@@ -49,7 +74,11 @@ public:
 
   LogicalResult run() {
     State state;
-    return follow(*acquire->getBlock(), state);
+    if (failed(follow(*acquire->getBlock(), state)))
+      return failure();
+    addWaits();
+    addFlag();
+    return success();
   }
 
 private:
@@ -82,22 +111,30 @@ private:
       return success();
     }
     const State before = state;
-    for (int round = 0; round < 2; ++round) {
-      for (Region& region : op->getRegions())
-        if (failed(follow(region.front(), state)))
-          return failure();
+    const int64_t trips = leastTrips(op);
+    for (int64_t round = 0; round < 2; ++round) {
+      const State skipped = state;
+      if (failed(follow(op->getRegion(0).front(), state)))
+        return failure();
+      if (round >= trips)
+        state.merge(skipped);
       if (state.release == before.release && state.copies == before.copies)
         break;
     }
-    state.merge(before);
     return success();
   }
 
-  LogicalResult requireNoCopy(Operation* op, const State& state, StringRef action, bool readsOnly) {
-    for (Operation* pending : state.copies) {
+  LogicalResult requireNoCopy(Operation* op, State& state, StringRef action, bool readsOnly) {
+    for (Operation* pending : llvm::to_vector(state.copies)) {
       const bool fills = !sendsOut(pending);
       if (!fills && readsOnly)
         continue;
+      const bool canWait = isa<CopyOp>(pending) || pending->getBlock()->findAncestorOpInBlock(*op);
+      if (canWait && !state.alwaysInFlight.contains(pending)) {
+        missingWaits.insert({op, pending});
+        state.copies.remove(pending);
+        continue;
+      }
       InFlightDiagnostic report = error(op);
       report << "is " << action << " while a copy " << (fills ? "into" : "from")
              << " it is still in flight";
@@ -107,6 +144,48 @@ private:
       return report;
     }
     return success();
+  }
+
+  void addWaits() {
+    for (const auto& [op, pending] : missingWaits) {
+      OpBuilder builder(op);
+      if (auto copy = dyn_cast<CopyOp>(pending))
+        AwaitAllOp::create(builder, op->getLoc(), copy.getWrites());
+      else
+        AwaitOp::create(builder, op->getLoc(), pending->getResult(0));
+    }
+  }
+
+  std::string useAfterRelease(Operation* op) const {
+    return concat(isa<PushOp, PopOp>(op) ? "is released again" : "is used", " after it has been ",
+                  reserved ? "pushed" : "popped");
+  }
+
+  void addFlag() {
+    if (doubtful.empty())
+      return;
+    OpBuilder builder(acquire->getNextNode());
+    const Value flag = FlagOp::create(builder, named("released", acquire->getLoc()),
+                                      ArgumentType::get(builder.getContext()));
+    for (Operation* release :
+         llvm::make_filter_range(slot.getUsers(), llvm::IsaPred<PushOp, PopOp>)) {
+      builder.setInsertionPointAfter(release);
+      SetFlagOp::create(builder, release->getLoc(), flag);
+    }
+    for (Operation* op : doubtful) {
+      builder.setInsertionPoint(op);
+      const Location at = unnamed(op->getLoc());
+      const Value released = ReadFlagOp::create(builder, at, builder.getI32Type(), flag);
+      if (!op->hasAttr(attr::kIfHeld)) {
+        AssertOp::create(
+            builder, at, released, 0, 0,
+            concat("the block of '", bufferOf(slot).getSymName().str(), "' ", useAfterRelease(op)));
+        continue;
+      }
+      const Value held = arith::CmpIOp::create(builder, at, arith::CmpIPredicate::eq, released,
+                                               arith::ConstantIntOp::create(builder, at, 0, 32));
+      op->moveBefore(scf::IfOp::create(builder, at, held).thenYield());
+    }
   }
 
   LogicalResult visitRelease(Operation* op, State& state) {
@@ -120,23 +199,25 @@ private:
       return report;
     }
     state.release = op;
+    state.alwaysReleased = true;
     return requireNoCopy(op, state, pushes ? "pushed" : "popped", false);
   }
 
   LogicalResult visit(Operation* op, State& state) {
     if (auto await = dyn_cast<AwaitOp>(op)) {
-      state.copies.remove(await.getTransfer().getDefiningOp());
+      state.land([&](Operation* copy) { return copy == await.getTransfer().getDefiningOp(); });
       return success();
     }
     if (auto all = dyn_cast<AwaitAllOp>(op))
-      state.copies.remove_if(
+      state.land(
           [&](Operation* copy) { return isa<CopyOp>(copy) && sendsOut(copy) == all.getWrites(); });
     if (isa<AwaitAllOp, ReadyOp>(op))
       return success();
-    if (state.release) {
+    if (state.release)
+      doubtful.insert(op);
+    if (state.alwaysReleased && !op->hasAttr(attr::kIfHeld)) {
       InFlightDiagnostic report = error(op);
-      report << (isa<PushOp, PopOp>(op) ? "is released again" : "is used") << " after it has been "
-             << (reserved ? "pushed" : "popped");
+      report << useAfterRelease(op);
       report.attachNote(state.release->getLoc())
           << "it is released here" << (state.release == op ? ", in the previous iteration" : "");
       return report;
@@ -148,8 +229,10 @@ private:
                        (local && local.getSlot() != slot);
     if (failed(requireNoCopy(op, state, reads ? "read" : "written", reads)))
       return failure();
-    if (isa<CopyOp, ReceiveOp>(op))
+    if (isa<CopyOp, ReceiveOp>(op)) {
       state.copies.insert(op);
+      state.alwaysInFlight.insert(op);
+    }
     if (isa<StoreOp>(op) && roleOf(op->getParentOfType<func::FuncOp>()) != KernelRole::Compute)
       return emitError(
           op->getLoc(),
@@ -164,6 +247,8 @@ private:
   bool reserved;
   /// By block: the ops that use the slot, or that hold one that does.
   DenseMap<Block*, llvm::SmallSetVector<Operation*, 4>> relevant;
+  llvm::SetVector<Operation*> doubtful; ///< The uses that follow a release on some paths.
+  llvm::SetVector<std::pair<Operation*, Operation*>> missingWaits; ///< Each use with its transfer.
 };
 
 struct VerifyBlocks : impl::VerifyBlocksBase<VerifyBlocks> {

@@ -23,6 +23,7 @@ ALWI void unary_bcast_init(uint32_t in) {
 
 /// The older form also sets the formats of the unpacker and the packer.
 template <BroadcastType Type, auto...>
+TW_REMOVED("the form that takes only the input buffer")
 ALWI void unary_bcast_init(uint32_t in, uint32_t out, uint32_t = 0) {
   tw::host::computeStartup(in, in, out, tw::abi::Startup::Repeatable);
   unary_bcast_init<Type>(in);
@@ -34,6 +35,7 @@ ALWI void unary_bcast(uint32_t in, uint32_t index, uint32_t dst) {
 }
 
 template <BroadcastType Old, BroadcastType Type>
+TW_REMOVED("reconfig_data_format, then unary_bcast_init")
 ALWI void reconfigure_unary_bcast(uint32_t oldIn, uint32_t in, uint32_t oldOut, uint32_t out) {
   reconfig_data_format(oldIn, in, oldIn, in);
   pack_reconfig_data_format(oldOut, out);
@@ -51,6 +53,7 @@ ALWI void bcast_init(uint32_t a, uint32_t b, uint32_t = 0) {
 }
 
 template <EltwiseBinaryType Op, BroadcastType Type>
+TW_REMOVED("compute_kernel_hw_startup, then bcast_init")
 ALWI void init_bcast(uint32_t a, uint32_t b, uint32_t out = 16, uint32_t = 0) {
   tw::fullInit(a, b, out);
   bcast_init<Op, Type>(a, b);
@@ -67,6 +70,7 @@ ALWI void any_tiles_bcast(uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32
   ALWI void name##_bcast_##suffix##_init(uint32_t a, uint32_t b, uint32_t = 0) {                   \
     bcast_init<op, BroadcastType::type>(a, b);                                                     \
   }                                                                                                \
+  TW_REMOVED(#name "_bcast_" #suffix "_init")                                                      \
   ALWI void olderInit(uint32_t a = 0, uint32_t b = 1, uint32_t = 0) {                              \
     bcast_init<op, BroadcastType::type>(a, b);                                                     \
   }                                                                                                \

@@ -18,6 +18,7 @@ inline constexpr uint32_t kBinaryOperation =
     tw::abi::operation(static_cast<tw::FpuOp>(Op), tw::Part::Whole, static_cast<tw::Route>(Reuse));
 
 /// A start-up; each operation still needs its own init.
+TW_REMOVED("compute_kernel_hw_startup")
 ALWI void binary_op_init_common(uint32_t a, uint32_t b, uint32_t out = 16, uint32_t = 0) {
   tw::fullInit(a, b, out);
 }
@@ -28,12 +29,14 @@ ALWI void binary_tiles_init(uint32_t a, uint32_t b, bool accumulate = false, uin
 }
 
 template <EltwiseBinaryType Op, EltwiseBinaryReuseDestType Reuse>
+TW_REMOVED("add_reuse_dest_init, or that of sub or mul")
 ALWI void binary_dest_reuse_tiles_init(uint32_t cb, uint32_t = 0) {
   static_assert(Reuse != EltwiseBinaryReuseDestType::NONE, "say which operand comes from DST");
   tw::fpuInit(kBinaryOperation<Op, Reuse>);
 }
 
 template <EltwiseBinaryType Op, EltwiseBinaryReuseDestType Reuse, auto...>
+TW_REMOVED("add_reuse_dest_tiles, or that of sub or mul")
 ALWI void binary_dest_reuse_tiles(uint32_t cb, uint32_t index, uint32_t dst) {
   static_assert(Reuse != EltwiseBinaryReuseDestType::NONE, "say which operand comes from DST");
   tw::fpuTile(kBinaryOperation<Op, Reuse>, cb, index, dst);
@@ -43,6 +46,7 @@ ALWI void binary_dest_reuse_tiles(uint32_t cb, uint32_t index, uint32_t dst) {
   ALWI void name##_init(uint32_t a, uint32_t b, bool accumulate = false, uint32_t = 0) {           \
     binary_tiles_init<true, op>(a, b, accumulate);                                                 \
   }                                                                                                \
+  TW_REMOVED(#name "_init")                                                                        \
   ALWI void name##_tiles_init(uint32_t a = 0, uint32_t b = 1, bool accumulate = false,             \
                               uint32_t = 0) {                                                      \
     name##_init(a, b, accumulate);                                                                 \

@@ -17,7 +17,9 @@ ALWI void pack_block(uint32_t dst, uint32_t cb, uint32_t tiles) {
     pack_tile(dst + i, cb);
 }
 
-ALWI void pack_tile_block(uint32_t dst, uint32_t cb, uint32_t tiles) { pack_block(dst, cb, tiles); }
+TW_REMOVED("pack_block") ALWI void pack_tile_block(uint32_t dst, uint32_t cb, uint32_t tiles) {
+  pack_block(dst, cb, tiles);
+}
 
 /// While it is on, a pack adds to what its page holds.
 ALWI void pack_reconfig_l1_acc(uint32_t enabled) { PACK(tw::host::packAccumulate(enabled)); }

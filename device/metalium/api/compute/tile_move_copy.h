@@ -36,6 +36,7 @@ ALWI void copy_block(uint32_t cb, uint32_t index, uint32_t dst, uint32_t tiles) 
     copy_tile(cb, index + i, dst + i);
 }
 
+TW_REMOVED("copy_block")
 ALWI void copy_block_matmul_partials(uint32_t cb, uint32_t index, uint32_t dst, uint32_t tiles) {
   copy_block(cb, index, dst, tiles);
 }

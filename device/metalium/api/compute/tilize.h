@@ -33,6 +33,7 @@ ALWI void tilize_block(uint32_t in, uint32_t width, uint32_t out, uint32_t first
 
 ALWI void tilize_uninit(uint32_t in, uint32_t out) { UNPACK(tw::host::unpackUninit()); }
 
+TW_REMOVED("tilize_uninit, then reconfig_data_format_srca")
 ALWI void tilize_uninit_with_dt(uint32_t old, uint32_t in, uint32_t out) {
   tilize_uninit(old, out);
   reconfig_data_format_srca(old, in);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/debug/dprint.h"
+#include "api/debug/kernel_profiler.hpp"
 #include "api/tensor/tensor_accessor_tuple.h"
 #include "internal/dataflow/transfers.h"
-#include "tools/profiler/kernel_profiler.hpp"
 
 ALWI void cb_reserve_back(int32_t cb, int32_t pages) { tw::host::cbReserveBack(cb, pages); }
 ALWI void cb_push_back(int32_t cb, int32_t pages) { tw::pushBack(cb, pages); }

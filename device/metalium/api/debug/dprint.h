@@ -105,7 +105,10 @@ struct DebugPrinter {
 };
 
 template <typename T>
-ALWI DebugPrinter operator<<(DebugPrinter printer, T value) {
+__attribute__((
+    deprecated("Metalium has removed printing with <<; its successor is DPRINT(format, ...)")))
+ALWI DebugPrinter
+operator<<(DebugPrinter printer, T value) {
   tw::printArgument(value);
   tw::host::printStreamed();
   return printer;

@@ -57,6 +57,8 @@ class TensorAccessorArgs {
 public:
   static constexpr bool is_sharded = (flags & tw::abi::kAccessorSharded) != 0;
   static constexpr bool is_dram = (flags & tw::abi::kAccessorDram) != 0;
+  static_assert(!is_sharded || !atRunTime(PageSize),
+                "a sharded accessor cannot take its page size from the runtime arguments");
 
   TensorAccessorArgs() = default;
   constexpr explicit TensorAccessorArgs(uint32_t common_offset) : commonOffset(common_offset) {}

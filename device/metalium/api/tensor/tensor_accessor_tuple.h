@@ -5,6 +5,18 @@
 
 #include <tuple>
 
+namespace tensor_accessor::detail {
+/// Where the words of the `Index`-th tensor begin, if those of the first begin at `First`.
+template <uint32_t Index, uint32_t First>
+constexpr uint32_t get_tensor_accessor_args_cta_offset() {
+  if constexpr (Index == 0)
+    return First;
+  else
+    return get_tensor_accessor_args_cta_offset<
+        Index - 1, TensorAccessorArgs<First>::next_compile_time_args_offset()>();
+}
+} // namespace tensor_accessor::detail
+
 template <uint32_t Count, uint32_t Offset, typename... Earlier>
 constexpr auto make_tensor_accessor_args_tuple() {
   if constexpr (Count == 0) {

@@ -2,6 +2,8 @@
 
 #include "walk/tiles.h"
 
+#include <tt-metalium/constants.hpp>
+
 namespace {
 
 using namespace walk;
@@ -16,10 +18,8 @@ void ramp(uint32_t firstColumn) {
   load<BroadcastType::ROW>(kGuides, kColumnIndex, 0);
   binop_with_scalar_tile_init();
   add_unary_tile_int32(0, firstColumn);
-  if constexpr (kFormat == DataFormat::Float32) {
-    typecast_tile_init<uint32_t(DataFormat::Int32), uint32_t(kFormat)>();
-    typecast_tile<uint32_t(DataFormat::Int32), uint32_t(kFormat)>(0);
-  }
+  if constexpr (kFormat == DataFormat::Float32)
+    convert<DataFormat::Int32, kFormat>(0);
 }
 
 void constant(uint32_t slot, uint32_t argument) {
@@ -33,13 +33,13 @@ void constant(uint32_t slot, uint32_t argument) {
 } // namespace
 
 void kernel_main() {
-  using namespace tt::constants;
+  using tt::constants::TILE_HEIGHT, tt::constants::TILE_WIDTH;
   const auto rows = get_common_arg_val<uint32_t>(kRows);
   const auto columns = get_common_arg_val<uint32_t>(kColumns);
   const uint32_t down = (rows + TILE_HEIGHT - 1) / TILE_HEIGHT;
   const uint32_t across = (columns + TILE_WIDTH - 1) / TILE_WIDTH;
 
-  compute_kernel_hw_startup(kGuides, kResult);
+  start(kGuides, kGuides);
   cb_wait_front(kGuides, kGuideCount);
   const auto last = get_arg_val<uint32_t>(1);
   for (auto tile = get_arg_val<uint32_t>(0); tile < last; ++tile) {

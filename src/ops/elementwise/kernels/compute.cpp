@@ -24,7 +24,7 @@ uint32_t word() {
 } // namespace
 
 void kernel_main() {
-  compute_kernel_hw_startup(0, kOperands > 1 ? 1 : 0, kResult);
+  start(0, kOperands > 1 ? 1 : 0);
   SETUP
   if constexpr (kClearsPadding)
     cb_wait_front(kGuides, kGuideCount);

@@ -8,13 +8,15 @@
 
 #include "arguments.h"
 
+#include <algorithm>
+
 using gather_arguments::kConvertedBuffer, gather_arguments::kReadBuffer;
 
 constexpr bool kTilizes = get_compile_time_arg_val(0);
 constexpr bool kTransposes = get_compile_time_arg_val(1);
 /// The tiles in a unit if it is untilized, and otherwise 0. Only that needs them at compile time.
 constexpr uint32_t kUntilized = get_compile_time_arg_val(2);
-constexpr uint32_t kWidth = std::max(kUntilized, 1U);
+constexpr uint32_t kWidth = std::max<uint32_t>(kUntilized, 1);
 
 void kernel_main() {
   const auto tiles = get_common_arg_val<uint32_t>(0);

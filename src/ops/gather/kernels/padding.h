@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tt-metalium/constants.hpp>
 
 /// Repeats an element of 1, 2 or 4 bytes.
 inline void fillElements(uint32_t address, uint32_t count, uint32_t elementBytes, uint32_t bits) {

@@ -7,6 +7,9 @@
 #include "padding.h"
 #include "walk.h"
 
+#include <algorithm>
+#include <array>
+
 namespace {
 
 /// Element `i` of `count` is the one `(phase + i) / divisor * stride` elements into the source.
@@ -84,7 +87,7 @@ private:
   const uint32_t staging;
   uint32_t next;
   uint32_t count = 0;
-  std::array<Staged, kMostUnitRows> staged;
+  std::array<Staged, 16> staged; // With more, the stack would fill a Wormhole's local memory.
 };
 
 /// The rows of the source that a tensor of indices names for a unit.

@@ -3,6 +3,8 @@
 #include "padding.h"
 #include "walk.h"
 
+#include <algorithm>
+
 void kernel_main() {
   const auto walk = recordAt<Walk>(0);
   const uint32_t bytes = tileBytes(walk);

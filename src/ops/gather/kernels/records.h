@@ -1,6 +1,7 @@
 // Loads a struct of 32-bit fields from the runtime arguments.
 #pragma once
 
+#include <array>
 #include <cstring>
 
 template <typename Record>

@@ -6,6 +6,9 @@
 #include "arguments.h"
 #include "records.h"
 
+#include <algorithm>
+#include <tt-metalium/constants.hpp>
+
 using namespace gather_arguments;
 
 inline constexpr uint32_t kSide = tt::constants::TILE_WIDTH;
@@ -19,7 +22,8 @@ constexpr uint32_t tileBytes(const Walk& walk) {
 }
 
 /// An accessor that is described at run time, so that one binary serves every shape and placement.
-/// The one compile-time argument has the flags of a sharded accessor, or 0 if no tensor needs one.
+/// The first compile-time argument has the flags of a sharded accessor, or 0 if no tensor needs
+/// one. The second stands where its page size would.
 class Pages {
 public:
   Pages() = default;
@@ -27,9 +31,10 @@ public:
 
   uint64_t address(uint32_t page, uint32_t offset = 0) const {
     if constexpr (TensorAccessorArgs<0>::is_sharded) {
-      // The accessor's own words begin with the last of `Place`.
+      // The accessor's own words follow `Place`.
       if (place.memory == Memory::Shards)
-        return TensorAccessor(TensorAccessorArgs<0>(index + kWordsOf<Place> - 1), place.address)
+        return TensorAccessor(TensorAccessorArgs<0>(index + kWordsOf<Place>), place.address,
+                              place.pageStride)
             .get_noc_addr(page, offset);
     }
     if (place.memory == Memory::Dram)

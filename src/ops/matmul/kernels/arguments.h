@@ -13,6 +13,7 @@ namespace matmul_arguments {
 inline constexpr uint32_t kBiasBuffer = 2;
 inline constexpr uint32_t kSumsBuffer = 3;
 inline constexpr uint32_t kResultBuffer = 4;
+inline constexpr uint32_t kZerosBuffer = 5; ///< Only if the bias needs it; see walk/rows.h.
 
 /// Each operand has two. Both only count up.
 constexpr uint32_t readySemaphore(uint32_t side) { return 2 * side; }

@@ -10,6 +10,9 @@
 #include "gather/padding.h"
 #include "gather/records.h"
 
+#include <algorithm>
+#include <tt-metalium/constants.hpp>
+
 using namespace matmul_arguments;
 
 namespace {
@@ -101,7 +104,8 @@ void clearPadding(const Plan& plan, uint32_t tile) {
               kDepthIsAcross ? plan.lastDepthElements : kTileSide);
 }
 
-void feed(const Plan& plan, const Block& block, const auto& operand, Line& line) {
+template <typename Accessor>
+void feed(const Plan& plan, const Block& block, const Accessor& operand, Line& line) {
   const uint32_t count = block.size[kSide];
   const uint32_t pages = plan.block[kSide] * plan.blockDepth;
   const uint32_t alongStride = kDepthIsAcross ? plan.depth : 1;
@@ -128,7 +132,8 @@ void feed(const Plan& plan, const Block& block, const auto& operand, Line& line)
   }
 }
 
-void readBias(const Plan& plan, const Block& block, const auto& bias) {
+template <typename Accessor>
+void readBias(const Plan& plan, const Block& block, const Accessor& bias) {
   cb_reserve_back(kBiasBuffer, plan.block[1]);
   for (uint32_t i = 0; i < block.size[1]; ++i)
     noc_async_read_page(block.first[1] + i, bias,
@@ -137,7 +142,8 @@ void readBias(const Plan& plan, const Block& block, const auto& bias) {
   cb_push_back(kBiasBuffer, plan.block[1]);
 }
 
-void write(const Plan& plan, const Block& block, const auto& result) {
+template <typename Accessor>
+void write(const Plan& plan, const Block& block, const Accessor& result) {
   const uint32_t pages = plan.subblock[0] * plan.subblock[1];
   const uint32_t top = block.matrix * plan.extent[0] + block.first[0];
   block.forEachSubblock(plan, [&](uint32_t row, uint32_t column, uint32_t rows, uint32_t columns) {

@@ -11,6 +11,9 @@
 #include "arguments.h"
 #include "elementwise/functions.h"
 #include "gather/records.h"
+#include "walk/rows.h"
+
+#include <algorithm>
 
 using namespace matmul_arguments;
 
@@ -20,6 +23,7 @@ constexpr uint32_t kA = 0;
 constexpr uint32_t kB = 1;
 constexpr bool kTransposesB = get_compile_time_arg_val(0);
 constexpr bool kHasBias = get_compile_time_arg_val(1);
+constexpr uint32_t kZeros = BIAS_NEEDS_ZEROS ? kZerosBuffer : kBiasBuffer;
 
 /// The activation's parameters.
 template <uint32_t Index>
@@ -43,10 +47,9 @@ void step(const Plan& plan, const Block& block, uint32_t depth, bool isFirst, bo
     const uint32_t tiles = rows * columns;
     tile_regs_acquire();
     if (isFirst && kHasBias) {
-      reconfig_data_format(kBiasBuffer, kBiasBuffer);
-      unary_bcast_init<BroadcastType::ROW>(kBiasBuffer);
+      spreadRowInit(kZeros, kBiasBuffer);
       for (uint32_t slot = 0; slot < tiles; ++slot)
-        unary_bcast<BroadcastType::ROW>(kBiasBuffer, column + slot % columns, slot);
+        spreadRow(kZeros, kBiasBuffer, column + slot % columns, slot);
       readyRows = 0;
     } else if (isLast && !isFirst) {
       reconfig_data_format_srca(kSumsBuffer);
@@ -83,6 +86,8 @@ void kernel_main() {
   const auto member = recordAt<Member, false>(0);
   const uint32_t sums = plan.block[0] * plan.block[1];
   compute_kernel_hw_startup<SrcOrder::Reverse>(kA, kB, kResultBuffer);
+  if constexpr (kZeros == kZerosBuffer)
+    makeZeros(kZeros);
   for (uint32_t job = member.team; job < plan.jobs; job += plan.teams) {
     const Block block(plan, member, job);
     for (uint32_t done = 0; done < plan.depth; done += plan.blockDepth) {

@@ -76,8 +76,8 @@ struct Line {
   }
 
   /// Folds what `value` puts in a slot for each tile, and leaves `finish` of it in `buffer`.
-  template <Fold How>
-  void statistic(uint32_t buffer, auto value, auto finish) const {
+  template <Fold How, typename Value, typename Finish>
+  void statistic(uint32_t buffer, Value value, Finish finish) const {
     tile_regs_acquire();
     for (uint32_t tile = 0; tile < tiles; ++tile) {
       value(tile, tile != 0);
@@ -165,7 +165,7 @@ struct Line {
 
 void kernel_main() {
   const Line line;
-  compute_kernel_hw_startup(kInput, kResult);
+  start(kInput, kInput);
   if (line.padded)
     cb_wait_front(kGuides, kGuideCount);
   for (auto next = get_arg_val<uint32_t>(0); next < get_arg_val<uint32_t>(1); ++next) {

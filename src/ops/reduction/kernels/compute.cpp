@@ -11,7 +11,7 @@ constexpr uint32_t kInput = 0;
 constexpr auto kHow = static_cast<Fold>(get_compile_time_arg_val(0));
 constexpr bool kOverRows = get_compile_time_arg_val(1);
 constexpr bool kOverColumns = get_compile_time_arg_val(2);
-constexpr DataFormat kFormat = get_dataformat(kStaged);
+constexpr DataFormat kFormat = DataFormat::NUMBER_FORMAT;
 
 /// A line has a tile with padding at the end of every so many tiles; 0 if it has none.
 enum : uint8_t { kColumnsPeriod, kRowsPeriod, kRowTiles, kFactor, kDivisor, kLength, kParts };
@@ -32,7 +32,7 @@ void kernel_main() {
   const auto factor = get_common_arg_val<uint32_t>(kFactor);
   const auto divisor = get_common_arg_val<float>(kDivisor);
 
-  compute_kernel_hw_startup(kInput, kResult);
+  start(kInput, kInput);
   if constexpr (kOverRows || kOverColumns)
     cb_wait_front(kGuides, kGuideCount);
   for (auto part = get_arg_val<uint32_t>(0); part < get_arg_val<uint32_t>(1); ++part) {

@@ -13,6 +13,7 @@ enum Buffer : uint8_t {
   kShifted,    ///< which hands it back several times, each moved up by some rows.
   kCentre,     ///< From compute to itself: what a line is shifted by,
   kScale,      ///< and what it is then multiplied by.
+  kZeros,      ///< From compute to itself, once; see rows.h.
   kResult = 16,
 };
 

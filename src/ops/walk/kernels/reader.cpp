@@ -4,6 +4,9 @@
 #include "pages.h"
 #include "protocol.h"
 
+#include <algorithm>
+#include <tt-metalium/constants.hpp>
+
 namespace {
 
 using namespace walk;

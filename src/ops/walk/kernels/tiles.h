@@ -16,6 +16,7 @@
 #include "api/compute/tile_move_copy.h"
 #include "api/compute/transpose.h"
 #include "protocol.h"
+#include "rows.h"
 
 /// An SFPU call, after its init.
 #define SFPU(call, ...) (call##_init(), call(__VA_ARGS__))
@@ -24,12 +25,35 @@ namespace walk {
 
 constexpr uint32_t bitsOf(float value) { return __builtin_bit_cast(uint32_t, value); }
 
+// Masks with a bit for each operand's buffer.
+constexpr uint32_t kAddedToZeros = ROWS_ADDED_TO_ZEROS;
+constexpr uint32_t kUInt16Operands = UINT16_OPERANDS;
+
+template <DataFormat From, DataFormat To>
+inline void convert(uint32_t slot) {
+  typecast_tile_init<uint32_t(From), uint32_t(To)>();
+  typecast_tile<uint32_t(From), uint32_t(To)>(slot);
+}
+
+/// The kernel's first call.
+inline void start(uint32_t first, uint32_t second) {
+  compute_kernel_hw_startup(first, second, kResult);
+  if constexpr (kAddedToZeros != 0)
+    makeZeros(kZeros);
+}
+
 template <BroadcastType Spread = BroadcastType::NONE>
 inline void load(uint32_t buffer, uint32_t index, uint32_t slot) {
   if constexpr (Spread == BroadcastType::NONE) {
     reconfig_data_format_srca(buffer);
     copy_init(buffer);
     copy_tile(buffer, index, slot);
+    if (kUInt16Operands >> buffer & 1) // The upper half of each element is undefined.
+      convert<DataFormat::UInt16, DataFormat::UInt32>(slot);
+  } else if constexpr (Spread == BroadcastType::ROW) {
+    const uint32_t zeros = kAddedToZeros >> buffer & 1 ? uint32_t{kZeros} : buffer;
+    spreadRowInit(zeros, buffer);
+    spreadRow(zeros, buffer, index, slot);
   } else {
     reconfig_data_format(buffer, buffer);
     unary_bcast_init<Spread>(buffer);
@@ -51,11 +75,8 @@ inline void store(uint32_t buffer) {
 /// Converts to the result's format. The packer alone would not round to nearest even.
 template <DataFormat From>
 inline void storeResult() {
-  constexpr DataFormat kTo = get_dataformat(kResult);
-  if constexpr (From != kTo) {
-    typecast_tile_init<uint32_t(From), uint32_t(kTo)>();
-    typecast_tile<uint32_t(From), uint32_t(kTo)>(0);
-  }
+  if constexpr (From != DataFormat::RESULT_FORMAT)
+    convert<From, DataFormat::RESULT_FORMAT>(0);
   store(kResult);
 }
 
@@ -103,7 +124,8 @@ inline void combine() {
   if constexpr (How == Fold::Sum && kFloat) {
     SFPU(add_binary_tile, 0, 1, 0);
   } else if constexpr (How == Fold::Sum) {
-    SFPU(add_int_tile, 0, 1, 0);
+    add_int_tile_init();
+    add_int_tile<DataFormat::Int32>(0, 1, 0);
   } else if constexpr (How == Fold::Product && kFloat) {
     SFPU(mul_binary_tile, 0, 1, 0);
   } else if constexpr (How == Fold::Product) {

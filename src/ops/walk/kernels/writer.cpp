@@ -4,6 +4,8 @@
 #include "pages.h"
 #include "protocol.h"
 
+#include <tt-metalium/constants.hpp>
+
 namespace {
 
 using namespace walk;

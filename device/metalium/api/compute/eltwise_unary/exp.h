@@ -33,7 +33,7 @@ ALWI void exp_tile_init() {
     tw::fastExpScale = Third;
   else if constexpr (Approximate)
     tw::fastExpScale = tw::kFloatOne;
-  tw::sfpuInit(tw::sfpu::exp);
+  tw::sfpuInit(tw::sfpu::exp | tw::approximate(Approximate));
 }
 
 template <bool Approximate = false, bool Scaled = false,

@@ -15,9 +15,14 @@ ALWI void fill_tile(uint32_t dst, float value) {
   fill_tile_bitcast(dst, __builtin_bit_cast(uint32_t, value));
 }
 
-template <DataFormat Format = DataFormat::Int32>
+template <DataFormat Format>
 ALWI void fill_tile_int(uint32_t dst, uint32_t value) {
   tw::sfpuInPlace(tw::sfpu::fill_int | tw::integersOf<Format>(), dst, value);
+}
+
+TW_REMOVED("fill_tile_int with a <DataFormat>")
+ALWI void fill_tile_int(uint32_t dst, uint32_t value) {
+  tw::sfpuInPlace(tw::sfpu::fill_int, dst, value);
 }
 
 } // namespace ckernel

@@ -13,8 +13,13 @@ ALWI void logical_not_tile(uint32_t dst) {
 }
 
 // The oldest generation, which finds this header as logical_not_noti.h.
-ALWI void logical_not_unary_tile_init() { logical_not_tile_init(); }
-ALWI void logical_not_unary_tile(uint32_t dst) { logical_not_tile(dst); }
+TW_REMOVED("logical_not_tile_init") ALWI void logical_not_unary_tile_init() {
+  logical_not_tile_init();
+}
+TW_REMOVED("logical_not_tile") ALWI void logical_not_unary_tile(uint32_t dst) {
+  logical_not_tile(dst);
+}
+TW_REMOVED("logical_not_tile<DataFormat::Int32>")
 ALWI void logical_not_unary_tile_int32(uint32_t dst) { logical_not_tile<DataFormat::Int32>(dst); }
 
 } // namespace ckernel

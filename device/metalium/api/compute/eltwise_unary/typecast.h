@@ -6,10 +6,13 @@
 
 namespace ckernel {
 
-template <auto...>
+template <uint32_t From, uint32_t To>
 ALWI void typecast_tile_init() {
-  tw::sfpuInit(tw::sfpu::round_to_bfloat16);
+  tw::sfpuInit(tw::sfpu::round_to_bfloat16 | tw::abi::castBetween(From, To));
 }
+
+TW_REMOVED("the form that names both formats")
+ALWI void typecast_tile_init() { tw::sfpuInit(tw::sfpu::round_to_bfloat16); }
 
 template <uint32_t From, uint32_t To, auto...>
 ALWI void typecast_tile(uint32_t dst) {
@@ -23,19 +26,25 @@ ALWI void typecast_tile(uint32_t dst) {
   };
   static_assert(isKnown(from) && isKnown(to), "this format is not supported");
 
+  const auto run = [&](uint32_t function, uint32_t parameter = 0) __attribute__((always_inline)) {
+    tw::sfpuInPlace(function | tw::abi::castBetween(From, To), dst, parameter);
+  };
   if constexpr (from == Float32 && to == Float16_b)
-    tw::sfpuInPlace(sfpu::round_to_bfloat16, dst);
+    run(sfpu::round_to_bfloat16);
+  else if constexpr (from == UInt16 && !tw::isInteger(to))
+    run(sfpu::uint16_to_float, to != Float32);
   else if constexpr (tw::isInteger(from) && !tw::isInteger(to))
-    tw::sfpuInPlace(from == Int32 ? sfpu::int32_to_float : sfpu::uint32_to_float, dst,
-                    to != Float32);
+    run(from == Int32 ? sfpu::int32_to_float : sfpu::uint32_to_float, to != Float32);
   else if constexpr (!tw::isInteger(from) && (to == Int32 || to == UInt32))
-    tw::sfpuInPlace(to == Int32 ? sfpu::float_to_int32 : sfpu::float_to_uint32, dst);
+    run(to == Int32 ? sfpu::float_to_int32 : sfpu::float_to_uint32);
   else if constexpr (!tw::isInteger(from) && tw::isInteger(to))
-    tw::sfpuInPlace(to == UInt16 ? sfpu::float_to_uint16 : sfpu::float_to_uint8, dst);
-  else if constexpr (to == UInt16 && (from == Int32 || from == UInt32))
-    tw::sfpuInPlace(from == Int32 ? sfpu::int32_to_uint16 : sfpu::uint32_to_uint16, dst);
+    run(to == UInt16 ? sfpu::float_to_uint16 : sfpu::float_to_uint8);
+  else if constexpr (from == UInt16 && (to == Int32 || to == UInt32))
+    run(sfpu::uint16_to_uint32);
+  else if constexpr (to == UInt16 && from != UInt16)
+    run(from == Int32 ? sfpu::int32_to_uint16 : sfpu::uint32_to_uint16);
   else if constexpr (to == UInt8 && from != UInt8)
-    tw::sfpuInPlace(sfpu::int_to_uint8, dst);
+    run(sfpu::int_to_uint8);
 }
 
 } // namespace ckernel

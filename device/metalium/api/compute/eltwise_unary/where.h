@@ -7,14 +7,20 @@ namespace ckernel {
 
 ALWI void where_tile_init() { tw::sfpuInit(tw::sfpu::where); }
 
-template <DataFormat Format = DataFormat::Float16_b>
+template <DataFormat Format>
 ALWI void where_tile(uint32_t condition, uint32_t ifTrue, uint32_t ifFalse, uint32_t dst) {
-  tw::sfpuRun(tw::isInteger(Format) ? tw::sfpu::where_int : tw::sfpu::where, dst, condition, ifTrue,
-              ifFalse);
+  constexpr uint32_t kFunction = tw::isInteger(Format) ? tw::sfpu::where_int : tw::sfpu::where;
+  tw::sfpuRun(kFunction | tw::widthOf<Format>(), dst, condition, ifTrue, ifFalse);
+}
+
+TW_REMOVED("where_tile with a <DataFormat>")
+ALWI void where_tile(uint32_t condition, uint32_t ifTrue, uint32_t ifFalse, uint32_t dst) {
+  tw::sfpuRun(tw::sfpu::where, dst, condition, ifTrue, ifFalse);
 }
 
 // The oldest generation.
 #define TW_WHERE(name, format)                                                                     \
+  TW_REMOVED("where_tile with a <DataFormat>")                                                     \
   ALWI void name(uint32_t condition, uint32_t ifTrue, uint32_t ifFalse, uint32_t dst) {            \
     where_tile<DataFormat::format>(condition, ifTrue, ifFalse, dst);                               \
   }

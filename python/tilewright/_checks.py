@@ -1,0 +1,85 @@
+"""The severity that each check has now, and the Python warnings that checks become."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from tilewright import _runtime
+from tilewright._errors import BadTypeError, Location, Note, user_frame, user_location
+from tilewright._overrides import overrides
+
+_scoped: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("checks", default=())
+_shown: defaultdict[tuple[str, str, int], dict[Any, Any]] = defaultdict(dict)
+
+
+class CheckWarning(UserWarning):
+    """What a check has found when its severity is `warning`. `check` is its name."""
+
+    __module__ = "tilewright"
+    check = ""
+
+
+@contextlib.contextmanager
+def checks(settings: str = "", /, *, strict: bool = False, **levels: str) -> Iterator[None]:
+    """Sets severities inside a `with` block: `checks("race=warning")` or `checks(race="off")`."""
+    if not isinstance(settings, str):
+        raise BadTypeError.here(
+            f"tilewright.checks takes text such as 'race=warning', not {type(settings).__name__}"
+        )
+    named = [f"{name.replace('_', '-')}={level}" for name, level in levels.items()]
+    text = ",".join([settings, *named, "strict" if strict else ""])
+    _runtime.Severities().apply(text, "tilewright.checks")
+    token = _scoped.set((*_scoped.get(), text))
+    try:
+        yield
+    finally:
+        _scoped.reset(token)
+
+
+def settings() -> tuple[tuple[str, str], ...]:
+    """What the user has said and where, weakest first."""
+    return (
+        (os.environ.get("TILEWRIGHT_CHECKS", ""), "TILEWRIGHT_CHECKS"),
+        (overrides.checks, "--checks"),
+        *((text, "tilewright.checks") for text in _scoped.get()),
+        ("strict" if overrides.strict else "", "--strict"),
+    )
+
+
+def severities() -> _runtime.Severities:
+    result = _runtime.Severities()
+    for text, origin in settings():
+        if text:
+            result.apply(text.encode(errors="replace").decode(), origin)
+    return result
+
+
+def report(
+    check: str,
+    message: str,
+    hint: str = "",
+    location: Location | None = None,
+    notes: Iterable[Note] = (),
+) -> None:
+    """Raises, warns or does nothing. The default place is the user's line that is running."""
+    severities().report(check, message, location or user_location(), list(notes), hint)
+
+
+def issue_warning(diagnostic: str, check: str, file: str, line: int) -> None:
+    """Warns from the user's line that is running, once for each place that a check names."""
+    frame = user_frame()
+    caller = (frame.f_code.co_filename, frame.f_lineno) if frame else (file, line)
+    warning = CheckWarning("\n" + diagnostic)
+    warning.check = check
+    # Python tells warnings apart by their text, which changes with sizes and addresses. So the new
+    # text is marked as seen; Python forgets the marks when the filters change.
+    registry = _shown[(check, file, line) if file else (check, *caller)]
+    if registry.keys() - {"version"}:
+        registry[str(warning), CheckWarning, caller[1]] = True
+    warnings.warn_explicit(warning, CheckWarning, *caller, registry=registry)

@@ -1,0 +1,85 @@
+"""Arguments for every operation of the library."""
+
+import ttnn
+
+LENGTHS = (1, 31, 33, 70)
+LIBRARY = {each.__name__: each for each in ttnn.query_registered_operations()}
+COLLECTIVES = {"all_gather": (-1,), "all_reduce": ()}
+
+
+def unary(*parameters, **values):
+    return lambda t, m, n: (t(2, m, n, **values), *parameters)
+
+
+def binary(second=None, **values):
+    return lambda t, m, n: (t(2, m, n, **values), t(m, n, **values | (second or {})))
+
+
+def each_of(names, case):
+    return dict.fromkeys(names.split(), case)
+
+
+POSITIVE = {"low": 0.25}
+INT32 = {"dtype": ttnn.int32, "low": -1e9, "high": 1e9}
+
+# From a maker of tensors and two lengths to the arguments; a dict at the end holds keywords.
+CASES = {
+    **each_of(
+        """abs neg square sign signbit identity exp exp2 expm1 sin cos tan atan sinh cosh tanh asinh
+        erf erfc floor ceil trunc frac round isnan isinf isfinite relu gelu sigmoid log_sigmoid silu
+        mish softsign hardsigmoid hardswish clone untilize unsqueeze_to_4D squeeze ones_like""",
+        unary(),
+    ),
+    **each_of("reciprocal sqrt rsqrt log log2 log10 log1p", unary(**POSITIVE)),
+    **each_of("asin acos atanh", unary(low=-0.9, high=0.95)),
+    **each_of("eqz nez ltz lez gtz gez", unary(whole=True)),
+    **each_of("relu_max relu_min leaky_relu elu celu full_like", unary(0.75)),
+    **each_of("selu softplus hardtanh threshold clamp", unary(0.5, 1.25)),
+    "acosh": unary(low=1.0),
+    "relu6": unary(high=9.0),
+    "bitwise_not": unary(**INT32),
+    "typecast": unary({"dtype": ttnn.int32}),
+    **each_of("add subtract rsub multiply atan2 squared_difference maximum minimum", binary()),
+    **each_of("divide remainder", binary(POSITIVE)),
+    **each_of("eq ne lt le gt ge logical_and logical_or logical_xor isclose", binary(whole=True)),
+    **each_of("bitwise_and bitwise_or bitwise_xor", binary(**INT32)),
+    **each_of("bitwise_left_shift bitwise_right_shift", binary({"low": 0, "high": 32}, **INT32)),
+    "pow": binary(**POSITIVE),
+    "where": lambda t, m, n: (t(2, m, n, whole=True), t(m, 1), t(n)),
+    **each_of("sum mean", unary(-1, True)),
+    "max": unary(-2, high=-0.5),
+    "min": unary((0, 1, 2), **POSITIVE),
+    "prod": unary(-1, low=0.8, high=1.25),
+    "softmax": unary(),
+    "scale_mask_softmax": lambda t, m, n: (t(2, m, n), 0.5, t(1, n)),
+    **each_of("layer_norm rms_norm", lambda t, m, n: (t(2, m, n), {"weight": t(n), "bias": t(n)})),
+    "matmul": lambda t, m, n: (t(2, m, n), t(n, n)),
+    "linear": lambda t, m, n: (t(2, m, n), t(n, n), {"bias": t(n), "activation": "relu"}),
+    "tilize": lambda t, m, n: (ttnn.untilize(t(2, m, n)),),
+    "to_layout": unary(ttnn.ROW_MAJOR_LAYOUT),
+    "reshape": lambda t, m, n: (t(2, m, n), (n, -1)),
+    "view": lambda t, m, n: (t(2, m, n), (1, 2, m, n)),
+    "unsqueeze": unary(-1),
+    "permute": unary((2, 0, 1)),
+    "transpose": unary(-1, -2),
+    "slice": lambda t, m, n: (t(2, m, n), (1, m // 3, n // 2), (2, m, n), (1, 2, 1)),
+    "split": unary(20, -1),
+    "chunk": unary(2, 1),
+    "concat": lambda t, m, n: ([t(m, n), t(m, 5), t(m, n)], -1),
+    "stack": lambda t, m, n: ([t(m, n), t(m, n)], 1),
+    "pad": unary(((1, 2), (3, 0)), 1.5),
+    "roll": unary((3, -5), (1, 2)),
+    "repeat": unary((1, 2, 3)),
+    "expand": lambda t, m, n: (t(m, 1), (2, m, n)),
+    "repeat_interleave": unary(2, -1),
+    "embedding": lambda t, m, n: (t(2, m, low=0, high=50, dtype=ttnn.uint32), t(50, n)),
+    "upsample": lambda t, m, n: (t(1, 2, m, n), 2),
+    "full": lambda t, m, n: ((m, n), -2.5, {"device": t.device}),
+    "ones": lambda t, m, n: ((m, n), {"device": t.device}),
+    "arange": lambda t, m, n: (-3, 2 * n - 3, 2, {"device": t.device}),
+}
+
+
+def call_of(name, make, length):
+    *arguments, last = CASES[name](make, LENGTHS[LENGTHS.index(length) - 1], length)
+    return (arguments, dict(last)) if isinstance(last, dict) else ([*arguments, last], {})
