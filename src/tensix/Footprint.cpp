@@ -29,14 +29,14 @@ Estimate codeOf(const Footprint& footprint) {
 }
 
 Estimate dataOf(const Footprint& footprint) {
-  constexpr uint32_t kFormatTables = 128;
-  return {footprint.data, footprint.data, footprint.data + kFormatTables};
+  constexpr uint32_t kLibraryTables = 384; // Of formats, of SFPU functions, and for soft floats.
+  return {footprint.data, footprint.data, footprint.data + kLibraryTables};
 }
 
 Estimate stackOf(const Footprint& footprint) {
-  constexpr uint32_t kSavedRegisters = 64;
-  return {footprint.stack, footprint.stack + kSavedRegisters,
-          footprint.stack + 2 * kSavedRegisters};
+  // Longer code saves and spills more registers.
+  const uint32_t registers = 64 + std::min(footprint.ownCode / 32, 256U);
+  return {footprint.stack, footprint.stack + registers, footprint.stack + registers + 64};
 }
 
 constexpr const char* kProcessorNames[] = {"NCRISC", "BRISC", "the unpack processor",

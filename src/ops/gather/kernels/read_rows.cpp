@@ -87,7 +87,7 @@ private:
   const uint32_t staging;
   uint32_t next;
   uint32_t count = 0;
-  std::array<Staged, 16> staged; // With more, the stack would fill a Wormhole's local memory.
+  std::array<Staged, kMostUnitRows> staged;
 };
 
 /// The rows of the source that a tensor of indices names for a unit.

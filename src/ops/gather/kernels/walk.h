@@ -91,22 +91,26 @@ public:
     }
   }
 
-  const Axis& columns() const { return axes[piece.rank - 1]; }
+  const Axis& columns() const { return inner[0]; }
 
   /// The cell of the source from which a row of the output's cells counts, or `kOutside`.
   uint32_t originOf(uint32_t row) const {
     uint32_t cell = piece.origin;
-    for (uint32_t i = piece.rank - 1; i-- > 0;) {
-      const Axis& axis = axes[i];
+    const auto enters = [&](const Axis& axis, bool isOutermost) {
       uint32_t coordinate = row;
-      if (i != 0) {
+      if (!isOutermost) {
         row /= axis.extent;
         coordinate -= row * axis.extent;
       }
       if (coordinate < axis.begin || coordinate >= axis.end)
-        return kOutside;
+        return false;
       cell += axis.steps(coordinate) * axis.stride;
-    }
+      return true;
+    };
+    Axis outer;
+    for (uint32_t i = 1; i < piece.rank; ++i)
+      if (!enters(i < kInnerAxes ? inner[i] : outer = axisAt(i), i + 1 == piece.rank))
+        return kOutside;
     return cell;
   }
 
@@ -118,10 +122,18 @@ private:
     loaded = index;
     piece = recordAt<Piece>(index);
     pages = Pages(piece.tensor);
-    for (uint32_t i = 0; i < piece.rank; ++i)
-      axes[i] = recordAt<Axis>(index + kWordsOf<Piece> + i * kWordsOf<Axis>);
+    for (uint32_t i = 0; i < std::min(piece.rank, kInnerAxes); ++i)
+      inner[i] = axisAt(i);
   }
 
-  Axis axes[kMostAxes];
+  /// It counts from the innermost.
+  Axis axisAt(uint32_t i) const {
+    return recordAt<Axis>(loaded + kWordsOf<Piece> + (piece.rank - 1 - i) * kWordsOf<Axis>);
+  }
+
+  /// A processor's stack has no room for all axes, so any others stay among the arguments.
+  static constexpr uint32_t kInnerAxes = 6;
+
+  Axis inner[kInnerAxes];
   uint32_t loaded = 0;
 };
