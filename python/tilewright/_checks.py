@@ -25,8 +25,9 @@ class CheckWarning(UserWarning):
     check = ""
 
 
-@contextlib.contextmanager
-def checks(settings: str = "", /, *, strict: bool = False, **levels: str) -> Iterator[None]:
+def checks(
+    settings: str = "", /, *, strict: bool = False, **levels: str
+) -> contextlib.AbstractContextManager[None]:
     """Sets severities inside a `with` block: `checks("race=warning")` or `checks(race="off")`."""
     if not isinstance(settings, str):
         raise BadTypeError.here(
@@ -35,6 +36,11 @@ def checks(settings: str = "", /, *, strict: bool = False, **levels: str) -> Ite
     named = [f"{name.replace('_', '-')}={level}" for name, level in levels.items()]
     text = ",".join([settings, *named, "strict" if strict else ""])
     _runtime.Severities().apply(text, "tilewright.checks")
+    return _scope(text)
+
+
+@contextlib.contextmanager
+def _scope(text: str) -> Iterator[None]:
     token = _scoped.set((*_scoped.get(), text))
     try:
         yield

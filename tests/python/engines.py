@@ -54,7 +54,7 @@ def compute_on(inputs, results, body, dtype=ttnn.bfloat16, *, direct=(), headers
         config = ttnn.ComputeConfigDescriptor(**options)
         modes = ttnn.UnpackToDestMode
         config.unpack_to_dest_mode = [
-            modes.UnpackToDestFp32 if i in direct else modes.Default for i in range(32)
+            modes.UnpackToDestFp32 if i in direct else modes.Default for i in range(64)
         ]
         waits = "".join(f"cb_wait_front({i}, {len(array)});" for i, array in enumerate(inputs))
         includes = [f"api/compute/{name}.h" for name in (*HEADERS, *headers)]

@@ -51,7 +51,8 @@ def run_kernel(body, inputs, shape, dtype=ttnn.bfloat16, *, results=1, depth=1, 
     device = ttnn.open_device()
     types = dtype if isinstance(dtype, list) else [dtype] * (len(inputs) + 1)
     sources = [upload(np.stack(x), device, t) for x, t in zip(inputs, types, strict=False)]
-    output = upload(np.full((results, *data(shape).shape), np.nan), device, types[-1])
+    unwritten = np.nan if "FLOAT" in types[-1].name else 77
+    output = upload(np.full((results, *data(shape).shape), unwritten), device, types[-1])
 
     @ttl.operation(grid=(1, 1), **settings)
     def operation(sources, output):
