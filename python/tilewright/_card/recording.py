@@ -82,7 +82,7 @@ def _read(archive: zipfile.ZipFile) -> Recording:
 
 def _extents(tensor: dict[str, Any]) -> tuple[int, int, int]:
     """Matrices, and the rows and columns of each."""
-    *outer, rows, columns = 1, 1, *tensor["shape"]
+    *outer, rows, columns = [1, 1, *tensor["shape"]]
     return math.prod(outer), rows, columns
 
 

@@ -142,6 +142,31 @@ def all_to_all(side, options=""):
     total(upload(integers((1, 3)), device), upload(0 * integers((1, 1)), device))
 
 
+def shared_noc(options=""):
+    """External C++ in the second data-movement kernel writes on the first one's NoC."""
+    header = str(Path(__file__).with_name("first_noc.hpp"))
+
+    @ttl.operation(grid=(1, 1), options=options)
+    def through(x, y):
+        passing = ttl.make_dataflow_buffer_like(x, shape=(1, 1))
+
+        @ttl.datamovement()
+        def read():
+            for column in range(4):
+                with passing.reserve() as block:
+                    ttl.copy(x[0, column], block).wait()
+
+        @ttl.datamovement()
+        def write():
+            for column in range(4):
+                ttl.call_extern_func(header, "write_page", func_args=[passing, y, 3 - column])
+
+    device, x = ttnn.open_device(), integers((1, 4))
+    y = upload(0 * x, device)
+    through(upload(x, device), y)
+    return x, ttnn.to_numpy(y, np.float64)
+
+
 OPERATIONS = {
     "float32_row_sums": lambda: row_sums(ttnn.float32),
     "block_float_row_sums": lambda: row_sums(ttnn.bfloat8_b),
@@ -154,6 +179,7 @@ OPERATIONS = {
     "many_stores": many_stores,
     "many_functions": many_functions,
     "large_table": large_table,
+    "shared_noc": shared_noc,
     "few_pipes": lambda: all_to_all(2),
     "pipes_counted_in_scratch": lambda: all_to_all(2, "--ttl-pipe-global-semaphores-only"),
     "many_pipes": lambda: all_to_all(7),

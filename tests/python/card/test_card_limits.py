@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pytest
 import special_operations
+from engines import compute_on, tiles
 
 import tilewright
 import ttnn
-from engines import compute_on, tiles
 from metalium import cb, compute, faults, reader, run, tensor, writer
 
 SAVE = "noc_async_write_page(0, t0, get_write_ptr(0)); noc_async_write_barrier();"
@@ -80,6 +80,11 @@ def test_a_removed_name_warns_of_its_successor_and_works():
     with warns("removed 'mul_tiles_init'; its successor is mul_init"):
         got = compute_on([a, b], 1, body + "SECTION(1, mul_tiles(0, 1, 0, 0, 0));")
     np.testing.assert_array_equal(got, a * b)
+
+
+def test_the_library_of_cpp20_warns():
+    with warns(r"C\+\+17, which lacks 'bit_cast'"):
+        launch(reader(f"{WORDS} words[0] = std::bit_cast<uint32_t>(1.0F);", includes=["bit"]))
 
 
 def test_compute_kernels_cannot_ask_for_a_format():

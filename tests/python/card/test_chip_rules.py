@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from engines import compute_on, tiles
 from twins import twins
 
 import tilewright
 import ttl
 import ttnn
-from engines import compute_on, tiles
 from harness import compute_source, data, evaluate
 
 WIDE = {"fp32_dest_acc_en": True}

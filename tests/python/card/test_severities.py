@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, strategies
 
 import tilewright
 import ttl
@@ -106,6 +107,35 @@ def test_bad_settings_are_refused(device, monkeypatch, text, phrase):
     monkeypatch.setenv("TILEWRIGHT_CHECKS", text)
     with pytest.raises(ValueError, match="in TILEWRIGHT_CHECKS"):
         copy(device)
+
+
+@given(
+    strategies.lists(
+        strategies.tuples(
+            strategies.sampled_from(["all", "card", "race"]),
+            strategies.sampled_from(["error", "warning", "off"]),
+        )
+    )
+)
+def test_the_last_setting_of_a_check_counts(settings):
+    severities = _runtime.Severities()
+    severities.apply(",".join(map("=".join, settings)), "a test")
+    expected = ["warning", *(level for name, level in settings if name != "race")][-1]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            severities.report("card", "found", None, [], "")
+            got = "warning" if caught else "off"
+        except tilewright.Error:
+            got = "error"
+    assert got == expected
+
+
+@given(strategies.text("alrce=,wof \t\né"))
+def test_any_text_is_a_setting_or_a_clear_error(text):
+    try:
+        tilewright.checks(text)
+    except tilewright.Error as error:
+        assert "in tilewright.checks" in str(error)
 
 
 @ttl.operation(grid=(1, 1))

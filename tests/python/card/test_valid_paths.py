@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from special_operations import shared_noc
 
+import tilewright
 import ttl
-from harness import download, fails_at, integers, run_script, upload
+from harness import download, evaluate, fails_at, integers, run_script, upload
 
 X = integers((1, 2))
 
@@ -57,6 +59,19 @@ def test_a_copy_that_only_some_paths_await_is_awaited_on_all(device):
     y = upload(0 * X, device)
     move(upload(X, device), y)
     np.testing.assert_array_equal(download(y), X)
+
+
+def test_external_cpp_may_use_the_other_kernels_noc():
+    x, y = shared_noc()
+    np.testing.assert_array_equal(y, np.hstack(np.hsplit(x, 4)[::-1]))
+    with pytest.raises(tilewright.Error, match=r"\[shared-noc\]"):
+        shared_noc("--no-ttl-dynamic-noc")
+
+
+def test_options_of_placement_change_no_result():
+    options = """--ttl-memory-model=compiler-sram --ttl-sram-allocation-mode per-node
+        --ttl-l1-allocation-strategy=best-fit-decreasing --no-ttl-auto-sync-user-dfbs"""
+    np.testing.assert_array_equal(evaluate(lambda x: -x, X, options=options), -X)
 
 
 @pytest.mark.parametrize("has_code", [False, True])

@@ -110,3 +110,10 @@ def test_fills_of_integers_are_exact(device):
     )
     full = ttnn.full((3, 33), 2**32 - 1, ttnn.uint32, ttnn.ROW_MAJOR_LAYOUT, device)
     assert (ttnn.to_numpy(full) == 2**32 - 1).all()
+
+
+@pytest.mark.parametrize("layout", [ttnn.TILE_LAYOUT, ttnn.ROW_MAJOR_LAYOUT])
+def test_more_axes_than_a_kernel_keeps_at_hand(device, layout):
+    x = Maker(device, layout=layout)(2, 3, 2, 2, 3, 2, 2, 3, 5)
+    order = (6, 4, 2, 0, 5, 3, 1, 7, 8)
+    same(ttnn.permute(x, order), ttnn.to_torch(x).permute(order))
