@@ -17,9 +17,10 @@ endforeach()
 install(DIRECTORY ${CMAKE_SOURCE_DIR}/src/ops/framework DESTINATION tilewright/include/ops
         FILES_MATCHING PATTERN *.h PATTERN Signature.h EXCLUDE PATTERN Session.h EXCLUDE
         PATTERN kernels EXCLUDE)
-foreach(header ops/Device ops/Operation ops/Tensor support/DataFormat support/Diagnostic
-        support/Poll support/Program support/Text tensix/Allocator tensix/Buffer tensix/Chip
-        tensix/Device tensix/HostMemory tensix/PageUse trace/Report trace/Timeline trace/Totals)
+foreach(header ops/Device ops/Operation ops/Tensor support/Checks support/DataFormat
+        support/Diagnostic support/Poll support/Program support/Text tensix/Allocator tensix/Buffer
+        tensix/Chip tensix/Device tensix/HostMemory tensix/PageUse trace/Report trace/Timeline
+        trace/Totals)
   get_filename_component(layer ${header} DIRECTORY)
   install(FILES ${CMAKE_SOURCE_DIR}/src/${header}.h DESTINATION tilewright/include/${layer})
 endforeach()

@@ -82,8 +82,8 @@ def _read(archive: zipfile.ZipFile) -> Recording:
 
 def _extents(tensor: dict[str, Any]) -> tuple[int, int, int]:
     """Matrices, and the rows and columns of each."""
-    *outer, rows, columns = [1, 1, *tensor["shape"]]
-    return math.prod(outer), rows, columns
+    shape = [1, 1, *tensor["shape"]]
+    return math.prod(shape[:-2]), shape[-2], shape[-1]
 
 
 def without_padding(tensor: dict[str, Any], array: NDArray[Any]) -> NDArray[Any]:

@@ -43,6 +43,13 @@ Grid gridOf(const std::optional<std::vector<uint32_t>>& given, const Device& dev
   return given ? Grid{given->front(), given->back()} : device.chip().workers;
 }
 
+/// Wormhole's FPU scales a sum by 2^27 if its terms cancel to exactly minus one in the last of 24
+/// bits. The fourth phase is what fills those bits, so Tenstorrent advises three there.
+ComputeKernelConfig defaultConfig(const Device& device) {
+  const bool hasBug = device.chip().name == "wormhole";
+  return {.math_fidelity = hasBug ? MathFidelity::HiFi3 : MathFidelity::HiFi4};
+}
+
 Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bias, bool transposeA,
               bool transposeB, const std::optional<Activation>& activation,
               const std::optional<ComputeKernelConfig>& config,
@@ -68,7 +75,7 @@ Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bia
 
   Matmul::operation_attributes_t attributes = {.transpose_b = transposeB,
                                                .compute_kernel_config =
-                                                   config.value_or(ComputeKernelConfig{}),
+                                                   config.value_or(defaultConfig(*a.device())),
                                                .core_grid = gridOf(grid, *a.device())};
   Matmul::tensor_args_t tensors = {
       transposeA ? transpose(a, -1, -2, {rowFormat(a.dtype()), MemoryConfig{}})

@@ -112,7 +112,7 @@ std::unique_ptr<llvm::Module> compileAsForCard(cc::Invocation invocation,
     try {
       return cc::compile(invocation, context);
     } catch (const Error&) {
-      throw error;
+      throw Error(error.diagnostic());
     }
   }
 }

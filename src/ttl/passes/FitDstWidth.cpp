@@ -7,13 +7,13 @@
 //                                           %n = ttl.tile_apply "uint32_to_uint16"(%m)
 //                                           ttl.tile_store %n, %u16
 //
-//   - uint16 arrives in the lower half of a 32-bit element, beside whatever the upper half held,
-//   and
-//     is packed from the upper half. Typecasts clear the one and fill the other.
-//   - The packer saturates uint8, and the language wraps, so the value is masked first.
-//   - `unary_bcast` of a row of 16-bit floats writes 16-bit rows. The FPU's addition does not, so
-//   the
-//     row is added to a tile of zeros, which the kernel makes once.
+// uint16 arrives in the lower half of a 32-bit element, beside whatever the upper half held, and is
+// packed from the upper half. Typecasts clear the one and fill the other.
+//
+// The packer saturates uint8, and the language wraps, so the value is masked first.
+//
+// `unary_bcast` of a row of 16-bit floats writes 16-bit rows. The FPU's addition does not, so the
+// row is added to a tile of zeros, which the kernel makes once.
 
 #include "ttl/passes/Staging.h"
 

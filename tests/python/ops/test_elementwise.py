@@ -5,6 +5,7 @@ import operator
 
 import pytest
 import torch
+from every_operation import ALL_BITS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -104,7 +105,7 @@ def test_a_result_is_sharded_like_the_first_operand(device, strategy):
     assert check(ttnn.subtract, a, b).memory_config() == config
     assert check(ttnn.subtract, b, a).memory_config() == ttnn.DRAM_MEMORY_CONFIG
     check(ttnn.transpose, a, 0, 1)
-    check(ttnn.matmul, a, b, memory_config=config)
+    check(ttnn.matmul, a, b, memory_config=config, **ALL_BITS)
     check(ttnn.sum, a, 0)
 
 

@@ -5,19 +5,14 @@
 #include "api/compute/bcast.h"
 #include "api/compute/common.h"
 #include "api/compute/eltwise_unary/fill.h"
+#include "store.h"
 
 /// Leaves one tile of zeros at the front of `buffer`, for the rest of the kernel.
 inline void makeZeros(uint32_t buffer) {
   tile_regs_acquire();
   fill_tile_init();
   fill_tile(0, 0);
-  tile_regs_commit();
-  cb_reserve_back(buffer, 1);
-  tile_regs_wait();
-  pack_reconfig_data_format(buffer);
-  pack_tile(0, buffer);
-  tile_regs_release();
-  cb_push_back(buffer, 1);
+  store(buffer);
   cb_wait_front(buffer, 1);
 }
 

@@ -17,6 +17,7 @@
 #include "api/compute/transpose.h"
 #include "protocol.h"
 #include "rows.h"
+#include "store.h"
 
 /// An SFPU call, after its init.
 #define SFPU(call, ...) (call##_init(), call(__VA_ARGS__))
@@ -59,17 +60,6 @@ inline void load(uint32_t buffer, uint32_t index, uint32_t slot) {
     unary_bcast_init<Spread>(buffer);
     unary_bcast<Spread>(buffer, index, slot);
   }
-}
-
-/// Ends the section of DST.
-inline void store(uint32_t buffer) {
-  tile_regs_commit();
-  cb_reserve_back(buffer, 1);
-  tile_regs_wait();
-  pack_reconfig_data_format(buffer);
-  pack_tile(0, buffer);
-  tile_regs_release();
-  cb_push_back(buffer, 1);
 }
 
 /// Converts to the result's format. The packer alone would not round to nearest even.
