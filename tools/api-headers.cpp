@@ -1,6 +1,6 @@
 // Writes the kernel headers that exist only inside the JIT to a folder, for linters and editors.
 
-#include "tensix/jit/SfpuHeaders.h"
+#include "tensix/jit/ApiHeaders.h"
 
 #include <filesystem>
 #include <fstream>
@@ -11,8 +11,9 @@ int main(int argc, char** argv) {
     std::cerr << "usage: tilewright-api-headers FOLDER\n";
     return 2;
   }
-  for (const auto& [name, text] : tw::tensix::generatedComputeHeaders()) {
-    const std::filesystem::path path = std::filesystem::path(argv[1]) / name;
+  for (const auto& [name, text] : tw::tensix::generatedHeaders()) {
+    const std::filesystem::path path =
+        argv[1] / std::filesystem::path(name).lexically_relative(tw::tensix::apiFolder());
     std::error_code ignored; // The write below fails too.
     std::filesystem::create_directories(path.parent_path(), ignored);
     if (!(std::ofstream(path) << text)) {

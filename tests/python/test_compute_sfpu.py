@@ -31,7 +31,7 @@ def apply(calls, *operands, dtype=ttnn.float32, wide=True):
 
 def call(name, *arguments, init=None):
     stem = name.partition("<")[0]
-    options = name.removeprefix(stem) if stem == "gelu_tile" else ""
+    options = name.removeprefix(stem) if stem in ("gelu_tile", "erf_tile") else ""
     return f"{init or stem + '_init' + options}(); {name}({', '.join(map(str, arguments))})"
 
 

@@ -16,7 +16,7 @@ class TimeLimit : public testing::EmptyTestEventListener {
   }
 };
 
-const bool kInstalled = [] {
+const bool kInstalled = []() noexcept {
   testing::UnitTest::GetInstance()->listeners().Append(new TimeLimit);
   return true;
 }();

@@ -175,7 +175,8 @@ FOLDERS = sorted(each.relative_to(RECORDINGS).as_posix() for each in RECORDINGS.
 def test_the_simulator_agrees_with_ttsim_on_recorded_kernels(folder):
     files = sorted((RECORDINGS / folder).iterdir())
     assert files
-    with tilewright.checks(strict=True):
+    # Replayed kernels count as hand-written, and only those are warned of TF32.
+    with tilewright.checks(precision="off", strict=True):
         assert {replay(file) for file in files} == {"ttnn 0.81.1 on ttsim"}
 
 

@@ -107,10 +107,11 @@ public:
       cell += axis.steps(coordinate) * axis.stride;
       return true;
     };
-    Axis outer;
-    for (uint32_t i = 1; i < piece.rank; ++i)
-      if (!enters(i < kInnerAxes ? inner[i] : outer = axisAt(i), i + 1 == piece.rank))
+    for (uint32_t i = 1; i < piece.rank; ++i) {
+      const bool isOutermost = i + 1 == piece.rank;
+      if (!(i < kInnerAxes ? enters(inner[i], isOutermost) : enters(axisAt(i), isOutermost)))
         return kOutside;
+    }
     return cell;
   }
 
