@@ -1,4 +1,4 @@
-// Ends the run when one test takes too long: SIGALRM kills the process.
+// Runs the tests. If one takes too long, SIGALRM ends the process.
 
 #include <gtest/gtest.h>
 
@@ -16,9 +16,10 @@ class TimeLimit : public testing::EmptyTestEventListener {
   }
 };
 
-const bool kInstalled = []() noexcept {
-  testing::UnitTest::GetInstance()->listeners().Append(new TimeLimit);
-  return true;
-}();
-
 } // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  testing::UnitTest::GetInstance()->listeners().Append(new TimeLimit);
+  return RUN_ALL_TESTS();
+}
