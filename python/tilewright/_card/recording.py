@@ -107,9 +107,15 @@ def _gather_files(snapshot: dict[str, Any]) -> tuple[dict[str, bytes], list[dict
     headers = {
         os.path.abspath(os.fsdecode(path)): text for path, text in snapshot["headers"].items()
     }
-    searched = {os.path.abspath(path) for kernel in kernels for path in kernel["include_paths"]}
     folders = {os.path.dirname(path) for path in headers}
-    # A folder may also be the start of an include that climbs out of it.
+    climbs = any(b"../" in text for _, text in [*snapshot["sources"], *headers.items()])
+    # Folders that no include starts from would only lengthen the paths in the tree.
+    searched = {
+        path
+        for kernel in kernels
+        for path in map(os.path.abspath, kernel["include_paths"])
+        if any(climbs or Path(folder).is_relative_to(path) for folder in folders)
+    }
     root = os.path.commonpath(folders | searched) if headers else ""
 
     def moved(path: str) -> str:
@@ -125,7 +131,9 @@ def _gather_files(snapshot: dict[str, Any]) -> tuple[dict[str, bytes], list[dict
     for number, (kernel, (_, source)) in enumerate(zip(kernels, snapshot["sources"], strict=True)):
         path = f"{kernel['role']}_{number}.cpp"
         files[path] = relocated(source)
-        includes = [moved(each) for each in kernel["include_paths"] if headers]
+        includes = [
+            moved(each) for each in kernel["include_paths"] if os.path.abspath(each) in searched
+        ]
         files |= {f"{each}/.keep": b"" for each in includes}
         placed.append(kernel | {"path": path, "include_paths": [*includes, "."]})
     return files, placed

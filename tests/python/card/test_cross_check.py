@@ -1,6 +1,7 @@
 """`--cross-check`, with Tilewright's own ttnn or a stand-in as the other side, and recordings."""
 
 import json
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -68,6 +69,30 @@ def test_sharded_tensors_are_placed_alike(script):
     script.write_text(SCRIPT + sharded)
     run = command("run", "--cross-check", sys.executable, script)
     assert "8 of 8 launches agree" in run.stderr, run.stderr
+
+
+@pytest.mark.parametrize(
+    ("include", "searched"), [("sub/wert ä.h", ""), ("../sub/wert ä.h", "other")]
+)
+def test_a_recording_has_its_headers_and_not_their_places(script, tmp_path, include, searched):
+    home = tmp_path / "mein Ordner"
+    for folder in ("sub", "other"):
+        (home / folder).mkdir(parents=True)
+    (home / "sub/wert ä.h").write_text("\ufeffconstexpr uint32_t kValue = 7;\r\n")
+    script.write_text(f"""import sys; sys.path.append({str(HERE.parent)!r})
+import numpy as np, ttnn
+from metalium import cb, reader, run, tensor
+body = '''*reinterpret_cast<volatile uint32_t*>(get_write_ptr(0)) = kValue;
+    noc_async_write(get_write_ptr(0), t0.get_noc_addr(0), 4); noc_async_write_barrier();'''
+kernel = reader(body, includes=[{include!r}], compiler_include_paths=[{str(home / searched)!r}])
+run([tensor(ttnn.open_device(), np.zeros((1, 16), np.uint32))], kernel, cbs=[cb(0)])""")
+    flags = ["--cross-check", sys.executable, "--cross-check-record", tmp_path]
+    assert command("run", *flags, script).returncode == 0
+    shutil.rmtree(home)
+    recording = Recording.load(tmp_path / "launch-0001.zip")
+    assert recording.after[0][0, 0] == 7
+    assert searched or "include/sub/wert ä.h" in recording.files
+    replay(tmp_path / "launch-0001.zip")
 
 
 def test_the_first_difference_is_named(script, tmp_path):
