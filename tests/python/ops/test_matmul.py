@@ -76,11 +76,15 @@ def test_a_large_product_comes_near_its_ideal(device):
     assert cycles[1] < cycles[0]
 
 
-def test_wormhole_leaves_out_the_fourth_phase_by_default(chip):
-    """That phase multiplies the last 3 bits of one bfloat16 by the last bit of the other."""
+@pytest.mark.parametrize("result", [ttnn.bfloat16, ttnn.float32])
+def test_wormhole_leaves_out_the_fourth_phase_unless_the_result_is_float32(chip, result):
     make = Maker(ttnn.open_device())
     a, b = make(40, 70), make(70, 33)
-    x, y = ttnn.to_torch(a).double(), ttnn.to_torch(b).double()
-    error = ttnn.to_torch(ttnn.matmul(a, b, dtype=ttnn.float32)) - x @ y
-    share = (error.abs() / (x.abs() @ y.abs())).max()
-    assert 2**-20 < share < 2**-11 if chip == "wormhole" else share < 2**-20
+
+    def product(fidelity=None):
+        config = fidelity and ttnn.WormholeComputeKernelConfig(math_fidelity=fidelity)
+        return ttnn.to_torch(ttnn.matmul(a, b, dtype=result, compute_kernel_config=config))
+
+    three, four = product(ttnn.MathFidelity.HiFi3), product(ttnn.MathFidelity.HiFi4)
+    assert not three.equal(four)
+    assert product().equal(three if chip == "wormhole" and result == ttnn.bfloat16 else four)
