@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import sys
 import tempfile
 import threading
@@ -28,9 +27,8 @@ class CrossCheck:
         self._peer = None if Path(judge).is_dir() else Peer(judge, timeout)
         self._tolerance = tolerance
         self._record = record
-        self._numbers = itertools.count(1)
         self._lock = threading.Lock()
-        self._agreed = self._failed = 0
+        self._launches = self._agreed = 0
         self._stack = judge
 
     def start(self) -> None:
@@ -41,17 +39,16 @@ class CrossCheck:
         overrides.cross_check = False
         if self._peer:
             self._peer.close()
-        total = self._agreed + self._failed
         print(
-            f"cross-check: {self._agreed} of {total} launches agree with {self._stack}",
+            f"cross-check: {self._agreed} of {self._launches} launches agree with {self._stack}",
             file=sys.stderr,
         )
 
     def compare(self, ours: Recording) -> None:
         with self._lock:
-            number = next(self._numbers)
+            self._launches += 1
+            number = self._launches
             launch = f"launch {number} ('{ours.launch['program']['name']}')"
-            self._failed += 1
             try:
                 theirs = self._peer.repeat(ours) if self._peer else self._recorded(number, ours)
             except PeerError as failure:
@@ -68,7 +65,6 @@ class CrossCheck:
             if difference := first_difference(theirs, ours.after, self._tolerance):
                 _checks.report("cross-check", f"{launch} differs on {theirs.stack}: {difference}")
                 return
-            self._failed -= 1
             self._agreed += 1
 
     def _recorded(self, number: int, ours: Recording) -> Recording:
