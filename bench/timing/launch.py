@@ -104,8 +104,9 @@ def run(
     """Returns the cycles of the launch."""
     unused = [tiles(device, 1, 1) for _ in range(2 - len(tensors))]  # It wants at least two.
     program = ttnn.ProgramDescriptor(list(kernels), list(semaphores), list(buffers))
-    # The kernels make the calls of the releases with which the figures were measured.
-    with tilewright.checks(card="off"):
+    # The kernels make the calls of the releases with which the figures were measured, and like
+    # those benchmarks they move whatever L1 holds.
+    with tilewright.checks(card="off", unwritten="off", unpopped="off", repeated_block="off"):
         ttnn.generic_op([*unused, *tensors], program)
     return tilewright.last_run().cycles
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 # A conda Python's own, older libstdc++ must not be the first one that the process loads.
 ctypes.CDLL("libstdc++.so.6")
 
+from tilewright._boundary import guard_all  # noqa: E402
 from tilewright._checks import CheckWarning, checks  # noqa: E402
 from tilewright._errors import Error  # noqa: E402
 from tilewright._profile import last_run, profile, timeline  # noqa: E402
@@ -41,4 +42,9 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'tilewright' has no attribute {name!r}")
     from tilewright._sweep import sweep
 
-    return sweep
+    globals()[name] = sweep
+    guard_all(globals(), [name], "tilewright.")
+    return globals()[name]
+
+
+guard_all(globals(), __all__, "tilewright.")

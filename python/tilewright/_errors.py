@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import sys
+import traceback
 from collections.abc import Iterable
 from types import FrameType
 from typing import NamedTuple, Self
@@ -70,6 +71,14 @@ def user_frame() -> FrameType | None:
     while frame is not None and is_own_file(frame.f_code.co_filename):
         frame = frame.f_back
     return frame
+
+
+def failure_location(failure: BaseException) -> Location | None:
+    """The innermost line of its traceback that is not Tilewright's."""
+    lines = [(x.f_code.co_filename, line) for x, line in traceback.walk_tb(failure.__traceback__)]
+    library = os.path.dirname(os.__file__)
+    users = [x for x in lines if not is_own_file(x[0]) and not x[0].startswith(library)]
+    return Location(*users[-1]) if users else None
 
 
 def user_location() -> Location | None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from tilewright import _checks, _profile, _runtime
 from tilewright._errors import BadValueError
 from tilewright._overrides import overrides
+from tilewright._process import in_native_code
 
 _MOST_THREADS = 1024
 _MOST_CYCLES = 10**18
@@ -19,7 +20,8 @@ def launch(
     tensors: Sequence[_runtime.Tensor],
     cache_hit: bool = False,
 ) -> None:
-    _profile.after_launch(device.launch(program, tensors, options()), cache_hit=cache_hit)
+    with in_native_code():
+        _profile.after_launch(device.launch(program, tensors, options()), cache_hit=cache_hit)
 
 
 def default_chip() -> _runtime.Chip:

@@ -115,6 +115,8 @@ class Tensor:
     layout: Layout
     memory: MemoryConfig
     on_device: bool
+    unwritten_pages: tuple[int, int]
+    allocated_at: tuple[str, int, int, int]
     def __init__(
         self,
         shape: Sequence[int],
@@ -123,6 +125,7 @@ class Tensor:
         device: Device | None,
         memory: MemoryConfig,
     ) -> None: ...
+    def mark_unwritten(self, location: tuple[str, int, int, int] | None) -> None: ...
     def copy_from(self, other: Tensor, /) -> None: ...
     def copy_pages(self, to: int, other: Tensor, first: int, count: int, /) -> None: ...
     def shares_storage(self, other: Tensor, /) -> bool: ...

@@ -5,17 +5,11 @@ from __future__ import annotations
 import contextlib
 import linecache
 import threading
-from collections.abc import Iterator
-from types import CodeType, FunctionType
+from types import FunctionType
+
+from ttl._frontend.bytecode import moved, nested_codes
 
 _restoring = threading.Lock()  # A look for a missing file drops lines that another thread has set.
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
 
 
 def _functions_from(start: object) -> list[FunctionType]:
@@ -25,12 +19,13 @@ def _functions_from(start: object) -> list[FunctionType]:
     pending = [start]
     while pending:
         value = pending.pop()
-        if not isinstance(value, FunctionType):
+        if not isinstance(value, FunctionType) or hasattr(value, "_is_kernel_program"):
             if callable(value):
                 pending += filter(callable, (getattr(value, x, 0) for x in ("func", "__wrapped__")))
         elif value.__module__ in modules and value not in found:
             found.append(value)
-            pending += map(value.__globals__.get, _names_in(value.__code__))
+            names = (name for code in nested_codes(value.__code__) for name in code.co_names)
+            pending += map(value.__globals__.get, names)
             for cell in value.__closure__ or ():
                 with contextlib.suppress(ValueError):  # It is empty.
                     pending.append(cell.cell_contents)
@@ -39,11 +34,6 @@ def _functions_from(start: object) -> list[FunctionType]:
 
 def _identity(function: FunctionType) -> tuple[str, str, int]:
     return function.__module__, function.__qualname__, function.__code__.co_firstlineno
-
-
-def _moved(code: CodeType, path: str) -> CodeType:
-    constants = (_moved(x, path) if isinstance(x, CodeType) else x for x in code.co_consts)
-    return code.replace(co_filename=path, co_consts=tuple(constants))
 
 
 class Sources:
@@ -64,6 +54,6 @@ class Sources:
         if path is None or (own != path and linecache.getlines(own)):
             return  # The worker has imported it from a place of its own.
         if own != path:
-            function.__code__ = _moved(function.__code__, path)
+            function.__code__ = moved(function.__code__, path)
         if self._lines[path] and linecache.getlines(path) != self._lines[path]:
             linecache.cache[path] = (0, None, self._lines[path], path)

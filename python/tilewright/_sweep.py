@@ -12,7 +12,7 @@ from tilewright import _launch, _runtime
 from tilewright._errors import BadTypeError, BadValueError, Error
 from tilewright._sources import Sources
 from tilewright._table import format_table
-from tilewright._trial import Point, Trial, as_array, diagnostic_of
+from tilewright._trial import Point, Trial, as_array, as_input, diagnostic_of
 
 _MOST_POINTS = 100_000
 
@@ -102,7 +102,7 @@ def sweep(
     points = _points_of(grid)
     chosen = _runtime.chip_named(chip) if chip else _launch.default_chip()
     trial = Trial(
-        build, [*map(as_array, inputs)], results, dtype, rtol, atol, chosen.name, Sources(build)
+        build, [*map(as_input, inputs)], results, dtype, rtol, atol, chosen.name, Sources(build)
     )
     if executor is None:
         outcomes = list(map(trial.run, points))

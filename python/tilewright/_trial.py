@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,20 @@ def as_array(value: Any) -> Any:
     return array_of(value) if torch and isinstance(value, torch.Tensor) else value
 
 
+class Typed(NamedTuple):
+    """An input that was a tensor of ttnn, whose type and layout are its own."""
+
+    array: NDArray[Any]
+    dtype: _runtime.DataType
+    layout: _runtime.Layout
+
+
+def as_input(value: Any) -> Any:
+    if isinstance(value, ttnn.Tensor):
+        return Typed(as_array(value), value.dtype, value.layout)
+    return as_array(value)
+
+
 def diagnostic_of(problem: Exception) -> str:
     if isinstance(problem, Error):
         return str(problem).rstrip()
@@ -49,6 +63,7 @@ def diagnostic_of(problem: Exception) -> str:
 
 
 def _holds_floats(value: object) -> bool:
+    value = value.array if isinstance(value, Typed) else value
     return isinstance(value, np.ndarray) and (
         value.dtype.kind == "f" or value.dtype.name == "bfloat16"
     )
@@ -86,6 +101,8 @@ class Trial:
 
     def _results(self, operation: Callable[..., Any], device: ttnn.Device) -> list[ttnn.Tensor]:
         def upload(array: Any, dtype: _runtime.DataType | None) -> Any:
+            if isinstance(array, Typed):
+                return ttnn.from_numpy(array.array, array.dtype, layout=array.layout, device=device)
             if not isinstance(array, np.ndarray):
                 return array
             return ttnn.from_numpy(array, dtype if _holds_floats(array) else None, device=device)

@@ -1,27 +1,34 @@
 """Tells when a compiled program still stands for its operation.
 
-If all the outside values that an operation's code can reach are plain data, a summary of them is
-the answer. Otherwise the operation is traced again, and the IR itself is compared.
+If all that an operation's code can reach is plain data and functions that only compute, a summary of
+that is the answer. Otherwise the operation is traced again, and the IR itself is compared.
 """
 
 from __future__ import annotations
 
-import dis
+import builtins
 import enum
 import functools
+import math
 from collections.abc import Hashable
-from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from tilewright._errors import is_own_file
-from ttl._frontend import ir
+import ttl
+from tilewright import ttnn
+from ttl._frontend import bytecode, provenance
 from ttl._frontend.contracts import DispatchCondition
-from ttl._frontend.interpreter import closure_of
 from ttl._frontend.kernels import Kernel
+from ttl._frontend.scope import closure_of
 
 _MOST_VALUES = 2048  # Beyond this, tracing again costs about as much.
-_STATELESS = ("ttl", "tilewright", "math", "operator", "functools", "itertools", "builtins")
+_COMPUTING_MODULES = {"ttl", "math", "functools", "itertools"}
+_COMPUTING_BUILTINS = {
+    *("abs", "all", "any", "bin", "bool", "dict", "divmod", "enumerate", "filter", "float"),
+    *("format", "hex", "int", "isinstance", "iter", "len", "list", "map", "max", "min", "next"),
+    *("pow", "print", "range", "repr", "reversed", "round", "set", "slice", "sorted", "str", "sum"),
+    *("tuple", "type", "zip"),
+}
 
 
 class Fixed(tuple[Hashable, ...]):
@@ -36,35 +43,31 @@ class _OpaqueError(Exception):
 
 
 @functools.lru_cache(maxsize=1024)
-def _globals_read(code: CodeType) -> tuple[str, ...] | None:
-    """By this code and the functions inside it. None if it can reach others, as by importing."""
-    instructions = list(dis.get_instructions(code))
-    names = {x.argval for x in instructions if x.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    if names & {"open", "globals", "eval", "input"} or any(
-        x.opname == "IMPORT_NAME" for x in instructions
-    ):
-        return None
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            inner = _globals_read(constant)
-            if inner is None:
-                return None
-            names.update(inner)
-    return tuple(sorted(names))
+def _attributes_used(code: CodeType) -> tuple[str, ...] | None:
+    """None if it can reach more than it names, or changes what it does name."""
+    names = bytecode.names_used(code, "LOAD_ATTR", "LOAD_METHOD")
+    escapes = bytecode.names_used(code, "IMPORT_NAME", "STORE_GLOBAL", "DELETE_GLOBAL")
+    return None if escapes or any(name.startswith("__") for name in names) else names
+
+
+def _is_constant_of_ttnn(value: object) -> bool:
+    return isinstance(value, enum.Enum) and provenance.is_own(value)
 
 
 class _Summary:
     def __init__(self) -> None:
         self._seen: dict[int, tuple[int, object]] = {}
         self._count = 0
+        self._attributes: set[str] = set()
+        self._has_ttnn = False
 
     def of(self, value: Any) -> Hashable:
         self._count += 1
         if self._count > _MOST_VALUES:
             raise _OpaqueError
-        if type(value) in _PLAIN or isinstance(value, enum.Enum):
+        if type(value) in _PLAIN or _is_constant_of_ttnn(value):
             return type(value).__name__, value
-        if isinstance(value, Kernel | DispatchCondition | PurePath):  # They never change.
+        if isinstance(value, Kernel | DispatchCondition):  # They never change.
             return value
         if type(value) is float:
             return value.hex()
@@ -75,44 +78,44 @@ class _Summary:
             return type(value).__name__, *map(self.of, value)
         if type(value) is dict:
             return "dict", *map(self.of, value), *map(self.of, value.values())
-        if isinstance(value, FunctionType):
-            return value if is_own_file(value.__code__.co_filename) else self._function(value)
-        home = (
-            value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
-        )
-        if isinstance(value, ModuleType | type) and str(home).partition(".")[0] in _STATELESS:
+        if provenance.is_users(value):
+            return self._function(value)
+        if value is ttnn:
+            self._has_ttnn = True
             return value
+        home = value.__name__ if isinstance(value, ModuleType) else provenance.package_of(value)
+        is_code = isinstance(value, ModuleType | type | FunctionType | type(len))
+        if is_code and home.partition(".")[0] in _COMPUTING_MODULES:
+            if not hasattr(value, "_is_kernel_program"):
+                return value  # type: ignore[no-any-return]
         raise _OpaqueError
 
     def _function(self, function: FunctionType) -> Hashable:
-        names = _globals_read(function.__code__)
-        if names is None or vars(function):
+        attributes = _attributes_used(function.__code__)
+        if attributes is None or vars(function):
             raise _OpaqueError
-        values = [function.__globals__.get(name) for name in names]
+        self._attributes.update(attributes)
+        values = []
+        for name in bytecode.globals_used(function.__code__):
+            builtin = None if name in function.__globals__ else getattr(builtins, name, None)
+            is_exception = isinstance(builtin, type) and issubclass(builtin, BaseException)
+            if builtin is not None and name not in _COMPUTING_BUILTINS and not is_exception:
+                raise _OpaqueError
+            values.append(function.__globals__.get(name))
         values += [*closure_of(function).values(), function.__defaults__, function.__kwdefaults__]
-        return function.__code__, *map(self.of, values)
+        return function.__code__, function.__code__.co_filename, *map(self.of, values)
+
+    def asks_ttnn(self) -> bool:
+        """For more than a constant. The names of the language's own functions are no sign of that."""
+        named = (self._attributes - {*dir(ttl), *dir(ttl.math), *dir(math)}) & vars(ttnn).keys()
+        return self._has_ttnn and any(callable(vars(ttnn)[x]) or x == "CONFIG" for x in named)
 
 
 def summary_of(value: object) -> Hashable | None:
     """None if something that it reaches could change without showing."""
+    summary = _Summary()
     try:
-        return _Summary().of(value)
+        result = summary.of(value)
     except (_OpaqueError, RecursionError):
         return None
-
-
-def structure_of(module: ir.Op) -> Hashable:
-    """Equal for modules that compile alike."""
-    numbers: dict[ir.Value, int] = {}
-
-    def define(values: list[ir.Value]) -> Hashable:
-        return tuple((numbers.setdefault(x, len(numbers)), x.type, x.name) for x in values)
-
-    def visit(op: ir.Op) -> Hashable:
-        regions = tuple(
-            (define(region.arguments), *map(visit, region.ops)) for region in op.regions
-        )
-        operands = tuple(numbers[value] for value in op.operands)
-        return op.name, op.location, operands, repr(op.attributes), regions, define(op.results)
-
-    return visit(module)
+    return None if summary.asks_ttnn() else result

@@ -13,6 +13,7 @@ from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.kernels import KernelKind, Selector, kind_of
 from ttl._frontend.module import declarations, latest_grid
 from ttl._frontend.placeholders import PerNode
+from ttl._frontend.scalars import Scalar
 from ttl._frontend.slices import TensorArgument
 
 F = TypeVar("F")
@@ -129,8 +130,9 @@ def node(dims: int = 2) -> Any:
     y: Any
     if ir.in_kernel():
         x, y = tables.this_node()
-        if dims == 1:
-            x.value.name, y.value.name = "node_x", "node_y"
+        for coordinate, name in ((x, "node_x"), (y, "node_y")):
+            if dims == 1 and isinstance(coordinate, Scalar):
+                coordinate.value.name = name
     else:
-        x, y = PerNode(lambda: tables.this_node()[0]), PerNode(lambda: tables.this_node()[1])
+        x, y = PerNode(lambda: tables.coordinate(0)), PerNode(lambda: tables.coordinate(1))
     return x * rows + y if dims == 1 else _pad((x, y), dims, 0)

@@ -11,18 +11,20 @@ from typing import Any
 
 from tilewright import _checks, _runtime
 from tilewright._card.real import adopt
-from tilewright._errors import BadTypeError, BadValueError, Location, user_location
+from tilewright._errors import BadTypeError, BadValueError, Error, Location, is_own_file, user_location
 from tilewright._overrides import overrides
+from tilewright._process import in_native_code
 from tilewright.ttnn import Tensor
 from tilewright.ttnn._mesh import on_every_device
 from ttl import _resources, _targets
-from ttl._captures import Fixed, structure_of, summary_of
-from ttl._frontend import ir, source
+from ttl._captures import Fixed, summary_of
+from ttl._frontend import bytecode, ir, source
 from ttl._frontend.module import Body, Module, build_module, called_grids, is_unified
 from ttl._frontend.slices import TensorArgument
 from ttl._settings import Settings, answer_command_line, is_set
 
 _CACHED_PROGRAMS = 64
+_TENSOR_ATTRIBUTES = {"shape", "padded_shape", "dtype", "layout"}
 _FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
 
 
@@ -38,23 +40,32 @@ class _Declaration:
 class Operation:
     """A kernel program. Calling it with tensors runs it on their device."""
 
-    _is_kernel_program = True  # For ttnn.register_python_operation.
-
     def __init__(self, function: FunctionType, declaration: _Declaration) -> None:
-        functools.update_wrapper(self, function)
         self._function = function
         self._declaration = declaration
         self._signature = inspect.signature(function)
         self._programs: dict[Hashable, tuple[_runtime.Program, dict[Hashable, str]]] = {}
         self._resources: object = None  # Of the latest launch, kept alive for its factory.
-        source.lines_of(function)
+        self._searches_files = False
+        self._unread: list[str] = []
+        self._texts = source.current_texts(function)  # The file may change before the first call.
 
     def __call__(self, *arguments: Any, options: str | None = None, **keywords: Any) -> None:
         if ir.in_kernel():
             self._expand(arguments, keywords)
-        else:
-            launch = functools.partial(self._launch, options)
-            on_every_device(self._function.__name__, launch, arguments, keywords)
+            return
+        launch = functools.partial(self._launch, options)
+        try:
+            with in_native_code():
+                on_every_device(self._function.__name__, launch, arguments, keywords)
+        except Error as failure:
+            if self._unread:
+                failure.args = (
+                    f"{str(failure).rstrip()}\nnote: the source of '{self._unread[0]}' is missing, so "
+                    "Python itself has run it, which unrolls every loop; define it in a file or in "
+                    "a notebook's cell",
+                )
+            raise
 
     def _launch(self, options: str | None, /, *arguments: Any, **keywords: Any) -> None:
         answer_command_line()
@@ -69,9 +80,13 @@ class Operation:
 
         tensors: list[tuple[str, Tensor]] = []
 
-        def describe(name: str, tensor: Tensor) -> Hashable:
+        def describe(name: str, tensor: Tensor) -> object:
             tensors.append((name, tensor))
-            return Fixed((*tensor.shape, tensor.dtype, tensor.layout, tensor.memory_config()))
+            added = {
+                k: v for k, v in vars(tensor).items() if k[0] != "_" and k not in _TENSOR_ATTRIBUTES
+            }
+            kind = Fixed((*tensor.shape, tensor.dtype, tensor.layout, tensor.memory_config()))
+            return [kind, added] if added else kind
 
         captured = summary_of((self._function, _map_tensors(bound.arguments, describe)))
         target = _targets.target_of(self._function.__name__, tensors)
@@ -79,9 +94,11 @@ class Operation:
         grid = self._grid(chip.name, target.grid, arguments, keywords)
         called_grids.append(grid)
 
-        module = self._build(bound, chip, grid) if captured is None else None
+        module = (
+            self._build(bound, chip, grid) if captured is None or self._searches_files else None
+        )
         key = (
-            structure_of(module) if module else captured,
+            ir.structure_of(module) if module else captured,
             grid,
             chip.name,
             overrides.max_l1,
@@ -94,7 +111,10 @@ class Operation:
             flags_location = self._declaration.location if options is None else None
             module = module or self._build(bound, chip, grid)
             program = settings.compile(self._function.__name__, module, flags_location)
-        roles = module.roles if module else roles
+        if module:
+            roles = module.roles
+            if module.searches_files and not self._searches_files:
+                self._searches_files, key = True, (ir.structure_of(module), *key[1:])
         if not (settings.initial_path or settings.final_path):
             self._programs[key] = program, roles
         if len(self._programs) > _CACHED_PROGRAMS:
@@ -119,7 +139,7 @@ class Operation:
                 "give the factory to the outer operation",
             )
         with builder.placement.expanding():
-            builder.interpreter.readable(self._function)(*arguments, **keywords)
+            builder.interpreter.invoke(self._function, *arguments, **keywords)
 
     def _grid(
         self,
@@ -163,7 +183,7 @@ class Operation:
         code = self._function.__code__
         location = self._declaration.location or Location(code.co_filename, code.co_firstlineno)
         return build_module(
-            Body(self._function, bound.args, bound.kwargs, tensors, location),
+            Body(self._function, bound.args, bound.kwargs, tensors, location, self._unread),
             grid,
             chip.circular_buffers if overrides.max_dfbs is None else overrides.max_dfbs,
             {
@@ -174,6 +194,23 @@ class Operation:
             },
             self._declaration.compute_attributes,
         )
+
+
+def _as_function(operation: Operation) -> Callable[..., None]:
+    """A reloader brings old references up to date only if they are to functions, whose attributes it
+    replaces. It may also compile the new body under this file's name."""
+    body = operation._function
+    if is_own_file(body.__code__.co_filename):
+        body.__code__ = bytecode.moved(
+            body.__code__, body.__globals__.get("__file__", "<reloaded>")
+        )
+
+    @functools.wraps(body)
+    def run(*arguments: Any, **keywords: Any) -> None:
+        vars(run)["_operation"](*arguments, **keywords)
+
+    vars(run).update(_operation=operation, _is_kernel_program=True)
+    return run
 
 
 def _map_tensors(
@@ -212,7 +249,7 @@ def operation(
     *,
     runtime_resource_factory: Callable[..., _resources.ProgramRuntimeResources] | None = None,
     **unsupported: Any,
-) -> Callable[[Callable[..., Any]], Operation]:
+) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Makes an operation of a function whose body declares buffers and kernels.
 
     `grid` is (columns, rows), "full" for all of the device's nodes, or a function of the call's
@@ -234,11 +271,11 @@ def operation(
         attributes["ttl.math_fidelity"] = _FIDELITIES.index(math_fidelity) + 1
     declaration = _Declaration(user_location(), grid, options, attributes, runtime_resource_factory)
 
-    def decorate(function: Callable[..., Any]) -> Operation:
+    def decorate(function: Callable[..., Any]) -> Callable[..., None]:
         if not isinstance(function, FunctionType):
             raise BadTypeError.here(
                 "@ttl.operation(...) goes on a function, and needs its parentheses"
             )
-        return Operation(function, declaration)
+        return _as_function(Operation(function, declaration))
 
     return decorate

@@ -13,7 +13,6 @@ from tilewright import __version__, _checks
 from tilewright._card.export import write_kernels
 from tilewright._errors import BadTypeError, Error, Location
 from tilewright._runtime import Compilation, Program
-from ttl._captures import structure_of
 from ttl._frontend import ir
 from ttl._frontend.prints import is_printing
 
@@ -69,7 +68,9 @@ class Settings(NamedTuple):
         """`flags_location` is where options= was given, if not at the call."""
         # The script's own arguments, which differ from run to run, stay out of the key.
         words = self.command_line if any("ttl-" in word for word in self.command_line) else ()
-        key = ascii((structure_of(module), self._replace(command_line=words, kernel_folder=None)))
+        key = ascii(
+            (ir.structure_of(module), self._replace(command_line=words, kernel_folder=None))
+        )
         shows_ir = self.initial_path or self.final_path or self.every_pass
         compilation = None if shows_ir else Compilation.load(key)
         if compilation is None:

@@ -10,7 +10,8 @@
 
 namespace tw::bindings {
 
-/// Lets Ctrl-C through, and keeps a line of progress on the terminal once a run is long.
+/// Lets Ctrl-C and the end of the process through, and keeps a line of progress on the terminal
+/// once a run is long.
 class Heartbeat {
 public:
   Heartbeat() = default;
@@ -26,6 +27,7 @@ public:
     const nanobind::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0)
       throw nanobind::python_error();
+    nanobind::module_::import_("tilewright._process").attr("stop_if_exiting")();
     if (now < nextLine)
       return;
     nextLine = now + kLineInterval;

@@ -48,6 +48,14 @@ void translateError(const std::exception_ptr& thrown, void*) {
   }
 }
 
+/// Python allocates and frees tensors while another thread's launch may be asking for the GIL.
+void waitWithoutGil(const std::function<void()>& wait) {
+  std::optional<nb::gil_scoped_release> released;
+  if (PyGILState_Check() != 0)
+    released.emplace();
+  wait();
+}
+
 void bindTables(nb::module_& module) {
   nb::enum_<DataFormat> formats(module, "DataType");
   for (const FormatInfo& format : kFormats) {
@@ -157,6 +165,22 @@ void bindTensor(nb::module_& module) {
           "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "memory"_a)
       .def_prop_ro("memory", &Tensor::memoryConfig)
       .def_prop_ro("on_device", [](const Tensor& tensor) { return tensor.device() != nullptr; })
+      .def_prop_ro("unwritten_pages",
+                   [](const Tensor& tensor) {
+                     return std::pair(tensor.unwritten().count(), tensor.spec().pages());
+                   })
+      .def_prop_ro("allocated_at",
+                   [](const Tensor& tensor) {
+                     const SourceLocation& at = tensor.unwritten().allocatedAt;
+                     return nb::make_tuple(toText(at.file), at.line, at.column, at.endColumn);
+                   })
+      .def(
+          "mark_unwritten",
+          [](Tensor& tensor, nb::handle location) {
+            tensor.unwritten().setAll(true);
+            tensor.unwritten().allocatedAt = toLocation(location);
+          },
+          "location"_a.none())
       .def("copy_from", &Tensor::copyFrom)
       .def("copy_pages", &Tensor::copyPages)
       .def("shares_storage",
@@ -206,6 +230,7 @@ NB_MODULE(_runtime, module) {
   nb::set_leak_warnings(false); // Tensors at a script's top level live until the interpreter ends.
   nb::module_::import_("tilewright._trace");
   nb::register_exception_translator(translateError);
+  tensix::DeviceMutex::aroundWait = waitWithoutGil;
   bindChecks(module);
   bindTables(module);
   bindDevice(module);

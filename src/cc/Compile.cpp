@@ -132,16 +132,22 @@ public:
   explicit WatchedDisk(const Invocation& invocation)
       : ProxyFileSystem(vfs::getRealFileSystem()), invocation(invocation) {}
 
+  /// An overlay cannot do without one, and the process's may have been removed.
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override {
+    const auto real = ProxyFileSystem::getCurrentWorkingDirectory();
+    return real ? *real : "/";
+  }
+
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
     auto found = ProxyFileSystem::status(path);
-    if (!found)
+    if (!found && invocation.onLookup)
       invocation.onLookup(path.str(), std::nullopt);
     return found;
   }
 
   llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& path) override {
     const auto found = status(path);
-    if (!found || !found->isRegularFile())
+    if (!found || !found->isRegularFile() || !invocation.onLookup)
       return ProxyFileSystem::openFileForRead(path);
     auto contents = getUnderlyingFS().getBufferForFile(path, -1, true, true);
     if (!contents)
@@ -192,8 +198,7 @@ private:
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> fileSystemOf(const Invocation& invocation) {
   auto memory = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
   auto overlay = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(
-      invocation.onLookup ? llvm::makeIntrusiveRefCnt<WatchedDisk>(invocation)
-                          : vfs::getRealFileSystem());
+      llvm::makeIntrusiveRefCnt<WatchedDisk>(invocation));
   overlay->pushOverlay(memory);
   for (const auto& [path, text] : invocation.files)
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path));

@@ -19,7 +19,8 @@ install(DIRECTORY ${CMAKE_SOURCE_DIR}/src/ops/framework DESTINATION tilewright/i
         PATTERN kernels EXCLUDE)
 foreach(header ops/Device ops/Operation ops/Tensor support/Checks support/DataFormat
         support/Diagnostic support/Poll support/Program support/Text tensix/Allocator tensix/Buffer
-        tensix/Chip tensix/Device tensix/HostMemory tensix/PageUse trace/Report trace/Timeline
+        tensix/Chip tensix/Device tensix/HostMemory tensix/PageUse tensix/UnwrittenPages
+        trace/Report trace/Timeline
         trace/Totals)
   get_filename_component(layer ${header} DIRECTORY)
   install(FILES ${CMAKE_SOURCE_DIR}/src/${header}.h DESTINATION tilewright/include/${layer})

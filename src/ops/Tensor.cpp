@@ -82,14 +82,16 @@ Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
         std::make_shared<tensix::Buffer>(owner, memory.space, description.pageBytes(),
                                          description.pages(), shardingOf(description, memory));
   else
-    onHost = std::make_shared<tensix::HostMemory>(description.pageBytes() * description.pages());
+    onHost = std::make_shared<HostPages>(
+        tensix::HostMemory(description.pageBytes() * description.pages()),
+        tensix::UnwrittenPages(description.pages()));
   if (onDevice)
     onDevice->contents = {description.format, description.layout == Layout::Tile,
                           description.shape};
 }
 
 std::byte* Tensor::page(uint64_t index) const {
-  return onDevice ? onDevice->page(index) : onHost->data() + index * description.pageBytes();
+  return onDevice ? onDevice->page(index) : onHost->memory.data() + index * description.pageBytes();
 }
 
 /// Calls `move(offset in row-major order, place in a page, length)` for each run of bytes that is
@@ -100,6 +102,8 @@ void Tensor::forEachRun(size_t bytes, bool writes, Move move) const {
   if (bytes != description.elements() * size)
     throw Error(ErrorKind::Value, concat(bytes, " bytes are not the elements of a tensor of shape ",
                                          shapeText(description.shape)));
+  if (writes)
+    unwritten().setAll(false);
   const uint64_t pages = description.pages();
   const size_t width = fromEnd(description.shape, 0);
   if (description.layout == Layout::RowMajor) {
@@ -179,8 +183,12 @@ void Tensor::copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t
   if (other.description.pageBytes() != bytes || to + count > description.pages() ||
       from + count > other.description.pages())
     throw Error(ErrorKind::Value, "the pages of a copy do not fit its tensors");
-  for (uint64_t index = 0; index < count; ++index)
+  for (uint64_t index = 0; index < count; ++index) {
     std::memmove(page(to + index), other.page(from + index), bytes);
+    unwritten().set(to + index, other.unwritten().contains(from + index));
+  }
+  if (other.unwritten().count() != 0)
+    unwritten().allocatedAt = other.unwritten().allocatedAt;
 }
 
 std::optional<Tensor> Tensor::viewAs(Shape shape) const {

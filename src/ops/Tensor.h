@@ -43,7 +43,7 @@ struct MemoryConfig {
 /// Copies share their storage.
 class Tensor {
 public:
-  /// Without a device, on the host. The contents are unspecified.
+  /// Without a device, on the host. Its pages count as unwritten.
   /// Throws `Error` if the tensor is empty or does not fit.
   Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config = {});
 
@@ -55,6 +55,9 @@ public:
   const MemoryConfig& memoryConfig() const { return memory; }
   /// Null for a tensor on the host.
   tensix::Buffer* buffer() const { return onDevice.get(); }
+  tensix::UnwrittenPages& unwritten() const {
+    return onDevice ? onDevice->unwritten : onHost->unwritten;
+  }
 
   /// Both take the elements in row-major order, without padding, in the tensor's own format, or
   /// as float32 if that is a block float.
@@ -74,6 +77,11 @@ public:
   std::optional<uint32_t> launchIndex;
 
 private:
+  struct HostPages {
+    tensix::HostMemory memory;
+    tensix::UnwrittenPages unwritten;
+  };
+
   std::byte* page(uint64_t index) const;
   template <typename Move>
   void forEachRun(size_t bytes, bool writes, Move move) const;
@@ -82,7 +90,7 @@ private:
   DevicePtr owner;
   MemoryConfig memory;
   std::shared_ptr<tensix::Buffer> onDevice;
-  std::shared_ptr<tensix::HostMemory> onHost;
+  std::shared_ptr<HostPages> onHost;
 };
 
 } // namespace tw::ops

@@ -22,6 +22,7 @@ enum class Severity : uint8_t { Off, Warning, Error };
   X(WriteOrder, "write-order", Warning)                                                            \
   X(Buffer, "buffer", Fatal)                                                                       \
   X(BufferCount, "buffer-count", Warning)                                                          \
+  X(Unpopped, "unpopped", Warning)                                                                 \
   X(Address, "address", Fatal)                                                                     \
   X(Overrun, "overrun", Error)                                                                     \
   X(StrayAccess, "stray-access", Warning)                                                          \
@@ -45,6 +46,10 @@ enum class Severity : uint8_t { Off, Warning, Error };
   X(L1Accumulation, "l1-accumulation", Error)                                                      \
   X(PackIndex, "pack-index", Error)                                                                \
   X(UnusedIndex, "unused-index", Warning)                                                          \
+  X(Unwritten, "unwritten", Error)                                                                 \
+  X(RepeatedBlock, "repeated-block", Warning)                                                      \
+  X(MissingBroadcast, "missing-broadcast", Warning)                                                \
+  X(Padding, "padding", Warning)                                                                   \
   X(Assert, "assert", Fatal)                                                                       \
   X(UndefinedBehavior, "undefined-behavior", Fatal)                                                \
   X(RuntimeArgument, "runtime-argument", Fatal)                                                    \

@@ -114,6 +114,7 @@ struct CircularBufferSpec {
   /// If set, the ring shares the memory of this earlier entry of `Program::buffers`.
   std::optional<uint32_t> aliasOf;
   NodeSet nodes;
+  bool reusesPages = false; ///< Its producer pushes a page again if that still holds what is due.
 
   uint32_t pages() const { return pagesPerBlock * blocks; }
   uint32_t pageBytes() const { return rawPageBytes != 0 ? rawPageBytes : info(format).tileBytes; }
@@ -145,6 +146,8 @@ inline constexpr uint32_t kMostRuntimeArguments = 4094;
 struct TensorUse {
   std::string name;
   bool mayBeWritten = true;
+  /// It is an operation's result: what is only moved to it from an empty tensor stays unwritten.
+  bool inheritsUnwritten = false;
 };
 
 struct Program {

@@ -9,8 +9,9 @@ namespace tw::tensix {
 
 Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes,
                uint64_t pages, std::optional<Sharding> sharding)
-    : owner(std::move(device)), memory(space), stride(alignUp(pageBytes, owner->alignment(space))),
-      bankCount(owner->banks(space)), pageCount(pages), shards(std::move(sharding)) {
+    : owner(std::move(device)), memory(space), pageSize(pageBytes),
+      stride(alignUp(pageBytes, owner->alignment(space))), bankCount(owner->banks(space)),
+      pageCount(pages), shards(std::move(sharding)) {
   uint64_t rows = (pages + bankCount - 1) / bankCount;
   if (shards) {
     const Grid workers = owner->chip().workers;
@@ -40,6 +41,7 @@ Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageB
   bankSize = wanted;
   try {
     uses.resize(shards ? rows * bankCount : pages);
+    unwritten = UnwrittenPages(pages);
     if (space == MemorySpace::Dram) {
       dram = HostMemory(wanted * bankCount);
       dram.preferHugePages();
@@ -66,6 +68,37 @@ std::byte* Buffer::page(uint32_t index) const {
       (turn * shards->shardRows + row % shards->shardRows) * shards->shardColumns +
       column % shards->shardColumns;
   return bytes(core.y * owner->chip().workers.x + core.x, place * stride);
+}
+
+std::optional<uint32_t> Buffer::pageAt(uint32_t bank, uint32_t row) const {
+  uint64_t index = uint64_t{row} * bankCount + bank;
+  if (shards) {
+    const size_t core =
+        std::ranges::find(shards->cores, owner->chip().logical(bank)) - shards->cores.begin();
+    const uint32_t size = shards->shardRows * shards->shardColumns;
+    const uint64_t shard = row / size * shards->cores.size() + core;
+    const uint64_t column =
+        shard % shards->shardsAcross() * shards->shardColumns + row % shards->shardColumns;
+    if (core == shards->cores.size() || column >= shards->columns)
+      return std::nullopt;
+    index =
+        (shard / shards->shardsAcross() * shards->shardRows + row % size / shards->shardColumns) *
+            shards->columns +
+        column;
+  }
+  return index < pageCount ? std::optional<uint32_t>(index) : std::nullopt;
+}
+
+std::array<uint8_t, 2> Buffer::paddingOf(uint32_t page) const {
+  if (!hasPadding())
+    return {};
+  const auto [height, width] = matrixShape();
+  const uint32_t across = (width + kTileSide - 1) / kTileSide;
+  const uint32_t down = (height + kTileSide - 1) / kTileSide;
+  const auto beyond = [](uint32_t tile, uint32_t extent) {
+    return static_cast<uint8_t>(std::max((tile + 1) * kTileSide, extent) - extent);
+  };
+  return {beyond(page / across % down, height), beyond(page % across, width)};
 }
 
 std::vector<uint32_t> Buffer::accessorWords() const {

@@ -6,6 +6,7 @@
 #include "tensix/Chip.h"
 #include "tensix/HostMemory.h"
 #include "tensix/PageUse.h"
+#include "tensix/UnwrittenPages.h"
 
 #include <memory>
 #include <optional>
@@ -44,6 +45,7 @@ public:
   MemorySpace space() const { return memory; }
   uint32_t address() const { return base; } ///< The same in every bank.
   uint32_t pageStride() const { return stride; }
+  uint32_t pageBytes() const { return pageSize; } ///< Without what aligns the next.
   uint32_t pages() const { return pageCount; }
   const std::optional<Sharding>& sharding() const { return shards; }
   /// What TensorAccessorArgs decodes.
@@ -56,6 +58,8 @@ public:
     return first + bank * bankStride + offset;
   }
   std::byte* page(uint32_t index) const;
+  /// The page at the `row`-th place in a bank, if there is one.
+  std::optional<uint32_t> pageAt(uint32_t bank, uint32_t row) const;
   /// Null if the `row`-th place in that bank holds no page.
   PageUse* use(uint32_t bank, uint32_t row) {
     const size_t index = size_t{row} * bankCount + bank;
@@ -68,10 +72,24 @@ public:
     bool tiled = true;
     std::vector<uint32_t> shape;
   } contents;
+  UnwrittenPages unwritten{0};
+
+  /// The last two extents.
+  std::array<uint32_t, 2> matrixShape() const {
+    const std::vector<uint32_t>& shape = contents.shape;
+    return {shape.size() < 2 ? 1 : shape.end()[-2], shape.empty() ? 1 : shape.back()};
+  }
+  bool hasPadding() const {
+    const auto [height, width] = matrixShape();
+    return contents.tiled && (height | width) % kTileSide != 0;
+  }
+  /// How many of a page's last rows and columns are padding.
+  std::array<uint8_t, 2> paddingOf(uint32_t page) const;
 
 private:
   std::shared_ptr<Device> owner;
   MemorySpace memory;
+  uint32_t pageSize;
   uint32_t stride;
   uint32_t bankCount;
   uint32_t pageCount;

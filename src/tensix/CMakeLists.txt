@@ -21,11 +21,12 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT TILEWRIGHT_SANITIZE)
 endif()
 add_subdirectory(compute)
 add_subdirectory(print)
+add_subdirectory(validity)
 
 # Opened when first needed: importing the package loads no LLVM, and a cached kernel no Clang.
 tw_layer(tw_tensix_link SOURCES jit/Link.cpp PRIVATE tw_tensix llvm::LLVM)
 tw_layer(tw_tensix_jit
-  SOURCES jit/ApiHeaders.cpp jit/CardBuild.cpp jit/GuestData.cpp jit/GuestLoops.cpp
-          jit/GuestLowering.cpp jit/Jit.cpp
+  SOURCES jit/AccessModes.cpp jit/ApiHeaders.cpp jit/CardBuild.cpp jit/GuestData.cpp
+          jit/GuestLoops.cpp jit/GuestLowering.cpp jit/Jit.cpp
           jit/Measure.cpp jit/Provenance.cpp jit/SfpuHeaders.cpp
   PRIVATE tw_cc tw_tensix)

@@ -107,6 +107,9 @@ struct Chip {
   uint32_t dramBankBytes;
   uint32_t dramReadAlignment;
   bool multicastNeedsFlush; ///< Without one, a multicast semaphore can pass the data before it.
+  /// A move from SrcB to DST takes its format from SrcA's setting, and not from the data's.
+  bool movesFollowSrcA;
+  bool cancellationFault; ///< The FPU's sum is wrong if it is minus one unit in its last place.
   Timing timing;
   double linkGigabytesPerSecond; ///< Each way, between neighbours in a mesh of chips.
   double linkNanoseconds;        ///< For each hop.

@@ -16,7 +16,10 @@ struct Command {
     Await,   ///< Until queue `words[0]` has run `words[1]` commands.
     Copy,    ///< `words[0]` bytes from `a` to `out`.
     Compare, ///< Sets the byte `out` if `words[0]` bytes at `a` and `b` differ.
-    Fpu,     ///< `op` on tiles `a` and `b` in memory, into the slot `out`.
+    /// Sets the byte `out` if the `Question` in `function` holds of tiles that are given as for
+    /// `Fpu`. `words[2]` is a `probeArea`.
+    Probe,
+    Fpu, ///< `op` on tiles `a` and `b` in memory, into the slot `out`.
     /// Tile function `function` on the slots `a`, `b` and `c`, with parameters `words`, in the
     /// faces that `part` touches. If `formatA` is UInt16, the result wraps at 16 bits.
     Sfpu,
@@ -70,6 +73,22 @@ void forEachRun(const Command& command, Move move) {
            kFaceSide * size);
     }
   }
+}
+
+/// The element that a copy or a broadcast moves to (`row`, `column`).
+inline uint32_t movedFrom(const Command& command, uint32_t row, uint32_t column) {
+  if (command.part != abi::Part::Whole)
+    return tileOffset(command.part == abi::Part::Column
+                          ? row
+                          : (command.part == abi::Part::Row ? command.words[2] : 0),
+                      command.part == abi::Part::Row ? column : 0);
+  std::array face = {row / kFaceSide, column / kFaceSide};
+  std::array within = {row % kFaceSide, column % kFaceSide};
+  if (command.transposes & abi::kTransposeFaces)
+    std::swap(face[0], face[1]);
+  if (command.transposes & abi::kTransposeWithinFaces)
+    std::swap(within[0], within[1]);
+  return tileOffset(face[0] * kFaceSide + within[0], face[1] * kFaceSide + within[1]);
 }
 
 /// A slot of DST holds float32 in either mode, in the order of a tile's faces.

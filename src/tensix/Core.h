@@ -9,6 +9,7 @@
 #include "tensix/Scheduler.h"
 #include "tensix/compute/ComputeUnit.h"
 #include "tensix/races/Word.h"
+#include "tensix/validity/Marks.h"
 #include "trace/Collector.h"
 
 #include <array>
@@ -143,6 +144,7 @@ struct alignas(64) Processor : guest::Context {
   std::array<std::span<const uint32_t>, 2> arguments;
   uint32_t callerSite = 0; ///< In kernel_main, of the call that has not yet returned; or 0.
   Epoch signalsSent = 0;
+  OriginId copying = 0;     ///< Of the value between a load and its store, if that is unwritten.
   uint64_t changesSeen = 0; ///< `Core::changes` at the latest turn of a spinning loop.
   std::array<NocPort, 2> ports;
   Wait waiting;

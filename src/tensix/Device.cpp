@@ -12,6 +12,9 @@ constexpr uint32_t kDramBase = 4 << 20;
 
 } // namespace
 
+void (*DeviceMutex::aroundWait)(const std::function<void()>&) =
+    [](const std::function<void()>& wait) { wait(); };
+
 Device::Device(const Chip& chip)
     : description(chip), dram{.allocator = {kDramBase, chip.dramBankBytes, chip.dramReadAlignment,
                                             Allocator::Direction::Up}},

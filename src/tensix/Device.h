@@ -41,6 +41,22 @@ struct LaunchOptions {
   std::function<void(Snapshot)> deliver;
 };
 
+/// Recursive, because a launch's `poll` may run code that frees tensors.
+class DeviceMutex {
+public:
+  /// Runs each wait for another thread. A host whose own lock `poll` takes must let go of it here.
+  static void (*aroundWait)(const std::function<void()>& wait);
+
+  void lock() {
+    if (!mutex.try_lock())
+      aroundWait([&] { mutex.lock(); });
+  }
+  void unlock() { mutex.unlock(); }
+
+private:
+  std::recursive_mutex mutex;
+};
+
 class Device {
 public:
   explicit Device(const Chip& chip);
@@ -78,8 +94,7 @@ private:
 
   const Chip& description;
   std::atomic<bool> open = true;
-  /// Held by a launch and by allocation. Recursive because `poll` may run code that frees tensors.
-  mutable std::recursive_mutex mutex;
+  mutable DeviceMutex mutex; ///< Held by a launch and by allocation.
   Memory dram;
   Memory l1Tensors; ///< They grow down from the top of L1; circular buffers grow up.
   HostMemory l1Memory;

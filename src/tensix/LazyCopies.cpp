@@ -1,6 +1,7 @@
 #include "tensix/LazyCopies.h"
 
 #include "tensix/TileMath.h"
+#include "tensix/validity/Probe.h"
 
 #include <algorithm>
 #include <cstring>
@@ -83,12 +84,13 @@ void LazyCopies::run(const Command& command) {
     execute(direct);
     return;
   }
+  case Command::Kind::Probe:
   case Command::Kind::Fpu: {
     FpuOperands operands = operandsOf(command);
     for (size_t i = 0; i < operands.count; ++i)
       operands.tiles[i] = forReading(
           operands.tiles[i], i < command.rows ? tileBytes : info(command.formatB).tileBytes);
-    executeFpu(command, operands);
+    (command.kind == Command::Kind::Fpu ? executeFpu : executeProbe)(command, operands);
     return;
   }
   case Command::Kind::Pack:

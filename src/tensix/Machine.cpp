@@ -47,6 +47,7 @@ Machine::Machine(Device& device, const Program& program, std::span<Buffer* const
   for (uint32_t node = 0; node < nodes.size(); ++node)
     setUp(nodes[node], node);
   startKernels();
+  validity.start();
   if (options.checkValues || options.exact)
     values = std::make_unique<Inspector>(*this);
 }
@@ -243,6 +244,8 @@ trace::Report Machine::run() {
     races.overwrites.finish();
     if (std::optional<Diagnostic> deadlock = findDeadlock(nodes))
       options.severities.stop(Check::Deadlock, std::move(*deadlock));
+    std::ranges::for_each(nodes, api::checkBuffersEnded);
+    validity.finish();
     if (values)
       values->finish();
   } catch (...) {

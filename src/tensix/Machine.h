@@ -8,6 +8,7 @@
 #include "tensix/Signals.h"
 #include "tensix/compute/Inspector.h"
 #include "tensix/print/Printer.h"
+#include "tensix/validity/Validity.h"
 
 #include <algorithm>
 #include <set>
@@ -106,6 +107,7 @@ public:
   Noc noc;
   Signals signals{*this};
   Races races{*this};
+  Validity validity{*this};
   uint64_t cyclesWithoutEffect = 0;
   trace::Report report;
   Recorder recorder{*this};

@@ -2,6 +2,7 @@
 
 #include "support/CopyRun.h"
 #include "support/TileFunctions.h"
+#include "tensix/validity/Probe.h"
 
 #include <algorithm>
 #include <cstring>
@@ -96,6 +97,9 @@ void executeCommand(const Command& command) {
   case Command::Kind::Compare:
     if (std::memcmp(command.a, command.b, command.words[0]) != 0)
       *command.out = std::byte{1};
+    break;
+  case Command::Kind::Probe:
+    executeProbe(command, operandsOf(command));
     break;
   case Command::Kind::Fpu:
     runFpu(command, operandsOf(command));

@@ -29,7 +29,8 @@ tw_layer(tw_ttl
           passes/AssignDst.cpp passes/ConvertToCompute.cpp passes/ConvertToEmitC.cpp
           passes/ConvertToTTKernel.cpp passes/FinalizeBuffers.cpp passes/InsertInits.cpp
           passes/InsertIntermediates.cpp passes/InsertSync.cpp passes/KeepSumsInDst.cpp
-          passes/KernelConfig.cpp passes/LowerCompute.cpp passes/MaterializeLoopState.cpp
+          passes/SetKernelConfig.cpp passes/FindSums.cpp
+          passes/CheckPrecision.cpp passes/LowerCompute.cpp passes/MaterializeLoopState.cpp
           passes/Pipeline.cpp passes/SelectFpu.cpp passes/Staging.cpp passes/Subblock.cpp
           passes/VerifyBlocks.cpp passes/CoalesceAcquires.cpp passes/PlanPipes.cpp
           passes/SplitThreads.cpp passes/LowerDataMovement.cpp

@@ -7,7 +7,12 @@
 #include "ttl/ir/TTKernel.h"
 #include "ttl/passes/Passes.h"
 
+#include <llvm/Support/InitLLVM.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/ToolOutputFile.h>
+#include <llvm/Support/thread.h>
 #include <mlir/IR/Verifier.h>
+#include <mlir/Support/FileUtilities.h>
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
 
 namespace tw::ttl {
@@ -62,6 +67,35 @@ void dump(ModuleOp module, const std::optional<std::string>& path, const OpPrint
     throw tw::Error(ErrorKind::Runtime, concat("cannot write ", *path, ": ", problem.message()));
 }
 
+/// MLIR's parser, verifier and printer recurse on brackets and minus signs. Returns an error's
+/// text, or nothing.
+std::string findDeepNesting(const llvm::MemoryBuffer& input) {
+  constexpr unsigned kDeepest = 512;
+  const StringRef text = input.getBuffer();
+  unsigned depth = 0;
+  unsigned signs = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("//")) {
+      at = std::min(text.find('\n', at), text.size());
+    } else if (text[at] == '"') {
+      while (++at < text.size() && text[at] != '"')
+        at += text[at] == '\\';
+    } else if (text.substr(at).starts_with("->") || text.substr(at).starts_with("<=")) {
+      ++at;
+    } else if (StringRef(")]}>").contains(text[at])) {
+      depth -= depth != 0;
+    } else {
+      depth += StringRef("([{<").contains(text[at]);
+      signs = text[at] == '-' ? signs + 1 : (llvm::isAlnum(text[at]) ? 0 : signs);
+    }
+    if (depth + signs > kDeepest) {
+      return concat(input.getBufferIdentifier().str(), ':', text.take_front(at).count('\n') + 1,
+                    ": error: this is nested more than ", kDeepest, " deep");
+    }
+  }
+  return {};
+}
+
 } // namespace
 
 Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
@@ -98,9 +132,9 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
   dump(module, dumps.initialPath, flags);
   std::vector<TensorUse> tensorUses = describeTensors(module);
   const LogicalResult lowered = run([&](OpPassManager& passes) { buildPipeline(passes, options); });
-  if (module->hasAttr(attr::kOverBudget) && !options.narrowSums) {
+  if (module->hasAttr(attr::kOverBudget) && !options.shortOfRoom) {
     Options narrower = options;
-    narrower.narrowSums = true;
+    narrower.shortOfRoom = true;
     warnings.clear();
     return compile(spec, narrower, dumps, warnings);
   }
@@ -124,10 +158,32 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
 }
 
 int optMain(int argc, char** argv) {
+  const llvm::InitLLVM process(argc, argv);
   registerPasses();
   DialectRegistry registry = dialects();
-  return asMainReturnCode(
-      MlirOptMain(argc, argv, "Runs passes of the TT-Lang compiler\n", registry));
+  const auto [inputPath, outputPath] =
+      registerAndParseCLIOptions(argc, argv, "Runs passes of the TT-Lang compiler\n", registry);
+  const MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(llvm::outs(), nullptr, registry, config));
+
+  std::string problem;
+  auto input = openInputFile(inputPath, &problem);
+  if (input)
+    problem = findDeepNesting(*input);
+  const auto output = problem.empty() ? openOutputFile(outputPath, &problem) : nullptr;
+  if (!output) {
+    llvm::errs() << problem << '\n';
+    return EXIT_FAILURE;
+  }
+  constexpr unsigned kStackBytes = 512 << 20; // Chains of aliases nest without any bracket.
+  LogicalResult result = failure();
+  llvm::thread(std::optional(kStackBytes), [&] {
+    result = MlirOptMain(output->os(), std::move(input), registry, config);
+  }).join();
+  if (succeeded(result))
+    output->keep();
+  return asMainReturnCode(result);
 }
 
 } // namespace tw::ttl

@@ -18,7 +18,8 @@ constexpr OptionInfo kTable[] = {
     {"maximize-dst", "maximize-dst", &Options::maximizeDst,
      "Put as many tiles in a section of DST as fit. Off: one section for each tile."},
     {"fpu-binary-ops", "enable-fpu-binary-ops", &Options::fpuBinaryOps,
-     "Add, subtract and multiply blocks that lie in buffers on the FPU. Off: on the SFPU."},
+     "Add, subtract and multiply blocks that lie in buffers on the FPU. Off: on the SFPU. Only if "
+     "the flag is given does the FPU take float32, which it cuts to TF32."},
     {"separate-output-region", "separate-output-region", &Options::separateOutputRegion,
      "Place inputs first in DST, and outputs after their footprint."},
     {"block-matmul", "use-block-matmul", &Options::blockMatmul,
@@ -37,8 +38,7 @@ constexpr OptionInfo kTable[] = {
      "Where a loop's sum of products is kept. auto and dst: in DST if it fits. l1-pack: in L1.",
      "auto,dst,l1-pack"},
     {"strict-f32-acc", "strict-f32-acc", &Options::strictF32Accumulation,
-     "An error, rather than a warning, where a loop's += on a reserved block rounds at every "
-     "step."},
+     "An error, rather than a warning, where a loop's sum is rounded to 16 bits at every step."},
     {"pipe-global-semaphores-only", "pipe-global-semaphores-only", &Options::globalSemaphoresOnly,
      "Count the arrivals of pipes in scratch memory, and leave all semaphore ids free."},
 
@@ -94,6 +94,13 @@ void setNumber(Options& options, const OptionInfo& option, llvm::StringRef text,
                 concat(spelling, " in ", origin, " needs a whole number, not '", text.str(), "'"));
 }
 
+void setSwitch(Options& options, const OptionInfo& option, bool value) {
+  const auto field = std::get<bool Options::*>(option.field);
+  options.*field = value;
+  if (field == &Options::fpuBinaryOps)
+    options.fpuFloat32 = value;
+}
+
 std::string suggestion(llvm::StringRef word) {
   const auto distance = [&](const OptionInfo& option) { return word.edit_distance(option.flag); };
   const OptionInfo& nearest = *std::ranges::min_element(kTable, {}, distance);
@@ -143,7 +150,7 @@ void applyFlags(Options& options, std::span<const std::string> words, std::strin
       throw Error(ErrorKind::Value, concat("'", words[i], "' in ", origin, " takes no value"),
                   "write one of " + option->usage());
     } else {
-      options.*std::get<bool Options::*>(option->field) = !negated;
+      setSwitch(options, *option, !negated);
     }
   }
 }
@@ -155,7 +162,7 @@ void applyPipelineOption(Options& options, std::string_view name, std::string_vi
   if (!option->isSwitch())
     setNumber(options, *option, value, name, "the pipeline");
   else if (value.empty() || value == "true" || value == "1" || value == "false" || value == "0")
-    options.*std::get<bool Options::*>(option->field) = value != "false" && value != "0";
+    setSwitch(options, *option, value != "false" && value != "0");
   else
     throw Error(ErrorKind::Value, concat(name, " must be true or false, not '", value, "'"));
 }

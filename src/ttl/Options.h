@@ -12,6 +12,7 @@ namespace tw::ttl {
 struct Options {
   bool maximizeDst = true;
   bool fpuBinaryOps = true;
+  bool fpuFloat32 = false; ///< The flag above has been given, so the FPU may cut float32 to TF32.
   bool separateOutputRegion = false;
   bool blockMatmul = true;
   bool reduceFullFp32 = true;
@@ -19,7 +20,8 @@ struct Options {
   bool compilerBuffers = true;
   bool reuseUserBuffers = true;
   bool strictF32Accumulation = false;
-  bool narrowSums = false; ///< No flag: the second attempt, when L1 has no room for wide sums.
+  /// No flag: the second attempt, when the buffers that keep precision have found no room.
+  bool shortOfRoom = false;
   bool globalSemaphoresOnly = false;
   bool dynamicNoc = true;
   uint32_t l1Budget = 0;

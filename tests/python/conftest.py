@@ -54,3 +54,10 @@ def chip(request, monkeypatch, clean_settings):
 @pytest.fixture(params=[ttnn.bfloat16, ttnn.float32], ids=["bf16", "f32"])
 def dtype(request):
     return request.param
+
+
+@pytest.fixture
+def unpopped_blocks():
+    """For a kernel that pushes blocks only to be looked at."""
+    with tilewright.checks(unpopped="off"):
+        yield

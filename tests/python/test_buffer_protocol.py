@@ -62,11 +62,11 @@ def test_a_sum_that_rounds_at_every_step_says_so():
         inputs = [[256 * eye] + [0.5 * eye] * 8, [eye] * 9]
         return run_kernel(body, inputs, (side, side), **settings)[0, 0, 0]
 
-    assert run(2, options="--ttl-strict-f32-acc") == 260
+    assert run(2, options="--ttl-strict-f32-acc") == run(3, options="--ttl-strict-f32-acc") == 260
     with pytest.warns(UserWarning, match="'drain' is rounded to bfloat16 at every step"):
-        assert run(3) == 256
+        assert run(3, options="--no-ttl-compiler-dfbs") == 256
     with fails_at("sum", "rounded to bfloat16"):
-        run(3, options="--ttl-strict-f32-acc")
+        run(3, options="--ttl-strict-f32-acc --no-ttl-compiler-dfbs")
 
 
 @pytest.mark.parametrize("depth", [1, 3])

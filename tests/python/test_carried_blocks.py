@@ -180,7 +180,7 @@ def test_a_sum_is_narrowed_with_a_warning_if_l1_has_no_room_for_float32():
         out.reserve().store(total)
 
     budget = (4 + 4 + 16 + 16) * 2048
-    with pytest.warns(UserWarning, match="no room for a float32 sum"):
+    with pytest.warns(UserWarning, match="no room for another buffer of float32"):
         (got,) = run_kernel(body, [a, b], (4, 4), options=f"--ttl-l1-budget {budget}")
     np.testing.assert_array_equal(got, sum(x @ y for x, y in zip(a, b, strict=True)))
 
@@ -203,15 +203,13 @@ def test_every_reference_to_a_waited_block_sees_what_a_loop_adds(reads_inside):
     np.testing.assert_array_equal(got, sums[:3] if reads_inside else sums[3:])
 
 
-def test_a_stale_reference_is_an_error_where_nothing_can_be_unrolled():
+def test_a_branch_on_the_node_shows_its_sum_to_every_reference():
     def body(feed, out):
         w = feed.wait()
         held = [w]
         if ttl.node(dims=1) == 0:
             w += 1
-        else:
-            out.reserve().store(held[0])
-        out.reserve().store(held[0])  # stale
+        out.reserve().store(held[0])
 
-    with fails_at("stale", "would not see what has been added"):
-        run_kernel(body, [[integers((1, 1))]], (1, 1))
+    x = integers((1, 1))
+    np.testing.assert_array_equal(run_kernel(body, [[x]], (1, 1))[0], x + 1)

@@ -84,8 +84,10 @@ def test_dst_can_be_either_operand(spelling):
             call = spelling.format(op=op, OP=op.upper(), side=reuse)
             body += f"SECTION(1, copy_init(0); copy_tile(0, 1, 0); {call});\n"
             want.append(result)
-    body += f"SECTION(1, {call});"  # An empty slot is zero.
-    assert_array_equal(compute_on([A, B], 7, body), [*want, 0 * B[2]])
+        if op == "add":  # An empty slot starts a sum.
+            body += f"SECTION(1, {call});"
+            want.append(B[2])
+    assert_array_equal(compute_on([A, B], 7, body), want)
 
 
 PARTS = {"rows": ("ROW", B[1, :1]), "cols": ("COL", B[1, :, :1]), "scalar": ("SCALAR", B[1, 0, 0])}
@@ -142,7 +144,8 @@ def test_the_packer_accumulates_in_pages_that_went_round_unread():
           PACK((llk_pack_reconfig_l1_acc(k > 0))); pack_tile(0, 24);
           cb_push_back(24, 1); release_dst();
         }
-        pack_reconfig_l1_acc(0); cb_wait_front(24, 1); SECTION(1, copy_tile(24, 0, 0));"""
+        pack_reconfig_l1_acc(0); cb_wait_front(24, 1); SECTION(1, copy_tile(24, 0, 0));
+        cb_pop_front(24, 1);"""
     assert_array_equal(compute_on([A], 1, body)[0], A.sum(0))
 
 

@@ -56,7 +56,7 @@ import ttnn
 from metalium import cb, run, tensor, writer
 
 body = '''
-*reinterpret_cast<volatile uint32_t*>(get_write_ptr(0)) = VALUE;
+for (int n = 0; n < 8; ++n) reinterpret_cast<volatile uint32_t*>(get_write_ptr(0))[n] = VALUE;
 noc_async_write(get_write_ptr(0), t0.get_noc_addr(0), 32);
 noc_async_write_barrier();
 '''

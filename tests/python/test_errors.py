@@ -135,6 +135,7 @@ def test_buffers_that_collide_with_l1_tensors(device):
         operation(resident)
 
 
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_the_number_of_buffers_is_the_chips(chip):
     limit = {"wormhole": 32, "blackhole": 64}[chip]
 
@@ -179,12 +180,10 @@ def test_an_unsupported_statement(device):
     def operation(a):
         @ttl.compute()
         def compute():
-            try:  # try
-                ttl.node(dims=2)
-            finally:
+            class Local:  # class
                 pass
 
-    with fails_at("try", "'try' statement is not supported"):
+    with fails_at("class", "'class' statement is not supported"):
         operation(upload(X, device))
 
 
@@ -203,29 +202,35 @@ def test_work_in_the_wrong_kind_of_kernel(device):
         move(device, lambda a, buffer: buffer.wait() + 1)  # sum
 
 
-def test_a_constant_that_depends_on_the_node(device):
+def element_of(buffer):
+    return ttl.read_index(buffer.reserve(), 0, 0)
+
+
+def test_a_constant_that_depends_on_data(device):
     with fails_at("index", "a constant is needed", kind=TypeError):
-        move(device, lambda a, buffer: "ab"[ttl.node(dims=1)], grid=(2, 1))  # index
+        move(device, lambda a, buffer: "ab"[element_of(buffer)])  # index
 
 
 def test_a_name_assigned_in_one_arm(device):
-    def body(a, buffer):
-        if ttl.node(dims=1) == 0:
+    def body(a, buffer, condition):
+        if condition == 0:
             row = 1
         ttl.copy(a[row, 0], buffer.reserve())  # use
 
     with fails_at("use", "'row' is assigned in only one arm", "this branch"):
-        move(device, body, grid=(2, 1))
+        move(device, lambda a, buffer: body(a, buffer, element_of(buffer)))
+    with fails_at("use", "'row' is used before it is assigned"):
+        move(device, lambda a, buffer: body(a, buffer, ttl.node(dims=1)), grid=(2, 1))
 
 
-def test_a_list_changed_under_a_condition(device):
+def test_a_list_changed_under_a_condition_on_data(device):
     def body(a, buffer):
         rows = []
-        if ttl.node(dims=1) == 0:
+        if element_of(buffer) == 0:
             rows.append(1)  # append
 
     with fails_at("append", "list is changed in a loop or a branch"):
-        move(device, body, grid=(2, 1))
+        move(device, body)
 
 
 def test_faults_of_scalar_code(device):

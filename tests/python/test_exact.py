@@ -60,7 +60,9 @@ def test_a_sum_through_bfloat16_buffers_rounds_once_in_the_same_cycles(in_place,
                 result.store(total)
 
     def outcome():
-        got = run_kernel(body, [[constant(256)] + [constant(0.25)] * 16], (1, 1))
+        with tilewright.checks(precision="off"):
+            terms = [constant(256)] + [constant(0.25)] * 16
+            got = run_kernel(body, [terms], (1, 1), fp32_dest_acc_en=False)
         return got[0, 0, 0], tilewright.last_run().cycles
 
     value, cycles = outcome()
@@ -139,5 +141,6 @@ def test_precision_follows_elements_into_rows_and_back():
         pack_untilize_dest<2>(24); cb_push_back(24, 2); release_dst(); pack_untilize_uninit(24);
         cb_wait_front(24, 2); cb_reserve_back(24, 2); tilize_init(24, 2, 24);
         tilize_block(24, 2, 24); tilize_uninit(24, 24); cb_push_back(24, 2); cb_pop_front(24, 2);
-        cb_wait_front(24, 2); sub_init(24, 1); SECTION(2, sub_block(24, 1, 0, 0, 0, 2))"""
+        cb_wait_front(24, 2); sub_init(24, 1); SECTION(2, sub_block(24, 1, 0, 0, 0, 2))
+        cb_pop_front(24, 2);"""
     assert_array_equal(compute_on([x, np.full_like(x, 512)], 2, body, pages=4), x)

@@ -68,6 +68,7 @@ def test_numbers_arrive_with_their_types(device, shown):
     assert shown() == [f"x=0 {constants} -5 false {rest}", f"x=1 {constants} -4 true {rest}"]
 
 
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_a_raw_address_is_that_of_each_launch(device, shown):
     @ttl.operation(grid=(1, 1))
     def operation(other, tensor):
@@ -297,7 +298,7 @@ BAD_CALLS = {
     "name of a C++ function": lambda t, d: {"callee": "f(); g"},
     "cannot stand in an #include": lambda t, d: {"header": 'a"\n.h'},
     "pass ttl.dfb_descriptor": lambda t, d: {"template_args": [d]},
-    "a constant is needed": lambda t, d: {"template_args": [ttl.node(dims=1)]},
+    "a constant is needed": lambda t, d: {"template_args": [ttl.read_index(d.wait(), 0, 0)]},
     "cannot be a slice": lambda t, d: {"func_args": [t[0, 0]]},
     "cannot be a computed block": lambda t, d: {"func_args": [d.wait() * 2]},
     "func_args must be a list": lambda t, d: {"func_args": 3},

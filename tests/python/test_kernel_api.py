@@ -244,6 +244,7 @@ def test_zeros_and_inline_writes(device):
     assert results(device, body, 5, includes=OBJECTS, cbs=[cb(0)]) == [0x11BBCC44, old, 0, 0, old]
 
 
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_a_buffers_interface_follows_its_pointers(device):
     body = """
         LocalCBInterface& ring = get_local_cb_interface(tt::CBIndex::c_1);

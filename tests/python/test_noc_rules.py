@@ -241,7 +241,7 @@ CALLS = {
 def test_n9_the_wrong_barrier_does_not_count(device, broken, kind):
     barriers = [f"noc_async_{other}_barrier();" for other in CALLS if (other == kind) != broken]
     waiter = f"noc_semaphore_wait(SEM(0), {int(kind == 'atomic')});"
-    on_cores(device, f"{CALLS[kind]} // here\n{' '.join(barriers)}", waiter)
+    on_cores(device, f"LOAD(0)\n{CALLS[kind]} // here\n{' '.join(barriers)}", waiter)
 
 
 def test_n9_an_answer_shows_that_a_signal_and_its_data_have_arrived(device):

@@ -29,7 +29,8 @@ def test_the_packer_rounds_ties_away_from_zero():
 
 def test_the_fpu_cuts_float32_to_tf32_and_the_sfpu_does_not():
     value = 1 + 2**-10 + 2**-11
-    assert add(value, 0, dtype=ttnn.float32) == 1 + 2**-10
+    assert add(value, 0, dtype=ttnn.float32, options="--ttl-fpu-binary-ops") == 1 + 2**-10
+    assert add(value, 0, dtype=ttnn.float32) == value
     assert add(value, 0, dtype=ttnn.float32, options="--no-ttl-fpu-binary-ops") == value
 
 
@@ -39,7 +40,7 @@ def test_the_fpu_cuts_float32_to_tf32_and_the_sfpu_does_not():
 )
 def test_fidelity_drops_partial_products(fidelity, product):
     x = constant(1 + 2**-7)
-    settings = {"dtype": ttnn.float32, "math_fidelity": fidelity}
+    settings = {"dtype": ttnn.float32, "math_fidelity": fidelity, "options": "--ttl-fpu-binary-ops"}
     assert evaluate(operator.mul, x, x, **settings)[0, 0] == product
     assert evaluate(operator.matmul, x, x * np.eye(32), **settings)[0, 0] == product
 
@@ -76,6 +77,6 @@ def test_a_bfloat16_matmul_sums_in_float32_whatever_the_block_size(side):
 
     inputs = [[first] + [small] * 8, [np.eye(32 * side)] * 9]
     assert run_kernel(body, inputs, (side, side))[0, 0, 0] == 260
-    assert (
-        run_kernel(body, inputs, (side, side), options="--no-ttl-matmul-full-fp32")[0, 0, 0] == 256
-    )
+    with pytest.warns(UserWarning, match="rounded to bfloat16 at every step"):
+        got = run_kernel(body, inputs, (side, side), options="--no-ttl-matmul-full-fp32")
+    assert got[0, 0, 0] == 256

@@ -168,6 +168,7 @@ def test_a_source_may_receive_into_the_block_that_it_sends(device):
 
 
 @pytest.mark.parametrize("late", [1, 2])
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_wait_any_gives_the_earlier_arrival(device, late):
     @ttl.operation(grid=(3, 1))
     def race(a, y):
@@ -288,6 +289,7 @@ def test_a_loopback_source_receives_although_another_node_relays_in_place(device
     np.testing.assert_array_equal(download(y), np.tile(x, 3))
 
 
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_one_loopback_in_place_and_then_between_blocks(device):
     @ttl.operation(grid=(2, 1))
     def share(a, y):

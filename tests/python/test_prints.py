@@ -131,6 +131,7 @@ def test_a_compute_kernel_prints_every_tile_of_its_blocks(printed, kind, thread,
     np.testing.assert_array_equal(tiles_in(printed(processor)), np.concatenate(expected))
 
 
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_a_reader_prints_blocks_that_it_holds_round_the_end_of_the_ring(device, printed):
     def reading(tensor, dfb):
         dfb.reserve().push()
@@ -151,6 +152,7 @@ def test_a_reader_prints_blocks_that_it_holds_round_the_end_of_the_ring(device, 
 
 @pytest.mark.parametrize("kind", [ttnn.bfloat16, ttnn.float32, ttnn.int32])
 @pytest.mark.parametrize("memory", [ttnn.DRAM_MEMORY_CONFIG, ttnn.L1_MEMORY_CONFIG])
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_pages_of_a_tensor_and_of_a_block(device, printed, kind, memory):
     def reading(tensor, dfb):
         print(tensor)
@@ -167,6 +169,7 @@ def test_pages_of_a_tensor_and_of_a_block(device, printed, kind, memory):
         np.testing.assert_array_equal(np.float32(page[1:]), by_faces(np.hsplit(values, 3)[tile]))
 
 
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_a_buffer_shows_its_geometry_and_its_moving_pointer(device, printed):
     def reading(_, dfb):
         print(dfb)
@@ -285,17 +288,20 @@ def test_what_cannot_be_computed_is_left_out_until_printing_is_on(device, monkey
         for i in range(3):
             print(i / 2)
 
-    def of_node(*_):
-        print(ttl.node(dims=1) / 2)  # halved
+    def of_data(tensor, dfb):
+        with dfb.reserve() as block:
+            ttl.copy(tensor[0:1, 0:2], block).wait()
+            index = ttl.read_index(block, 0, 0)
+            print(index / 2)  # halved
 
-    move(device, of_node, data((1, 2)))
+    move(device, of_data, abs(data((1, 2))))
     move(device, halves, data((1, 2)))
     assert "DPRINT" not in tilewright.last_run().sources["read"]
     monkeypatch.setenv("TT_METAL_DPRINT_CORES", "all")
     move(device, halves, data((1, 2)))
     assert capsys.readouterr().out.split()[1::2] == ["0.0", "0.5", "1.0"]
     with fails_at("halved", "a constant is needed"):
-        move(device, of_node, data((1, 2)))
+        move(device, of_data, abs(data((1, 2))))
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,8 @@ def random_program(seed):
 def test_a_race_is_reported_exactly_when_no_path_orders_two_accesses(device, monkeypatch):
     pages = tensor(device, np.zeros((PAGES, 16), np.uint32))
     cores = grid(NODES)
-    monkeypatch.setenv("TILEWRIGHT_CHECKS", "equal-writes=error")  # All pages hold zeros.
+    # All pages hold zeros.
+    monkeypatch.setenv("TILEWRIGHT_CHECKS", "equal-writes=error,unwritten=off,unpopped=off")
     verdicts = []
     for seed in range(300):
         steps, racy = random_program(seed)

@@ -43,4 +43,4 @@ def test_source_that_only_linecache_has(capsys):
 
 def test_source_that_cannot_be_read():
     run = run_script("-c", DEMO)
-    assert "the source of the kernel 'read' cannot be read" in run.stderr
+    assert "the source of 'read' is missing" in run.stderr

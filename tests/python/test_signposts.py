@@ -91,6 +91,7 @@ def test_values_and_blocks_outlive_their_signposts(device):
     np.testing.assert_array_equal(download(result), np.roll(values, 32, axis=0))
 
 
+@pytest.mark.usefixtures("unpopped_blocks")
 def test_a_unified_body_has_each_signpost_where_its_work_is(device):
     @ttl.operation(grid=(1, 1))
     def operation(tensor):

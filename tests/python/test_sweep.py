@@ -130,12 +130,15 @@ def test_threads_may_switch_while_a_source_is_parsed():
 
     def parse(depth):
         text = f"def f{depth}(): return " + "[" * depth + "x, " * 3000 + "]" * depth
-        return [*source._functions_in(text)]
+        names = {}
+        with source._parsing:
+            exec(text, names)
+        return source.Text("", text).find(names[f"f{depth}"].__code__, unparsed=False).node.name
 
     gc.callbacks.append(pause)
     try:
         with ThreadPoolExecutor(4) as pool:
-            assert list(pool.map(parse, range(1, 9))) == [[(f"f{n}", 1)] for n in range(1, 9)]
+            assert list(pool.map(parse, range(1, 9))) == [f"f{n}" for n in range(1, 9)]
     finally:
         gc.callbacks.remove(pause)
 
@@ -185,3 +188,20 @@ def test_bad_calls():
         tilewright.sweep(product, {}, A, A)  # inputs
     with fails_at("expected", "'expected' must be an array", kind=TypeError):
         tilewright.sweep(product, {}, [A, B], None)  # expected
+
+
+def test_a_tensor_keeps_its_own_type_and_layout():
+    ones, seen = np.ones((32, 32), np.float32), []
+    inputs = [ttnn.from_numpy(ones, ttnn.bfloat8_b), ones]
+    inputs.append(ttnn.from_numpy(ones, ttnn.float32, layout=ttnn.ROW_MAJOR_LAYOUT))
+
+    def record(*tensors):
+        seen.extend((each.dtype, each.layout) for each in tensors)
+        return tensors[0]
+
+    assert tilewright.sweep(lambda: record, {}, inputs, ones, dtype=ttnn.bfloat16).best.passed
+    assert seen == [
+        (ttnn.bfloat8_b, ttnn.TILE_LAYOUT),
+        (ttnn.bfloat16, ttnn.TILE_LAYOUT),
+        (ttnn.float32, ttnn.ROW_MAJOR_LAYOUT),
+    ]

@@ -55,7 +55,14 @@ inline constexpr uint32_t kChannels = 6;
 inline constexpr uint32_t kTransactions = 16;
 
 /// How a kernel uses the address of a load or a store.
-enum AccessMode : uint8_t { Loads, Stores, Polls };
+enum AccessMode : uint8_t {
+  Loads,
+  Polls,
+  LoadsToCopy,  ///< The next store takes the value, and nothing else does.
+  LoadsToMerge, ///< The bits go nowhere but to stores.
+  Stores,
+  StoresCopy
+};
 
 enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
 

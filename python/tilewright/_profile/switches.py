@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -23,14 +24,15 @@ _LINES = "TTLANG_AUTO_PROFILE"
 _ZONES = "TTLANG_SIGNPOST_PROFILE"
 _SERVER = "TTLANG_PERF_SERV"
 _in_timeline = ContextVar("in_timeline", default=False)
-_latest: Report | None = None
+_latest = threading.local()
 
 
 def last_run() -> Report:
-    """The report of the latest launch that ran to its end."""
-    if _latest is None:
-        raise Error.here("nothing has been launched yet")
-    return _latest
+    """The report of this thread's latest launch that ran to its end."""
+    report: Report | None = getattr(_latest, "report", None)
+    if report is None:
+        raise Error.here("nothing has been launched yet by this thread")
+    return report
 
 
 @contextlib.contextmanager
@@ -72,7 +74,6 @@ def wants_events() -> bool:
 
 def side_by_side(run: Callable[[int], T], devices: int) -> list[T]:
     """Runs each device's part of a call on a mesh. `last_run()` is then the slowest one's."""
-    global _latest
     results = []
     with operations.profile() as launches:
         for index in range(devices):
@@ -82,17 +83,16 @@ def side_by_side(run: Callable[[int], T], devices: int) -> list[T]:
     for row in launches.rows:
         cycles[row.device] += row.cycles
     if launches.rows:
-        _latest = max(reversed(launches.rows), key=lambda row: cycles[row.device]).report
+        _latest.report = max(reversed(launches.rows), key=lambda row: cycles[row.device]).report
     return results
 
 
 def after_launch(
     report: _trace.Report, for_user: Report | None = None, cache_hit: bool = False
 ) -> None:
-    global _latest
     operations.attribute(report, cache_hit)
-    _latest = for_user or Report(report)
-    operations.collect(_latest, cache_hit)
+    _latest.report = for_user or Report(report)
+    operations.collect(_latest.report, cache_hit)
     if not report.nodes and report.operation:  # Between chips there are no kernels to show.
         if _is_on(_SUMMARY):
             show(repr(report))

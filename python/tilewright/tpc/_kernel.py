@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tilewright import _launch, _profile, _tpc
 from tilewright._errors import BadTypeError, BadValueError
+from tilewright._process import in_native_code
 from tilewright.tpc import _arguments
 from tilewright.tpc._report import Report
 
@@ -54,7 +55,8 @@ class Kernel:
 
         pieces: list[bytes] = []
         try:
-            native = self._native.run(arguments, options, pieces.append)
+            with in_native_code():
+                native = self._native.run(arguments, options, pieces.append)
         finally:
             printed = b"".join(pieces).decode(errors="replace")
             if printed:

@@ -3,6 +3,7 @@
 from types import SimpleNamespace as _Namespace
 from typing import Any as _Any
 
+from tilewright._boundary import guard_all as _guard_all
 from tilewright._errors import MissingNameError as _MissingNameError
 from tilewright._runtime import BufferType, DataType, Layout
 from tilewright.ttnn import device
@@ -250,6 +251,7 @@ __all__ = [
 ]
 
 _install_library(globals())
+_guard_all(globals(), __all__, "ttnn.")
 __all__ += [name.removeprefix("ttnn.") for name in _operations]
 
 

@@ -99,7 +99,7 @@ def all_reduce(
     With `cluster_axis`, of those in its column (0) or its row (1) of the mesh.
     """
     mesh, groups = _groups("all_reduce", input_tensor, cluster_axis)
-    dtype = dtype or (output_tensor or input_tensor).dtype
+    dtype = dtype or (input_tensor if output_tensor is None else output_tensor).dtype
     if input_tensor.layout != Layout.TILE:
         tiled = call("ttnn.to_layout", input_tensor, Layout.TILE, memory_config=DRAM_MEMORY_CONFIG)
         total = all_reduce(tiled, cluster_axis=cluster_axis, dtype=dtype)
@@ -129,11 +129,11 @@ def all_reduce(
 
     def add(index: int) -> Tensor | None:
         room = terms.pop(index, None)
-        return room and call("ttnn.sum", room, 0, True, dtype=dtype)
+        return None if room is None else call("ttnn.sum", room, 0, True, dtype=dtype)
 
     gather = Exchange(mesh)
     for index, part in enumerate(_profile.side_by_side(add, len(shards))):
-        if part:
+        if part is not None:
             targets = [(results[other], shares[index].start) for other in groups[index]]
             gather.send(part, range(len(shares[index])), targets)
     gather.finish("ttnn.all_reduce")

@@ -101,13 +101,13 @@ def get_fallback_function(operation: Operation) -> Function:
             return golden.postprocess(result, arguments, keywords)
         given = (value for _, value in leaves("", [*arguments, *keywords.values()]))
         like = next((value for value in given if isinstance(value, Tensor)), None)
-        blocks = like and like.dtype in (DataType.BFLOAT8_B, DataType.BFLOAT4_B)
+        blocks = like is not None and like.dtype in (DataType.BFLOAT8_B, DataType.BFLOAT4_B)
         return map_leaves(
             lambda each: from_torch(
                 each,
-                keywords.get("dtype") or (like.dtype if like and blocks else None),
-                layout=like.layout if like else None,
-                device=like.device() if like else keywords.get("device"),
+                keywords.get("dtype") or (like.dtype if like is not None and blocks else None),
+                layout=like.layout if like is not None else None,
+                device=like.device() if like is not None else keywords.get("device"),
                 memory_config=keywords.get("memory_config"),
             ),
             result,

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._errors import BadTypeError, BadValueError
+from tilewright import _checks as checks
+from tilewright._errors import BadTypeError, BadValueError, Location
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn._checks import optional, require
 from tilewright.ttnn._device import Device
@@ -59,6 +60,25 @@ def _default_dtype(array: NDArray[Any]) -> DataType:
     return exact[0] if exact else DataType.INT32
 
 
+def _require_fit(function: str, array: NDArray[Any], wanted: np.dtype[Any]) -> None:
+    """Rounding is no loss, but wrapping is, and so is a finite number that becomes infinite."""
+    if np.can_cast(array.dtype, wanted) or array.size == 0:
+        return
+    if wanted.kind in "iu":
+        extremes = array.min().item(), array.max().item()
+        outside = [x for x in extremes if not np.iinfo(wanted).min <= x <= np.iinfo(wanted).max]
+    elif wanted.kind == "f":
+        with np.errstate(over="ignore"):
+            outside = array[np.isinf(array.astype(wanted)) & np.isfinite(array)][:1].tolist()
+    else:
+        return
+    if outside:
+        raise BadValueError.here(
+            f"ttnn.{function}: the values do not fit {wanted}: one is {outside[0]}",
+            "to keep the bits of integers, view the array as that type first",
+        )
+
+
 def _from_array(
     function: str,
     array: NDArray[Any],
@@ -105,15 +125,27 @@ def _upload(
         array = _widened(array)
     elif array.dtype != _BFLOAT16:
         host_type, write = np.dtype(np.float32), tensor._native.write_rounded
-    if host_type.kind in "iu" and not (
-        array.dtype.kind in "iu" and array.itemsize == host_type.itemsize
-    ):
-        limits = np.iinfo(host_type)
-        if not limits.min <= float(array.min()) <= float(array.max()) <= limits.max:
-            raise BadValueError.here(f"ttnn.{function}: the values do not fit {host_type}")
+    _require_fit(function, array, host_type)
+    if host_type.kind in "iu" and array.dtype.kind not in "biu" and (array % 1 != 0).any():
+        raise BadValueError.here(
+            f"ttnn.{function}: {array[array % 1 != 0][0]} is not a whole number, as {host_type} needs",
+            "round the values first",
+        )
     elements = np.ascontiguousarray(array, dtype=host_type)
     write(elements.reshape(-1).view(np.uint8))
     return tensor
+
+
+def _report_unwritten(function: str, tensor: Tensor) -> None:
+    unwritten, pages = tensor._native.unwritten_pages
+    if unwritten:
+        made = Location(*tensor._native.allocated_at)
+        checks.report(
+            "unwritten-output",
+            f"ttnn.{function} reads a tensor of which nothing has written {unwritten} of {pages} "
+            "pages; on a card they hold whatever the memory held before",
+            notes=[(made, "it is allocated here")] if made.line else [],
+        )
 
 
 def _to_array(function: str, tensor: object, mesh_composer: object = None) -> NDArray[Any]:
@@ -130,6 +162,7 @@ def _to_array(function: str, tensor: object, mesh_composer: object = None) -> ND
         source._device._native.require_open()
     array = np.empty(source.shape, _NUMPY_TYPES[source.dtype])
     source._native.read(array.reshape(-1).view(np.uint8))
+    _report_unwritten(function, source)
     return array
 
 
@@ -172,7 +205,11 @@ def to_numpy(
 ) -> NDArray[Any]:
     """Copies a tensor to an array; bfloat16 is that of `ml_dtypes`."""
     array = _to_array("to_numpy", tensor, mesh_composer)
-    return _for_users(array) if dtype is None else _widened(array).astype(dtype, copy=False)
+    if dtype is None:
+        return _for_users(array)
+    array = _widened(array)
+    _require_fit("to_numpy", array, np.dtype(dtype))
+    return array.astype(dtype, copy=False)
 
 
 def only_element(tensor: Tensor) -> Any:
@@ -222,6 +259,8 @@ def to_torch(
         result = torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     else:
         result = torch.from_numpy(array)
+    if numpy_type := np.sctypeDict.get(str(dtype).removeprefix("torch.")):
+        _require_fit("to_torch", _widened(array), np.dtype(numpy_type))
     return result if dtype is None else result.to(dtype)
 
 

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._errors import BadTypeError, BadValueError
+from tilewright._errors import BadTypeError, BadValueError, user_location
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn._checks import optional, require
 from tilewright.ttnn._convert import from_numpy
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
+from tilewright.ttnn._mesh import get_device_tensors
 from tilewright.ttnn._tensor import Tensor
 from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
 
@@ -84,6 +85,12 @@ def _zeros_like(
     )
 
 
+def _unwritten(tensor: Tensor) -> Tensor:
+    for shard in get_device_tensors(tensor):
+        shard._native.mark_unwritten(user_location())
+    return tensor
+
+
 def rand(
     shape: Sequence[int],
     dtype: DataType | Device | None = None,
@@ -127,8 +134,8 @@ def empty(
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    """Holds zeros here, but on a card whatever the memory held before."""
-    return _create("empty", _zeros, shape, dtype, layout, device, memory_config)
+    """On a card it holds whatever the memory held before, so it must be written before it is used."""
+    return _unwritten(_create("empty", _zeros, shape, dtype, layout, device, memory_config))
 
 
 def empty_like(
@@ -138,7 +145,7 @@ def empty_like(
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    return _zeros_like("empty_like", tensor, dtype, layout, device, memory_config)
+    return _unwritten(_zeros_like("empty_like", tensor, dtype, layout, device, memory_config))
 
 
 def allocate_tensor_on_device(

@@ -123,7 +123,7 @@ class CBDescriptor(Record):
         return self._tensor is not None
 
     def buffer_address(self) -> int | None:
-        return self._tensor.buffer_address() if self._tensor else None
+        return self._tensor.buffer_address() if self._tensor is not None else None
 
     def set_buffer_from_cb(self, other: CBDescriptor) -> None:
         self._tensor = require("set_buffer_from_cb", "other", other, CBDescriptor)._tensor

@@ -176,7 +176,7 @@ class _Builder:
         cb._require("total_size")
         if not cb.format_descriptors:
             raise cb._error("'format_descriptors' is empty")
-        if cb.address_offset and not cb._tensor:
+        if cb.address_offset and cb._tensor is None:
             raise cb._error("'address_offset' needs a buffer that lies on a tensor")
         first = len(self._buffers)
         for page in cb.format_descriptors:
@@ -191,7 +191,7 @@ class _Builder:
                 _rectangles(cb.core_ranges),
             )
             buffer.unpack_to_dst = self._unpacks_to_dst(page, cb)
-            if cb._tensor:
+            if cb._tensor is not None:
                 buffer.place_on(self._index_of(cb._tensor, cb), cb.address_offset)
             if len(self._buffers) != first:
                 buffer.alias_of = first

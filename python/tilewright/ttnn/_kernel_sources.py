@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from tilewright._process import working_directory
 from tilewright.ttnn._descriptors import KernelDescriptor, SourceType
 
 # What Metalium's own kernels expect on the include path, below TT_METAL_HOME.
@@ -32,7 +33,7 @@ def load(kernel: KernelDescriptor) -> Source:
         path = f"<kernel {hashlib.blake2b(text, digest_size=4).hexdigest()}>"
         lines = [line.decode() for line in text.splitlines(keepends=True)]
         linecache.cache[path] = (len(text), None, lines, path)  # For the excerpts in errors.
-        return Source(None, path, text, [os.getcwd(), *folders])
+        return Source(None, path, text, [*working_directory(), *folders])
     file = _find(kernel)
     try:
         return Source(file.stem, str(file), file.read_bytes(), [str(file.parent), *folders])
@@ -42,7 +43,8 @@ def load(kernel: KernelDescriptor) -> Source:
 
 def _find(kernel: KernelDescriptor) -> Path:
     given = kernel.kernel_source
-    roots = [os.getcwd(), *map(os.environ.get, ("TT_METAL_KERNEL_PATH", "TT_METAL_HOME"))]
+    roots = [*working_directory(), *map(os.environ.get, ("TT_METAL_KERNEL_PATH", "TT_METAL_HOME"))]
+    roots = ["/"] if os.path.isabs(given) else roots
     candidates = dict.fromkeys(Path(root, given).absolute() for root in roots if root)
     for candidate in candidates:
         if os.path.isfile(candidate):

@@ -176,7 +176,8 @@ def _joined(results: list[Any], mesh: MeshDevice | None, given: list[MeshTensor]
                 "the results on the devices of the mesh differ in shape or type"
             )
         same = (each for each in given if list(map(id, each._shards)) == list(map(id, results)))
-        return next(same, None) or MeshTensor(results, mesh if first._device else None)
+        found = next(same, None)
+        return MeshTensor(results, mesh if first._device else None) if found is None else found
     if type(first) in (list, tuple):
         return type(first)(_joined(list(row), mesh, given) for row in zip(*results, strict=True))
     return first

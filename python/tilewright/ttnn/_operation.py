@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 import types
@@ -9,7 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tilewright import _launch, _profile, _runtime, _trace
+from tilewright._boundary import guarded
 from tilewright._errors import BadTypeError, BadValueError
+from tilewright._process import in_native_code
 from tilewright.ttnn import _comparison
 from tilewright.ttnn._arguments import Arguments
 from tilewright.ttnn._config import CONFIG
@@ -42,6 +45,7 @@ class Operation:
         self._spans_mesh = spans_mesh
         self._golden: _comparison.Golden | None = None
 
+    @functools.partial(guarded, "this operation")
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         name = self.python_fully_qualified_name
         named = {self._aliases.get(key, key): value for key, value in keywords.items()}
@@ -86,7 +90,8 @@ def _native_function(name: str) -> Callable[..., Any]:
         seen = Arguments(name)
         values = [seen.lower(f"argument {i + 1}", value) for i, value in enumerate(arguments)]
         named = {key: seen.lower(f"'{key}'", value) for key, value in keywords.items()}
-        result = _runtime.invoke(name, values, named, _launch.options(), _Host)
+        with in_native_code():
+            result = _runtime.invoke(name, values, named, _launch.options(), _Host)
         target = keywords.get("output_tensor")
         return target if isinstance(target, Tensor) else seen.wrap(result)
 

@@ -31,9 +31,7 @@ def _comparison(name: str) -> Callable[[Any, Any], Any]:
     def compare(self: Operators, other: Any) -> Any:
         if not isinstance(other, Operators | numbers.Real):
             return NotImplemented
-        result = _call(name, self, other)
-        result._is_comparison = True
-        return result
+        return _call(name, self, other)
 
     return compare
 
@@ -44,7 +42,6 @@ def _listed(given: tuple[Any, ...]) -> Any:
 
 class Operators:
     shape: Shape
-    _is_comparison = False
     __array_ufunc__ = None  # A NumPy number on the left leaves the operator to us.
     __iter__ = None
 
@@ -66,8 +63,13 @@ class Operators:
         return _call("abs", self)
 
     def __bool__(self) -> bool:
-        """As in ttnn a tensor is true, but `if a == b:` must not pass unnoticed."""
-        return bool(self.item()) if self._is_comparison else True
+        """As in PyTorch. In ttnn any tensor is true, so `if ttnn.eq(a, b):` always passes."""
+        if any(extent != 1 for extent in self.shape):
+            raise BadValueError.here(
+                f"the truth of a tensor of {self.shape} is ambiguous",
+                "reduce it, as with ttnn.min or ttnn.max, or write 'is not None'",
+            )
+        return bool(self.item())
 
     def item(self) -> Any:
         from tilewright.ttnn._convert import only_element

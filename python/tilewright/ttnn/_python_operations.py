@@ -31,7 +31,7 @@ def _check_shared(name: str, shared: dict[str, Any], inputs: list[tuple[str, Ten
     if shared["queue_id"] not in (None, 0, 1):
         raise BadValueError.here(f"{name}: 'queue_id' must be 0 or 1, not {shared['queue_id']!r}")
     target = optional(short, "output_tensor", shared["output_tensor"], Tensor)
-    tensors = inputs + ([("output_tensor", target)] if target else [])
+    tensors = inputs + ([("output_tensor", target)] if target is not None else [])
     devices = [(argument, each._device) for argument, each in tensors if each._device]
     for argument, device in devices:
         if not device._native.is_open:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tilewright import _program, _runtime
@@ -18,6 +18,9 @@ TILE_SIZE = 32
 
 class Shape(tuple[int, ...]):
     """Equal to a tuple or a list of the same extents."""
+
+    def __new__(cls, extents: Iterable[int] = ()) -> Shape:
+        return super().__new__(cls, extents)
 
     @property
     def rank(self) -> int:

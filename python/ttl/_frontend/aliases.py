@@ -1,8 +1,12 @@
-"""Keeps `w += e` on a waited block right for every reference to that block.
+"""Keeps an in-place operator on a waited block right for every reference to that block.
 
-In straight-line code the sum replaces the block's contents. In a run-time loop or branch it can
-only become the new value of the variable `w`. If another reference is then read where Python would
-see the sum, the loops in between are unrolled.
+In straight-line code, `w += e` replaces the block's contents. In a run-time loop or branch the sum
+can only become the new value of the variable `w`. If another reference is then read where Python
+would see the sum, the loops in between are unrolled.
+
+The other operators, and `+=` on a name that `other = w` has made, give just that name a new value,
+as upstream's compiler does. An array would change under all its names. Where the two differ, the
+program is refused.
 """
 
 from __future__ import annotations
@@ -49,33 +53,34 @@ class References:
     home: ir.Region
     name: str
     _reads: list[_Point] = field(default_factory=list)
-    _additions: list[_Point] = field(default_factory=list)
+    _updates: list[_Point] = field(default_factory=list)
 
     def note_read(self) -> None:
         self._reads.append(_Point.here())
 
-    def note_addition(self) -> None:
-        self._additions.append(_Point.here())
+    def note_update(self) -> None:
+        self._updates.append(_Point.here())
 
-    def _may_follow(self, read: _Point, addition: _Point) -> bool:
-        common = next(x for x in read.region.outwards() if x in addition.region.outwards())
+    def _may_follow(self, read: _Point, update: _Point) -> bool:
+        common = next(x for x in read.region.outwards() if x in update.region.outwards())
         in_one_loop = any(region.arguments for region in _between(common, self.home))
-        return in_one_loop or read.position_in(common) > addition.position_in(common)
+        later, earlier = read.position_in(common), update.position_in(common)
+        return in_one_loop or later > earlier or (later == earlier and read.region is update.region)
 
     def check(self) -> None:
         """When the whole kernel has been traced."""
-        for addition in self._additions:
-            stale = next((x for x in self._reads if self._may_follow(x, addition)), None)
+        for update in self._updates:
+            stale = next((x for x in self._reads if self._may_follow(x, update)), None)
             if stale is None:
                 continue
             loops: frozenset[Hashable] = frozenset().union(
-                *(region.depends_on for region in _between(addition.region, self.home))
+                *(region.depends_on for region in _between(update.region, self.home))
             )
             error = BadValueError.at(
                 stale.location,
                 f"the waited block of '{self.name}' is read through a reference that would not "
-                "see what has been added to it",
-                "read it through the variable of the +=, or write that as x = x + ...",
-                [(addition.location, "this is in a loop or a branch that is decided at run time")],
+                "see what an in-place operator has done to it",
+                "read it through the operator's variable, or write the operator as x = x + ...",
+                [(update.location, "this gives a new value only to its own variable")],
             )
             raise NeedsUnrolling(loops, error)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import operator
 from collections.abc import Callable, Iterable, Sequence
@@ -60,6 +61,10 @@ def _operator(function: str, with_scalar: str | None = None, reflected: bool = F
         return apply(function, [other, self] if reflected else [self, other])
 
     return method
+
+
+def _in_place(name: str) -> Any:
+    return lambda self, other: self.update(name, other)
 
 
 class Block:
@@ -128,6 +133,15 @@ class Block:
     def __matmul__(self, other: Any) -> Expression:
         return matmul(self, other)
 
+    def update(self, name: str, other: Any) -> Block:
+        """Applies the function of that name in `operator` in place."""
+        raise NotImplementedError
+
+    __iadd__, __isub__, __imul__, __itruediv__ = map(_in_place, ("add", "sub", "mul", "truediv"))
+    __ifloordiv__, __imod__, __ipow__, __imatmul__ = map(
+        _in_place, ("floordiv", "mod", "pow", "matmul")
+    )
+
     def __bool__(self) -> NoReturn:
         raise ir.error("a block has no truth value: its elements may differ", "", BadTypeError)
 
@@ -148,11 +162,11 @@ class Expression(Block):
     def read(self) -> ir.Value:
         return self.value
 
-    def __iadd__(self, other: Any) -> Block:  # type: ignore[misc]
-        total: Block = self + other
+    def update(self, name: str, other: Any) -> Block:
+        result: Block = getattr(operator, name)(self, other)
         if self.stands_for:
-            self.stands_for.note_addition()
-        return total
+            self.stands_for.note_update()
+        return result
 
     def _not_in_a_buffer(self, *_: object, **__: object) -> NoReturn:
         # A block that a loop has carried is its contents alone, unless the loop is unrolled.
@@ -250,7 +264,15 @@ def apply(function: str, operands: Sequence[Any], parameters: Sequence[float] = 
 
 def _floor_divide(a: Any, b: Any) -> Expression:
     """Through the remainder: the floor of a rounded quotient can be one too large."""
-    return apply("round", [(a - a % b) / b], [0.0])
+    rest = a % b
+    quotient = apply("round", [(a - rest) / b], [0.0])
+    if not isinstance(b, Block) and math.isfinite(b) and b != 0:
+        return quotient
+    # The remainder is infinite only if the divisor is, and has the other sign.
+    quotient = apply("where", [abs(rest) == math.inf, -1, quotient])
+    if isinstance(b, Block):
+        return apply("where", [b == 0, a / b, quotient])
+    return a / b if b == 0 else quotient  # type: ignore[no-any-return]
 
 
 def matmul(a: Any, b: Any, transpose_rhs: bool = False) -> Expression:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import operator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -133,7 +134,6 @@ class BufferBlock(Block):
         """For `total = blk`: the new name is a value too, and so can be read after the pop."""
         twin = copy.copy(self)
         twin._outlives_pop = True
-        twin.stands_for = None
         return twin if self._loaded else self
 
     def read(self) -> ir.Value:
@@ -263,15 +263,18 @@ class BufferBlock(Block):
         if not self.reserved and not self._outlives_pop and variable != self.variable:
             effects.require_level(self.slot.region, f"the waited block of '{self.buffer_name}'")
 
-    def __iadd__(self, other: Any) -> Block:  # type: ignore[misc]
-        if not self.reserved and (
-            self._outlives_pop or ir.builder().region is not self.slot.region
-        ):
-            total: Block = self + other
-            if self.stands_for:
-                self.stands_for.note_addition()
-            return total
-        self.store(other if isinstance(other, Block) else blocks.fill(other, self.shape), acc=True)
+    def update(self, name: str, other: Any) -> Block:
+        straight = ir.builder().region is self.slot.region
+        if not self.reserved and (self._outlives_pop or name != "add" or not straight):
+            result: Block = getattr(operator, name)(self, other)
+            self.references.note_update()
+            return result
+        if name in ("add", "sub"):
+            term = other if isinstance(other, Block) else blocks.fill(other, self.shape)
+            self.store(term if name == "add" else -term, acc=True)
+        else:
+            effects.require_level(self.slot.region, f"the reserved block of '{self.buffer_name}'")
+            self.store(getattr(operator, name)(self, other))
         return self
 
     def _release(self, name: str, kernel: object, if_held: bool = False) -> None:

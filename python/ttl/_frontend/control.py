@@ -7,16 +7,17 @@ blocks can be carried; anything else asks for the loop to be unrolled.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import contextlib
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from tilewright._errors import BadValueError, Note
+from tilewright._errors import BadTypeError, BadValueError, Error, Location, MissingNameError, Note
 from ttl._frontend import blocks, floats, formats, ir, scalars
 from ttl._frontend.blocks import Block, Expression
 from ttl._frontend.floats import Element
-from ttl._frontend.scalars import Integer, Loops, NeedsUnrolling, Scalar
-from ttl._frontend.scope import UNBOUND, Deferred, Scope, resolve
+from ttl._frontend.scalars import Integer, Interruption, Loops, NeedsUnrolling, Scalar, Span
+from ttl._frontend.scope import UNBOUND, Deferred, Outer, Scope, resolve
 
 MOST_NESTING = 48
 
@@ -37,7 +38,7 @@ _SPECULATABLE = {
 }
 
 
-class Retrace(Exception):
+class Retrace(Interruption):
     """`Decisions` has changed, and the kernel must be traced again."""
 
 
@@ -48,6 +49,7 @@ class Form:
     type: ir.Type
     untyped: bool = False
     element: bool = False
+    exact: bool = True  # As a `Scalar` is.
 
     @staticmethod
     def of(value: Any) -> Form | None:
@@ -55,8 +57,9 @@ class Form:
             return Form(blocks.block_type(value.shape, value.dtype), value.untyped)
         if isinstance(value, Element):
             return Form(ir.INT, element=True)
-        if scalars.is_integer(value):
-            return Form(ir.BOOL if scalars.is_boolean(value) else scalars.type_of(value))
+        if scalars.is_ordinary(value):
+            kind = ir.BOOL if scalars.is_boolean(value) else scalars.type_of(value)
+            return Form(kind, exact=scalars.is_exact(value))
         return None
 
     def holding(self, value: Any) -> Form | None:
@@ -71,13 +74,21 @@ class Form:
         if self.untyped or other.element:
             return other
         if self.element or not self.type.shape:
-            wide = ir.WIDE in (self.type, other.type)
-            return None if self.element else Form(ir.WIDE if wide else ir.INT)
+            return None if self.element else self._with_integer(other)
         return Form(
             blocks.block_type(
                 self.type.shape, formats.combined([self.type.dtype, other.type.dtype])
             )
         )
+
+    def _with_integer(self, other: Form) -> Form | None:
+        types = {self.type, other.type}
+        if types == {ir.BOOL}:
+            return Form(ir.BOOL, exact=False)
+        if any(form.type == ir.BOOL and not form.exact for form in (self, other)):
+            return None
+        exact = self.exact and other.exact and ir.BOOL not in types
+        return Form(ir.WIDE if ir.WIDE in types else ir.INT, exact=exact)
 
     @staticmethod
     def of_both(a: Any, b: Any) -> Form | None:
@@ -103,10 +114,14 @@ class Form:
             else builder.value("ttl.convert", self.type, [result])
         )
 
-    def wrap(self, value: ir.Value, loops: Loops, nonnegative: bool = False) -> Any:
+    def wrap(self, value: ir.Value, loops: Loops, *among: Any, nonnegative: bool = False) -> Any:
+        """The compiler may find that it is one of `among`."""
         if self.type.shape:
             return Expression(value, self.untyped, loops)
-        return Element(Scalar(value, loops)) if self.element else Scalar(value, loops, nonnegative)
+        if self.element:
+            return Element(Scalar(value, loops))
+        span: Span = scalars.span_of(0, 1, *filter(scalars.is_integer, among))
+        return Scalar(value, loops, nonnegative, span=span, exact=self.exact)
 
 
 class Mergeable:
@@ -123,6 +138,7 @@ class Decisions:
 
     unrolled: set[Hashable] = field(default_factory=set)
     forms: dict[Hashable, Form] = field(default_factory=dict)
+    cause: Error | None = None  # An error that unrolling was to show unreachable.
 
 
 def label(name: str) -> str:
@@ -134,11 +150,47 @@ def describe(value: Any) -> str:
     return "an integer" if scalars.is_integer(value) else blocks.describe(value)
 
 
+def enclosing_loops() -> Loops:
+    return frozenset().union(*(region.depends_on for region in ir.builder().region.outwards()))
+
+
 def new_region(depends_on: Loops) -> ir.Region:
     region = ir.builder().new_region(depends_on)
     if sum(1 for _ in region.outwards()) > MOST_NESTING:
-        raise ir.error(f"loops and branches are nested more than {MOST_NESTING} deep")
+        error = ir.error(f"loops and branches are nested more than {MOST_NESTING} deep")
+        raise NeedsUnrolling(enclosing_loops(), error)
     return region
+
+
+def is_catchable(failure: BaseException) -> bool:
+    """Whether it is Python's own exception, and not the front end's refusal or decision."""
+    if isinstance(failure, Error | RecursionError):
+        return isinstance(failure, MissingNameError)
+    return isinstance(failure, Exception | GeneratorExit)
+
+
+def as_diagnostic(failure: Exception, location: Location) -> Error:
+    if isinstance(failure, Error):
+        return failure
+    if isinstance(failure, RecursionError):
+        return BadValueError.at(location, "the kernel is nested too deeply")
+    kind = BadTypeError if isinstance(failure, TypeError) else BadValueError
+    return kind.at(location, f"{type(failure).__name__}: {failure}")
+
+
+@contextlib.contextmanager
+def _tracing(region: ir.Region) -> Iterator[None]:
+    """An exception counts only if the kernel ever enters the region, which unrolling will show."""
+    builder = ir.builder()
+    try:
+        with builder.within(region):
+            yield
+    except Exception as failure:
+        builder.raise_interruption()
+        if not is_catchable(failure) and not isinstance(failure, RecursionError):
+            raise
+        error = as_diagnostic(failure, builder.location)
+        raise NeedsUnrolling(region.depends_on, error, is_failure=not builder.catchers) from None
 
 
 def _same(a: Any, b: Any) -> bool:
@@ -160,7 +212,7 @@ class Branch:
         results, outcomes = [], []
         for region, arm in zip(self._op.regions, (then, otherwise), strict=True):
             scope.variables = dict(before)
-            with self._builder.within(region):
+            with _tracing(region):
                 results.append(arm())
             outcomes.append(scope.variables)
         scope.variables = {
@@ -192,7 +244,9 @@ class Branch:
             return None
         if all(type(value) is tuple and len(value) == len(values[0]) for value in values):
             filled = [(UNBOUND,) * len(values[0]) if x is UNBOUND else x for x in (a, b)]
-            return tuple(self.merge(name, x, y) for x, y in zip(*filled, strict=True))
+            either = tuple(self.merge(name, x, y) for x, y in zip(*filled, strict=True))
+            self._builder.interpreter.merged[id(either)] = either, self._condition
+            return either
 
         if isinstance(values[0], Mergeable):
             merged = values[0].merged(values[-1], lambda x, y: self.merge(name, x, y))
@@ -212,7 +266,8 @@ class Branch:
                 region.ops[-1].operands.append(form.lower(value))
         self._op.results.append(ir.Value(form.type, self._region, name.lstrip(".")))
         positive = all(scalars.is_integer(value) and scalars.nonnegative(value) for value in values)
-        return form.wrap(self._op.results[-1], scalars.loops_of(self._condition, a, b), positive)
+        loops = self._op.regions[0].depends_on | scalars.loops_of(a, b)
+        return form.wrap(self._op.results[-1], loops, a, b, nonnegative=positive)
 
     def _refuse(self, message: str) -> NoReturn:
         notes = [(self._op.location, "this branch is decided only when the kernel runs")]
@@ -247,7 +302,12 @@ class Loop:
         self._body = new_region(self._loops)
         self._op.regions = [self._body]
         self._body.arguments.append(ir.Value(ir.INT, self._body))
-        self.index = Scalar(self._body.arguments[0], self._loops, scalars.nonnegative(start))
+        self.index = Scalar(
+            self._body.arguments[0],
+            self._loops,
+            scalars.nonnegative(start),
+            span=scalars.span_of(0, 1, start, scalars.span_of(stop)[1] - 1),
+        )
         self._carried: dict[str, _Carried] = {}
         self._initial: dict[str, Any] = {}
         self._assumed: dict[str, Any] = {}
@@ -257,7 +317,7 @@ class Loop:
         self._initial = {name: scope.variables.get(name, UNBOUND) for name in sorted(assigned)}
         entry = {name: self._defer(self._at_entry, name) for name in self._initial}
         scope.variables |= entry
-        with self._builder.within(self._body):
+        with _tracing(self._body):
             body()
         self._final = {name: scope.variables.get(name, UNBOUND) for name in self._initial}
         for name in list(self._carried):
@@ -277,14 +337,14 @@ class Loop:
         if initial is UNBOUND:
             self._refuse(f"{label(name)} is not assigned in the first iteration of a loop")
         # Handles and other objects are taken to stay what they are, as `blk` does in `blk += x`.
-        is_value = scalars.is_integer(initial) or isinstance(initial, Expression | Element)
+        is_value = scalars.is_ordinary(initial) or isinstance(initial, Expression | Element)
         if not is_value and self._key_of(name, initial) not in self._decisions.forms:
             self._assumed[name] = initial
             if self._final is not None:
                 self._confirm(name)
             return initial
         carried = self._carry(name, initial)
-        value = carried.form.wrap(carried.argument, carried.loops)
+        value = carried.form.wrap(carried.argument, carried.loops, initial)
         if isinstance(initial, Block):
             value.stands_for = initial.stands_for
         return value
@@ -314,7 +374,8 @@ class Loop:
                 self._refuse(f"{label(name)} is assigned only in a loop that may not run")
             self._carry(name, final if initial is UNBOUND else initial)
         carried = self._carried[name]
-        return carried.form.wrap(carried.result, carried.loops)
+        ends = (resolve(values[name]) for values in (self._initial, self._final))
+        return carried.form.wrap(carried.result, carried.loops, *ends)
 
     @staticmethod
     def _is_constant(value: Any) -> bool:
@@ -369,7 +430,7 @@ class Loop:
 
 
 def _no_variables() -> Scope:
-    return Scope("", set(), None, {})
+    return Scope(set(), None, Outer())
 
 
 def when(condition: Scalar | bool, body: Callable[[], object], depends_on: Loops) -> None:

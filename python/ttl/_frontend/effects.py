@@ -1,27 +1,29 @@
-"""Keeps changes to Python objects out of code that is traced once but may run any number of times.
+"""Makes each side effect happen as often as it does in Python.
 
 `items.append(x)` in a loop's body would happen once, whatever the loop does. So an object may be
-changed only at the level of loops and branches at which it was made. Anywhere deeper, the loops in
-between are unrolled.
+changed only at the level of loops and branches at which it was made, its home. Anywhere deeper, the
+loops in between are unrolled. What the kernel has not made, or is not known to have, is at home at
+the top.
+
+A kernel may be traced several times, so changes to such objects are undone between two traces. What
+cannot be undone, such as reading a file or taking from an iterator, is done once and remembered.
 """
 
 from __future__ import annotations
 
-import contextlib
-import copy
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from tilewright._errors import BadValueError, Location
 from ttl._frontend import ir
 from ttl._frontend.scalars import NeedsUnrolling
+from ttl._frontend.snapshots import Snapshot, owner_of_state, snapshot_of
 
 T = TypeVar("T")
 
-_CONTAINERS = (list, dict, set, deque)
 
-
-def require_level(home: ir.Region, what: str) -> None:
+def require_level(home: ir.Region, what: str, happens: str = "is changed") -> None:
     """Raises unless the current region is `home`."""
     between = []
     for region in ir.builder().region.outwards():
@@ -32,61 +34,92 @@ def require_level(home: ir.Region, what: str) -> None:
         raise NeedsUnrolling(
             frozenset().union(*(region.depends_on for region in between)),
             ir.error(
-                f"{what} is changed in a loop or a branch that is decided only at run time",
+                f"{what} {happens} in a loop or a branch that is decided only at run time",
                 "use a variable of this function, which such loops and branches can assign",
             ),
         )
 
 
+@dataclass
+class History:
+    """What earlier traces have done that must not be done again."""
+
+    #: The results of opaque calls, in order; None for one that is undone, and so made again.
+    results: list[tuple[Any] | None] = field(default_factory=list)
+    #: By id: an iterator from outside the kernel, and what has been taken from it.
+    items: dict[int, tuple[Iterator[Any], list[Any]]] = field(default_factory=dict)
+
+
 class Effects:
-    def __init__(self) -> None:
+    """Those of one trace."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
         self._homes: dict[int, tuple[object, ir.Region]] = {}
-        self._originals: dict[int, tuple[Any, Any]] = {}
+        self._originals: dict[int, tuple[Any, Snapshot]] = {}
+        self._calls = 0
+        self._taken: dict[int, int] = {}
+        self._irreversible: Location | None = None
 
     def created(self, value: T) -> T:
-        if isinstance(value, (*_CONTAINERS, Iterator)):
-            self.note_new(value)
+        if owner_of_state(value) is value:
+            self._homes.setdefault(id(value), (value, ir.builder().region))
         return value
 
-    def note_new(self, value: object) -> None:
-        self._homes.setdefault(id(value), (value, ir.builder().region))
-
-    def _require_home(self, target: Any) -> None:
-        home = self._homes.get(id(target))
-        require_level(home[1] if home else ir.builder().body, f"this {type(target).__name__}")
-
-    def _remember(self, target: Any) -> None:
+    def before_change(self, target: Any, what: str = "") -> None:
+        target = owner_of_state(target)
         if id(target) not in self._homes and id(target) not in self._originals:
-            state = target if isinstance(target, _CONTAINERS) else getattr(target, "__dict__", None)
-            if state is None:
-                raise ir.error(f"a kernel cannot change a {type(target).__name__} from outside it")
-            self._originals[id(target)] = (state, copy.copy(state))
+            self._originals[id(target)] = target, snapshot_of(target)
+        self._require_home(target, what)
 
-    def before_change(self, target: Any) -> None:
-        self._require_home(target)
-        self._remember(target)
+    def after_change(self, changed: list[tuple[Any, Snapshot]]) -> None:
+        """Takes each object with its state before the change."""
+        for target, before in changed:
+            if id(target) not in self._homes:
+                self._originals.setdefault(id(target), (target, before))
+        for target, _ in changed:
+            self._require_home(target)
 
-    @contextlib.contextmanager
-    def watching(self, values: Iterable[Any]) -> Iterator[None]:
-        """Round a call that Python runs itself, and that may change any of `values`."""
-        watched = []
-        for value in values:
-            if isinstance(value, Iterator):
-                self.before_change(value)
-            elif isinstance(value, _CONTAINERS):
-                self._remember(value)
-                watched.append((value, _members(value)))
-        yield
-        for container, before in watched:
-            if list(map(id, _members(container))) != list(map(id, before)):
-                self._require_home(container)
+    def _require_home(self, target: Any, what: str = "") -> None:
+        home = self._homes.get(id(target))
+        require_level(
+            home[1] if home else ir.builder().body, what or f"this {type(target).__name__}"
+        )
+
+    def once(self, call: Callable[[], tuple[Any, bool]]) -> Any:
+        """`call` gives its result, and whether that can stand for it in a later trace."""
+        results, number = self._history.results, self._calls
+        self._calls += 1
+        if number == len(results):
+            results.append(None)
+        if earlier := results[number]:
+            return earlier[0]
+        result, lasts = call()
+        results[number] = (result,) if lasts else None
+        return result
+
+    def next_of(self, iterator: Iterator[Any], advance: Callable[[], Any]) -> Any:
+        _, items = self._history.items.setdefault(id(iterator), (iterator, []))
+        position = self._taken.get(id(iterator), 0)
+        if position == len(items):
+            items.append(advance())
+        self._taken[id(iterator)] = position + 1
+        return items[position]
+
+    def note_irreversible(self) -> None:
+        self._irreversible = self._irreversible or ir.here()
+
+    def changed_outside(self) -> list[tuple[Any, Snapshot]]:
+        return list(self._originals.values())
 
     def undo(self) -> None:
-        """Restores what the kernel changed outside itself, so that it can be traced again."""
-        for state, original in self._originals.values():
-            state.clear()
-            state.update(original) if isinstance(state, dict | set) else state.extend(original)
-
-
-def _members(container: Any) -> list[Any]:
-    return [*container, *container.values()] if isinstance(container, dict) else list(container)
+        """Before the kernel is traced again."""
+        if self._irreversible:
+            raise BadValueError.at(
+                self._irreversible,
+                "this advances an iterator that the kernel has not made, and the kernel must be "
+                "traced again",
+                "make a list of it outside the kernel",
+            )
+        for _, original in reversed(self._originals.values()):
+            original.restore()

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from tilewright._errors import BadTypeError
+from tilewright._process import working_directory
 from ttl._frontend import floats, ir, kernels, scalars
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
@@ -153,12 +154,14 @@ def _includable(path: str) -> str:
 def _locate(header: Any, include_paths: Any) -> tuple[str, tuple[str, ...]]:
     """As for an #include in the calling file, and then from the working directory."""
     name = _includable(_path(header, "the header"))
-    beside = Path(ir.builder().location.file).absolute().parent
+    ir.builder().declared.searches_files = True
+    working = Path(*working_directory() or ["/"])
+    beside = (working / ir.builder().here().file).parent
     folders = []
     for given in members(include_paths, "include_paths"):
         path = _includable(_path(given, "an include path"))
-        folders.append(beside / path if os.path.isdir(beside / path) else Path(path).absolute())
-    candidates = (folder / name for folder in (beside, *folders, Path.cwd()))
+        folders.append(beside / path if os.path.isdir(beside / path) else working / path)
+    candidates = (folder / name for folder in (beside, *folders, working))
     found = next(filter(os.path.isfile, candidates), name)  # Or it may be one of Metalium's.
     return _includable(str(found)), tuple(_includable(str(folder)) for folder in folders)
 

@@ -7,9 +7,16 @@ import enum
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from tilewright._errors import BadValueError, Error, Location, user_location
+from tilewright._errors import (
+    BadValueError,
+    Error,
+    Location,
+    MissingNameError,
+    failure_location,
+    user_location,
+)
 from tilewright._runtime import DataType
 
 if TYPE_CHECKING:
@@ -98,8 +105,12 @@ class Region:
 class Builder:
     """Appends to one kernel. Every region ends with its terminator from the start."""
 
-    def __init__(self, role: str, location: Location, declared: Declarations) -> None:
+    def __init__(
+        self, role: str, location: Location, declared: Declarations, node: tuple[int | None, ...]
+    ) -> None:
         self.role = role
+        self.declared = declared
+        self.node = node  # Those of its coordinates that are constants in this trace.
         self.grid = declared.grid
         self.pipes = declared.pipes
         self._symbols = declared.symbols
@@ -116,6 +127,39 @@ class Builder:
         self._before = self.body.ops[-1]
         self._count = 0
         self._atoms: dict[Hashable, int] = {}
+        #: Whose code is running, if it is not being interpreted.
+        self.native: Literal["library", "user"] | None = None
+        #: What must end this trace, even if native code has swallowed it.
+        self.interruption: BaseException | None = None
+        self.catchers = 0  # The handlers that an exception would meet.
+
+    @contextlib.contextmanager
+    def running_native(self, users_code: bool) -> Iterator[None]:
+        saved, self.native = self.native, "user" if users_code else "library"
+        try:
+            yield
+        except Exception as failure:
+            if users_code and not isinstance(failure, Error):
+                self.location = failure_location(failure) or self.location
+            raise
+        finally:
+            self.native = saved
+            self.raise_interruption()
+
+    def raise_interruption(self) -> None:
+        if self.interruption is not None:
+            raise self.interruption
+
+    @contextlib.contextmanager
+    def catching(self, catches: bool) -> Iterator[None]:
+        self.catchers += catches
+        try:
+            yield
+        finally:
+            self.catchers -= catches
+
+    def here(self) -> Location:
+        return (self.native == "user" and user_location()) or self.location
 
     def new_region(self, depends_on: frozenset[Hashable]) -> Region:
         return Region(self.region, depends_on, ops=[Op("scf.yield", self.location)])
@@ -135,13 +179,18 @@ class Builder:
             raise error(f"{what} is used outside the kernel, loop or branch that made it")
         return value
 
-    def add(self, op: Op) -> Op:
-        self._count += 1
+    def _grow(self, count: int) -> None:
+        self._count += count
         if self._count > MOST_OPS:
-            raise error(
-                f"the kernel grows past {MOST_OPS} operations",
-                "a loop is unrolled if it is not over range(), or if its body needs constants",
-            )
+            raise too_large(f"the kernel grows past {MOST_OPS} operations")
+
+    def take(self, other: Builder) -> None:
+        """Appends the whole of another trace."""
+        self._grow(other._count)
+        self.region.ops[-1:-1] = other.body.ops[:-1]
+
+    def add(self, op: Op) -> Op:
+        self._grow(1)
         for operand in op.operands:
             self.require_visible(operand)
         self.region.ops.insert(self._position(), op)
@@ -149,7 +198,7 @@ class Builder:
         return op
 
     def effect(self, name: str, operands: Sequence[Value] = (), /, **attributes: Attribute) -> Op:
-        return self.add(Op(name, self.location, list(operands), attributes=attributes))
+        return self.add(Op(name, self.here(), list(operands), attributes=attributes))
 
     def value(
         self, name: str, result: Type, operands: Sequence[Value] = (), /, **attributes: Attribute
@@ -235,8 +284,49 @@ def builder(what: str = "this", role: str | None = None) -> Builder:
 
 def here() -> Location | None:
     current = _current.get()
-    return current.location if current else user_location()
+    return current.here() if current else user_location()
 
 
 def error(message: str, hint: str = "", kind: type[Error] = BadValueError) -> Error:
-    return kind.at(here(), message, hint)
+    made, current = kind.at(here(), message, hint), _current.get()
+    if current and current.native and kind is not MissingNameError:
+        current.interruption = made
+    return made
+
+
+class TooLargeError(BadValueError):
+    """Unrolling has passed a limit."""
+
+
+def too_large(message: str) -> Error:
+    hint = (
+        "a loop is unrolled if it is not over range(), or if its body needs constants; a kernel is "
+        "repeated for each node if it needs the node's coordinates as constants"
+    )
+    return error(message, hint, TooLargeError)
+
+
+def structure_of(root: Op) -> Hashable:
+    """Equal for ops that compile alike, once their symbols have names."""
+    numbers: dict[Value, int] = {}
+
+    def define(values: list[Value]) -> Hashable:
+        return tuple((numbers.setdefault(x, len(numbers)), x.type, x.name) for x in values)
+
+    def visit(op: Op) -> Hashable:
+        regions = tuple(
+            (define(region.arguments), *map(visit, region.ops)) for region in op.regions
+        )
+        operands = tuple(numbers[value] for value in op.operands)
+        return op.name, op.location, operands, repr(op.attributes), regions, define(op.results)
+
+    return visit(root)
+
+
+def symbols_in(op: Op) -> Iterator[Symbol]:
+    for attribute in op.attributes.values():
+        parts = attribute if isinstance(attribute, tuple) else [attribute]
+        yield from (part for part in parts if isinstance(part, Symbol))
+    for region in op.regions:
+        for inner in region.ops:
+            yield from symbols_in(inner)

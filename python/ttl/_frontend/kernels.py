@@ -99,13 +99,18 @@ class Placement:
         self._selections.append((op, chosen))
         self.used.update(_FIXED_ROLES[x] for x in chosen if x in _FIXED_ROLES)
 
-    def settle(self) -> dict[Hashable, str]:
+    @staticmethod
+    def settle(traces: list[Placement]) -> dict[Hashable, str]:
         """Marks the selected ops, and returns the role of each selector's identity."""
+        whole = Placement()
+        for trace in traces:
+            whole.used |= trace.used
+            whole._selections += trace._selections
         roles = dict(_FIXED_ROLES)
-        for op, chosen in self._selections:
+        for op, chosen in whole._selections:
             for selector in chosen:
                 if identity_of(selector) not in roles:
-                    roles[identity_of(selector)] = self._take_role(kind_of(selector), op)
+                    roles[identity_of(selector)] = whole._take_role(kind_of(selector), op)
             op.attributes["ttl.roles"] = tuple(roles[identity_of(x)] for x in chosen)
         return roles
 

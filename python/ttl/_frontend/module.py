@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections import deque
-from collections.abc import Hashable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType, FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tilewright import _checks
-from tilewright._errors import BadTypeError, BadValueError, Location, user_frame
+from tilewright._errors import BadTypeError, BadValueError, Error, Location, user_frame
 from tilewright._runtime import DataType
-from ttl._frontend import interpreter, ir, source
+from ttl._frontend import bytecode, ir, placeholders, source, tracing
 from ttl._frontend.blocks import as_shape
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.kernels import ROLES, KernelKind, Selector, identity_of
 from ttl._frontend.pipes import PipeTable
+from ttl._frontend.scope import closure_of
 from ttl._frontend.slices import TensorArgument
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 MOST_BUFFERS = 1024
 MOST_BLOCKS = 1 << 16
+
+T = TypeVar("T")
 
 
 class _DefinesKernels(BaseException):
@@ -38,6 +41,7 @@ class Declarations:
 
     grid: tuple[int, int]
     tensors: list[TensorArgument]
+    unread: list[str]  # As that of `Body`.
     buffers: list[DataflowBuffer] = field(default_factory=list)
     semaphores: list[Semaphore] = field(default_factory=list)
     kernels: list[tuple[FunctionType, str, str]] = field(default_factory=list)
@@ -46,6 +50,17 @@ class Declarations:
     pipes: PipeTable = field(default_factory=PipeTable)
     symbols: set[ir.Symbol] = field(default_factory=set)
     frames: dict[FrameType | None, None] = field(default_factory=dict)
+    searches_files: bool = False  # So another call may find others.
+    _made: dict[Hashable, Any] = field(default_factory=dict)
+    _counts: Counter[Hashable] = field(default_factory=Counter)
+
+    def first_made(self, what: Hashable, make: Callable[[], T]) -> T:
+        """A unified body may be traced for each node, and all must share what it declares."""
+        key = ir.here(), what
+        self._counts[key] += 1
+        if (key, self._counts[key]) not in self._made:
+            self._made[key, self._counts[key]] = make()
+        return self._made[key, self._counts[key]]  # type: ignore[no-any-return]
 
     def _declare(self, what: str, symbol: ir.Symbol) -> None:
         if ir.in_kernel() and ir.builder().role != "unified":
@@ -58,13 +73,18 @@ class Declarations:
     ) -> DataflowBuffer:
         if not hasattr(block_count, "__index__") or not 1 <= block_count <= MOST_BLOCKS:
             raise ir.error(f"block_count must be from 1 to {MOST_BLOCKS}, not {block_count!r}")
-        if len(self.buffers) == MOST_BUFFERS:
-            raise ir.error(f"an operation cannot declare more than {MOST_BUFFERS} buffers")
         extents = as_shape(shape, least_rank=1 if row_major else 2)
-        buffer = DataflowBuffer(dtype, extents, operator.index(block_count), row_major, ir.here())
-        self._declare("buffer", buffer._symbol)
-        self.buffers.append(buffer)
-        return buffer
+        description = dtype, extents, operator.index(block_count), row_major
+
+        def declare() -> DataflowBuffer:
+            if len(self.buffers) == MOST_BUFFERS:
+                raise ir.error(f"an operation cannot declare more than {MOST_BUFFERS} buffers")
+            buffer = DataflowBuffer(*description, ir.here())
+            self._declare("buffer", buffer._symbol)
+            self.buffers.append(buffer)
+            return buffer
+
+        return self.first_made(description, declare)
 
     def add_semaphore(self, semaphore: Semaphore) -> None:
         self._declare("semaphore", semaphore._symbol)
@@ -94,14 +114,17 @@ class Declarations:
             raise ir.error(f"the ttl.Kernel of '{function.__name__}' already names another kernel")
         self.kernels.append((function, kind, role))
 
-    def forget(self) -> None:
-        """Before a unified body is traced again."""
-        self.buffers.clear()
-        self.semaphores.clear()
+    def restart(self, keeps: bool) -> None:
+        """Before a unified body is traced again. It `keeps` what other nodes' traces refer to."""
+        self._counts.clear()
+        if not keeps:
+            self._made.clear()
+            self.buffers.clear()
+            self.semaphores.clear()
 
     def settle_names(self) -> _Names:
         """The user's name for each thing: as the kernels know it, or else as its maker does."""
-        scopes = [interpreter.closure_of(function) for function, _, _ in self.kernels]
+        scopes = [closure_of(function) for function, _, _ in self.kernels]
         scopes += [dict(frame.f_locals) for frame in self.frames if frame and self.kernels]
         known: dict[int, str] = {}
         for scope in scopes:
@@ -161,14 +184,18 @@ class _Names:
 
 def is_unified(function: FunctionType) -> bool:
     """Whether no function inside it is marked as a kernel."""
-    node = source.find_definition(function)
+    definition = source.find_definition(function)
+    if definition is None:
+        return not set(bytecode.names_used(function.__code__, "LOAD_ATTR", "LOAD_METHOD")) & set(
+            ROLES
+        )
     marks = [
         ast.unparse(getattr(decorator, "func", decorator)).rpartition(".")[2]
-        for inner in (ast.walk(node) if node else ())
-        if inner is not node
+        for inner in ast.walk(definition.node)
+        if inner is not definition.node
         for decorator in getattr(inner, "decorator_list", ())
     ]
-    return node is not None and not set(marks) & set(ROLES)
+    return not set(marks) & set(ROLES)
 
 
 @dataclass
@@ -180,11 +207,13 @@ class Body:
     keywords: dict[str, Any]
     tensors: list[TensorArgument]
     location: Location
+    unread: list[str]  # It gets the name of each kernel whose source is missing.
 
 
 @dataclass(eq=False)
 class Module(ir.Op):
     roles: dict[Hashable, str] = field(default_factory=dict)  # As those of `Declarations`.
+    searches_files: bool = False  # Likewise.
 
 
 def _does_work(region: ir.Region) -> bool:
@@ -208,25 +237,29 @@ def _trace_kernels(
 
     if is_unified(body.function):
         try:
-            builder = interpreter.trace(
+            builder = tracing.trace(
                 body.function, "unified", declared, body.arguments, body.keywords
             )
-            declared.roles = builder.placement.settle()
             if not (declared.buffers or declared.semaphores or _does_work(builder.body)):
                 raise BadValueError.at(
                     body.location, "the operation has no kernels, and does no work"
                 )
             return [op_for(builder, declared.settle_names().claim("body"), "unified")]
         except _DefinesKernels:
-            declared.forget()
-    body.function(*body.arguments, **body.keywords)
+            declared.restart(keeps=False)
+    refusals: list[Error] = []
+    token = placeholders.refusals.set(refusals)
+    try:
+        body.function(*body.arguments, **body.keywords)
+    finally:
+        placeholders.refusals.reset(token)
+    if refusals:
+        raise refusals[0]
     if not declared.kernels:
-        raise BadValueError.at(
-            body.location, "the operation defines no kernel, or its source cannot be read"
-        )
+        raise BadValueError.at(body.location, "the operation defines no kernel")
     names = declared.settle_names()
     return [
-        op_for(interpreter.trace(function, kind, declared), names.claim(function.__name__), role)
+        op_for(tracing.trace(function, kind, declared), names.claim(function.__name__), role)
         for function, kind, role in declared.kernels
     ]
 
@@ -238,7 +271,7 @@ def build_module(
     attributes: dict[str, ir.Attribute],
     compute_attributes: dict[str, ir.Attribute],
 ) -> Module:
-    declared = Declarations(grid, body.tensors, symbols={tensor._symbol for tensor in body.tensors})
+    declared = Declarations(grid, body.tensors, body.unread, symbols={tensor._symbol for tensor in body.tensors})
     token = _current.set(declared)
     try:
         kernels = _trace_kernels(body, declared, compute_attributes)
@@ -269,4 +302,5 @@ def build_module(
         attributes=attributes,
         regions=[ir.Region(ops=ops)],
         roles=declared.roles,
+        searches_files=declared.searches_files,
     )

@@ -93,7 +93,7 @@ class Pipe:
             raise ir.error(f"the source of a pipe must be one node, not {src!r}")
         self._given = src, dst
         self._location = ir.here()
-        self._owner: tuple[PipeNet, int] | None = None
+        self._owner: tuple[Hashable, int] | None = None
 
     @property
     def src(self) -> Any:
@@ -221,6 +221,10 @@ def end_of(pipe: Pipe | PipeEnd, sends: bool) -> PipeEnd:
     return _checked_end(ir.builder().pipes.route(pipe._owner or repr(pipe), pipe), sends)
 
 
+def _ignore(result: object) -> None:
+    pass
+
+
 class PipeNet:
     """Pipes that are served together."""
 
@@ -230,12 +234,16 @@ class PipeNet:
         self._pipes = tuple(pipes)
         if not self._pipes:
             raise ir.error("a PipeNet needs at least one pipe")
-        for index, pipe in enumerate(self._pipes):
+        for pipe in self._pipes:
             if not isinstance(pipe, Pipe):
                 raise ir.error(
                     f"a PipeNet is made of pipes, not {describe(pipe)}", "", BadTypeError
                 )
-            pipe._owner = pipe._owner or (self, index)
+        self._identity: Hashable = self
+        if ir.in_kernel():
+            self._identity = ir.builder().declared.first_made(repr(self._pipes), lambda: self)
+        for index, pipe in enumerate(self._pipes):
+            pipe._owner = pipe._owner or (self._identity, index)
 
     @property
     def pipes(self) -> tuple[Pipe, ...]:
@@ -243,7 +251,9 @@ class PipeNet:
 
     def _routes(self) -> list[_Route]:
         table = ir.builder("a PipeNet's method").pipes
-        return [table.route((self, index), pipe) for index, pipe in enumerate(self._pipes)]
+        return [
+            table.route((self._identity, index), pipe) for index, pipe in enumerate(self._pipes)
+        ]
 
     def _roles(self, sends: bool) -> dict[Node, list[int]]:
         """For each node that has the role: the pipes, by position."""
@@ -281,16 +291,17 @@ class PipeNet:
 
     def _for_each(self, callback: Callable[[Any], object], sends: bool) -> None:
         interpreter = ir.builder().interpreter
-        function, key = interpreter.readable(callback), interpreter.key_of_call()
+        key = interpreter.key_of_call()
         routes, roles = self._routes(), self._roles(sends)
         pairs = [(node, position) for node, positions in roles.items() for position in positions]
         rows = [routes[position].receivers.get(node, 0) for node, position in pairs]
 
         def call(position: Integer, row: Integer) -> None:
             if isinstance(position, Scalar):
-                position.loops |= {key}
+                position = position.knowing(loops=position.loops | {key})
             own = routes if isinstance(position, Scalar) else [routes[position]]
-            function(PipeEnd(own, position if isinstance(position, Scalar) else 0, sends, row))
+            end = PipeEnd(own, position if isinstance(position, Scalar) else 0, sends, row)
+            interpreter.called_back(lambda: _ignore(interpreter.invoke(callback, end)))
 
         def where(nodes: dict[Node, int], own_rows: dict[Node, int]) -> None:
             when(

@@ -2,7 +2,8 @@
 
 A print is compiled whether or not it is switched on, so that switching it on changes no cycle.
 The exception is one whose arguments cannot be computed as the kernel stands: while printing is
-off it is left out, and otherwise it unrolls loops or fails like any other expression.
+off it is left out if they have no side effects, and otherwise it unrolls loops or fails like any
+other expression.
 """
 
 from __future__ import annotations
@@ -15,12 +16,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tilewright._errors import BadTypeError
-from ttl._frontend import floats, formats, ir, scalars
+from ttl._frontend import floats, formats, ir, native, provenance, scalars
 from ttl._frontend.blocks import Block, describe
 from ttl._frontend.buffers import BufferBlock, DataflowBuffer
-from ttl._frontend.control import Retrace
 from ttl._frontend.floats import Element
-from ttl._frontend.scalars import Scalar
+from ttl._frontend.harmless import is_harmless
+from ttl._frontend.scalars import NeedsUnrolling, Scalar
 from ttl._frontend.slices import TensorArgument
 
 if TYPE_CHECKING:
@@ -66,6 +67,8 @@ _Shown = Block | DataflowBuffer | TensorArgument
 
 
 def _text_of(value: Any, convert: Any = str) -> _Text:
+    if isinstance(value, Scalar) and not value.exact:
+        value.needs_constant()
     if isinstance(value, Scalar | Element):
         return [_Field(value)]
     if type(value) in (tuple, list):
@@ -76,9 +79,10 @@ def _text_of(value: Any, convert: Any = str) -> _Text:
         kind = next(x for x in (Block, DataflowBuffer, TensorArgument) if isinstance(value, x))
         name = kind.__name__.removesuffix("Argument")
         return [f"<{name} shape={tuple(value.shape)} dtype={formats.name_of(value.dtype)}>"]
-    if hasattr(value, "description"):
+    if provenance.is_own(value) and hasattr(value, "description"):
         return [f"<{describe(value)}>"]
-    return [re.sub(r" at 0x[0-9a-f]+>$", ">", convert(value))]  # It differs from call to call.
+    text = native.run(convert, value)
+    return [re.sub(r" at 0x[0-9a-f]+>$", ">", text)]  # The address differs from call to call.
 
 
 def _formatted(evaluate: Evaluator, node: ast.FormattedValue) -> _Text:
@@ -94,7 +98,8 @@ def _formatted(evaluate: Evaluator, node: ast.FormattedValue) -> _Text:
         if isinstance(value, Element):
             raise ir.error(f"an element cannot be printed with the format '{specification}'")
         value.needs_constant()
-    return [format(value if node.conversion == -1 else convert(value), specification)]
+    value = value if node.conversion == -1 else native.run(convert, value)
+    return [native.run(format, value, specification)]
 
 
 def _is_text(node: ast.expr) -> bool:
@@ -232,14 +237,28 @@ class _Print:
             self._write(joined(self._string("end", "\n")))
 
 
+def _prints_to_object(node: ast.Call) -> bool:
+    files = [ast.unparse(x.value).rpartition(".")[2] for x in node.keywords if x.arg == "file"]
+    return bool(files) and files[0] not in ("None", "stdout", "stderr")
+
+
 def call(evaluate: Evaluator, node: ast.Call) -> None:
+    builder = ir.builder()
+    if _prints_to_object(node):
+        native.run(print, *evaluate.each(node.args), **evaluate.keywords(node.keywords))
+        return
     try:
         items = list(_items(evaluate, node.args))
         keywords = evaluate.keywords(node.keywords)
-    except Retrace:
-        raise
-    except Exception:
-        if is_printing():
+    except (Exception, NeedsUnrolling):
+        pending, builder.interruption = builder.interruption, None
+        given = [*node.args, *(keyword.value for keyword in node.keywords)]
+        if (
+            is_printing()
+            or builder.catchers
+            or not all(is_harmless(x, evaluate.scope) for x in given)
+        ):
+            builder.interruption = pending
             raise
         return
     evaluate.at(node)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import enum
 import numbers
+import operator
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -10,17 +13,31 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tilewright._errors import BadTypeError, Error
-from ttl._frontend import ir
+from ttl._frontend import ir, provenance
 
 Loops = frozenset[Hashable]
+Span = tuple[int, int]
+
+_MAY_OVERFLOW = {"addi": operator.add, "subi": operator.sub, "muli": operator.mul}
 
 
-class NeedsUnrolling(Exception):
-    """Something must be a constant, and would be if `loops` were unrolled."""
+class Interruption(BaseException):
+    """Ends a trace. The builder remembers it, so that no `except` can prevent that."""
 
-    def __init__(self, loops: Loops, otherwise: Error) -> None:
+    def __init__(self) -> None:
+        if ir.in_kernel():
+            ir.builder().interruption = self
+
+
+class NeedsUnrolling(Interruption):
+    """Something must be a constant, and would be if `loops` were unrolled. A node's coordinates
+    count as loops. If it `is_failure`, the question is whether the kernel ever gets to an error."""
+
+    def __init__(self, loops: Loops, otherwise: Error, is_failure: bool = False) -> None:
+        super().__init__()
         self.loops = loops
         self.otherwise = otherwise
+        self.is_failure = is_failure
 
 
 @dataclass(frozen=True)
@@ -40,6 +57,25 @@ class Linear:
 
 def is_integer(value: object) -> bool:
     return isinstance(value, Scalar | numbers.Integral | np.bool_)
+
+
+def is_exact(value: object) -> bool:
+    """Whether Python would have just an `int` or a `bool`."""
+    return value.exact if isinstance(value, Scalar) else type(value) in (int, bool)
+
+
+def is_ordinary(value: object) -> bool:
+    """Whether it is an integer whose arithmetic is that of an `int`, for as long as that fits."""
+    if isinstance(value, enum.IntEnum):
+        return provenance.is_atom(value)
+    return type(value) in (Scalar, int, bool, np.int64, np.int32)
+
+
+def span_of(*values: Any) -> Span:
+    """What they may be if the compiler folds them to constants. A value that it cannot know counts
+    as 0 or 1, which covers the factors by which it is multiplied."""
+    ends = [x for value in values for x in (value.span if isinstance(value, Scalar) else [value])]
+    return int(min(ends)), int(max(ends))
 
 
 def linear(value: Integer) -> Linear:
@@ -70,21 +106,30 @@ def _bits(kind: ir.Type) -> int:
     return 64 if kind == ir.WIDE else 32
 
 
+def _require_fit(value: Integer, kind: ir.Type) -> None:
+    limit = 2 ** (_bits(kind) - 1)
+    if not isinstance(value, Scalar) and not -limit <= value < limit:
+        raise ir.error(
+            f"{value} does not fit the {_bits(kind)} bits of an integer in a running kernel"
+        )
+
+
+def _narrowed(value: Scalar, failure: str) -> ir.Value:
+    check((value >= ir.INT_MIN) & (value <= ir.INT_MAX), 1, 1, failure)
+    return ir.builder().value("arith.trunci", ir.INT, [value.value])
+
+
 def int_value(value: Integer, kind: ir.Type = ir.INT) -> ir.Value:
     builder = ir.builder()
     if not isinstance(value, Scalar):
-        if not -(2 ** (_bits(kind) - 1)) <= value < 2 ** (_bits(kind) - 1):
-            raise ir.error(
-                f"{value} does not fit the {_bits(kind)} bits of an integer in a running kernel"
-            )
+        _require_fit(value, kind)
         return builder.value("arith.constant", kind, value=int(value))
     own = builder.require_visible(value.value).type
     if own == kind:
         return value.value
     if own == ir.WIDE:
-        fits = (value >= ir.INT_MIN) & (value <= ir.INT_MAX)
-        check(fits, 1, 1, "a 64-bit integer does not fit the 32 bits that are needed here")
-    conversion = {ir.BOOL: "extui", ir.INT: "extsi", ir.WIDE: "trunci"}[own]
+        return _narrowed(value, "a 64-bit integer does not fit the 32 bits that are needed here")
+    conversion = "extui" if own == ir.BOOL else "extsi"
     return builder.value(f"arith.{conversion}", kind, [value.value])
 
 
@@ -109,13 +154,55 @@ def check(value: Integer, low: int, high: int, failure: str) -> None:
     builder.effect("ttl.assert", [int_value(value)], low=low, high=high, failure=failure)
 
 
+def check_as_python(
+    value: Integer, low: int, high: int, failure: str, exception: type[Exception]
+) -> None:
+    """Likewise, where Python would raise an exception that the kernel might catch."""
+    if not ir.builder().catchers:
+        check(value, low, high, failure)
+    elif not low <= value.__index__() <= high:
+        raise exception(failure.replace("{}", str(value)))
+
+
 def select(condition: Any, a: Integer, b: Integer) -> Integer:
     if not isinstance(condition, Scalar):
         return a if condition else b
     value = ir.builder().value(
         "arith.select", type_of(a, b), [bool_value(condition), *_operands(a, b)]
     )
-    return Scalar(value, loops_of(condition, a, b), nonnegative(a) and nonnegative(b))
+    return Scalar(
+        value, loops_of(condition, a, b), nonnegative(a) and nonnegative(b), span=span_of(a, b)
+    )
+
+
+def _span_after(op: str, a: Integer, b: Integer) -> Span:
+    (a_low, a_high), (b_low, b_high) = span_of(a), span_of(b)
+    if op in _MAY_OVERFLOW:
+        return span_of(*(_MAY_OVERFLOW[op](x, y) for x in span_of(a) for y in span_of(b)))
+    if op == "shli":
+        return 0, 1 << min(max(b_high, 0), 30)
+    if op == "remsi" or (op == "andi" and b_low >= 0):
+        return span_of(0, 1, min(a_high, b_high) if a_low >= 0 else b_high)
+    if op in ("minsi", "maxsi"):
+        return span_of(0, 1, a, b)
+    signed = min(a_low, b_low) < 0
+    if op in ("divsi", "floordivsi", "shrsi"):
+        divisor = max(1, (1 << min(max(b_low, 0), 63) if op == "shrsi" else b_low))
+        largest = max(-a_low, a_high) // divisor + 1
+        return -largest * signed, largest
+    limit = 1 << max(x.bit_length() for x in (a_low, a_high, b_low, b_high, 1))
+    return -limit * signed, limit - 1
+
+
+def _checked(op: str, a: Integer, b: Integer) -> ir.Value:
+    """The compiler's folding of constants would wrap, where the running kernel faults."""
+    failure = "integer overflow: the result does not fit its type"
+    if type_of(a, b) == ir.WIDE:
+        raise ir.error(failure)
+    for operand in (a, b):
+        _require_fit(operand, ir.INT)
+    wide = ir.builder().value(f"arith.{op}", ir.WIDE, [int_value(x, ir.WIDE) for x in (a, b)])
+    return _narrowed(Scalar(wide, loops_of(a, b)), failure)
 
 
 def _emit(op: str, a: Integer, b: Integer, positive: bool, form: Linear | None = None) -> Integer:
@@ -127,8 +214,13 @@ def _emit(op: str, a: Integer, b: Integer, positive: bool, form: Linear | None =
             return operand
     if form is None:
         form = Linear(frozenset({(builder.atom((op, linear(a), linear(b))), 1)}))
-    value = builder.value(f"arith.{op}", type_of(a, b), _operands(a, b))
-    return Scalar(value, loops_of(a, b), positive, form)
+    limit = 2 ** (_bits(type_of(a, b)) - 1)
+    low, high = _span_after(op, a, b)
+    if op in _MAY_OVERFLOW and not -limit <= low <= high < limit:
+        value = _checked(op, a, b)
+    else:
+        value = builder.value(f"arith.{op}", type_of(a, b), _operands(a, b))
+    return Scalar(value, loops_of(a, b), positive, form, (max(low, -limit), min(high, limit - 1)))
 
 
 def _add(a: Integer, b: Integer) -> Integer:
@@ -150,9 +242,9 @@ def _multiply(a: Integer, b: Integer) -> Integer:
 
 def _require_divisor(b: Integer) -> None:
     if isinstance(b, Scalar):
-        check(b != 0, 1, 1, "division by zero")
+        check_as_python(b != 0, 1, 1, "division by zero", ZeroDivisionError)
     elif b == 0:
-        raise ir.error("division by zero")
+        raise ZeroDivisionError("division by zero")
 
 
 def _floor_divide(a: Integer, b: Integer) -> Integer:
@@ -167,28 +259,31 @@ def _modulo(a: Integer, b: Integer) -> Integer:
         return _emit("remsi", a, b, True)
     result = a - _floor_divide(a, b) * b
     if isinstance(result, Scalar):
-        result.nonnegative = nonnegative(b)
+        result = result.knowing(nonnegative=nonnegative(b), span=span_of(0, 1, b))
     return result
 
 
 def _shift_left(a: Integer, b: Integer) -> Integer:
     """As a product, so that losing bits is an overflow like any other."""
     if isinstance(b, Scalar):
-        check(b, 0, 30, "a shift left by {} is negative or overflows 32 bits")
+        check_as_python(b, 0, 30, "a shift left by {} is negative or overflows 32 bits", ValueError)
         return _multiply(a, _emit("shli", 1, b, True))
     return _multiply(a, 1 << min(b, _bits(type_of(a))))
 
 
 def _shift_right(a: Integer, b: Integer) -> Integer:
     if not nonnegative(b):
-        check(b, 0, ir.INT_MAX, "a shift right by {} is negative")
+        check_as_python(b, 0, ir.INT_MAX, "a shift right by {} is negative", ValueError)
     return _emit("shrsi", a, minimum(b, _bits(type_of(a)) - 1), nonnegative(a))
 
 
 def _power(a: Integer, b: Integer) -> Integer:
     exponent = b.__index__()
     if not 0 <= exponent < 32:
-        raise ir.error(f"an integer that is computed in the kernel cannot be raised to {exponent}")
+        error = ir.error(
+            f"an integer that is computed in the kernel cannot be raised to {exponent}"
+        )
+        raise NeedsUnrolling(loops_of(a), error)
     result: Integer = 1
     for _ in range(exponent):
         result = result * a
@@ -206,16 +301,38 @@ def _bitwise(op: str) -> Callable[[Integer, Integer], Integer]:
     return apply
 
 
+def _extreme(op: str, a: Any, b: Any, positive: bool) -> Integer:
+    """It is one of the two, with that one's type."""
+    if is_boolean(a) and is_boolean(b):
+        return _typed(_bitwise("andi" if op == "minsi" else "ori")(a, b), a, b)
+    result = _typed(_emit(op, a, b, positive), a, b)
+    mixed = isinstance(result, Scalar) and (is_boolean(a) or is_boolean(b))
+    return result.knowing(exact=False) if mixed else result  # type: ignore[union-attr]
+
+
 def minimum(a: Integer, b: Integer) -> Integer:
     if not isinstance(a, Scalar) and not isinstance(b, Scalar):
         return min(a, b)
-    return _emit("minsi", a, b, nonnegative(a) and nonnegative(b))
+    return _extreme("minsi", a, b, nonnegative(a) and nonnegative(b))
 
 
 def maximum(a: Integer, b: Integer) -> Integer:
     if not isinstance(a, Scalar) and not isinstance(b, Scalar):
         return max(a, b)
-    return _emit("maxsi", a, b, nonnegative(a) or nonnegative(b))
+    return _extreme("maxsi", a, b, nonnegative(a) or nonnegative(b))
+
+
+def _typed(result: Any, *operands: Any) -> Any:
+    """NumPy's integers and truth values give their like."""
+    if all(map(is_exact, operands)):
+        return result
+    if isinstance(result, tuple):
+        return tuple(_typed(part, *operands) for part in result)
+    if not isinstance(result, Scalar):  # The terms have cancelled.
+        result = Scalar(
+            int_value(result), loops_of(*operands), result >= 0, Linear(constant=result)
+        )
+    return result.knowing(exact=False)
 
 
 def _comparison(predicate: int) -> Callable[[Integer, Integer], Integer]:
@@ -230,10 +347,14 @@ def _comparison(predicate: int) -> Callable[[Integer, Integer], Integer]:
 
 def _method(apply: Callable[[Integer, Integer], Any], reflected: bool = False) -> Any:
     def method(self: Scalar, other: Any) -> Any:
-        if not is_integer(other):
-            # Python could finish with the other operand, if only this one were a constant.
-            return self.needs_constant() if isinstance(other, numbers.Number) else NotImplemented
-        return apply(other, self) if reflected else apply(self, other)
+        if not isinstance(other, Scalar | numbers.Number | np.bool_):
+            return NotImplemented
+        # NumPy's truth values have an arithmetic of their own.
+        odd = is_boolean(self) and is_boolean(other) and not (self.exact and is_exact(other))
+        if odd or not is_ordinary(other):  # Python could finish, if only these were constants.
+            self.needs_constant(other)
+        number = other if isinstance(other, Scalar | bool) else int(other)
+        return _typed(apply(number, self) if reflected else apply(self, number), self, other)
 
     return method
 
@@ -248,23 +369,43 @@ class Scalar:
     __array_ufunc__ = None  # NumPy's integers defer to the reflected methods.
 
     def __init__(
-        self, value: ir.Value, loops: Loops, nonnegative: bool = False, form: Linear | None = None
+        self,
+        value: ir.Value,
+        loops: Loops,
+        nonnegative: bool = False,
+        form: Linear | None = None,
+        span: Span = (0, 1),
+        exact: bool = True,
     ) -> None:
         self.value = value
         self.loops = loops
         self.nonnegative = nonnegative or value.type == ir.BOOL
         self.linear = form or Linear(frozenset({(ir.builder().atom(value), 1)}))
+        self.span = span
+        self.exact = exact  # Otherwise it may be NumPy's, an enum's, or a bool or an int by turns.
+        if ir.builder().native:
+            self.needs_constant()
+
+    def knowing(self, **facts: Any) -> Scalar:
+        twin = copy.copy(self)
+        vars(twin).update(facts)
+        return twin
+
+    def as_int(self) -> Integer:
+        return _add(self.knowing(exact=True), 0)
 
     def truth(self) -> Scalar:
-        return self if is_boolean(self) else self != 0
+        exact = self if self.exact else self.knowing(exact=True)
+        return exact if is_boolean(self) else exact != 0
 
     def negation(self) -> Scalar:
-        return self ^ True if is_boolean(self) else self == 0  # type: ignore[no-any-return]
+        exact = self.knowing(exact=True)
+        return exact ^ True if is_boolean(self) else exact == 0  # type: ignore[no-any-return]
 
-    def needs_constant(self, *_: object) -> NoReturn:
+    def needs_constant(self, *others: object) -> NoReturn:
         what = f"'{self.value.name}'" if self.value.name else "this value"
         raise NeedsUnrolling(
-            self.loops,
+            loops_of(self, *others),
             ir.error(
                 f"a constant is needed here, but {what} is known only when the kernel runs",
                 "such a value can be used in integer arithmetic, conditions, range() and slices",
@@ -294,20 +435,22 @@ class Scalar:
     __gt__ = _method(_comparison(4))
     __ge__ = _method(_comparison(5))
 
+    def _unary(self, apply: Callable[[Scalar], Integer]) -> Integer:
+        if is_boolean(self) and not self.exact:
+            self.needs_constant()
+        return _typed(apply(self), self)  # type: ignore[no-any-return]
+
     def __neg__(self) -> Integer:
-        return _subtract(0, self)
+        return self._unary(lambda x: _subtract(0, x))
 
     def __pos__(self) -> Integer:
-        return _add(self, 0)
+        return self._unary(lambda x: _add(x, 0))
 
     def __invert__(self) -> Integer:
-        return _subtract(-1, self)
+        return self._unary(lambda x: _subtract(-1, x))
 
     def __abs__(self) -> Integer:
-        result = self if self.nonnegative else maximum(self, -self)
-        if isinstance(result, Scalar):
-            result.nonnegative = True
-        return result
+        return +self if self.nonnegative else self._unary(lambda x: _emit("maxsi", x, -x, True))
 
     def __repr__(self) -> str:
         return self.value.name or "<a value computed in the kernel>"

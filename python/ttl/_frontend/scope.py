@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from types import CellType, FunctionType
 from typing import Any
 
 from ttl._frontend import ir, placeholders
@@ -35,35 +37,68 @@ def resolve(value: Any) -> Any:
     return value.get() if isinstance(value, Deferred) else value
 
 
+def contents_of(cell: CellType) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return UNBOUND
+
+
+def cells_of(function: FunctionType) -> dict[str, CellType]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
+def closure_of(function: FunctionType) -> dict[str, Any]:
+    return {name: contents_of(cell) for name, cell in cells_of(function).items()}
+
+
+@dataclass
+class Outer:
+    """What lies round the outermost function that is interpreted."""
+
+    file: str = ""
+    cells: dict[str, CellType] = field(default_factory=dict)
+    globals: dict[str, Any] = field(default_factory=dict)
+
+
 class Scope:
     """`names` are the function's own. Other names are its parent's, then those of `outer`."""
 
     def __init__(
-        self, file: str, names: set[str], parent: Scope | None, outer: Mapping[str, Any]
+        self,
+        names: set[str],
+        parent: Scope | None,
+        outer: Outer,
+        global_names: Collection[str] = (),
     ) -> None:
-        self.file = file
         self.names = names
         self.parent = parent
         self.outer = outer
+        self.global_names = global_names
         self.variables: dict[str, Any] = {}
         self.region = ir.builder().region
+        self.first_argument: Any = parent.first_argument if parent else None  # For super().
 
-    def owner_of(self, name: str) -> Scope | None:
+    def owner_of(self, name: str) -> Scope | CellType | dict[str, Any]:
         scope: Scope | None = self
-        while scope is not None and name not in scope.names:
+        while scope is not None:
+            if name in scope.global_names:
+                return self.outer.globals
+            if name in scope.names:
+                return scope
             scope = scope.parent
-        return scope
+        return self.outer.cells[name] if name in self.outer.cells else self.outer.globals
 
     def lookup(self, name: str) -> Any:
         owner = self.owner_of(name)
-        if owner is not None:
+        if isinstance(owner, Scope):
             value = resolve(owner.variables.get(name, UNBOUND))
             if value is UNBOUND:
-                raise ir.error(f"'{name}' is used before it is assigned")
-            return value
-        value = self.outer.get(name, UNBOUND)
+                raise UnboundLocalError(f"'{name}' is used before it is assigned")
+        elif isinstance(owner, CellType):
+            value = contents_of(owner)
+        else:
+            value = owner.get(name, vars(builtins).get(name, UNBOUND))
         if value is UNBOUND:
-            value = vars(builtins).get(name, UNBOUND)
-        if value is UNBOUND:
-            raise ir.error(f"the name '{name}' is not defined")
+            raise NameError(f"the name '{name}' is not defined")
         return placeholders.evaluated(value)

@@ -27,12 +27,16 @@ class Semaphore:
         from ttl._frontend.module import declarations
 
         declared = declarations("ttl.Semaphore")
-        if len(declared.semaphores) == MOST_SEMAPHORES:
-            raise ir.error(f"a node has only {MOST_SEMAPHORES} semaphores")
         self._initial = _word(value).__index__() % 2**32
-        self._id = len(declared.semaphores)
-        self._symbol = ir.Symbol()
-        declared.add_semaphore(self)
+
+        def declare() -> tuple[int, ir.Symbol]:
+            if len(declared.semaphores) == MOST_SEMAPHORES:
+                raise ir.error(f"a node has only {MOST_SEMAPHORES} semaphores")
+            self._symbol = ir.Symbol()
+            declared.add_semaphore(self)
+            return len(declared.semaphores) - 1, self._symbol
+
+        self._id, self._symbol = declared.first_made(self._initial, declare)
 
     def _act(self, action: str, value: Any, *where: Integer) -> None:
         builder = ir.builder("a semaphore's method", "datamovement")

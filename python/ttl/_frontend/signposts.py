@@ -19,5 +19,9 @@ def signpost(name: str) -> Iterator[None]:
         yield
         return
     ir.builder().effect("ttl.signpost", name=ir.storable(name))
-    yield
+    try:
+        yield
+    except Exception:  # The kernel may catch it.
+        ir.builder().effect("ttl.end_signpost")
+        raise
     ir.builder().effect("ttl.end_signpost")

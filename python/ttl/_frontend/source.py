@@ -1,98 +1,154 @@
-"""Finds the syntax tree of a Python function, and answers questions about trees."""
+"""Finds the syntax tree of a Python function.
+
+A file may have changed since Python read it, so a text counts only if it compiles to the code that the
+function holds.
+"""
 
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
+import io
 import linecache
-import sysconfig
+import os
+import sys
 import threading
-from collections.abc import Iterable, Iterator
-from types import FunctionType
+import tokenize
+import warnings
+import weakref
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
 
-from tilewright._errors import Location, is_own_file
+from ttl._frontend import bytecode, syntax
+from ttl._frontend.syntax import FunctionNode
 
-FunctionNode = ast.FunctionDef | ast.Lambda
-
-LIBRARIES = ("numpy", "torch", "ttl", "tilewright", "math")
-_LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib"))
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _parsing = threading.Lock()  # Python 3.11 counts the depth of all threads' trees in one variable.
 
 
-def location_of(node: ast.stmt | ast.expr, file: str) -> Location:
-    same_line = node.end_lineno == node.lineno and node.end_col_offset is not None
-    end = (node.end_col_offset or 0) + 1 if same_line else 0
-    return Location(file, node.lineno, node.col_offset + 1, end)
+class Definition(NamedTuple):
+    node: FunctionNode
+    file: str
+    code: CodeType  # As the text compiles, with its lines.
 
 
-def is_library(function: FunctionType) -> bool:
-    """Whether Python should run it, rather than the front end read it."""
-    path = function.__code__.co_filename
-    if is_own_file(path) or str(function.__module__).partition(".")[0] in LIBRARIES:
+def _first_line(node: FunctionNode) -> int:
+    return min(x.lineno for x in [node, *getattr(node, "decorator_list", ())])
+
+
+def _functions_in(tree: ast.AST) -> list[FunctionNode]:
+    return [node for node in ast.walk(tree) if isinstance(node, FunctionNode)]
+
+
+def _is_body_of(code: CodeType, node: FunctionNode) -> bool:
+    if (getattr(node, "name", "<lambda>"), _first_line(node)) != (
+        code.co_name,
+        code.co_firstlineno,
+    ):
+        return False
+    if isinstance(node, ast.FunctionDef):
         return True
-    return path.startswith(_LIBRARY_FOLDERS) and "site-packages" not in path
+    body = node.body  # Lambdas may share a line, and then only their columns tell them apart.
+    spans = [x for x in code.co_positions() if x[2:] != (0, 0) and None not in x]
+    start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+    inside = [x for x in spans if start <= (x[0], x[2]) and (x[1], x[3]) <= end]  # type: ignore[operator]
+    return bool(inside) and (body.lineno, body.col_offset) <= min((x[0], x[2]) for x in spans)
 
 
-def lines_of(function: FunctionType) -> list[str]:
-    """Python keeps the lines, so a file that is edited after this call is not read again."""
-    return linecache.getlines(function.__code__.co_filename, function.__globals__)
+class Text:
+    """One version of a file."""
+
+    def __init__(self, file: str, text: str) -> None:
+        self.file = file
+        self.text = text
+        self._compiled: dict[tuple[bool, bool], Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _text_of, (self.file, self.text)
+
+    def _compile(self, unparsed: bool, rewritten: bool) -> Any:
+        """The codes, and for each function its node as compiled and as written."""
+        with _parsing, warnings.catch_warnings(action="ignore"):
+            written = ast.parse(self.text)
+            text = ast.unparse(written) if unparsed else self.text
+            tree = ast.parse(text)
+            nodes = list(zip(_functions_in(tree), _functions_in(written), strict=True))
+            if rewritten:
+                sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
+            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+            code = compile(tree, self.file, "exec", flags, dont_inherit=True)
+        syntax.mangle_private_names(written)
+        return list(bytecode.nested_codes(code)), nodes
+
+    def find(self, code: CodeType, unparsed: bool) -> Definition | None:
+        """IPython reloads a single function from its `unparsed` tree, and pytest rewrites asserts."""
+        rewritten = "@pytest_ar" in bytecode.globals_used(code)
+        if (unparsed, rewritten) not in self._compiled:
+            try:
+                self._compiled[unparsed, rewritten] = self._compile(unparsed, rewritten)
+            except (SyntaxError, ValueError, KeyError, RecursionError):
+                self._compiled[unparsed, rewritten] = [], []
+        codes, nodes = self._compiled[unparsed, rewritten]
+        named = [other for other in codes if other.co_name == code.co_name]
+        for other in sorted(
+            named, key=lambda x: (x != code, x.co_firstlineno != code.co_firstlineno)
+        ):
+            if bytecode.fingerprint(other) == bytecode.fingerprint(code):
+                found = [written for compiled, written in nodes if _is_body_of(other, compiled)]
+                if found:  # The innermost is the last.
+                    return Definition(found[-1], self.file, other)
+        return None
+
+
+_texts: weakref.WeakValueDictionary[tuple[str, str], Text] = weakref.WeakValueDictionary()
 
 
 @functools.lru_cache(maxsize=64)
-def _functions_in(text: str) -> dict[tuple[str, int], list[FunctionNode]]:
-    """By name and first line, as a code object has them."""
-    found: dict[tuple[str, int], list[FunctionNode]] = {}
-    with _parsing:
-        tree = ast.parse(text)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef):
-            first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
-            found.setdefault((node.name, first), []).append(node)
-        elif isinstance(node, ast.Lambda):
-            found.setdefault(("<lambda>", node.lineno), []).append(node)
-    return found
+def _text_of(file: str, text: str) -> Text:
+    return _texts.setdefault((file, text), Text(file, text))
 
 
-def find_definition(function: FunctionType) -> FunctionNode | None:
+def _files_of(function: FunctionType) -> list[str]:
+    """A reloader may have compiled it under another name than its module's."""
+    files = function.__code__.co_filename, function.__globals__.get("__file__")
+    return [file for file in dict.fromkeys(files) if isinstance(file, str)]
+
+
+def current_texts(function: FunctionType) -> list[Text]:
+    """They are found again for as long as somebody holds them, whatever becomes of the file."""
+    texts = []
+    for file in _files_of(function):
+        if os.path.isfile(file):
+            with (
+                contextlib.suppress(OSError, SyntaxError, ValueError),
+                tokenize.open(file) as stream,
+            ):
+                texts.append(_text_of(file, stream.read()))
+        texts.append(_text_of(file, "".join(linecache.getlines(file, function.__globals__))))
+    return texts
+
+
+def _candidates(function: FunctionType) -> Iterator[Text]:
+    yield from current_texts(function)
+    files = _files_of(function)
+    yield from (text for text in list(_texts.values()) if text.file in files)
+
+
+_found: weakref.WeakKeyDictionary[CodeType, dict[str, Definition]] = weakref.WeakKeyDictionary()
+
+
+def find_definition(function: FunctionType) -> Definition | None:
     code = function.__code__
-    try:
-        functions = _functions_in("".join(lines_of(function)))
-    except SyntaxError:
-        return None
-    candidates = functions.get((code.co_name, code.co_firstlineno), [])
-    if len(candidates) > 1:  # Lambdas that share a line: one's code covers just its body.
-        spans = set(code.co_positions())
-        candidates = [node for node in candidates if _span(node.body) in spans]
-    return candidates[0] if len(candidates) == 1 else None
-
-
-def _span(node: ast.expr | list[ast.stmt]) -> tuple[int | None, ...]:
-    first = node[0] if isinstance(node, list) else node
-    return first.lineno, first.end_lineno, first.col_offset, first.end_col_offset
-
-
-def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """All nodes, without those inside nested functions and the targets of comprehensions."""
-    stack = list(nodes)
-    while stack:
-        node = stack.pop()
-        yield node
-        if isinstance(node, ast.comprehension):
-            stack += [node.iter, *node.ifs]
-        elif not isinstance(node, _SCOPES):
-            stack += ast.iter_child_nodes(node)
-
-
-def assigned_names(nodes: Iterable[ast.AST]) -> set[str]:
-    names = set()
-    for node in own_nodes(nodes):
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.FunctionDef):
-            names.add(node.name)
-    return names
-
-
-def contains(nodes: Iterable[ast.AST], *kinds: type[ast.AST]) -> bool:
-    return any(isinstance(node, kinds) for node in own_nodes(nodes))
+    known = _found.setdefault(code, {})
+    if code.co_filename in known:
+        return known[code.co_filename]
+    for unparsed in (False, True):
+        for text in _candidates(function):
+            if definition := text.find(code, unparsed):
+                lines = io.StringIO(text.text).readlines()
+                if "".join(linecache.getlines(text.file)) != text.text:  # For errors' excerpts.
+                    linecache.cache[text.file] = (len(text.text), 0.0, lines, text.file)
+                known[code.co_filename] = definition
+                return definition
+    return None

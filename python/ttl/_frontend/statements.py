@@ -7,17 +7,22 @@ known, the statements after it are skipped; where it is not, they go into a bran
 from __future__ import annotations
 
 import ast
-import contextlib
-import operator
-from collections.abc import Callable, Hashable, Iterator, Sequence
+import functools
+import importlib
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ttl._frontend import ir, scalars, source
+from ttl._frontend import ir, protocols, scalars, streams, syntax
 from ttl._frontend.buffers import BufferBlock
-from ttl._frontend.control import Branch, Loop
-from ttl._frontend.expressions import BINARY, Evaluator, RuntimeRange, negation, truth
+from ttl._frontend.control import Branch, Loop, is_catchable
+from ttl._frontend.expressions import Evaluator
+from ttl._frontend.functions import UNSUPPORTED, Function
+from ttl._frontend.managers import Manager
+from ttl._frontend.patterns import Matcher
+from ttl._frontend.protocols import BINARY, negation, truth
 from ttl._frontend.scalars import Scalar
 from ttl._frontend.scope import UNBOUND, Scope, resolve
+from ttl._frontend.stand_ins import RuntimeRange, need_constants
 
 if TYPE_CHECKING:
     from ttl._frontend.interpreter import Interpreter
@@ -26,19 +31,6 @@ _SKIPS = ".skips"  # The rest of this iteration, or of the function.
 _BREAKS = ".breaks"  # The rest of the loop, too.
 _RETURNS = ".returns"
 _RESULT = ".result"
-
-UNSUPPORTED: dict[type[ast.AST], str] = {
-    ast.Try: "try",
-    ast.TryStar: "try",
-    ast.Match: "match",
-    ast.ClassDef: "class",
-    ast.Global: "global",
-    ast.Import: "import",
-    ast.ImportFrom: "import",
-    ast.Yield: "yield",
-    ast.YieldFrom: "yield",
-    ast.AsyncFunctionDef: "async",
-}
 
 
 class Frame:
@@ -52,9 +44,9 @@ class Frame:
             return self._evaluate(body)
         self._set(False, _SKIPS, _BREAKS, _RETURNS)
         self._block(body)
-        if not any(isinstance(node, ast.Return) and node.value for node in source.own_nodes(body)):
+        if not syntax.returns_value(body):
             return None
-        if isinstance(returns := self._get(_RETURNS), Scalar) and not _always_returns(body):
+        if isinstance(returns := self._get(_RETURNS), Scalar) and not syntax.always_returns(body):
             returns.needs_constant()
         result = self._get(_RESULT)
         return None if result is UNBOUND else result
@@ -104,16 +96,32 @@ class Frame:
     def _pass(self, node: ast.stmt) -> None:
         pass
 
-    _nonlocal = _pass
+    _nonlocal = _global = _pass
 
     def _expr(self, node: ast.Expr) -> None:
         self._evaluate(node.value)
 
     def _functiondef(self, node: ast.FunctionDef) -> None:
-        function: Any = self._interpreter.define(node, self._scope)
-        for decorator in reversed(node.decorator_list):
-            function = self._interpreter.call(decorator, self._evaluate(decorator), [function], {})
+        decorators = [self._evaluate(decorator) for decorator in node.decorator_list]
+        function: Any = Function.define(node, self._scope, self._evaluate)
+        for decorator in reversed(decorators):
+            function = self._interpreter.call(decorator, function)
         self._interpreter.bind(self._scope, node.name, function)
+
+    def _import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            module = importlib.import_module(alias.name)
+            name = alias.asname or alias.name.partition(".")[0]
+            self._interpreter.bind(self._scope, name, module if alias.asname else __import__(name))
+
+    def _importfrom(self, node: ast.ImportFrom) -> None:
+        names = [alias.name for alias in node.names]
+        module = __import__(node.module or "", self._scope.outer.globals, None, names, node.level)
+        for alias in node.names:
+            if not hasattr(module, alias.name):
+                raise ImportError(f"cannot import name '{alias.name}' from '{module.__name__}'")
+            value = getattr(module, alias.name)
+            self._interpreter.bind(self._scope, alias.asname or alias.name, value)
 
     def _assign(self, node: ast.Assign) -> None:
         value = self._evaluate(node.value)
@@ -131,15 +139,14 @@ class Frame:
         old = target.get()
         operand = self._evaluate(node.value)
         self._evaluate.at(node)
-        if isinstance(old, list | dict | set):
-            self._interpreter.effects.before_change(old)
         if isinstance(old, BufferBlock) and isinstance(node.op, ast.Add):
             old.before_addition((self._scope, getattr(node.target, "id", "")))
-        target.set(getattr(operator, f"__i{BINARY[type(node.op)]}__")(old, operand))
+        target.set(protocols.binary(BINARY[type(node.op)], old, operand, in_place=True))
 
     def _delete(self, node: ast.Delete) -> None:
         for target in node.targets:
-            self._interpreter.place(self._scope, target).delete()
+            for part in target.elts if isinstance(target, ast.Tuple | ast.List) else [target]:
+                self._interpreter.place(self._scope, part).delete()
 
     def _if(self, node: ast.If) -> None:
         condition = self._evaluate(node.test)
@@ -161,35 +168,130 @@ class Frame:
             )
         return any(leaves)
 
-    def _with(self, node: ast.With) -> None:
-        with contextlib.ExitStack() as stack:
-            for item in node.items:
-                manager = self._evaluate(item.context_expr)
-                value = stack.enter_context(manager)
-                # The release belongs to the line that acquired.
-                stack.push(lambda kind, *_, at=item.context_expr: self._leave(kind, at))
-                if item.optional_vars is not None:
-                    self._interpreter.assign(self._scope, item.optional_vars, value)
+    def _match(self, node: ast.Match) -> None:
+        subject = self._evaluate(node.subject)
+
+        def attempt(index: int) -> None:
+            if index == len(node.cases):
+                return
+            case, matcher = node.cases[index], Matcher(self._evaluate)
+
+            def bind() -> None:
+                for name, value in matcher.bindings:
+                    self._interpreter.bind(self._scope, name, value)
+
+            def passes() -> Any:
+                bind()
+                return case.guard is None or truth(self._evaluate(case.guard))
+
+            def run() -> None:
+                if case.guard is None or not syntax.contains([case.guard], ast.NamedExpr):
+                    bind()  # Here no branch has to choose them.
+                self._block(case.body)
+
+            matches = matcher.matches(case.pattern, subject)
+            taken = self._evaluate.choose(matches, passes, lambda: False) if case.guard else matches
+            self._when(taken, run, lambda: attempt(index + 1))
+
+        attempt(0)
+
+    def _failure_of(self, work: Callable[[], None], catches: bool) -> BaseException | None:
+        """The exception that Python would raise in the work. Refusals and retries pass through."""
+        builder = self._interpreter.builder
+        try:
+            with builder.catching(catches):
+                work()
+        except BaseException as failure:
+            if not is_catchable(failure):
+                raise
+            builder.raise_interruption()
+            return failure
+        return None
+
+    def _with(self, node: ast.With, index: int = 0) -> None:
+        if index == len(node.items):
             self._block(node.body)
+            return
+        item, builder = node.items[index], self._interpreter.builder
+        manager = Manager(self._evaluate(item.context_expr))
+        value = manager.enter()
 
-    def _leave(self, failure: object, node: ast.expr) -> None:
+        def body() -> None:
+            if item.optional_vars is not None:
+                self._interpreter.assign(self._scope, item.optional_vars, value)
+            self._with(node, index + 1)
+
+        failure = self._failure_of(body, manager.may_suppress())
+        failed_at = builder.location
+        self._evaluate.at(item.context_expr)  # The release belongs to the line that acquired.
+        if not manager.leave(failure) and failure:
+            builder.location = failed_at
+            raise failure
+
+    def _handle(self, node: ast.Try) -> None:
+        """All of the statement but its `finally`."""
+        failure = self._failure_of(lambda: self._block(node.body), bool(node.handlers))
         if failure is None:
-            self._evaluate.at(node)
+            self._block(node.orelse)
+            return
+        failed_at = self._interpreter.builder.location
+        for handler in node.handlers:
+            if handler.type is None or isinstance(failure, self._evaluate(handler.type)):
+                break
+        else:
+            self._interpreter.builder.location = failed_at
+            raise failure
+        if handler.name:
+            self._interpreter.bind(self._scope, handler.name, failure)
+        self._interpreter.handling.append(failure)
+        try:
+            self._block(handler.body)
+        finally:
+            self._interpreter.handling.pop()
+        if handler.name:
+            self._interpreter.bind(self._scope, handler.name, UNBOUND)
 
-    def _fail_unless(self, condition: Any, node: ast.stmt, message: str) -> None:
-        """At once if the kernel cannot avoid it; otherwise when it gets there."""
-        holds = truth(condition)
-        self._evaluate.at(node)
-        scalars.check(holds, 1, 1, message.replace("{}", "{ }"))
+    def _try(self, node: ast.Try) -> None:
+        jumps = syntax.contains(node.finalbody, ast.Return, ast.Break, ast.Continue)
+        failure = self._failure_of(lambda: self._handle(node), jumps)
+        failed_at = self._interpreter.builder.location
+        if node.finalbody:
+            pending = {flag: self._scope.variables[flag] for flag in (_SKIPS, _BREAKS, _RETURNS)}
+            self._set(False, *pending)
+            self._block(node.finalbody)
+            if jumps and self._get(_SKIPS):  # It replaces whatever was under way.
+                return
+            self._scope.variables |= pending
+        if failure is not None:
+            self._interpreter.builder.location = failed_at
+            raise failure
 
     def _assert(self, node: ast.Assert) -> None:
+        holds = truth(self._evaluate(node.test))
+        if self._interpreter.builder.catchers and not holds:
+            raise AssertionError(*self._evaluate.each([node.msg] if node.msg else []))
         reason = f": {node.msg.value!s}" if isinstance(node.msg, ast.Constant) else ""
-        message = f"the assertion '{ast.unparse(node.test)}' fails{reason}"
-        self._fail_unless(self._evaluate(node.test), node, message)
+        self._fail_unless(holds, node, f"the assertion '{ast.unparse(node.test)}' fails{reason}")
 
     def _raise(self, node: ast.Raise) -> None:
-        raised = ast.unparse(node.exc) if node.exc else "an exception"
-        self._fail_unless(False, node, f"the kernel raises {raised}")
+        interpreter = self._interpreter
+        if not interpreter.builder.catchers:
+            raised = ast.unparse(node.exc) if node.exc else "an exception"
+            self._fail_unless(False, node, f"the kernel raises {raised}")
+            return
+        if node.exc is None and not interpreter.handling:
+            raise RuntimeError("No active exception to reraise")
+        failure = self._evaluate(node.exc) if node.exc else interpreter.handling[-1]
+        failure = interpreter.call(failure) if isinstance(failure, type) else failure
+        if node.cause:
+            raise failure from self._evaluate(node.cause)
+        self._evaluate.at(node)
+        raise failure
+
+    def _fail_unless(self, holds: Scalar | bool, node: ast.stmt, message: str) -> None:
+        """At once if the kernel cannot avoid it; otherwise when it gets there."""
+        self._evaluate.at(node)
+        scalars.check(holds, 1, 1, message.replace("{}", "{ }"))
 
     def _return(self, node: ast.Return) -> None:
         self._set(node.value and self._evaluate(node.value), _RESULT)
@@ -212,17 +314,24 @@ class Frame:
         else:
             self._set(self._get(_RETURNS), _SKIPS, _BREAKS)
 
-    def _unroll(self, iterations: Iterator[Callable[[], None]]) -> None:
-        for iteration in iterations:
-            self._unless(_BREAKS, iteration)
-            if self._get(_BREAKS) is True:
+    def _unroll(
+        self, node: ast.For, items: Any, iteration: Callable[[Any], None], since: int
+    ) -> None:
+        """`since` is when the evaluation of `items` began."""
+        stream = protocols.iterate(items)
+        for item in stream:
+            self._unless(_BREAKS, functools.partial(iteration, item))
+            self._evaluate.at(node.iter)
+            breaks = self._get(_BREAKS)
+            # Taking items that the loop may not want must not show.
+            if breaks is True or (stream.since < since and breaks):
                 return
 
     def _keep(self, node: ast.For | ast.While, loop: Loop, iteration: Callable[[], None]) -> None:
-        assigned = source.assigned_names([node]) & self._scope.names
-        ends_early = isinstance(node, ast.While) or _leaves_loop(node.body)
+        assigned = syntax.assigned_names([node]) & self._scope.names
+        ends_early = isinstance(node, ast.While) or syntax.leaves_loop(node.body)
         if ends_early:
-            assigned |= {_BREAKS, _RETURNS} if source.contains(node.body, ast.Return) else {_BREAKS}
+            assigned |= {_BREAKS, _RETURNS} if syntax.contains(node.body, ast.Return) else {_BREAKS}
 
         def body() -> None:
             self._unless(_BREAKS, iteration)
@@ -233,28 +342,25 @@ class Frame:
         loop.run(self._scope, assigned, body)
 
     def _can_keep(self, node: ast.For | ast.While, key: Hashable) -> bool:
-        returns_value = any(
-            isinstance(x, ast.Return) and x.value for x in source.own_nodes(node.body)
+        return key not in self._interpreter.decisions.unrolled and not syntax.returns_value(
+            node.body
         )
-        return key not in self._interpreter.decisions.unrolled and not returns_value
 
     def _for(self, node: ast.For) -> None:
+        since = streams.now()
         items = self._evaluate(node.iter)
         key = self._interpreter.key_of(node)
 
-        def iteration(item: Any) -> Callable[[], None]:
-            def run() -> None:
-                self._interpreter.assign(self._scope, node.target, item)
-                self._block(node.body)
-
-            return run
+        def iteration(item: Any) -> None:
+            self._interpreter.assign(self._scope, node.target, item)
+            self._block(node.body)
 
         if isinstance(items, RuntimeRange) or (
             isinstance(items, range) and len(items[:2]) == 2 and self._can_keep(node, key)
         ):
             self._for_range(node, key, items, iteration)
         else:
-            self._unroll(map(iteration, self._interpreter.iterate(items)))
+            self._unroll(node, items, iteration, since)
         self._finish_loop(node)
 
     def _for_range(
@@ -262,31 +368,31 @@ class Frame:
         node: ast.For,
         key: Hashable,
         items: range | RuntimeRange,
-        iteration: Callable[[Any], Callable[[], None]],
+        iteration: Callable[[Any], None],
     ) -> None:
         start, stop, step = items.start, items.stop, items.step
-        if any(isinstance(x, ast.Return) and x.value for x in source.own_nodes(node.body)):
-            iter(items)  # Only an unrolled loop can return a value.
+        if syntax.returns_value(node.body):
+            need_constants([items])  # Only an unrolled loop can return a value.
         if isinstance(step, Scalar):
-            scalars.check(
-                step, 1, ir.INT_MAX, "a step that is not constant must be positive, and is {}"
-            )
+            failure = "a step that is not constant must be positive, and is {}"
+            scalars.check_as_python(step, 1, ir.INT_MAX, failure, ValueError)
         elif step == 0:
-            raise ir.error("the step of a range must not be zero")
+            raise ValueError("the step of a range must not be zero")
         backwards = not isinstance(step, Scalar) and step < 0
         bounds = (-start, -stop, -step) if backwards else (start, stop, step)
         loop = Loop(key, self._interpreter.decisions, *bounds)
-        self._keep(node, loop, lambda: iteration(-loop.index if backwards else loop.index)())
+        self._keep(node, loop, lambda: iteration(-loop.index if backwards else loop.index))
 
     def _while(self, node: ast.While) -> None:
         def iteration() -> None:
             condition = self._evaluate(node.test)
             self._when(condition, lambda: self._block(node.body), lambda: self._set(True, _BREAKS))
 
-        if node.orelse:
-            raise ir.error("'else' on a while loop is not supported in a kernel")
         key = self._interpreter.key_of(node)
-        if self._can_keep(node, key):
+        if node.orelse:
+            while not self._get(_BREAKS) and truth(self._evaluate(node.test)):
+                self._unless(_BREAKS, lambda: self._block(node.body))
+        elif self._can_keep(node, key):
             self._keep(node, Loop(key, self._interpreter.decisions, 0, ir.INT_MAX, 1), iteration)
             scalars.check(
                 self._get(_BREAKS), 1, 1, "this loop does not end within 2**31 iterations"
@@ -296,28 +402,3 @@ class Frame:
                 self._interpreter.step()
                 self._unless(_BREAKS, iteration)
         self._finish_loop(node)
-
-
-def _leaves_loop(body: list[ast.stmt]) -> bool:
-    """Whether it holds a return, or a break that is not an inner loop's."""
-    for statement in body:
-        if isinstance(statement, ast.Break) or source.contains([statement], ast.Return):
-            return True
-        if isinstance(statement, ast.For | ast.While):
-            inner = statement.orelse
-        elif isinstance(statement, ast.If | ast.With):
-            inner = statement.body + getattr(statement, "orelse", [])
-        else:
-            continue
-        if _leaves_loop(inner):
-            return True
-    return False
-
-
-def _always_returns(body: list[ast.stmt]) -> bool:
-    match body[-1:]:
-        case [ast.If(body=then, orelse=otherwise)]:
-            return _always_returns(then) and _always_returns(otherwise)
-        case [ast.With(body=inner)]:
-            return _always_returns(inner)
-    return bool(body) and isinstance(body[-1], ast.Return | ast.Raise)

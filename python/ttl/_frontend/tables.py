@@ -11,19 +11,25 @@ from ttl._frontend.scalars import Integer, Scalar
 
 Node = tuple[int, int]
 
+#: Among the loops that a value depends on, these stand for the node's coordinates.
+AXES = ("x", "y")
 
-def this_node() -> tuple[Scalar, Scalar]:
+
+def coordinate(axis: int) -> Integer:
     builder = ir.builder("ttl.node")
-    x, y = (
-        Scalar(
-            builder.value("ttl.node", ir.INT, axis=axis),
-            frozenset(),
-            True,
-            scalars.Linear(frozenset({(builder.atom(("node", axis)), 1)})),
-        )
-        for axis in (0, 1)
+    if (constant := builder.node[axis]) is not None:
+        return constant
+    return Scalar(
+        builder.value("ttl.node", ir.INT, axis=axis),
+        frozenset({AXES[axis]}),
+        True,
+        scalars.Linear(frozenset({(builder.atom(("node", axis)), 1)})),
+        (0, max(builder.grid[axis] - 1, 1)),
     )
-    return x, y
+
+
+def this_node() -> tuple[Integer, Integer]:
+    return coordinate(0), coordinate(1)
 
 
 def all_nodes() -> list[Node]:
@@ -44,7 +50,7 @@ def lookup(name: str, table: Sequence[int], index: Integer) -> Integer:
         value = ir.builder().value("ttl.lookup", ir.INT, operands, table=tuple(table), name=name)
         result = Scalar(value, index.loops)
     if isinstance(result, Scalar):
-        result.nonnegative = min(table) >= 0
+        result = result.knowing(nonnegative=min(table) >= 0, span=scalars.span_of(0, 1, *table))
     return result
 
 
@@ -68,11 +74,11 @@ def among(name: str, nodes: Collection[Node]) -> Any:
     if len(nodes) != (spans[0][1] - spans[0][0] + 1) * (spans[1][1] - spans[1][0] + 1):
         return by_node(name, {node: int(node in nodes) for node in all_nodes()}) != 0
     result: Any = True
-    for coordinate, (low, high), size in zip(this_node(), spans, ir.builder().grid, strict=True):
+    for own, (low, high), size in zip(this_node(), spans, ir.builder().grid, strict=True):
         if low == high and size > 1:
-            tests = [coordinate == low]
+            tests = [own == low]
         else:
-            tests = [coordinate >= low] * (low > 0) + [coordinate <= high] * (high < size - 1)
+            tests = [own >= low] * (low > 0) + [own <= high] * (high < size - 1)
         for test in tests:
             result = test if result is True else result & test
     return result

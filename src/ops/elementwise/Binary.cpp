@@ -77,7 +77,7 @@ Tensor binary(const Binary& row, const Operand& a, const Operand& b, const Activ
     refuse("input_tensor_a", "of a floating-point type", "integers",
            "Tilewright does not implement this for integers: convert with ttnn.typecast");
   if (compares)
-    expression.prepareToCompare();
+    expression.prepareToCompare(row.kind == Selects);
   const auto push = [&](size_t index, const Activations& activations) {
     expression.push(index);
     if (activations)
@@ -103,7 +103,7 @@ Tensor where(const Tensor& predicate, const Operand& ifTrue, const Operand& ifFa
              const Output& output) {
   Expression expression({{"true_value", ifTrue}, {"false_value", ifFalse}}, true,
                         Expression::Named{"predicate", predicate});
-  expression.prepareToCompare();
+  expression.prepareToCompare(true);
   expression.pushCondition();
   expression.push(0);
   expression.push(1);
@@ -121,7 +121,7 @@ Tensor clamp(const Tensor& input, const std::optional<Operand>& least,
   if (most)
     values.push_back({"max", *most});
   Expression expression(values, true);
-  expression.prepareToCompare();
+  expression.prepareToCompare(true);
   for (size_t index = 0; index < values.size(); ++index) {
     expression.push(index);
     expression.flipUnsigned();

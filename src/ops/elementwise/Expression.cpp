@@ -11,6 +11,11 @@ std::string conversion(DataFormat from, DataFormat to) {
   return concat("typecast:", info(from).metaliumName, ':', info(to).metaliumName);
 }
 
+/// The narrowest of the types that holds the values of all. Only int32 and uint32 have none.
+DataFormat promoted(std::span<const DataFormat> types) {
+  return std::ranges::max(types, {}, [](DataFormat type) { return info(type).elementBytes; });
+}
+
 } // namespace
 
 Expression::Expression(std::vector<Named> given, bool mayUseIntegers, std::optional<Named> chooser)
@@ -39,13 +44,18 @@ Expression::Expression(std::vector<Named> given, bool mayUseIntegers, std::optio
       types.push_back(tensor->dtype());
     integers = integers && !std::holds_alternative<double>(value);
   }
-  if (types.empty())
-    types.push_back(first->dtype());
+  if (types.empty()) // The numbers need not fit the type of a mask.
+    types.push_back(isInteger(first->dtype()) ? formatInDst(first->dtype()) : first->dtype());
   if (const auto real = std::ranges::find_if_not(types, isInteger); real != types.end()) {
     natural = *real;
   } else if (integers) {
-    natural = types.front();
-    domain = std::ranges::count(types, DataFormat::UInt32) ? DataFormat::UInt32 : DataFormat::Int32;
+    natural = promoted(types);
+    domain = formatInDst(natural);
+    for (const auto& [name, value] : values)
+      if (const auto* tensor = std::get_if<Tensor>(&value);
+          tensor && tensor->dtype() != natural && promoted({{tensor->dtype(), natural}}) != natural)
+        refuse(name, concat("of a type that ", info(natural).name, " can hold"),
+               info(tensor->dtype()).name, "convert one of the operands with ttnn.typecast");
   }
 }
 
@@ -54,18 +64,16 @@ void Expression::flipUnsigned() {
     formula.append("#2147483648 bitwise_xor");
 }
 
-void Expression::prepareToCompare() {
+void Expression::prepareToCompare(bool selects) {
+  comparing = true;
   const bool narrow = natural != DataFormat::Float32;
   for (auto& [name, value] : values) {
-    const auto* tensor = std::get_if<Tensor>(&value);
-    if (tensor && isUnsigned() && tensor->dtype() == DataFormat::Int32)
-      refuse(name, "unsigned, to be compared with uint32", "int32",
-             "convert one of them with ttnn.typecast");
-    if (tensor)
+    if (std::holds_alternative<Tensor>(value))
       continue;
     const double number = numberOf(value);
     if (usesIntegers())
-      fillBits(name, number, domain);
+      fillBits(name, number, selects ? natural : domain);
+
     else if (narrow)
       value = double{fromBFloat16(toBFloat16(static_cast<float>(number)))};
   }
@@ -87,8 +95,11 @@ void Expression::push(size_t index) {
     if (isInteger(tensor->dtype()) && !usesIntegers())
       formula.append(conversion(formatInDst(tensor->dtype()), DataFormat::Float32));
   } else if (const auto* whole = std::get_if<int64_t>(&value)) {
-    if (usesIntegers() && (*whole < INT32_MIN || *whole > UINT32_MAX))
-      refuse(name, "a number of at most 32 bits", concat(*whole));
+    // Of either sign, since a mask may be written as ~1 or as 0xFFFFFFFE.
+    const uint32_t bits = 8 * info(comparing ? domain : natural).elementBytes;
+    if (usesIntegers() && (*whole < -(int64_t{1} << (bits - 1)) || *whole >= int64_t{1} << bits))
+      refuse(name, concat("a number of at most ", bits, " bits"), concat(*whole),
+             bits < 32 ? "convert the tensor with ttnn.typecast" : "");
     formula.append(usesIntegers() ? "#$0" : "$0", std::array{static_cast<double>(*whole)});
   } else {
     formula.append("$0", std::array{std::get<double>(value)});
@@ -114,6 +125,12 @@ void Expression::apply(const Function& function, std::span<const double> paramet
   if (usesIntegers() && !function.onIntegers) {
     formula.append(conversion(domain, DataFormat::Float32));
     domain = natural = DataFormat::Float32;
+  }
+  for (const double parameter : usesIntegers() ? parameters : std::span<const double>()) {
+    if (!function.takesDecimals)
+      fillBits("parameter", parameter, natural);
+    else if (parameter < 0)
+      refuse("decimals", "0 or more for integers", concat(parameter));
   }
   const char* onIntegers =
       isUnsigned() && function.onUnsigned ? function.onUnsigned : function.onIntegers;

@@ -19,6 +19,7 @@ struct Function {
   const char* onFloats = nullptr;   ///< Null if it is for integers only.
   const char* onIntegers = nullptr; ///< Null if integers become floats.
   const char* onUnsigned = nullptr; ///< For uint32, if `onIntegers` would see a sign.
+  bool takesDecimals = false;       ///< Other parameters are values of the operand's type.
 };
 
 /// A unary operation that is fused into another.
@@ -51,8 +52,9 @@ public:
   /// Makes the order of values that of their bits as int32; applied again, it undoes that.
   void flipUnsigned();
   /// For a function that compares: a number is rounded to the tensors' type, and refused if that is
-  /// an integer type that cannot hold it.
-  void prepareToCompare();
+  /// an integer type that cannot hold it. Unless the function `selects` its result among the
+  /// operands, any integer type counts as 32 bits wide.
+  void prepareToCompare(bool selects);
 
   void push(size_t value);
   /// Pushes something whose bits are zero where the condition is.
@@ -72,6 +74,7 @@ private:
   DataFormat domain = DataFormat::Float32;  ///< Or Int32 or UInt32.
   DataFormat natural = DataFormat::Float32; ///< Of the result.
   Formula formula;
+  bool comparing = false;
   std::vector<Tensor> operands;
   std::vector<std::string_view> loaded; ///< Their names.
 };

@@ -12,6 +12,9 @@ struct Unary {
   std::vector<Parameter> parameters;
 };
 
+// The order of uint32 is that of int32 with the top bit flipped.
+#define FLIP " #2147483648 bitwise_xor "
+
 const std::vector<Unary>& table() {
   static const std::vector<Unary> rows = {
       {"identity", "x.", {"", ""}},
@@ -48,7 +51,10 @@ const std::vector<Unary>& table() {
       {"ceil", "Rounds up.", {"ceil", ""}},
       {"trunc", "Rounds toward zero.", {"trunc", ""}},
       {"frac", "x - trunc(x).", {"frac"}},
-      {"round", "Rounds to nearest, ties to even.", {"round:#$0"}, {{"decimals", 0}}},
+      {"round",
+       "Rounds to nearest, ties to even.",
+       {"round:#$0", "", nullptr, true},
+       {{"decimals", 0}}},
 
       {"eqz|logical_not", "1 where x == 0, else 0.", {"eqz", "eqz_int"}},
       {"nez", "1 where x != 0, else 0.", {"nez", "nez_int"}},
@@ -62,9 +68,17 @@ const std::vector<Unary>& table() {
       {"bitwise_not", "~x.", {nullptr, "bitwise_not"}},
 
       {"relu", "max(x, 0).", {"relu", "relu_int", ""}},
-      {"relu6", "min(max(x, 0), 6).", {"relu_max:6"}},
-      {"relu_max", "max(min(x, upper_limit), 0).", {"relu_max:$0"}, {"upper_limit"}},
-      {"relu_min", "max(x, lower_limit).", {"max_scalar:$0"}, {"lower_limit"}},
+      {"relu6",
+       "min(max(x, 0), 6).",
+       {"relu_max:6", "clamp_int:#0:#6", FLIP "#6" FLIP "min_int" FLIP}},
+      {"relu_max",
+       "max(min(x, upper_limit), 0).",
+       {"relu_max:$0", "#$0 min_int relu_int", FLIP "#$0" FLIP "min_int" FLIP},
+       {"upper_limit"}},
+      {"relu_min",
+       "max(x, lower_limit).",
+       {"max_scalar:$0", "#$0 max_int", FLIP "#$0" FLIP "max_int" FLIP},
+       {"lower_limit"}},
       {"leaky_relu",
        "x, or negative_slope * x below 0.",
        {"leaky_relu:$0"},
@@ -89,15 +103,18 @@ const std::vector<Unary>& table() {
       {"hardswish", "x * hardsigmoid(x).", {"dup hardsigmoid mul"}},
       {"hardtanh",
        "x, within min_val and max_val.",
-       {"hardtanh:$0:$1"},
+       {"hardtanh:$0:$1", "clamp_int:#$0:#$1", FLIP "#$0" FLIP "max_int #$1" FLIP "min_int" FLIP},
        {{"min_val|min", -1.0}, {"max_val|max", 1.0}}},
       {"threshold",
        "x, or `value` where x <= threshold.",
-       {"dup $0 le swap $1 swap where"},
+       {"dup $0 le swap $1 swap where", "dup #$0 max_int #$0 sub_int swap #$1 where_int",
+        "dup" FLIP "#$0" FLIP "max_int" FLIP "#$0 sub_int swap #$1 where_int"},
        {"threshold", "value"}},
   };
   return rows;
 }
+
+#undef FLIP
 
 /// Its parameters vary from row to row, so it has no C++ function of its own.
 Overload overloadOf(const Unary& row) {

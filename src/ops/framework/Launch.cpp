@@ -130,7 +130,7 @@ trace::Report runOnTensix(Program& program, const AnyOperation& operation,
   for (const Tensor& tensor : tensors) {
     const bool isInput = buffers.size() < operation.inputs.size();
     program.tensorUses.push_back(
-        {isInput ? operation.inputs[buffers.size()].name : "output_tensor", !isInput});
+        {isInput ? operation.inputs[buffers.size()].name : "output_tensor", !isInput, !isInput});
     buffers.push_back(tensor.buffer());
   }
   program.name = nameOf(operation);

@@ -16,6 +16,8 @@ namespace wire = gather_arguments;
 using Words = std::vector<uint32_t>;
 
 constexpr uint32_t kWalkWords = sizeof(wire::Walk) / sizeof(uint32_t);
+/// Axes of extent 1 are left out, and no tensor has room for more that are longer.
+constexpr uint32_t kMostAxes = 34;
 /// Those of a sharded accessor that has all its fields but the page size among the runtime
 /// arguments.
 constexpr uint32_t kRuntimeAccessorFlags = 0x7D;
@@ -196,7 +198,7 @@ size_t mostSources(const std::vector<Tensor>& sources, size_t rank) {
   for (const Tensor& source : sources)
     placeWords = std::max(placeWords, source.buffer()->accessorWords().size() + 1);
   const size_t pieceBytes =
-      sizeof(wire::Piece) + std::min<size_t>(rank + 1, wire::kMostAxes) * sizeof(wire::Axis);
+      sizeof(wire::Piece) + std::min<size_t>(rank + 1, kMostAxes) * sizeof(wire::Axis);
   return (kMostRuntimeArguments - kWalkWords) / (placeWords + pieceBytes / sizeof(uint32_t));
 }
 

@@ -47,7 +47,7 @@ Grid gridOf(const std::optional<std::vector<uint32_t>>& given, const Device& dev
 /// bits. The fourth phase is what fills those bits, so Tenstorrent advises three there. Only a
 /// float32 result would show what that leaves out.
 ComputeKernelConfig defaultConfig(const Device& device, DataFormat result) {
-  const bool threePhases = device.chip().name == "wormhole" && result != DataFormat::Float32;
+  const bool threePhases = device.chip().cancellationFault && result != DataFormat::Float32;
   return {.math_fidelity = threePhases ? MathFidelity::HiFi3 : MathFidelity::HiFi4};
 }
 

@@ -156,6 +156,7 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
     reader.compileTimeArgs.push_back(repeats && std::has_single_bit(operand.passes));
     program.buffers.push_back(
         exactBuffer(program.buffers.size(), operand.name, format, operand.capacity));
+    program.buffers.back().reusesPages = repeats;
   }
   const Shape real = withRank(guides.value_or(Shape{}), 2);
   reader.commonRuntimeArgs = {lineLength, realPart(real.end()[-2]), realPart(real.back())};

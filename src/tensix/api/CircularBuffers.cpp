@@ -71,6 +71,8 @@ public:
     if (pages == 0)
       return;
 
+    if (Produces)
+      self.machine->validity.pages.push(self, buffer, side.index, pages);
     const uint32_t last = side.index + pages - 1;
     self.handOver(buffer.handovers[last]);
     if (self.kind == ProcessorKind::Pack)
@@ -167,6 +169,35 @@ void faultNoBuffer(const Processor& self, uint32_t index) {
       Check::Buffer,
       concat(elsewhere ? "this node" : "the program", " has no circular buffer with index ", index),
       elsewhere ? "add the node to the buffer's core_ranges" : "");
+}
+
+void checkBuffersEnded(const Core& core) {
+  for (const CircularBuffer& buffer : core.buffers) {
+    if (buffer.filled <= 0 || buffer.spec->backing) // A tensor keeps what is pushed to it.
+      continue;
+    const auto& [producer, consumer] = std::tie(buffer.producer, buffer.consumer);
+    Machine& machine = *producer.owner->machine;
+    const bool isConstant = consumer.granted == buffer.filled;
+    const bool isScratch = !consumer.asks && machine.validity.pages.wasRead(core.worker, buffer);
+    if (!consumer.owner && (isConstant || isScratch))
+      continue;
+    std::vector<Note> notes = producer.owner->notesAt(
+        producer.ownerSite,
+        concat(counted(buffer.pushed, "tile"), " of '", buffer.spec->name, "' ",
+               buffer.pushed == 1 ? "is" : "are", " pushed, and ", buffer.filled,
+               " never popped, in ", producer.owner->describe()));
+    if (consumer.owner)
+      std::ranges::move(
+          consumer.owner->notesAt(consumer.ownerSite,
+                                  concat("kernel '", consumer.owner->kernel->name, "' pops ",
+                                         buffer.pushed - buffer.filled, " here")),
+          std::back_inserter(notes));
+    machine.addFinding(Check::Unpopped,
+                       {.location = notes[0].location,
+                        .message = notes[0].message,
+                        .notes = {notes.begin() + 1, notes.end()},
+                        .hint = "compare how often the two kernels go round their loops"});
+  }
 }
 
 void cbReserveBack(Processor& self, uint32_t cb, uint32_t pages) { Back(self, cb).acquire(pages); }

@@ -105,6 +105,10 @@ public:
       movePages(*tensor, remote);
     else
       moveWithinL1(remote);
+    PageMarks& marks = machine.validity.pages;
+    const PageMarks::Address here = marks.inL1(self.core->worker, local);
+    const PageMarks::Address there = {tensor, remote.bank, remote.offset};
+    marks.copy(self, writes ? here : there, writes ? there : here, transfer.bytes);
     if (machine.races.overwrites.anyUnderWay()) [[unlikely]]
       machine.races.overwrites.endTransfer();
   }
@@ -212,6 +216,8 @@ void attachSignal(Processor& self, Transfer& transfer, const Remote& remote, Sig
       core->wordAt(remote.offset)
           .act(self, signal.adds ? Word::Act::Increment : Word::Act::Set,
                signal.mask == ~0U ? signal.value : 0);
+    PageMarks& marks = machine.validity.pages;
+    marks.store(self, marks.inL1(worker, remote.offset), kWordBytes);
     if (machine.values)
       machine.values->stores(self, machine.l1(worker) + remote.offset, kWordBytes);
   }

@@ -16,6 +16,8 @@ inline constexpr Cycles kQuantum = 1'000'000;
 /// The checks at the end of a kernel.
 void checkEnginesEnded(Processor& self);
 void checkTransfersEnded(Processor& self);
+/// The check when all kernels have ended.
+void checkBuffersEnded(const Core& core);
 
 void requireArgument(const Processor& self, uint32_t index, bool common);
 [[noreturn]] void faultNoBuffer(const Processor& self, uint32_t index);

@@ -89,6 +89,21 @@ void noteLoad(Processor& self, uint32_t address, uint32_t size, bool polls) {
   self.clock += self.timing->l1Load;
 }
 
+/// Marks cannot follow a value through registers, so only a plain copy passes them on.
+void trackValidity(Processor& self, uint32_t address, uint32_t size, uint32_t mode) {
+  Validity& validity = self.machine->validity;
+  const PageMarks::Address at = validity.pages.inL1(self.core->worker, address);
+  if (mode >= abi::Stores) {
+    validity.pages.store(self, at, size,
+                         mode == abi::StoresCopy ? std::exchange(self.copying, 0) : 0);
+  } else if (mode == abi::LoadsToCopy) {
+    self.copying = validity.pages.load(self, at, size);
+  } else if (mode == abi::Loads) {
+    if (const OriginId origin = validity.pages.load(self, at, size))
+      validity.findings.add(origin, Findings::Reach::Load, CallSite(self));
+  }
+}
+
 } // namespace
 
 void checkOwned(const Processor& self, uint32_t worker, uint32_t address, uint32_t size,
@@ -132,7 +147,7 @@ std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t mod
   if (std::byte* own = inOwnMemory(self, address, size))
     return own;
   Machine& machine = *self.machine;
-  const bool writes = mode == abi::Stores;
+  const bool writes = mode >= abi::Stores;
   if (!writes && machine.printer.holds(self))
     return const_cast<std::byte*>(peek(self, address, size));
   requireInL1(self, address, size, writes);
@@ -149,14 +164,19 @@ std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t mod
     noteStore(self, address, size);
   else
     noteLoad(self, address, size, mode == abi::Polls);
+  trackValidity(self, address, size, mode);
   return self.core->l1 + address;
 }
 
 void moveBytes(Processor& self, uint32_t to, uint32_t from, uint32_t size, uint32_t base) {
   if (size == 0)
     return;
-  const std::byte* source = access(self, from, size, abi::Loads, 0);
+  const std::byte* source = access(self, from, size, abi::LoadsToMerge, 0);
   std::memmove(access(self, to, size, abi::Stores, base), source, size);
+  if (!inOwnMemory(self, from, size) && !inOwnMemory(self, to, size)) {
+    PageMarks& marks = self.machine->validity.pages;
+    marks.copy(self, marks.inL1(self.core->worker, from), marks.inL1(self.core->worker, to), size);
+  }
   self.clock += size / 2; // A load and a store for each word.
 }
 

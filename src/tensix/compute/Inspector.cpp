@@ -31,6 +31,10 @@ void Inspector::copied(const std::byte* from, const std::byte* to, size_t size) 
 void Inspector::run(const Processor& processor, const Command& command) {
   using Kind = Command::Kind;
   const FlushDenormals flushing;
+  if (command.kind == Kind::Probe) {
+    execute(command);
+    return;
+  }
   if (command.kind == Kind::Copy) {
     execute(command);
     copied(command.a, command.out, command.words[0]);

@@ -166,6 +166,7 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
   SlotStates& slots = unit.section(unit.committed).slots;
   if (command.part != abi::Part::Whole && (slots.written >> dst & 1) == 0)
     perform(self, {.kind = Command::Kind::Clear, .out = command.out});
+  self.machine->validity.tiles.runSfpu(self, command, (slots.written >> dst & 1) != 0);
   // A fill starts a sum as well as an empty slot does, and its bits may be meant as anything.
   const bool fills = entry.operands == 0;
   noteWritten(slots, 1U << dst, fills && entry.gives == Values::Floats ? Values::Bits : entry.gives,
@@ -183,7 +184,8 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   requireInit(self, unit.math, operation);
   self.blockUntil({Wait::Kind::SourceFilled},
                   [&] { return unit.banksFilled != unit.banksEmptied; });
-  ComputeUnit::SourceBank& bank = unit.banks[unit.banksEmptied++ % unit.banks.size()];
+  const size_t bankNumber = unit.banksEmptied++ % unit.banks.size();
+  ComputeUnit::SourceBank& bank = unit.banks[bankNumber];
   Command command = bank.command;
   if (abi::operation(command.op, command.part, command.route) != operation)
     self.fault(Check::Dst, "unpack and math are running different operations");
@@ -205,6 +207,7 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   } else if (command.formatA == DataFormat::UInt16 && command.wideDst) {
     command.accumulate = (slots.written & mask) >> dst; // It fills only the lower halves.
   }
+  self.machine->validity.tiles.runFpu(self, bankNumber, command, (slots.written & mask) >> dst);
   noteWritten(slots, mask, isInteger(command.formatA) ? Values::Integers : Values::Floats,
               combines);
   slots.reduced |= command.op >= FpuOp::Sum;

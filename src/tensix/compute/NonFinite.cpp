@@ -21,21 +21,6 @@ const char* nameOf(float value) {
 
 std::string digitsOf(float value) { return std::isnan(value) ? "nan" : concat(value); }
 
-/// The element that a copy or a broadcast moves to (`row`, `column`).
-uint32_t movedFrom(const Command& command, uint32_t row, uint32_t column) {
-  if (command.part != Part::Whole)
-    return tileOffset(
-        command.part == Part::Column ? row : (command.part == Part::Row ? command.words[2] : 0),
-        command.part == Part::Row ? column : 0);
-  std::array face = {row / kFaceSide, column / kFaceSide};
-  std::array within = {row % kFaceSide, column % kFaceSide};
-  if (command.transposes & abi::kTransposeFaces)
-    std::swap(face[0], face[1]);
-  if (command.transposes & abi::kTransposeWithinFaces)
-    std::swap(within[0], within[1]);
-  return tileOffset(face[0] * kFaceSide + within[0], face[1] * kFaceSide + within[1]);
-}
-
 bool isIn(Part part, uint32_t row, uint32_t column) {
   return (part == Part::Whole || part == Part::Column || row == 0) &&
          (part == Part::Whole || part == Part::Row || column == 0);

@@ -29,8 +29,9 @@ void requireRowWidth(const Processor& self, uint32_t width) {
                 self.notesAt(set.site, "it is set up here"));
 }
 
-/// Packs slot `dst` to `tile`, in the format of `buffer`.
-void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::byte* tile) {
+/// Packs slot `dst` to `place`, in the format of `buffer`: as 32 rows if they have a stride.
+void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::byte* place,
+              uint32_t rowStride = 0) {
   ComputeUnit& unit = self.core->compute;
   const CircularBufferSpec& spec = *buffer.spec;
   const SlotStates& slots = unit.section(unit.released).slots;
@@ -54,15 +55,25 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
                 "call typecast_tile() to UInt16 before the pack, or turn fp32_dest_acc_en off");
 
   std::byte* slot = unit.slot(unit.released, dst);
-  if ((slots.written >> dst & 1) == 0)
-    perform(self, {.kind = Command::Kind::Clear, .out = slot}); // An acquired DST reads as zero.
-  perform(self, {.kind = Command::Kind::Pack,
-                 .part = unit.packPart.value,
-                 .formatA = spec.format,
-                 .wideDst = unit.config.fp32Dst,
-                 .accumulate = unit.packAccumulates.value,
-                 .a = slot,
-                 .out = tile});
+  const bool written = (slots.written >> dst & 1) != 0;
+  if (!written)
+    perform(self, {.kind = Command::Kind::Clear, .out = slot});
+  const Command command = {.kind = Command::Kind::Pack,
+                           .part = unit.packPart.value,
+                           .formatA = spec.format,
+                           .wideDst = unit.config.fp32Dst,
+                           .accumulate = unit.packAccumulates.value,
+                           .a = slot,
+                           .out = rowStride != 0 ? unit.registers->packed : place};
+  const auto address = static_cast<uint32_t>(place - self.core->l1);
+  self.machine->validity.tiles.pack(self, command, {address, spec.format, rowStride}, written);
+  perform(self, command);
+  if (rowStride != 0)
+    perform(self, {.kind = Command::Kind::Untilize,
+                   .formatA = spec.format,
+                   .words = {rowStride},
+                   .a = command.out,
+                   .out = place});
   self.clock += costs::pack(*self.timing, info(spec.format).tileBytes, unit.packAccumulates.value);
 }
 
@@ -138,12 +149,7 @@ void packRows(Processor& self, uint32_t dst, uint32_t cb, uint32_t row, uint32_t
       tilesToWrite(self, buffer, {inOrder ? buffer.packCursor : row * place.pages, place.pages});
   if (inOrder && column + 1 == width)
     buffer.packCursor += place.pages;
-  packSlot(self, dst, buffer, unit.registers->packed);
-  perform(self, {.kind = Command::Kind::Untilize,
-                 .formatA = buffer.spec->format,
-                 .words = {place.rowStride},
-                 .a = unit.registers->packed,
-                 .out = rows + place.offset});
+  packSlot(self, dst, buffer, rows + place.offset, place.rowStride);
 }
 
 } // namespace tw::tensix::api

@@ -68,7 +68,7 @@ void checkBroadcast(const Processor& self, const CircularBufferSpec& spec, abi::
   if (!unit.config.fp32Dst || bypassesSrcB || part == abi::Part::Whole ||
       (part != abi::Part::Row && spec.format != DataFormat::UInt16))
     return;
-  const CircularBufferSpec& guide = self.machine->chip.name == "wormhole" ? *unit.srcA : spec;
+  const CircularBufferSpec& guide = self.machine->chip.movesFollowSrcA ? *unit.srcA : spec;
   if (guide.format == DataFormat::Float32 && !guide.unpackToDst && !isInteger(spec.format))
     return;
   const char* hint = "add the row to a tile of zeros with add_tiles_bcast_rows()";
@@ -114,7 +114,10 @@ size_t freeBank(Processor& self) {
 [[gnu::always_inline]] inline void offer(Processor& self, const Command& command,
                                          const CircularBuffer* a, const CircularBuffer* b) {
   ComputeUnit& unit = self.core->compute;
-  ComputeUnit::SourceBank& bank = unit.banks[freeBank(self)];
+  const size_t number = freeBank(self);
+  ComputeUnit::SourceBank& bank = unit.banks[number];
+  if (a)
+    self.machine->validity.tiles.unpack(self, number, command);
   ++unit.banksFilled;
   self.takeOver(bank.changed, Stall::Math);
   self.clock += costs::unpack(*self.timing, command);
@@ -207,7 +210,10 @@ void unpackRows(Processor& self, uint32_t cb, uint32_t first, uint32_t width, ui
   const std::byte* rows = tilesToRead(self, buffer, {first, place.pages});
   requireFormat(self, spec, unit.srcA, "unpacker");
   warnOfTf32(self, spec);
-  std::byte* tile = unit.registers->source[freeBank(self)];
+  const size_t bank = freeBank(self);
+  std::byte* tile = unit.registers->source[bank];
+  const auto address = static_cast<uint32_t>(rows + place.offset - self.core->l1);
+  self.machine->validity.tiles.unpackRows(self, bank, {address, spec.format, place.rowStride});
   perform(self, {.kind = Command::Kind::Tilize,
                  .formatA = spec.format,
                  .words = {place.rowStride},

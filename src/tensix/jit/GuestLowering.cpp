@@ -1,6 +1,7 @@
 #include "tensix/jit/GuestLowering.h"
 
 #include "support/Text.h"
+#include "tensix/jit/AccessModes.h"
 #include "tensix/jit/GuestData.h"
 #include "tensix/jit/GuestLoops.h"
 #include "tensix/jit/Provenance.h"
@@ -185,6 +186,7 @@ private:
     const SmallVector<Instruction*> original =
         to_vector(make_pointer_range(instructions(function)));
     loops.emplace(function);
+    accessModes = accessModesOf(function, *loops);
     findBases(original);
     for (BasicBlock& block : function)
       chargeCycles(block);
@@ -338,9 +340,7 @@ private:
         size > guest::kLocalBytes
             ? builder.getTrue()
             : builder.CreateICmpUGT(offset, builder.getInt32(guest::kLocalBytes - size));
-    const abi::AccessMode mode = writes                           ? abi::Stores
-                                 : loops->polls.contains(&access) ? abi::Polls
-                                                                  : abi::Loads;
+    const abi::AccessMode mode = accessModes.lookup_or(&access, writes ? abi::Stores : abi::Loads);
     BasicBlock* fast = builder.GetInsertBlock();
     Value* checked = nullptr;
     unlikely(outside, access, [&] {
@@ -455,6 +455,7 @@ private:
   // Of the function being lowered.
   Value* context = nullptr;
   std::optional<GuestLoops> loops;
+  DenseMap<const Instruction*, abi::AccessMode> accessModes;
   Value* savedStackPointer = nullptr;
   DenseMap<AllocaInst*, uint64_t> frameOffsets;
   DenseMap<Instruction*, WeakTrackingVH> bases; ///< By access; see Provenance.h.

@@ -196,6 +196,7 @@ struct ValidateBudget : impl::ValidateBudgetBase<ValidateBudget> {
   using ValidateBudgetBase::ValidateBudgetBase;
 
   void refuse(Location at, const std::string& message, StringRef hint) {
+    getOperation()->setAttr(attr::kOverBudget, UnitAttr::get(&getContext()));
     InFlightDiagnostic error = emitError(at, message);
     for (const BufferOp buffer : physicalBuffers(getOperation()))
       error.attachNote(buffer->getLoc()) << describe(buffer);
@@ -233,7 +234,6 @@ struct ValidateBudget : impl::ValidateBudgetBase<ValidateBudget> {
     }
     if (!firstOver)
       return;
-    getOperation()->setAttr(attr::kOverBudget, UnitAttr::get(&getContext()));
     refuse(firstOver.getLoc(),
            concat("the buffers do not fit in L1: they need ", total,
                   " bytes on each node, and the budget is ", bytes),

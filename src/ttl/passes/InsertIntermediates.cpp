@@ -53,13 +53,25 @@ void addScaler(func::FuncOp kernel) {
   }
 }
 
-/// A float32 buffer that feeds the FPU is always read through SrcA, which cuts it to TF32. So that
-/// a carried value does not lose bits in every iteration, the FPU gets a copy of its own.
-void copyCarriedForFpu(func::FuncOp kernel) {
-  const auto forFpu = [](OpOperand& use) { return readsFromL1(use.getOwner()); };
-  for (LoadOp load : collect<LoadOp>(kernel)) {
-    if (load.getSlot().getType().getFormat() != DataFormat::Float32 ||
-        !bufferOf(load.getSlot()).getCarried() || llvm::none_of(load->getUses(), forFpu))
+/// A float32 buffer that feeds the FPU is always read through SrcA, which cuts it to TF32. Where
+/// other arithmetic must see all its bits, the FPU gets a copy of its own. That is always so for a
+/// carried value, which would lose bits in every iteration.
+void copyForFpu(func::FuncOp kernel, bool fpuFloat32, bool copiesShared) {
+  const auto forFpu = [&](OpOperand& use) {
+    return fpuFloat32 ? readsFromL1(use.getOwner()) : isa<MatmulOp, ReduceOp>(use.getOwner());
+  };
+  const auto loads = llvm::filter_to_vector(collect<LoadOp>(kernel), [&](LoadOp load) {
+    return load.getSlot().getType().getFormat() == DataFormat::Float32 &&
+           computeConfigOf(kernel).fp32Dst;
+  });
+  DenseSet<Operation*> exact;
+  for (LoadOp load : loads)
+    if (BufferOp buffer = bufferOf(load.getSlot());
+        (buffer.getCarried() || (copiesShared && !fpuFloat32)) &&
+        !llvm::all_of(load->getUses(), forFpu))
+      exact.insert(buffer);
+  for (LoadOp load : loads) {
+    if (!exact.contains(bufferOf(load.getSlot())) || llvm::none_of(load->getUses(), forFpu))
       continue;
     OpBuilder builder(load->getNextNode());
     const Value copy = ConvertOp::create(builder, load.getLoc(), load.getType(), load);
@@ -149,9 +161,7 @@ private:
   static void stage(Value value) {
     Operation* op = value.getDefiningOp();
     OpBuilder builder(op->getNextNode());
-    const auto type = builder.getType<SlotType>(cast<BlockType>(value.getType()).getShape(),
-                                                stagingFormat(value));
-    const BufferOp buffer = createHiddenBuffer(op, op->getLoc(), type, 1, "staged");
+    const BufferOp buffer = createBufferFor(op, value, 1, "staged");
     const StoreOp store = produce(builder, op->getLoc(), value, buffer);
     value.replaceAllUsesExcept(consume(builder, op->getLoc(), buffer, value.getType()), store);
   }
@@ -162,6 +172,8 @@ private:
 };
 
 struct InsertIntermediates : impl::InsertIntermediatesBase<InsertIntermediates> {
+  using InsertIntermediatesBase::InsertIntermediatesBase;
+
   void runOnOperation() override {
     forEachKernel(getOperation(), [&](func::FuncOp kernel) {
       eraseUnusedValues(kernel);
@@ -174,7 +186,8 @@ struct InsertIntermediates : impl::InsertIntermediatesBase<InsertIntermediates> 
         return signalPassFailure();
       stageConversions(kernel);
       addScaler(kernel);
-      copyCarriedForFpu(kernel);
+      Stager(kernel).run();
+      copyForFpu(kernel, fpuFloat32, copiesShared);
       Stager(kernel).run();
     });
   }

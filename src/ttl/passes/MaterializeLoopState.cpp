@@ -8,6 +8,9 @@
 //     scf.yield %next                           ttl.push %s; %r = ttl.load (ttl.wait @sum)
 //   }
 //
+// A sum in a reserved block of 16 bits is likewise made in a hidden slot, and stored when it is
+// whole.
+//
 // Any other carried value goes round a buffer of two blocks: each iteration waits for the old one
 // and pushes the new one. The result of a branch is stored to one slot by either arm. In all three
 // the kernel takes out exactly what it has put in, so it can never wait for itself in vain, and a
@@ -81,10 +84,8 @@ struct SumChain {
   }
 };
 
-BufferOp bufferFor(Operation* owner, Value value, DataFormat format, int64_t blocks) {
-  const auto type =
-      SlotType::get(owner->getContext(), cast<BlockType>(value.getType()).getShape(), format);
-  BufferOp buffer = createHiddenBuffer(owner, value.getLoc(), type, blocks, "carried");
+BufferOp bufferFor(Operation* owner, Value value, int64_t blocks) {
+  BufferOp buffer = createBufferFor(owner, value, blocks, "carried");
   buffer.setCarried(true);
   return buffer;
 }
@@ -104,10 +105,13 @@ OpBuilder builderForYielded(Value value, Block& block) {
   return OpBuilder(local ? definition->getNextNode() : block.getTerminator());
 }
 
-void lowerSum(scf::ForOp loop, BlockArgument sum, const SumChain& chain, DataFormat format) {
+void lowerSum(scf::ForOp loop, BlockArgument sum, const SumChain& chain) {
   const Value initial = loop.getTiedLoopInit(sum)->get();
   OpBuilder builder(loop);
-  const Value slot = reserve(builder, loop.getLoc(), bufferFor(loop, sum, format, 1));
+  const BufferOp buffer = bufferFor(loop, sum, 1);
+  buffer->removeAttr(attr::kRoundsSum); // Not if it comes to stay in DST; so the slot is marked.
+  const Value slot = reserve(builder, loop.getLoc(), buffer);
+  slot.getDefiningOp()->setAttr(attr::kSum, builder.getUnitAttr());
   StoreOp::create(builder, loop.getLoc(), initial, slot);
   for (OpOperand* addition : chain.additions) {
     Operation* add = addition->getOwner();
@@ -122,7 +126,7 @@ void lowerSum(scf::ForOp loop, BlockArgument sum, const SumChain& chain, DataFor
 
 void lowerRecurrence(scf::ForOp loop, BlockArgument carried) {
   const Location location = loop.getLoc();
-  const BufferOp buffer = bufferFor(loop, carried, stagingFormat(carried), 2);
+  const BufferOp buffer = bufferFor(loop, carried, 2);
   OpBuilder builder(loop);
   produce(builder, location, loop.getTiedLoopInit(carried)->get(), buffer);
 
@@ -137,12 +141,12 @@ void lowerRecurrence(scf::ForOp loop, BlockArgument carried) {
       consume(builder, location, buffer, carried.getType()));
 }
 
-void lowerLoop(scf::ForOp loop, bool narrowSums) {
+void lowerLoop(scf::ForOp loop) {
   for (const BlockArgument carried : loop.getRegionIterArgs()) {
     if (!isBlock(carried) || (carried.use_empty() && loop.getTiedLoopResult(carried).use_empty()))
       continue;
     if (SumChain chain; chain.followLoop(loop, carried))
-      lowerSum(loop, carried, chain, narrowSums ? stagingFormat(carried) : dstFormat(loop));
+      lowerSum(loop, carried, chain);
     else
       lowerRecurrence(loop, carried);
   }
@@ -153,8 +157,7 @@ void lowerBranch(scf::IfOp branch) {
     if (!isBlock(result) || result.use_empty())
       continue;
     OpBuilder builder(branch);
-    const Value slot =
-        reserve(builder, branch.getLoc(), bufferFor(branch, result, stagingFormat(result), 1));
+    const Value slot = reserve(builder, branch.getLoc(), bufferFor(branch, result, 1));
     for (Block* arm : {branch.thenBlock(), branch.elseBlock()}) {
       const Value value = arm->getTerminator()->getOperand(result.getResultNumber());
       builder = builderForYielded(value, *arm);
@@ -164,13 +167,50 @@ void lowerBranch(scf::IfOp branch) {
   }
 }
 
+bool addsToSum(Operation* op) { return isa<StoreOp>(op) && op->hasAttr(attr::kSum); }
+
+bool widensSums(Operation* op) {
+  return computeConfigOf(op).fp32Dst &&
+         !op->getParentOfType<func::FuncOp>()->hasAttr(attr::kNarrowSums);
+}
+
+/// Reads the slot back after its last store, unless something needs it in L1 before that.
+void readBackSum(ReserveOp reserve) {
+  Block* block = reserve->getBlock();
+  Operation* last = reserve;
+  for (Operation* user : reserve->getUsers())
+    if (Operation* statement = block->findAncestorOpInBlock(*user);
+        isa<StoreOp>(user) && last->isBeforeInBlock(statement))
+      last = statement;
+  const auto isEarly = [&](Operation* op) {
+    Operation* statement = block->findAncestorOpInBlock(*op);
+    return statement && reserve->isBeforeInBlock(statement) && !last->isBeforeInBlock(statement);
+  };
+  for (Operation* user : reserve->getUsers())
+    if (!isa<StoreOp, PrintBlockOp, ReadBackOp>(user) && isEarly(user))
+      return;
+  for (const CallOp call : collect<CallOp>(block->getParentOp()))
+    if (mayUse(call, bufferOf(reserve)) && isEarly(call))
+      return;
+  const SlotType type = reserve.getType();
+  OpBuilder builder(last->getNextNode());
+  ReadBackOp::create(builder, reserve.getLoc(),
+                     builder.getType<BlockType>(type.getShape(), type.getFormat()), reserve);
+}
+
 /// The unpacker cannot see a reserved slot, so the stores so far go to a hidden one instead.
 void lowerReadBack(ReadBackOp read) {
   const Value slot = read.getSlot();
-  const BufferOp buffer =
-      createHiddenBuffer(read, slot.getLoc(), read.getSlot().getType(), 1, "stored");
+  SlotType type = read.getSlot().getType();
+  const bool isSum = llvm::any_of(slot.getUsers(), addsToSum);
+  if (isSum && widensSums(read))
+    type = SlotType::get(read.getContext(), type.getShape(), DataFormat::Float32);
+  BufferOp buffer = createHiddenBuffer(read, slot.getLoc(), type, 1, "stored");
+  buffer.setCarried(isSum);
   OpBuilder builder(slot.getDefiningOp()->getNextNode());
   const Value hidden = reserve(builder, read.getLoc(), buffer);
+  if (isSum)
+    hidden.getDefiningOp()->setAttr(attr::kSum, builder.getUnitAttr());
   read.getSlot().replaceUsesWithIf(hidden, [&](OpOperand& use) {
     return isa<StoreOp, PrintBlockOp>(use.getOwner()) &&
            read->getBlock()->findAncestorOpInBlock(*use.getOwner())->isBeforeInBlock(read);
@@ -187,11 +227,19 @@ struct MaterializeLoopState : impl::MaterializeLoopStateBase<MaterializeLoopStat
   using MaterializeLoopStateBase::MaterializeLoopStateBase;
 
   void runOnOperation() override {
+    for (ReserveOp reserve : collect<ReserveOp>(getOperation())) {
+      if (llvm::none_of(reserve->getUsers(), addsToSum))
+        continue;
+      reserve->setAttr(attr::kSum, UnitAttr::get(&getContext()));
+      if (allowHidden && widensSums(reserve) &&
+          reserve.getType().getFormat() != DataFormat::Float32)
+        readBackSum(reserve);
+    }
     llvm::for_each(collect<ReadBackOp>(getOperation()), lowerReadBack);
     // Outermost first, so that a sum is found whole, through the loops and branches inside it.
     for (Operation* op : collectAny<scf::ForOp, scf::IfOp>(getOperation())) {
       if (auto loop = dyn_cast<scf::ForOp>(op))
-        lowerLoop(loop, narrowSums);
+        lowerLoop(loop);
       else
         lowerBranch(cast<scf::IfOp>(op));
       dropBlocks(op);

@@ -31,6 +31,11 @@ def InsertCopyWait : Pass<"ttl-insert-copy-wait"> {
   let summary = "Await each copy that the program does not";
 }
 
+def FindSums : Pass<"ttl-find-sums", "::mlir::ModuleOp"> {
+  let summary = "Mark the sums that loops build, so that they are kept in 32 bits";
+  let options = [Option<"narrow", "narrow", "bool", "false", "Keep them in their own type">];
+}
+
 def SetKernelConfig : Pass<"ttl-set-compute-kernel-config"> {
   let summary = "Choose the width of DST";
   let options = [
@@ -42,9 +47,8 @@ def SetKernelConfig : Pass<"ttl-set-compute-kernel-config"> {
 
 def MaterializeLoopState : Pass<"ttl-materialize-loop-state", "::mlir::ModuleOp"> {
   let summary = "Carry blocks through loops and out of branches in hidden buffers";
-  let options = [
-    Option<"narrowSums", "narrow-sums", "bool", "false", "Keep sums in their own type, not DST's">,
-  ];
+  let options = [Option<"allowHidden", "compiler-dfbs", "bool", "true",
+                        "A sum in a reserved block may move to a buffer of float32">];
 }
 
 def InsertCbSync : Pass<"ttl-insert-cb-sync"> {
@@ -64,6 +68,11 @@ def PlanPipes : Pass<"ttl-plan-pipes", "::mlir::ModuleOp"> {
 
 def InsertIntermediates : Pass<"ttl-insert-intermediate-dfbs", "::mlir::ModuleOp"> {
   let summary = "Stage in hidden buffers the values that cannot stay in DST";
+  let options = [
+    Option<"fpuFloat32", "fpu-float32", "bool", "false", "Any op may read float32 as TF32">,
+    Option<"copiesShared", "copy-shared-float32", "bool", "true",
+           "Copy float32 for a matmul or a reduction if other arithmetic reads it too">,
+  ];
 }
 
 def ConvertToCompute : Pass<"convert-ttl-to-compute"> {
@@ -74,6 +83,7 @@ def SelectFpu : Pass<"ttl-select-fpu", "::mlir::ModuleOp"> {
   let summary = "Move arithmetic on loads to the FPU, and choose how float32 is unpacked";
   let options = [
     Option<"enable", "enable-fpu-binary-ops", "bool", "true", "Use the FPU for add, sub and mul">,
+    Option<"fpuFloat32", "fpu-float32", "bool", "false", "Also for float32, which it cuts to TF32">,
   ];
 }
 
@@ -81,9 +91,12 @@ def KeepSumsInDst : Pass<"ttl-keep-sums-in-dst", "::mlir::ModuleOp"> {
   let summary = "Keep a loop's sum of products in DST where it fits";
 }
 
-def CheckAccumulation : Pass<"ttl-check-accumulation"> {
-  let summary = "Say where a loop's sum is rounded to 16 bits at every step";
-  let options = [Option<"strict", "strict-f32-acc", "bool", "false", "As an error">];
+def CheckPrecision : Pass<"ttl-check-precision", "::mlir::ModuleOp"> {
+  let summary = "Say where a loop's sum or float32 arithmetic loses bits after all";
+  let options = [
+    Option<"strict", "strict-f32-acc", "bool", "false", "For sums, as an error">,
+    Option<"fpuFloat32", "fpu-float32", "bool", "false", "Any op may read float32 as TF32">,
+  ];
 }
 
 def FitDstWidth : Pass<"ttl-fit-dst-width", "::mlir::ModuleOp"> {

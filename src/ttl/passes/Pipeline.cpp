@@ -47,23 +47,28 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   passes.addPass(createCSEPass());
   passes.addPass(createTagSignposts());
   passes.addPass(createTagDstPrints());
+  passes.addPass(createFindSums({.narrow = options.shortOfRoom}));
   passes.addPass(createSetKernelConfig({.reduceFullFp32 = options.reduceFullFp32,
                                         .matmulFullFp32 = options.matmulFullFp32,
                                         .allowHidden = options.compilerBuffers}));
 
   // Staging must see the releases, and the buffers that it adds need releases in turn.
-  passes.addPass(createMaterializeLoopState({.narrowSums = options.narrowSums}));
+  passes.addPass(createMaterializeLoopState({.allowHidden = options.compilerBuffers}));
   passes.addPass(createInsertCbSync());
   passes.addPass(createCoalesceAcquires());
   passes.addPass(createPlanPipes({.globalOnly = options.globalSemaphoresOnly}));
-  passes.addPass(createInsertIntermediates());
+  passes.addPass(
+      createInsertIntermediates({.fpuFloat32 = options.fpuFloat32,
+                                 .copiesShared = options.compilerBuffers && !options.shortOfRoom}));
   passes.addPass(createConvertToCompute());
   passes.addPass(createInsertCbSync());
 
-  passes.addPass(createSelectFpu({.enable = options.fpuBinaryOps}));
+  passes.addPass(
+      createSelectFpu({.enable = options.fpuBinaryOps, .fpuFloat32 = options.fpuFloat32}));
   if (options.maximizeDst && !options.separateOutputRegion && options.accumulation != Options::InL1)
     passes.addPass(createKeepSumsInDst());
-  passes.addPass(createCheckAccumulation({.strict = options.strictF32Accumulation}));
+  passes.addPass(createCheckPrecision(
+      {.strict = options.strictF32Accumulation, .fpuFloat32 = options.fpuFloat32}));
   passes.addPass(createFitDstWidth());
   passes.addPass(createAssignDst({.separateOutputRegion = options.separateOutputRegion}));
   if (options.maximizeDst)

@@ -5,9 +5,10 @@
 //   %r = ttl.tile_apply "sub"(%a, %b)
 //
 // The FPU cuts float32 to TF32. Only a buffer that is `direct` keeps all its bits, and it can then
-// feed nothing but copies. So a float32 buffer is made direct, and kept from the FPU, if something
-// copies it to DST or if the compiler made it, unless an op that has no other way needs it there
-// or the user's C++ might.
+// feed nothing but copies, broadcasts and transposes. So float32 is kept from the FPU, and its
+// buffer is made direct unless an op that has no other way needs it there, or the user's C++ might.
+// If the user has asked for the FPU, only the compiler's own buffers are, and those that something
+// copies.
 
 #include "ttl/passes/Passes.h"
 
@@ -42,7 +43,8 @@ std::optional<Candidate> match(TileApplyOp op) {
 }
 
 /// The 32-bit buffers that only copies need to read, each with those copies.
-llvm::MapVector<Operation*, SmallVector<Operation*>> couldBeDirect(func::FuncOp kernel) {
+llvm::MapVector<Operation*, SmallVector<Operation*>> couldBeDirect(func::FuncOp kernel,
+                                                                   bool fpuFloat32) {
   llvm::MapVector<Operation*, SmallVector<Operation*>> loads;
   DenseSet<Operation*> forFpu;
   for (WaitOp wait : collect<WaitOp>(kernel)) {
@@ -51,8 +53,9 @@ llvm::MapVector<Operation*, SmallVector<Operation*>> couldBeDirect(func::FuncOp 
       continue;
     Operation* buffer = bufferOf(wait);
     for (Operation* user : wait->getUsers()) {
-      if (auto load = dyn_cast<TileLoadOp>(user);
-          load ? load.getPart() == Part::Whole : isa<TileExtractOp>(user))
+      auto load = dyn_cast<TileLoadOp>(user);
+      const bool copies = load ? load.getPart() == Part::Whole : isa<TileExtractOp>(user);
+      if (copies || (!fpuFloat32 && isa<TileLoadOp, TileTransposeOp>(user)))
         loads[buffer].push_back(user);
       else if (!isa<PopOp, PrintBlockOp>(user))
         forFpu.insert(buffer);
@@ -68,8 +71,9 @@ llvm::MapVector<Operation*, SmallVector<Operation*>> couldBeDirect(func::FuncOp 
 }
 
 /// Marks buffers as direct and drops the candidates that read them, which can leave more copies.
-void chooseDirect(func::FuncOp kernel, llvm::MapVector<Operation*, Candidate>& candidates) {
-  auto undecided = couldBeDirect(kernel);
+void chooseDirect(func::FuncOp kernel, llvm::MapVector<Operation*, Candidate>& candidates,
+                  bool fpuFloat32) {
+  auto undecided = couldBeDirect(kernel, fpuFloat32);
   for (bool changed = true; changed;) {
     changed = false;
     for (auto& [op, loads] : undecided) {
@@ -95,10 +99,15 @@ struct SelectFpu : impl::SelectFpuBase<SelectFpu> {
   void runOnOperation() override {
     forEachKernel(getOperation(), [&](func::FuncOp kernel) {
       llvm::MapVector<Operation*, Candidate> candidates;
+      const auto losesBits = [&](TileLoadOp load) {
+        return load.getSlot().getType().getFormat() == DataFormat::Float32 && !fpuFloat32 &&
+               computeConfigOf(kernel).fp32Dst;
+      };
       for (const TileApplyOp op : collect<TileApplyOp>(kernel))
-        if (const std::optional<Candidate> candidate = match(op); candidate && enable)
+        if (const std::optional<Candidate> candidate = match(op);
+            candidate && enable && !losesBits(candidate->lhs) && !losesBits(candidate->rhs))
           candidates.insert({op, *candidate});
-      chooseDirect(kernel, candidates);
+      chooseDirect(kernel, candidates, fpuFloat32);
 
       for (auto& [op, found] : candidates) {
         OpBuilder builder(op);

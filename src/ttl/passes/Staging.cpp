@@ -8,13 +8,50 @@ namespace tw::ttl {
 
 using namespace mlir;
 
+namespace {
+
+bool isSum(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    value = cast<scf::ForOp>(argument.getOwner()->getParentOp()).getTiedLoopResult(argument);
+  llvm::SetVector<Value> values;
+  values.insert(value);
+  for (size_t next = 0; next < values.size(); ++next) {
+    if (Operation* op = values[next].getDefiningOp(); op && op->hasAttr(attr::kSum))
+      return true;
+    values.insert_range(yieldedFor(values[next]));
+  }
+  return false;
+}
+
+} // namespace
+
+SmallVector<Value> yieldedFor(Value result) {
+  SmallVector<Value> values;
+  if (Operation* op = result.getDefiningOp())
+    for (Region& region : op->getRegions())
+      values.push_back(
+          region.front().getTerminator()->getOperand(cast<OpResult>(result).getResultNumber()));
+  return values;
+}
+
 DataFormat dstFormat(Operation* within) {
   return computeConfigOf(within).fp32Dst ? DataFormat::Float32 : DataFormat::BFloat16;
 }
 
 DataFormat stagingFormat(Value value) {
   const DataFormat own = cast<BlockType>(value.getType()).getFormat();
-  return own == DataFormat::Float32 ? dstFormat(value.getParentBlock()->getParentOp()) : own;
+  auto kernel = value.getParentRegion()->getParentOfType<func::FuncOp>();
+  const bool widens = !kernel->hasAttr(attr::kNarrowSums) && isSum(value);
+  return own == DataFormat::Float32 || widens ? dstFormat(kernel) : own;
+}
+
+BufferOp createBufferFor(Operation* within, Value value, int64_t blocks, StringRef fallbackName) {
+  const auto type = SlotType::get(within->getContext(), cast<BlockType>(value.getType()).getShape(),
+                                  stagingFormat(value));
+  const BufferOp buffer = createHiddenBuffer(within, value.getLoc(), type, blocks, fallbackName);
+  if (isSum(value) && type.getFormat() != dstFormat(within))
+    buffer->setAttr(attr::kRoundsSum, UnitAttr::get(within->getContext()));
+  return buffer;
 }
 
 BufferOp createHiddenBuffer(Operation* within, Location location, SlotType type, int64_t blocks,

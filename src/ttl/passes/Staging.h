@@ -8,8 +8,16 @@ namespace tw::ttl {
 /// The format that holds a tile of this kernel's DST without loss.
 DataFormat dstFormat(mlir::Operation* within);
 
-/// The format in which a value is staged: its own, unless DST has already rounded it further.
+/// What the regions of a loop or a branch yield for one of its results; nothing for other values.
+llvm::SmallVector<mlir::Value> yieldedFor(mlir::Value result);
+
+/// The format in which a value is staged: its own, unless DST has already rounded it further. The
+/// running value of a sum has that of DST, if there is room.
 DataFormat stagingFormat(mlir::Value value);
+
+/// A hidden buffer in which to stage a value.
+BufferOp createBufferFor(mlir::Operation* within, mlir::Value value, int64_t blocks,
+                         llvm::StringRef fallbackName);
 
 /// Declares a buffer for the kernel around `within`, named after the value at `location`.
 BufferOp createHiddenBuffer(mlir::Operation* within, mlir::Location location, SlotType type,

@@ -13,6 +13,7 @@ from metalium import cb, compute, faults, reader, run, tensor, writer
 
 SAVE = "noc_async_write_page(0, t0, get_write_ptr(0)); noc_async_write_barrier();"
 WORDS = "auto* words = reinterpret_cast<volatile uint32_t*>(get_write_ptr(0));"
+WORDS += " for (int n = 0; n < 16; ++n) words[n] = 0;"
 
 
 def launch(*kernels, cbs=()):

@@ -54,12 +54,14 @@ def test_operators(device, formula):
     assert_matches(formula(x, y), formula(ttnn.to_torch(x), ttnn.to_torch(y)))
 
 
-def test_a_comparison_is_true_only_of_one_number(device):
+def test_only_one_number_has_a_truth(device):
     x = Maker(device)(2, 3)
     assert ttnn.max(x) > ttnn.min(x)
     assert not ttnn.max(x) < -9
-    with pytest.raises(ValueError, match="is not one number"):
-        bool(x == x)
+    assert not ttnn.max(ttnn.isnan(x))
+    for tensor in (x == x, x):
+        with pytest.raises(ValueError, match="is ambiguous"):
+            bool(tensor)
 
 
 def test_numbers_share_a_program(device):

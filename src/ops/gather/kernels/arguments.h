@@ -14,8 +14,6 @@ inline constexpr uint32_t kStagingBuffer = 2;
 
 inline constexpr uint32_t kStagingBytes = 16384;
 inline constexpr uint32_t kMostUnitRows = 32;
-/// Axes of extent 1 are left out, and no tensor has room for more that are longer.
-inline constexpr uint32_t kMostAxes = 34;
 
 /// The output is a stack of matrices, each cut into bands of rows and each band into units. A unit
 /// is what passes from the reader to the writer at once. All sizes count elements.

@@ -1,0 +1,74 @@
+"""What a code object does, in a form that leaves out where its source lay."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import inspect
+from collections.abc import Hashable, Iterator
+from types import CodeType
+from typing import Any
+
+# A method's call is compiled differently if the compiler has seen its owner being imported, and a
+# notebook compiles each statement alone.
+_IGNORED = {"NOP", "EXTENDED_ARG", "PUSH_NULL", "RESUME"}
+_SAME_AS = {"LOAD_METHOD": "LOAD_ATTR"}
+_SIGNATURE_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR
+
+
+def nested_codes(code: CodeType) -> Iterator[CodeType]:
+    """Itself, and all that it defines."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_codes(constant)
+
+
+def moved(code: CodeType, path: str) -> CodeType:
+    constants = (moved(x, path) if isinstance(x, CodeType) else x for x in code.co_consts)
+    return code.replace(co_filename=path, co_consts=tuple(constants))
+
+
+def _constant(value: Any) -> Hashable:
+    if isinstance(value, CodeType):
+        return fingerprint(value)
+    if isinstance(value, tuple | frozenset):
+        return type(value)(map(_constant, value))
+    return type(value), value if isinstance(value, int) else repr(value)
+
+
+@functools.lru_cache(maxsize=4096)
+def fingerprint(code: CodeType) -> Hashable:
+    bytecode = dis.Bytecode(code)
+    kept: list[dis.Instruction] = []
+    index_at = {}
+    for instruction in bytecode:
+        index_at[instruction.offset] = len(kept)
+        if instruction.opname not in _IGNORED:
+            kept.append(instruction)
+
+    def argument(instruction: dis.Instruction) -> Hashable:
+        if instruction.opcode in dis.hasjrel:
+            return index_at[instruction.argval]
+        if instruction.opcode in dis.hasconst:
+            return _constant(code.co_consts[instruction.arg or 0])
+        return repr(instruction.argval)
+
+    handlers = tuple(
+        (index_at[entry.start], index_at.get(entry.end), index_at[entry.target])
+        for entry in bytecode.exception_entries  # type: ignore[attr-defined]
+    )
+    steps = tuple((_SAME_AS.get(x.opname, x.opname), argument(x)) for x in kept)
+    parameters = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
+    return steps, handlers, parameters, code.co_varnames, code.co_flags & _SIGNATURE_FLAGS
+
+
+@functools.lru_cache(maxsize=1024)
+def names_used(code: CodeType, *opnames: str) -> tuple[str, ...]:
+    """The arguments of those instructions, in this code and in all that it defines."""
+    instructions = (x for inner in nested_codes(code) for x in dis.get_instructions(inner))
+    return tuple(sorted({x.argval for x in instructions if x.opname in opnames}))
+
+
+def globals_used(code: CodeType) -> tuple[str, ...]:
+    return names_used(code, "LOAD_GLOBAL", "LOAD_NAME")

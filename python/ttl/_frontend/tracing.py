@@ -1,0 +1,177 @@
+"""Traces a kernel: again whenever a loop needs other treatment, and for each node if need be."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+from tilewright._errors import BadValueError, Error, Location
+from ttl._frontend import control, effects, ir, native, source, syntax, tables
+from ttl._frontend.control import Decisions, Retrace
+from ttl._frontend.functions import Function
+from ttl._frontend.interpreter import MOST_STEPS, Interpreter
+from ttl._frontend.kernels import Placement
+from ttl._frontend.reach import Reach
+from ttl._frontend.scalars import NeedsUnrolling
+from ttl._frontend.snapshots import snapshot_of
+from ttl._frontend.tables import AXES
+
+if TYPE_CHECKING:
+    from ttl._frontend.module import Declarations
+
+MOST_STEPS_OF_ALL_NODES = 10 * MOST_STEPS
+
+Case = tuple[int | None, ...]  # The coordinates that are constants.
+
+
+class _SplitsError(Exception):
+    """The kernel needs these coordinates as constants."""
+
+    def __init__(self, axes: frozenset[Hashable]) -> None:
+        self.axes = axes
+
+
+@dataclass
+class _Tracer:
+    function: FunctionType
+    role: str
+    declared: Declarations
+    arguments: tuple[Any, ...]
+    keywords: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        code = self.function.__code__
+        self.definition = source.find_definition(self.function)
+        self.location = Location(code.co_filename, code.co_firstlineno)
+        if self.definition:
+            self.location = syntax.location_of(self.definition.node, self.definition.file)
+        self.history = effects.History()
+        self.latest: Interpreter | None = None
+        self.done: list[tuple[Case, ir.Builder]] = []
+
+    def _attempt(self, case: Case, decisions: Decisions) -> ir.Builder:
+        if self.latest:
+            self.latest.effects.undo()
+        if self.role == "unified":
+            self.declared.restart(keeps=bool(self.done))
+        builder = ir.Builder(self.role, self.location, self.declared, case)
+        builder.placement = Placement()
+        interpreter = self.latest = Interpreter(builder, decisions, self.history)
+        try:
+            with ir.building(builder):
+                if self.definition:
+                    Function.adopt(self.function, self.definition)(*self.arguments, **self.keywords)
+                else:
+                    native.run(self.function, *self.arguments, **self.keywords)
+        except Error:
+            builder.raise_interruption()
+            raise
+        except Exception as failure:
+            builder.raise_interruption()
+            raise control.as_diagnostic(failure, builder.location) from None
+        finally:
+            unfinished = [generator.abandon() for generator in interpreter.generators]
+        builder.raise_interruption()
+        for error in filter(None, unfinished):
+            raise error
+        for held in builder.acquired.values():
+            for block in held:
+                block.references.check()
+        return builder
+
+    def _settle(self, case: Case, decisions: Decisions) -> ir.Builder:
+        """Unrolls until the trace succeeds."""
+        free = {axis for axis, value in zip(AXES, case, strict=True) if value is None}
+        while True:
+            try:
+                return self._attempt(case, decisions)
+            except NeedsUnrolling as request:
+                decisions.cause = request.otherwise if request.is_failure else decisions.cause
+                if loops := request.loops - decisions.unrolled - set(AXES):
+                    decisions.unrolled |= loops
+                elif request.loops & free:
+                    raise _SplitsError(request.loops & free) from None
+                else:
+                    raise request.otherwise from None
+            except Retrace:
+                pass
+            except ir.TooLargeError as error:
+                raise decisions.cause or error from None
+
+    def trace(self, case: Case, decisions: Decisions) -> None:
+        try:
+            self.done.append((case, self._settle(case, decisions)))
+        except _SplitsError as request:
+            for narrower in self._cases_within(case, request.axes):
+                # A loop that a node's coordinate has held up may now stay a loop.
+                self.trace(narrower, Decisions(cause=decisions.cause))
+            return
+        self.history = effects.History(items=self.history.items)
+        if sum(builder.interpreter.steps for _, builder in self.done) > MOST_STEPS_OF_ALL_NODES:
+            raise BadValueError.at(
+                self.location,
+                f"tracing the kernel for each node takes more than {MOST_STEPS_OF_ALL_NODES} steps",
+            )
+
+    def _cases_within(self, case: Case, axes: frozenset[Hashable]) -> Iterator[Case]:
+        choices = [
+            range(size) if axis in axes else [value]
+            for axis, size, value in zip(AXES, self.declared.grid, case, strict=True)
+        ]
+        return ((x, y) for x in choices[0] for y in choices[1])
+
+    def take_back_stand_ins(self) -> None:
+        """The host could do nothing with what the kernel has left in its objects."""
+        assert self.latest
+        for target, before in self.latest.effects.changed_outside():
+            old = set(map(id, before.members))
+            if Reach(x for x in snapshot_of(target).members if id(x) not in old).stand_ins:
+                before.restore()
+
+    def joined(self) -> ir.Builder:
+        """One kernel, with a branch for each group of nodes whose traces are alike."""
+        groups: dict[Hashable, tuple[ir.Builder, list[Case]]] = {}
+        for case, traced in self.done:
+            whole = ir.Op("", None, regions=[traced.body])
+            key = (ir.structure_of(whole), *ir.symbols_in(whole)) if len(self.done) > 1 else None
+            groups.setdefault(key, (traced, []))[1].append(case)
+        if len(groups) == 1:
+            return self.done[0][1]
+        builder = ir.Builder(self.role, self.location, self.declared, (None, None))
+        with ir.building(builder):
+            for traced, cases in groups.values():
+                nodes = {
+                    node
+                    for node in tables.all_nodes()
+                    if any(all(a in (None, b) for a, b in zip(x, node, strict=True)) for x in cases)
+                }
+                control.when(
+                    tables.among("is_case", nodes), lambda: builder.take(traced), frozenset()
+                )
+        return builder
+
+
+def trace(
+    function: FunctionType,
+    role: str,
+    declared: Declarations,
+    arguments: tuple[Any, ...] = (),
+    keywords: Mapping[str, Any] | None = None,
+) -> ir.Builder:
+    tracer = _Tracer(function, role, declared, arguments, keywords or {})
+    if tracer.definition is None:
+        declared.unread.append(function.__name__)
+    try:
+        tracer.trace((None, None), Decisions())
+        tracer.take_back_stand_ins()
+        if role == "unified":
+            declared.roles = Placement.settle([builder.placement for _, builder in tracer.done])
+        return tracer.joined()
+    except Error as failure:
+        raise failure.with_traceback(None) from None
+    except BaseException:
+        if tracer.latest and role == "unified":  # The body may yet be run as plain Python.
+            tracer.latest.effects.undo()
+        raise

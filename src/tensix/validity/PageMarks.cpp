@@ -1,0 +1,370 @@
+#include "tensix/validity/PageMarks.h"
+
+#include "tensix/Machine.h"
+
+namespace tw::tensix {
+namespace {
+
+using Kind = Origin::Kind;
+using Reach = Findings::Reach;
+
+constexpr uint32_t kStrayPageBytes = 2048;
+
+/// The byte of a tile at which its `element`-th element begins. Block floats have their exponents
+/// first.
+uint32_t byteOf(DataFormat format, uint32_t element) {
+  const uint32_t exponents = isBlockFloat(format) ? kTileElements / kFaceSide : 0;
+  return exponents + element * (info(format).tileBytes - exponents) / kTileElements;
+}
+
+} // namespace
+
+void PageMarks::start() {
+  const L1Layout& layout = machine.layout;
+  regions.resize(machine.chip.workers.size());
+  for (const Core& core : machine.cores()) {
+    std::vector<Region>& own = regions[core.worker];
+    own.reserve(core.buffers.size() + 1);
+    for (const CircularBuffer& buffer : core.buffers) {
+      if (!buffer.spec || buffer.spec->backing)
+        continue;
+      const uint32_t bytes = buffer.pages * buffer.pageBytes;
+      if (Region* shared = regionAt(core.worker, buffer.address)) {
+        shared->aliased = true;
+        shared->bytes = std::max(shared->bytes, bytes);
+      } else {
+        own.push_back({buffer.address, bytes, buffer.pageBytes, buffer.spec});
+      }
+    }
+    const uint32_t free = layout.scratchAddress() + layout.scratchBytes;
+    own.push_back({free, std::max(free, layout.tensorsBegin) - free, kStrayPageBytes, nullptr});
+  }
+}
+
+PageMarks::Address PageMarks::inL1(uint32_t worker, uint32_t address) const {
+  const bool high = machine.reachesTensors(address, 1);
+  return {high ? machine.tensorAt(MemorySpace::L1, address) : nullptr, worker, address};
+}
+
+bool PageMarks::isPlain(const Buffer* tensor) const {
+  return tensor && tensor->unwritten.count() == 0 && tainted.empty() && !tensor->hasPadding();
+}
+
+PageMarks::Region* PageMarks::regionAt(uint32_t worker, uint32_t address) {
+  for (Region& region : regions[worker])
+    if (address - region.begin < region.bytes)
+      return &region;
+  return nullptr;
+}
+
+PageMarks::Spot PageMarks::find(Address at) {
+  if (Buffer* tensor = at.tensor) {
+    const uint32_t stride = tensor->pageStride();
+    const uint32_t offset = at.address - tensor->address();
+    const std::optional<uint32_t> index = tensor->pageAt(at.bank, offset / stride);
+    return {.tensor = index ? tensor : nullptr,
+            .index = index.value_or(0),
+            .offset = offset % stride,
+            .bytes = tensor->pageBytes(),
+            .room = stride - offset % stride};
+  }
+  Region* region = regionAt(at.bank, at.address);
+  if (!region)
+    return {};
+  const uint32_t size = region->pageBytes;
+  if (region->pages.empty()) [[unlikely]]
+    region->pages.assign(
+        (region->bytes + size - 1) / size,
+        {{kAllElements, findings.numberOf({.kind = Kind::L1, .buffer = region->spec})}});
+  const uint32_t offset = at.address - region->begin;
+  return {.page = &region->pages[offset / size],
+          .offset = offset % size,
+          .bytes = size,
+          .room = size - offset % size};
+}
+
+const PageMarks::Page& PageMarks::contentsOf(const Processor& self, const Spot& spot) {
+  if (spot.page)
+    spot.page->read = true;
+  if (spot.page && spot.page->stale == 0) [[likely]]
+    return *spot.page;
+  if (spot.tensor)
+    return contentsOfTensor(self, spot);
+  return made = {spot.page ? Marks{kAllElements, spot.page->stale} : Marks{}};
+}
+
+const PageMarks::Page& PageMarks::contentsOfTensor(const Processor& self, const Spot& spot) {
+  const Buffer& tensor = *spot.tensor;
+  const auto found = tainted.find({spot.tensor, spot.index});
+  made = found == tainted.end() ? Page{} : found->second.page;
+  if (tensor.unwritten.contains(spot.index))
+    made.marks = {kAllElements, findings.numberOf({.kind = Kind::EmptyTensor, .tensor = &tensor})};
+
+  const auto [rows, columns] = tensor.paddingOf(spot.index);
+  const auto [height, width] = tensor.matrixShape();
+  const auto margin = [&](Kind kind, bool ofRows, bool ofColumns) {
+    Margin result = {static_cast<uint8_t>(ofRows * rows),
+                     static_cast<uint8_t>(ofColumns * columns)};
+    if (result)
+      result.origin = findings.numberOf({kind, CallSite(self), &tensor});
+    return result;
+  };
+  made.marks.padding = margin(Kind::Padding, height != 1, width != 1);
+  made.marks.rest = margin(Kind::Vector, height == 1, width == 1);
+  made.marks.repeated = false;
+  return made;
+}
+
+void PageMarks::replace(const Processor& self, const Spot& spot, const Page& contents) {
+  if (Page* page = spot.page) {
+    page->marks = contents.marks;
+    page->format = contents.format;
+    page->fresh = true;
+    page->stale = 0;
+    if (!page->holes.empty() || !contents.holes.empty()) [[unlikely]]
+      page->holes = contents.holes;
+  } else if (spot.tensor) {
+    replaceInTensor(self, spot, contents);
+  }
+}
+
+void PageMarks::replaceInTensor(const Processor& self, const Spot& spot, const Page& contents) {
+  Buffer& tensor = *spot.tensor;
+  tensor.unwritten.set(spot.index, false);
+  if (contents.isWritten())
+    tainted.erase({&tensor, spot.index});
+  else
+    tainted[{&tensor, spot.index}] = {contents, CallSite(self)};
+
+  for (const Margin margin : {contents.marks.padding, contents.marks.rest}) {
+    if (!margin || findings[margin.origin].use == Origin::Use::None || !tensor.contents.tiled)
+      continue;
+    const auto [rows, columns] = tensor.paddingOf(spot.index);
+    if (margin.exceeds({rows, columns}))
+      findings.add(margin.origin, Reach::Tensor, CallSite(self), &tensor, spot.index);
+  }
+}
+
+PageMarks::Holes PageMarks::holesOf(const Page& page, uint32_t bytes) const {
+  const auto [set, origin] = std::pair(page.marks.unwritten, page.marks.unwrittenOrigin);
+  if (set <= kAllElements)
+    return set == kAllElements ? Holes{{0, bytes, origin}} : page.holes;
+  Holes holes;
+  for (uint32_t element = 0; element < kTileElements; ++element) {
+    if ((sets[set][tileRow(element)] >> tileColumn(element) & 1) == 0)
+      continue;
+    const uint32_t begin = byteOf(page.format, element);
+    if (holes.empty() || holes.back().end < begin)
+      holes.push_back({begin, begin, origin});
+    holes.back().end = byteOf(page.format, element + 1);
+  }
+  return holes;
+}
+
+Marks PageMarks::marksOf(const Holes& holes, DataFormat format) {
+  if (holes.empty())
+    return {};
+  const uint32_t first = byteOf(format, 0);
+  const uint32_t faceRowBytes = byteOf(format, kFaceSide) - first;
+  const auto elementAt = [&](uint32_t byte, uint32_t roundsUp) {
+    const uint32_t scaled = (std::max(byte, first) - first) * kFaceSide;
+    return std::min((scaled + roundsUp * (faceRowBytes - 1)) / faceRowBytes, kTileElements);
+  };
+  ElementSets::Rows rows = {};
+  for (const Hole& hole : holes) {
+    const uint32_t end = elementAt(hole.end, 1);
+    for (uint32_t element = elementAt(hole.begin, 0); element < end;) {
+      const uint32_t run = std::min(end - element, kFaceSide - element % kFaceSide);
+      rows[tileRow(element)] |= ((1U << run) - 1) << tileColumn(element);
+      element += run;
+    }
+  }
+  return {sets.numberOf(rows), holes.front().origin};
+}
+
+PageMarks::Holes PageMarks::readHoles(const Processor& self, Address from, uint32_t size) {
+  Holes found;
+  for (uint32_t done = 0; done < size && !isPlain(from.tensor);) {
+    const Spot spot = find({from.tensor, from.bank, from.address + done});
+    const uint32_t end = spot.offset + std::min(size - done, spot.room);
+    if (const Page& page = contentsOf(self, spot); !page.isWritten())
+      for (const Hole& hole : holesOf(page, spot.bytes))
+        if (hole.begin < end && hole.end > spot.offset)
+          found.push_back({std::max(hole.begin, spot.offset) - spot.offset + done,
+                           std::min(hole.end, end) - spot.offset + done, hole.origin});
+    done += end - spot.offset;
+  }
+  return found;
+}
+
+void PageMarks::writeHoles(const Processor& self, Address to, uint32_t size, const Holes& holes) {
+  for (uint32_t done = 0; done < size && !(holes.empty() && isPlain(to.tensor));) {
+    const Spot spot = find({to.tensor, to.bank, to.address + done});
+    const uint32_t part = std::min(size - done, spot.room);
+    const uint32_t end = spot.offset + part;
+    const Page& old = spot.page ? *spot.page : contentsOf(self, spot);
+    Page patched;
+    if (!old.isWritten() || !holes.empty()) {
+      const Holes before = holesOf(old, spot.bytes);
+      const auto keep = [&](const Hole& hole, uint32_t from, uint32_t until, uint32_t shift) {
+        if (std::max(hole.begin, from) < std::min(hole.end, until))
+          patched.holes.push_back(
+              {std::max(hole.begin, from) + shift, std::min(hole.end, until) + shift, hole.origin});
+      };
+      patched.holes.reserve(before.size() + holes.size() + 1);
+      for (const Hole& hole : before)
+        keep(hole, 0, spot.offset, 0);
+      for (const Hole& hole : holes)
+        keep(hole, done, done + part, spot.offset - done);
+      for (const Hole& hole : before)
+        keep(hole, end, spot.bytes, 0);
+    }
+    replace(self, spot, patched);
+    done += part;
+  }
+}
+
+void PageMarks::copy(const Processor& self, Address from, Address to, uint32_t size) {
+  static const Page kValid;
+  const bool plain = isPlain(from.tensor);
+  if (plain && isPlain(to.tensor))
+    return;
+  while (size != 0) {
+    const Spot source = plain ? Spot{} : find(from);
+    const Spot target = find(to);
+    const uint32_t part = std::min({size, source.room, target.room});
+    const bool alike = plain || (source.offset == 0 && source.bytes == target.bytes);
+    if (alike && target.offset == 0 && part >= target.bytes) [[likely]]
+      replace(self, target, plain ? kValid : contentsOf(self, source));
+    else
+      writeHoles(self, to, part, readHoles(self, from, part));
+    from.address += part;
+    to.address += part;
+    size -= part;
+  }
+}
+
+void PageMarks::store(const Processor& self, Address to, uint32_t size, OriginId origin) {
+  writeHoles(self, to, size, origin != 0 ? Holes{{0, size, origin}} : Holes{});
+  if (Page* page = to.tensor ? nullptr : find(to).page)
+    for (Hole& hole : page->holes)
+      if (const Origin& old = findings[hole.origin]; old.kind == Kind::L1 && origin == 0)
+        hole.origin = findings.numberOf(
+            {.kind = Kind::StoredInPart, .arose = CallSite(self), .buffer = old.buffer});
+}
+
+OriginId PageMarks::load(const Processor& self, Address from, uint32_t size) {
+  const Holes holes = readHoles(self, from, size);
+  return holes.size() == 1 && holes[0].end - holes[0].begin == size ? holes[0].origin : 0;
+}
+
+void PageMarks::push(const Processor& self, const CircularBuffer& buffer, uint32_t first,
+                     uint32_t count) {
+  Region* region = buffer.spec->backing ? nullptr : regionAt(self.core->worker, buffer.address);
+  if (!region || region->aliased || buffer.spec->reusesPages)
+    return;
+  if (region->pages.empty())
+    find({nullptr, self.core->worker, buffer.address});
+  const auto origin = [&](Kind kind) {
+    return findings.numberOf({.kind = kind, .arose = CallSite(self), .buffer = buffer.spec});
+  };
+  for (Page& page : std::span(region->pages).subspan(first, count)) {
+    if (!std::exchange(page.fresh, false)) [[unlikely]] {
+      const bool again = page.marks.unwritten != kAllElements && self.kernel->origins.empty();
+      page.stale = origin(again ? Kind::PushedAgain : Kind::Pushed);
+      ++findings[page.stale].pages;
+    }
+    for (Hole& hole : page.holes)
+      if (findings[hole.origin].kind == Kind::L1 && findings[hole.origin].buffer == buffer.spec)
+        hole.origin = origin(Kind::PushedInPart);
+  }
+}
+
+bool PageMarks::wasRead(uint32_t worker, const CircularBuffer& buffer) {
+  const Region* region = regionAt(worker, buffer.address);
+  return region && std::ranges::any_of(region->pages, &Page::read);
+}
+
+Marks PageMarks::read(const Processor& self, Tile tile, bool accumulates) {
+  const Address at = inL1(self.core->worker, tile.address);
+  const uint32_t bytes = info(tile.format).tileBytes;
+  if (tile.rowStride == 0) {
+    const Spot spot = find(at);
+    if (spot.offset != 0 || spot.bytes != bytes) [[unlikely]]
+      return marksOf(readHoles(self, at, bytes), tile.format);
+    const Page& page = accumulates && spot.page ? *spot.page : contentsOf(self, spot);
+    return page.holes.empty() ? page.marks : marksOf(page.holes, tile.format);
+  }
+  const uint32_t size = info(tile.format).elementBytes;
+  ElementSets::Rows rows = {};
+  OriginId origin = 0;
+  for (uint32_t row = 0; row < kTileSide; ++row) {
+    const Address line = {at.tensor, at.bank, at.address + row * tile.rowStride};
+    for (const Hole& hole : readHoles(self, line, kTileSide * size)) {
+      rows[row] |= (uint64_t{1} << (hole.end + size - 1) / size) - (1U << hole.begin / size);
+      origin = origin != 0 ? origin : hole.origin;
+    }
+  }
+  return origin != 0 ? Marks{sets.numberOf(rows), origin} : Marks{};
+}
+
+void PageMarks::write(const Processor& self, Tile tile, const Marks& marks) {
+  const Address at = inL1(self.core->worker, tile.address);
+  const uint32_t bytes = info(tile.format).tileBytes;
+  if (tile.rowStride == 0) {
+    const Page contents = {marks, tile.format};
+    if (const Spot spot = find(at); spot.offset == 0 && spot.bytes == bytes) [[likely]]
+      replace(self, spot, contents);
+    else
+      writeHoles(self, at, bytes, holesOf(contents, bytes));
+    return;
+  }
+  const uint32_t size = info(tile.format).elementBytes;
+  for (uint32_t row = 0; row < kTileSide; ++row) {
+    Holes holes;
+    for (uint64_t bits = sets[marks.unwritten][row]; bits != 0;) {
+      const uint32_t begin = std::countr_zero(bits);
+      const uint32_t end = begin + std::countr_one(bits >> begin);
+      holes.push_back({begin * size, end * size, marks.unwrittenOrigin});
+      bits = bits >> end << end;
+    }
+    writeHoles(self, {at.tensor, at.bank, at.address + row * tile.rowStride}, kTileSide * size,
+               holes);
+  }
+}
+
+std::vector<OriginId> PageMarks::unwrittenData(const Buffer& tensor, uint32_t index,
+                                               const Page& page) {
+  const auto [rows, columns] = tensor.paddingOf(index);
+  std::vector<OriginId> origins;
+  for (const Hole& hole : holesOf(page, tensor.pageBytes())) {
+    const bool isData =
+        tensor.contents.tiled
+            ? sets.within(marksOf({hole}, tensor.contents.format).unwritten, {rows, columns}) != 0
+            : hole.begin < tensor.pageBytes();
+    if (isData)
+      origins.push_back(hole.origin);
+  }
+  return origins;
+}
+
+void PageMarks::finish() {
+  for (const auto& [place, entry] : tainted) {
+    const auto [tensor, index] = place;
+    const size_t position = std::ranges::find(machine.tensors, tensor) - machine.tensors.begin();
+    const std::vector<TensorUse>& uses = machine.program.tensorUses;
+    const bool inherits = position < uses.size() && uses[position].inheritsUnwritten;
+    for (const OriginId id : unwrittenData(*tensor, index, entry.page)) {
+      const Origin& origin = findings[id];
+      const bool onlyMoved = origin.kind == Kind::EmptyTensor && origin.use == Origin::Use::None;
+      if (!onlyMoved || !(inherits || origin.tensor == tensor)) {
+        findings.add(id, Reach::Tensor, entry.writer, tensor, index);
+      } else if (entry.page.marks.unwritten == kAllElements) {
+        tensor->unwritten.set(index, true);
+        tensor->unwritten.allocatedAt = origin.tensor->unwritten.allocatedAt;
+      }
+    }
+  }
+}
+
+} // namespace tw::tensix

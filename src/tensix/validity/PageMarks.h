@@ -1,0 +1,126 @@
+// The marks of memory: of each page of a circular buffer or a tensor.
+//
+// A page that is moved whole takes its marks along, which costs a few words. Only a page that is
+// written in part has a list of the bytes that are still missing. Margins do not survive such a
+// write, since that is how kernels overwrite padding.
+#pragma once
+
+#include "tensix/Buffer.h"
+#include "tensix/validity/ElementSets.h"
+#include "tensix/validity/Findings.h"
+
+namespace tw::tensix {
+
+struct CircularBuffer;
+
+class PageMarks {
+public:
+  struct Address {
+    Buffer* tensor; ///< Null for L1 that is no tensor's.
+    uint32_t bank;  ///< For L1, the worker.
+    uint32_t address;
+  };
+
+  PageMarks(Machine& machine, Findings& findings, ElementSets& sets)
+      : machine(machine), findings(findings), sets(sets) {}
+
+  /// When the cores have their buffers.
+  void start();
+  /// When the kernels have ended: what is still unwritten in a tensor has reached a result.
+  void finish();
+
+  Address inL1(uint32_t worker, uint32_t address) const;
+
+  void copy(const Processor& self, Address from, Address to, uint32_t size);
+  /// Writes bytes that are valid, or unwritten if `origin` is not 0.
+  void store(const Processor& self, Address to, uint32_t size, OriginId origin = 0);
+  /// Not 0 if none of the bytes is written.
+  OriginId load(const Processor& self, Address from, uint32_t size);
+  /// Marks those pages that nothing has written since they were last pushed.
+  void push(const Processor& self, const CircularBuffer& buffer, uint32_t first, uint32_t count);
+  /// Whether anything has looked at a page of the buffer.
+  bool wasRead(uint32_t worker, const CircularBuffer& buffer);
+
+  /// A tile in the processor's own L1. With a `rowStride`, it lies there as 32 rows.
+  struct Tile {
+    uint32_t address;
+    DataFormat format;
+    uint32_t rowStride = 0;
+  };
+  /// What the packer `accumulates` onto has been pushed and popped only to bring it round again.
+  Marks read(const Processor& self, Tile tile, bool accumulates = false);
+  void write(const Processor& self, Tile tile, const Marks& marks);
+
+private:
+  /// Bytes of a page that are unwritten.
+  struct Hole {
+    uint32_t begin;
+    uint32_t end;
+    OriginId origin;
+  };
+  using Holes = std::vector<Hole>; ///< In order.
+
+  struct Page {
+    Marks marks;
+    DataFormat format = DataFormat::BFloat16; ///< Of the elements that `marks` counts.
+    bool fresh = false;                       ///< It has been written since it was last pushed.
+    bool read = false;
+    OriginId stale = 0; ///< It has been pushed without that.
+    Holes holes;        ///< Only while `marks.unwritten` is empty.
+
+    bool isWritten() const { return marks.unwritten == kNoElements && holes.empty(); }
+  };
+
+  /// The pages of a circular buffer, or of the L1 that nothing owns.
+  struct Region {
+    uint32_t begin;
+    uint32_t bytes;
+    uint32_t pageBytes;
+    const CircularBufferSpec* spec;
+    bool aliased = false;
+    std::vector<Page> pages; ///< Empty until one is touched.
+  };
+
+  /// An address, as a place in a page. With neither a page nor a tensor, it is always valid.
+  struct Spot {
+    Page* page = nullptr;
+    Buffer* tensor = nullptr;
+    uint32_t index = 0; ///< Of the tensor's page.
+    uint32_t offset = 0;
+    uint32_t bytes = 0;         ///< That the page holds.
+    uint32_t room = UINT32_MAX; ///< From the offset to the next page.
+  };
+
+  /// A page of a tensor to which the launch has written what is not valid.
+  struct Tainted {
+    Page page;
+    CallSite writer;
+  };
+
+  bool isPlain(const Buffer* tensor) const;
+  Region* regionAt(uint32_t worker, uint32_t address);
+  Spot find(Address at);
+  /// It is good until the next call.
+  const Page& contentsOf(const Processor& self, const Spot& spot);
+  const Page& contentsOfTensor(const Processor& self, const Spot& spot);
+  void replace(const Processor& self, const Spot& spot, const Page& contents);
+  void replaceInTensor(const Processor& self, const Spot& spot, const Page& contents);
+
+  /// Both count the holes from the start of the bytes.
+  Holes readHoles(const Processor& self, Address from, uint32_t size);
+  void writeHoles(const Processor& self, Address to, uint32_t size, const Holes& holes);
+
+  Holes holesOf(const Page& page, uint32_t bytes) const;
+  Marks marksOf(const Holes& holes, DataFormat format);
+  /// The origin of what is unwritten in a page outside its padding, for each piece of that.
+  std::vector<OriginId> unwrittenData(const Buffer& tensor, uint32_t index, const Page& page);
+
+  Machine& machine;
+  Findings& findings;
+  ElementSets& sets;
+  std::vector<std::vector<Region>> regions; ///< By worker.
+  std::map<std::pair<Buffer*, uint32_t>, Tainted> tainted;
+  Page made; ///< What `contentsOf` gives for a page that has no entry.
+};
+
+} // namespace tw::tensix

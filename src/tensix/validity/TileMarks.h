@@ -1,0 +1,67 @@
+// Follows marks from the unpacker through DST to the packer. Each call comes just before its
+// command is queued, so that a probe sees the operands as the command will.
+//
+// A margin is no fault by itself: kernels compute on whole tiles, and most results of that fall
+// into the output's padding or are dropped by a broadcast. So a margin only remembers its first
+// doubtful use, and is reported when a reduction, a matmul or a tensor's data then takes it in.
+#pragma once
+
+#include "tensix/validity/PageMarks.h"
+#include "tensix/validity/Probe.h"
+
+namespace tw::tensix {
+
+class TileMarks {
+public:
+  TileMarks(Machine& machine, Findings& findings, ElementSets& sets, PageMarks& pages)
+      : machine(machine), findings(findings), sets(sets), pages(pages) {}
+
+  void start();
+
+  /// The operands of an `Fpu` command go to a bank of SrcA and SrcB.
+  void unpack(const Processor& self, size_t bank, const Command& command);
+  void unpackRows(const Processor& self, size_t bank, PageMarks::Tile rows);
+  /// `written` has a bit for each slot of the result that held a value.
+  void runFpu(const Processor& self, size_t bank, const Command& command, uint32_t written);
+  void runSfpu(const Processor& self, const Command& command, bool written);
+  /// A `Pack` command, whose tile ends up in `target`.
+  void pack(const Processor& self, const Command& command, PageMarks::Tile target, bool written);
+
+private:
+  struct Bank {
+    bool marked = false; ///< Otherwise `operands` is out of date.
+    std::array<Marks, kDstSlots + 1> operands;
+  };
+  struct Registers {
+    std::array<Marks, kDstSlots> slots;
+    std::array<Bank, 2> banks;
+  };
+
+  struct Operand {
+    Marks marks;
+    const std::byte* bytes = nullptr; ///< Null if no probe can see them.
+    DataFormat format = DataFormat::Float32;
+  };
+
+  Marks& slotAt(const Processor& self, const std::byte* slot);
+  Marks unwrittenSlot(const Processor& self);
+  Marks used(const Processor& self, Marks marks);
+  Margin unite(Margin a, Margin b);
+  Marks unite(const Marks& a, const Marks& b);
+
+  Marks move(const Processor& self, Marks marks, const Command& command);
+  /// Element by element. `question` is that of a sum, a maximum or a minimum.
+  Marks combine(const Processor& self, Operand a, Operand b, std::optional<Question> question);
+  Marks select(const Processor& self, const Command& command);
+  Marks reduce(const Processor& self, const Command& command, const Marks& data,
+               const Marks& scaler);
+  void multiply(const Processor& self, const Command& command, const Bank& bank);
+
+  Machine& machine;
+  Findings& findings;
+  ElementSets& sets;
+  PageMarks& pages;
+  std::vector<Registers> registers; ///< By node.
+};
+
+} // namespace tw::tensix

@@ -1,0 +1,90 @@
+"""Neither the library nor the host wraps or cuts an integer in silence."""
+
+import numpy as np
+import pytest
+import torch
+
+import tilewright
+import ttnn
+
+BIG = 2**24 + 1
+
+
+def upload(values, dtype):
+    return ttnn.from_numpy(np.array(values, dtype))
+
+
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "maximum", "minimum", "bitwise_or"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_mixed_integers_promote_as_in_pytorch(name, order):
+    pair = [torch.tensor([1, 0, 255], dtype=torch.uint8), torch.tensor([1000, -5, BIG]).int()][::order]
+    got = ttnn.to_torch(getattr(ttnn, name)(*map(ttnn.from_torch, pair)))
+    torch.testing.assert_close(got, getattr(torch, name)(*pair))
+
+
+def test_where_and_clamp_promote():
+    mask, values = upload([1, 0], np.uint8), upload([1000, -5], np.int32)
+    assert ttnn.to_numpy(ttnn.where(mask, mask, values)).tolist() == [1, -5]
+    assert ttnn.to_numpy(ttnn.where(mask, 1000, -1)).tolist() == [1000, -1]
+    assert ttnn.to_numpy(ttnn.clamp(mask, min=values)).tolist() == [1000, 0]
+    assert ttnn.to_numpy(ttnn.lt(mask, 300)).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda u8, i32: ttnn.add(i32, upload([1], np.uint32)),
+        lambda u8, i32: ttnn.add(upload([1], np.uint32), i32),
+        lambda u8, i32: u8 + 300,
+        lambda u8, i32: ttnn.maximum(u8, 300),
+        lambda u8, i32: ttnn.where(u8, u8, -1),
+        lambda u8, i32: ttnn.threshold(u8, 1, 300),
+        lambda u8, i32: ttnn.relu_min(i32, 0.5),
+        lambda u8, i32: ttnn.round(i32, -1),
+        lambda u8, i32: ttnn.add_(u8, i32),
+        lambda u8, i32: ttnn.multiply_(i32, 0.5),
+        lambda u8, i32: ttnn.divide_(i32, 2),
+        lambda u8, i32: ttnn.to_numpy(i32, np.uint8),
+        lambda u8, i32: ttnn.to_torch(i32, torch.int16),
+    ],
+)
+def test_what_would_not_fit_is_refused(call):
+    with pytest.raises(tilewright.Error):
+        call(upload([1], np.uint8), upload([BIG], np.int32))
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32])
+@pytest.mark.parametrize(
+    ("name", "parameters", "reference"),
+    [
+        ("round", (), lambda x: x),
+        ("relu6", (), lambda x: x.clip(0, 6)),
+        ("relu_min", (BIG,), lambda x: x.clip(BIG)),
+        ("relu_max", (BIG,), lambda x: x.clip(0, BIG)),
+        ("hardtanh", (2, BIG + 2), lambda x: x.clip(2, BIG + 2)),
+        ("threshold", (BIG, 7), lambda x: np.where(x > BIG, x, 7)),
+    ],
+)
+def test_functions_that_choose_keep_every_bit(name, parameters, reference, dtype):
+    x = np.array([0, 3, BIG - 1, BIG, BIG + 1, 2**31 - 1, -1, -(2**31)]).astype(dtype)
+    got = ttnn.to_numpy(getattr(ttnn, name)(ttnn.from_numpy(x), *parameters))
+    assert (got.dtype, got.tolist()) == (dtype, reference(x).tolist())
+
+
+@pytest.mark.parametrize(
+    ("array", "dtype"),
+    [
+        (np.int32([-100]), ttnn.uint32),
+        (np.uint32([2**31]), ttnn.int32),
+        (np.int16([-1]), ttnn.uint16),
+        (np.int8([-1]), ttnn.uint8),
+        (np.float32([2**31]), ttnn.int32),
+        (np.float32([1.5]), ttnn.int32),
+        (np.float32([np.nan]), ttnn.uint8),
+        (np.float64([1e300]), ttnn.float32),
+        (np.float64([-1e300]), ttnn.bfloat16),
+    ],
+)
+def test_an_upload_that_does_not_fit_is_refused(array, dtype):
+    with pytest.raises(ValueError, match=r"do not fit|not a whole number"):
+        ttnn.from_numpy(array, dtype)
