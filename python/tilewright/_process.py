@@ -1,8 +1,8 @@
 """Keeps a fork, and the end of the process, from catching another thread inside native code.
 
 A child would inherit the locks that such a thread holds, and never see them released. At the end of
-the process, Python stops a daemon thread wherever it next asks for the GIL, which C++ cannot survive.
-So both wait until the other threads have left, and the end of the process asks them to.
+the process, Python stops a daemon thread wherever it next asks for the GIL, which C++ cannot
+survive. So both wait until the other threads have left, and the end of the process asks them to.
 """
 
 from __future__ import annotations
@@ -45,8 +45,10 @@ def in_native_code() -> Iterator[None]:
         yield
     finally:
         with _gate.changed:
-            _gate.inside -= Counter([thread])
-            _gate.changed.notify_all()
+            _gate.inside[thread] -= 1
+            if not _gate.inside[thread]:
+                del _gate.inside[thread]
+                _gate.changed.notify_all()
 
 
 def _close() -> None:

@@ -1,7 +1,7 @@
 """Tells when a compiled program still stands for its operation.
 
-If all that an operation's code can reach is plain data and functions that only compute, a summary of
-that is the answer. Otherwise the operation is traced again, and the IR itself is compared.
+If all that an operation's code can reach is plain data and functions that only compute, a summary
+of that is the answer. Otherwise the operation is traced again, and the IR itself is compared.
 """
 
 from __future__ import annotations
@@ -86,7 +86,7 @@ class _Summary:
         home = value.__name__ if isinstance(value, ModuleType) else provenance.package_of(value)
         is_code = isinstance(value, ModuleType | type | FunctionType | type(len))
         if is_code and home.partition(".")[0] in _COMPUTING_MODULES:
-            if not hasattr(value, "_is_kernel_program"):
+            if not isinstance(value, FunctionType) or "_is_kernel_program" not in vars(value):
                 return value  # type: ignore[no-any-return]
         raise _OpaqueError
 
@@ -106,9 +106,12 @@ class _Summary:
         return function.__code__, function.__code__.co_filename, *map(self.of, values)
 
     def asks_ttnn(self) -> bool:
-        """For more than a constant. The names of the language's own functions are no sign of that."""
-        named = (self._attributes - {*dir(ttl), *dir(ttl.math), *dir(math)}) & vars(ttnn).keys()
-        return self._has_ttnn and any(callable(vars(ttnn)[x]) or x == "CONFIG" for x in named)
+        """For more than a constant. A name that the language has too is no sign of that."""
+        return self._has_ttnn and any(
+            (callable(vars(ttnn).get(name)) or name == "CONFIG")
+            and not any(name in vars(module) for module in (ttl, ttl.math, math))
+            for name in self._attributes
+        )
 
 
 def summary_of(value: object) -> Hashable | None:

@@ -11,7 +11,14 @@ from typing import Any
 
 from tilewright import _checks, _runtime
 from tilewright._card.real import adopt
-from tilewright._errors import BadTypeError, BadValueError, Error, Location, is_own_file, user_location
+from tilewright._errors import (
+    BadTypeError,
+    BadValueError,
+    Error,
+    Location,
+    is_own_file,
+    user_location,
+)
 from tilewright._overrides import overrides
 from tilewright._process import in_native_code
 from tilewright.ttnn import Tensor
@@ -61,9 +68,9 @@ class Operation:
         except Error as failure:
             if self._unread:
                 failure.args = (
-                    f"{str(failure).rstrip()}\nnote: the source of '{self._unread[0]}' is missing, so "
-                    "Python itself has run it, which unrolls every loop; define it in a file or in "
-                    "a notebook's cell",
+                    f"{str(failure).rstrip()}\nnote: the source of '{self._unread[0]}' is missing, "
+                    "so Python itself has run it, which unrolls every loop; define it in a file or "
+                    "in a notebook's cell",
                 )
             raise
 
@@ -197,8 +204,8 @@ class Operation:
 
 
 def _as_function(operation: Operation) -> Callable[..., None]:
-    """A reloader brings old references up to date only if they are to functions, whose attributes it
-    replaces. It may also compile the new body under this file's name."""
+    """A reloader brings old references up to date only if they are to functions, whose attributes
+    it replaces. It may also compile the new body under this file's name."""
     body = operation._function
     if is_own_file(body.__code__.co_filename):
         body.__code__ = bytecode.moved(

@@ -1,6 +1,6 @@
 """Random programs from a wide grammar of Python, each run by CPython and as a kernel.
 
-    python tests/python/random_python.py FIRST_SEED END_SEED
+python tests/python/random_python.py FIRST_SEED END_SEED
 """
 
 import contextlib
@@ -23,7 +23,8 @@ import ttnn
 GRID = 3, 2
 
 PRELUDE = """\
-import collections, contextlib, dataclasses, enum, functools, heapq, itertools, math, operator, random
+import collections, contextlib, dataclasses, enum, functools, heapq, itertools, math, operator
+import random
 import numpy as np
 
 TABLE, NAMES, ACTIVE = [3, 1, 4, 1, 5], {0: "zero", 2: "two"}, np.array([1, 3])
@@ -175,10 +176,20 @@ def kind_of(value):
 def program(x, y):
 """
 
-# I is an integer, S a small one that is not negative, B a condition, V a variable, and O any object.
+# I is an integer, S a small natural number, B a condition, V a variable, and O any object.
 ARITHMETIC = [
     *("(I + I)", "(I - I)", "(I * S)", "(I // (S + 1))", "(I % (S + 2))", "(I // -3)", "(I % -4)"),
-    *("(I & I)", "(I | S)", "(I ^ I)", "(I >> S)", "(S << S)", "(-I)", "(~I)", "abs(I)", "(S ** 2)"),
+    *(
+        "(I & I)",
+        "(I | S)",
+        "(I ^ I)",
+        "(I >> S)",
+        "(S << S)",
+        "(-I)",
+        "(~I)",
+        "abs(I)",
+        "(S ** 2)",
+    ),
     *("min(I, I)", "max(I, I, S)", "(I if B else I)", "(I or I)", "(I and I)", "int(B)", "(B + B)"),
     *("divmod(I, 3)[S % 2]", "TABLE[I % 5]", "TABLE[-1 - S]", "clip(I)", "clip(I, high=S)"),
     *("sum(k * I for k in range(3))", "spread(I, I)", "Pair(I, I).right", "Point(I, v=S).v"),
@@ -188,7 +199,13 @@ ARITHMETIC = [
 DEMANDING = [
     *("guarded(I)", "swallowing(I)", "first_multiple(I, 3)", "sum(steps(I, S))", "fib(S)"),
     *("cached(S)", "len(str(O))", "len(f'{S:03d}{S > 1}')", "len('%r' % (O,))", "int(I / 2)"),
-    *("round(I * 0.3)", "math.isqrt(S)", "(I).bit_length()", "len(NAMES.get(S, ''))", "len({I, S})"),
+    *(
+        "round(I * 0.3)",
+        "math.isqrt(S)",
+        "(I).bit_length()",
+        "len(NAMES.get(S, ''))",
+        "len({I, S})",
+    ),
     *("sorted([I, I, S])[1]", "int(ACTIVE[S % 2])", "int(np.maximum(I, 2))", "[7, I, 9][S % 3]"),
     *("max([(I, 1), (I, 2)], key=lambda p: p[0])[1]", "len([k for k in range(4) if k < I])"),
     *("len(range(S))", "Role(S % 3).value", "(Colour.RED if B else Colour.BLUE).weight"),
@@ -221,7 +238,13 @@ ASSIGNMENTS = [
     *("V, *_ = I % 9, 0", "V = B", "V ^= S", "assert I < 10**6", "print('at', I, f'{S}')"),
 ]
 MUTATIONS = [
-    *("items.append(I)", "items += [S]", "items[:1] = [I]", "cursor += (1, S)", "cursor[1] = I % 9"),
+    *(
+        "items.append(I)",
+        "items += [S]",
+        "items[:1] = [I]",
+        "cursor += (1, S)",
+        "cursor[1] = I % 9",
+    ),
     *("meter += I", "point.u += S", "point.seen.append(I)", "slotted.n += 1", "LOG.append(S)"),
     *("SHARED[0] += 1", "np.add(SHARED, 1, out=SHARED)", "heapq.heappush(items, S)", "add(I)"),
     *("tally[S] += 1", "random.shuffle(items)", "print(tick(), NAMES[0 * S])", "view += 1"),
@@ -247,7 +270,7 @@ RARE_COMPOUNDS = [
     "for N in steps(S, 1):\n ....",
     "for N in source:\n ....",
     "try:\n ...\n V = 12 // (S - 1)\nexcept ZeroDivisionError:\n ...\nelse:\n ...",
-    "try:\n if B:\n  raise ValueError(S)\n ...\nexcept (KeyError, ValueError) as e:\n V = e.args[0]",
+    "try:\n if B:\n  raise ValueError(S)\n ...\nexcept (OSError, ValueError) as e:\n V = e.args[0]",
     "try:\n ...\nfinally:\n ...",
     "try:\n assert B\n V = TABLE[I]\nexcept BaseException:\n ...\nfinally:\n V += 1",
     "with meter as N:\n ...\n V = TABLE[S + 2]",
@@ -313,7 +336,9 @@ class Writer:
         if kind == "I":
             return self.fill(self.pick(ARITHMETIC, DEMANDING, EFFECTS), depth - 1)
         tame = CONDITIONS[:21]
-        return self.fill(self.pick(tame, CONDITIONS) if kind == "B" else self.random.choice(OBJECTS), depth - 1)
+        return self.fill(
+            self.pick(tame, CONDITIONS) if kind == "B" else self.random.choice(OBJECTS), depth - 1
+        )
 
     def fill(self, template, depth):
         return re.sub(r"\b[ISBVO]\b", lambda hole: self.expression(hole[0], depth), template)

@@ -5,7 +5,7 @@ import pytest
 
 import ttl
 import ttnn
-from harness import data, fails_at, integers, run_kernel
+from harness import data, integers, run_kernel
 
 SHAPE = (2, 3)
 

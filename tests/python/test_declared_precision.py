@@ -49,7 +49,9 @@ def test_a_block_that_a_matmul_reads_too_keeps_its_bits(staged):
     assert_array_equal(in_float32(function, a, zeros), -a if staged else a)
     if not staged:
         with pytest.warns(tilewright.CheckWarning, match="cut to TF32(.|\\n)*no room"):
-            assert (in_float32(function, a, zeros, options=f"--ttl-l1-budget {3 * 4096}") != a).any()
+            assert (
+                in_float32(function, a, zeros, options=f"--ttl-l1-budget {3 * 4096}") != a
+            ).any()
 
 
 def in_a_value(x, y):

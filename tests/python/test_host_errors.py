@@ -21,11 +21,46 @@ def junk(device):
     tensor = ttnn.from_numpy(np.ones((2, 3), np.float32), device=device)
     core = ttnn.CoreCoord(0, 0)
     return [
-        *(None, True, 0, 1, -1, 2**32, 2**70, 10**400, 0.5, float("nan"), 1j, "", "x\0\udc80", b"x"),
-        *((), (1,), (2, 3), (-1, 2), (2**40, 2**40), (10**6, 10**6), [[1], [2, 3]], ["a"], {}, {1: 2}),
+        *(
+            None,
+            True,
+            0,
+            1,
+            -1,
+            2**32,
+            2**70,
+            10**400,
+            0.5,
+            float("nan"),
+            1j,
+            "",
+            "x\0\udc80",
+            b"x",
+        ),
+        *(
+            (),
+            (1,),
+            (2, 3),
+            (-1, 2),
+            (2**40, 2**40),
+            (10**6, 10**6),
+            [[1], [2, 3]],
+            ["a"],
+            {},
+            {1: 2},
+        ),
         *(object(), int, np.zeros((2, 3)), np.zeros(0), np.array(["a"]), torch.ones(2, 3)),
         *(torch.ones(2).to_sparse(), torch.float16, np.complex64, ttnn.int32, ttnn.bfloat8_b),
-        *(ttnn.TILE_LAYOUT, ttnn.L1_MEMORY_CONFIG, device, device, tensor, tensor, tensor, [tensor]),
+        *(
+            ttnn.TILE_LAYOUT,
+            ttnn.L1_MEMORY_CONFIG,
+            device,
+            device,
+            tensor,
+            tensor,
+            tensor,
+            [tensor],
+        ),
         *(core, ttnn.CoreRange(core, core), ttnn.CoreRangeSet([ttnn.CoreRange(core, core)])),
     ]
 
@@ -35,7 +70,11 @@ def entries():
         for name in module.__all__:
             value = getattr(module, name)
             is_plain = isinstance(value, type) and issubclass(value, enum.Enum | BaseException)
-            if callable(value) and not is_plain and not name.startswith(("close_", "deallocate", "set_fabric", "attach_golden")):
+            if (
+                callable(value)
+                and not is_plain
+                and not name.startswith(("close_", "deallocate", "set_fabric", "attach_golden"))
+            ):
                 yield pytest.param(value, id=name)
 
 

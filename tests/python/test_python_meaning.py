@@ -40,7 +40,7 @@ def test_what_is_safe_stays_a_loop():
                     case {"at": (row, 0)}:
                         total += row % 3
             finally:
-                total += int(np.sqrt(4)) * len([k for k in zip("ab", (i, y), strict=True)])
+                total += int(np.sqrt(4)) * len([k for _, k in zip("ab", (i, y), strict=True)])
         return total
 
     assert agrees(program).count("for (") == 1

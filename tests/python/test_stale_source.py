@@ -107,7 +107,9 @@ def test_an_operation_that_is_made_after_its_file_has_changed(write):
 def test_an_operation_without_a_file(way):
     text = kernel("block * 4").replace("\n\n    @", "\n    @") + APPLY + "\nprint(apply(scale))\n"
     text = text.replace("\nimport numpy", "\n\nimport numpy")
-    done = subprocess.run([sys.executable, *way], input=text, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, *way], input=text, capture_output=True, text=True, check=True
+    )
     assert done.stdout == "4\n", done.stderr
 
 
@@ -193,14 +195,20 @@ def test_an_input_that_changes_between_calls(write, monkeypatch, tmp_path, expre
         monkeypatch.setitem(globals(), "GAIN", gain)
         monkeypatch.setenv("GAIN", str(gain))
         names["FILE"].write_text(str(gain))
-        assert apply(lambda a, y: (setattr(a, "gain", gain) if "a." in expression else 0, scale(a, y))) == gain
+        assert (
+            apply(lambda a, y: (setattr(a, "gain", gain) if "a." in expression else 0, scale(a, y)))
+            == gain
+        )
 
 
 def test_a_header_that_is_found_elsewhere(monkeypatch, tmp_path):
     @ttl.operation(grid=(1, 1))
     def record(y):
         value = ttl.call_extern_func(
-            "variant.hpp", "variant", result_type=ttl.ScalarType.I32, kernel=ttl.KernelKind.DATA_MOVEMENT
+            "variant.hpp",
+            "variant",
+            result_type=ttl.ScalarType.I32,
+            kernel=ttl.KernelKind.DATA_MOVEMENT,
         )
         with ttl.make_dataflow_buffer_like(y, shape=(1, 1)).reserve() as block:
             ttl.raw_element_write(block, 0, 0, value)

@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 import pytest
+from engines import compute_on, tiles
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tilewright
 import ttl
 import ttnn
-from engines import compute_on, tiles
 from harness import data, download, evaluate, fails_at, integers, run_kernel, upload
 from metalium import cb, faults, reader, run, tensor, writer
 
@@ -97,7 +97,9 @@ def test_a_block_that_is_only_a_signal_needs_no_contents():
 
 
 def copy_rows(device, read, turns=4, ring=2):
-    pages = [tensor(device, np.arange(16 * turns, dtype=np.uint32).reshape(turns, 16)) for _ in "ab"]
+    pages = [
+        tensor(device, np.arange(16 * turns, dtype=np.uint32).reshape(turns, 16)) for _ in "ab"
+    ]
     return run(
         pages,
         reader(f"""for (int n = 0; n < {turns}; ++n) {{
@@ -133,7 +135,8 @@ def scalar_code(device, body):
 
 
 @pytest.mark.parametrize(
-    "body", ["w[0] = w[20] + 1;", "w[3] = w[20];", "if (w[31] == 7) w[0] = 1;", "memcpy(P, P + 16, 64);"]
+    "body",
+    ["w[0] = w[20] + 1;", "w[3] = w[20];", "if (w[31] == 7) w[0] = 1;", "memcpy(P, P + 16, 64);"],
 )
 def test_scalar_code_that_uses_what_nothing_wrote(device, body):
     with pytest.raises(tilewright.Error, match=r"nothing has written them \[unwritten\]"):
@@ -155,7 +158,7 @@ def test_a_broadcast_needs_only_its_own_row(kind, valid):
     # The first row lies at the start of the two upper faces.
     work = f"""compute_kernel_hw_startup(0, 24, 16);
         cb_reserve_back(24, 1);
-        PACK(auto* w = reinterpret_cast<volatile uint16_t*>(get_local_cb_interface(24).fifo_wr_ptr << 4);
+        PACK(auto* w = (volatile uint16_t*)(get_local_cb_interface(24).fifo_wr_ptr << 4);
              for (int n = 0; n < 16; ++n) w[n] = w[256 + n] = 0x4000;)
         cb_push_back(24, 1); cb_wait_front(24, 1);
         add_bcast_{kind}_init(0, 24); SECTION(1, add_tiles_bcast_{kind}(0, 24, 0, 0, 0));"""
@@ -233,7 +236,9 @@ MISUSES = {
     "summed again": lambda x: spread(ttl.math.reduce_sum(x - row_max(x), dims=[-1]), [-1]),
     "in a product": lambda x: ttl.math.exp(row_max(x)) @ x,
     "of a column": lambda x: x / ttl.math.reduce_sum(abs(x), dims=[-2]),
-    "half a broadcast": lambda x: x - spread(ttl.math.reduce_max(x, dims=[0, 1]), [-2]) * row_max(x),
+    "half a broadcast": lambda x: (
+        x - spread(ttl.math.reduce_max(x, dims=[0, 1]), [-2]) * row_max(x)
+    ),
 }
 
 
@@ -322,7 +327,12 @@ def test_padding_that_the_library_has_left(device):
 
 
 def test_a_sharded_tensor_has_its_padding_in_the_right_pages(device):
-    config = ttnn.create_sharded_memory_config((32, 32), ttnn.CoreGrid(x=2, y=2), ttnn.ShardStrategy.BLOCK, use_height_and_width_as_shard_shape=True)
+    config = ttnn.create_sharded_memory_config(
+        (32, 32),
+        ttnn.CoreGrid(x=2, y=2),
+        ttnn.ShardStrategy.BLOCK,
+        use_height_and_width_as_shard_shape=True,
+    )
     for columns, context in ((64, contextlib.nullcontext()), (40, warns("padding"))):
         x = upload(data((2, 2))[:40, :columns], device, ttnn.float32, memory_config=config)
         with context:

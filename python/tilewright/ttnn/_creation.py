@@ -134,7 +134,7 @@ def empty(
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    """On a card it holds whatever the memory held before, so it must be written before it is used."""
+    """On a card it holds whatever the memory held, so it must be written before it is used."""
     return _unwritten(_create("empty", _zeros, shape, dtype, layout, device, memory_config))
 
 

@@ -168,7 +168,9 @@ _TABLE: dict[str, Function] = {
     **dict.fromkeys(["identity", "clone", "typecast", "tilize", "untilize"], _same),
     "log_sigmoid": _of_floats(functional.logsigmoid),
     "round": lambda input_tensor, decimals=0: input_tensor.double().round(decimals=decimals),
-    "relu_max": lambda input_tensor, upper_limit: input_tensor.double().clamp(max=upper_limit).relu(),
+    "relu_max": lambda input_tensor, upper_limit: (
+        input_tensor.double().clamp(max=upper_limit).relu()
+    ),
     "relu_min": lambda input_tensor, lower_limit: input_tensor.double().clamp(min=lower_limit),
     "leaky_relu": lambda input_tensor, negative_slope=0.01: functional.leaky_relu(
         input_tensor.double(), negative_slope
@@ -271,7 +273,9 @@ def _type_of(name: str, result: Any, given: list[Any]) -> Any:
         return torch.float32 if wanted.endswith("_b") else getattr(torch, wanted)
     kinds = [each.dtype for each in given if torch.is_tensor(each)]
     if name in ("where", "embedding"):
-        kinds = kinds[1:] or [x if x.is_floating_point or x.itemsize == 4 else torch.int32 for x in kinds]
+        kinds = kinds[1:] or [
+            x if x.is_floating_point or x.itemsize == 4 else torch.int32 for x in kinds
+        ]
     if not kinds:
         return torch.bfloat16
     if result.is_floating_point() and (name not in _KEEP_INTEGERS or kinds[0].is_floating_point):

@@ -35,7 +35,7 @@ def _require_room(name: str, target: object, other: object) -> None:
         fits = isinstance(other, numbers.Integral)
     if not fits or "div" in name or "softmax" in name:
         raise BadTypeError.here(
-            f"{name}: its result does not fit the {target.dtype.name.lower()} that it would replace",
+            f"{name}: its result does not fit the {target.dtype.name.lower()} that it replaces",
             "call the form that is not in place",
         )
 

@@ -53,6 +53,9 @@ class MeshShape(tuple[int, ...]):
 class SystemMeshDescriptor:
     """All the devices that there are."""
 
+    def __init__(self) -> None:
+        """It takes no arguments."""
+
     def shape(self) -> MeshShape:
         return MeshShape(get_num_devices())
 

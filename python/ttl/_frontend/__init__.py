@@ -4,9 +4,9 @@ An operation's body runs as plain Python and declares buffers and kernels. Each 
 interpreted. Whatever is known is computed by Python itself; node coordinates, loop variables and
 blocks are objects whose operators emit IR.
 
-A run-time integer is a stand-in, and a run-time loop or branch is traced once however often it runs.
-Both would mislead ordinary Python, so nothing meets them unless it is known to be safe. Anything
-else raises `NeedsUnrolling`, and the kernel is traced again: with those loops unrolled, or else
-once for each node, with constant coordinates. At worst all is constant, and the trace is a plain run
-of the Python. Only what depends on data can be neither, and is refused.
+A run-time integer is a stand-in, and a run-time loop or branch is traced once however often it
+runs. Both would mislead ordinary Python, so nothing meets them unless it is known to be safe.
+Anything else raises `NeedsUnrolling`, and the kernel is traced again: with those loops unrolled, or
+else once for each node, with constant coordinates. At worst all is constant, and the trace is a
+plain run of the Python. Only what depends on data can be neither, and is refused.
 """

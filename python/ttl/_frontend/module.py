@@ -271,7 +271,9 @@ def build_module(
     attributes: dict[str, ir.Attribute],
     compute_attributes: dict[str, ir.Attribute],
 ) -> Module:
-    declared = Declarations(grid, body.tensors, body.unread, symbols={tensor._symbol for tensor in body.tensors})
+    declared = Declarations(
+        grid, body.tensors, body.unread, symbols={tensor._symbol for tensor in body.tensors}
+    )
     token = _current.set(declared)
     try:
         kernels = _trace_kernels(body, declared, compute_attributes)

@@ -1,8 +1,8 @@
 """Python's operators, items and iteration, on values of any kind.
 
 Each takes the first of three ways that applies. Plain values and the language's own objects are
-handled at once. A special method of the user's is interpreted like any other function. All else goes
-through `native.run`.
+handled at once. A special method of the user's is interpreted like any other function. All else
+goes through `native.run`.
 """
 
 from __future__ import annotations
@@ -226,7 +226,7 @@ def identical(a: Any, b: Any) -> Any:
     if all(scalars.is_integer(x) and scalars.is_exact(x) for x in (a, b)):
         if scalars.is_boolean(a) or scalars.is_boolean(b):
             return scalars.is_boolean(a) == scalars.is_boolean(b) and a == b
-    need_constants(stand_ins)
+    return need_constants(stand_ins)
 
 
 def contains(container: Any, item: Any) -> Any:

@@ -1,5 +1,5 @@
-"""The functions of Python's library that are safe with stand-ins: those that only move values about,
-and our own versions of those that compute with them."""
+"""The functions of Python's library that are safe with stand-ins: those that only move values
+about, and our own versions of those that compute with them."""
 
 from __future__ import annotations
 

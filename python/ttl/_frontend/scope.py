@@ -87,7 +87,7 @@ class Scope:
             if name in scope.names:
                 return scope
             scope = scope.parent
-        return self.outer.cells[name] if name in self.outer.cells else self.outer.globals
+        return self.outer.cells.get(name, self.outer.globals)
 
     def lookup(self, name: str) -> Any:
         owner = self.owner_of(name)

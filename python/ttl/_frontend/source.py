@@ -1,7 +1,7 @@
 """Finds the syntax tree of a Python function.
 
-A file may have changed since Python read it, so a text counts only if it compiles to the code that the
-function holds.
+A file may have changed since Python read it, so a text counts only if it compiles to the code that
+the function holds.
 """
 
 from __future__ import annotations
@@ -82,7 +82,7 @@ class Text:
         return list(bytecode.nested_codes(code)), nodes
 
     def find(self, code: CodeType, unparsed: bool) -> Definition | None:
-        """IPython reloads a single function from its `unparsed` tree, and pytest rewrites asserts."""
+        """IPython reloads one function from its `unparsed` tree, and pytest rewrites asserts."""
         rewritten = "@pytest_ar" in bytecode.globals_used(code)
         if (unparsed, rewritten) not in self._compiled:
             try:

@@ -8,7 +8,7 @@ namespace {
 using Kind = Origin::Kind;
 using Reach = Findings::Reach;
 
-constexpr uint32_t kStrayPageBytes = 2048;
+constexpr uint32_t kStrayPageBytes = 65536;
 
 /// The byte of a tile at which its `element`-th element begins. Block floats have their exponents
 /// first.
@@ -19,26 +19,40 @@ uint32_t byteOf(DataFormat format, uint32_t element) {
 
 } // namespace
 
-void PageMarks::start() {
-  const L1Layout& layout = machine.layout;
-  regions.resize(machine.chip.workers.size());
-  for (const Core& core : machine.cores()) {
-    std::vector<Region>& own = regions[core.worker];
-    own.reserve(core.buffers.size() + 1);
-    for (const CircularBuffer& buffer : core.buffers) {
-      if (!buffer.spec || buffer.spec->backing)
-        continue;
-      const uint32_t bytes = buffer.pages * buffer.pageBytes;
-      if (Region* shared = regionAt(core.worker, buffer.address)) {
-        shared->aliased = true;
-        shared->bytes = std::max(shared->bytes, bytes);
-      } else {
-        own.push_back({buffer.address, bytes, buffer.pageBytes, buffer.spec});
-      }
+const PageMarks::Page PageMarks::kValid;
+
+std::vector<PageMarks::Region> PageMarks::regionsOf(const Core& core) const {
+  std::vector<Region> regions;
+  for (const CircularBuffer& buffer : core.buffers) {
+    if (!buffer.spec || buffer.spec->backing)
+      continue;
+    const uint32_t bytes = buffer.pages * buffer.pageBytes;
+    if (const auto shared = std::ranges::find(regions, buffer.address, &Region::begin);
+        shared != regions.end()) {
+      shared->aliased = true;
+      shared->bytes = std::max(shared->bytes, bytes);
+    } else {
+      regions.push_back({buffer.address, bytes, buffer.pageBytes, buffer.spec});
     }
-    const uint32_t free = layout.scratchAddress() + layout.scratchBytes;
-    own.push_back({free, std::max(free, layout.tensorsBegin) - free, kStrayPageBytes, nullptr});
   }
+  const L1Layout& layout = machine.layout;
+  const uint32_t free = layout.scratchAddress() + layout.scratchBytes;
+  regions.push_back({free, std::max(free, layout.tensorsBegin) - free, kStrayPageBytes, nullptr});
+  for (size_t i = 1; i < regions.size(); ++i)
+    regions[i].first = regions[i - 1].first + regions[i - 1].pages();
+  return regions;
+}
+
+void PageMarks::start() {
+  workers.resize(machine.chip.workers.size());
+  uint32_t count = 0;
+  for (const Core& core : machine.cores()) {
+    if (std::vector<Region> regions = regionsOf(core); layouts.empty() || regions != layouts.back())
+      layouts.push_back(std::move(regions));
+    workers[core.worker] = {layouts.back(), count};
+    count += layouts.back().back().first + layouts.back().back().pages();
+  }
+  states.resize(count);
 }
 
 PageMarks::Address PageMarks::inL1(uint32_t worker, uint32_t address) const {
@@ -50,47 +64,62 @@ bool PageMarks::isPlain(const Buffer* tensor) const {
   return tensor && tensor->unwritten.count() == 0 && tainted.empty() && !tensor->hasPadding();
 }
 
-PageMarks::Region* PageMarks::regionAt(uint32_t worker, uint32_t address) {
-  for (Region& region : regions[worker])
-    if (address - region.begin < region.bytes)
-      return &region;
-  return nullptr;
+PageMarks::Spot PageMarks::findInTensor(Address at) const {
+  const uint32_t stride = at.tensor->pageStride();
+  const uint32_t offset = at.address - at.tensor->address();
+  const std::optional<uint32_t> index = at.tensor->pageAt(at.bank, offset / stride);
+  return {.tensor = index ? at.tensor : nullptr,
+          .index = index.value_or(0),
+          .offset = offset % stride,
+          .bytes = at.tensor->pageBytes(),
+          .room = stride - offset % stride};
 }
 
-PageMarks::Spot PageMarks::find(Address at) {
-  if (Buffer* tensor = at.tensor) {
-    const uint32_t stride = tensor->pageStride();
-    const uint32_t offset = at.address - tensor->address();
-    const std::optional<uint32_t> index = tensor->pageAt(at.bank, offset / stride);
-    return {.tensor = index ? tensor : nullptr,
-            .index = index.value_or(0),
-            .offset = offset % stride,
-            .bytes = tensor->pageBytes(),
-            .room = stride - offset % stride};
+[[gnu::always_inline]] inline PageMarks::Spot PageMarks::find(Address at) const {
+  if (at.tensor)
+    return findInTensor(at);
+  const Worker& worker = workers[at.bank];
+  for (const Region& region : worker.regions) {
+    const uint32_t offset = at.address - region.begin;
+    if (offset < region.bytes)
+      return {.region = &region,
+              .index = worker.first + region.first + offset / region.pageBytes,
+              .offset = offset % region.pageBytes,
+              .bytes = region.pageBytes,
+              .room = region.pageBytes - offset % region.pageBytes};
   }
-  Region* region = regionAt(at.bank, at.address);
-  if (!region)
-    return {};
-  const uint32_t size = region->pageBytes;
-  if (region->pages.empty()) [[unlikely]]
-    region->pages.assign(
-        (region->bytes + size - 1) / size,
-        {{kAllElements, findings.numberOf({.kind = Kind::L1, .buffer = region->spec})}});
-  const uint32_t offset = at.address - region->begin;
-  return {.page = &region->pages[offset / size],
-          .offset = offset % size,
-          .bytes = size,
-          .room = size - offset % size};
+  return {};
+}
+
+PageMarks::Page& PageMarks::storageOf(uint32_t index) {
+  if (entries.empty()) [[unlikely]]
+    entries.resize(states.size());
+  if (!entries[index]) [[unlikely]]
+    entries[index] = &storage.emplace_back();
+  return *entries[index];
+}
+
+PageMarks::Page& PageMarks::entryOf(const Spot& spot) {
+  State& state = states[spot.index];
+  Page& entry = storageOf(spot.index);
+  if (state.valid)
+    entry = {};
+  else if (!state.hasEntry)
+    entry = {{kAllElements, findings.numberOf({.kind = Kind::L1, .buffer = spot.region->spec})}};
+  state.valid = false;
+  state.hasEntry = true;
+  return entry;
 }
 
 const PageMarks::Page& PageMarks::contentsOf(const Processor& self, const Spot& spot) {
-  if (spot.page)
-    spot.page->read = true;
-  if (spot.page && spot.page->stale == 0) [[likely]]
-    return *spot.page;
   if (spot.tensor)
     return contentsOfTensor(self, spot);
-  return made = {spot.page ? Marks{kAllElements, spot.page->stale} : Marks{}};
+  if (spot.region)
+    states[spot.index].read = true;
+  if (!spot.region || states[spot.index].valid)
+    return kValid;
+  const Page& entry = entryOf(spot);
+  return entry.stale == 0 ? entry : made = {{kAllElements, entry.stale}};
 }
 
 const PageMarks::Page& PageMarks::contentsOfTensor(const Processor& self, const Spot& spot) {
@@ -116,13 +145,13 @@ const PageMarks::Page& PageMarks::contentsOfTensor(const Processor& self, const 
 }
 
 void PageMarks::replace(const Processor& self, const Spot& spot, const Page& contents) {
-  if (Page* page = spot.page) {
-    page->marks = contents.marks;
-    page->format = contents.format;
-    page->fresh = true;
-    page->stale = 0;
-    if (!page->holes.empty() || !contents.holes.empty()) [[unlikely]]
-      page->holes = contents.holes;
+  if (spot.region) {
+    const bool valid = &contents == &kValid || (!contents.marks.any() && contents.holes.empty());
+    if (!valid) {
+      Page& entry = storageOf(spot.index) = contents;
+      entry.stale = 0;
+    }
+    states[spot.index] = {valid, !valid, true, states[spot.index].read};
   } else if (spot.tensor) {
     replaceInTensor(self, spot, contents);
   }
@@ -202,7 +231,8 @@ void PageMarks::writeHoles(const Processor& self, Address to, uint32_t size, con
     const Spot spot = find({to.tensor, to.bank, to.address + done});
     const uint32_t part = std::min(size - done, spot.room);
     const uint32_t end = spot.offset + part;
-    const Page& old = spot.page ? *spot.page : contentsOf(self, spot);
+    const Page& old =
+        !spot.region ? contentsOf(self, spot) : (states[spot.index].valid ? kValid : entryOf(spot));
     Page patched;
     if (!old.isWritten() || !holes.empty()) {
       const Holes before = holesOf(old, spot.bytes);
@@ -224,10 +254,17 @@ void PageMarks::writeHoles(const Processor& self, Address to, uint32_t size, con
   }
 }
 
+bool PageMarks::isValid(Address at, uint32_t size) {
+  const Spot spot = find(at);
+  if (!spot.region || !states[spot.index].valid || size > spot.room)
+    return false;
+  states[spot.index].read = true;
+  return true;
+}
+
 void PageMarks::copy(const Processor& self, Address from, Address to, uint32_t size) {
-  static const Page kValid;
   const bool plain = isPlain(from.tensor);
-  if (plain && isPlain(to.tensor))
+  if (isPlain(to.tensor) && (plain || isValid(from, size)))
     return;
   while (size != 0) {
     const Spot source = plain ? Spot{} : find(from);
@@ -246,8 +283,8 @@ void PageMarks::copy(const Processor& self, Address from, Address to, uint32_t s
 
 void PageMarks::store(const Processor& self, Address to, uint32_t size, OriginId origin) {
   writeHoles(self, to, size, origin != 0 ? Holes{{0, size, origin}} : Holes{});
-  if (Page* page = to.tensor ? nullptr : find(to).page)
-    for (Hole& hole : page->holes)
+  if (const Spot spot = find(to); spot.region && states[spot.index].hasEntry)
+    for (Hole& hole : entryOf(spot).holes)
       if (const Origin& old = findings[hole.origin]; old.kind == Kind::L1 && origin == 0)
         hole.origin = findings.numberOf(
             {.kind = Kind::StoredInPart, .arose = CallSite(self), .buffer = old.buffer});
@@ -260,16 +297,20 @@ OriginId PageMarks::load(const Processor& self, Address from, uint32_t size) {
 
 void PageMarks::push(const Processor& self, const CircularBuffer& buffer, uint32_t first,
                      uint32_t count) {
-  Region* region = buffer.spec->backing ? nullptr : regionAt(self.core->worker, buffer.address);
-  if (!region || region->aliased || buffer.spec->reusesPages)
+  if (buffer.spec->backing || buffer.spec->reusesPages)
     return;
-  if (region->pages.empty())
-    find({nullptr, self.core->worker, buffer.address});
   const auto origin = [&](Kind kind) {
     return findings.numberOf({.kind = kind, .arose = CallSite(self), .buffer = buffer.spec});
   };
-  for (Page& page : std::span(region->pages).subspan(first, count)) {
-    if (!std::exchange(page.fresh, false)) [[unlikely]] {
+  Spot spot = find({nullptr, self.core->worker, buffer.pageAddress(first)});
+  for (; count != 0 && spot.region && !spot.region->aliased; --count, ++spot.index) {
+    State& state = states[spot.index];
+    const bool fresh = state.fresh;
+    state.fresh = false;
+    if (fresh && state.valid) [[likely]]
+      continue;
+    Page& page = entryOf(spot);
+    if (!fresh) {
       const bool again = page.marks.unwritten != kAllElements && self.kernel->origins.empty();
       page.stale = origin(again ? Kind::PushedAgain : Kind::Pushed);
       ++findings[page.stale].pages;
@@ -280,9 +321,11 @@ void PageMarks::push(const Processor& self, const CircularBuffer& buffer, uint32
   }
 }
 
-bool PageMarks::wasRead(uint32_t worker, const CircularBuffer& buffer) {
-  const Region* region = regionAt(worker, buffer.address);
-  return region && std::ranges::any_of(region->pages, &Page::read);
+bool PageMarks::wasRead(uint32_t worker, const CircularBuffer& buffer) const {
+  const Spot spot = find({nullptr, worker, buffer.address});
+  return spot.region &&
+         std::ranges::any_of(std::span(states).subspan(spot.index, spot.region->pages()),
+                             [](State state) { return state.read; });
 }
 
 Marks PageMarks::read(const Processor& self, Tile tile, bool accumulates) {
@@ -292,7 +335,13 @@ Marks PageMarks::read(const Processor& self, Tile tile, bool accumulates) {
     const Spot spot = find(at);
     if (spot.offset != 0 || spot.bytes != bytes) [[unlikely]]
       return marksOf(readHoles(self, at, bytes), tile.format);
-    const Page& page = accumulates && spot.page ? *spot.page : contentsOf(self, spot);
+    if (spot.region && states[spot.index].valid) [[likely]] {
+      states[spot.index].read = true;
+      return {};
+    }
+    const Page& page = accumulates && spot.region && !states[spot.index].valid
+                           ? entryOf(spot)
+                           : contentsOf(self, spot);
     return page.holes.empty() ? page.marks : marksOf(page.holes, tile.format);
   }
   const uint32_t size = info(tile.format).elementBytes;
@@ -312,11 +361,13 @@ void PageMarks::write(const Processor& self, Tile tile, const Marks& marks) {
   const Address at = inL1(self.core->worker, tile.address);
   const uint32_t bytes = info(tile.format).tileBytes;
   if (tile.rowStride == 0) {
-    const Page contents = {marks, tile.format};
-    if (const Spot spot = find(at); spot.offset == 0 && spot.bytes == bytes) [[likely]]
-      replace(self, spot, contents);
+    const Spot spot = find(at);
+    if (spot.offset != 0 || spot.bytes != bytes) [[unlikely]]
+      writeHoles(self, at, bytes, holesOf({marks, tile.format}, bytes));
+    else if (marks.any())
+      replace(self, spot, {marks, tile.format});
     else
-      writeHoles(self, at, bytes, holesOf(contents, bytes));
+      replace(self, spot, kValid);
     return;
   }
   const uint32_t size = info(tile.format).elementBytes;

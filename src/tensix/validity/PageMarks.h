@@ -1,17 +1,20 @@
 // The marks of memory: of each page of a circular buffer or a tensor.
 //
-// A page that is moved whole takes its marks along, which costs a few words. Only a page that is
-// written in part has a list of the bytes that are still missing. Margins do not survive such a
-// write, since that is how kernels overwrite padding.
+// Nearly every page is valid as a whole, and has one byte of state, so that all cores' pages stay
+// in the host's cache. Any other has an entry, which goes along when the page is moved whole. Only
+// a page that is written in part has a list of the bytes that are still missing. Margins do not
+// survive such a write, since that is how kernels overwrite padding.
 #pragma once
 
 #include "tensix/Buffer.h"
 #include "tensix/validity/ElementSets.h"
 #include "tensix/validity/Findings.h"
+#include <span>
 
 namespace tw::tensix {
 
 struct CircularBuffer;
+struct Core;
 
 class PageMarks {
 public:
@@ -39,7 +42,7 @@ public:
   /// Marks those pages that nothing has written since they were last pushed.
   void push(const Processor& self, const CircularBuffer& buffer, uint32_t first, uint32_t count);
   /// Whether anything has looked at a page of the buffer.
-  bool wasRead(uint32_t worker, const CircularBuffer& buffer);
+  bool wasRead(uint32_t worker, const CircularBuffer& buffer) const;
 
   /// A tile in the processor's own L1. With a `rowStride`, it lies there as 32 rows.
   struct Tile {
@@ -63,29 +66,44 @@ private:
   struct Page {
     Marks marks;
     DataFormat format = DataFormat::BFloat16; ///< Of the elements that `marks` counts.
-    bool fresh = false;                       ///< It has been written since it was last pushed.
-    bool read = false;
-    OriginId stale = 0; ///< It has been pushed without that.
+    OriginId stale = 0; ///< It has been pushed, and nothing has written it since the push before.
     Holes holes;        ///< Only while `marks.unwritten` is empty.
 
     bool isWritten() const { return marks.unwritten == kNoElements && holes.empty(); }
   };
 
-  /// The pages of a circular buffer, or of the L1 that nothing owns.
+  /// Of a page of L1. With neither of the first two, nothing has touched it.
+  struct State {
+    bool valid : 1;
+    bool hasEntry : 1;
+    bool fresh : 1; ///< It has been written since it was last pushed.
+    bool read : 1;
+  };
+
+  /// A circular buffer, or the L1 that nothing owns.
   struct Region {
     uint32_t begin;
     uint32_t bytes;
     uint32_t pageBytes;
     const CircularBufferSpec* spec;
     bool aliased = false;
-    std::vector<Page> pages; ///< Empty until one is touched.
+    uint32_t first = 0; ///< The number of its first page, among those of the core.
+
+    uint32_t pages() const { return (bytes + pageBytes - 1) / pageBytes; }
+    bool operator==(const Region&) const = default;
   };
 
-  /// An address, as a place in a page. With neither a page nor a tensor, it is always valid.
+  /// Most cores have the same regions, and share them.
+  struct Worker {
+    std::span<const Region> regions;
+    uint32_t first = 0; ///< In `states`.
+  };
+
+  /// An address, as a place in a page. With neither a region nor a tensor, it is always valid.
   struct Spot {
-    Page* page = nullptr;
+    const Region* region = nullptr;
     Buffer* tensor = nullptr;
-    uint32_t index = 0; ///< Of the tensor's page.
+    uint32_t index = 0; ///< In `states`, or of the tensor's page.
     uint32_t offset = 0;
     uint32_t bytes = 0;         ///< That the page holds.
     uint32_t room = UINT32_MAX; ///< From the offset to the next page.
@@ -97,9 +115,17 @@ private:
     CallSite writer;
   };
 
+  static const Page kValid;
+
   bool isPlain(const Buffer* tensor) const;
-  Region* regionAt(uint32_t worker, uint32_t address);
-  Spot find(Address at);
+  /// Whether the bytes that are about to be read lie in one page of L1 that has no marks.
+  bool isValid(Address at, uint32_t size);
+  std::vector<Region> regionsOf(const Core& core) const;
+  Spot find(Address at) const;
+  Spot findInTensor(Address at) const;
+  Page& storageOf(uint32_t index);
+  /// For a page of L1. It makes the entry if there is none.
+  Page& entryOf(const Spot& spot);
   /// It is good until the next call.
   const Page& contentsOf(const Processor& self, const Spot& spot);
   const Page& contentsOfTensor(const Processor& self, const Spot& spot);
@@ -118,7 +144,11 @@ private:
   Machine& machine;
   Findings& findings;
   ElementSets& sets;
-  std::vector<std::vector<Region>> regions; ///< By worker.
+  std::deque<std::vector<Region>> layouts;
+  std::vector<Worker> workers;
+  std::vector<State> states;
+  std::vector<Page*> entries; ///< By the index in `states`. Empty until a page needs one.
+  std::deque<Page> storage;
   std::map<std::pair<Buffer*, uint32_t>, Tainted> tainted;
   Page made; ///< What `contentsOf` gives for a page that has no entry.
 };

@@ -11,6 +11,7 @@ using abi::FpuOp, abi::Part, abi::Route;
 using Reach = Findings::Reach;
 using Use = Origin::Use;
 
+constexpr Marks kNone;
 constexpr Marks kConstant = {.repeated = true};
 
 Margin transposed(Margin margin) { return {margin.columns, margin.rows, margin.origin}; }
@@ -26,6 +27,10 @@ Margin alongOnly(Margin margin, Part part) {
   if (part == Part::Element)
     return {};
   return part == Part::Row ? margin.onlyColumns() : margin.onlyRows();
+}
+
+size_t numberOf(const Processor& self, const std::byte* slot) {
+  return static_cast<size_t>(slot - self.core->compute.registers->dst[0]) / kSlotBytes;
 }
 
 void ask(const Processor& self, Command about, Question question, uint32_t area, std::byte& flag) {
@@ -46,11 +51,42 @@ std::optional<Question> questionOf(const TileFunction& function) {
 
 } // namespace
 
-void TileMarks::start() { registers.resize(machine.cores().size()); }
+void TileMarks::start() {
+  registers.resize(machine.cores().size());
+  marked.resize(registers.size());
+}
 
-Marks& TileMarks::slotAt(const Processor& self, const std::byte* slot) {
-  const auto offset = static_cast<size_t>(slot - self.core->compute.registers->dst[0]);
-  return registers[self.core->node].slots[offset / kSlotBytes];
+const Marks& TileMarks::slotAt(const Processor& self, const std::byte* slot) const {
+  const size_t node = self.core->node;
+  const uint32_t bits = marked[node].slots;
+  return bits != 0 && (bits >> numberOf(self, slot) & 1) != 0
+             ? registers[node].slots[numberOf(self, slot)]
+             : kNone;
+}
+
+void TileMarks::setSlot(const Processor& self, const std::byte* slot, const Marks& marks) {
+  const size_t number = numberOf(self, slot);
+  uint16_t& bits = marked[self.core->node].slots;
+  bits &= ~(1U << number);
+  if (marks.any()) {
+    bits |= 1U << number;
+    registers[self.core->node].slots[number] = marks;
+  }
+}
+
+/// Operands come in order.
+void TileMarks::setOperand(const Processor& self, size_t bank, size_t index, const Marks& marks) {
+  uint8_t& bits = marked[self.core->node].banks;
+  if (index == 0)
+    bits &= ~(1U << bank);
+  Bank& operands = registers[self.core->node].banks[bank];
+  if ((bits >> bank & 1) == 0) {
+    if (!marks.any())
+      return;
+    bits |= 1U << bank;
+    std::fill_n(operands.begin(), index, kNone);
+  }
+  operands[index] = marks;
 }
 
 Marks TileMarks::unwrittenSlot(const Processor& self) {
@@ -158,25 +194,20 @@ Marks TileMarks::reduce(const Processor& self, const Command& command, const Mar
   return used(self, result);
 }
 
-void TileMarks::multiply(const Processor& self, const Command& command, const Bank& bank) {
-  Marks* slots = &slotAt(self, command.out);
+void TileMarks::multiply(const Processor& self, const Command& command, const Bank* bank) {
   for (uint32_t row = 0; row < command.rows; ++row) {
     for (uint32_t column = 0; column < command.columns; ++column) {
       const uint32_t tile = row * command.columns + column;
-      Marks& slot = slots[tile];
-      if ((command.accumulate >> tile & 1) == 0)
-        slot = {};
-      slot.repeated = false;
-      if (!bank.marked)
-        continue;
-      const Marks& left = bank.operands[row];
-      const Marks& stored = bank.operands[command.rows + column];
+      const std::byte* slot = command.out + tile * kSlotBytes;
+      const Marks& left = bank ? (*bank)[row] : kNone;
+      const Marks& stored = bank ? (*bank)[command.rows + column] : kNone;
       const Marks right = command.transposes != 0 ? withTransposedMargins(stored) : stored;
       const Marks product = {sets.multiplied(left.unwritten, right.unwritten, command.transposes),
                              (left.unwritten != kNoElements ? left : right).unwrittenOrigin,
                              unite(left.padding.onlyRows(), right.padding.onlyColumns()),
                              unite(left.rest.onlyRows(), right.rest.onlyColumns())};
-      slot = unite(slot, used(self, product));
+      const Marks& held = (command.accumulate >> tile & 1) != 0 ? slotAt(self, slot) : kNone;
+      setSlot(self, slot, unite(held, used(self, product)));
 
       // A block's tiles have the same margins along the inner dimension, and its last the largest
       // across it, so one probe serves them all.
@@ -193,46 +224,48 @@ void TileMarks::multiply(const Processor& self, const Command& command, const Ba
 }
 
 void TileMarks::unpack(const Processor& self, size_t bank, const Command& command) {
-  Bank& target = registers[self.core->node].banks[bank];
   const FpuOperands operands = operandsOf(command);
-  target.marked = false;
   for (size_t i = 0; i < operands.count; ++i) {
     const auto address = static_cast<uint32_t>(operands.tiles[i] - self.core->l1);
-    target.operands[i] =
-        pages.read(self, {address, i < command.rows ? command.formatA : command.formatB});
-    target.marked |= target.operands[i].any();
+    setOperand(self, bank, i,
+               pages.read(self, {address, i < command.rows ? command.formatA : command.formatB}));
   }
 }
 
 void TileMarks::unpackRows(const Processor& self, size_t bank, PageMarks::Tile rows) {
-  Bank& target = registers[self.core->node].banks[bank];
-  target.operands[0] = pages.read(self, rows);
-  target.marked = target.operands[0].any();
+  setOperand(self, bank, 0, pages.read(self, rows));
 }
 
 void TileMarks::runFpu(const Processor& self, size_t bank, const Command& command,
                        uint32_t written) {
-  const Bank& source = registers[self.core->node].banks[bank];
-  if (command.op == FpuOp::Matmul) {
+  const auto [slots, banks] = marked[self.core->node];
+  const Bank* source = (banks >> bank & 1) != 0 ? &registers[self.core->node].banks[bank] : nullptr;
+  const bool makesMarks = command.part != Part::Whole || (command.reusesDst() && written == 0);
+  if (!source && slots == 0 && !makesMarks) [[likely]]
+    return;
+  if (command.op == FpuOp::Matmul)
     multiply(self, command, source);
-    return;
-  }
-  Marks& slot = slotAt(self, command.out);
-  if (command.op < FpuOp::Add) {
-    slot = move(self, source.operands[0], command);
-    return;
-  }
+  else
+    setSlot(self, command.out,
+            resultOf(self, command, source ? (*source)[0] : kNone, source ? (*source)[1] : kNone,
+                     written != 0));
+}
+
+Marks TileMarks::resultOf(const Processor& self, const Command& command, const Marks& first,
+                          const Marks& second, bool written) {
+  const Marks& slot = slotAt(self, command.out);
+  if (command.op < FpuOp::Add)
+    return move(self, first, command);
   if (command.op >= FpuOp::Sum) {
-    const Marks result = reduce(self, command, source.operands[0], source.operands[1]);
-    slot = command.accumulate ? unite(slot, result) : result;
-    return;
+    const Marks result = reduce(self, command, first, second);
+    return command.accumulate ? unite(slot, result) : result;
   }
 
-  Operand a = {source.operands[0], command.a, command.formatA};
-  Operand b = {source.operands[1], command.b, command.formatB};
+  Operand a = {first, command.a, command.formatA};
+  Operand b = {second, command.b, command.formatB};
   if (command.reusesDst()) {
     // An acquired DST reads as zero, which is how a sum may start.
-    b.marks = written != 0 ? slot : (command.op == FpuOp::Mul ? unwrittenSlot(self) : kConstant);
+    b.marks = written ? slot : (command.op == FpuOp::Mul ? unwrittenSlot(self) : kConstant);
     if (command.route == Route::DstToSrcA)
       std::swap(a.marks, b.marks);
   }
@@ -240,11 +273,13 @@ void TileMarks::runFpu(const Processor& self, size_t bank, const Command& comman
     b = {move(self, b.marks, command)};
   const auto question = command.op == FpuOp::Add ? std::optional(Question::AddsTo) : std::nullopt;
   const Marks result = a.marks.any() || b.marks.any() ? combine(self, a, b, question) : Marks{};
-  slot = command.accumulate ? combine(self, {slot}, {result}, Question::AddsTo) : result;
+  return command.accumulate ? combine(self, {slot}, {result}, Question::AddsTo) : result;
 }
 
 void TileMarks::runSfpu(const Processor& self, const Command& command, bool written) {
   const TileFunction& function = tileFunctions()[command.function];
+  if (marked[self.core->node].slots == 0 && function.operands != 0) [[likely]]
+    return;
   Marks result = function.operands == 0 ? kConstant : slotAt(self, command.a);
   if (function.operands == 1) {
     if (result.unwritten != kNoElements && function.call != "typecast_tile" &&
@@ -257,8 +292,8 @@ void TileMarks::runSfpu(const Processor& self, const Command& command, bool writ
                  : combine(self, {result, command.a}, {slotAt(self, command.b), command.b},
                            questionOf(function));
   }
-  Marks& slot = slotAt(self, command.out);
-  slot = command.part != Part::Whole && written ? unite(result, slot) : result;
+  const bool keepsFaces = command.part != Part::Whole && written;
+  setSlot(self, command.out, keepsFaces ? unite(result, slotAt(self, command.out)) : result);
 }
 
 void TileMarks::pack(const Processor& self, const Command& command, PageMarks::Tile target,

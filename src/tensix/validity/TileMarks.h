@@ -28,13 +28,15 @@ public:
   void pack(const Processor& self, const Command& command, PageMarks::Tile target, bool written);
 
 private:
-  struct Bank {
-    bool marked = false; ///< Otherwise `operands` is out of date.
-    std::array<Marks, kDstSlots + 1> operands;
-  };
+  using Bank = std::array<Marks, kDstSlots + 1>;
   struct Registers {
     std::array<Marks, kDstSlots> slots;
     std::array<Bank, 2> banks;
+  };
+  /// A bit for each slot and bank that has marks. The entries of the others are out of date.
+  struct Marked {
+    uint16_t slots = 0;
+    uint8_t banks = 0;
   };
 
   struct Operand {
@@ -43,7 +45,9 @@ private:
     DataFormat format = DataFormat::Float32;
   };
 
-  Marks& slotAt(const Processor& self, const std::byte* slot);
+  const Marks& slotAt(const Processor& self, const std::byte* slot) const;
+  void setSlot(const Processor& self, const std::byte* slot, const Marks& marks);
+  void setOperand(const Processor& self, size_t bank, size_t index, const Marks& marks);
   Marks unwrittenSlot(const Processor& self);
   Marks used(const Processor& self, Marks marks);
   Margin unite(Margin a, Margin b);
@@ -55,13 +59,16 @@ private:
   Marks select(const Processor& self, const Command& command);
   Marks reduce(const Processor& self, const Command& command, const Marks& data,
                const Marks& scaler);
-  void multiply(const Processor& self, const Command& command, const Bank& bank);
+  Marks resultOf(const Processor& self, const Command& command, const Marks& first,
+                 const Marks& second, bool written);
+  void multiply(const Processor& self, const Command& command, const Bank* bank);
 
   Machine& machine;
   Findings& findings;
   ElementSets& sets;
   PageMarks& pages;
-  std::vector<Registers> registers; ///< By node.
+  std::vector<Registers> registers; ///< By node, as is the next.
+  std::vector<Marked> marked;
 };
 
 } // namespace tw::tensix

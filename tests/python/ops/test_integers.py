@@ -14,10 +14,14 @@ def upload(values, dtype):
     return ttnn.from_numpy(np.array(values, dtype))
 
 
-@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "maximum", "minimum", "bitwise_or"])
+@pytest.mark.parametrize(
+    "name", ["add", "subtract", "multiply", "maximum", "minimum", "bitwise_or"]
+)
 @pytest.mark.parametrize("order", [1, -1])
 def test_mixed_integers_promote_as_in_pytorch(name, order):
-    pair = [torch.tensor([1, 0, 255], dtype=torch.uint8), torch.tensor([1000, -5, BIG]).int()][::order]
+    pair = [torch.tensor([1, 0, 255], dtype=torch.uint8), torch.tensor([1000, -5, BIG]).int()][
+        ::order
+    ]
     got = ttnn.to_torch(getattr(ttnn, name)(*map(ttnn.from_torch, pair)))
     torch.testing.assert_close(got, getattr(torch, name)(*pair))
 
