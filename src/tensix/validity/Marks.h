@@ -38,7 +38,8 @@ struct Marks {
   /// It is made of constants and broadcasts alone, so it says nothing about where data ends.
   bool repeated = false;
 
-  bool any() const { return unwritten != kNoElements || padding || rest || repeated; }
+  bool isAllData() const { return unwritten == kNoElements && !padding && !rest; }
+  bool any() const { return !isAllData() || repeated; }
   /// All that is written, but is not data.
   Margin filler() const {
     return {std::max(padding.rows, rest.rows), std::max(padding.columns, rest.columns)};

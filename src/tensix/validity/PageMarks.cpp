@@ -335,10 +335,6 @@ Marks PageMarks::read(const Processor& self, Tile tile, bool accumulates) {
     const Spot spot = find(at);
     if (spot.offset != 0 || spot.bytes != bytes) [[unlikely]]
       return marksOf(readHoles(self, at, bytes), tile.format);
-    if (spot.region && states[spot.index].valid) [[likely]] {
-      states[spot.index].read = true;
-      return {};
-    }
     const Page& page = accumulates && spot.region && !states[spot.index].valid
                            ? entryOf(spot)
                            : contentsOf(self, spot);

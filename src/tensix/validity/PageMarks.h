@@ -44,6 +44,9 @@ public:
   /// Whether anything has looked at a page of the buffer.
   bool wasRead(uint32_t worker, const CircularBuffer& buffer) const;
 
+  /// Whether the bytes that are about to be read lie in one page of L1 that has no marks.
+  bool isValid(Address at, uint32_t size);
+
   /// A tile in the processor's own L1. With a `rowStride`, it lies there as 32 rows.
   struct Tile {
     uint32_t address;
@@ -118,8 +121,6 @@ private:
   static const Page kValid;
 
   bool isPlain(const Buffer* tensor) const;
-  /// Whether the bytes that are about to be read lie in one page of L1 that has no marks.
-  bool isValid(Address at, uint32_t size);
   std::vector<Region> regionsOf(const Core& core) const;
   Spot find(Address at) const;
   Spot findInTensor(Address at) const;

@@ -75,7 +75,8 @@ void TileMarks::setSlot(const Processor& self, const std::byte* slot, const Mark
 }
 
 /// Operands come in order.
-void TileMarks::setOperand(const Processor& self, size_t bank, size_t index, const Marks& marks) {
+[[gnu::always_inline]] inline void TileMarks::setOperand(const Processor& self, size_t bank,
+                                                         size_t index, const Marks& marks) {
   uint8_t& bits = marked[self.core->node].banks;
   if (index == 0)
     bits &= ~(1U << bank);
@@ -131,6 +132,8 @@ Marks TileMarks::move(const Processor& self, Marks marks, const Command& command
 
 Marks TileMarks::combine(const Processor& self, Operand a, Operand b,
                          std::optional<Question> question) {
+  if (a.marks.isAllData() && b.marks.isAllData())
+    return {.repeated = a.marks.repeated && b.marks.repeated};
   const auto meet = [&](const Operand& own, const Operand& other) {
     Marks marks = used(self, own.marks);
     if (other.marks.repeated)
@@ -175,7 +178,7 @@ Marks TileMarks::reduce(const Processor& self, const Command& command, const Mar
   const bool sums = command.op == FpuOp::Sum;
   for (const Margin margin : {data.padding, data.rest}) {
     const Margin kept = alongOnly(data.filler(), command.part);
-    if (margin.exceeds(kept))
+    if (margin.exceeds(kept)) [[unlikely]]
       ask(self,
           {.part = command.part,
            .formatA = command.formatA,
@@ -227,8 +230,11 @@ void TileMarks::unpack(const Processor& self, size_t bank, const Command& comman
   const FpuOperands operands = operandsOf(command);
   for (size_t i = 0; i < operands.count; ++i) {
     const auto address = static_cast<uint32_t>(operands.tiles[i] - self.core->l1);
-    setOperand(self, bank, i,
-               pages.read(self, {address, i < command.rows ? command.formatA : command.formatB}));
+    const DataFormat format = i < command.rows ? command.formatA : command.formatB;
+    if (pages.isValid({nullptr, self.core->worker, address}, info(format).tileBytes)) [[likely]]
+      setOperand(self, bank, i, kNone);
+    else
+      setOperand(self, bank, i, pages.read(self, {address, format}));
   }
 }
 
@@ -260,6 +266,11 @@ Marks TileMarks::resultOf(const Processor& self, const Command& command, const M
     const Marks result = reduce(self, command, first, second);
     return command.accumulate ? unite(slot, result) : result;
   }
+
+  // The usual use of a reduction: the broadcast drops its margin, and whole tiles meet.
+  if (command.part != Part::Whole && !command.reusesDst() && !command.accumulate && !first.any() &&
+      second.unwritten == kNoElements && !second.padding && !alongOnly(second.rest, command.part))
+    return {};
 
   Operand a = {first, command.a, command.formatA};
   Operand b = {second, command.b, command.formatB};
