@@ -134,6 +134,42 @@ def test_a_sum_of_bfloat16_is_kept_in_32_bits(function):
         assert total_of(function, fp32_dest_acc_en=False) != 1000
 
 
+def pushed_in_either_arm(x, y, node):
+    if node == 0:
+        for _ in range(1000):
+            y += x
+        y.push()
+    else:
+        y.store(x)
+        y.push()
+
+
+def pushed_in_one_arm(x, y, node):
+    y.store(x * 992)
+    if node == 0:
+        for _ in range(8):
+            y += x
+        y.push()
+
+
+def pushed_on_the_last_turn(x, y, node):
+    for turn in range(1000):
+        y += x
+        if turn == 999 + node:
+            y.push()
+
+
+@pytest.mark.parametrize(
+    "function", [pushed_in_either_arm, pushed_in_one_arm, pushed_on_the_last_turn]
+)
+def test_a_sum_that_is_pushed_where_it_is_built(function):
+    def body(feed, out):
+        with feed.wait() as x:
+            function(x, out.reserve(), ttl.node(dims=1))
+
+    assert run_kernel(body, [[ONES]], (1, 1))[0, 3, 5] == 1000
+
+
 def test_an_unrolled_sum_of_blocks_that_are_popped():
     def body(feed, out):
         total = ttl.block.fill(992, dtype=ttnn.bfloat16, **ONE)

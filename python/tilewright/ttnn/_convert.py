@@ -128,7 +128,7 @@ def _upload(
     _require_fit(function, array, host_type)
     if host_type.kind in "iu" and array.dtype.kind not in "biu" and (array % 1 != 0).any():
         raise BadValueError.here(
-            f"ttnn.{function}: {array[array % 1 != 0][0]} is not whole, as {host_type} needs",
+            f"ttnn.{function}: {array[array % 1 != 0][0]} is not a whole number of {host_type}",
             "round the values first",
         )
     elements = np.ascontiguousarray(array, dtype=host_type)

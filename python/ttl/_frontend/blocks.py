@@ -272,7 +272,7 @@ def _floor_divide(a: Any, b: Any) -> Expression:
     quotient = apply("where", [abs(rest) == math.inf, -1, quotient])
     if isinstance(b, Block):
         return apply("where", [b == 0, a / b, quotient])
-    return a / b if b == 0 else quotient  # type: ignore[no-any-return]
+    return a / b if b == 0 else quotient
 
 
 def matmul(a: Any, b: Any, transpose_rhs: bool = False) -> Expression:

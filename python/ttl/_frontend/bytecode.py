@@ -29,7 +29,7 @@ def moved(code: CodeType, path: str) -> CodeType:
     return code.replace(co_filename=path, co_consts=tuple(constants))
 
 
-def _constant(value: Any) -> Hashable:
+def _constant(value: Any) -> object:
     if isinstance(value, CodeType):
         return fingerprint(value)
     if isinstance(value, tuple | frozenset):

@@ -98,7 +98,7 @@ class Evaluator:
     def _unpacked(self, node: ast.expr) -> dict[Any, Any]:
         """`**node`."""
         mapping = self(node)
-        return mapping if type(mapping) is dict else native.run(dict, mapping)  # type: ignore[no-any-return]
+        return mapping if type(mapping) is dict else native.run(dict, mapping)
 
     def keywords(self, nodes: Iterable[ast.keyword]) -> dict[str, Any]:
         values: dict[str, Any] = {}

@@ -41,7 +41,7 @@ BINARY = {
     ast.BitXor: "xor",
 }
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 #: Their own methods take the length, and the items in turn, without looking at any.
 _COLLECTIONS = (list, tuple, dict, OrderedDict, set, frozenset, deque, str, bytes, range, *_VIEWS)
 _MISSING: Any = object()

@@ -84,7 +84,7 @@ def is_own(value: object) -> bool:
     return package_of(value if isinstance(value, type) else type(value)) in _OWN
 
 
-CONTEXT_MANAGER_CODE = contextlib.contextmanager(lambda: iter(())).__code__  # type: ignore[attr-defined]
+CONTEXT_MANAGER_CODE = contextlib.contextmanager(lambda: iter(())).__code__
 
 
 def is_stateless(thing: Any) -> bool:

@@ -104,7 +104,7 @@ def _example(value: Any) -> Any:
     if is_stand_in(value):
         need_constants([value])
     if isinstance(value, Generator):
-        return (x for x in ())
+        return (x for x in range(0))
     return _example if isinstance(value, Function) else value
 
 
@@ -268,7 +268,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
 _BY_ID = {id(function): own for function, own in _FUNCTIONS.items()}
 
 #: Methods that look at no item: how many arguments are keys, and whether they change the container.
-_METHODS = {
+_METHODS: dict[tuple[type, str], tuple[int, bool]] = {
     **{(kind, "append"): (0, True) for kind in (list, deque)},
     **{(kind, name): (1, True) for kind in (list, deque) for name in ("insert", "pop")},
     **{(kind, name): (0, True) for kind in (list, deque) for name in ("reverse", "clear")},
@@ -320,7 +320,7 @@ def _constructor(kind: type) -> Callable[..., Any] | None:
         return None
     if inspect.isfunction(allocator) and provenance.is_generated(allocator):  # A named tuple.
         return kind if initialiser is object.__init__ else None
-    if allocator is not object.__new__ or not provenance.is_users_class(kind):
+    if allocator is not vars(object)["__new__"] or not provenance.is_users_class(kind):
         return None
 
     def construct(*arguments: Any, **keywords: Any) -> Any:

@@ -304,10 +304,13 @@ def _bitwise(op: str) -> Callable[[Integer, Integer], Integer]:
 def _extreme(op: str, a: Any, b: Any, positive: bool) -> Integer:
     """It is one of the two, with that one's type."""
     if is_boolean(a) and is_boolean(b):
-        return _typed(_bitwise("andi" if op == "minsi" else "ori")(a, b), a, b)
-    result = _typed(_emit(op, a, b, positive), a, b)
-    mixed = isinstance(result, Scalar) and (is_boolean(a) or is_boolean(b))
-    return result.knowing(exact=False) if mixed else result  # type: ignore[union-attr]
+        chosen = _bitwise("andi" if op == "minsi" else "ori")(a, b)
+    else:
+        chosen = _emit(op, a, b, positive)
+    result: Integer = _typed(chosen, a, b)
+    if isinstance(result, Scalar) and is_boolean(a) != is_boolean(b):
+        return result.knowing(exact=False)
+    return result
 
 
 def minimum(a: Integer, b: Integer) -> Integer:
@@ -353,7 +356,7 @@ def _method(apply: Callable[[Integer, Integer], Any], reflected: bool = False) -
         odd = is_boolean(self) and is_boolean(other) and not (self.exact and is_exact(other))
         if odd or not is_ordinary(other):  # Python could finish, if only these were constants.
             self.needs_constant(other)
-        number = other if isinstance(other, Scalar | bool) else int(other)
+        number = other if isinstance(other, Scalar | bool) else int(other)  # type: ignore[arg-type]
         return _typed(apply(number, self) if reflected else apply(self, number), self, other)
 
     return method

@@ -79,7 +79,7 @@ class Snapshot:
         if kind := next((x for x in _CONTAINERS if isinstance(target, x)), None):
             self._keep_container(target, kind)
         elif isinstance(target, bytearray | array.array):
-            self._keep(target[:], bytes(target), lambda x: target.__setitem__(slice(None), x))  # type: ignore[call-overload]
+            self._keep(target[:], bytes(target), lambda x: target.__setitem__(slice(None), x))
         elif isinstance(target, np.ndarray):
             self.members += list(target.flat) if target.dtype == object else []
             if target.flags.writeable:

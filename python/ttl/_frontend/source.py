@@ -52,7 +52,7 @@ def _is_body_of(code: CodeType, node: FunctionNode) -> bool:
     body = node.body  # Lambdas may share a line, and then only their columns tell them apart.
     spans = [x for x in code.co_positions() if x[2:] != (0, 0) and None not in x]
     start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
-    inside = [x for x in spans if start <= (x[0], x[2]) and (x[1], x[3]) <= end]  # type: ignore[operator]
+    inside = [x for x in spans if start <= (x[0], x[2]) and (x[1], x[3]) <= end]
     return bool(inside) and (body.lineno, body.col_offset) <= min((x[0], x[2]) for x in spans)
 
 

@@ -174,8 +174,8 @@ bool widensSums(Operation* op) {
          !op->getParentOfType<func::FuncOp>()->hasAttr(attr::kNarrowSums);
 }
 
-/// Reads the slot back after its last store, unless something needs it in L1 before that.
-void readBackSum(ReserveOp reserve) {
+/// Reads the slot back after its last store. Fails if something needs it in L1 before that.
+LogicalResult readBackSum(ReserveOp reserve) {
   Block* block = reserve->getBlock();
   Operation* last = reserve;
   for (Operation* user : reserve->getUsers())
@@ -188,54 +188,84 @@ void readBackSum(ReserveOp reserve) {
   };
   for (Operation* user : reserve->getUsers())
     if (!isa<StoreOp, PrintBlockOp, ReadBackOp>(user) && isEarly(user))
-      return;
+      return failure();
   for (const CallOp call : collect<CallOp>(block->getParentOp()))
     if (mayUse(call, bufferOf(reserve)) && isEarly(call))
-      return;
+      return failure();
   const SlotType type = reserve.getType();
   OpBuilder builder(last->getNextNode());
   ReadBackOp::create(builder, reserve.getLoc(),
                      builder.getType<BlockType>(type.getShape(), type.getFormat()), reserve);
+  return success();
+}
+
+/// Reserves a hidden slot that takes the stores of `slot` for a while.
+Value reserveHidden(Value slot) {
+  Operation* acquire = slot.getDefiningOp();
+  auto type = cast<SlotType>(slot.getType());
+  const bool isSum = llvm::any_of(slot.getUsers(), addsToSum);
+  if (isSum && widensSums(acquire))
+    type = SlotType::get(slot.getContext(), type.getShape(), DataFormat::Float32);
+  BufferOp buffer = createHiddenBuffer(acquire, slot.getLoc(), type, 1, "stored");
+  buffer.setCarried(isSum);
+  OpBuilder builder(acquire->getNextNode());
+  const Value hidden = reserve(builder, slot.getLoc(), buffer);
+  if (isSum)
+    hidden.getDefiningOp()->setAttr(attr::kSum, builder.getUnitAttr());
+  return hidden;
+}
+
+/// Just before `user`, moves what `hidden` holds to `slot`. Returns it as a value.
+Value handOver(Value hidden, Value slot, Operation* user) {
+  OpBuilder builder(user);
+  const auto type = cast<SlotType>(slot.getType());
+  PushOp::create(builder, user->getLoc(), hidden);
+  const Value contents = consume(builder, user->getLoc(), bufferOf(hidden),
+                                 builder.getType<BlockType>(type.getShape(), type.getFormat()));
+  StoreOp::create(builder, user->getLoc(), contents, slot);
+  return contents;
 }
 
 /// The unpacker cannot see a reserved slot, so the stores so far go to a hidden one instead.
 void lowerReadBack(ReadBackOp read) {
-  const Value slot = read.getSlot();
-  SlotType type = read.getSlot().getType();
-  const bool isSum = llvm::any_of(slot.getUsers(), addsToSum);
-  if (isSum && widensSums(read))
-    type = SlotType::get(read.getContext(), type.getShape(), DataFormat::Float32);
-  BufferOp buffer = createHiddenBuffer(read, slot.getLoc(), type, 1, "stored");
-  buffer.setCarried(isSum);
-  OpBuilder builder(slot.getDefiningOp()->getNextNode());
-  const Value hidden = reserve(builder, read.getLoc(), buffer);
-  if (isSum)
-    hidden.getDefiningOp()->setAttr(attr::kSum, builder.getUnitAttr());
+  const Value hidden = reserveHidden(read.getSlot());
   read.getSlot().replaceUsesWithIf(hidden, [&](OpOperand& use) {
     return isa<StoreOp, PrintBlockOp>(use.getOwner()) &&
            read->getBlock()->findAncestorOpInBlock(*use.getOwner())->isBeforeInBlock(read);
   });
-  builder.setInsertionPoint(read);
-  PushOp::create(builder, read.getLoc(), hidden);
-  const Value contents = consume(builder, read.getLoc(), buffer, read.getType());
-  StoreOp::create(builder, read.getLoc(), contents, slot);
-  read.replaceAllUsesWith(contents);
+  read.replaceAllUsesWith(handOver(hidden, read.getSlot(), read));
   read.erase();
+}
+
+/// For a sum that is pushed inside the loop or the branch that builds it. Every path has one push.
+void widenUntilPushes(ReserveOp reserve) {
+  const auto mayRead = [&](CallOp call) { return mayUse(call, bufferOf(reserve)); };
+  if (llvm::none_of(reserve->getUsers(), addsToSum) ||
+      !llvm::all_of(reserve->getUsers(), llvm::IsaPred<StoreOp, PrintBlockOp, PushOp>) ||
+      llvm::any_of(collect<CallOp>(reserve->getParentOp()), mayRead))
+    return;
+  const Value hidden = reserveHidden(reserve);
+  reserve->replaceUsesWithIf(ValueRange(hidden),
+                             [](OpOperand& use) { return !isa<PushOp>(use.getOwner()); });
+  for (Operation* push : llvm::to_vector(reserve->getUsers()))
+    handOver(hidden, reserve, push);
 }
 
 struct MaterializeLoopState : impl::MaterializeLoopStateBase<MaterializeLoopState> {
   using MaterializeLoopStateBase::MaterializeLoopStateBase;
 
   void runOnOperation() override {
+    SmallVector<ReserveOp> pushedEarly;
     for (ReserveOp reserve : collect<ReserveOp>(getOperation())) {
       if (llvm::none_of(reserve->getUsers(), addsToSum))
         continue;
       reserve->setAttr(attr::kSum, UnitAttr::get(&getContext()));
       if (allowHidden && widensSums(reserve) &&
-          reserve.getType().getFormat() != DataFormat::Float32)
-        readBackSum(reserve);
+          reserve.getType().getFormat() != DataFormat::Float32 && failed(readBackSum(reserve)))
+        pushedEarly.push_back(reserve);
     }
     llvm::for_each(collect<ReadBackOp>(getOperation()), lowerReadBack);
+    llvm::for_each(pushedEarly, widenUntilPushes);
     // Outermost first, so that a sum is found whole, through the loops and branches inside it.
     for (Operation* op : collectAny<scf::ForOp, scf::IfOp>(getOperation())) {
       if (auto loop = dyn_cast<scf::ForOp>(op))
