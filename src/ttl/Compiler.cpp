@@ -78,7 +78,7 @@ std::string findDeepNesting(const llvm::MemoryBuffer& input) {
     if (text.substr(at).starts_with("//")) {
       at = std::min(text.find('\n', at), text.size());
     } else if (text[at] == '"') {
-      while (++at < text.size() && text[at] != '"')
+      for (++at; at < text.size() && text[at] != '"'; ++at)
         at += text[at] == '\\';
     } else if (text.substr(at).starts_with("->") || text.substr(at).starts_with("<=")) {
       ++at;

@@ -91,6 +91,41 @@ def in_nested_loops_and_branches(x, y):
     y.store(total)
 
 
+def in_two_values_by_turns(x, y):
+    even, odd = x * 0, x * 0
+    for _ in range(2000):
+        even, odd = odd + x, even
+    y.store(even)
+
+
+def transposed_on_the_way(x, y):
+    total = x * 0
+    for _ in range(1000):
+        total = ttl.block.transpose(total + x)
+    y.store(total)
+
+
+def broadcast_on_the_way(x, y):
+    total = x * 0
+    for _ in range(1000):
+        total = ttl.block.broadcast(total + x, [-2], **ONE)
+    y.store(total)
+
+
+def moved_first_and_twice(x, y):
+    total = x * 0
+    for _ in range(1000):
+        total = ttl.block.transpose(ttl.block.broadcast(total, [-1], **ONE)) + x
+    y.store(total)
+
+
+def moved_and_unrolled(x, y):
+    total = x * 992
+    for term in [x] * 8:
+        total = ttl.block.transpose(total + term)
+    y.store(total)
+
+
 def unrolled(x, y):
     total = x * 992
     for term in [x] * 8:
@@ -117,6 +152,8 @@ def of_products(x, y):
 
 SUMS = [in_a_value, from_a_block, of_numbers, rescaled, in_nested_loops_and_branches, unrolled]
 SUMS += [in_the_reserved_block, in_the_reserved_block_unrolled, of_products]
+SUMS += [in_two_values_by_turns, transposed_on_the_way, broadcast_on_the_way]
+SUMS += [moved_first_and_twice, moved_and_unrolled]
 
 
 def total_of(function, **settings):

@@ -27,14 +27,17 @@ bool adds(Operation* op) {
                       {"add", "sub", "add_scalar", "sub_scalar"}, apply.getFunction());
 }
 
-/// The values of which this one is made, element by element and without a typecast.
+bool moves(Operation* op) { return isa<BroadcastOp, TransposeOp, ExtractOp>(op); }
+
+/// The values of which this one is made, by moves and element by element, without a typecast.
 SmallVector<Value> sourcesOf(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     auto loop = cast<scf::ForOp>(argument.getOwner()->getParentOp());
     return {loop.getTiedLoopInit(argument)->get(), loop.getTiedLoopYieldedValue(argument)->get()};
   }
   Operation* op = value.getDefiningOp();
-  if (auto convert = dyn_cast<ConvertOp>(op); isa<ApplyOp>(op) || (convert && !convert.getRounds()))
+  if (auto convert = dyn_cast<ConvertOp>(op);
+      isa<ApplyOp>(op) || moves(op) || (convert && !convert.getRounds()))
     return op->getOperands();
   return yieldedFor(value);
 }
@@ -77,14 +80,16 @@ void findUnrolled(func::FuncOp kernel, llvm::SetVector<Operation*>& sums) {
       for (const Value source : sourcesOf(result))
         places.insert_range(additionsBehind[source]);
       const Attribute place = placeOf(op);
-      if (adds(op) && !isa<UnknownLoc>(place) && !places.insert(place).second)
+      if ((adds(op) || (moves(op) && !places.empty())) && !isa<UnknownLoc>(place) &&
+          !places.insert(place).second)
         repeated.insert(place);
       additionsBehind[result] = std::move(places);
     }
   });
-  kernel.walk([&](ApplyOp op) {
-    if (llvm::any_of(additionsBehind[op],
-                     [&](Attribute place) { return repeated.contains(place); }))
+  const auto isRepeated = [&](Attribute place) { return repeated.contains(place); };
+  kernel.walk([&](Operation* op) {
+    if (moves(op) ? isRepeated(placeOf(op))
+                  : isa<ApplyOp>(op) && llvm::any_of(additionsBehind[op->getResult(0)], isRepeated))
       sums.insert(op);
   });
 }

@@ -79,6 +79,29 @@ void copyForFpu(func::FuncOp kernel, bool fpuFloat32, bool copiesShared) {
   }
 }
 
+/// A running sum that is moved on its way round a loop is moved as the float32 that its buffer
+/// holds. Otherwise it would be staged again, in its own narrower format.
+void moveSumsAsFloat32(func::FuncOp kernel) {
+  for (Operation* move : collectAny<BroadcastOp, TransposeOp, ExtractOp>(kernel)) {
+    auto narrowed = move->getOperand(0).getDefiningOp<ConvertOp>();
+    if (!move->hasAttr(attr::kSum) || !narrowed || narrowed.getRounds())
+      continue;
+    auto load = narrowed.getInput().getDefiningOp<LoadOp>();
+    if (!load || load.getType().getFormat() != DataFormat::Float32 ||
+        load.getType().getShape() != narrowed.getType().getShape())
+      continue;
+    Value moved = move->getResult(0);
+    const auto type = cast<BlockType>(moved.getType());
+    OpBuilder builder(move->getNextNode());
+    move->setOperand(0, load);
+    moved.setType(builder.getType<BlockType>(type.getShape(), DataFormat::Float32));
+    auto result = ConvertOp::create(builder, move->getLoc(), type, moved);
+    result->setAttr(attr::kSum, builder.getUnitAttr());
+    moved.replaceAllUsesExcept(result, result);
+  }
+  eraseUnusedValues(kernel);
+}
+
 void stageConversions(func::FuncOp kernel) {
   for (ConvertOp convert : collect<ConvertOp>(kernel)) {
     const BlockType type = convert.getType();
@@ -186,7 +209,9 @@ struct InsertIntermediates : impl::InsertIntermediatesBase<InsertIntermediates> 
         return signalPassFailure();
       stageConversions(kernel);
       addScaler(kernel);
+      moveSumsAsFloat32(kernel);
       Stager(kernel).run();
+      moveSumsAsFloat32(kernel);
       copyForFpu(kernel, fpuFloat32, copiesShared);
       Stager(kernel).run();
     });

@@ -11,14 +11,15 @@ using namespace mlir;
 namespace {
 
 bool isSum(Value value) {
-  if (auto argument = dyn_cast<BlockArgument>(value))
-    value = cast<scf::ForOp>(argument.getOwner()->getParentOp()).getTiedLoopResult(argument);
   llvm::SetVector<Value> values;
   values.insert(value);
   for (size_t next = 0; next < values.size(); ++next) {
     if (Operation* op = values[next].getDefiningOp(); op && op->hasAttr(attr::kSum))
       return true;
-    values.insert_range(yieldedFor(values[next]));
+    if (auto carried = dyn_cast<BlockArgument>(values[next]))
+      values.insert(cast<scf::ForOp>(carried.getOwner()->getParentOp()).getTiedLoopResult(carried));
+    else
+      values.insert_range(yieldedFor(values[next]));
   }
   return false;
 }
