@@ -10,10 +10,11 @@ namespace {
 /// keeps a little over 1 MiB for itself, so a card can put each tensor where it lies here.
 constexpr uint32_t kDramBase = 4 << 20;
 
+void justWait(const std::function<void()>& wait) { wait(); }
+
 } // namespace
 
-void (*DeviceMutex::aroundWait)(const std::function<void()>&) =
-    [](const std::function<void()>& wait) { wait(); };
+void (*DeviceMutex::aroundWait)(const std::function<void()>&) = justWait;
 
 Device::Device(const Chip& chip)
     : description(chip), dram{.allocator = {kDramBase, chip.dramBankBytes, chip.dramReadAlignment,

@@ -335,6 +335,11 @@ Marks PageMarks::read(const Processor& self, Tile tile, bool accumulates) {
     const Spot spot = find(at);
     if (spot.offset != 0 || spot.bytes != bytes) [[unlikely]]
       return marksOf(readHoles(self, at, bytes), tile.format);
+    if (spot.region && states[spot.index].hasEntry) [[likely]] {
+      states[spot.index].read = true;
+      if (const Page& entry = *entries[spot.index]; entry.stale == 0 && entry.holes.empty())
+        return entry.marks;
+    }
     const Page& page = accumulates && spot.region && !states[spot.index].valid
                            ? entryOf(spot)
                            : contentsOf(self, spot);

@@ -49,6 +49,21 @@ std::optional<Question> questionOf(const TileFunction& function) {
   return std::nullopt;
 }
 
+/// A further tile of data adds nothing to the marks of a reduction's result.
+bool continuesReduction(const Command& command, const Marks& data, const Marks& scaler,
+                        const Marks& result) {
+  return command.op >= FpuOp::Sum && command.accumulate && data.isAllData() &&
+         scaler.unwritten == kNoElements && !restOf(command.part).exceeds(result.rest) &&
+         !result.repeated;
+}
+
+/// The usual use of a reduction's result: the broadcast drops its margin, and whole tiles meet.
+bool broadcastsOntoData(const Command& command, const Marks& data, const Marks& line) {
+  return command.op >= FpuOp::Add && command.op < FpuOp::Sum && command.part != Part::Whole &&
+         !command.reusesDst() && !command.accumulate && !data.any() &&
+         line.unwritten == kNoElements && !line.padding && !alongOnly(line.rest, command.part);
+}
+
 } // namespace
 
 void TileMarks::start() {
@@ -250,11 +265,15 @@ void TileMarks::runFpu(const Processor& self, size_t bank, const Command& comman
   if (!source && slots == 0 && !makesMarks) [[likely]]
     return;
   if (command.op == FpuOp::Matmul)
-    multiply(self, command, source);
-  else
-    setSlot(self, command.out,
-            resultOf(self, command, source ? (*source)[0] : kNone, source ? (*source)[1] : kNone,
-                     written != 0));
+    return multiply(self, command, source);
+  const Marks& first = source ? (*source)[0] : kNone;
+  const Marks& second = source ? (*source)[1] : kNone;
+  if (continuesReduction(command, first, second, slotAt(self, command.out)))
+    return;
+  setSlot(self, command.out,
+          broadcastsOntoData(command, first, second)
+              ? kNone
+              : resultOf(self, command, first, second, written != 0));
 }
 
 Marks TileMarks::resultOf(const Processor& self, const Command& command, const Marks& first,
@@ -266,11 +285,6 @@ Marks TileMarks::resultOf(const Processor& self, const Command& command, const M
     const Marks result = reduce(self, command, first, second);
     return command.accumulate ? unite(slot, result) : result;
   }
-
-  // The usual use of a reduction: the broadcast drops its margin, and whole tiles meet.
-  if (command.part != Part::Whole && !command.reusesDst() && !command.accumulate && !first.any() &&
-      second.unwritten == kNoElements && !second.padding && !alongOnly(second.rest, command.part))
-    return {};
 
   Operand a = {first, command.a, command.formatA};
   Operand b = {second, command.b, command.formatB};
