@@ -64,6 +64,17 @@ def test_no_except_can_swallow_the_decision():
     assert in_kernel(lambda x, y: namespace["f"]()) == [1, 1, 2, 2, 2, 2]
 
 
+def test_an_object_that_a_loop_may_replace_and_never_reads():
+    def program(x, y):
+        flag = np.True_
+        for i in range(3):
+            if i == x + y:
+                flag = np.False_
+        return int(flag) + 2 * y
+
+    agrees(program)
+
+
 def test_an_error_in_a_branch_that_no_node_takes():
     agrees(lambda x, y: {}["missing"] if x > 7 else x)
 

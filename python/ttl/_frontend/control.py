@@ -339,8 +339,9 @@ class Loop:
         # Handles and other objects are taken to stay what they are, as `blk` does in `blk += x`.
         is_value = scalars.is_ordinary(initial) or isinstance(initial, Expression | Element)
         if not is_value and self._key_of(name, initial) not in self._decisions.forms:
+            is_new = name not in self._assumed  # Its final value may depend on this one.
             self._assumed[name] = initial
-            if self._final is not None:
+            if is_new and self._final is not None:
                 self._confirm(name)
             return initial
         carried = self._carry(name, initial)

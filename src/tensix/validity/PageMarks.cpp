@@ -409,7 +409,7 @@ void PageMarks::finish() {
     for (const OriginId id : unwrittenData(*tensor, index, entry.page)) {
       const Origin& origin = findings[id];
       const bool onlyMoved = origin.kind == Kind::EmptyTensor && origin.use == Origin::Use::None;
-      if (!onlyMoved || !(inherits || origin.tensor == tensor)) {
+      if (!onlyMoved || (!inherits && origin.tensor != tensor)) {
         findings.add(id, Reach::Tensor, entry.writer, tensor, index);
       } else if (entry.page.marks.unwritten == kAllElements) {
         tensor->unwritten.set(index, true);
