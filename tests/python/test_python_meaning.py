@@ -75,6 +75,22 @@ def test_an_object_that_a_loop_may_replace_and_never_reads():
     agrees(program)
 
 
+def test_a_break_in_a_loop_of_one_iteration_ends_no_other():
+    def program(x, y):
+        total = 0
+        for i in range(5):
+            for _ in range(1 + (x != x)):  # Only the passes find that this is constant.
+                if i == y:
+                    break
+                total += 1
+            total += 10
+            if i == x + 2:
+                break
+        return total
+
+    assert agrees(program).count("break;") == 1
+
+
 def test_an_error_in_a_branch_that_no_node_takes():
     agrees(lambda x, y: {}["missing"] if x > 7 else x)
 

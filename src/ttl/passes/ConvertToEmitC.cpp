@@ -10,6 +10,7 @@
 #include "support/Text.h"
 #include "ttl/emit/Identifiers.h"
 #include "ttl/emit/Preamble.h"
+#include "ttl/passes/LoopExits.h"
 #include "ttl/passes/Passes.h"
 
 #include <mlir/IR/IRMapping.h>
@@ -385,7 +386,7 @@ private:
         next.back() = snapshot(next.back(), "next_" + nameOf(target.getLoc()).str());
     }
     SmallVector<Value> exits;
-    for (ExitIfOp exit : from.getOps<ExitIfOp>())
+    for (ExitIfOp exit : llvm::make_filter_range(from.getOps<ExitIfOp>(), isInItsLoop))
       exits.push_back(snapshot(operand(exit, 0), "done"));
     for (auto [target, value] : llvm::zip(variables, next))
       emitc::AssignOp::create(b, target, value);

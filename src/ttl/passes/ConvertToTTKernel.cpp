@@ -2,6 +2,7 @@
 // (LowerDataMovement.h) and prints (LowerPrints.h) to Metalium calls.
 
 #include "support/Text.h"
+#include "ttl/passes/LoopExits.h"
 #include "ttl/passes/LowerCompute.h"
 #include "ttl/passes/LowerDataMovement.h"
 #include "ttl/passes/LowerPrints.h"
@@ -114,6 +115,7 @@ struct ConvertToTTKernel : impl::ConvertToTTKernelBase<ConvertToTTKernel> {
       if (failed(KernelLowering(kernel, blockMatmul).run()))
         signalPassFailure();
     });
+    tagLoopExits(getOperation());
   }
 };
 
