@@ -8,6 +8,7 @@ option(TILEWRIGHT_BUILD_TESTS "Build the C++ unit tests" OFF)
 option(TTLANG_ENABLE_PERF_TRACE "Record what kernels do, and build the profilers" ON)
 set(TILEWRIGHT_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
+include(src/support/host/Host.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 

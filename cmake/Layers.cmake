@@ -6,12 +6,13 @@
 
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
-set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/lib;$ORIGIN/../lib;${TW_LLVM_PREFIX}/lib")
+set(CMAKE_INSTALL_RPATH ${TW_HOST_OWN_FOLDER} ${TW_HOST_OWN_FOLDER}/lib ${TW_HOST_OWN_FOLDER}/../lib
+    ${TW_LLVM_PREFIX}/lib)
 
 # Without -ffp-contract=off, results would depend on whether the host has fused multiply-add.
 add_compile_options(-ffp-contract=off -fno-semantic-interposition -fvisibility-inlines-hidden
                     "SHELL:-Xclang -fno-pch-timestamp")
-add_link_options(--ld-path=${TW_LLVM_PREFIX}/bin/ld.lld)
+add_link_options(--ld-path=${TW_LLVM_PREFIX}/bin/${TW_HOST_LINKER})
 
 if(TILEWRIGHT_SANITIZE)
   add_compile_options(-fsanitize=${TILEWRIGHT_SANITIZE} -fno-sanitize-recover=all -O1
@@ -23,7 +24,7 @@ if(TILEWRIGHT_SANITIZE)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   add_link_options(-fsanitize=${TILEWRIGHT_SANITIZE} -shared-libsan
-                   LINKER:-rpath,${resources}/lib/linux)
+                   LINKER:-rpath,${resources}/${TW_HOST_SANITIZER_FOLDER})
 endif()
 
 add_library(tw_settings INTERFACE)
@@ -35,7 +36,7 @@ function(tw_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(${name} SHARED ${arg_SOURCES})
   target_link_libraries(${name} PUBLIC tw_settings ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+  target_link_options(${name} PRIVATE ${TW_HOST_LAYER_OPTIONS})
   install(TARGETS ${name} LIBRARY DESTINATION tilewright/lib)
 endfunction()
 

@@ -1,6 +1,6 @@
 #include "bindings/Export.h"
 #include "bindings/Convert.h"
-#include "tensix/Snapshot.h"
+#include "tensix/run/Snapshot.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>

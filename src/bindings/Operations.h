@@ -1,7 +1,7 @@
 // The part of tilewright._runtime that calls registered operations.
 #pragma once
 
-#include "tensix/Device.h"
+#include "tensix/launch/Simulator.h"
 
 #include <nanobind/nanobind.h>
 

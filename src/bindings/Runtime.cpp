@@ -8,7 +8,7 @@
 #include "bindings/Operations.h"
 #include "ops/Tensor.h"
 #include "support/TileFunctions.h"
-#include "tensix/Snapshot.h"
+#include "tensix/run/Snapshot.h"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>

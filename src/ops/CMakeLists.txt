@@ -1,6 +1,6 @@
 # Each folder is an operation or a family of them. Its sources are built, and its kernels/ shipped.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-tw_layer(tw_ops SOURCES ${sources} PUBLIC tw_tensix PRIVATE tw_tpc_sim ${CMAKE_DL_LIBS})
+tw_layer(tw_ops SOURCES ${sources} PUBLIC tw_tensix PRIVATE tw_tpc_sim)
 target_precompile_headers(tw_ops PRIVATE Operation.h)
 # Nearly all of this code runs once for a launch, so it is compiled quickly rather than well.
 target_compile_options(tw_ops PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -18,9 +18,10 @@ install(DIRECTORY ${CMAKE_SOURCE_DIR}/src/ops/framework DESTINATION tilewright/i
         FILES_MATCHING PATTERN *.h PATTERN Signature.h EXCLUDE PATTERN Session.h EXCLUDE
         PATTERN kernels EXCLUDE)
 foreach(header ops/Device ops/Operation ops/Tensor support/Checks support/DataFormat
-        support/Diagnostic support/Poll support/Program support/Text tensix/Allocator tensix/Buffer
-        tensix/Chip tensix/Device tensix/HostMemory tensix/PageUse tensix/UnwrittenPages
-        trace/Report trace/Timeline
+        support/Diagnostic support/Poll support/Program support/Text support/host/Memory
+        tensix/chip/Allocator tensix/chip/Buffer tensix/chip/Chip tensix/chip/Device
+        tensix/chip/PageUse tensix/chip/UnwrittenPages tensix/launch/Simulator
+        tensix/run/LaunchOptions tensix/run/Snapshot trace/Report trace/Timeline
         trace/Totals)
   get_filename_component(layer ${header} DIRECTORY)
   install(FILES ${CMAKE_SOURCE_DIR}/src/${header}.h DESTINATION tilewright/include/${layer})

@@ -1,7 +1,7 @@
 // A simulated card as operations see it: with a cache of the programs that they have made for it.
 #pragma once
 
-#include "tensix/Device.h"
+#include "tensix/launch/Simulator.h"
 
 #include <map>
 #include <memory>
@@ -23,9 +23,9 @@ struct ProgramCache {
   bool missesAllowed = true;
 };
 
-class Device : public tensix::Device, public std::enable_shared_from_this<Device> {
+class Device : public tensix::Simulator, public std::enable_shared_from_this<Device> {
 public:
-  using tensix::Device::Device;
+  using tensix::Simulator::Simulator;
 
   ProgramCache programCache;
 };

@@ -82,9 +82,9 @@ Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
         std::make_shared<tensix::Buffer>(owner, memory.space, description.pageBytes(),
                                          description.pages(), shardingOf(description, memory));
   else
-    onHost = std::make_shared<HostPages>(
-        tensix::HostMemory(description.pageBytes() * description.pages()),
-        tensix::UnwrittenPages(description.pages()));
+    onHost =
+        std::make_shared<HostPages>(host::Memory(description.pageBytes() * description.pages()),
+                                    tensix::UnwrittenPages(description.pages()));
   if (onDevice)
     onDevice->contents = {description.format, description.layout == Layout::Tile,
                           description.shape};

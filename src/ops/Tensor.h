@@ -78,7 +78,7 @@ public:
 
 private:
   struct HostPages {
-    tensix::HostMemory memory;
+    host::Memory memory;
     tensix::UnwrittenPages unwritten;
   };
 

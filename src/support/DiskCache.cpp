@@ -2,17 +2,17 @@
 
 #include "support/Resources.h"
 #include "support/Text.h"
+#include "support/host/Cpu.h"
+#include "support/host/Files.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cpuid.h>
 #include <fstream>
 #include <iomanip>
 #include <random>
 #include <set>
-#include <sys/stat.h>
 #include <vector>
 
 namespace tw {
@@ -42,12 +42,7 @@ std::string describeBuild() {
   std::string text;
   for (const std::string& part : parts)
     (text += part) += '\n';
-  for (const unsigned leaf : {1, 7}) {
-    unsigned a = 0, b = 0, c = 0, d = 0;
-    __get_cpuid_count(leaf, 0, &a, &b, &c, &d);
-    text += concat(a, ' ', leaf == 1 ? 0 : b, ' ', c, ' ', d, '\n'); // That word names the core.
-  }
-  return hashOf(text);
+  return hashOf(text + host::instructionSet());
 }
 
 fs::path cacheFolder() {
@@ -57,14 +52,6 @@ fs::path cacheFolder() {
     if (const char* value = std::getenv(variable); value && *value)
       return fs::path(value) / below;
   return {};
-}
-
-/// The entries are code that will run, so new folders are for their owner alone.
-void makeFolder(const fs::path& folder) {
-  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno == ENOENT && folder.has_relative_path()) {
-    makeFolder(folder.parent_path());
-    mkdir(folder.c_str(), S_IRWXU);
-  }
 }
 
 bool isOurs(const std::string& name) {
@@ -117,7 +104,7 @@ std::optional<std::string> CacheEntry::load() const {
 void CacheEntry::store(std::string_view contents) const {
   if (path.empty())
     return;
-  makeFolder(path.parent_path());
+  host::makePrivateFolders(path.parent_path()); // The entries are code that will run.
   const fs::path draft = concat(path.native(), '.', std::random_device()());
   std::ofstream(draft, std::ios::binary) << checksumOf(contents) << contents;
   std::error_code failed;

@@ -1,4 +1,4 @@
-#include "tensix/Allocator.h"
+#include "tensix/chip/Allocator.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tensix/compute/ByteNotes.h"
+#include "tensix/observe/values/ByteNotes.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tensix/EventQueue.h"
+#include "tensix/engine/EventQueue.h"
 
 #include <gtest/gtest.h>
 

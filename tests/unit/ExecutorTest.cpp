@@ -1,5 +1,5 @@
-#include "tensix/Executor.h"
-#include "tensix/TileMath.h"
+#include "tensix/data/Executor.h"
+#include "tensix/data/numerics/TileMath.h"
 
 #include <gtest/gtest.h>
 
@@ -11,23 +11,25 @@
 namespace tw::tensix {
 namespace {
 
-constexpr uint32_t kQueues = 6;
-constexpr uint32_t kWordsPerQueue = 40;
+using enum Dependency::Kind;
+
+constexpr uint32_t kCores = 6;
+constexpr uint32_t kWordsPerCore = 40;
 constexpr uint32_t kPages = 300;
 
-/// Random copies between words that one queue owns and words that all share, with new values fed
+/// Random copies between words that one core owns and words that all share, with new values fed
 /// in from constants. The result must be that of making each copy at once.
 TEST(Executor, GivesTheResultOfProgramOrder) {
   for (const uint32_t threads : {1, 2, 5}) {
     std::mt19937 random(threads);
     constexpr uint32_t kSteps = 150'000;
-    constexpr uint32_t kShared = kQueues * kWordsPerQueue;
+    constexpr uint32_t kShared = kCores * kWordsPerCore;
     std::vector<uint32_t> memory(kShared + kPages + kSteps);
     std::iota(memory.begin(), memory.end(), 0);
     std::vector<uint32_t> expected = memory;
     std::array<PageUse, kPages> uses;
 
-    Executor executor(kQueues, 0);
+    Executor executor(kCores, 0);
     executor.start(threads, {});
     for (uint32_t step = 0; step < kSteps; ++step) {
       const auto copy = [&](uint32_t from, uint32_t to) {
@@ -37,25 +39,26 @@ TEST(Executor, GivesTheResultOfProgramOrder) {
                        .a = reinterpret_cast<std::byte*>(&memory[from]),
                        .out = reinterpret_cast<std::byte*>(&memory[to])};
       };
-      const auto wordOf = [&](uint32_t queue) {
-        return queue * kWordsPerQueue + random() % kWordsPerQueue;
+      const auto wordOf = [&](uint32_t core) {
+        return core * kWordsPerCore + random() % kWordsPerCore;
       };
-      const uint32_t queue = random() % kQueues;
-      const uint32_t other = random() % kQueues;
+      const uint32_t core = random() % kCores;
+      CommandLog& log = executor.logOf(core);
+      const uint32_t other = random() % kCores;
       const uint32_t page = random() % kPages;
-      const uint32_t own = wordOf(queue);
+      const uint32_t own = wordOf(core);
       const uint32_t choice = random() % 16;
       if (choice < 8)
-        executor.pushReading(queue, uses[page], copy(kShared + page, own));
+        executor.push(log, copy(kShared + page, own), {.kind = ReadsPage, .page = &uses[page]});
       else if (choice < 12)
-        executor.pushWriting(queue, uses[page], copy(own, kShared + page));
+        executor.push(log, copy(own, kShared + page), {.kind = WritesPage, .page = &uses[page]});
       else if (choice < 14)
-        executor.push(queue, copy(kShared + kPages + step, own));
+        executor.push(log, copy(kShared + kPages + step, own));
       else
-        executor.pushShared(queue, other,
-                            choice == 14 ? copy(own, wordOf(other)) : copy(wordOf(other), own));
+        executor.push(log, choice == 14 ? copy(own, wordOf(other)) : copy(wordOf(other), own),
+                      {OtherCore, other});
       if (step % 20'011 == 0) {
-        executor.join(queue);
+        executor.join(core);
         ASSERT_EQ(memory[own], expected[own]);
       }
     }
@@ -69,29 +72,30 @@ TEST(Executor, CopiesThatAreLeftOutChangeNothing) {
   using Kind = Command::Kind;
   constexpr size_t kPiece = LazyCopies::kPieceBytes;
   constexpr size_t kArea = 8 * kPiece + 96;
-  constexpr size_t kSlots = 10 * kPiece; // Each queue has an area, and then four slots.
+  constexpr size_t kSlots = 10 * kPiece; // Each core has an area, and then four slots.
   constexpr size_t kStride = kSlots + 4 * kSlotBytes;
-  constexpr size_t kConstants = kQueues * kStride;
-  const FlushDenormals flushing;
+  constexpr size_t kConstants = kCores * kStride;
+  const host::FlushDenormals flushing;
   for (const uint32_t threads : {1, 3}) {
     std::mt19937 random(threads);
     std::vector<std::byte> memory(kConstants + 2 * kArea);
     std::ranges::generate(memory, [&] { return static_cast<std::byte>(random() % 64); });
     std::vector<std::byte> expected = memory;
-    Executor executor(kQueues, kConstants);
+    Executor executor(kCores, kConstants);
     executor.start(threads, {memory.data(), kStride, kArea});
 
     for (uint32_t step = 1; step <= 12'000; ++step) {
-      const uint32_t queue = random() % kQueues;
-      const uint32_t other = random() % kQueues;
+      const uint32_t core = random() % kCores;
+      CommandLog& log = executor.logOf(core);
+      const uint32_t other = random() % kCores;
       const uint32_t choice = random() % 12;
       const auto place = [&](size_t area) {
         return area + random() % 5 * kPiece + (random() % 8 == 0 ? 96 : 0);
       };
-      const size_t own = place(queue * kStride);
-      const size_t second = place(queue * kStride);
+      const size_t own = place(core * kStride);
+      const size_t second = place(core * kStride);
       const size_t far = place(choice < 5 ? kConstants : other * kStride);
-      const size_t slot = queue * kStride + kSlots;
+      const size_t slot = core * kStride + kSlots;
       const auto bytes = static_cast<uint32_t>(random() % 8 == 0 ? 1088 : kPiece << random() % 2);
       const DataFormat format = bytes > kPiece ? DataFormat::Float32 : DataFormat::BFloat16;
       const auto commandIn = [&](std::byte* base) -> Command {
@@ -118,14 +122,14 @@ TEST(Executor, CopiesThatAreLeftOutChangeNothing) {
       };
       execute(commandIn(expected.data()));
       if (choice < 5)
-        executor.pushConstant(queue, commandIn(memory.data()));
+        executor.push(log, commandIn(memory.data()), {Constant});
       else if (choice < 7)
-        executor.pushShared(queue, other, commandIn(memory.data()));
+        executor.push(log, commandIn(memory.data()), {OtherCore, other});
       else
-        executor.push(queue, commandIn(memory.data()));
+        executor.push(log, commandIn(memory.data()));
 
       if (step < 4000 ? step % 40 == 0 : step % 4000 == 0) {
-        executor.join(queue);
+        executor.join(core);
         ASSERT_EQ(memory[own + 100], expected[own + 100]);
         executor.join();
         ASSERT_TRUE(memory == expected) << "step " << step << " on " << threads << " threads";

@@ -1,4 +1,4 @@
-#include "tensix/Links.h"
+#include "tensix/fabric/Links.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tensix/Noc.h"
+#include "tensix/fabric/Noc.h"
 
 #include <gtest/gtest.h>
 

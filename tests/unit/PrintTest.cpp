@@ -1,6 +1,6 @@
 #include "HandWritten.h"
-#include "tensix/print/Format.h"
-#include "tensix/print/NodeChoice.h"
+#include "tensix/observe/print/NodeChoice.h"
+#include "tensix/run/PrintFormat.h"
 
 #include <random>
 

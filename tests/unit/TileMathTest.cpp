@@ -1,4 +1,4 @@
-#include "tensix/TileMath.h"
+#include "tensix/data/numerics/TileMath.h"
 
 #include "support/TileFunctions.h"
 
@@ -27,7 +27,7 @@ Tile run(Command command, const Tile& a, const Tile& b) {
   command.a = command.c = reinterpret_cast<const std::byte*>(a.data());
   command.b = reinterpret_cast<const std::byte*>(b.data());
   command.out = reinterpret_cast<std::byte*>(out.data());
-  const FlushDenormals flushing;
+  const host::FlushDenormals flushing;
   execute(command);
   return out;
 }

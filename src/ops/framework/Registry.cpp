@@ -5,9 +5,9 @@
 #include "ops/framework/Checks.h"
 #include "ops/framework/Session.h"
 #include "ops/framework/Signature.h"
+#include "support/host/Files.h"
 
 #include <deque>
-#include <dlfcn.h>
 
 namespace tw::ops {
 namespace {
@@ -179,8 +179,11 @@ std::vector<OperationInfo> registeredOperations() {
 }
 
 void loadOperations(const std::string& path) {
-  if (!dlopen(path.c_str(), RTLD_NOW))
-    throw Error(ErrorKind::Value, concat("cannot load the operations: ", dlerror()));
+  try {
+    const host::Library library(path, host::Library::Binding::Now);
+  } catch (const std::runtime_error& reason) {
+    throw Error(ErrorKind::Value, concat("cannot load the operations: ", reason.what()));
+  }
   registeredOperations();
 }
 

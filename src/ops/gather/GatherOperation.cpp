@@ -5,7 +5,7 @@
 
 #include "ops/gather/Records.h"
 #include "ops/gather/kernels/arguments.h"
-#include "tensix/L1Layout.h"
+#include "tensix/chip/L1Layout.h"
 
 #include <numeric>
 

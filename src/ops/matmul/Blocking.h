@@ -3,7 +3,7 @@
 #pragma once
 
 #include "support/Program.h"
-#include "tensix/Chip.h"
+#include "tensix/chip/Chip.h"
 
 namespace tw::ops::matmul {
 

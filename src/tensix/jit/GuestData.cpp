@@ -1,7 +1,7 @@
 #include "tensix/jit/GuestData.h"
 
 #include "support/Text.h"
-#include "tensix/KernelImage.h"
+#include "tensix/jit/KernelImage.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Demangle/Demangle.h>

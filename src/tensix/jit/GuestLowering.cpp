@@ -5,6 +5,7 @@
 #include "tensix/jit/GuestData.h"
 #include "tensix/jit/GuestLoops.h"
 #include "tensix/jit/Provenance.h"
+#include "tensix/jit/Variables.h"
 #include "tilewright/abi.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -66,6 +67,10 @@ Trap sanitizerTrap(uint64_t handler) {
   }
 }
 
+#define TW_SYMBOL(result, name, ...) "tw." #name,
+constexpr StringLiteral kHostCalls[] = {TW_HOST_CALLS(TW_SYMBOL) TW_LOWERING_CALLS(TW_SYMBOL)};
+#undef TW_SYMBOL
+
 bool holdsPointer(Type* type) {
   return type->isPointerTy() || any_of(type->subtypes(), holdsPointer);
 }
@@ -91,6 +96,7 @@ public:
     for (const auto& [original, function] : lowered)
       if (!function->isDeclaration())
         lowerBody(*function);
+    keepVariables(module, apiFolder, image.variables);
     defineEntry();
     for (const auto& [original, function] : lowered)
       original->eraseFromParent();
@@ -423,9 +429,7 @@ private:
       refuse(call, "a call with variable arguments is not supported in a kernel");
 
     Function* callee = lowered.lookup(call.getCalledFunction());
-    if (callee && callee->isDeclaration() && none_of(hostCalls(), [&](const HostCall& known) {
-          return callee->getName() == known.symbol;
-        }))
+    if (callee && callee->isDeclaration() && !is_contained(kHostCalls, callee->getName()))
       refuse(call, concat("'", demangle(callee->getName()), "' is called but not defined"));
     // A fault in a function that was not inlined also shows where the kernel calls it.
     const bool leavesMain =

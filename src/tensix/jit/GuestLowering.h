@@ -11,7 +11,7 @@
 // raises a fault.
 #pragma once
 
-#include "tensix/KernelImage.h"
+#include "tensix/jit/KernelImage.h"
 
 #include <string_view>
 

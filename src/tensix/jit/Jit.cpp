@@ -3,11 +3,11 @@
 
 #include "cc/Compile.h"
 #include "support/Text.h"
-#include "tensix/KernelImage.h"
 #include "tensix/jit/ApiHeaders.h"
 #include "tensix/jit/CardBuild.h"
 #include "tensix/jit/Checked.h"
 #include "tensix/jit/GuestLowering.h"
+#include "tensix/jit/KernelImage.h"
 #include "tensix/jit/Measure.h"
 
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
@@ -50,7 +50,8 @@ cc::Invocation invocationFor(const KernelInput& input) {
                           "-relaxed-aliasing",
                           "-fsanitize=" + sanitizers,
                           "-fsanitize-trap=" + sanitizers,
-                          "-debug-info-kind=line-tables-only",
+                          input.keepsVariables ? "-debug-info-kind=limited"
+                                               : "-debug-info-kind=line-tables-only",
                           "-fdebug-compilation-dir=/",
                           "-fsanitize-debug-trap-reasons=none",
                           "-nostdsysteminc",

@@ -2,8 +2,8 @@
 // else.
 
 #include "support/Text.h"
-#include "tensix/KernelImage.h"
 #include "tensix/jit/Checked.h"
+#include "tensix/jit/KernelImage.h"
 
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
@@ -16,13 +16,13 @@ namespace orc = llvm::orc;
 
 class Linker {
 public:
-  Linker() {
+  explicit Linker(std::span<const HostCall> calls) {
     llvm::InitializeNativeTarget();
     jit = checked(orc::LLJITBuilder().create());
     // A failure also comes back from the lookup.
     jit->getExecutionSession().setErrorReporter(llvm::consumeError);
     orc::SymbolMap symbols;
-    for (const HostCall& call : hostCalls())
+    for (const HostCall& call : calls)
       symbols[jit->mangleAndIntern(call.symbol)] = {orc::ExecutorAddr::fromPtr(call.address),
                                                     llvm::JITSymbolFlags::Exported};
     check(jit->getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols))));
@@ -49,9 +49,9 @@ private:
 
 } // namespace
 
-extern "C" void twLinkKernel(KernelImage& image) {
-  static Linker& linker =
-      *new Linker; // Never destroyed: kernels are released in any order at exit.
+extern "C" void twLinkKernel(KernelImage& image, std::span<const HostCall> calls) {
+  // Never destroyed: kernels are released in any order at exit.
+  static Linker& linker = *new Linker(calls);
   linker.link(image);
 }
 

@@ -1,7 +1,7 @@
 // The memory that a kernel would take on its RISC-V processor.
 #pragma once
 
-#include "tensix/KernelImage.h"
+#include "tensix/jit/KernelImage.h"
 
 namespace llvm {
 class Module;

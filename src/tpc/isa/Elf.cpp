@@ -4,11 +4,11 @@
 
 #include "support/Diagnostic.h"
 #include "support/Text.h"
+#include "support/host/Elf.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <elf.h>
 
 static_assert(std::endian::native == std::endian::little);
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
-#include <unistd.h>
+#include <random>
 
 namespace tw::tpc {
 namespace {
@@ -62,7 +62,7 @@ void writeFile(const std::string& path, std::string_view contents) {
   }
   const fs::path resolved = fs::canonical(path, error);
   const fs::path target = error ? fs::path(path) : resolved;
-  const std::string partial = target.parent_path() / concat(".tpc-", getpid(), '-', gettid());
+  const std::string partial = target.parent_path() / concat(".tpc-", std::random_device()());
   if (!tryWrite(partial, contents) || std::rename(partial.c_str(), target.c_str()) != 0) {
     const int cause = errno;
     fs::remove(partial, error);

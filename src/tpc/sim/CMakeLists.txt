@@ -6,4 +6,4 @@ tw_layer(tw_tpc_sim
   PRIVATE fmt::fmt-header-only Threads::Threads)
 # A register is read as lanes of any type. Without FMA or SSE4, some loops cannot be vectorised.
 target_compile_options(tw_tpc_sim PRIVATE -fno-strict-aliasing -fno-math-errno -Wno-pass-failed)
-target_compile_definitions(tw_tpc_sim PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
+target_compile_definitions(tw_tpc_sim PUBLIC "HWY_DISABLED_TARGETS=${TW_HOST_SKIPPED_SIMD}")

@@ -1,11 +1,11 @@
 // How a box starts, and the registers that a kernel reaches with `ld_l mmio` and `st_l mmio`.
 
 #include "tpc/sim/Core.h"
+#include "support/host/FloatMode.h"
 
 #include <cstring>
 #include <numeric>
 #include <random>
-#include <xmmintrin.h>
 
 namespace tw::tpc::sim {
 namespace {
@@ -163,12 +163,11 @@ void Core::setRounding(uint32_t code) {
   if (rounding == Rounding::Csr || rounding > Rounding::NearestAway)
     rounding = Rounding::NearestEven;
   // The host has only the first four modes. Under the others, arithmetic rounds to nearest.
-  constexpr std::array<unsigned, 4> kHostModes{_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO,
-                                               _MM_ROUND_UP, _MM_ROUND_DOWN};
-  constexpr unsigned kMaskedAndFlushing = 0x9FC0;
+  constexpr std::array kHostModes = {host::Rounding::NearestEven, host::Rounding::TowardZero,
+                                     host::Rounding::Up, host::Rounding::Down};
   const uint32_t mode = code < kHostModes.size() ? code : 0;
   rounder = Rounder::of(static_cast<Rounding>(mode));
-  _mm_setcsr(kMaskedAndFlushing | kHostModes[mode]);
+  host::setFlushingMode(kHostModes[mode]);
 }
 
 uint32_t Core::draw(uint32_t& state) const {

@@ -1,10 +1,10 @@
 #include "tpc/sim/Kernel.h"
 
 #include "support/Text.h"
+#include "support/host/Cpu.h"
 #include "tpc/sim/Printf.h"
 
 #include <future>
-#include <thread>
 
 namespace tw::tpc::sim {
 namespace {
@@ -111,7 +111,7 @@ public:
   }
 
   Run run() {
-    const size_t wanted = options.threads ? options.threads : std::thread::hardware_concurrency();
+    const size_t wanted = options.threads ? options.threads : host::usableProcessors();
     const size_t threads =
         std::min(needsOrder(code) ? 1 : std::max<size_t>(wanted, 1), printed.size());
     std::vector<std::future<void>> workers;

@@ -1,0 +1,74 @@
+// A simulated card's memories, and the tensors that lie in them.
+#pragma once
+
+#include "tensix/chip/Allocator.h"
+#include "tensix/chip/Buffer.h"
+#include "tensix/chip/Chip.h"
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+
+namespace tw::tensix {
+
+/// Recursive, because a launch's `poll` may run code that frees tensors.
+class DeviceMutex {
+public:
+  /// Runs each wait for another thread. A host whose own lock `poll` takes must let go of it here.
+  static void (*aroundWait)(const std::function<void()>& wait);
+
+  void lock() {
+    if (!mutex.try_lock())
+      aroundWait([&] { mutex.lock(); });
+  }
+  void unlock() { mutex.unlock(); }
+
+private:
+  std::recursive_mutex mutex;
+};
+
+class Device {
+public:
+  explicit Device(const Chip& chip);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  const Chip& chip() const { return description; }
+  void close() { open = false; }
+  bool isOpen() const { return open; }
+  void requireOpen() const;
+
+  uint32_t banks(MemorySpace space) const;
+  uint32_t alignment(MemorySpace space) const;
+  /// Where the lowest tensor in L1 begins.
+  uint32_t l1TensorsBegin() const;
+
+  /// The tensor that holds this address in each bank, or null.
+  Buffer* tensorAt(MemorySpace space, uint32_t address) const;
+
+  std::byte* l1(uint32_t worker) const {
+    return l1Memory.data() + size_t{worker} * description.l1Bytes;
+  }
+
+protected:
+  mutable DeviceMutex mutex; ///< Held by a launch and by allocation.
+
+private:
+  friend class Buffer;
+
+  struct Memory {
+    Allocator allocator;
+    std::map<uint32_t, Buffer*> buffers; ///< By address.
+  };
+
+  Memory& memoryOf(MemorySpace space) { return space == MemorySpace::Dram ? dram : l1Tensors; }
+
+  const Chip& description;
+  std::atomic<bool> open = true;
+  Memory dram;
+  Memory l1Tensors; ///< They grow down from the top of L1; circular buffers grow up.
+  host::Memory l1Memory;
+};
+
+} // namespace tw::tensix

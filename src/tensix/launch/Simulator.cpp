@@ -1,0 +1,76 @@
+#include "tensix/launch/Simulator.h"
+
+#include "tensix/launch/Capture.h"
+#include "tensix/launch/Observers.h"
+#include "tensix/run/api/HostCalls.h"
+
+namespace tw::tensix {
+namespace {
+
+/// A machine with its observers.
+class Launch {
+public:
+  Launch(Device& device, Workspace& workspace, const Program& program,
+         std::span<Buffer* const> tensors, const LaunchOptions& options)
+      : machine(device, workspace, program, tensors, options, api::hostCalls()),
+        observers(machine) {}
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+  /// Also after a fault: no command may outlive the tensors and the flags that it points to.
+  ~Launch() { machine.executor.finish(); }
+
+  trace::Report run() {
+    try {
+      observers.on(event::LaunchBegins{});
+      machine.start(observers);
+      while (const std::optional<Stop> stop = machine.run())
+        if (machine.options.stopped)
+          machine.options.stopped(*stop);
+      observers.on(event::LaunchSettled{});
+    } catch (...) {
+      end(false);
+      throw;
+    }
+    end(true);
+    return std::move(observers.report);
+  }
+
+  Machine machine;
+
+private:
+  void end(bool succeeded) {
+    observers.on(event::LaunchEnded{succeeded});
+    if (machine.options.warn)
+      std::ranges::for_each(machine.warnings(), machine.options.warn);
+  }
+
+  LaunchObservers observers;
+};
+
+} // namespace
+
+Simulator::Simulator(const Chip& chip)
+    : Device(chip), workspace(std::make_unique<Workspace>(chip)) {}
+
+Simulator::~Simulator() = default;
+
+trace::Report Simulator::launch(const Program& program, std::span<Buffer* const> tensors,
+                                const LaunchOptions& options) {
+  std::unique_lock lock(mutex);
+  requireOpen();
+  std::optional<Capture> capture;
+  trace::Report report = [&] {
+    Launch launch(*this, *workspace, program, tensors, options);
+    if (options.takesSnapshot)
+      capture.emplace(launch.machine);
+    return launch.run();
+  }();
+  if (capture) {
+    Snapshot snapshot = capture->finish();
+    lock.unlock();
+    options.deliver(std::move(snapshot));
+  }
+  return report;
+}
+
+} // namespace tw::tensix

@@ -1,0 +1,89 @@
+#include "tensix/observe/EndChecks.h"
+
+namespace tw::tensix {
+namespace {
+
+void checkEngines(const Processor& self) {
+  const ComputeUnit& unit = self.core->compute;
+  // Each finding is shown at the call that was never undone.
+  const auto leftSetUp = [&](uint32_t site, const char* what, const char* undo) {
+    CallSite(self, site)
+        .report(Check::MissingUninit, concat("the kernel ends with the ", what),
+                concat("call ", undo, "()"));
+  };
+  if (self.kind == ProcessorKind::Unpack) {
+    if (unit.unpackLayout.value == abi::Route::Tilize)
+      leftSetUp(unit.unpackLayout.site, "unpacker set up to tilize", "tilize_uninit");
+    if (unit.unpackLayout.value == abi::Route::Untilize)
+      leftSetUp(unit.unpackLayout.site, "unpacker set up to untilize", "untilize_uninit");
+    return;
+  }
+  if (self.kind == ProcessorKind::Math) {
+    if (unit.mathHoldsDst)
+      CallSite(self, unit.mathHandshakeSite)
+          .fault(Check::Dst, "the kernel ends between tile_regs_acquire() and tile_regs_commit()");
+  } else if (self.kind == ProcessorKind::Pack) {
+    if (unit.packHoldsDst)
+      CallSite(self, unit.packHandshakeSite)
+          .fault(Check::Dst, "the kernel ends between tile_regs_wait() and tile_regs_release()");
+    if (unit.packAccumulates.value)
+      CallSite(self, unit.packAccumulates.site)
+          .report(Check::L1Accumulation, "the kernel ends with L1 accumulation on",
+                  "call pack_reconfig_l1_acc(0)");
+    if (unit.packPart.value != abi::Part::Whole)
+      leftSetUp(unit.packPart.site, "packer set up for a reduction", "reduce_uninit");
+    if (unit.packRowWidth.value != 0)
+      leftSetUp(unit.packRowWidth.site, "packer set up to untilize", "pack_untilize_uninit");
+  } else {
+    return;
+  }
+  const bool otherHasEnded =
+      self.core
+          ->processor(self.kind == ProcessorKind::Math ? ProcessorKind::Pack : ProcessorKind::Math)
+          .task.done();
+  if (otherHasEnded && unit.committed != unit.released)
+    CallSite(self.core->processor(ProcessorKind::Math), unit.mathHandshakeSite)
+        .fault(Check::Dst, "the kernel ends with a section of DST committed but never released",
+               "follow each tile_regs_commit() by tile_regs_wait() and tile_regs_release()");
+}
+
+void checkBuffers(const Core& core) {
+  for (const CircularBuffer& buffer : core.buffers) {
+    if (buffer.filled <= 0 || buffer.spec->backing) // A tensor keeps what is pushed to it.
+      continue;
+    const auto& [producer, consumer] = std::tie(buffer.producer, buffer.consumer);
+    Machine& machine = *producer.owner->machine;
+    const bool isConstant = consumer.granted == buffer.filled;
+    bool isScratch = false;
+    if (!consumer.asks)
+      producer.owner->notify(event::AsksIfRead{buffer, isScratch});
+    if (!consumer.owner && (isConstant || isScratch))
+      continue;
+    std::vector<Note> notes = producer.owner->notesAt(
+        producer.ownerSite,
+        concat(counted(buffer.pushed, "tile"), " of '", buffer.spec->name, "' ",
+               buffer.pushed == 1 ? "is" : "are", " pushed, and ", buffer.filled,
+               " never popped, in ", producer.owner->describe()));
+    if (consumer.owner)
+      std::ranges::move(
+          consumer.owner->notesAt(consumer.ownerSite,
+                                  concat("kernel '", consumer.owner->kernel->name, "' pops ",
+                                         buffer.pushed - buffer.filled, " here")),
+          std::back_inserter(notes));
+    machine.addFinding(Check::Unpopped,
+                       {.location = notes[0].location,
+                        .message = notes[0].message,
+                        .notes = {notes.begin() + 1, notes.end()},
+                        .hint = "compare how often the two kernels go round their loops"});
+  }
+}
+
+} // namespace
+
+void EndChecks::on(const Processor& self, const event::KernelEnded&) { checkEngines(self); }
+
+void EndChecks::on(const event::LaunchSettled&) const {
+  std::ranges::for_each(machine.cores(), checkBuffers);
+}
+
+} // namespace tw::tensix

@@ -1,0 +1,84 @@
+#include "tensix/observe/values/ValueChecker.h"
+
+#include "tensix/data/numerics/TileMath.h"
+#include "tensix/observe/values/ExactValues.h"
+#include "tensix/observe/values/NonFinite.h"
+
+namespace tw::tensix {
+
+ValueChecker::ValueChecker(Machine& machine) : machine(machine) {
+  if (machine.options.exact || machine.options.checkValues)
+    pages = std::make_unique<TensorPages>(machine.program, machine.tensors);
+  if (machine.options.exact)
+    exact = std::make_unique<ExactValues>();
+  if (machine.options.checkValues)
+    tracer = std::make_unique<NonFiniteTracer>(*pages);
+}
+
+ValueChecker::~ValueChecker() = default;
+
+void ValueChecker::copied(const std::byte* from, const std::byte* to, size_t size) {
+  pages->noteRead(from, size);
+  const bool toTensor = pages->noteWritten(to, size);
+  if (exact && toTensor)
+    exact->forget(to, size);
+  else if (exact)
+    exact->copied(from, to, size);
+  if (tracer)
+    tracer->copied(from, to, size);
+}
+
+void ValueChecker::run(const Processor& processor, const Command& command) {
+  using Kind = Command::Kind;
+  const host::FlushDenormals flushing;
+  if (command.kind == Kind::Probe) {
+    execute(command);
+    return;
+  }
+  if (command.kind == Kind::Copy) {
+    execute(command);
+    copied(command.a, command.out, command.words[0]);
+    return;
+  }
+  if (command.kind == Kind::Tilize || command.kind == Kind::Untilize) {
+    execute(command);
+    forEachRun(command, std::bind_front(&ValueChecker::copied, this));
+    return;
+  }
+  // A circular buffer may lie on a tensor.
+  if (command.kind == Kind::Fpu) {
+    pages->noteRead(command.a, 1);
+    if (command.b)
+      pages->noteRead(command.b, 1);
+  } else if (command.kind == Kind::Pack) {
+    pages->noteWritten(command.out, info(command.formatA).tileBytes);
+  }
+  const auto compute = [&] { exact ? exact->run(command) : execute(command); };
+  if (tracer)
+    tracer->follow(processor, command, compute);
+  else
+    compute();
+}
+
+void ValueChecker::stores(const Processor& processor, const std::byte* bytes, uint32_t size) {
+  pages->noteWritten(bytes, size);
+  if (exact)
+    exact->forget(bytes, size);
+  if (tracer)
+    tracer->stored(processor, bytes, size);
+}
+
+void ValueChecker::on(const event::LaunchSettled&) {
+  if (!tracer)
+    return;
+  if (std::vector<Note> unwritten = pages->listUnwritten(); !unwritten.empty())
+    machine.addFinding(Check::UnwrittenOutput,
+                       {.location = machine.program.location,
+                        .message = concat("'", machine.program.name,
+                                          "' leaves pages of its output that were never written"),
+                        .notes = std::move(unwritten)});
+  if (std::optional<Diagnostic> finding = tracer->checkOutputs(machine.program.location))
+    machine.addFinding(Check::NonFinite, std::move(*finding));
+}
+
+} // namespace tw::tensix
