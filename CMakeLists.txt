@@ -25,7 +25,7 @@ if(TTLANG_ENABLE_PERF_TRACE)
 endif()
 add_subdirectory(tools)
 if(TILEWRIGHT_BUILD_TESTS)
-  add_subdirectory(tests/unit)
+  add_subdirectory(tests)
 endif()
 
 tw_resources(device device)

@@ -28,7 +28,7 @@ def main(names: list[str]) -> None:
     if {"timing", "timing-rows"} & set(names) and not replay.report(
         each_row="timing-rows" in names
     ):
-        sys.exit("the simulator's clock is outside the limits that docs/timing.md gives")
+        sys.exit("the simulator's clock is outside the limits that docs/reference/timing.md gives")
 
 
 if __name__ == "__main__":

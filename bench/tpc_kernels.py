@@ -17,7 +17,7 @@ from unittest import mock
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests/python/tpc"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/tpc"))
 
 from cases import CASES
 from tilewright import tpc

@@ -1,7 +1,8 @@
 """Runs the examples and tests of a TT-Lang checkout, and compares them with the known exceptions.
 
-A case is a script, or one test of a file. It must pass unless tests/conformance.toml lists it, and
-what is listed must still behave as it says. docs/compatibility.md quotes the totals.
+A case is a script, or one test of a file. It must pass unless tests/outside/conformance.toml lists
+it, and what is listed must still behave as it says. docs/reference/compatibility.md quotes the
+totals.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-EXCEPTIONS = Path(__file__).parents[1] / "tests/conformance.toml"
+EXCEPTIONS = Path(__file__).parents[1] / "tests/outside/conformance.toml"
 SECONDS_FOR_A_FILE = 1800
 
 

@@ -1,1 +1,4 @@
-"""Replays published timings of real chips as kernels on the simulator. See docs/timing.md."""
+"""Replays published timings of real chips as kernels on the simulator.
+
+See docs/reference/timing.md.
+"""

@@ -88,7 +88,8 @@ def sweep(
     """Runs `build(**point)` on `inputs` for each point of `grid`, and ranks the points by cycles.
 
     `inputs` and `expected`, which may be a list, are NumPy or PyTorch arrays. A TT-Lang operation
-    gets its outputs after its inputs; any other function returns them. docs/tuning.md has the rest.
+    gets its outputs after its inputs; any other function returns them.
+    docs/reference/tuning.md has the rest.
     """
     if not callable(build):
         raise BadTypeError.here("tilewright.sweep: 'build' must be a function of the parameters")

@@ -1,4 +1,4 @@
-// Everything that the author of an operation needs. docs/adding-an-operation.md is the guide.
+// Everything that the author of an operation needs. docs/guide/adding-an-operation.md is the guide.
 #pragma once
 
 #include "ops/framework/Checks.h"

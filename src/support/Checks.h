@@ -12,7 +12,7 @@ namespace tw {
 enum class Severity : uint8_t { Off, Warning, Error };
 
 // Each check with its name and its default. After a `Fatal` one there is no state to go on from, so
-// it ends the run at any severity. docs/checks.md says what each finds.
+// it ends the run at any severity. docs/reference/checks.md says what each finds.
 #define TW_CHECKS(X)                                                                               \
   X(Deadlock, "deadlock", Fatal)                                                                   \
   X(EndlessLoop, "endless-loop", Fatal)                                                            \

@@ -34,7 +34,7 @@ struct TileFunction {
   std::string_view name;   ///< In the IR, and under `ttl.math` if `exported`.
   std::string_view call;   ///< The Metalium call.
   std::string_view header; ///< Its header, under api/compute/.
-  uint32_t cycles;         ///< Per tile; docs/timing.md says which are estimates.
+  uint32_t cycles;         ///< Per tile; docs/reference/timing.md says which are estimates.
   ElementFunction evaluate = nullptr;
 
   /// A function of one operand works in place: call(dst, parameters...). Others are

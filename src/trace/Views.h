@@ -24,7 +24,7 @@ std::string lineProfile(const Report& report, const FileReader& reader, bool col
 /// Empty if there are no zones.
 std::string zoneProfile(const Report& report);
 
-/// The totals and the verdict as JSON, under the names that docs/profiling.md gives them.
+/// The totals and the verdict as JSON, under the names that docs/reference/profiling.md gives them.
 std::string figuresText(const Report& report);
 
 // These need timelines.

@@ -1,4 +1,4 @@
-// What the special functions share. Their error bounds are in docs/tpc-library.md.
+// What the special functions share. Their error bounds are in docs/reference/tpc-library.md.
 //
 // They are built from multiply-adds and integer operations, and keep clear of what is unverified on
 // the chips. So they read no lookup table, which also leaves a kernel all its vector local memory;

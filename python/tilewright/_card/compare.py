@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tilewright._card.recording import Recording, without_padding
 
 # A few steps of the coarsest format that values pass through, relative to an element's size plus
-# that of its tensor. docs/card.md gives the reasons.
+# that of its tensor. docs/reference/card.md gives the reasons.
 _STEPS = {"bfloat4_b": 2.0**-1, "bfloat8_b": 2.0**-3, "bfloat16": 2.0**-5, "float32": 2.0**-7}
 _NARROW_DST = 2.0**-4
 

@@ -1,4 +1,7 @@
-"""A launch, all that it needs, and what another stack made of it. docs/card.md has the format."""
+"""A launch, all that it needs, and what another stack made of it.
+
+docs/reference/card.md has the format.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What `tilewright.last_run()` returns. docs/profiling.md explains the fields."""
+"""What `tilewright.last_run()` returns. docs/reference/profiling.md explains the fields."""
 
 from __future__ import annotations
 

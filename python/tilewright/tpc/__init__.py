@@ -1,4 +1,7 @@
-"""Compiles kernels for Intel's TPC, and runs them on the simulator. See docs/tpc-simulator.md."""
+"""Compiles kernels for Intel's TPC, and runs them on the simulator.
+
+See docs/reference/tpc-simulator.md.
+"""
 
 from tilewright._boundary import guard_all
 from tilewright.tpc._kernel import Kernel, compile, load

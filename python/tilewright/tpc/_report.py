@@ -1,4 +1,4 @@
-"""What `Kernel.run` returns. docs/tpc-simulator.md explains the fields."""
+"""What `Kernel.run` returns. docs/reference/tpc-simulator.md explains the fields."""
 
 from __future__ import annotations
 

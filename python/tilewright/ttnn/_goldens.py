@@ -266,7 +266,7 @@ _KEEP_INTEGERS = ("round", "relu6", "relu_max", "relu_min", "hardtanh", "thresho
 
 
 def _type_of(name: str, result: Any, given: list[Any]) -> Any:
-    """That which the operation gives: see "Types" in docs/operations.md."""
+    """That which the operation gives: see "Types" in docs/reference/operations.md."""
     asked = [each for each in given if isinstance(each, DataType | torch.dtype)]
     if asked:
         wanted = str(getattr(asked[0], "name", asked[0])).lower().removeprefix("torch.")

@@ -1,4 +1,7 @@
-"""Moves pages between the devices of a mesh, and times that. docs/meshes.md gives the model."""
+"""Moves pages between the devices of a mesh, and times that.
+
+docs/reference/meshes.md gives the model.
+"""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ struct TileMover {
   double wideBytesPerCycle; ///< For 32-bit elements.
 };
 
-/// In cycles unless named otherwise. docs/timing.md says what each was fitted to.
+/// In cycles unless named otherwise. docs/reference/timing.md says what each was fitted to.
 struct Timing {
   // A processor's own cost of a call, when it does not block.
   uint32_t l1Load = 8;

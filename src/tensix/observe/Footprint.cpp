@@ -20,7 +20,7 @@ struct Estimate {
 
 constexpr Estimate exactly(uint32_t bytes) { return {bytes, bytes, bytes}; }
 
-// docs/card.md says how near these come to the sizes that Metalium's compiler gives.
+// docs/reference/card.md says how near these come to the sizes that Metalium's compiler gives.
 Estimate codeOf(const Footprint& footprint) {
   constexpr uint32_t kEntryCode = 250;
   const uint32_t likely = kEntryCode + footprint.ownCode + footprint.apiCode;

@@ -1,4 +1,4 @@
-// Assembly text to an object. The language is described in docs/tpc-assembly.md.
+// Assembly text to an object. The language is described in docs/reference/tpc-assembly.md.
 #pragma once
 
 #include "tpc/isa/Object.h"

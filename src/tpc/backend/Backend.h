@@ -1,4 +1,5 @@
-// The back end's one entry point: machine IR in, an object out. docs/tpc-backend.md has the steps.
+// The back end's one entry point: machine IR in, an object out. docs/internals/tpc-backend.md has
+// the steps.
 #pragma once
 
 #include "tpc/backend/Mir.h"

@@ -1,4 +1,4 @@
-// tpc-clang, as a library. docs/tpc-c.md describes the language and the options.
+// tpc-clang, as a library. docs/reference/tpc-c.md describes the language and the options.
 #pragma once
 
 #include <string>

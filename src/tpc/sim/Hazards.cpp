@@ -248,7 +248,7 @@ private:
     if (isLookup(instruction.op) && !findTable(code.arch, instruction.b.value))
       report(concat("needs lookup table ", instruction.b.value, " of ", name(code.arch),
                     ", which the simulator does not have"),
-             "docs/tpc-simulator.md lists the tables");
+             "docs/reference/tpc-simulator.md lists the tables");
     if (instruction.has(Switch::Carry) || instruction.has(Switch::StepRegister))
       report(
           concat("uses the ", instruction.has(Switch::Carry) ? "carry" : "DIV_STEP",

@@ -1,0 +1,12 @@
+find_package(GTest CONFIG REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS */*Test.cpp)
+set(layers tw_ops tw_tpc_asm tw_tpc_sim tw_ttl)
+if(TILEWRIGHT_SANITIZE STREQUAL "thread")
+  # The TT-Lang compiler starts no thread, and is the longest part of the build.
+  list(FILTER sources EXCLUDE REGEX "DstPlanTest")
+  list(REMOVE_ITEM layers tw_ttl)
+endif()
+add_executable(tilewright-unit-tests ${sources} common/Main.cpp)
+target_link_libraries(tilewright-unit-tests PRIVATE ${layers} GTest::gmock GTest::gtest)
+add_dependencies(tilewright-unit-tests tw_tensix_jit tw_tensix_link)
+target_compile_options(tilewright-unit-tests PRIVATE -O0)

@@ -1,0 +1,34 @@
+"""Launches operations of the library once each: `library_operations.py [FORMAT] [NAME...]`.
+
+It is for `tilewright run --cross-check`. Without names it takes all of them.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "common"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "ops"))
+
+import numpy as np
+from every_operation import CASES, COLLECTIVES, LIBRARY, call_of
+
+import ttnn
+from operands import Maker
+
+
+def launch(device, name, dtype=ttnn.bfloat16):
+    if name in COLLECTIVES:
+        mesh = ttnn.open_mesh_device(ttnn.MeshShape(1, 3))
+        values = np.random.default_rng(0).uniform(-2, 3, (3, 70, 33))
+        x = ttnn.from_numpy(values, dtype, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0))
+        LIBRARY[name](x, *COLLECTIVES[name])
+        return
+    arguments, keywords = call_of(name, Maker(device, dtype), 33)
+    LIBRARY[name](*arguments, **keywords)
+
+
+if __name__ == "__main__":
+    chosen, *names = sys.argv[1:] or ["bfloat16"]
+    opened = ttnn.open_device(device_id=0)
+    for each in names or [*CASES, *COLLECTIVES]:
+        launch(opened, each, getattr(ttnn, chosen))
