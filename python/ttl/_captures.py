@@ -14,7 +14,6 @@ from collections.abc import Hashable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import ttl
 from tilewright import ttnn
 from ttl._frontend import bytecode, provenance
 from ttl._frontend.contracts import DispatchCondition
@@ -60,6 +59,7 @@ class _Summary:
         self._count = 0
         self._attributes: set[str] = set()
         self._has_ttnn = False
+        self._language: list[ModuleType] = [math]  # And those of ttl that the code can reach.
 
     def of(self, value: Any) -> Hashable:
         self._count += 1
@@ -85,6 +85,8 @@ class _Summary:
             return value
         home = value.__name__ if isinstance(value, ModuleType) else provenance.package_of(value)
         is_code = isinstance(value, ModuleType | type | FunctionType | type(len))
+        if isinstance(value, ModuleType) and home in ("ttl", "ttl.math"):
+            self._language += [value, vars(value).get("math", value)]
         if is_code and home.partition(".")[0] in _COMPUTING_MODULES:
             if not isinstance(value, FunctionType) or "_is_kernel_program" not in vars(value):
                 return value  # type: ignore[no-any-return]
@@ -106,10 +108,11 @@ class _Summary:
         return function.__code__, function.__code__.co_filename, *map(self.of, values)
 
     def asks_ttnn(self) -> bool:
-        """For more than a constant. A name that the language has too is no sign of that."""
+        """Whether the code may call ttnn or read its configuration. Only the names of attributes
+        are known, so those that the language has too, such as `copy`, do not count."""
         return self._has_ttnn and any(
             (callable(vars(ttnn).get(name)) or name == "CONFIG")
-            and not any(name in vars(module) for module in (ttl, ttl.math, math))
+            and not any(name in vars(module) for module in self._language)
             for name in self._attributes
         )
 

@@ -10,8 +10,8 @@ from tilewright.ttnn import Layout, Tensor
 from ttl._frontend import formats, ir, tables
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
+from ttl._frontend.declarations import declarations, latest_grid
 from ttl._frontend.kernels import KernelKind, Selector, kind_of
-from ttl._frontend.module import declarations, latest_grid
 from ttl._frontend.placeholders import PerNode
 from ttl._frontend.scalars import Scalar
 from ttl._frontend.slices import TensorArgument

@@ -26,7 +26,8 @@ from tilewright.ttnn._mesh import on_every_device
 from ttl import _resources, _targets
 from ttl._captures import Fixed, summary_of
 from ttl._frontend import bytecode, ir, source
-from ttl._frontend.module import Body, Module, build_module, called_grids, is_unified
+from ttl._frontend.declarations import called_grids
+from ttl._frontend.module import Body, Module, build_module, is_unified
 from ttl._frontend.slices import TensorArgument
 from ttl._settings import Settings, answer_command_line, is_set
 

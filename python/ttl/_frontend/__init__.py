@@ -9,4 +9,18 @@ runs. Both would mislead ordinary Python, so nothing meets them unless it is kno
 Anything else raises `NeedsUnrolling`, and the kernel is traced again: with those loops unrolled, or
 else once for each node, with constant coordinates. At worst all is constant, and the trace is a
 plain run of the Python. Only what depends on data can be neither, and is refused.
+
+The modules form layers, lowest first. Each imports only those that are listed before it; what it
+needs of a later one is a protocol, and most of those are in `interfaces`.
+
+- Reading Python: `syntax`, `bytecode`, `source`, `provenance`.
+- The IR: `interfaces`, `ir`, `formats`, `kernels`.
+- Run-time values: `scalars`, `floats`, `tables`, `placeholders`, `stand_ins`, `aliases`, `blocks`.
+- Variables, side effects and control flow: `scope`, `snapshots`, `effects`, `control`.
+- The objects of TT-Lang: `buffers`, `slices`, `elements`, `pipes`, `copies`, `contracts`,
+  `external`, `signposts`, `declarations`, `semaphores`.
+- Python's data model: `reach`, `harmless`, `streams`, `native`, `protocols`, `attributes`,
+  `generators`, `functions`, `managers`, `safe_calls`.
+- The interpreter: `prints`, `expressions`, `patterns`, `statements`, `interpreter`.
+- Whole kernels and operations: `tracing`, `module`.
 """

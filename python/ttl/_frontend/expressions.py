@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from types import MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from ttl._frontend import (
     attributes,
@@ -22,16 +22,13 @@ from ttl._frontend import (
     tables,
 )
 from ttl._frontend.buffers import DataflowBuffer
-from ttl._frontend.control import Branch
+from ttl._frontend.control import Branch, Decisions
 from ttl._frontend.functions import Function
 from ttl._frontend.harmless import is_harmless
 from ttl._frontend.protocols import BINARY, created, iterate, negation, truth
 from ttl._frontend.scalars import Scalar
-from ttl._frontend.scope import Scope
+from ttl._frontend.scope import Place, Scope
 from ttl._frontend.streams import Stream
-
-if TYPE_CHECKING:
-    from ttl._frontend.interpreter import Interpreter
 
 _LONGEST_TABLE = 4096
 _UNARY = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
@@ -68,8 +65,23 @@ def converted(convert: Callable[..., str], value: Any, *rest: Any) -> str:
     return str(native.run(convert, value, *rest))
 
 
+class Context(Protocol):
+    """What expressions and statements need of `interpreter.Interpreter`, which runs them."""
+
+    builder: ir.Builder
+    decisions: Decisions
+    handling: list[BaseException]
+
+    def step(self) -> None: ...
+    def key_of(self, node: ast.stmt) -> Hashable: ...
+    def call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any: ...
+    def bind(self, scope: Scope, name: str, value: Any) -> None: ...
+    def place(self, scope: Scope, target: ast.expr) -> Place: ...
+    def assign(self, scope: Scope, target: ast.expr, value: Any) -> None: ...
+
+
 class Evaluator:
-    def __init__(self, interpreter: Interpreter, scope: Scope) -> None:
+    def __init__(self, interpreter: Context, scope: Scope) -> None:
         self._interpreter = interpreter
         self.scope = scope
 

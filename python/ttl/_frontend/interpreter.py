@@ -7,7 +7,6 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from types import CellType, MethodType
 from typing import Any
 
@@ -20,20 +19,11 @@ from ttl._frontend.functions import Function
 from ttl._frontend.generators import Generator
 from ttl._frontend.safe_calls import safe_form_of
 from ttl._frontend.scalars import NeedsUnrolling, Scalar
-from ttl._frontend.scope import UNBOUND, Scope
+from ttl._frontend.scope import UNBOUND, Place, Scope
 from ttl._frontend.statements import Frame
 
 MOST_STEPS = 100_000
 MOST_CALLS = 32
-
-
-@dataclass
-class Place:
-    """Something that can be assigned."""
-
-    get: Callable[[], Any]
-    set: Callable[[Any], None]
-    delete: Callable[[], None]
 
 
 class Interpreter:

@@ -7,7 +7,7 @@ import enum
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from tilewright._errors import (
     BadValueError,
@@ -18,11 +18,7 @@ from tilewright._errors import (
     user_location,
 )
 from tilewright._runtime import DataType
-
-if TYPE_CHECKING:
-    from ttl._frontend.interpreter import Interpreter
-    from ttl._frontend.kernels import Placement
-    from ttl._frontend.module import Declarations
+from ttl._frontend.interfaces import Declarations, Interpreter, Placement
 
 MOST_OPS = 50_000
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1

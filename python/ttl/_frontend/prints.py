@@ -11,9 +11,9 @@ from __future__ import annotations
 import ast
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from tilewright._errors import BadTypeError
 from ttl._frontend import floats, formats, ir, native, provenance, scalars
@@ -22,10 +22,8 @@ from ttl._frontend.buffers import BufferBlock, DataflowBuffer
 from ttl._frontend.floats import Element
 from ttl._frontend.harmless import is_harmless
 from ttl._frontend.scalars import NeedsUnrolling, Scalar
+from ttl._frontend.scope import Scope
 from ttl._frontend.slices import TensorArgument
-
-if TYPE_CHECKING:
-    from ttl._frontend.expressions import Evaluator
 
 _THREADS = ("unpack", "math", "pack")  # In the order of the dialect's Thread.
 _KEYWORDS = {"sep", "end", "file", "flush", "thread", "num_pages", "label", "_dump_dst_registers"}
@@ -35,6 +33,17 @@ _COMPUTED = {f"ttl.{x}" for x in ("apply", "matmul", "reduce", "broadcast", "tra
 _LAYOUT = r"(([ -z]?[<>^])[-+ ]?#?(?!0)|[-+ ]?#?0?)\d{0,4}"
 _INTEGER_FORMAT = re.compile(_LAYOUT + "[bdxX]?")
 _FLOAT_FORMAT = re.compile(_LAYOUT + r"((\.\d{1,2})?[eEfFgG])?")
+
+
+class Evaluator(Protocol):
+    """What a print needs of `expressions.Evaluator`, which hands it its arguments unevaluated."""
+
+    scope: Scope
+
+    def __call__(self, node: ast.expr) -> Any: ...
+    def at(self, node: ast.expr) -> None: ...
+    def each(self, nodes: Iterable[ast.expr]) -> list[Any]: ...
+    def keywords(self, nodes: Iterable[ast.keyword]) -> dict[str, Any]: ...
 
 
 def is_printing() -> bool:

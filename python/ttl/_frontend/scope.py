@@ -53,6 +53,15 @@ def closure_of(function: FunctionType) -> dict[str, Any]:
 
 
 @dataclass
+class Place:
+    """The target of an assignment: a variable, an attribute or an item."""
+
+    get: Callable[[], Any]
+    set: Callable[[Any], None]
+    delete: Callable[[], None]
+
+
+@dataclass
 class Outer:
     """What lies round the outermost function that is interpreted."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ttl._frontend import ir, scalars
+from ttl._frontend.declarations import declarations
 from ttl._frontend.pipes import rectangles_of
 from ttl._frontend.scalars import Integer, Scalar
 
@@ -24,8 +25,6 @@ class Semaphore:
     description = "a semaphore"
 
     def __init__(self, value: int = 0) -> None:
-        from ttl._frontend.module import declarations
-
         declared = declarations("ttl.Semaphore")
         self._initial = _word(value).__index__() % 2**32
 

@@ -10,12 +10,12 @@ import ast
 import functools
 import importlib
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ttl._frontend import ir, protocols, scalars, streams, syntax
 from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.control import Branch, Loop, is_catchable
-from ttl._frontend.expressions import Evaluator
+from ttl._frontend.expressions import Context, Evaluator
 from ttl._frontend.functions import UNSUPPORTED, Function
 from ttl._frontend.managers import Manager
 from ttl._frontend.patterns import Matcher
@@ -24,9 +24,6 @@ from ttl._frontend.scalars import Scalar
 from ttl._frontend.scope import UNBOUND, Scope, resolve
 from ttl._frontend.stand_ins import RuntimeRange, need_constants
 
-if TYPE_CHECKING:
-    from ttl._frontend.interpreter import Interpreter
-
 _SKIPS = ".skips"  # The rest of this iteration, or of the function.
 _BREAKS = ".breaks"  # The rest of the loop, too.
 _RETURNS = ".returns"
@@ -34,7 +31,7 @@ _RESULT = ".result"
 
 
 class Frame:
-    def __init__(self, interpreter: Interpreter, scope: Scope) -> None:
+    def __init__(self, interpreter: Context, scope: Scope) -> None:
         self._interpreter = interpreter
         self._scope = scope
         self._evaluate = Evaluator(interpreter, scope)

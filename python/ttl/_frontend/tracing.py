@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tilewright._errors import BadValueError, Error, Location
 from ttl._frontend import control, effects, ir, native, source, syntax, tables
 from ttl._frontend.control import Decisions, Retrace
+from ttl._frontend.declarations import Declarations
 from ttl._frontend.functions import Function
 from ttl._frontend.interpreter import MOST_STEPS, Interpreter
 from ttl._frontend.kernels import Placement
@@ -17,9 +18,6 @@ from ttl._frontend.reach import Reach
 from ttl._frontend.scalars import NeedsUnrolling
 from ttl._frontend.snapshots import snapshot_of
 from ttl._frontend.tables import AXES
-
-if TYPE_CHECKING:
-    from ttl._frontend.module import Declarations
 
 MOST_STEPS_OF_ALL_NODES = 10 * MOST_STEPS
 
@@ -50,6 +48,7 @@ class _Tracer:
         self.history = effects.History()
         self.latest: Interpreter | None = None
         self.done: list[tuple[Case, ir.Builder]] = []
+        self.placements: list[Placement] = []  # One for each trace in `done`.
 
     def _attempt(self, case: Case, decisions: Decisions) -> ir.Builder:
         if self.latest:
@@ -57,7 +56,7 @@ class _Tracer:
         if self.role == "unified":
             self.declared.restart(keeps=bool(self.done))
         builder = ir.Builder(self.role, self.location, self.declared, case)
-        builder.placement = Placement()
+        builder.placement = self.placement = Placement()
         interpreter = self.latest = Interpreter(builder, decisions, self.history)
         try:
             with ir.building(builder):
@@ -108,6 +107,7 @@ class _Tracer:
                 # A loop that a node's coordinate has held up may now stay a loop.
                 self.trace(narrower, Decisions(cause=decisions.cause))
             return
+        self.placements.append(self.placement)
         self.history = effects.History(items=self.history.items)
         if sum(builder.interpreter.steps for _, builder in self.done) > MOST_STEPS_OF_ALL_NODES:
             raise BadValueError.at(
@@ -167,7 +167,7 @@ def trace(
         tracer.trace((None, None), Decisions())
         tracer.take_back_stand_ins()
         if role == "unified":
-            declared.roles = Placement.settle([builder.placement for _, builder in tracer.done])
+            declared.roles = Placement.settle(tracer.placements)
         return tracer.joined()
     except Error as failure:
         raise failure.with_traceback(None) from None
