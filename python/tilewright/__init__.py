@@ -9,7 +9,7 @@ ctypes.CDLL("libstdc++.so.6")
 
 from tilewright._boundary import guard_all  # noqa: E402
 from tilewright._checks import CheckWarning, checks  # noqa: E402
-from tilewright._errors import Error  # noqa: E402
+from tilewright._errors import Error, Location, Note  # noqa: E402
 from tilewright._profile import last_run, profile, timeline  # noqa: E402
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ __version__ = "0.1.0"
 __all__ = [
     "CheckWarning",
     "Error",
+    "Location",
+    "Note",
     "__version__",
     "checks",
     "last_run",
@@ -47,4 +49,4 @@ def __getattr__(name: str) -> Any:
     return globals()[name]
 
 
-guard_all(globals(), __all__, "tilewright.")
+guard_all(globals(), set(__all__) - {"Location", "Note"}, "tilewright.")  # Those are plain tuples.

@@ -9,26 +9,12 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
-import sys
-import traceback
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
-from tilewright._errors import BadIndexError, BadTypeError, BadValueError, Error, is_own_file
+from tilewright._errors import BadIndexError, BadTypeError, BadValueError, Error, failure_location
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-_LIBRARIES = ("numpy", "torch", "ml_dtypes", *sys.stdlib_module_names)
-
-
-def _is_callers(failure: Exception) -> bool:
-    """Whether a function of the user's, which the API has called, has raised it."""
-    for frame, _ in traceback.walk_tb(failure.__traceback__):
-        package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        generated = frame.f_code.co_filename == "<string>" and package != "__main__"
-        if not (is_own_file(frame.f_code.co_filename) or package in _LIBRARIES or generated):
-            return True
-    return False
 
 
 def guarded(name: str, function: F) -> F:
@@ -39,7 +25,8 @@ def guarded(name: str, function: F) -> F:
         except (Error, Warning):
             raise
         except Exception as failure:
-            if _is_callers(failure) or isinstance(failure, ImportError):
+            # What a callback of the user's raises is no fault of the arguments.
+            if failure_location(failure) or isinstance(failure, ImportError):
                 raise
             kind: type[Error] = BadValueError
             if isinstance(failure, TypeError | AttributeError):

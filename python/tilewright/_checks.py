@@ -11,18 +11,26 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tilewright import _runtime
-from tilewright._errors import BadTypeError, Location, Note, user_frame, user_location
+from tilewright._errors import (
+    BadTypeError,
+    Diagnostic,
+    Location,
+    NoteLike,
+    as_notes,
+    user_frame,
+    user_location,
+)
 from tilewright._overrides import overrides
 
 _scoped: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("checks", default=())
 _shown: defaultdict[tuple[str, str, int], dict[Any, Any]] = defaultdict(dict)
 
 
-class CheckWarning(UserWarning):
-    """What a check has found when its severity is `warning`. `check` is its name."""
+class CheckWarning(Diagnostic, UserWarning):
+    """What a check has found when its severity is `warning`. It has an error's attributes."""
 
     __module__ = "tilewright"
-    check = ""
+    check = ""  # The name of the check.
 
 
 def checks(
@@ -49,7 +57,7 @@ def _scope(text: str) -> Iterator[None]:
 
 
 def settings() -> tuple[tuple[str, str], ...]:
-    """What the user has said and where, weakest first."""
+    """Each setting of severities with its origin, from the lowest precedence to the highest."""
     return (
         (os.environ.get("TILEWRIGHT_CHECKS", ""), "TILEWRIGHT_CHECKS"),
         (overrides.checks, "--checks"),
@@ -71,10 +79,10 @@ def report(
     message: str,
     hint: str = "",
     location: Location | None = None,
-    notes: Iterable[Note] = (),
+    notes: Iterable[NoteLike] = (),
 ) -> None:
     """Raises, warns or does nothing. The default place is the user's line that is running."""
-    severities().report(check, message, location or user_location(), list(notes), hint)
+    severities().report(check, message, location or user_location(), as_notes(notes), hint)
 
 
 def issue_warning(diagnostic: str, check: str, file: str, line: int) -> None:

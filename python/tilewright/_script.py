@@ -29,7 +29,7 @@ def run_script(script: str, source: bytes, arguments: Sequence[str]) -> int:
     folder = os.path.dirname(os.path.realpath(path))
     sys.argv = [script, *arguments]
     _install_modules(folder)
-    if not sys.flags.safe_path:
+    if not getattr(sys.flags, "safe_path", False):  # Python 3.10 has no -P.
         sys.path[0] = folder
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = path

@@ -68,10 +68,9 @@ class Operation:
                 on_every_device(self._function.__name__, launch, arguments, keywords)
         except Error as failure:
             if self._unread:
-                failure.args = (
-                    f"{str(failure).rstrip()}\nnote: the source of '{self._unread[0]}' is missing, "
-                    "so Python itself has run it, which unrolls every loop; define it in a file or "
-                    "in a notebook's cell",
+                failure._append_note(
+                    f"the source of '{self._unread[0]}' is missing, so Python itself has run it, "
+                    "which unrolls every loop; define it in a file or in a notebook's cell"
                 )
             raise
 

@@ -71,13 +71,13 @@ def run_kernel(body, inputs, shape, dtype=ttnn.bfloat16, *, results=1, depth=1, 
                 for source, feed in zip(sources, feeds, strict=True):
                     if turn < source.shape[0]:
                         with feed.reserve() as block:
-                            ttl.copy(source[turn, *[slice(None)] * len(feed.shape)], block).wait()
+                            ttl.copy(source[(turn, *[slice(None)] * len(feed.shape))], block).wait()
 
         @ttl.datamovement()
         def write():
             for turn in range(results):
                 with drain.wait() as block:
-                    ttl.copy(block, output[turn, *[slice(None)] * len(shape)]).wait()
+                    ttl.copy(block, output[(turn, *[slice(None)] * len(shape))]).wait()
 
     operation(sources, output)
     return download(output)

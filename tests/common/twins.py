@@ -18,7 +18,9 @@ def twins(pattern, at="// here", notes=()):
         @pytest.mark.parametrize("broken", [True, False], ids=["broken", "corrected"])
         @functools.wraps(test)
         def both(*, broken, **arguments):
-            with faults(pattern, at, notes) if broken else warnings.catch_warnings(action="error"):
+            with faults(pattern, at, notes) if broken else warnings.catch_warnings():
+                if not broken:
+                    warnings.simplefilter("error")
                 test(broken=broken, **arguments)
 
         return both

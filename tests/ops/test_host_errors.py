@@ -85,7 +85,8 @@ def attempt(function, choose, values):
         parameters = []
     arguments = choose.choices(values, k=choose.choice([0, 1, 1, 2, 2, 3, 4]))
     names = choose.sample(parameters, min(len(parameters), choose.choice([0, 0, 1])))
-    with contextlib.suppress(tilewright.Error), warnings.catch_warnings(action="ignore"):
+    with contextlib.suppress(tilewright.Error), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         return function(*arguments, **{name: choose.choice(values) for name in names})
 
 

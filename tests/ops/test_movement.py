@@ -46,7 +46,7 @@ def test_indexing(x, data):
         start = data.draw(st.integers(0, extent - 1))
         bounds = st.builds(slice, st.just(start), st.integers(start + 1, 99), st.integers(1, 3))
         key.append(data.draw(st.just(start - extent) | bounds | st.just(slice(None))))
-    same(x[*key, None], ttnn.to_torch(x)[*key, None])
+    same(x[(*key, None)], ttnn.to_torch(x)[(*key, None)])
     same(x[..., key[-1]], ttnn.to_torch(x)[..., key[-1]])
 
 

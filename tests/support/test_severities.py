@@ -69,7 +69,8 @@ def test_a_read_among_equal_writes_is_an_error(device):
 
 
 def test_a_place_warns_once(device):
-    with warnings.catch_warnings(record=True, action="default") as caught:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
         copy(device)
         copy_columns(*(upload(X, device, ttnn.float32) for _ in range(2)), False)
     assert len(caught) == 1
@@ -121,7 +122,8 @@ def test_the_last_setting_of_a_check_counts(settings):
     severities = _runtime.Severities()
     severities.apply(",".join(map("=".join, settings)), "a test")
     expected = ["warning", *(level for name, level in settings if name != "race")][-1]
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
         try:
             severities.report("card", "found", None, [], "")
             got = "warning" if caught else "off"

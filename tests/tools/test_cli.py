@@ -1,12 +1,17 @@
 """The launcher, run in a process of its own through the entry points of pyproject.toml."""
 
 import ast
-import tomllib
+import sys
 from pathlib import Path
 
 import pytest
 
 from harness import run_script
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 ROOT = Path(__file__).parents[2]
 ENTRY_POINTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]

@@ -29,7 +29,7 @@ def test_shuffle(kind):
     source, want, control = (groups(lanes, kind) for lanes in (SOURCE, OLD, CONTROL))
     for place in np.ndindex(want.shape):
         if (byte := int(control[place])) & 0x80:
-            want[place] = source[*place[:2], byte >> 5 & 1, (byte & 31) % want.shape[3]]
+            want[place] = source[(*place[:2], byte >> 5 & 1, (byte & 31) % want.shape[3])]
     check_move(f"shuffle.{kind} V0, V1, V2", want)
 
 
@@ -54,7 +54,7 @@ def test_moves_of_groups(mask):
     def moved(*pairs):
         want = groups(OLD)
         for to, origin in pairs:
-            want[:, *to, chosen] = source[:, *origin, chosen]
+            want[(slice(None), *to, chosen)] = source[(slice(None), *origin, chosen)]
         return want
 
     want = moved(((0, 1), (0, 0)), ((2, 1), (2, 0)), ((3, 1), (3, 0)))

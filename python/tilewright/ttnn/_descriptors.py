@@ -221,4 +221,4 @@ def compute_program_descriptor_hash(program_descriptor: ProgramDescriptor) -> in
         for _, args in kernel.runtime_args:
             args[:] = [0] * len(args)
     backed = [cb.has_buffer() for cb in program.cbs]
-    return int.from_bytes(hashlib.blake2b(ascii((program, backed)).encode()).digest()[:8])
+    return int.from_bytes(hashlib.blake2b(ascii((program, backed)).encode()).digest()[:8], "big")

@@ -9,7 +9,9 @@ import array
 import dataclasses
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar
+
+from typing_extensions import Self, dataclass_transform
 
 from tilewright._errors import BadTypeError, BadValueError, MissingNameError, user_location
 

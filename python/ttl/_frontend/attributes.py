@@ -14,7 +14,7 @@ from ttl._frontend.protocols import before_change, call
 from ttl._frontend.provenance import is_atom, is_own, is_users, lookup, users_method
 from ttl._frontend.stand_ins import RuntimeRange, is_stand_in, need_constants
 
-#: They fetch or bind, and run nothing.
+#: Descriptors that only fetch a value or bind a method, and run no other code.
 _PLAIN_DESCRIPTORS = (
     types.FunctionType,
     types.MethodDescriptorType,
@@ -26,6 +26,8 @@ _PLAIN_DESCRIPTORS = (
     staticmethod,
     type(vars(collections.namedtuple("Example", "field"))["field"]),
 )
+#: Before Python 3.11 an enum's properties are of the base class of `enum.property`.
+_PROPERTIES = (property, getattr(enum, "property", types.DynamicClassAttribute))
 
 
 def _own_attributes(owner: Any) -> dict[str, Any]:
@@ -50,7 +52,7 @@ def _through_class(owner: Any, name: str) -> Any:
         return getattr(owner, name)
     if is_users(getter):
         return call(getter, member, instance, type(instance))
-    if type(member) in (property, enum.property) and is_users(member.fget):
+    if type(member) in _PROPERTIES and is_users(member.fget):
         return call(member.fget, instance)
     if type(member) is functools.cached_property:
         value = call(member.func, instance)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import operator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
+
+from typing_extensions import Self
 
 from tilewright._errors import Location
 from tilewright._runtime import DataType

@@ -13,11 +13,18 @@ from typing import Any
 # notebook compiles each statement alone.
 _IGNORED = {"NOP", "EXTENDED_ARG", "PUSH_NULL", "RESUME"}
 _SAME_AS = {"LOAD_METHOD": "LOAD_ATTR"}
+#: Python 3.13 fuses two instructions into one of these, but only if they are on one line.
+_FUSED = {
+    "LOAD_FAST_LOAD_FAST": ("LOAD_FAST", "LOAD_FAST"),
+    "STORE_FAST_LOAD_FAST": ("STORE_FAST", "LOAD_FAST"),
+    "STORE_FAST_STORE_FAST": ("STORE_FAST", "STORE_FAST"),
+}
+_JUMPS = {*dis.hasjrel, *dis.hasjabs}
 _SIGNATURE_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR
 
 
 def nested_codes(code: CodeType) -> Iterator[CodeType]:
-    """Itself, and all that it defines."""
+    """The code object and, recursively, those of the functions and classes that it defines."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -25,6 +32,7 @@ def nested_codes(code: CodeType) -> Iterator[CodeType]:
 
 
 def moved(code: CodeType, path: str) -> CodeType:
+    """The same code under another file name."""
     constants = (moved(x, path) if isinstance(x, CodeType) else x for x in code.co_consts)
     return code.replace(co_filename=path, co_consts=tuple(constants))
 
@@ -39,16 +47,20 @@ def _constant(value: Any) -> object:
 
 @functools.lru_cache(maxsize=4096)
 def fingerprint(code: CodeType) -> Hashable:
+    """Equal for code objects that do the same, on whatever lines and in whatever file."""
     bytecode = dis.Bytecode(code)
     kept: list[dis.Instruction] = []
     index_at = {}
     for instruction in bytecode:
         index_at[instruction.offset] = len(kept)
-        if instruction.opname not in _IGNORED:
+        if instruction.opname in _FUSED:
+            parts = zip(_FUSED[instruction.opname], instruction.argval, strict=True)
+            kept += (instruction._replace(opname=name, argval=local) for name, local in parts)
+        elif instruction.opname not in _IGNORED:
             kept.append(instruction)
 
     def argument(instruction: dis.Instruction) -> Hashable:
-        if instruction.opcode in dis.hasjrel:
+        if instruction.opcode in _JUMPS:
             return index_at[instruction.argval]
         if instruction.opcode in dis.hasconst:
             return _constant(code.co_consts[instruction.arg or 0])
@@ -56,7 +68,7 @@ def fingerprint(code: CodeType) -> Hashable:
 
     handlers = tuple(
         (index_at[entry.start], index_at.get(entry.end), index_at[entry.target])
-        for entry in bytecode.exception_entries  # type: ignore[attr-defined]
+        for entry in getattr(bytecode, "exception_entries", ())  # Python 3.10 uses instructions.
     )
     steps = tuple((_SAME_AS.get(x.opname, x.opname), argument(x)) for x in kept)
     parameters = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
@@ -71,4 +83,4 @@ def names_used(code: CodeType, *opnames: str) -> tuple[str, ...]:
 
 
 def globals_used(code: CodeType) -> tuple[str, ...]:
-    return names_used(code, "LOAD_GLOBAL", "LOAD_NAME")
+    return names_used(code, "LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")

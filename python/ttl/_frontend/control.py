@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from tilewright._errors import BadTypeError, BadValueError, Error, Location, MissingNameError, Note
+from tilewright._errors import BadTypeError, BadValueError, Error, Location, MissingNameError
 from ttl._frontend import blocks, floats, formats, ir, scalars
 from ttl._frontend.blocks import Block, Expression
 from ttl._frontend.floats import Element
@@ -421,12 +421,8 @@ class Loop:
             self._body.ops[-1].operands[position] = form.lower(final)
 
     def _refuse(self, message: str) -> NoReturn:
-        notes: list[Note] = [
-            (
-                self._op.location,
-                "this loop cannot be unrolled: its course is known only when the kernel runs",
-            )
-        ]
+        reason = "this loop cannot be unrolled: its course is known only when the kernel runs"
+        notes = [(self._op.location, reason)]
         raise NeedsUnrolling(self._loops, BadValueError.at(ir.here(), message, notes=notes))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import FunctionType, MethodType
@@ -16,10 +17,13 @@ from ttl._frontend.scope import Outer, Scope, cells_of
 from ttl._frontend.syntax import FunctionNode
 
 UNSUPPORTED: dict[type[ast.AST], str] = {
-    ast.TryStar: "except*",
     ast.ClassDef: "class",
     ast.AsyncFunctionDef: "async",
 }
+if sys.version_info >= (3, 11):
+    UNSUPPORTED[ast.TryStar] = "except*"
+if sys.version_info >= (3, 12):
+    UNSUPPORTED[ast.TypeAlias] = "type"
 
 
 @dataclass(frozen=True)

@@ -306,7 +306,7 @@ def iterate(value: Any) -> Stream:
         if advance := users_method(iterator, "__next__"):
             return Stream(lambda: call(advance, iterator))
         return iterate(iterator)
-    if inherits(value, "__iter__", (*_COLLECTIONS, np.ndarray)) or type(value) is enum.EnumType:
+    if inherits(value, "__iter__", (*_COLLECTIONS, np.ndarray)) or type(value) is enum.EnumMeta:
         return Stream(iter(value).__next__, streams.now())
     if isinstance(value, Iterator):
         return native.outside_stream(value)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from tilewright import _errors
 from tilewright._errors import is_own_file
 
 _OWN = {"ttl", "tilewright"}
@@ -45,10 +46,7 @@ def package_of(thing: object) -> str:
 
 def is_generated(function: FunctionType) -> bool:
     """A method that `dataclass` or `namedtuple` has written."""
-    maker = str(function.__globals__.get("__name__"))
-    return function.__code__.co_qualname.startswith("__create_fn__") or (
-        maker.startswith("namedtuple_")
-    )
+    return _errors.is_generated(function.__code__, function.__globals__)
 
 
 def is_users(function: object) -> bool:
@@ -97,11 +95,11 @@ def is_stateless(thing: Any) -> bool:
         owner = thing.__self__
         module = (owner if isinstance(owner, type) else type(owner)).__module__
     module = str(module)
-    if module == "pathlib":
+    package = module.partition(".")[0].lstrip("_")
+    if package == "pathlib":
         return isinstance(thing, type) or name in _READS_PATHS or hasattr(PurePath, name)
     if thing is os.getenv or thing is os.fspath:
         return True
-    package = module.partition(".")[0].lstrip("_")
     stateful = ".random" in module or name.startswith(_STATEFUL_NAMES)
     return package in _STATELESS_MODULES and not stateful
 

@@ -17,7 +17,7 @@ import threading
 import tokenize
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -25,6 +25,8 @@ from ttl._frontend import bytecode, syntax
 from ttl._frontend.syntax import FunctionNode
 
 _parsing = threading.Lock()  # Python 3.11 counts the depth of all threads' trees in one variable.
+
+_LambdaMatcher = Callable[[CodeType, ast.Lambda], bool]
 
 
 class Definition(NamedTuple):
@@ -41,19 +43,61 @@ def _functions_in(tree: ast.AST) -> list[FunctionNode]:
     return [node for node in ast.walk(tree) if isinstance(node, FunctionNode)]
 
 
-def _is_body_of(code: CodeType, node: FunctionNode) -> bool:
-    if (getattr(node, "name", "<lambda>"), _first_line(node)) != (
-        code.co_name,
-        code.co_firstlineno,
-    ):
-        return False
-    if isinstance(node, ast.FunctionDef):
-        return True
-    body = node.body  # Lambdas may share a line, and then only their columns tell them apart.
-    spans = [x for x in code.co_positions() if x[2:] != (0, 0) and None not in x]
-    start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
-    inside = [x for x in spans if start <= (x[0], x[2]) and (x[1], x[3]) <= end]
-    return bool(inside) and (body.lineno, body.col_offset) <= min((x[0], x[2]) for x in spans)
+def _compiled(tree: ast.Module, file: str) -> list[CodeType]:
+    code = compile(tree, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    return list(bytecode.nested_codes(code))
+
+
+if sys.version_info >= (3, 11):
+
+    def _lambda_matcher(tree: ast.Module) -> _LambdaMatcher:
+        """Tells the lambdas of one line apart by the columns of their instructions."""
+
+        def matches(code: CodeType, node: ast.Lambda) -> bool:
+            body = node.body
+            spans = [x for x in code.co_positions() if x[2:] != (0, 0) and None not in x]
+            start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+            inside = [x for x in spans if start <= (x[0], x[2]) and (x[1], x[3]) <= end]
+            return bool(inside) and start <= min((x[0], x[2]) for x in spans)
+
+        return matches
+
+else:
+
+    def _lambda_matcher(tree: ast.Module) -> _LambdaMatcher:
+        """Python 3.10 records no columns. To learn what each lambda compiles to, the tree is
+        compiled once more with a line number of its own for each."""
+        lambdas = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
+        lines = [node.lineno for node in lambdas]
+        if len(set(lines)) == len(lines):
+            return lambda code, node: True
+        for number, node in enumerate(lambdas, 1):
+            node.lineno = number
+        codes = {
+            lambdas[code.co_firstlineno - 1]: code
+            for code in _compiled(tree, "<lambdas>")
+            if code.co_name == "<lambda>"
+        }
+        for node, line in zip(lambdas, lines, strict=True):
+            node.lineno = line
+        return lambda code, node: (
+            node in codes and bytecode.fingerprint(codes[node]) == bytecode.fingerprint(code)
+        )
+
+
+class _Compilation(NamedTuple):
+    codes: list[CodeType]
+    nodes: list[tuple[FunctionNode, FunctionNode]]  # Each function as compiled and as written.
+    matches_lambda: _LambdaMatcher
+
+    def written_node(self, code: CodeType) -> FunctionNode | None:
+        """The definition of one of `codes`. Of several that fit, the innermost is the last."""
+        for compiled, written in reversed(self.nodes):
+            name = getattr(compiled, "name", "<lambda>")
+            if (name, _first_line(compiled)) == (code.co_name, code.co_firstlineno):
+                if isinstance(compiled, ast.FunctionDef) or self.matches_lambda(code, compiled):
+                    return written
+        return None
 
 
 class Text:
@@ -62,24 +106,23 @@ class Text:
     def __init__(self, file: str, text: str) -> None:
         self.file = file
         self.text = text
-        self._compiled: dict[tuple[bool, bool], Any] = {}
+        self._compiled: dict[tuple[bool, bool], _Compilation | None] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _text_of, (self.file, self.text)
 
-    def _compile(self, unparsed: bool, rewritten: bool) -> Any:
-        """The codes, and for each function its node as compiled and as written."""
-        with _parsing, warnings.catch_warnings(action="ignore"):
+    def _compile(self, unparsed: bool, rewritten: bool) -> _Compilation:
+        with _parsing, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             written = ast.parse(self.text)
             text = ast.unparse(written) if unparsed else self.text
             tree = ast.parse(text)
             nodes = list(zip(_functions_in(tree), _functions_in(written), strict=True))
             if rewritten:
                 sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
-            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-            code = compile(tree, self.file, "exec", flags, dont_inherit=True)
+            compilation = _Compilation(_compiled(tree, self.file), nodes, _lambda_matcher(tree))
         syntax.mangle_private_names(written)
-        return list(bytecode.nested_codes(code)), nodes
+        return compilation
 
     def find(self, code: CodeType, unparsed: bool) -> Definition | None:
         """IPython reloads one function from its `unparsed` tree, and pytest rewrites asserts."""
@@ -88,16 +131,17 @@ class Text:
             try:
                 self._compiled[unparsed, rewritten] = self._compile(unparsed, rewritten)
             except (SyntaxError, ValueError, KeyError, RecursionError):
-                self._compiled[unparsed, rewritten] = [], []
-        codes, nodes = self._compiled[unparsed, rewritten]
-        named = [other for other in codes if other.co_name == code.co_name]
+                self._compiled[unparsed, rewritten] = None
+        compilation = self._compiled[unparsed, rewritten]
+        if compilation is None:
+            return None
+        named = [other for other in compilation.codes if other.co_name == code.co_name]
         for other in sorted(
             named, key=lambda x: (x != code, x.co_firstlineno != code.co_firstlineno)
         ):
             if bytecode.fingerprint(other) == bytecode.fingerprint(code):
-                found = [written for compiled, written in nodes if _is_body_of(other, compiled)]
-                if found:  # The innermost is the last.
-                    return Definition(found[-1], self.file, other)
+                if node := compilation.written_node(other):
+                    return Definition(node, self.file, other)
         return None
 
 
@@ -116,7 +160,8 @@ def _files_of(function: FunctionType) -> list[str]:
 
 
 def current_texts(function: FunctionType) -> list[Text]:
-    """They are found again for as long as somebody holds them, whatever becomes of the file."""
+    """The text of the function's file, on disk and in `linecache`. While the caller holds these,
+    `find_definition` searches them too, even if the file has changed."""
     texts = []
     for file in _files_of(function):
         if os.path.isfile(file):
