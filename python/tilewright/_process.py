@@ -34,7 +34,7 @@ def stop_if_exiting() -> None:
 
 @contextlib.contextmanager
 def in_native_code() -> Iterator[None]:
-    """Round whatever compiles or launches."""
+    """Wraps every compilation and launch, so that a fork or an exit can wait for it."""
     thread = threading.get_ident()
     stop_if_exiting()
     with _gate.changed:
@@ -77,7 +77,7 @@ def _exit() -> None:
 
 
 def working_directory() -> list[str]:
-    """As a list of folders to search, which is empty if it has been removed."""
+    """The working directory as a search path: a list of one, or none if it has been removed."""
     try:
         return [os.getcwd()]
     except FileNotFoundError:

@@ -43,7 +43,7 @@ class _OpaqueError(Exception):
 
 @functools.lru_cache(maxsize=1024)
 def _attributes_used(code: CodeType) -> tuple[str, ...] | None:
-    """None if it can reach more than it names, or changes what it does name."""
+    """The attributes that the code reads; None if it imports, sets globals or uses dunders."""
     names = bytecode.names_used(code, "LOAD_ATTR", "LOAD_METHOD")
     escapes = bytecode.names_used(code, "IMPORT_NAME", "STORE_GLOBAL", "DELETE_GLOBAL")
     return None if escapes or any(name.startswith("__") for name in names) else names
@@ -118,7 +118,7 @@ class _Summary:
 
 
 def summary_of(value: object) -> Hashable | None:
-    """None if something that it reaches could change without showing."""
+    """A key for all that `value` reaches; None if some of that could change undetected."""
     summary = _Summary()
     try:
         result = summary.of(value)

@@ -16,7 +16,7 @@ def _program(*kernels: object, **_: object) -> Callable[..., None]:
     return lambda *tensors: None
 
 
-#: Under `ttl.`.
+#: The older attributes of the `ttl` package.
 NAMES: dict[str, Any] = {
     "Program": _program,
     "kernel": _operation.operation,
@@ -31,7 +31,7 @@ NAMES: dict[str, Any] = {
 
 
 def reduce(x: Any, scaler: Any, dims: Any, shape: Any, maximum: bool) -> Block:
-    """With the scaler, a number or a block, that multiplied the result once."""
+    """A reduction with the older `scaler`, a number or a block that multiplies the result."""
     result = blocks.reduce(x, dims, shape, maximum)
     if isinstance(scaler, Block):
         every_axis = range(len(scaler.shape))

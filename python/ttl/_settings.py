@@ -34,7 +34,7 @@ def answer_command_line() -> None:
 
 
 class Settings(NamedTuple):
-    """All of it is in the cache's key, so a change between two calls takes effect."""
+    """Compiler settings. All are in the cache's key, so a change between calls takes effect."""
 
     own_flags: str
     variable_flags: str

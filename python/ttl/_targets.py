@@ -23,7 +23,7 @@ class Simulator:
         self.grid = self.chip.grid
 
     def run(self, program: _runtime.Program, tensors: NamedTensors, cache_hit: bool) -> None:
-        """Tensors on the host visit the device, and take back what the launch has made of them."""
+        """Launches. Host tensors are copied to the device first, and back afterwards."""
         placed = {id(tensor): tensor._on(self._device) for _, tensor in tensors}
         storages = [placed[id(tensor)]._native for _, tensor in tensors]
         _launch.launch(self._device._native, program, storages, cache_hit)

@@ -1,1 +1,1 @@
-"""The way out to a card: launchers that need only Tenstorrent's ttnn, and its tensors."""
+"""Support for real cards: launchers that need only Tenstorrent's ttnn, and its tensors."""

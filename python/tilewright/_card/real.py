@@ -1,4 +1,4 @@
-"""Tensors of Tenstorrent's ttnn. The compiler sees a likeness; the launch goes to their device."""
+"""Tensors of Tenstorrent's ttnn. The compiler sees a proxy; the launch goes to their device."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ class Recording:
     files: dict[str, bytes]  # Kernels and headers, by relative path.
     before: list[NDArray[Any]]  # Two-dimensional, with padding; all floats are float32.
     after: list[NDArray[Any]] = field(default_factory=list)
-    stack: str = ""  # What gave `after`.
+    stack: str = ""  # The software that computed `after`.
 
     def write_files(self, parent: Path) -> Path:
         """ttnn's cache knows a kernel by its path, so the folder's name changes with any text."""

@@ -25,7 +25,7 @@ def require_tracing(asker: str) -> None:
 
 
 def read_source(path: bytes) -> bytes:
-    """Python knows the lines of notebook cells too, and how its own files are encoded."""
+    """Reads through Python, which knows notebook cells and the encodings of its own files."""
     if not path.endswith(b".py"):
         with contextlib.suppress(OSError), open(path, "rb") as file:
             return file.read()

@@ -36,7 +36,7 @@ class Profile:
 
     @property
     def cycles(self) -> int:
-        """The devices of a mesh work side by side, and all wait for what has no one device."""
+        """The devices of a mesh run in parallel; a launch on no one device is a barrier for all."""
         start = 0
         clocks: dict[int, int] = {}
         for row in self.rows:

@@ -97,7 +97,7 @@ class Recording:
             print(f"tilewright: warning: cannot write '{path}': {error.strerror}", file=sys.stderr)
 
     def finish(self) -> bool:
-        """Writes the files and waits for the server's visitor. False if a file is not written."""
+        """Writes the files and waits for the server's client. False if a file is not written."""
         if self._owner != os.getpid():
             return True
         written = True

@@ -29,7 +29,7 @@ class _Handler(BaseHTTPRequestHandler):
     server: TraceServer
 
     def do_GET(self) -> None:
-        # A page from elsewhere could point a name of its own at this address.
+        # Against DNS rebinding: another site could point its own name at this address.
         if self.headers.get("Host", "").split(":")[0] not in ("localhost", "127.0.0.1"):
             self.send_error(HTTPStatus.FORBIDDEN)
             return

@@ -33,7 +33,7 @@ class _Point:
         return _Point(builder.region, builder.previous(), builder.location)
 
     def position_in(self, outer: ir.Region) -> float:
-        """The index of the statement that holds it, or a half if it lies between two."""
+        """The index of the op of `outer` that holds the point; between two ops, their mean."""
         if outer is self.region:
             return (outer.ops.index(self.previous) if self.previous in outer.ops else -1) + 0.5
         inner = next(region for region in self.region.outwards() if region.parent is outer)
@@ -41,14 +41,14 @@ class _Point:
 
 
 def _between(inner: ir.Region, home: ir.Region) -> list[ir.Region]:
-    """From `inner` outwards, without `home`."""
+    """The regions from `inner` outwards, up to but not including `home`."""
     regions = list(inner.outwards())
     return regions[: regions.index(home)] if home in regions else []
 
 
 @dataclass
 class References:
-    """What is done with one waited block, which was acquired in `home`."""
+    """The reads and in-place updates of one waited block, acquired in the region `home`."""
 
     home: ir.Region
     name: str
@@ -68,7 +68,7 @@ class References:
         return in_one_loop or later > earlier or (later == earlier and read.region is update.region)
 
     def check(self) -> None:
-        """When the whole kernel has been traced."""
+        """Raises if a read would miss an update. Call it when the whole kernel has been traced."""
         for update in self._updates:
             stale = next((x for x in self._reads if self._may_follow(x, update)), None)
             if stale is None:

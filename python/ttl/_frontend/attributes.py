@@ -78,7 +78,7 @@ def get_attribute(owner: Any, name: str) -> Any:
 
 
 def _change(owner: Any, name: str, verb: str, *value: Any, hooked: bool = True) -> None:
-    """`verb` is "set" or "del"."""
+    """Sets or deletes an attribute: `verb` is "set" or "del"."""
     if is_stand_in(owner):
         need_constants([owner])
     if hooked and (hook := users_method(owner, f"__{verb}attr__")):
@@ -99,7 +99,7 @@ def _change(owner: Any, name: str, verb: str, *value: Any, hooked: bool = True) 
 
 
 def set_attribute(owner: Any, name: str, value: Any, hooked: bool = True) -> None:
-    """Unless `hooked`, as `object.__setattr__` does."""
+    """With `hooked=False` it skips the user's `__setattr__`, as `object.__setattr__` does."""
     _change(owner, name, "set", value, hooked=hooked)
 
 

@@ -263,7 +263,7 @@ def apply(function: str, operands: Sequence[Any], parameters: Sequence[float] = 
 
 
 def _floor_divide(a: Any, b: Any) -> Expression:
-    """Through the remainder: the floor of a rounded quotient can be one too large."""
+    """Computed from the remainder: the floor of a rounded quotient can be one too large."""
     rest = a % b
     quotient = apply("round", [(a - rest) / b], [0.0])
     if not isinstance(b, Block) and math.isfinite(b) and b != 0:
@@ -305,7 +305,7 @@ def _part(axes: set[int], rank: int) -> int:
 
 
 def extract(x: Block, axes: Iterable[int], first: int) -> Expression:
-    """One index of each of the axes, beginning with tile number `first`."""
+    """The sub-block of extent 1 along `axes` that begins at tile number `first`."""
     shape = tuple(1 if axis in axes else extent for axis, extent in enumerate(x.shape))
     return _expression("ttl.extract", shape, [x], first=first)
 

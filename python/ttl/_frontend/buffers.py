@@ -95,9 +95,9 @@ class _Contents:
     """What a kernel has done to a block."""
 
     value: Block | None = None  # Known only after a plain store in straight-line code.
-    first_store: ir.Op | None = None  # The statement, beside the acquire, that holds it.
+    first_store: ir.Op | None = None  # The op of the acquire's region that holds the first store.
     initialised: bool = False
-    read_deeper: bool = False
+    read_deeper: bool = False  # Inside a loop or a branch that the acquire is outside of.
     lent: bool = False  # The user's C++ may have written it since the latest plain store.
     released: bool = False  # In straight-line code.
     maybe_released: bool = False
@@ -183,7 +183,7 @@ class BufferBlock(Block):
         return not self.reserved and self._stored.value is not None
 
     def lend(self) -> None:
-        """To the user's C++, in a compute kernel."""
+        """Records that a compute kernel gives the user's C++ access to the block."""
         if self._stored.maybe_released:
             return
         if self.is_replaced():
@@ -216,9 +216,8 @@ class BufferBlock(Block):
     def store(self, expression: Block, acc: bool = False) -> None:
         """With the older `acc=True`, the same as `+=`."""
         builder = ir.builder("store()")
-        if (
-            builder.role == "datamovement"
-        ):  # The verifier refuses it, and knows of copies in flight.
+        if builder.role == "datamovement":
+            # This is an error. The verifier reports it, since it can name the copies in flight.
             nothing = builder.value(
                 "ttl.fill", block_type(self.buffer._type.shape, self.dtype), value=0.0
             )
@@ -229,7 +228,7 @@ class BufferBlock(Block):
             self._replace(self + expression if acc else self._fit(expression))
 
     def _replace(self, value: Block) -> None:
-        """A waited block's contents are never seen again after its pop, so they need not move."""
+        """Stores to a waited block. Nobody reads it after its pop, so L1 need not be written."""
         effects.require_level(self.slot.region, f"the waited block of '{self.buffer_name}'")
         if self.buffer._backing:
             raise ir.error("storing to a waited block of a tensor-backed buffer is not supported")

@@ -50,7 +50,7 @@ def require_buffer(value: object, what: str) -> DataflowBuffer:
 
 
 def members(value: Any, what: str, kind: type = object) -> list[Any]:
-    """Of an optional list or tuple."""
+    """The items of a list, a tuple or None, each checked to be a `kind`."""
     if not isinstance(value, list | tuple | None):
         raise ir.error(f"{what} must be a list, not {describe(value)}", "", BadTypeError)
     for member in value or ():

@@ -44,12 +44,12 @@ class Retrace(Interruption):
 
 @dataclass(frozen=True)
 class Form:
-    """How a value crosses a loop or a branch."""
+    """The representation of a value that a loop carries or a branch yields."""
 
     type: ir.Type
     untyped: bool = False
     element: bool = False
-    exact: bool = True  # As a `Scalar` is.
+    exact: bool = True  # See `Scalar.exact`.
 
     @staticmethod
     def of(value: Any) -> Form | None:
@@ -97,7 +97,7 @@ class Form:
         return form and form.holding(second)
 
     def lower(self, value: Any) -> ir.Value:
-        """In the current region. For `UNBOUND`, a value that is never read."""
+        """Emits `value` in this form. `UNBOUND` becomes a dummy that is never read."""
         if self.element and value is not UNBOUND:
             value = floats.bits_of(value)
         if self.type == ir.BOOL:
@@ -115,7 +115,7 @@ class Form:
         )
 
     def wrap(self, value: ir.Value, loops: Loops, *among: Any, nonnegative: bool = False) -> Any:
-        """The compiler may find that it is one of `among`."""
+        """The Python object for an IR value, which the compiler may fold to one of `among`."""
         if self.type.shape:
             return Expression(value, self.untyped, loops)
         if self.element:
@@ -128,7 +128,7 @@ class Mergeable:
     """An object that can stand for either of two, after a branch."""
 
     def merged(self, other: Any, merge: Callable[[Any, Any], Any]) -> Any:
-        """Or NotImplemented. `merge` does the same for parts."""
+        """The object that stands for both, or NotImplemented. `merge` merges their parts."""
         raise NotImplementedError
 
 
@@ -142,7 +142,7 @@ class Decisions:
 
 
 def label(name: str) -> str:
-    """The interpreter's own variables begin with a dot."""
+    """A variable's name for a message. The interpreter's own variables begin with a dot."""
     return "the result" if name.startswith(".") else f"'{name}'"
 
 
@@ -441,7 +441,7 @@ def when(condition: Scalar | bool, body: Callable[[], object], depends_on: Loops
 def repeat(
     start: Integer, stop: Integer, body: Callable[[Integer], None], key: Hashable = None
 ) -> None:
-    """Likewise, a loop."""
+    """A loop for code that assigns no variable of the kernel."""
     if scalars.linear(stop).plus(scalars.linear(start), -1) == scalars.Linear(constant=1):
         body(start)
         return

@@ -51,7 +51,7 @@ class History:
 
 
 class Effects:
-    """Those of one trace."""
+    """The side effects of one trace: where each object was made, and what has been changed."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -73,7 +73,7 @@ class Effects:
         self._require_home(target, what)
 
     def after_change(self, changed: list[tuple[Any, Snapshot]]) -> None:
-        """Takes each object with its state before the change."""
+        """Records changes that native code has made: each object, with its earlier state."""
         for target, before in changed:
             if id(target) not in self._homes:
                 self._originals.setdefault(id(target), (target, before))
@@ -87,7 +87,8 @@ class Effects:
         )
 
     def once(self, call: Callable[[], tuple[Any, bool]]) -> Any:
-        """`call` gives its result, and whether that can stand for it in a later trace."""
+        """Makes a call, or replays its result from an earlier trace. `call` returns the result and
+        whether it may be replayed."""
         results, number = self._history.results, self._calls
         self._calls += 1
         if number == len(results):
@@ -113,7 +114,7 @@ class Effects:
         return list(self._originals.values())
 
     def undo(self) -> None:
-        """Before the kernel is traced again."""
+        """Restores the objects from outside the kernel, before it is traced again."""
         if self._irreversible:
             raise BadValueError.at(
                 self._irreversible,

@@ -59,7 +59,7 @@ def _is_table(value: Any) -> bool:
 
 
 def converted(convert: Callable[..., str], value: Any, *rest: Any) -> str:
-    """By `str`, `repr`, `ascii` or `format`."""
+    """Turns a value into text. `convert` is `str`, `repr`, `ascii` or `format`."""
     if provenance.is_atom(value):
         return convert(value, *rest)
     return str(native.run(convert, value, *rest))
@@ -108,7 +108,7 @@ class Evaluator:
         return values
 
     def _unpacked(self, node: ast.expr) -> dict[Any, Any]:
-        """`**node`."""
+        """The dictionary that `**node` unpacks."""
         mapping = self(node)
         return mapping if type(mapping) is dict else native.run(dict, mapping)
 

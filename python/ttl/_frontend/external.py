@@ -83,7 +83,7 @@ def _literal(text: str) -> ir.Value:
 
 
 def _integer(value: Any) -> ir.Value:
-    """In the first of int, unsigned, long long and unsigned long long that holds it."""
+    """A literal of the first of int, unsigned, long long and unsigned long long that holds it."""
     number = value.__index__() if isinstance(value, Scalar) else int(value)
     if scalars.is_boolean(value):
         return _literal("true" if number else "false")
@@ -152,7 +152,7 @@ def _includable(path: str) -> str:
 
 
 def _locate(header: Any, include_paths: Any) -> tuple[str, tuple[str, ...]]:
-    """As for an #include in the calling file, and then from the working directory."""
+    """Finds a header as an #include in the calling file would, then in the working directory."""
     name = _includable(_path(header, "the header"))
     ir.builder().declared.searches_files = True
     working = Path(*working_directory() or ["/"])
@@ -211,7 +211,7 @@ def _result_type(result_type: Any, condition: Any, uses_buffers: bool) -> ir.Typ
 
 
 def _kernels(kernel: object) -> list[kernels.Selector]:
-    """Those that make the call; in a kernel of the user's, that one's kind."""
+    """The kernels that make the call: inside an explicit kernel, that kernel's kind."""
     builder = ir.builder()
     kinds = kernels.KernelKind
     if builder.role != "unified":
@@ -231,7 +231,7 @@ def _kernels(kernel: object) -> list[kernels.Selector]:
 
 
 def _lend_blocks(buffers: list[DataflowBuffer] | None, steps: Sequence[Step]) -> None:
-    """A compute kernel takes a block to hold what it has stored there, which C++ could belie."""
+    """C++ may overwrite a held block, so a compute kernel must forget what it stored there."""
     for held in ir.builder().acquired.values():
         block = held[-1]
         actions = {step.action for step in steps if step.buffer is block.buffer}

@@ -18,7 +18,7 @@ _INFINITY = 0x7F800000
 
 
 def bits_of(value: Any) -> Integer:
-    """Of float32, as a signed integer."""
+    """The value's float32 bit pattern, as a signed integer."""
     if isinstance(value, Element):
         return value.bits
     if not isinstance(value, numbers.Real):
@@ -28,7 +28,7 @@ def bits_of(value: Any) -> Integer:
 
 
 def as_argument(value: Any) -> ir.Value:
-    """As a C++ float."""
+    """The value as a `float` argument of a C++ call."""
     return ir.builder().value("ttl.as_float", ir.ARGUMENT, [scalars.int_value(bits_of(value))])
 
 

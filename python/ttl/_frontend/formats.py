@@ -30,7 +30,7 @@ def name_of(dtype: DataType) -> str:
 
 
 def as_dtype(dtype: object) -> DataType:
-    """From ttnn's, PyTorch's or NumPy's type, or a name."""
+    """Converts a data type of ttnn, PyTorch or NumPy, or the name of one."""
     if isinstance(dtype, DataType):
         return dtype
     name = getattr(dtype, "__name__", str(dtype)).rpartition(".")[2].lower()

@@ -54,7 +54,7 @@ def is_supported(node: FunctionNode) -> bool:
 
 
 class Function:
-    """It is interpreted, whoever calls it. Its attributes are the user's to set."""
+    """A function whose body is interpreted, whoever calls it. The user may set attributes on it."""
 
     __slots__ = ("__dict__", "_node", "_outer", "_parent", "_signature")
 

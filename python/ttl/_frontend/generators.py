@@ -43,7 +43,7 @@ class Generator(Stream):
         self._outbox: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
         self._calls: list[Location] = []
         self._catchers = 0
-        self._level = self._builder.region  # Of whoever has resumed it.
+        self._level = self._builder.region  # The region from which it was last resumed.
 
     def send(self, value: Any) -> Any:
         return self._resume(lambda: self._switch(lambda: value))
@@ -96,7 +96,7 @@ class Generator(Stream):
         return result
 
     def abandon(self) -> BadValueError | None:
-        """At the end of the trace. Returns an error if Python would still have run some of it."""
+        """Stops its thread when the trace ends. Returns an error if that skips clean-up code."""
         if self._thread is None or self._ended:
             return None
         self._inbox.put(lambda: _raise(_Abandoned()))
@@ -111,7 +111,7 @@ class Generator(Stream):
 
 
 def suspend(value: Any) -> Any:
-    """`yield value`."""
+    """Executes `yield value` in the running generator, and returns what is sent to it."""
     generator = _running.get()
     effects.require_level(generator._level, "a value", "is yielded")
     generator._outbox.put(lambda: value)

@@ -48,7 +48,7 @@ def _peek(node: ast.expr, scope: Scope) -> Any:
     return contents_of(owner)
 
 
-def _only_asks(function: ast.expr, scope: Scope) -> bool:
+def _is_query(function: ast.expr, scope: Scope) -> bool:
     if any(_peek(function, scope) is query for query in _QUERIES):
         return True
     if not isinstance(function, ast.Attribute):
@@ -66,7 +66,7 @@ def is_harmless(expression: ast.expr, scope: Scope) -> bool:
     for node in ast.walk(expression):
         if isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom):
             return False
-        if isinstance(node, ast.Call) and not _only_asks(node.func, scope):
+        if isinstance(node, ast.Call) and not _is_query(node.func, scope):
             return False
         if isinstance(node, ast.Name | ast.Attribute):
             value = _peek(node, scope)
@@ -75,13 +75,17 @@ def is_harmless(expression: ast.expr, scope: Scope) -> bool:
                     return False
                 continue
             reach = Reach([value])
-            if reach.is_opaque or reach.calls_back or any(map(_computes, reach.seen.values())):
+            if (
+                reach.is_opaque
+                or reach.calls_back
+                or any(map(_has_active_reads, reach.seen.values()))
+            ):
                 return False
     return True
 
 
-def _computes(value: object) -> bool:
-    """Whether just looking into it may run the user's code or change it."""
+def _has_active_reads(value: object) -> bool:
+    """Whether reading an item or an attribute may run the user's code or change the object."""
     if isinstance(value, defaultdict):
         return True
     bases = filter(provenance.is_users_class, type(value).__mro__)

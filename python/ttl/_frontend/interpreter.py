@@ -58,7 +58,7 @@ class Interpreter:
         return result
 
     def called_back(self, work: Callable[[], Any]) -> Any:
-        """Does interpreted work, for native code if that is what is running."""
+        """Runs interpreted code. If native code has called it, checks the result that it gets."""
         builder = self.builder
         if builder.native is None:
             return work()
@@ -90,7 +90,7 @@ class Interpreter:
             self.calls.pop()
 
     def invoke(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        """A call that is part of the one being made."""
+        """Like `call`, but adds no entry to the stack of calls."""
         if type(function) is MethodType:
             return self.invoke(function.__func__, function.__self__, *arguments, **keywords)
         if type(function) is functools.partial:

@@ -57,12 +57,12 @@ class Symbol:
     name: str = ""
 
 
-# None is a flag that is set.
+# An attribute whose value is None is a flag: it is set by being present.
 Attribute = bool | int | float | str | Symbol | Type | tuple[int | float | str | Symbol, ...] | None
 
 
 def storable(text: str) -> str:
-    """The user's text as UTF-8 and a C string can hold it."""
+    """Escapes what a UTF-8 C string cannot hold: lone surrogates and NUL."""
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
 
 
@@ -125,9 +125,9 @@ class Builder:
         self._atoms: dict[Hashable, int] = {}
         #: Whose code is running, if it is not being interpreted.
         self.native: Literal["library", "user"] | None = None
-        #: What must end this trace, even if native code has swallowed it.
+        #: An exception that must end this trace, even if native code has caught it.
         self.interruption: BaseException | None = None
-        self.catchers = 0  # The handlers that an exception would meet.
+        self.catchers = 0  # How many of the user's exception handlers enclose this point.
 
     @contextlib.contextmanager
     def running_native(self, users_code: bool) -> Iterator[None]:

@@ -54,7 +54,7 @@ def identity_of(selector: Selector) -> Hashable:
 
 
 def kind_of(selector: Selector) -> str:
-    """As a key of `ROLES`."""
+    """The selector's kind as a key of `ROLES`: "compute" or "datamovement"."""
     kind = selector.kind if isinstance(selector, Kernel) else selector
     return "compute" if kind is KernelKind.COMPUTE else "datamovement"
 
@@ -75,15 +75,15 @@ def selectors(value: object) -> list[Selector]:
 
 
 class Placement:
-    """Of one trace of a unified body. A handle's role is known only at its end."""
+    """Which kernels one trace of a unified body puts its ops in. Roles are assigned at the end."""
 
     def __init__(self) -> None:
-        self.used: set[str] = set()  # By the work that needs no selector.
+        self.used: set[str] = set()  # The roles that are taken.
         self._selections: list[tuple[ir.Op, list[Selector]]] = []
         self._made: Counter[Location | None] = Counter()
 
     def identify(self) -> Hashable:
-        """For a handle that is made now: the same in each expansion of one operation."""
+        """An identity for a new `Kernel`, which is the same in each expansion of one operation."""
         self._made[ir.here()] += 1
         return ir.here(), self._made[ir.here()]
 

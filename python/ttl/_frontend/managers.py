@@ -15,7 +15,7 @@ from ttl._frontend.stand_ins import is_stand_in
 
 
 class Manager:
-    """Enters and leaves one, as `with` does."""
+    """Enters and leaves a context manager, as `with` does."""
 
     def __init__(self, manager: Any) -> None:
         self._manager = manager
@@ -54,9 +54,8 @@ class Manager:
     def leave(self, failure: BaseException | None = None) -> bool:
         """Returns whether the failure is suppressed."""
         if isinstance(self._manager, BufferBlock):
-            self._call(
-                self._exit, None
-            )  # The kernel goes on only if something catches the failure.
+            # Release it even after a failure: the kernel goes on if something catches that.
+            self._call(self._exit, None)
             return False
         result = self._call(self._exit, type(failure) if failure else None, failure, None)
         return failure is not None and bool(protocols.truth(result))

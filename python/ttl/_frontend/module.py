@@ -41,7 +41,7 @@ class Body:
     keywords: dict[str, Any]
     tensors: list[TensorArgument]
     location: Location
-    unread: list[str]  # It gets the name of each kernel whose source is missing.
+    unread: list[str]  # Receives the name of each kernel whose source is missing.
 
 
 @dataclass(eq=False)

@@ -21,7 +21,7 @@ def _name_of(function: Any) -> str:
 
 
 def require_harmless(value: Any) -> None:
-    """Of what the interpreter hands to native code that has called back."""
+    """Checks a value for native code: no stand-ins, and no side effects in run-time loops."""
     reach = Reach([value])
     if reach.stand_ins:
         need_constants(reach.stand_ins)
@@ -30,7 +30,7 @@ def require_harmless(value: Any) -> None:
 
 
 def outside_stream(iterator: Iterator[Any]) -> Stream:
-    """For a native iterator, of which nothing is known."""
+    """Wraps a native iterator, so that a later trace gets the same items from it."""
     builder = ir.builder()
 
     def advance() -> Any:
@@ -90,7 +90,7 @@ def run(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
 
 
 def _advance(iterator: Iterator[Any], sources: tuple[Any, ...]) -> Any:
-    """What it was made from may have changed since."""
+    """Takes the next item, after checking that the iterator's sources are still harmless."""
     require_harmless(sources)
     with ir.builder().running_native(users_code=False):
         return next(iterator)

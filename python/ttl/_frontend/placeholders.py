@@ -10,12 +10,12 @@ from typing import Any, NoReturn
 from tilewright._errors import Error
 from ttl._frontend import ir
 
-#: Of the body that is running. It may have caught them.
+#: The errors raised for uses of `ttl.node()` in the running body, which may have caught them.
 refusals: ContextVar[list[Error]] = ContextVar("refusals")
 
 
 class PerNode:
-    """A recipe, which each kernel that reads it follows for its own node."""
+    """A deferred expression, which each kernel that reads it evaluates for its own node."""
 
     def __init__(self, evaluate: Callable[[], Any], kind: type = int) -> None:
         self.evaluate = evaluate
@@ -34,7 +34,7 @@ class PerNode:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """For `isinstance`."""
+        """Makes `isinstance` see an int or a bool."""
         return self._kind
 
 

@@ -71,7 +71,7 @@ class _Field:
 
 
 _Text = list[str | _Field]
-#: What gets lines of its own.
+#: Objects whose contents are printed, on lines of their own.
 _Shown = Block | DataflowBuffer | TensorArgument
 
 
@@ -169,7 +169,7 @@ class _Print:
         return default if value is None else value
 
     def _place(self, op: ir.Op) -> None:
-        """In a unified body, where the print itself or its callback says."""
+        """In a unified body, assigns the print to the kernel of its `thread=` or its callback."""
         if self._builder.role == "unified" and (self._builder.thread or self._thread):
             op.attributes["ttl.role"] = self._builder.thread or "compute"
 
@@ -214,7 +214,7 @@ class _Print:
         return held.region in self._builder.region.outwards()
 
     def dump_dst(self) -> None:
-        """After the latest arithmetic, unless a store has emptied DST since."""
+        """Prints DST as the latest arithmetic left it, unless a store has emptied it since."""
         label = self._string("label", "")
         heading = f"=== {label} ===\n" if label else ""
         builder = ir.builder("a print of DST", "compute")

@@ -60,7 +60,7 @@ def before_change(target: Any) -> None:
 
 
 def inherits(value: object, name: str, kinds: Iterable[type] = _COLLECTIONS) -> bool:
-    """Whether its method of that name is the very one of one of these types."""
+    """Whether the value is one of `kinds` and has not overridden that method."""
     method = lookup(type(value), name)
     return any(isinstance(value, kind) and method is lookup(kind, name) for kind in kinds)
 
@@ -70,7 +70,7 @@ def _is_simple(value: object) -> bool:
 
 
 def is_key(value: object) -> bool:
-    """Whether hashing and comparing it is plain."""
+    """Whether hashing and comparing it needs no user's code and no run-time value."""
     if type(value) is tuple:
         return all(map(is_key, value))
     return _is_simple(value) and not is_stand_in(value)
@@ -138,7 +138,7 @@ def _in_pythons_order(a: Any, name: str, b: Any, mirrored: str) -> list[tuple[An
 
 
 def _are_simple(a: Any, b: Any) -> bool:
-    """A string would format a stand-in."""
+    """Whether the operator can be applied at once. `text % stand_in` cannot: it would format it."""
     mixed = any(is_stand_in(x) and isinstance(y, str | bytes) for x, y in ((a, b), (b, a)))
     return _is_simple(a) and _is_simple(b) and not mixed
 

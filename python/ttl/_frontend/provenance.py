@@ -1,4 +1,4 @@
-"""Whose code a value is: the language's, a library's whose ways are known, or the user's."""
+"""Whose code a value is: the language's, a known library's, or the user's."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ CONTEXT_MANAGER_CODE = contextlib.contextmanager(lambda: iter(())).__code__
 
 
 def is_stateless(thing: Any) -> bool:
-    """For a library's function or class."""
+    """Whether a library's function or class changes nothing but its arguments."""
     if type(thing) is FunctionType and is_generated(thing):
         return True
     name = getattr(thing, "__name__", "")

@@ -1,4 +1,4 @@
-"""All that native code could get at, starting from what it is given."""
+"""Finds every object that native code could reach from its arguments."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Reach:
                 pending += self._visit(value)
 
     def _visit(self, value: Any) -> Iterable[Any]:
-        """Returns what it leads to."""
+        """Classifies one object, and returns those that it refers to."""
         if is_stand_in(value):
             self.stand_ins.append(value)
             return ()
@@ -90,7 +90,7 @@ class Reach:
         return [*named, *defaults, *(function.__closure__ or ()), *vars(function).values()]
 
     def _note_class(self, kind: type, constructed: bool) -> bool:
-        """Returns whether all that it does is known."""
+        """Records what the class's methods may do. Returns whether its library bases are known."""
         libraries = [x for x in kind.__mro__ if not provenance.is_users_class(x)]
         known = all(provenance.is_stateless(x) or provenance.is_own(x) for x in libraries)
         self.has_hidden_state |= not known

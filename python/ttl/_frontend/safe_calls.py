@@ -166,7 +166,8 @@ def _reversed(value: Any) -> Any:
 
 
 def _lazy(builtin: Any, iterables: slice) -> Callable[..., Stream]:
-    """For one that passes on the items of those of its arguments, and needs the others constant."""
+    """The safe form of `zip` and the like. `iterables` selects the arguments whose items are only
+    passed on; the others must be constants."""
 
     def make(*arguments: Any, **keywords: Any) -> Stream:
         given = list(arguments)
@@ -337,7 +338,7 @@ def _constructor(kind: type) -> Callable[..., Any] | None:
 
 
 def safe_form_of(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any] | None:
-    """For a call that is about to be made with these arguments."""
+    """The version of `function` that accepts stand-ins in this call, or None if it has none."""
     if id(function) in _BY_ID:
         return _BY_ID[id(function)]
     if type(function) is types.BuiltinMethodType:

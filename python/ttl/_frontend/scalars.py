@@ -72,7 +72,7 @@ def is_ordinary(value: object) -> bool:
 
 
 def span_of(*values: Any) -> Span:
-    """What they may be if the compiler folds them to constants. A value that it cannot know counts
+    """The range of the values if the compiler folds them to constants. One it cannot know counts
     as 0 or 1, which covers the factors by which it is multiplied."""
     ends = [x for value in values for x in (value.span if isinstance(value, Scalar) else [value])]
     return int(min(ends)), int(max(ends))
@@ -97,7 +97,7 @@ def is_boolean(value: object) -> bool:
 
 
 def type_of(*values: object) -> ir.Type:
-    """In which arithmetic on these integers is done."""
+    """The type in which arithmetic on these integers is done."""
     wide = any(isinstance(value, Scalar) and value.value.type == ir.WIDE for value in values)
     return ir.WIDE if wide else ir.INT
 
@@ -157,7 +157,7 @@ def check(value: Integer, low: int, high: int, failure: str) -> None:
 def check_as_python(
     value: Integer, low: int, high: int, failure: str, exception: type[Exception]
 ) -> None:
-    """Likewise, where Python would raise an exception that the kernel might catch."""
+    """Like `check`, but raises Python's own exception if the kernel might catch it."""
     if not ir.builder().catchers:
         check(value, low, high, failure)
     elif not low <= value.__index__() <= high:
@@ -195,7 +195,7 @@ def _span_after(op: str, a: Integer, b: Integer) -> Span:
 
 
 def _checked(op: str, a: Integer, b: Integer) -> ir.Value:
-    """The compiler's folding of constants would wrap, where the running kernel faults."""
+    """Computes in 64 bits and checks the result: folding 32-bit constants would wrap silently."""
     failure = "integer overflow: the result does not fit its type"
     if type_of(a, b) == ir.WIDE:
         raise ir.error(failure)
@@ -302,7 +302,7 @@ def _bitwise(op: str) -> Callable[[Integer, Integer], Integer]:
 
 
 def _extreme(op: str, a: Any, b: Any, positive: bool) -> Integer:
-    """It is one of the two, with that one's type."""
+    """The minimum or maximum, which in Python keeps the type of the operand that is chosen."""
     if is_boolean(a) and is_boolean(b):
         chosen = _bitwise("andi" if op == "minsi" else "ori")(a, b)
     else:
@@ -326,7 +326,7 @@ def maximum(a: Integer, b: Integer) -> Integer:
 
 
 def _typed(result: Any, *operands: Any) -> Any:
-    """NumPy's integers and truth values give their like."""
+    """Marks the result as not `exact` if an operand is not, as a NumPy integer would make it."""
     if all(map(is_exact, operands)):
         return result
     if isinstance(result, tuple):
@@ -385,7 +385,7 @@ class Scalar:
         self.nonnegative = nonnegative or value.type == ir.BOOL
         self.linear = form or Linear(frozenset({(ir.builder().atom(value), 1)}))
         self.span = span
-        self.exact = exact  # Otherwise it may be NumPy's, an enum's, or a bool or an int by turns.
+        self.exact = exact  # Surely an int, or surely a bool; not NumPy's, an enum's, or either.
         if ir.builder().native:
             self.needs_constant()
 

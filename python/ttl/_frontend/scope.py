@@ -63,7 +63,7 @@ class Place:
 
 @dataclass
 class Outer:
-    """What lies round the outermost function that is interpreted."""
+    """The file, closure and globals of the outermost function that is interpreted."""
 
     file: str = ""
     cells: dict[str, CellType] = field(default_factory=dict)

@@ -13,7 +13,7 @@ MOST_SEMAPHORES = 16
 
 
 def _word(value: Any) -> Integer:
-    """Bits as a kernel's signed integer holds them."""
+    """An unsigned 32-bit value as the signed integer with the same bits."""
     if isinstance(value, Scalar):
         return value
     if not scalars.is_integer(value) or not 0 <= value < 2**32:

@@ -116,7 +116,7 @@ class TensorSlice(Mergeable):
         return extents
 
     def check_bounds(self, extents: tuple[int, ...]) -> None:
-        """For what is constant; the compiler emits checks for the rest."""
+        """Checks the constant indices; the compiler emits run-time checks for the rest."""
         for axis, (start, extent) in enumerate(zip(self.starts, extents, strict=True)):
             available = self.tensor._extents[axis]
             if extent > available or not (

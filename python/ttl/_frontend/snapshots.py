@@ -21,7 +21,7 @@ from ttl._frontend.scope import UNBOUND, contents_of
 
 
 def owner_of_state(value: Any) -> Any:
-    """A view of an array changes with the array."""
+    """The array or tensor that a view is of; any other value itself."""
     while isinstance(value, np.ndarray) and isinstance(value.base, np.ndarray):
         value = value.base
     return value._base if is_torch(value, "Tensor") and value._base is not None else value
@@ -38,7 +38,7 @@ def _is_numpy_random(value: object, name: str) -> bool:
 
 
 def shared_generators() -> list[Any]:
-    """Of random numbers: those behind the modules' own functions."""
+    """The global random number generators of `random`, NumPy and PyTorch."""
     found = [random.random.__self__]  # type: ignore[attr-defined]
     if module := sys.modules.get("numpy.random"):
         found.append(module.random.__self__)
@@ -69,7 +69,7 @@ class Snapshot:
         self.steps.append(lambda: restore(saved))
 
     def _keep_container(self, target: Any, kind: Any) -> None:
-        """Through the methods of `kind`, which a subclass of the user's cannot replace."""
+        """Saves the items through the methods of `kind`, bypassing a subclass's overrides."""
         items = list(kind.items(target) if hasattr(kind, "items") else kind.__iter__(target))
         self.members += [x for pair in items for x in pair] if hasattr(kind, "items") else items
         refill = kind.extend if hasattr(kind, "extend") else kind.update

@@ -286,7 +286,7 @@ class Frame:
         raise failure
 
     def _fail_unless(self, holds: Scalar | bool, node: ast.stmt, message: str) -> None:
-        """At once if the kernel cannot avoid it; otherwise when it gets there."""
+        """Fails at compile time if the kernel cannot avoid it, and otherwise at run time."""
         self._evaluate.at(node)
         scalars.check(holds, 1, 1, message.replace("{}", "{ }"))
 
@@ -320,11 +320,13 @@ class Frame:
             self._unless(_BREAKS, functools.partial(iteration, item))
             self._evaluate.at(node.iter)
             breaks = self._get(_BREAKS)
-            # Taking items that the loop may not want must not show.
+            # Taking one item too many from an older iterator would be visible after the loop.
             if breaks is True or (stream.since < since and breaks):
                 return
 
-    def _keep(self, node: ast.For | ast.While, loop: Loop, iteration: Callable[[], None]) -> None:
+    def _emit_loop(
+        self, node: ast.For | ast.While, loop: Loop, iteration: Callable[[], None]
+    ) -> None:
         assigned = syntax.assigned_names([node]) & self._scope.names
         ends_early = isinstance(node, ast.While) or syntax.leaves_loop(node.body)
         if ends_early:
@@ -338,7 +340,7 @@ class Frame:
 
         loop.run(self._scope, assigned, body)
 
-    def _can_keep(self, node: ast.For | ast.While, key: Hashable) -> bool:
+    def _can_stay_a_loop(self, node: ast.For | ast.While, key: Hashable) -> bool:
         return key not in self._interpreter.decisions.unrolled and not syntax.returns_value(
             node.body
         )
@@ -353,7 +355,7 @@ class Frame:
             self._block(node.body)
 
         if isinstance(items, RuntimeRange) or (
-            isinstance(items, range) and len(items[:2]) == 2 and self._can_keep(node, key)
+            isinstance(items, range) and len(items[:2]) == 2 and self._can_stay_a_loop(node, key)
         ):
             self._for_range(node, key, items, iteration)
         else:
@@ -378,7 +380,7 @@ class Frame:
         backwards = not isinstance(step, Scalar) and step < 0
         bounds = (-start, -stop, -step) if backwards else (start, stop, step)
         loop = Loop(key, self._interpreter.decisions, *bounds)
-        self._keep(node, loop, lambda: iteration(-loop.index if backwards else loop.index))
+        self._emit_loop(node, loop, lambda: iteration(-loop.index if backwards else loop.index))
 
     def _while(self, node: ast.While) -> None:
         def iteration() -> None:
@@ -389,8 +391,10 @@ class Frame:
         if node.orelse:
             while not self._get(_BREAKS) and truth(self._evaluate(node.test)):
                 self._unless(_BREAKS, lambda: self._block(node.body))
-        elif self._can_keep(node, key):
-            self._keep(node, Loop(key, self._interpreter.decisions, 0, ir.INT_MAX, 1), iteration)
+        elif self._can_stay_a_loop(node, key):
+            self._emit_loop(
+                node, Loop(key, self._interpreter.decisions, 0, ir.INT_MAX, 1), iteration
+            )
             scalars.check(
                 self._get(_BREAKS), 1, 1, "this loop does not end within 2**31 iterations"
             )

@@ -33,13 +33,13 @@ def this_node() -> tuple[Integer, Integer]:
 
 
 def all_nodes() -> list[Node]:
-    """In the order of `ttl.node(dims=1)`."""
+    """The nodes of the grid, in the order of `ttl.node(dims=1)`."""
     columns, rows = ir.builder().grid
     return [(x, y) for x in range(columns) for y in range(rows)]
 
 
 def lookup(name: str, table: Sequence[int], index: Integer) -> Integer:
-    """`index` must be within the table."""
+    """`table[index]`. The index must be within the table."""
     if not isinstance(index, Scalar):
         return table[index]
     step = table[1] - table[0] if len(table) > 1 else 0
@@ -55,7 +55,7 @@ def lookup(name: str, table: Sequence[int], index: Integer) -> Integer:
 
 
 def by_node(name: str, values: Mapping[Node, int]) -> Integer:
-    """Unspecified on the nodes that are left out."""
+    """This node's entry of `values`; unspecified on the nodes that have none."""
     x, y = this_node()
     (x0, y0), first = next(iter(values.items()))
     across, down = (values.get(node, first) - first for node in ((x0 + 1, y0), (x0, y0 + 1)))

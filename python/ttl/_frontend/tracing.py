@@ -104,7 +104,7 @@ class _Tracer:
             self.done.append((case, self._settle(case, decisions)))
         except _SplitsError as request:
             for narrower in self._cases_within(case, request.axes):
-                # A loop that a node's coordinate has held up may now stay a loop.
+                # With constant coordinates, a loop that was unrolled may be able to stay a loop.
                 self.trace(narrower, Decisions(cause=decisions.cause))
             return
         self.placements.append(self.placement)
@@ -122,8 +122,8 @@ class _Tracer:
         ]
         return ((x, y) for x in choices[0] for y in choices[1])
 
-    def take_back_stand_ins(self) -> None:
-        """The host could do nothing with what the kernel has left in its objects."""
+    def remove_leaked_stand_ins(self) -> None:
+        """Restores the host's objects in which the kernel has left run-time values."""
         assert self.latest
         for target, before in self.latest.effects.changed_outside():
             old = set(map(id, before.members))
@@ -165,7 +165,7 @@ def trace(
         declared.unread.append(function.__name__)
     try:
         tracer.trace((None, None), Decisions())
-        tracer.take_back_stand_ins()
+        tracer.remove_leaked_stand_ins()
         if role == "unified":
             declared.roles = Placement.settle(tracer.placements)
         return tracer.joined()
