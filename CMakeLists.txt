@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 
-include(cmake/Packages.cmake)
+include(src/support/host/Packages.cmake)
 include(cmake/Toolchain.cmake)
 project(Tilewright LANGUAGES C CXX)
 

@@ -24,7 +24,7 @@ if(TTLANG_ENABLE_PERF_TRACE)
   find_package(nlohmann_json 3.11 CONFIG REQUIRED)
   find_path(TW_PROTOZERO protozero/pbf_builder.hpp REQUIRED)
 endif()
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)

@@ -1,7 +1,7 @@
 # Chooses the compiler, the linker and the compiler cache. Runs before project().
 
-find_program(TW_CLANG clang-22 REQUIRED)
-find_program(TW_CLANGXX clang++-22 REQUIRED)
+find_program(TW_CLANG clang-22 NO_CMAKE_PATH REQUIRED)
+find_program(TW_CLANGXX NAMES clang++-22 clang++ NO_CMAKE_PATH REQUIRED)
 if(NOT CMAKE_CXX_COMPILER)
   set(CMAKE_C_COMPILER ${TW_CLANG})
   set(CMAKE_CXX_COMPILER ${TW_CLANGXX})

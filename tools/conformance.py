@@ -11,13 +11,14 @@ import re
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
+
+import tomllib
 
 EXCEPTIONS = Path(__file__).parents[1] / "tests/outside/conformance.toml"
 SECONDS_FOR_A_FILE = 1800

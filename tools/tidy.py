@@ -34,9 +34,9 @@ KERNEL_FLAGS = [
 EXAMPLE_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{API}", "-DTW_PERF_TRACE=1", "-DKERNELS="]
 
 
-def passes(arguments: list[str], stamp: Path | None) -> bool:
+def passes(tidy: str, arguments: list[str], stamp: Path | None) -> bool:
     run = subprocess.run(
-        ["clang-tidy-22", "--quiet", *arguments], capture_output=True, text=True, check=False
+        [tidy, "--quiet", *arguments], capture_output=True, text=True, check=False
     )
     if run.returncode != 0:
         print(run.stdout or run.stderr, flush=True)
@@ -45,7 +45,7 @@ def passes(arguments: list[str], stamp: Path | None) -> bool:
     return run.returncode == 0
 
 
-def main(build: Path, jobs: int) -> int:
+def main(tidy: str, build: Path, jobs: int) -> int:
     work: list[tuple[list[str], Path | None]] = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
@@ -61,7 +61,7 @@ def main(build: Path, jobs: int) -> int:
 
     generated = build / "generated-api"
     subprocess.run([build / "bin/tilewright-api-headers", generated], check=True)
-    kernels = [path for each in OPERATIONS for path in each.glob("*/kernels/*.cpp")]
+    kernels = [path for each in OPERATIONS for path in each.rglob("kernels/*.cpp")]
     for source in [*API.rglob("*.h"), *kernels]:
         work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", f"-I{build}/ops"], None))
     for source in ROOT.glob("examples/operations/*/*.cpp"):
@@ -69,8 +69,8 @@ def main(build: Path, jobs: int) -> int:
 
     print(f"clang-tidy: checking {len(work)} files", flush=True)
     with ThreadPoolExecutor(jobs) as pool:
-        return 0 if all(list(pool.map(lambda item: passes(*item), work))) else 1
+        return 0 if all(list(pool.map(lambda item: passes(tidy, *item), work))) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), int(sys.argv[2])))
+    sys.exit(main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])))

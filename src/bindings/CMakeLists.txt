@@ -1,6 +1,8 @@
-# Several modules, so that MLIR is loaded only when something is compiled.
+# Several modules, so that MLIR is loaded only when something is compiled. They use only Python's
+# stable ABI, so one build serves every version; the package nanobind-backend has the rest.
 function(tw_module name source)
-  nanobind_add_module(${name} NB_SUPPRESS_WARNINGS NB_DOMAIN tilewright ${source})
+  nanobind_add_module(${name} NB_SUPPRESS_WARNINGS NB_DOMAIN tilewright
+                      BACKEND_MODULE nanobind_backend ${source})
   target_link_libraries(${name} PRIVATE ${ARGN})
   install(TARGETS ${name} LIBRARY DESTINATION tilewright)
 endfunction()

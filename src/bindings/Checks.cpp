@@ -37,10 +37,23 @@ std::string renderWithPythonSources(const Diagnostic& diagnostic) {
   });
 }
 
+nb::tuple detailsOf(const Diagnostic& diagnostic) {
+  const auto placeOf = [](const SourceLocation& place) -> nb::object {
+    if (!place.known())
+      return nb::none();
+    return nb::make_tuple(toText(place.file), place.line, place.column, place.endColumn);
+  };
+  nb::list notes;
+  for (const Note& note : diagnostic.notes)
+    notes.append(nb::make_tuple(placeOf(note.location), toText(note.message)));
+  return nb::make_tuple(toText(diagnostic.message), placeOf(diagnostic.location), notes,
+                        toText(diagnostic.hint));
+}
+
 void issueWarning(const Diagnostic& warning) {
   nb::module_::import_("tilewright._checks")
       .attr("issue_warning")(toText(renderWithPythonSources(warning)), warning.check,
-                             toText(warning.location.file), warning.location.line);
+                             *detailsOf(warning));
 }
 
 void bindChecks(nb::module_& module) {

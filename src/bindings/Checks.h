@@ -18,4 +18,7 @@ void issueWarning(const Diagnostic& warning);
 
 void bindChecks(nanobind::module_& module);
 
+/// Its message, location, notes and hint, as `tilewright.Error` takes them.
+nanobind::tuple detailsOf(const Diagnostic& diagnostic);
+
 } // namespace tw::bindings

@@ -2,6 +2,7 @@
 
 #include "bindings/Convert.h"
 #include "ops/framework/Session.h"
+#include "ops/kits/formula/Activation.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
@@ -62,13 +63,24 @@ nb::object toObject(const Value& value) {
   return items;
 }
 
-/// `host` has the methods of tilewright.ttnn._operation._Host.
-nb::object invoke(const std::string& name, const nb::list& arguments, const nb::dict& keywords,
-                  const tensix::LaunchOptions& options, nb::handle host) {
-  const Value values = toValue(arguments);
+ops::Keywords toKeywords(const nb::dict& keywords) {
   ops::Keywords named;
   for (const auto [keyword, value] : keywords)
     named.emplace_back(nb::cast<std::string>(keyword), toValue(value));
+  return named;
+}
+
+Value deliverShared(std::string_view name, std::span<const Value> results,
+                    const ops::Keywords& shared, const ops::Session& session) {
+  return ops::deliverShared(name, results.front(), shared, session);
+}
+
+/// `host` has the methods of tilewright.ttnn._operation._Host.
+template <auto Entry>
+nb::object invoke(const std::string& name, const nb::list& arguments, const nb::dict& keywords,
+                  const tensix::LaunchOptions& options, nb::handle host) {
+  const Value values = toValue(arguments);
+  const ops::Keywords named = toKeywords(keywords);
   const ops::Session session = {
       .options = talkingToPython(options),
       .defaultDevice =
@@ -91,7 +103,7 @@ nb::object invoke(const std::string& name, const nb::list& arguments, const nb::
   Value result;
   try {
     const nb::gil_scoped_release released;
-    result = ops::invoke(name, *values.get<Value::List>(), named, session);
+    result = Entry(name, *values.get<Value::List>(), named, session);
   } catch (const Error& error) {
     Diagnostic fault = error.diagnostic();
     if (fault.location.known())
@@ -172,7 +184,17 @@ void bindOperations(nb::module_& module) {
   module.def("registered_operations", &ops::registeredOperations);
   module.def("load_operations",
              [](const nb::bytes& path) { ops::loadOperations({path.c_str(), path.size()}); });
-  module.def("invoke", &invoke);
+  module.def("invoke", &invoke<ops::invoke>);
+  module.def("activation_names", [] {
+    ops::registeredOperations(); // They register their activations.
+    return ops::activationNames();
+  });
+  module.def("shared_keywords", &ops::sharedKeywords);
+  module.def("check_shared",
+             [](const std::string& name, const nb::dict& tensors, const nb::dict& shared) {
+               ops::checkShared(name, toKeywords(tensors), toKeywords(shared));
+             });
+  module.def("deliver_shared", &invoke<deliverShared>);
 }
 
 } // namespace tw::bindings

@@ -3,7 +3,7 @@
 
 #include "support/Program.h"
 #include "bindings/Convert.h"
-#include "ops/Tensor.h"
+#include "ops/tensor/Tensor.h"
 #include "support/Text.h"
 
 #include <nanobind/stl/array.h>

@@ -6,7 +6,7 @@
 #include "bindings/Export.h"
 #include "bindings/Heartbeat.h"
 #include "bindings/Operations.h"
-#include "ops/Tensor.h"
+#include "ops/tensor/Tensor.h"
 #include "support/TileFunctions.h"
 #include "tensix/run/Snapshot.h"
 
@@ -42,6 +42,7 @@ void translateError(const std::exception_ptr& thrown, void*) {
       diagnostic.location = toLocation(errors.attr("user_location")());
     const nb::object type = errors.attr(kClasses[static_cast<size_t>(diagnostic.kind)]);
     const nb::object raised = type(toText(renderWithPythonSources(diagnostic)));
+    raised.attr("_describe")(*detailsOf(diagnostic));
     if (!diagnostic.check.empty())
       raised.attr("check") = diagnostic.check;
     PyErr_SetObject(type.ptr(), raised.ptr());
@@ -50,9 +51,8 @@ void translateError(const std::exception_ptr& thrown, void*) {
 
 /// Python allocates and frees tensors while another thread's launch may be asking for the GIL.
 void waitWithoutGil(const std::function<void()>& wait) {
-  std::optional<nb::gil_scoped_release> released;
-  if (PyGILState_Check() != 0)
-    released.emplace();
+  const nb::gil_scoped_acquire held; // The caller may or may not have it.
+  const nb::gil_scoped_release released;
   wait();
 }
 

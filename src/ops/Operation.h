@@ -4,4 +4,5 @@
 #include "ops/framework/Checks.h"
 #include "ops/framework/DeviceOperation.h"
 #include "ops/framework/Programs.h"
+#include "ops/framework/Records.h"
 #include "ops/framework/Registry.h"

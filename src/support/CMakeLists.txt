@@ -1,4 +1,4 @@
 tw_layer(tw_support
   SOURCES BlockFloat.cpp Checks.cpp Diagnostic.cpp DiskCache.cpp Resources.cpp TileFunctions.cpp
-          host/Cpu.cpp host/Files.cpp host/Memory.cpp
+          host/Cpu.cpp host/Files.cpp host/Memory.cpp host/OldRuntime.cpp
   PRIVATE ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@ foreach(folder chip engine fabric data run observe launch)
 endforeach()
 tw_layer(tw_tensix SOURCES ${sources} PUBLIC tw_support tw_trace hwy::hwy Boost::context Threads::Threads)
 target_include_directories(tw_tensix PUBLIC ${CMAKE_SOURCE_DIR}/device/metalium)
+target_link_options(tw_tensix PRIVATE ${TW_HOST_OLD_RUNTIME_OPTIONS})
 target_compile_definitions(tw_tensix PRIVATE FMT_HEADER_ONLY)
 target_compile_options(tw_tensix PRIVATE ${TW_HOST_VECTOR_OPTIONS} -fno-math-errno)
 # A kernel's call passes through many small files and the observers, and its error messages make each

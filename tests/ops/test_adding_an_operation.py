@@ -78,6 +78,15 @@ def test_a_factory_can_launch_a_tpc_kernel(device, tmp_path):
         assert [row.cache_hit for row in profile.rows] == [hit]
 
 
+def test_an_operation_outside_the_tree_can_use_the_kits(device, tmp_path):
+    build(EXAMPLES / "soft_cap", tmp_path)
+    (operation,) = tilewright.load_operations(tmp_path / "soft_cap.so")
+    x = Maker(device)(33, 70)
+    assert_matches(
+        operation(x, 1.5), (1.5 * torch.tanh(ttnn.to_torch(x).double() / 1.5)).bfloat16()
+    )
+
+
 def test_the_guide_shows_the_code_that_is_tested():
     guide = (ROOT / "docs/guide/adding-an-operation.md").read_text()
     shown = re.findall(r"<!-- (\S+) \[(\w+)\] -->\n```\w+\n(.*?)```", guide, re.DOTALL)

@@ -1,7 +1,7 @@
 // Launches kernels that are written in C++.
 #pragma once
 
-#include "ops/Tensor.h"
+#include "ops/tensor/Tensor.h"
 
 #include <gmock/gmock.h>
 

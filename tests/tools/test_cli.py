@@ -1,10 +1,10 @@
 """The launcher, run in a process of its own through the entry points of pyproject.toml."""
 
 import ast
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomllib
 
 from harness import run_script
 

@@ -11,13 +11,27 @@ from harness import run_script
 ROOT = Path(__file__).parents[2]
 
 
-def test_a_build_from_source_names_every_missing_package(tmp_path):
-    shutil.copy(ROOT / "cmake/Packages.cmake", tmp_path)
-    absent = "one program no-such\ntwo header no/such.h\nthree library no_such\nfour llvm bin/no\n"
-    (tmp_path / "packages.txt").write_text((ROOT / "cmake/packages.txt").read_text() + absent)
-    done = subprocess.run(["cmake", "-P", tmp_path / "Packages.cmake"], capture_output=True)
+@pytest.mark.parametrize(
+    ("system", "commands"),
+    [
+        ("debian 12 bookworm", ["sudo apt-get install one two three\n"]),
+        ("ubuntu 24.04 noble", ["/noble/ llvm-toolchain-noble-22 main'", "install one two three\n"]),
+        ("ubuntu 22.04 jammy", ["conda-forge clangxx=22 lld=22 ", " uno dos tres\n"]),
+        ("rhel 9.4 plow", ["conda-forge clangxx=22 lld=22 ", "conda activate tilewright\n"]),
+    ],
+)
+def test_a_build_from_source_gives_the_commands_for_what_is_missing(tmp_path, system, commands):
+    host = ROOT / "src/support/host"
+    shutil.copy(host / "Packages.cmake", tmp_path)
+    absent = "one uno header no/such.h\ntwo dos library no_such\nthree tres llvm bin/no\n"
+    (tmp_path / "packages.txt").write_text((host / "packages.txt").read_text() + absent)
+    (tmp_path / "etc").mkdir()
+    release = "ID={}\nVERSION_ID={}\nVERSION_CODENAME={}\n".format(*system.split())
+    (tmp_path / "etc/os-release").write_text(release)
+    command = ["cmake", f"-DCMAKE_SYSROOT={tmp_path}", "-P", tmp_path / "Packages.cmake"]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode != 0
-    assert b"sudo apt-get install one two three four\n" in done.stderr
+    assert [each for each in commands if each not in done.stderr] == []
 
 
 @pytest.mark.parametrize("torch_first", [True, False])

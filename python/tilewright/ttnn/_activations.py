@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import enum
 
+from tilewright import _runtime
 from tilewright.ttnn._checks import require
 
-UnaryOpType = enum.Enum(
+UnaryOpType = enum.Enum(  # type: ignore[misc]
     "UnaryOpType",
-    """ABS ACOS ACOSH ASIN ASINH ATAN ATANH BITWISE_NOT CEIL CELU COS COSH ELU EQZ ERF ERFC EXP EXP2
-    EXPM1 FLOOR FRAC GELU GEZ GTZ HARDSIGMOID HARDSWISH HARDTANH IDENTITY ISFINITE ISINF ISNAN
-    LEAKY_RELU LEZ LOG LOG10 LOG1P LOG2 LOG_SIGMOID LTZ MISH NEG NEZ RECIP RELU RELU6 RELU_MAX
-    RELU_MIN ROUND RSQRT SELU SIGMOID SIGN SIGNBIT SILU SIN SINH SOFTPLUS SOFTSIGN SQRT SQUARE TAN
-    TANH THRESHOLD TRUNC""",
+    [name.upper() for name in _runtime.activation_names()],
     module=__name__,
 )
 

@@ -138,3 +138,21 @@ def all_reduce(
             gather.send(part, range(len(shares[index])), targets)
     gather.finish("ttnn.all_reduce")
     return MeshTensor(results, mesh)
+
+
+def _golden_all_reduce(input_tensor: Any, cluster_axis: int | None = None) -> Any:
+    """The first two axes are the mesh's."""
+    axes = (0, 1) if cluster_axis is None else cluster_axis
+    return input_tensor.sum(axes, keepdim=True).expand_as(input_tensor)
+
+
+def _golden_all_gather(input_tensor: Any, dim: int, cluster_axis: int | None = None) -> Any:
+    import torch
+
+    x, axis = input_tensor, dim % (input_tensor.ndim - 2) + 2
+    for mesh_axis in (1, 0) if cluster_axis is None else (cluster_axis,):
+        x = torch.cat(x.split(1, mesh_axis), axis)
+    return x.expand(*input_tensor.shape[:2], *x.shape[2:])
+
+
+GOLDEN = {all_gather: _golden_all_gather, all_reduce: _golden_all_reduce}

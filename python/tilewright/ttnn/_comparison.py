@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewright import _runtime
 from tilewright._checks import report
 from tilewright._errors import BadTypeError, Error
 from tilewright._runtime import DataType
@@ -18,11 +19,8 @@ from tilewright.ttnn._convert import from_torch, to_numpy, to_torch
 from tilewright.ttnn._mesh import MeshTensor, leaves, map_leaves
 from tilewright.ttnn._tensor import Tensor
 
-if TYPE_CHECKING:
-    from tilewright.ttnn._operation import Operation
-
 Function = Callable[..., Any]
-SHARED_KEYWORDS = ("memory_config", "dtype", "output_tensor", "queue_id")
+SHARED_KEYWORDS = _runtime.shared_keywords()  # From each name of one to its first.
 
 
 class Golden(NamedTuple):
@@ -44,6 +42,13 @@ class Golden(NamedTuple):
             for key, value in keywords.items()
             if key not in SHARED_KEYWORDS or key in taken or takes_all
         }
+
+
+class Operation(Protocol):
+    """What this module needs of a registered operation."""
+
+    python_fully_qualified_name: str
+    _golden: Golden | None
 
 
 def _in_torch(value: object) -> object:

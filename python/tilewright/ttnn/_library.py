@@ -10,8 +10,9 @@ from typing import Any
 from tilewright._errors import BadTypeError
 from tilewright._runtime import DataType
 from tilewright.ttnn import _collectives
-from tilewright.ttnn._comparison import attach_golden_function
-from tilewright.ttnn._operation import SHARED_ALIASES, Operation, call, install, install_native
+from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
+from tilewright.ttnn._operation import Operation, call, install, install_native
+from tilewright.ttnn._operators import install_operators
 from tilewright.ttnn._python_operations import with_shared_keywords
 from tilewright.ttnn._tensor import Tensor
 
@@ -19,10 +20,10 @@ _IN_PLACE = ("add", "subtract", "sub", "multiply", "mul", "divide", "div")
 _INTEGERS = (DataType.UINT8, DataType.UINT16, DataType.INT32, DataType.UINT32)
 
 
-def _golden(name: str, /, *arguments: Any, **keywords: Any) -> Any:
+def _golden(of: str | Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     from tilewright.ttnn import _goldens
 
-    return _goldens.golden(name, arguments, keywords)
+    return _goldens.golden(of, arguments, keywords)
 
 
 def _require_room(name: str, target: object, other: object) -> None:
@@ -52,14 +53,15 @@ def _in_place(name: str) -> Callable[..., Tensor]:
 
 
 def install_library(namespace: dict[str, Any]) -> None:
-    library = install_native()
-    for function in (_collectives.all_gather, _collectives.all_reduce):
+    install_operators()
+    for operation in install_native():
+        attach_golden_function(operation, functools.partial(_golden, operation.__name__))
+    for function, golden in _collectives.GOLDEN.items():
         name = f"ttnn.{function.__name__}"
         run = with_shared_keywords(name, function)
-        library.append(Operation(name, run, function.__doc__, SHARED_ALIASES, spans_mesh=True))
-        install(name, library[-1])
-    for operation in library:
-        attach_golden_function(operation, functools.partial(_golden, operation.__name__))
+        operation = Operation(name, run, function.__doc__, SHARED_KEYWORDS, spans_mesh=True)
+        install(name, operation)
+        attach_golden_function(operation, functools.partial(_golden, golden))
     for name in _IN_PLACE:
         namespace[f"{name}_"] = _in_place(f"ttnn.{name}")
     for name in ("softmax", "scale_mask_softmax"):

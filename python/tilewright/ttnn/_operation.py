@@ -6,7 +6,7 @@ import functools
 import os
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tilewright import _launch, _profile, _runtime, _trace
@@ -19,11 +19,6 @@ from tilewright.ttnn._config import CONFIG
 from tilewright.ttnn._device import implicit_device
 from tilewright.ttnn._mesh import on_every_device
 from tilewright.ttnn._tensor import Tensor
-
-SHARED_ALIASES = {
-    **dict.fromkeys(["optional_output_tensor", "optional_tensor", "out"], "output_tensor"),
-    "cq_id": "queue_id",
-}
 
 
 class Operation:
@@ -87,15 +82,22 @@ class _Host:
 
 def _native_function(name: str) -> Callable[..., Any]:
     def invoke(*arguments: Any, **keywords: Any) -> Any:
-        seen = Arguments(name)
-        values = [seen.lower(f"argument {i + 1}", value) for i, value in enumerate(arguments)]
-        named = {key: seen.lower(f"'{key}'", value) for key, value in keywords.items()}
-        with in_native_code():
-            result = _runtime.invoke(name, values, named, _launch.options(), _Host)
-        target = keywords.get("output_tensor")
-        return target if isinstance(target, Tensor) else seen.wrap(result)
+        return call_native(_runtime.invoke, name, arguments, keywords)
 
     return invoke
+
+
+def call_native(
+    entry: Callable[..., Any], name: str, arguments: Sequence[Any], keywords: dict[str, Any]
+) -> Any:
+    """`entry` is `invoke` or `deliver_shared` of `_runtime`."""
+    seen = Arguments(name)
+    values = [seen.lower(f"argument {i + 1}", value) for i, value in enumerate(arguments)]
+    named = {key: seen.lower(f"'{key}'", value) for key, value in keywords.items()}
+    with in_native_code():
+        result = entry(name, values, named, _launch.options(), _Host)
+    target = keywords.get("output_tensor")
+    return target if isinstance(target, Tensor) else seen.wrap(result)
 
 
 operations: dict[str, Operation] = {}

@@ -1,21 +1,22 @@
-"""The operators and methods of a tensor that call an operation."""
+"""The operators and methods of a tensor that call an operation or a conversion.
+
+Those need `Tensor` themselves, so the methods are added to it afterwards, as ttnn does.
+"""
 
 from __future__ import annotations
 
 import numbers
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tilewright._errors import BadIndexError, BadTypeError, BadValueError
-
-if TYPE_CHECKING:
-    from tilewright.ttnn._tensor import Shape, Tensor
+from tilewright.ttnn._convert import only_element, to_torch
+from tilewright.ttnn._operation import call
+from tilewright.ttnn._tensor import Tensor
 
 
 def _call(name: str, *arguments: Any) -> Tensor:
-    from tilewright.ttnn._operation import call
-
     return call(f"ttnn.{name}", *arguments)
 
 
@@ -28,8 +29,8 @@ def _reflected(name: str) -> Callable[[Any, Any], Tensor]:
 
 
 def _comparison(name: str) -> Callable[[Any, Any], Any]:
-    def compare(self: Operators, other: Any) -> Any:
-        if not isinstance(other, Operators | numbers.Real):
+    def compare(self: Tensor, other: Any) -> Any:
+        if not isinstance(other, Tensor | numbers.Real):
             return NotImplemented
         return _call(name, self, other)
 
@@ -40,8 +41,7 @@ def _listed(given: tuple[Any, ...]) -> Any:
     return given[0] if len(given) == 1 and not isinstance(given[0], int) else given
 
 
-class Operators:
-    shape: Shape
+class _Methods(Tensor):
     __array_ufunc__ = None  # A NumPy number on the left leaves the operator to us.
     __iter__ = None
 
@@ -72,13 +72,14 @@ class Operators:
         return bool(self.item())
 
     def item(self) -> Any:
-        from tilewright.ttnn._convert import only_element
-
         if any(extent != 1 for extent in self.shape):
             raise BadValueError.here(
                 f"a tensor of {self.shape} is not one number", "reduce it, as with ttnn.min"
             )
-        return only_element(self)  # type: ignore[arg-type]
+        return only_element(self)
+
+    def to_torch(self, mesh_composer: Any = None) -> Any:
+        return to_torch(self, mesh_composer=mesh_composer)
 
     def reshape(self, *shape: Any) -> Tensor:
         return _call("reshape", self, _listed(shape))
@@ -115,3 +116,9 @@ class Operators:
             shape += [len(picked)] if isinstance(picked, range) else []
         bounds = ([getattr(each, name) for each in ranges] for name in ("start", "stop", "step"))
         return _call("reshape", _call("slice", self, *bounds), shape)
+
+
+def install_operators() -> None:
+    for name, member in vars(_Methods).items():
+        if callable(member) or name in ("__array_ufunc__", "__iter__"):
+            setattr(Tensor, name, member)

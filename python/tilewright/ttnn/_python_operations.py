@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from tilewright import _profile
+from tilewright import _profile, _runtime
 from tilewright._errors import BadTypeError, BadValueError
-from tilewright._runtime import DataType
-from tilewright.ttnn._checks import optional
+from tilewright.ttnn._arguments import Arguments
 from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
-from tilewright.ttnn._memory import MemoryConfig
-from tilewright.ttnn._mesh import get_device_tensors, leaves, map_leaves
-from tilewright.ttnn._operation import SHARED_ALIASES, Operation, call, install
+from tilewright.ttnn._mesh import get_device_tensors, leaves, map_leaves, on_every_device
+from tilewright.ttnn._operation import Operation, call_native, install
 from tilewright.ttnn._tensor import Tensor
 
 Function = Callable[..., Any]
@@ -25,43 +23,32 @@ def _tensors_in(bound: inspect.BoundArguments) -> list[tuple[str, Tensor]]:
 
 
 def _check_shared(name: str, shared: dict[str, Any], inputs: list[tuple[str, Tensor]]) -> None:
-    short = name.removeprefix("ttnn.")
-    optional(short, "dtype", shared["dtype"], DataType)
-    optional(short, "memory_config", shared["memory_config"], MemoryConfig)
-    if shared["queue_id"] not in (None, 0, 1):
-        raise BadValueError.here(f"{name}: 'queue_id' must be 0 or 1, not {shared['queue_id']!r}")
-    target = optional(short, "output_tensor", shared["output_tensor"], Tensor)
-    tensors = inputs + ([("output_tensor", target)] if target is not None else [])
-    devices = [(argument, each._device) for argument, each in tensors if each._device]
-    for argument, device in devices:
-        if not device._native.is_open:
-            problem = "an open device, not on one that has been closed"
-        elif device is not devices[0][1]:
-            problem = "the device of the other arguments, not on another device"
-        else:
-            continue
-        raise BadValueError.here(f"{name}: '{argument}' must be on {problem}")
+    """A mesh's first device stands for it."""
+    seen = Arguments(name)
+
+    def lowered(pairs: Iterable[tuple[str, Any]]) -> dict[str, object]:
+        return {
+            key: seen.lower(f"'{key}'", get_device_tensors(x)[0] if isinstance(x, Tensor) else x)
+            for key, x in pairs
+        }
+
+    _runtime.check_shared(name, lowered(inputs), lowered(shared.items()))
 
 
 def _deliver(name: str, result: Any, shared: dict[str, Any]) -> Any:
     """Does what the function has left undone of the shared keywords."""
-    target, dtype, config = (shared[key] for key in ("output_tensor", "dtype", "memory_config"))
-    if target is not None:
-        for what in ("shape", "layout"):
-            if (wanted := getattr(result, what, None)) != (given := getattr(target, what)):
-                raise BadValueError.here(
-                    f"{name}: 'output_tensor' must be of {what} {wanted}, not {given}"
-                )
+    asked = {key: value for key, value in shared.items() if value is not None and key != "queue_id"}
+    if not asked or result is asked.get("output_tensor", asked):
+        return result
 
-    def finish(tensor: Any) -> Any:
-        if not isinstance(tensor, Tensor):
-            return tensor
-        done = dtype in (None, tensor.dtype) and config in (None, tensor.memory_config())
-        if done and (target is None or target is tensor):
-            return tensor
-        return call("ttnn.clone", tensor, dtype=dtype, memory_config=config, output_tensor=target)
+    def deliver(*values: Any, **keywords: Any) -> Any:
+        return call_native(_runtime.deliver_shared, name, values, keywords)
 
-    return map_leaves(finish, result)
+    if isinstance(result, Tensor):
+        return on_every_device(name, deliver, [result], asked)
+    tensors = [value for _, value in leaves("", result) if isinstance(value, Tensor)]
+    delivered = iter(on_every_device(name, deliver, [tensors], asked))
+    return map_leaves(lambda each: next(delivered) if isinstance(each, Tensor) else each, result)
 
 
 def _output_for(inputs: list[tuple[str, Tensor]], shared: dict[str, Any]) -> Tensor:
@@ -85,7 +72,7 @@ def with_shared_keywords(name: str, function: Function) -> Function:
     output = list(signature.parameters)[-1] if fills_last else None
 
     def run(*arguments: Any, **keywords: Any) -> Any:
-        shared = {key: keywords.get(key) for key in SHARED_KEYWORDS}
+        shared = {key: keywords.get(key) for key in SHARED_KEYWORDS.values()}
         own = {k: v for k, v in keywords.items() if k not in shared or k in signature.parameters}
         try:
             bound = signature.bind_partial(*arguments, **own)
@@ -131,7 +118,7 @@ def register_python_operation(
         if not callable(function):
             raise BadTypeError.here("ttnn.register_python_operation(...) goes on a function")
         taken = inspect.signature(function).parameters
-        aliases = {alias: key for alias, key in SHARED_ALIASES.items() if alias not in taken}
+        aliases = {alias: key for alias, key in SHARED_KEYWORDS.items() if alias not in taken}
         run = with_shared_keywords(name, function)
         operation = Operation(name, run, doc or function.__doc__, aliases)
         install(name, operation)

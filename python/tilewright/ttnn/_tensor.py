@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tilewright import _program, _runtime
 from tilewright._errors import BadValueError, Error
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
-from tilewright.ttnn._operators import Operators
 
 TILE_SIZE = 32
 
@@ -52,8 +51,8 @@ def tile_size(dtype: _runtime.DataType) -> int:
     return _runtime.tile_bytes(require("tile_size", "dtype", dtype, _runtime.DataType))
 
 
-class Tensor(Operators):
-    """Made by `from_torch`, `from_numpy` and operations."""
+class Tensor:
+    """Made by `from_torch`, `from_numpy` and operations. Its operators are in _operators.py."""
 
     tile = Tile()
 
@@ -135,11 +134,6 @@ class Tensor(Operators):
 
     def is_allocated(self) -> bool:
         return self._storage is not None
-
-    def to_torch(self, mesh_composer: Any = None) -> Any:
-        from tilewright.ttnn._convert import to_torch
-
-        return to_torch(self, mesh_composer=mesh_composer)
 
     def get_tile(self) -> Tile:
         return self.tile

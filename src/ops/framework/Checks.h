@@ -4,7 +4,7 @@
 //   ttnn.add: 'input_tensor_b' must be of shape (32, 64), not (32, 65)
 #pragma once
 
-#include "ops/Tensor.h"
+#include "ops/tensor/Tensor.h"
 #include "support/Text.h"
 
 namespace tw::ops {

@@ -1,4 +1,4 @@
-// ttnn.clone: a copy, page by page. The framework also uses it to bring a result to its place.
+// A copy, page by page, with which the framework brings a result to its place.
 
 #include "ops/Operation.h"
 
@@ -44,13 +44,6 @@ struct Clone {
     return true;
   }
 };
-
-void registerAll() {
-  register_operation("ttnn.clone", "A copy of a tensor, in memory of its own.",
-                     {overload(clone, {"input_tensor|input"})});
-}
-
-const Registration kRegistration(registerAll);
 
 } // namespace
 

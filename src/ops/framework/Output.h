@@ -1,7 +1,7 @@
 // The keywords that every operation has. The framework takes them from the call and honours them.
 #pragma once
 
-#include "ops/Tensor.h"
+#include "ops/tensor/Tensor.h"
 
 namespace tw::ops {
 

@@ -3,6 +3,7 @@
 #include "ops/framework/Session.h"
 #include "support/Resources.h"
 #include "support/Text.h"
+#include "support/TileFunctions.h"
 
 #include <fstream>
 
@@ -69,6 +70,13 @@ CircularBufferSpec tileBuffer(uint32_t index, std::string name, DataFormat forma
           .blocks = blocks};
 }
 
+CircularBufferSpec exactBuffer(uint32_t index, std::string name, DataFormat format,
+                               uint32_t tiles) {
+  CircularBufferSpec buffer = tileBuffer(index, std::move(name), format, tiles);
+  buffer.unpackToDst = format == DataFormat::Float32;
+  return buffer;
+}
+
 CircularBufferSpec byteBuffer(uint32_t index, std::string name, uint64_t pageBytes,
                               uint32_t pages) {
   constexpr uint64_t kAlignment = 64; // The strictest of the chips'.
@@ -78,6 +86,23 @@ CircularBufferSpec byteBuffer(uint32_t index, std::string name, uint64_t pageByt
           .format = DataFormat::UInt8,
           .blocks = pages,
           .rawPageBytes = static_cast<uint32_t>(bytes)};
+}
+
+DataFormat formatInDst(DataFormat format) {
+  if (!isInteger(format))
+    return DataFormat::Float32;
+  return format == DataFormat::UInt32 ? format : DataFormat::Int32;
+}
+
+uint64_t sharedOut(const Tensor& onDevice, double cycles) {
+  return std::llround(std::ceil(cycles / onDevice.device()->chip().workers.size()));
+}
+
+uint32_t cyclesOf(std::initializer_list<std::string_view> functions) {
+  uint32_t cycles = 0;
+  for (const std::string_view name : functions)
+    cycles += findTileFunction(name)->cycles;
+  return cycles;
 }
 
 } // namespace tw::ops

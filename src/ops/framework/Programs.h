@@ -1,7 +1,7 @@
 // What program factories share: splitting work over cores, loading kernels, and circular buffers.
 #pragma once
 
-#include "ops/Tensor.h"
+#include "ops/tensor/Tensor.h"
 #include "support/Program.h"
 
 #include <variant>
@@ -41,8 +41,8 @@ WorkSplit split_work_to_cores(const Device& device, uint64_t units);
 /// longer fits is created again.
 uint32_t freeL1Bytes(const Device& device);
 
-/// Reads a kernel. "unary/reader.cpp" is the library's unary/kernels/reader.cpp, and a kernel
-/// includes the library's headers in the same way; an absolute path is any file.
+/// Reads a kernel. "walk/reader.cpp" is kernels/reader.cpp of that kit or family, and a kernel
+/// includes their headers in the same way; an absolute path is any file.
 ///
 /// `tensors` are those that the factory was handed, or copies of them. In their order, each appends
 /// its TensorAccessorArgs to the compile-time arguments, and its address at every launch is a
@@ -56,9 +56,20 @@ uint32_t launchIndexOf(const Tensor& tensor);
 /// A circular buffer of `blocks` times `tilesPerBlock` tiles.
 CircularBufferSpec tileBuffer(uint32_t index, std::string name, DataFormat format,
                               uint32_t blocks = 2, uint32_t tilesPerBlock = 1);
+/// A buffer whose tiles keep all their bits on their way to DST.
+CircularBufferSpec exactBuffer(uint32_t index, std::string name, DataFormat format, uint32_t tiles);
+
 /// One whose pages are plain bytes. Their size is rounded up so that DRAM can be read into each.
 CircularBufferSpec byteBuffer(uint32_t index, std::string name, uint64_t pageBytes,
                               uint32_t pages = 2);
+
+/// The format in which a 32-bit DST holds a tensor's elements: Float32, Int32 or UInt32.
+DataFormat formatInDst(DataFormat format);
+
+/// The cycles of so much work if every core has an equal share.
+uint64_t sharedOut(const Tensor& onDevice, double cycles);
+/// What the functions of TileFunctions.h with these names take for one tile.
+uint32_t cyclesOf(std::initializer_list<std::string_view> functions);
 
 /// What a factory returns in place of a `Program` to launch a TPC kernel.
 struct TpcProgram {

@@ -3,7 +3,7 @@
 // and the names of template arguments in __PRETTY_FUNCTION__.
 #pragma once
 
-#include "ops/Tensor.h"
+#include "ops/tensor/Tensor.h"
 
 #include <limits>
 #include <ranges>
@@ -125,6 +125,8 @@ std::string describe(const T& value, Purpose purpose) {
     }(std::make_index_sequence<128>());
   } else if constexpr (std::convertible_to<T, std::string_view>) {
     return quotedText(value);
+  } else if constexpr (requires { value.describe(); }) {
+    return value.describe();
   } else if constexpr (kIs<T, std::optional>) {
     return value ? describe(*value, purpose) : "none";
   } else if constexpr (kIs<T, std::variant>) {

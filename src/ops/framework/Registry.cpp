@@ -132,6 +132,41 @@ Value run(Signature::Bound bound, const DevicePtr& device) {
   throw Error(std::move(diagnostic));
 }
 
+Value invokeEntry(const Entry& entry, std::string_view name, std::span<const Value> arguments,
+                  const Keywords& keywords, const Session& session) {
+  detail::ActiveCall current = {entry.names.front(), session};
+  struct Scope {
+    detail::ActiveCall* outer;
+    ~Scope() { active = outer; }
+  } const scope = {std::exchange(active, &current)};
+  try {
+    Signature::Bound bound = Signature::choose(entry.overloads, name, arguments, keywords, {});
+    current.device = deviceOf(bound);
+    if (current.device)
+      return run(std::move(bound), current.device);
+
+    current.device = session.defaultDevice();
+    std::optional<Tensor> onHost = bound.output.output_tensor;
+    if (onHost)
+      bound.output.output_tensor = copyTo(current.device, *onHost);
+    return mapTensors(run(std::move(bound), current.device), "",
+                      [&](const std::string&, const Tensor& result) {
+                        if (!onHost)
+                          return copyTo(nullptr, result);
+                        onHost->copyFrom(result);
+                        return *onHost;
+                      });
+  } catch (const Error& error) {
+    rethrowFrom(entry.names.front(), error);
+  }
+}
+
+/// What stands for an operation of the host's: it takes a result, and has the shared keywords.
+Entry passingThrough(std::string_view name) {
+  const auto pass = [](const Value& result, const Output&) { return result; };
+  return {.names = {std::string(name)}, .overloads = {Signature(overload(pass, {"result"}))}};
+}
+
 } // namespace
 
 Registration::Registration(void (*registerAll)(), uint32_t version) noexcept {
@@ -191,32 +226,41 @@ const detail::ActiveCall* detail::activeCall() { return active; }
 
 Value invoke(std::string_view name, std::span<const Value> arguments, const Keywords& keywords,
              const Session& session) {
-  const Entry& entry = entryNamed(name);
-  detail::ActiveCall current = {entry.names.front(), session};
-  struct Scope {
-    detail::ActiveCall* outer;
-    ~Scope() { active = outer; }
-  } const scope = {std::exchange(active, &current)};
-  try {
-    Signature::Bound bound = Signature::choose(entry.overloads, name, arguments, keywords, {});
-    current.device = deviceOf(bound);
-    if (current.device)
-      return run(std::move(bound), current.device);
+  return invokeEntry(entryNamed(name), name, arguments, keywords, session);
+}
 
-    current.device = session.defaultDevice();
-    std::optional<Tensor> onHost = bound.output.output_tensor;
-    if (onHost)
-      bound.output.output_tensor = copyTo(current.device, *onHost);
-    return mapTensors(run(std::move(bound), current.device), "",
-                      [&](const std::string&, const Tensor& result) {
-                        if (!onHost)
-                          return copyTo(nullptr, result);
-                        onHost->copyFrom(result);
-                        return *onHost;
-                      });
+std::map<std::string, std::string> sharedKeywords() {
+  std::map<std::string, std::string> names;
+  passingThrough("").overloads.front().addAliases(names);
+  return names;
+}
+
+void checkShared(std::string_view name, const Keywords& tensors, const Keywords& shared) {
+  try {
+    const Entry entry = passingThrough(name);
+    const Output output = detail::reconciled(
+        Signature::choose(entry.overloads, name, {{Value()}}, shared, {}).output);
+    DevicePtr device;
+    const auto check = [&](const std::string& argument, const Tensor& tensor) {
+      device = device ? device : tensor.device();
+      if (tensor.device())
+        detail::requireOn(argument, tensor, device);
+      return tensor;
+    };
+    for (const auto& [argument, value] : tensors)
+      mapTensors(value, argument, check);
+    mapTensors(output.output_tensor, "output_tensor", check);
   } catch (const Error& error) {
-    rethrowFrom(entry.names.front(), error);
+    Diagnostic diagnostic = error.diagnostic();
+    if (diagnostic.kind == ErrorKind::Type)
+      diagnostic.hint.clear(); // It would show the signature of the stand-in.
+    rethrowFrom(std::string(name), Error(std::move(diagnostic)));
   }
+}
+
+Value deliverShared(std::string_view name, const Value& result, const Keywords& shared,
+                    const Session& session) {
+  return invokeEntry(passingThrough(name), name, {&result, 1}, shared, session);
 }
 
 Tensor call(std::string_view name, std::initializer_list<Value> arguments, const Output& output,

@@ -32,6 +32,19 @@ void loadOperations(const std::string& path);
 Value invoke(std::string_view name, std::span<const Value> arguments, const Keywords& keywords,
              const Session& session);
 
+// An operation that the host implements has the shared keywords through these three.
+
+/// From each name of a shared keyword to its first.
+std::map<std::string, std::string> sharedKeywords();
+
+/// Before the operation `name` runs: checks its `shared` keywords, and that those of its `tensors`
+/// that are on a device are on one open device.
+void checkShared(std::string_view name, const Keywords& tensors, const Keywords& shared);
+
+/// After it has run: does to its result what the keywords ask for and it has left undone.
+Value deliverShared(std::string_view name, const Value& result, const Keywords& shared,
+                    const Session& session);
+
 namespace detail {
 
 /// The outermost call that this thread is in.

@@ -9,5 +9,8 @@ set(TW_HOST_SKIPPED_SIMD "(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
 set(TW_HOST_LINKER ld.lld)
 # A call into a layer that is not named is an error, and a call within one is direct.
 set(TW_HOST_LAYER_OPTIONS LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+# See OldRuntime.cpp.
+set(TW_HOST_OLD_RUNTIME_OPTIONS
+    LINKER:--wrap=_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE)
 set(TW_HOST_OWN_FOLDER "$ORIGIN")
 set(TW_HOST_SANITIZER_FOLDER lib/linux)

@@ -23,8 +23,6 @@ public:
     // Unlike push_back, this lets the caller build it in place: copying what has just been written
     // field by field stalls the host.
     Command& entry = open.emplace_back() = command;
-    // Another processor has read these bytes, so they are slow to write unless asked for early.
-    constexpr size_t kAhead = 4;
     __builtin_prefetch(&entry + kAhead, /*for writing*/ 1);
   }
 
@@ -35,6 +33,8 @@ public:
   void close() {
     std::swap(open, closed.commands);
     closed.done.store(0, std::memory_order_relaxed);
+    for (size_t i = 0; i < std::min(kAhead, open.capacity()); ++i)
+      __builtin_prefetch(open.data() + i, /*for writing*/ 1);
   }
 
   /// Whether the core's buffers may hold a copy that has only been noted; see LazyCopies.h.
@@ -42,6 +42,9 @@ public:
 
 private:
   friend class Executor;
+
+  /// Another processor has read the entries, so they are slow to write unless asked for this early.
+  static constexpr size_t kAhead = 4;
 
   std::vector<Command> open;
   Closed closed;

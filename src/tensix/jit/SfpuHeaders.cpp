@@ -109,7 +109,7 @@ std::string declareOlderCalls(const TileFunction& function) {
                   concat(call, "<DataFormat::", info(format).metaliumName, '>'));
   text += concat("template <typename Word, typename... Words> TW_REMOVED(\"the form with a "
                  "<DataFormat>\") ALWI void ",
-                 call, "(SyncWord word, Words... words) { ", call,
+                 call, "(Word word, Words... words) { ", call,
                  "<DataFormat::Int32>(word, words...); }\n");
   return function.name == "mul_int" ? text + alias("mul_int32_tile_init", function.init()) : text;
 }

@@ -68,7 +68,7 @@ struct NocPort final : Event {
   std::optional<std::pair<uint64_t, uint32_t>> link;
   Epoch latestSet = 0; ///< The numbers of the latest signals of each kind.
   Epoch latestIncrement = 0;
-  bool signalsData = false; ///< A signal in flight goes to bytes that queued commands may read.
+  bool signalsData = false; ///< A signal in flight goes to bytes that logged commands may read.
 };
 
 } // namespace tw::tensix

@@ -1,5 +1,5 @@
 // Padding that meets a sum is harmless if it is zero, and only the data can tell. The data is not
-// there yet when the sum is queued, so a `Probe` command goes just ahead of it and sets a flag.
+// there yet when the sum is logged, so a `Probe` command goes just ahead of it and sets a flag.
 #pragma once
 
 #include "tensix/data/numerics/TileMath.h"

@@ -61,14 +61,15 @@ RaceDetector::RaceDetector(Machine& machine)
       words(machine.cores().size()), overwrites(machine) {}
 
 template <typename Visit>
-void RaceDetector::forEachCell(uint32_t worker, uint32_t begin, uint32_t end, Visit visit) {
+[[gnu::always_inline]] inline void RaceDetector::forEachCell(uint32_t worker, uint32_t begin,
+                                                             uint32_t end, Visit visit) {
   std::vector<Shadow::Cell>& cells = l1[worker].cells;
   if (const size_t last = (end + l1Shift) / kCellBytes; last >= cells.size()) [[unlikely]]
     cells.resize(2 * last);
   while (begin != end) {
     const uint32_t index = (begin + l1Shift) / kCellBytes;
     const uint32_t stop = std::min(end, (index + 1) * kCellBytes - l1Shift);
-    visit(cells[index], begin, stop);
+    [[clang::always_inline]] visit(cells[index], begin, stop);
     begin = stop;
   }
 }

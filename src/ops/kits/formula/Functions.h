@@ -1,0 +1,103 @@
+// The functions and operators of formulas. Each is a row of support/TileFunctions.cpp, with its
+// type.
+#pragma once
+
+#include "ops/kits/formula/Formula.h"
+
+namespace tw::ops::formula {
+
+/// A scalar parameter that the chip takes as an integer.
+struct IntScalar : Scalar {
+  constexpr IntScalar(Scalar scalar) : Scalar(scalar) {}
+  constexpr IntScalar(int32_t value) : Scalar(value) {}
+};
+
+template <typename Signature>
+struct Sfpu;
+
+template <typename Result, typename... Parameters>
+struct Sfpu<Result(Parameters...)> {
+  Result operator()(const Parameters&... arguments) const {
+    std::vector<Term> operands;
+    std::vector<Scalar> scalars;
+    const auto add = [&]<typename T>(const T& argument) {
+      if constexpr (std::derived_from<T, Scalar>)
+        scalars.push_back(argument);
+      else
+        operands.push_back(argument.term);
+    };
+    (add(arguments), ...);
+    return Result(Term::call(name, std::move(operands), std::move(scalars),
+                             (std::same_as<Parameters, IntScalar> || ...)));
+  }
+
+  std::string_view name;
+};
+
+inline constexpr Sfpu<Float(Float)> sign{"sign"}, signbit{"signbit"}, recip{"recip"}, sqrt{"sqrt"},
+    rsqrt{"rsqrt"}, exp{"exp"}, exp2{"exp2"}, expm1{"expm1"}, log{"log"}, log1p{"logp1"},
+    sin{"sin"}, cos{"cos"}, tan{"tan"}, asin{"asin"}, acos{"acos"}, atan{"atan"}, sinh{"sinh"},
+    cosh{"cosh"}, tanh{"tanh"}, asinh{"asinh"}, acosh{"acosh"}, atanh{"atanh"}, erf{"erf"},
+    erfc{"erfc"}, floor{"floor"}, ceil{"ceil"}, trunc{"trunc"}, frac{"frac"}, gelu{"gelu"},
+    sigmoid{"sigmoid"}, silu{"silu"}, softsign{"softsign"}, hardsigmoid{"hardsigmoid"};
+inline constexpr Sfpu<Float(Float, Float)> pow{"pow"}, remainder{"remainder"}, atan2{"atan2"},
+    rsub{"rsub"};
+inline constexpr Sfpu<Float(Float, Scalar)> addScalar{"add_scalar"}, subScalar{"sub_scalar"},
+    rsubScalar{"rsub_scalar"}, mulScalar{"mul_scalar"}, maxScalar{"max_scalar"},
+    reluMax{"relu_max"}, leakyRelu{"leaky_relu"}, elu{"elu"}, scaledLog{"log_with_base"};
+inline constexpr Sfpu<Float(Float, Scalar, Scalar)> celu{"celu"}, selu{"selu"},
+    hardtanh{"hardtanh"};
+/// Beta, its reciprocal, and the threshold.
+inline constexpr Sfpu<Float(Float, Scalar, Scalar, Scalar)> softplus{"softplus"};
+inline constexpr Sfpu<Float(Float, IntScalar)> round{"round"};
+inline constexpr Sfpu<Int(Int, IntScalar, IntScalar)> clamp{"clamp_int"};
+inline constexpr Sfpu<Int(Int, Int)> shiftRightLogical{"shift_right_logical"};
+
+#define TW_UNARY(Type, function, row)                                                              \
+  inline Type function(const Type& a) { return Sfpu<Type(Type)>{row}(a); }
+#define TW_BINARY(Type, function, row)                                                             \
+  inline Type function(const Type& a, const Type& b) { return Sfpu<Type(Type, Type)>{row}(a, b); }
+#define TW_BOTH(Arity, function, row) Arity(Float, function, row) Arity(Int, function, row "_int")
+
+// clang-format off
+TW_BOTH(TW_UNARY, abs, "abs")         TW_BOTH(TW_UNARY, operator-, "neg")
+TW_BOTH(TW_UNARY, relu, "relu")
+TW_BOTH(TW_BINARY, operator+, "add")  TW_BOTH(TW_BINARY, operator-, "sub")
+TW_BOTH(TW_BINARY, operator*, "mul")  TW_BINARY(Float, operator/, "div")
+TW_BOTH(TW_BINARY, max, "max")        TW_BOTH(TW_BINARY, min, "min")
+TW_UNARY(Float, square, "square")
+
+// Comparisons give 1 or 0. Integers can be compared only with zero.
+TW_BOTH(TW_UNARY, eqz, "eqz")         TW_BOTH(TW_UNARY, nez, "nez")
+TW_BOTH(TW_UNARY, ltz, "ltz")         TW_BOTH(TW_UNARY, lez, "lez")
+TW_BOTH(TW_UNARY, gtz, "gtz")         TW_BOTH(TW_UNARY, gez, "gez")
+TW_BINARY(Float, operator==, "eq")    TW_BINARY(Float, operator!=, "ne")
+TW_BINARY(Float, operator<, "lt")     TW_BINARY(Float, operator<=, "le")
+TW_BINARY(Float, operator>, "gt")     TW_BINARY(Float, operator>=, "ge")
+
+TW_UNARY(Int, operator~, "bitwise_not")
+TW_BINARY(Int, operator&, "bitwise_and")
+TW_BINARY(Int, operator|, "bitwise_or")
+TW_BINARY(Int, operator^, "bitwise_xor")
+TW_BINARY(Int, operator<<, "shift_left")
+TW_BINARY(Int, operator>>, "shift_right")
+// clang-format on
+
+#undef TW_BOTH
+#undef TW_BINARY
+#undef TW_UNARY
+
+                                            inline Float
+    where(const Float& condition, const Float& a, const Float& b) {
+  return Sfpu<Float(Float, Float, Float)>{"where"}(condition, a, b);
+}
+inline Int where(const Int& condition, const Int& a, const Int& b) {
+  return Sfpu<Int(Int, Int, Int)>{"where_int"}(condition, a, b);
+}
+
+inline Int square(const Int& a) { return Int((i * i).term.applied({a.term})); }
+
+/// The order of uint32 is that of int32 with the top bit flipped. Applied again, it undoes itself.
+inline Int flipSign(const Int& a) { return a ^ (int64_t{1} << 31); }
+
+} // namespace tw::ops::formula

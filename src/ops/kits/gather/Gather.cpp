@@ -1,0 +1,150 @@
+// Chooses the launches of a gather.
+
+#include "ops/kits/gather/GatherOperation.h"
+
+#include <cmath>
+
+namespace tw::ops {
+namespace {
+
+/// With two more leading axes, of extent 1.
+Piece asMatrix(Piece piece) {
+  piece.view.insert(piece.view.begin(), 2, 1);
+  for (AxisMap& map : piece.axes)
+    map.from += 2;
+  piece.axes.insert(piece.axes.begin(), {{.from = 0}, {.from = 1}});
+  return piece;
+}
+
+bool movesWholeTiles(const Tensor& source, const Piece& piece, const Shape& result) {
+  if (source.layout() != Layout::Tile || !source.viewAs(piece.view))
+    return false;
+  const auto aligned = [](uint32_t count) { return count % kTileSide == 0; };
+  const size_t rank = piece.axes.size();
+  for (size_t i = 0; i < std::min<size_t>(rank, 2); ++i) {
+    const AxisMap& map = piece.axes[rank - 1 - i];
+    const uint32_t end = map.begin + map.length;
+    const bool wraps = map.shift != 0 || map.length > map.period;
+    if (map.from + 2 < rank || map.step != 1 || map.divisor != 1 || map.ratio != 0 ||
+        !aligned(map.start) || !aligned(map.begin) ||
+        (!aligned(end) && end != result[rank - 1 - i]) ||
+        (wraps && (!aligned(map.period) || !aligned(map.shift))))
+      return false;
+  }
+  return true;
+}
+
+/// Untilizes the tiles that a piece takes from, and makes the piece refer to the rows.
+Tensor untilizeFor(const Tensor& source, Piece& piece) {
+  Piece box = Piece::whole(source.shape());
+  if (piece.view == source.shape()) {
+    for (AxisMap& map : piece.axes) {
+      AxisMap& kept = box.axes[map.from];
+      kept.start =
+          map.from + 2 >= piece.view.size() ? map.start / kTileSide * kTileSide : map.start;
+      map.start -= kept.start;
+      kept.length = kept.period = map.start + (map.period - 1) * map.step + 1;
+    }
+    piece.view = box.end();
+  }
+  return gather({source}, {.shape = box.end(), .pieces = {box}, .layout = Layout::RowMajor},
+                inDram());
+}
+
+DataFormat formatOf(const Tensor& source, const Arrangement& arrangement, Layout layout,
+                    const Output& output) {
+  const DataFormat natural = arrangement.format.value_or(source.dtype());
+  if (layout == Layout::RowMajor || !output.dtype)
+    return layout == Layout::RowMajor ? rowFormat(natural) : natural;
+  // The packer can make block floats on the way. Any other type is converted from exact values.
+  return rowFormat(*output.dtype) == rowFormat(natural) ? *output.dtype : rowFormat(natural);
+}
+
+} // namespace
+
+Piece Piece::whole(const Shape& view) {
+  Piece piece = {.view = view};
+  for (uint32_t axis = 0; axis < view.size(); ++axis)
+    piece.axes.push_back({.from = axis, .period = view[axis], .length = view[axis]});
+  return piece;
+}
+
+Shape Piece::end() const {
+  Shape shape;
+  for (const AxisMap& map : axes)
+    shape.push_back(map.begin + map.length);
+  return shape;
+}
+
+Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement,
+              const Output& output) {
+  const Tensor& first = sources.front();
+  const Shape& shape = arrangement.shape;
+  const Layout layout = arrangement.layout.value_or(first.layout());
+  if (layout == Layout::RowMajor && output.dtype && isBlockFloat(*output.dtype))
+    refuse("dtype", "a type that can lie in rows", info(*output.dtype).name,
+           "block floats exist only in ttnn.TILE_LAYOUT");
+
+  // Only zero can be written into a block float's tile.
+  bool byTiles = !arrangement.indices && !hasGaps(shape, arrangement.pieces) &&
+                 (arrangement.fill == 0 || !isBlockFloat(first.dtype()));
+  for (size_t i = 0; i < sources.size(); ++i)
+    byTiles = byTiles && movesWholeTiles(sources[i], arrangement.pieces[i], shape);
+
+  Gather::operation_attributes_t attributes = {
+      .result = {shape, formatOf(first, arrangement, layout, output), layout},
+      .fill = arrangement.fill};
+  Gather::tensor_args_t tensors = {.indices = arrangement.indices};
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Piece piece = arrangement.pieces[i];
+    const bool ready = byTiles || sources[i].layout() == Layout::RowMajor;
+    tensors.sources.push_back(ready ? sources[i] : untilizeFor(sources[i], piece));
+    attributes.pieces.push_back(asMatrix(std::move(piece)));
+  }
+  return launch<Gather>(attributes, std::move(tensors), placedLike(first, shape, layout, output));
+}
+
+Tensor gather(const Tensor& source, const Piece& piece, const Output& output, uint32_t fill) {
+  return gather({source}, {.shape = piece.end(), .pieces = {piece}, .fill = fill}, output);
+}
+
+uint32_t fillBits(std::string_view argument, double value, DataFormat format) {
+  if (format == DataFormat::Float32)
+    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  if (!isInteger(format))
+    return toBFloat16(static_cast<float>(value));
+  const int64_t count = int64_t{1} << 8 * info(format).elementBytes;
+  const int64_t least = format == DataFormat::Int32 ? -count / 2 : 0;
+  if (value != std::trunc(value) || value < static_cast<double>(least) ||
+      value >= static_cast<double>(least + count))
+    refuse(argument,
+           concat("a whole number from ", least, " to ", least + count - 1, " for a tensor of ",
+                  info(format).name),
+           Value(value).text());
+  return static_cast<uint32_t>(static_cast<int64_t>(value));
+}
+
+Shape checkedShape(std::string_view argument, const std::vector<double>& extents) {
+  constexpr uint32_t kMostElements = 1U << 31;
+  double elements = 1;
+  for (const double extent : extents)
+    elements *= extent;
+  if (elements > kMostElements)
+    refuse(argument, concat("for a tensor of at most ", kMostElements, " elements"),
+           concat("one of ", elements));
+  return {extents.begin(), extents.end()};
+}
+
+Output placedLike(const Tensor& input, const Shape& shape, Layout layout, Output output) {
+  if (output.memory_config)
+    return output;
+  const MemoryConfig& memory = input.memoryConfig();
+  const auto [height, width] = memory.shardShape;
+  const bool suits = shape == input.shape() &&
+                     (layout == Layout::Tile ? height % kTileSide == 0 && width % kTileSide == 0
+                                             : !shape.empty() && width == shape.back());
+  output.memory_config = suits ? memory : MemoryConfig{.space = memory.space};
+  return output;
+}
+
+} // namespace tw::ops

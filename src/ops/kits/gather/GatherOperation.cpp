@@ -1,0 +1,315 @@
+// Builds a gather's program: a reader of tiles or of rows, a writer, and between them a compute
+// kernel if the layout or the format changes or tiles are transposed.
+
+#include "ops/kits/gather/GatherOperation.h"
+
+#include "ops/Operation.h"
+#include "ops/kits/gather/kernels/arguments.h"
+#include "tensix/chip/L1Layout.h"
+
+#include <numeric>
+
+namespace tw::ops {
+namespace {
+
+namespace wire = gather_arguments;
+using Words = std::vector<uint32_t>;
+
+constexpr uint32_t kWalkWords = sizeof(wire::Walk) / sizeof(uint32_t);
+/// Axes of extent 1 are left out, and no tensor has room for more that are longer.
+constexpr uint32_t kMostAxes = 34;
+/// Those of a sharded accessor that has all its fields but the page size among the runtime
+/// arguments.
+constexpr uint32_t kRuntimeAccessorFlags = 0x7D;
+
+uint32_t widthOf(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
+uint32_t tilesIn(uint32_t elements) { return dividedUp(elements, kTileSide); }
+
+bool anySharded(const std::vector<Tensor>& tensors) {
+  return std::ranges::any_of(tensors,
+                             [](const Tensor& each) { return each.memoryConfig().isSharded(); });
+}
+
+/// In the order of their addresses among the reader's arguments.
+std::vector<Tensor> readTensors(const Gather::tensor_args_t& tensors) {
+  std::vector<Tensor> all = tensors.sources;
+  if (tensors.indices)
+    all.push_back(*tensors.indices);
+  return all;
+}
+
+uint32_t appendPlace(Words& arguments, const Tensor& tensor) {
+  const tensix::Buffer& buffer = *tensor.buffer();
+  const wire::Memory interleaved =
+      buffer.space() == tensix::MemorySpace::Dram ? wire::Memory::Dram : wire::Memory::L1;
+  const uint32_t index =
+      appendRecord(arguments, wire::Place{buffer.address(),
+                                          buffer.sharding() ? wire::Memory::Shards : interleaved,
+                                          buffer.pageStride()});
+  const Words accessor = buffer.accessorWords();
+  arguments.insert(arguments.end(), accessor.begin() + 2,
+                   accessor.end()); // After flags and stride.
+  return index;
+}
+
+/// Restates a piece in the source's cells: its tiles, or its elements.
+void appendPiece(Words& arguments, const Piece& piece, const Shape& result, const Tensor& source,
+                 uint32_t place) {
+  const size_t rank = piece.axes.size();
+  const auto cellSide = [&](size_t axis) {
+    return source.layout() == Layout::Tile && axis + 2 >= rank ? kTileSide : 1;
+  };
+  Shape strides(rank, 1);
+  for (size_t axis = rank - 1; axis > 0; --axis)
+    strides[axis - 1] = strides[axis] * dividedUp(piece.view[axis], cellSide(axis));
+
+  uint32_t origin = 0;
+  std::vector<wire::Axis> axes;
+  for (size_t i = 0; i < rank; ++i) {
+    const AxisMap& map = piece.axes[i];
+    const uint32_t side = cellSide(i);
+    const uint32_t extent = dividedUp(i < 2 ? 1 : result[i - 2], side);
+    const uint32_t period = dividedUp(map.period, side);
+    origin += map.start / side * strides[map.from];
+    if (extent == 1 && i + 1 != rank)
+      continue;
+    axes.push_back({.extent = extent,
+                    .begin = map.begin / side,
+                    .end = dividedUp(map.begin + map.length, side),
+                    .divisor = period == 1 ? extent : map.divisor, // One cell makes one long run.
+                    .shift = map.shift / side,
+                    .period = period,
+                    .stride = period == 1 ? 0 : map.step * strides[map.from],
+                    .ratio = map.ratio});
+  }
+  appendRecord(arguments, wire::Piece{place, widthOf(source.shape()), origin,
+                                      static_cast<uint32_t>(axes.size())});
+  for (const wire::Axis& axis : axes)
+    appendRecord(arguments, axis);
+}
+
+/// How the output is cut into units.
+struct Cut {
+  uint32_t matrices;
+  uint32_t height;
+  uint32_t width;
+  uint32_t unitRows;
+  uint32_t unitColumns;
+
+  uint64_t units() const {
+    return uint64_t{matrices} * dividedUp(height, unitRows) * dividedUp(width, unitColumns);
+  }
+};
+
+/// A unit is a power of two of tiles, side by side: as many as leave work for every node.
+Cut cutIntoTiles(const TensorSpec& result, uint32_t mostTiles, uint32_t nodes) {
+  const Shape& shape = result.shape;
+  const uint32_t height = shape.size() < 2 ? 1 : shape[shape.size() - 2];
+  const uint32_t width = widthOf(shape);
+  Cut cut = {static_cast<uint32_t>(result.elements() / height / width), height, width, kTileSide,
+             kTileSide * std::min(mostTiles, std::bit_ceil(tilesIn(width)))};
+  while (cut.unitColumns > kTileSide && cut.units() < nodes)
+    cut.unitColumns /= 2;
+  return cut;
+}
+
+/// Every row of a unit begins where DRAM can be read to.
+Cut cutIntoRows(const TensorSpec& result, const tensix::Chip& chip) {
+  constexpr uint32_t kLongestRow = 8192;
+  constexpr uint32_t kLargestUnit = 16384;
+  const uint32_t size = info(result.format).elementBytes;
+  const uint32_t width = widthOf(result.shape);
+  const auto rows = static_cast<uint32_t>(result.elements() / width);
+  const auto pitch = static_cast<uint32_t>(tensix::alignUp(
+      std::min(width, kLongestRow / size) * uint64_t{size}, chip.dramReadAlignment));
+  return {
+      1, rows, width,
+      std::min({wire::kMostUnitRows, kLargestUnit / pitch, dividedUp(rows, chip.workers.size())}),
+      pitch / size};
+}
+
+/// As an integer, an element passes through DST untouched: a NaN, a denormal or -0 too.
+DataFormat asBits(DataFormat format) {
+  const uint32_t size = info(format).elementBytes;
+  if (size == 4)
+    return DataFormat::UInt32;
+  return size == 2 ? DataFormat::UInt16 : DataFormat::UInt8;
+}
+
+wire::Walk inFormat(wire::Walk walk, DataFormat format, uint32_t buffer) {
+  walk.isBlockFloat = isBlockFloat(format);
+  walk.elementBits =
+      (info(format).tileBytes - (walk.isBlockFloat ? kTileElements / kFaceSide : 0)) * 8 /
+      kTileElements;
+  walk.buffer = buffer;
+  return walk;
+}
+
+/// What happens between the reader and the writer.
+struct Route {
+  Route(const Gather::operation_attributes_t& attributes, const Tensor& source)
+      : from(source.dtype()), to(attributes.result.format),
+        readsTiles(source.layout() == Layout::Tile),
+        writesTiles(attributes.result.layout == Layout::Tile),
+        transposesTiles(readsTiles && transposes(attributes.pieces.front())) {}
+
+  bool computes() const { return from != to || readsTiles != writesTiles || transposesTiles; }
+  bool movesBits() const { return from == to && !isBlockFloat(from); }
+
+  DataFormat from;
+  DataFormat to;
+  bool readsTiles;
+  bool writesTiles;
+  bool transposesTiles;
+};
+
+void addConversion(Program& program, const Route& route, const WorkSplit& split, uint32_t tiles) {
+  Kernel kernel = loadKernel(KernelRole::Compute, "gather/convert.cpp");
+  kernel.compileTimeArgs = {!route.readsTiles, route.transposesTiles,
+                            route.writesTiles ? 0 : tiles};
+  kernel.commonRuntimeArgs = {tiles};
+  kernel.runtimeArgs = split.ranges();
+  program.kernels.push_back(std::move(kernel));
+  const auto held = [&](DataFormat format) { return route.movesBits() ? asBits(format) : format; };
+  program.buffers = {tileBuffer(wire::kReadBuffer, "read", held(route.from), 2, tiles),
+                     tileBuffer(wire::kConvertedBuffer, "converted", held(route.to), 2, tiles)};
+}
+
+Kernel loadMover(KernelRole role, const char* path, const WorkSplit& split, bool sharded) {
+  Kernel kernel = loadKernel(role, path);
+  kernel.compileTimeArgs = {sharded ? kRuntimeAccessorFlags : 0, 0};
+  kernel.runtimeArgs = split.ranges();
+  return kernel;
+}
+
+} // namespace
+
+bool hasGaps(const Shape& shape, const std::vector<Piece>& pieces) {
+  uint64_t covered = 0;
+  for (const Piece& piece : pieces)
+    covered +=
+        std::accumulate(piece.axes.begin(), piece.axes.end(), uint64_t{1},
+                        [](uint64_t count, const AxisMap& map) { return count * map.length; });
+  return covered != TensorSpec{shape}.elements();
+}
+
+size_t mostSources(const std::vector<Tensor>& sources, size_t rank) {
+  size_t placeWords = 0;
+  for (const Tensor& source : sources)
+    placeWords = std::max(placeWords, source.buffer()->accessorWords().size() + 1);
+  const size_t pieceBytes =
+      sizeof(wire::Piece) + std::min<size_t>(rank + 1, kMostAxes) * sizeof(wire::Axis);
+  return (kMostRuntimeArguments - kWalkWords) / (placeWords + pieceBytes / sizeof(uint32_t));
+}
+
+Gather::MultiCore::cached_program_t
+Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor_args_t& tensors,
+                          Tensor& output) {
+  const tensix::Chip& chip = output.device()->chip();
+  const Route route(attributes, tensors.sources.front());
+  const bool hasTiles = route.readsTiles || route.writesTiles;
+  Program program;
+  program.compute.fp32Dst = route.movesBits() && info(route.from).elementBytes != 2;
+  const Cut cut =
+      hasTiles ? cutIntoTiles(output.spec(), program.compute.dstCapacity(), chip.workers.size())
+               : cutIntoRows(output.spec(), chip);
+  const WorkSplit split = split_work_to_cores(*output.device(), cut.units());
+  const uint32_t tiles = cut.unitColumns / kTileSide;
+  program.grid = split.grid;
+
+  wire::Walk walk = {.height = cut.height,
+                     .width = cut.width,
+                     .unitRows = cut.unitRows,
+                     .unitColumns = cut.unitColumns,
+                     .pagesPerUnit = route.computes() ? tiles : 1,
+                     .fill = attributes.fill,
+                     .hasGaps = hasGaps(output.shape(), attributes.pieces),
+                     .padsTiles = route.writesTiles,
+                     .transposes = route.transposesTiles,
+                     .pieces = static_cast<uint32_t>(attributes.pieces.size()),
+                     .tensor = kWalkWords};
+  Kernel writer = loadMover(KernelRole::Writer, "gather/write.cpp", split, anySharded({output}));
+  appendRecord(
+      writer.commonRuntimeArgs,
+      inFormat(walk, route.to, route.computes() ? wire::kConvertedBuffer : wire::kReadBuffer));
+  appendPlace(writer.commonRuntimeArgs, output);
+
+  const std::vector<Tensor> read = readTensors(tensors);
+  Words records(kWalkWords);
+  Words places;
+  for (const Tensor& tensor : read)
+    places.push_back(appendPlace(records, tensor));
+  walk.firstPiece = records.size();
+  for (size_t i = 0; i < tensors.sources.size(); ++i)
+    appendPiece(records, attributes.pieces[i], output.shape(), tensors.sources[i], places[i]);
+  walk.tensor = tensors.indices ? places.back() : 0;
+  if (tensors.indices) {
+    walk.indicesPerRow = widthOf(tensors.indices->shape());
+    walk.indexBytes = info(tensors.indices->dtype()).elementBytes;
+    walk.indicesAreFloats = !isInteger(tensors.indices->dtype());
+  }
+  Kernel reader = loadMover(KernelRole::Reader,
+                            route.readsTiles ? "gather/read_tiles.cpp" : "gather/read_rows.cpp",
+                            split, anySharded(read));
+  appendRecord(reader.commonRuntimeArgs, inFormat(walk, route.from, wire::kReadBuffer));
+  reader.commonRuntimeArgs.insert(reader.commonRuntimeArgs.end(), records.begin() + kWalkWords,
+                                  records.end());
+  program.kernels = {std::move(reader), std::move(writer)};
+
+  if (route.computes())
+    addConversion(program, route, split, tiles);
+  else
+    program.buffers = {byteBuffer(wire::kReadBuffer, "units",
+                                  hasTiles ? uint64_t{tiles} * info(route.from).tileBytes
+                                           : uint64_t{cut.unitRows} * cut.unitColumns *
+                                                 info(route.from).elementBytes)};
+  if (!route.readsTiles)
+    program.buffers.push_back(byteBuffer(wire::kStagingBuffer, "staging", wire::kStagingBytes, 1));
+  return {std::move(program), std::move(places)};
+}
+
+void Gather::MultiCore::override_runtime_arguments(cached_program_t& cached,
+                                                   const operation_attributes_t&,
+                                                   const tensor_args_t& tensors, Tensor& output) {
+  const std::vector<Tensor> read = readTensors(tensors);
+  for (size_t i = 0; i < read.size(); ++i)
+    cached.program.kernels[0].commonRuntimeArgs[cached.shared_variables[i]] =
+        read[i].buffer()->address();
+  cached.program.kernels[1].commonRuntimeArgs[kWalkWords] = output.buffer()->address();
+}
+
+void Gather::validate_on_program_cache_miss(const operation_attributes_t&,
+                                            const tensor_args_t& tensors) {
+  for (const Tensor& source : tensors.sources)
+    checkedShape("input_tensor", {source.shape().begin(), source.shape().end()});
+}
+
+OpPerformanceModel Gather::create_op_performance_model(const operation_attributes_t& attributes,
+                                                       const tensor_args_t& tensors,
+                                                       Tensor& output) {
+  const auto dramBytes = [](const Tensor& tensor) {
+    return tensor.memoryConfig().space == tensix::MemorySpace::Dram
+               ? tensor.spec().pages() * tensor.spec().pageBytes()
+               : 0;
+  };
+  // Of each source, only the share that the result takes need be read, and that only once.
+  uint64_t bytes = dramBytes(output) + (tensors.indices ? dramBytes(*tensors.indices) : 0);
+  for (size_t i = 0; i < tensors.sources.size(); ++i) {
+    const Tensor& source = tensors.sources[i];
+    double taken = 1;
+    for (const AxisMap& map : attributes.pieces[i].axes)
+      taken *= tensors.indices ? map.length : map.period;
+    const double share = std::min(1.0, taken / static_cast<double>(source.spec().elements()));
+    bytes += static_cast<uint64_t>(share * static_cast<double>(dramBytes(source)));
+  }
+  const Route route(attributes, tensors.sources.front());
+  if (!route.computes())
+    return {.dram_bytes = bytes};
+  const tensix::Chip& chip = output.device()->chip();
+  const uint64_t tiles = TensorSpec{output.shape()}.pages();
+  return {dividedUp(tiles, chip.workers.size()) *
+              tensix::cyclesFor(info(route.to).tileBytes, chip.timing.packer.bytesPerCycle),
+          bytes};
+}
+
+} // namespace tw::ops

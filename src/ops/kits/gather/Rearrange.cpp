@@ -1,0 +1,109 @@
+#include "ops/kits/gather/Rearrange.h"
+
+#include "ops/Operation.h"
+
+#include <numeric>
+
+namespace tw::ops {
+namespace {
+
+using Order = std::vector<uint32_t>;
+
+Order identity(size_t rank) {
+  Order order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+/// A tensor on its way, whose axes are those of the input that `order` names.
+struct Stage {
+  Tensor tensor;
+  Order order;
+
+  Tensor arranged(const Order& wanted, Layout layout, DataFormat format, const Output& output,
+                  uint32_t fill = 0) const {
+    const Piece whole = Piece::whole(tensor.shape());
+    Piece piece = {.view = whole.view};
+    for (const uint32_t axis : wanted)
+      piece.axes.push_back(whole.axes[std::ranges::find(order, axis) - order.begin()]);
+    return gather({tensor}, {piece.end(), {piece}, layout, format, fill}, output);
+  }
+};
+
+/// Picking single elements is quicker than transposing tiles that are nearly all padding.
+bool fillsTiles(uint32_t height, uint32_t width) {
+  constexpr uint32_t kFewestElements = 16;
+  return std::min(height, kTileSide) * std::min(width, kTileSide) >= kFewestElements;
+}
+
+} // namespace
+
+Tensor toLayout(const Tensor& input, Layout layout, const Output& output, uint32_t fill) {
+  if (input.layout() == layout && fill == 0 && (layout == Layout::Tile || !output.dtype))
+    return input;
+  return gather({input},
+                {.shape = input.shape(),
+                 .pieces = {Piece::whole(input.shape())},
+                 .layout = layout,
+                 .fill = fill},
+                output);
+}
+
+Tensor tiled(const Tensor& input) {
+  return input.layout() == Layout::Tile ? input : toLayout(input, Layout::Tile, inDram());
+}
+
+Tensor inLayoutOf(const Tensor& input, const Output& output,
+                  const std::function<Tensor(const Output&)>& run) {
+  if (input.layout() == Layout::Tile)
+    return run(output);
+  if (output.dtype && isBlockFloat(*output.dtype))
+    refuse("dtype", "a type that a row-major result can have", info(*output.dtype).name);
+  const Tensor result = run({output.dtype, MemoryConfig{}});
+  return toLayout(result, Layout::RowMajor,
+                  placedLike(input, result.shape(), Layout::RowMajor, output));
+}
+
+Tensor reshape(const Tensor& input, const Shape& shape, const Output& output) {
+  if (const std::optional<Tensor> same = input.viewAs(shape))
+    return deliver(*same, output);
+  return gather(input, Piece::whole(shape), output);
+}
+
+// While the last axis stays last, rows or tiles move whole. Otherwise the old and the new last axis
+// are brought together, exchanged by transposing tiles, and the other axes put in their order.
+Tensor permute(const Tensor& input, const Order& order, const Output& output, uint32_t fill) {
+  const Shape& shape = input.shape();
+  const size_t rank = shape.size();
+  const uint32_t last = rank - 1;
+  Shape permuted;
+  for (const uint32_t axis : order)
+    permuted.push_back(shape[axis]);
+  const Output placed = placedLike(input, permuted, input.layout(), output);
+  const DataFormat exact = rowFormat(input.dtype());
+
+  Stage stage = {input, identity(rank)};
+  if (rank >= 2 && order.back() != last && fillsTiles(shape[order.back()], shape[last])) {
+    Order together = order;
+    std::erase(together, last);
+    together.push_back(last);
+    if (input.layout() != Layout::Tile || order.back() != last - 1)
+      stage = {stage.arranged(together, Layout::Tile, exact, inDram()), together};
+    std::swap(together[last - 1], together[last]);
+    if (together != order)
+      stage = {stage.arranged(together, Layout::RowMajor, exact, inDram()), together};
+  }
+  return stage.arranged(order, input.layout(), input.dtype(), placed, fill);
+}
+
+Tensor transpose(const Tensor& input, int64_t dim1, int64_t dim2, const Output& output,
+                 uint32_t fill) {
+  const size_t rank = input.shape().size();
+  Order order = identity(std::max<size_t>(rank, 1));
+  const uint32_t first = normalizeDim("dim1", dim1, order.size());
+  std::swap(order[first], order[normalizeDim("dim2", dim2, order.size())]);
+  order.resize(rank);
+  return permute(input, order, output, fill);
+}
+
+} // namespace tw::ops

@@ -1,0 +1,32 @@
+// The gathers that other operations need on the way: to another layout, shape or order of axes.
+// For each `fill`, see `fillBits`.
+#pragma once
+
+#include "ops/kits/gather/Gather.h"
+
+#include <functional>
+
+namespace tw::ops {
+
+/// Returns `input` itself if it has the layout. Block floats become bfloat16 in rows.
+Tensor toLayout(const Tensor& input, Layout layout, const Output& output = {}, uint32_t fill = 0);
+
+/// The input itself, or a copy in tiles.
+Tensor tiled(const Tensor& input);
+
+/// `run` makes a tiled result. This gives it the layout of `input`, and the place that is asked.
+Tensor inLayoutOf(const Tensor& input, const Output& output,
+                  const std::function<Tensor(const Output&)>& run);
+
+/// `shape` has as many elements as `input`. The result shares its storage if it can.
+Tensor reshape(const Tensor& input, const Shape& shape, const Output& output = {});
+
+/// Axis i of the result is axis `order[i]` of `input`.
+Tensor permute(const Tensor& input, const std::vector<uint32_t>& order, const Output& output = {},
+               uint32_t fill = 0);
+
+/// Exchanges two axes, which count from either end.
+Tensor transpose(const Tensor& input, int64_t dim1, int64_t dim2, const Output& output = {},
+                 uint32_t fill = 0);
+
+} // namespace tw::ops

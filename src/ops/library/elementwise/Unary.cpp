@@ -1,0 +1,164 @@
+// The unary operations, which are also the activations that others can fuse. Each is one row here,
+// and one in golden.py.
+
+#include "ops/kits/formula/Expression.h"
+#include <numbers>
+
+namespace tw::ops {
+namespace {
+
+using namespace formula;
+
+struct Unary {
+  const char* names;
+  const char* doc;
+  Function function;
+  std::vector<Parameter> parameters;
+};
+
+Int unsignedMin(const Int& a, const Int& b) { return flipSign(min(flipSign(a), flipSign(b))); }
+Int unsignedMax(const Int& a, const Int& b) { return flipSign(max(flipSign(a), flipSign(b))); }
+
+const std::vector<Unary>& table() {
+  static const std::vector<Unary> rows = {
+      {"identity", "x.", {x, i}},
+      {"abs", "|x|.", {abs(x), abs(i), i}},
+      {"neg", "-x.", {-x, -i}},
+      {"square", "x * x.", {square(x), i * i}},
+      {"sign", "-1, 0 or 1.", {sign(x), clamp(i, -1, 1), nez(i)}},
+      {"signbit", "1 where the sign is set.", {signbit(x), ltz(i), i & 0}},
+      {"reciprocal|recip", "1 / x.", {recip(x)}},
+      {"sqrt", "The square root.", {sqrt(x)}},
+      {"rsqrt", "1 / sqrt(x).", {rsqrt(x)}},
+      {"exp", "e ** x.", {exp(x)}},
+      {"exp2", "2 ** x.", {exp2(x)}},
+      {"expm1", "e ** x - 1.", {expm1(x)}},
+      {"log", "The natural logarithm.", {log(x)}},
+      {"log2", "The logarithm to base 2.", {scaledLog(x, std::numbers::log2e)}},
+      {"log10", "The logarithm to base 10.", {scaledLog(x, std::numbers::log10e)}},
+      {"log1p", "log(1 + x).", {log1p(x)}},
+      {"sin", "The sine.", {sin(x)}},
+      {"cos", "The cosine.", {cos(x)}},
+      {"tan", "The tangent.", {tan(x)}},
+      {"asin", "The inverse sine.", {asin(x)}},
+      {"acos", "The inverse cosine.", {acos(x)}},
+      {"atan", "The inverse tangent.", {atan(x)}},
+      {"sinh", "The hyperbolic sine.", {sinh(x)}},
+      {"cosh", "The hyperbolic cosine.", {cosh(x)}},
+      {"tanh", "The hyperbolic tangent.", {tanh(x)}},
+      {"asinh", "The inverse hyperbolic sine.", {asinh(x)}},
+      {"acosh", "The inverse hyperbolic cosine.", {acosh(x)}},
+      {"atanh", "The inverse hyperbolic tangent.", {atanh(x)}},
+      {"erf", "The error function.", {erf(x)}},
+      {"erfc", "1 - erf(x).", {erfc(x)}},
+      {"floor", "Rounds down.", {floor(x), i}},
+      {"ceil", "Rounds up.", {ceil(x), i}},
+      {"trunc", "Rounds toward zero.", {trunc(x), i}},
+      {"frac", "x - trunc(x).", {frac(x)}},
+      {"round",
+       "Rounds to nearest, ties to even.",
+       {round(x, p), i, std::nullopt, true},
+       {{"decimals", 0}}},
+
+      {"eqz|logical_not", "1 where x == 0, else 0.", {eqz(x), eqz(i)}},
+      {"nez", "1 where x != 0, else 0.", {nez(x), nez(i)}},
+      {"ltz", "1 where x < 0, else 0.", {ltz(x), ltz(i), i & 0}},
+      {"lez", "1 where x <= 0, else 0.", {lez(x), lez(i), eqz(i)}},
+      {"gtz", "1 where x > 0, else 0.", {gtz(x), gtz(i), nez(i)}},
+      {"gez", "1 where x >= 0, else 0.", {gez(x), gez(i), eqz(i & 0)}},
+      {"isnan", "1 for a NaN, else 0.", {x != x, i & 0}},
+      {"isinf", "1 for an infinity, else 0.", {abs(x) == INFINITY, i & 0}},
+      {"isfinite", "1 for a finite number, else 0.", {abs(x) < INFINITY, eqz(i & 0)}},
+      {"bitwise_not", "~x.", {std::nullopt, ~i}},
+
+      {"relu", "max(x, 0).", {relu(x), relu(i), i}},
+      {"relu6", "min(max(x, 0), 6).", {reluMax(x, 6), clamp(i, 0, 6), unsignedMin(i, 6)}},
+      {"relu_max",
+       "max(min(x, upper_limit), 0).",
+       {reluMax(x, p), relu(min(i, p)), unsignedMin(i, p)},
+       {"upper_limit"}},
+      {"relu_min",
+       "max(x, lower_limit).",
+       {maxScalar(x, p), max(i, p), unsignedMax(i, p)},
+       {"lower_limit"}},
+      {"leaky_relu",
+       "x, or negative_slope * x below 0.",
+       {leakyRelu(x, p)},
+       {{"negative_slope|slope", 0.01}}},
+      {"elu", "x, or alpha * expm1(x) below 0.", {elu(x, p)}, {{"alpha", 1.0}}},
+      {"celu",
+       "x, or alpha * expm1(x / alpha) below 0.",
+       {celu(x, p, p.reciprocal())},
+       {{"alpha", 1.0}}},
+      {"selu",
+       "scale * elu(x, alpha).",
+       {selu(x, p, q)},
+       {{"scale", 1.0507009873554805}, {"alpha", 1.6732632423543772}}},
+      {"gelu", "x times the normal distribution function of x.", {gelu(x)}},
+      {"sigmoid|sigmoid_accurate", "1 / (1 + e ** -x).", {sigmoid(x)}},
+      {"log_sigmoid", "log(sigmoid(x)).", {-softplus(-x, 1, 1, 20)}},
+      {"silu|swish", "x * sigmoid(x).", {silu(x)}},
+      {"mish", "x * tanh(softplus(x)).", {x * tanh(softplus(x, 1, 1, 20))}},
+      {"softsign", "x / (1 + |x|).", {softsign(x)}},
+      {"softplus",
+       "log(1 + e ** (beta * x)) / beta, or x where beta * x passes the threshold.",
+       {softplus(x, p, p.reciprocal(), q)},
+       {{"beta", 1.0}, {"threshold", 20.0}}},
+      {"hardsigmoid", "x / 6 + 1 / 2, within 0 and 1.", {hardsigmoid(x)}},
+      {"hardswish", "x * hardsigmoid(x).", {x * hardsigmoid(x)}},
+      {"hardtanh",
+       "x, within min_val and max_val.",
+       {hardtanh(x, p, q), clamp(i, p, q),
+        flipSign(min(max(flipSign(i), flipSign(p)), flipSign(q)))},
+       {{"min_val|min", -1.0}, {"max_val|max", 1.0}}},
+      {"threshold",
+       "x, or `value` where x <= threshold.",
+       {where(x <= p, q, x), where(max(i, p) - p, i, q), where(unsignedMax(i, p) - p, i, q)},
+       {"threshold", "value"}},
+  };
+  return rows;
+}
+
+/// Its parameters vary from row to row, so it has no C++ function of its own.
+Overload overloadOf(const Unary& row) {
+  Overload result = {.parameters = {"input_tensor"}, .types = {detail::typeOf<Tensor>()}};
+  for (const Parameter& parameter : row.parameters) {
+    const bool whole = parameter.byDefault && parameter.byDefault->get<int64_t>();
+    result.parameters.push_back(parameter);
+    result.types.push_back(whole ? detail::typeOf<int32_t>() : detail::typeOf<double>());
+  }
+  result.parameters.insert(result.parameters.end(),
+                           {kKeywordsOnly, {"fast_and_approximate_mode", false}});
+  result.types.push_back(detail::typeOf<bool>());
+  result.invoke = [&row](std::span<const Value> values, const Output& output) {
+    std::vector<double> parameters;
+    for (const Value& value : values.subspan(1, row.parameters.size()))
+      parameters.push_back(detail::converted<double>(value));
+    Expression expression({{"input_tensor", *values.front().get<Tensor>()}}, true);
+    return Value(
+        expression.run(expression.apply(row.function, {expression.value(0)}, parameters), output));
+  };
+  return result;
+}
+
+Tensor typecast(const Tensor& input, const Output& output) {
+  if (!output.dtype)
+    throw Error(ErrorKind::Type, "'dtype' must be given");
+  Expression expression({{"input_tensor", input}}, true);
+  return expression.run(expression.value(0), output);
+}
+
+void registerAll() {
+  for (const Unary& row : table()) {
+    register_operation(concat("ttnn.", row.names), row.doc, {overloadOf(row)});
+    registerActivation(row.names, row.function, row.parameters);
+  }
+  register_operation("ttnn.typecast", "Converts to another type, as the chip does.",
+                     {overload(typecast, {"input_tensor", "dtype"})});
+}
+
+const Registration kRegistration(registerAll);
+
+} // namespace
+
+} // namespace tw::ops

@@ -1,0 +1,26 @@
+"""What the operations of this folder should give, in PyTorch."""
+
+from typing import Any
+
+from tilewright.ttnn._goldens import Function, activate
+
+
+def _linear(
+    input_tensor_a: Any,
+    input_tensor_b: Any,
+    bias: Any = None,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    activation: Any = None,
+) -> Any:
+    a = input_tensor_a.mT if transpose_a and input_tensor_a.ndim > 1 else input_tensor_a
+    b = input_tensor_b.mT if transpose_b and input_tensor_b.ndim > 1 else input_tensor_b
+    product = a @ b
+    product = product if bias is None else (product + bias).reshape(product.shape)
+    return activate(product, activation and [activation])
+
+
+GOLDEN: dict[str, Function] = {
+    "matmul": _linear,
+    "linear": _linear,
+}

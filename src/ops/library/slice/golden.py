@@ -1,0 +1,17 @@
+"""What the operations of this folder should give, in PyTorch."""
+
+from typing import Any
+
+from tilewright.ttnn._goldens import Function
+
+
+def _slice(input_tensor: Any, slice_start: Any, slice_end: Any, slice_step: Any = None) -> Any:
+    steps = slice_step or [1] * len(slice_start)
+    return input_tensor[tuple(map(slice, slice_start, slice_end, steps))]
+
+
+GOLDEN: dict[str, Function] = {
+    "slice": _slice,
+    "split": lambda input_tensor, split_size, dim=0: list(input_tensor.split(split_size, dim)),
+    "chunk": lambda input_tensor, chunks, dim=0: list(input_tensor.chunk(chunks, dim)),
+}
