@@ -18,7 +18,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-import tomllib
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 EXCEPTIONS = Path(__file__).parents[1] / "tests/outside/conformance.toml"
 SECONDS_FOR_A_FILE = 1800

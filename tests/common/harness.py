@@ -15,6 +15,11 @@ import ttl
 import ttnn
 
 
+def column(number):
+    """How a diagnostic gives the column of a call on the host. Python 3.10 does not know it."""
+    return f":{number}" if sys.version_info >= (3, 11) else ""
+
+
 def bf16(values):
     """Rounded to bfloat16, as float64."""
     return np.asarray(values).astype(ml_dtypes.bfloat16).astype(np.float64)

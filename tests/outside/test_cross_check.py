@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import tilewright
-from harness import run_script
+from harness import column, run_script
 from tilewright._card.compare import first_difference
 from tilewright._card.cross_check import replay
 from tilewright._card.recording import Recording
@@ -104,7 +104,7 @@ def spoilt(*arguments):
 ttnn.to_numpy = spoilt"""
     run = command("run", "--cross-check", other_python(tmp_path, spoil), script)
     assert (run.returncode, run.stdout) == (1, "")
-    assert "job.py:4:1: error: launch 2 ('ttnn.neg') differs" in run.stderr
+    assert f"job.py:4{column(1)}: error: launch 2 ('ttnn.neg') differs" in run.stderr
     assert "element [1, 7] of 'output_tensor' is -47.0 here and 5.0 there; 1 of 120" in run.stderr
 
 

@@ -1,12 +1,17 @@
 """The launcher, run in a process of its own through the entry points of pyproject.toml."""
 
 import ast
+import sys
 from pathlib import Path
 
 import pytest
-import tomllib
 
-from harness import run_script
+from harness import column, run_script
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 ROOT = Path(__file__).parents[2]
 ENTRY_POINTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
@@ -156,7 +161,7 @@ raise SystemExit(sim.MINE + utils.MINE)
 def test_our_errors_are_printed_as_diagnostics(launch, tmp_path):
     run = launch("tilewright run job.py", "import ttnn\nttnn.zeros(3)\n")
     assert run.returncode == 1
-    assert run.stderr.startswith(f"{tmp_path / 'job.py'}:2:1: error: ttnn.zeros: 'shape'")
+    assert run.stderr.startswith(f"{tmp_path / 'job.py'}:2{column(1)}: error: ttnn.zeros: 'shape'")
     assert "Traceback" not in run.stderr
 
 

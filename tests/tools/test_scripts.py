@@ -42,5 +42,5 @@ def test_source_that_only_linecache_has(capsys):
 
 
 def test_source_that_cannot_be_read():
-    run = run_script("-c", DEMO)
+    run = run_script("-c", f"exec({DEMO!r})")  # Python 3.13 keeps the text of -c itself.
     assert "the source of 'read' is missing" in run.stderr

@@ -286,10 +286,11 @@ def random_code(rng, bundles):
     """Noise seldom decodes, so most bundles are real ones with a few bits turned over."""
     code = b""
     for _ in range(rng.randrange(1, 12)):
-        number = int.from_bytes(rng.choice(bundles) if rng.random() < 0.98 else rng.randbytes(32))
+        bundle = rng.choice(bundles) if rng.random() < 0.98 else rng.randbytes(32)
+        number = int.from_bytes(bundle, "big")
         for _ in range(rng.choice([0, 0, 0, 1, 3])):
             number ^= 1 << rng.randrange(64, 256)
-        code += number.to_bytes(32) + bundles[0] * rng.choice([0, 7, 7, 7])
+        code += number.to_bytes(32, "big") + bundles[0] * rng.choice([0, 7, 7, 7])
     return code
 
 

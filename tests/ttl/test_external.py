@@ -244,7 +244,8 @@ def test_only_a_full_contract_lets_buffers_share_an_index(device, contract):
 
     values = integers((1, 1), bound=1)
     result = upload(np.zeros_like(values), device)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         if contract != "effects":
             with pytest.raises(tilewright.Error, match="needs 34 buffers"):
                 operation(upload(values, device), result)

@@ -21,7 +21,8 @@ ONE_LINE = [
 
 
 def body_of(function):
-    return ast.unparse(source.find_definition(function).node.body)
+    text = ast.unparse(source.find_definition(function).node.body)
+    return text.replace("lambda :", "lambda:")  # As Python 3.10 spells it.
 
 
 def fingerprint(text):
@@ -48,7 +49,7 @@ def test_lambdas_inside_one_another(load):
     outer = load("outer = lambda x, f=lambda x: -x: lambda y: lambda: x + y")["outer"]
     functions = outer, outer.__defaults__[0], outer(1), outer(1)(2)
     bodies = ["lambda y: lambda: x + y", "-x", "lambda: x + y", "x + y"]
-    assert [body_of(x).replace("lambda :", "lambda:") for x in functions] == bodies
+    assert list(map(body_of, functions)) == bodies
 
 
 def test_line_breaks_do_not_change_a_fingerprint():

@@ -17,7 +17,7 @@ import threading
 import tokenize
 import warnings
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -25,8 +25,6 @@ from ttl._frontend import bytecode, syntax
 from ttl._frontend.syntax import FunctionNode
 
 _parsing = threading.Lock()  # Python 3.11 counts the depth of all threads' trees in one variable.
-
-_LambdaMatcher = Callable[[CodeType, ast.Lambda], bool]
 
 
 class Definition(NamedTuple):
@@ -48,56 +46,55 @@ def _compiled(tree: ast.Module, file: str) -> list[CodeType]:
     return list(bytecode.nested_codes(code))
 
 
-if sys.version_info >= (3, 11):
-
-    def _lambda_matcher(tree: ast.Module) -> _LambdaMatcher:
-        """Tells the lambdas of one line apart by the columns of their instructions."""
-
-        def matches(code: CodeType, node: ast.Lambda) -> bool:
-            body = node.body
-            spans = [x for x in code.co_positions() if x[2:] != (0, 0) and None not in x]
-            start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
-            inside = [x for x in spans if start <= (x[0], x[2]) and (x[1], x[3]) <= end]
-            return bool(inside) and start <= min((x[0], x[2]) for x in spans)
-
-        return matches
-
-else:
-
-    def _lambda_matcher(tree: ast.Module) -> _LambdaMatcher:
-        """Python 3.10 records no columns. To learn what each lambda compiles to, the tree is
-        compiled once more with a line number of its own for each."""
-        lambdas = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
-        lines = [node.lineno for node in lambdas]
-        if len(set(lines)) == len(lines):
-            return lambda code, node: True
-        for number, node in enumerate(lambdas, 1):
-            node.lineno = number
-        codes = {
-            lambdas[code.co_firstlineno - 1]: code
-            for code in _compiled(tree, "<lambdas>")
-            if code.co_name == "<lambda>"
-        }
-        for node, line in zip(lambdas, lines, strict=True):
-            node.lineno = line
-        return lambda code, node: (
-            node in codes and bytecode.fingerprint(codes[node]) == bytecode.fingerprint(code)
-        )
+def _spans(code: CodeType) -> list[tuple[Any, ...]]:
+    """The first and last line and column of each instruction that has them. Python 3.10 records no
+    columns, and 3.12 none for a lambda that returns a constant."""
+    if sys.version_info >= (3, 11):
+        return [x for x in code.co_positions() if x[2:] != (0, 0) and None not in x]
+    return []
 
 
-class _Compilation(NamedTuple):
-    codes: list[CodeType]
-    nodes: list[tuple[FunctionNode, FunctionNode]]  # Each function as compiled and as written.
-    matches_lambda: _LambdaMatcher
+def _codes_of_lambdas(tree: ast.Module) -> dict[ast.Lambda, CodeType]:
+    """Compiles the tree once more, with a line number of its own for each lambda."""
+    lambdas = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
+    lines = [(node.lineno, node.end_lineno) for node in lambdas]
+    for number, node in enumerate(lambdas, 1):
+        node.lineno, node.end_lineno = number, number + 1
+    codes = [code for code in _compiled(tree, "<lambdas>") if code.co_name == "<lambda>"]
+    for node, saved in zip(lambdas, lines, strict=True):
+        node.lineno, node.end_lineno = saved
+    return {lambdas[code.co_firstlineno - 1]: code for code in codes}
+
+
+class _Compilation:
+    """A compiled tree. `nodes` has each of its functions, as compiled and as written."""
+
+    def __init__(
+        self, tree: ast.Module, file: str, nodes: list[tuple[FunctionNode, FunctionNode]]
+    ) -> None:
+        self.codes = _compiled(tree, file)
+        self._nodes = nodes
+        lacks_columns = any(x.co_name == "<lambda>" and not _spans(x) for x in self.codes)
+        self._lambdas = _codes_of_lambdas(tree) if lacks_columns else {}
 
     def written_node(self, code: CodeType) -> FunctionNode | None:
         """The definition of one of `codes`. Of several that fit, the innermost is the last."""
-        for compiled, written in reversed(self.nodes):
+        for compiled, written in reversed(self._nodes):
             name = getattr(compiled, "name", "<lambda>")
             if (name, _first_line(compiled)) == (code.co_name, code.co_firstlineno):
-                if isinstance(compiled, ast.FunctionDef) or self.matches_lambda(code, compiled):
+                if isinstance(compiled, ast.FunctionDef) or self._is_lambda(code, compiled):
                     return written
         return None
+
+    def _is_lambda(self, code: CodeType, node: ast.Lambda) -> bool:
+        """Lambdas may share a line. Their columns tell them apart, or else their instructions."""
+        spans, body = _spans(code), node.body
+        if not spans:
+            own = self._lambdas.get(node)
+            return own is not None and bytecode.fingerprint(own) == bytecode.fingerprint(code)
+        start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+        inside = [x for x in spans if start <= (x[0], x[2]) and (x[1], x[3]) <= end]
+        return bool(inside) and start <= min((x[0], x[2]) for x in spans)
 
 
 class Text:
@@ -120,7 +117,7 @@ class Text:
             nodes = list(zip(_functions_in(tree), _functions_in(written), strict=True))
             if rewritten:
                 sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
-            compilation = _Compilation(_compiled(tree, self.file), nodes, _lambda_matcher(tree))
+            compilation = _Compilation(tree, self.file, nodes)
         syntax.mangle_private_names(written)
         return compilation
 
