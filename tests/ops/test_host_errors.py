@@ -70,6 +70,7 @@ def entries():
         for name in module.__all__:
             value = getattr(module, name)
             is_plain = isinstance(value, type) and issubclass(value, enum.Enum | BaseException)
+            is_plain |= value is tilewright.Location or value is tilewright.Note
             if (
                 callable(value)
                 and not is_plain

@@ -32,7 +32,7 @@ os.rmdir(os.getcwd())
 x = np.ones((32, 32))
 print(ttnn.ones((1,)).item(), harness.evaluate(lambda a: a + a, x)[0, 0])
 print(engines.compute_on([x[None]], 1, "init_sfpu(0, 16); SECTION(1, copy_tile(0, 0, 0));").max())
-print(tilewright.tpc.compile({str(HELPERS / "tpc" / "kernels" / "add_f32.c")!r}).march)
+print(tilewright.tpc.compile({str(HELPERS.parent / "tpc/kernels/add_f32.c")!r}).march)
 """
     assert output_of(text, tmp_path).split() == ["1.0", "2.0", "1.0", "gaudi"]
 
@@ -62,6 +62,8 @@ def test_the_process_ends_while_a_daemon_thread_works(tmp_path, work, delay):
 
 def test_a_fork_while_another_thread_compiles(tmp_path):
     text = """
+import warnings  # From 3.12 on, Python warns of any fork in a process that has threads.
+warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
 x = ttnn.ones((32, 32), device=ttnn.open_device())
 names = "exp log sin cos tanh sqrt".split()
 thread = threading.Thread(target=lambda: [getattr(ttnn, name)(x) for name in names])

@@ -38,7 +38,7 @@ class TensorArgument(Tensor):
         }
         return ir.Op("ttl.tensor", None, attributes=attributes)
 
-    def __getitem__(self, key: Any) -> TensorSlice:  # type: ignore[override]
+    def __getitem__(self, key: Any) -> TensorSlice:
         ir.builder("a slice of a tensor").require_declared(self._symbol, "tensor")
         indices = list(key) if isinstance(key, tuple) else [key]
         if len(self.shape) == 1 and len(indices) == 1:
