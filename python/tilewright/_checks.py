@@ -15,6 +15,7 @@ from tilewright._errors import (
     BadTypeError,
     Diagnostic,
     Location,
+    LocationLike,
     NoteLike,
     as_notes,
     user_frame,
@@ -85,11 +86,20 @@ def report(
     severities().report(check, message, location or user_location(), as_notes(notes), hint)
 
 
-def issue_warning(diagnostic: str, check: str, file: str, line: int) -> None:
+def issue_warning(
+    text: str,
+    check: str,
+    message: str,
+    location: LocationLike | None,
+    notes: Iterable[NoteLike],
+    hint: str,
+) -> None:
     """Warns from the user's line that is running, once for each place that a check names."""
+    file, line = location[:2] if location else ("", 0)
     frame = user_frame()
     caller = (frame.f_code.co_filename, frame.f_lineno) if frame else (file, line)
-    warning = CheckWarning("\n" + diagnostic)
+    warning = CheckWarning("\n" + text)
+    warning._describe(message, location, notes, hint)
     warning.check = check
     # Python tells warnings apart by their text, which changes with sizes and addresses. So the new
     # text is marked as seen; Python forgets the marks when the filters change.
