@@ -53,7 +53,7 @@ private:
     int reg = kUnassigned;
     std::vector<std::pair<Value, Value>> copies; ///< A member, and the value at the other end.
   };
-  struct Tenant {
+  struct Occupant {
     Position end;
     Value tuple;
   };
@@ -108,33 +108,33 @@ private:
 
   void occupy(Value tuple, int reg) {
     tuples[tuple].reg = reg;
-    forEachSegment(tuple, reg, [&](auto& tenants, const Segment& segment) {
-      tenants[segment.start] = {segment.end, tuple};
+    forEachSegment(tuple, reg, [&](auto& occupants, const Segment& segment) {
+      occupants[segment.start] = {segment.end, tuple};
     });
   }
 
   void evict(Value tuple) {
     forEachSegment(tuple, std::exchange(tuples[tuple].reg, kUnassigned),
-                   [](auto& tenants, const Segment& segment) { tenants.erase(segment.start); });
+                   [](auto& occupants, const Segment& segment) { occupants.erase(segment.start); });
     queue.emplace(tuples[tuple].start, tuple);
   }
 
   struct Fit {
     std::set<Value> conflicts;
-    Position gap = 32; ///< To the nearest other tenant; this much is as good as any.
+    Position gap = 32; ///< To the nearest other occupant; this much is as good as any.
     bool isHopeless = false;
   };
 
   Fit fit(Value tuple, int reg, bool listConflicts) {
     Fit result;
-    forEachSegment(tuple, reg, [&](auto& tenants, const Segment& segment) {
+    forEachSegment(tuple, reg, [&](auto& occupants, const Segment& segment) {
       if (result.isHopeless)
         return;
-      auto tenant = tenants.lower_bound(segment.end);
-      if (tenant != tenants.end())
-        result.gap = std::min(result.gap, tenant->first - segment.end);
-      while (tenant != tenants.begin() && !result.isHopeless) {
-        const Tenant& other = (--tenant)->second;
+      auto occupant = occupants.lower_bound(segment.end);
+      if (occupant != occupants.end())
+        result.gap = std::min(result.gap, occupant->first - segment.end);
+      while (occupant != occupants.begin() && !result.isHopeless) {
+        const Occupant& other = (--occupant)->second;
         if (other.end <= segment.start) {
           result.gap = std::min(result.gap, segment.start - other.end);
           break;
@@ -193,26 +193,13 @@ private:
   const Liveness& live;
   const bool spread;
   std::vector<Tuple> tuples;
-  PerFile<std::vector<std::map<Position, Tenant>>> registers;
+  PerFile<std::vector<std::map<Position, Occupant>>> registers;
   std::set<std::pair<Position, Value>> queue;
 };
 
-void scheduleBlocks(Machine& machine, Function& function, const Cfg& cfg) {
-  const Liveness live = Liveness::ofValues(function, cfg);
-  for (const BlockId id : cfg.order) {
-    Block& block = function.blocks[id];
-    if (block.length != 0)
-      continue;
-    const Pressure pressure(machine, function, block, live.liveIn[id], live.liveOut[id]);
-    std::vector<Instr> ordered;
-    for (const Timed& timed : scheduleBlock(machine, function, block, {.pressure = &pressure}))
-      ordered.push_back(*timed.instr);
-    block.instrs = std::move(ordered);
-  }
-}
-
 /// Replaces every value with the one that stands for its register.
 void apply(Function& function, const Cfg& cfg, const Assignment& assignment) {
+  function.isAllocated = true;
   PerFile<Value> first;
   for (const Kind file : kFiles) {
     first[file] = function.newValue(file, fileSize(file));
@@ -266,19 +253,37 @@ void checkSpillable(const Function& function, const Cfg& cfg, const Spiller& spi
 
 } // namespace
 
-void allocateRegisters(Machine& machine, Function& function, bool reorder) {
+void rejectAddressCopies(const Function& function) {
   const Cfg cfg(function);
   for (const BlockId id : cfg.order)
     for (const Instr& instr : function.blocks[id].instrs)
       if (instr.op == Op::Mov && instr.dest.kind == Kind::AD)
         failForAddresses(function, instr.place);
+}
 
+void scheduleBlocks(Machine& machine, Function& function) {
+  const Cfg cfg(function);
+  const Liveness live = Liveness::ofValues(function, cfg);
+  for (const BlockId id : cfg.order) {
+    Block& block = function.blocks[id];
+    if (block.length != 0)
+      continue;
+    const Pressure pressure(machine, function, block, live.liveIn[id], live.liveOut[id]);
+    std::vector<Instr> ordered;
+    for (const Timed& timed : scheduleBlock(machine, function, block, {.pressure = &pressure}))
+      ordered.push_back(*timed.instr);
+    block.instrs = std::move(ordered);
+  }
+}
+
+void allocateRegisters(Machine& machine, Function& function, bool reschedule) {
+  const Cfg cfg(function);
   Spiller spiller(function);
   constexpr int kScheduledRounds = 3;
   for (int round = 0;; ++round) {
     // Scheduling again moves reloads ahead of their readers, so they must still be spillable.
-    if (reorder && round < kScheduledRounds && !spiller.hasShortest())
-      scheduleBlocks(machine, function, cfg);
+    if (reschedule && round > 0 && round < kScheduledRounds && !spiller.hasShortest())
+      scheduleBlocks(machine, function);
     const Liveness live = Liveness::ofValues(function, cfg);
     std::vector<Value> spilled;
     for (const bool spread : {true, false}) {

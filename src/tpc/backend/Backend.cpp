@@ -1,8 +1,9 @@
-// The back end's steps, in order, and the limits of local memory.
+// Compiles a kernel until it fits. Each attempt runs the steps of Steps.cpp from the start. Another
+// attempt follows if a hardware loop is too long, or if the registers or local memory run out.
 #include "tpc/backend/Backend.h"
 
 #include "tpc/backend/Emit.h"
-#include "tpc/backend/Passes.h"
+#include "tpc/backend/Steps.h"
 #include "tpc/isa/Encoding.h"
 
 #include <algorithm>
@@ -14,71 +15,24 @@ namespace {
 using namespace mir;
 
 constexpr uint32_t kVectorLocalBytes = 80 * 1024, kVectorLocalBytesWithLookup = 16 * 1024;
-/// At -O0, six NOPs follow each instruction.
-constexpr int kUnscheduledSpacing = 7;
 
-/// What trades registers for speed. If a kernel does not fit, it is compiled again with less.
-struct Ambition {
-  bool reorders, overlaps;
-};
+/// The settings to try, in order.
+constexpr std::array<Aggressiveness, 3> kSettings{{
+    {},
+    {.schedulesBeforeAllocation = false},
+    {.schedulesBeforeAllocation = false, .pipelinesAndHoists = false},
+}};
 
-void optimise(Machine& machine, Function& function, std::vector<LoopReport>& reports,
-              const BackendOptions& options, Ambition ambition) {
-  const auto tidy = [&] { simplify(machine, function); };
-  tidy();
-  splitIndices(function);
-  tidy();
-  if (options.level >= 1) {
-    predicateBranches(machine, function);
-    tidy();
-    foldSelects(machine, function);
-    tidy();
-    hoistInvariants(machine, function, ambition.overlaps);
-    tidy();
-  }
-  if (options.level >= 2) {
-    formHardwareLoops(function, reports, options.allLoopsTaken);
-    tidy();
-  }
-  buildCursors(function);
-  tidy();
-  pinHiddenOperands(function);
-  if (options.level >= 2 && ambition.overlaps) {
-    pipelineLoops(machine, function, reports);
-    tidy();
-    hoistInvariants(machine, function, true);
-    tidy();
-  } else {
-    for (LoopReport& report : reports)
-      if (report.whyNotPipelined.empty())
-        report.whyNotPipelined =
-            options.level < 2 ? "that takes -O2" : "the kernel would not fit the local memory then";
-  }
-  copyCounters(machine, function);
-  surveyLoops(machine, function, reports);
-  addWorkarounds(function);
-}
-
-void setZeroIfRead(Function& function) {
-  bool isRead = false;
-  for (BlockId id = 0; id < function.blocks.size(); ++id)
-    forEachUse(function, id, [&](Value value, BlockId) { isRead |= value == function.zero; });
-  std::vector<Instr>& entry = function.blocks[0].instrs;
-  if (isRead)
-    entry.insert(entry.begin(), function.constant(function.zero, 0, function.place));
-}
-
-/// Marks the hardware loops whose end the LOOP instruction cannot reach. An outer one is judged
-/// with its inner ones as they are, so this may mark one that would just have fitted.
-bool markLongLoops(const Function& function, const std::deque<BundledBlock>& blocks,
-                   std::vector<LoopReport>& reports) {
+/// Finds the hardware loops whose end the LOOP instruction cannot reach. An outer loop is measured
+/// with its inner loops as they are, so this may include one that would just have fitted.
+std::set<int32_t> findLongLoops(const Function& function, const std::deque<BundledBlock>& blocks) {
   const std::vector<uint32_t> addresses = blockAddresses(function, blocks);
-  bool found = false;
+  std::set<int32_t> found;
   for (const BundledBlock& block : blocks) {
     const Exit& exit = function.blocks[block.id].exit;
     if (exit.kind == Exit::Kind::LoopStart &&
         (addresses[block.label] - addresses[exit.target] + 2) * kBundleBytes > kMaxLoopBytes)
-      found = reports[function.blocks[exit.target].report].isTooLong = true;
+      found.insert(function.blocks[exit.target].report);
   }
   return found;
 }
@@ -115,30 +69,19 @@ std::vector<Diagnostic> checkMemory(const Function& function, const PerFile<uint
   return problems;
 }
 
-/// Nothing if a loop was too long; `reports` then says which.
-std::optional<GeneratedCode> attempt(Machine& machine, Function function,
-                                     std::vector<LoopReport>& known, const BackendOptions& options,
-                                     Ambition ambition) {
-  std::vector<LoopReport> reports = known;
-  optimise(machine, function, reports, options, ambition);
-  leaveSsa(function);
-  allocateRegisters(machine, function, options.level >= 1 && ambition.reorders);
-  const PerFile<uint32_t> spills = placeSpillSlots(function);
-  setZeroIfRead(function);
-  if (options.level >= 1)
-    rotateLoops(function);
-  threadJumps(function);
-  const std::deque<BundledBlock> blocks =
-      bundle(machine, function, options.level == 0 ? kUnscheduledSpacing : 0);
-  if (markLongLoops(function, blocks, known))
-    return std::nullopt;
+/// Encodes the bundles. Each memory limit that the kernel exceeds is listed among the warnings.
+GeneratedCode finish(const Compilation& compilation) {
+  const Function& function = compilation.function;
+  const std::deque<BundledBlock>& blocks = compilation.blocks;
+  const std::vector<LoopReport>& reports = compilation.reports;
+  const PerFile<uint32_t>& spills = compilation.spillBytes;
 
   GeneratedCode code;
   code.usage = fmt::format("Total SLM used: {} bytes\nTotal VLM used: {} bytes\n",
                            uint64_t{function.scalarLocalBytes} + spills[Kind::S],
                            uint64_t{function.vectorLocalBytes} + spills[Kind::V]);
   emit(function, blocks, code);
-  code.warnings = checkMemory(function, spills, code, options);
+  code.warnings = checkMemory(function, spills, code, compilation.options);
 
   std::vector<uint32_t> bundles(reports.size());
   for (const BundledBlock& block : blocks)
@@ -150,36 +93,42 @@ std::optional<GeneratedCode> attempt(Machine& machine, Function function,
 
 } // namespace
 
-GeneratedCode generate(Function function, const BackendOptions& options) {
+GeneratedCode generate(const Function& function, const BackendOptions& options,
+                       std::string& dumps) {
   constexpr unsigned kLongestLatency = 64;
   if (options.defaultLatency > kLongestLatency)
     throw Error(ErrorKind::Value,
                 fmt::format("-tpc-default-latency may be at most {}", kLongestLatency));
   Machine machine(function.arch, options.defaultLatency.value_or(0));
-  std::vector<LoopReport> reports = prepare(machine, function);
 
-  constexpr std::array<Ambition, 3> kAmbitions{{{true, true}, {false, true}, {false, false}}};
-  for (const Ambition* ambition = kAmbitions.begin();;) {
-    const bool isLast = options.level == 0 || ambition + 1 == kAmbitions.end();
-    std::optional<GeneratedCode> code;
+  std::set<int32_t> longLoops;
+  size_t setting = 0;
+  for (unsigned attempt = 1;; ++attempt) {
+    const bool isLast = options.level == 0 || setting + 1 == kSettings.size();
+    Compilation compilation{machine, options, kSettings[setting], attempt, longLoops, function};
     try {
-      code = attempt(machine, function, reports, options, *ambition);
+      runSteps(compilation, dumps);
     } catch (const OutOfRegisters&) {
       if (isLast)
         throw;
-      ++ambition;
-    }
-    if (!code)
-      continue;
-    if (!code->warnings.empty() && !isLast) {
-      ++ambition;
+      ++setting;
       continue;
     }
-    if (!code->warnings.empty() && !options.ignoreMemoryOverflow)
-      throw Error(code->warnings.front());
-    for (Diagnostic& warning : code->warnings)
+    if (std::set<int32_t> found = findLongLoops(compilation.function, compilation.blocks);
+        !found.empty()) {
+      longLoops.merge(found);
+      continue;
+    }
+    GeneratedCode code = finish(compilation);
+    if (!code.warnings.empty() && !isLast) {
+      ++setting;
+      continue;
+    }
+    if (!code.warnings.empty() && !options.ignoreMemoryOverflow)
+      throw Error(code.warnings.front());
+    for (Diagnostic& warning : code.warnings)
       warning.isWarning = true;
-    return std::move(*code);
+    return code;
   }
 }
 

@@ -19,7 +19,15 @@ struct BackendOptions {
   /// -mllvm -tpc-default-latency=N: the latency of the hidden operands S27 to S31, for which the
   /// vendor's table has no figure. Values below the safe 7 have no effect.
   std::optional<unsigned> defaultLatency;
+  /// -print-before and -print-after: the names of the steps at which the machine IR is printed.
+  std::vector<std::string> printBefore, printAfter;
 };
+
+/// The first step, instruction selection, which the front end performs.
+inline constexpr std::string_view kSelectStep = "select";
+
+/// The name of each step, in the order in which the steps first run.
+std::vector<std::string> stepNames();
 
 struct GeneratedCode {
   /// With text, symbols, line table and the metadata that follows from the instructions. The name,
@@ -32,7 +40,9 @@ struct GeneratedCode {
   std::optional<SourceLocation> lookup;
 };
 
-/// Throws `Error`, with a place, if the kernel does not fit the machine.
-GeneratedCode generate(mir::Function function, const BackendOptions& options);
+/// Throws `Error`, with a source location, if the kernel does not fit the machine. The machine IR
+/// that the options ask for is appended to `dumps` as the steps run, so it survives an error.
+GeneratedCode generate(const mir::Function& function, const BackendOptions& options,
+                       std::string& dumps);
 
 } // namespace tw::tpc

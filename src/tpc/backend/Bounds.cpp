@@ -121,7 +121,8 @@ Bound resourceBound(Machine& machine, std::span<const Instr> instrs,
 
 // Bellman and Ford's algorithm. Edges within an iteration go forwards, so each backward sweep over
 // the nodes follows a path across one more iteration.
-std::optional<std::vector<int>> heights(const LoopBody& body, int interval, unsigned* blame) {
+std::optional<std::vector<int>> heights(const LoopBody& body, int interval,
+                                        unsigned* criticalNode) {
   const size_t count = body.instrs.size();
   std::vector<std::vector<const LoopBody::Edge*>> leaving(count);
   for (const LoopBody::Edge& edge : body.edges)
@@ -145,11 +146,11 @@ std::optional<std::vector<int>> heights(const LoopBody& body, int interval, unsi
       raised = longest[raised->to];
     if (!raised && sweep <= count)
       continue;
-    if (blame && raised) {
+    if (criticalNode && raised) {
       const LoopBody::Edge* slowest = raised;
       for (const auto* edge = longest[raised->to]; edge != raised; edge = longest[edge->to])
         slowest = edge->latency > slowest->latency ? edge : slowest;
-      *blame = slowest->from;
+      *criticalNode = slowest->from;
     }
     return std::nullopt;
   }
@@ -165,9 +166,9 @@ Bound recurrenceBound(const Function& function, const LoopBody& body) {
   }
   if (tooShort == 0)
     return {};
-  unsigned blame = 0;
-  heights(body, tooShort, &blame);
-  const Instr& instr = body.instrs[blame];
+  unsigned criticalNode = 0;
+  heights(body, tooShort, &criticalNode);
+  const Instr& instr = body.instrs[criticalNode];
   const SourceLocation& place = function.places[instr.place];
   return {static_cast<unsigned>(enough),
           fmt::format("a dependence between iterations, through '{}'{}",

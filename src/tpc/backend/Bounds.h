@@ -13,9 +13,9 @@ Bound resourceBound(Machine& machine, std::span<const Instr> instrs, std::span<c
 Bound recurrenceBound(const Function& function, const LoopBody& body);
 
 /// For each instruction, the longest chain of latencies from it onwards when an iteration starts
-/// every `interval` bundles. Nothing if a recurrence does not fit; `blame` is then one of its
-/// instructions.
+/// every `interval` bundles. Nothing if a recurrence does not fit; `criticalNode` is then one of
+/// its instructions.
 std::optional<std::vector<int>> heights(const LoopBody& body, int interval,
-                                        unsigned* blame = nullptr);
+                                        unsigned* criticalNode = nullptr);
 
 } // namespace tw::tpc::mir

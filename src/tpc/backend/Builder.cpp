@@ -59,21 +59,21 @@ Value Builder::select(Value condition, bool polarity, Value chosen, Value otherw
   const Value result = copy(chosen);
   out.back().predicate = function.operand(condition);
   out.back().polarity = polarity;
-  out.back().income[0] = otherwise;
+  out.back().tied[0] = otherwise;
   return result;
 }
 
 Value Builder::setDims(Value index, unsigned dims, Operand value) {
   Instr instr = make(value.kind == Kind::I ? Op::Mov : Op::SetIndx, Type::None, value);
   instr.set(Switch::Dims, dims);
-  instr.income[0] = dims == kAllDims ? kNoValue : index;
+  instr.tied[0] = dims == kAllDims ? kNoValue : index;
   return define(Kind::I, instr);
 }
 
 Value Builder::addToDims(Value index, unsigned dims, uint32_t amount) {
   Instr instr = make(Op::Add, Type::I32, Operand::imm(amount), function.operand(index));
   instr.set(Switch::Dims, dims);
-  instr.income[0] = index;
+  instr.tied[0] = index;
   return define(Kind::I, instr);
 }
 

@@ -99,25 +99,25 @@ public:
     replacePhis();
     removeUnreadConstants();
     findGroups();
-    std::ranges::sort(wishes);
-    for (const Wish& wish : wishes)
-      merge(wish.first, wish.second);
+    std::ranges::sort(affinities);
+    for (const Affinity& affinity : affinities)
+      merge(affinity.first, affinity.second);
     rewrite();
     removeUnreadConstants();
   }
 
 private:
-  struct Home {
+  struct Membership {
     Value parent = kNoValue; ///< None for the value that names its group.
     unsigned lane = 0;       ///< Relative to the parent's.
   };
   /// A copy costs least at the start of a chain of incomes, where it waits for nothing.
-  enum class Bond : uint8_t { WithinChain, StartOfChain, Copy };
-  struct Wish {
-    int urgency;
-    Bond bond;
+  enum class AffinityKind : uint8_t { WithinChain, StartOfChain, Copy };
+  struct Affinity {
+    int priority;
+    AffinityKind kind;
     Value first, second;
-    auto operator<=>(const Wish&) const = default;
+    auto operator<=>(const Affinity&) const = default;
   };
 
   void replacePhis() {
@@ -149,24 +149,24 @@ private:
       });
   }
 
-  Home find(Value value) {
-    Home root{value, 0};
-    while (homes[root.parent].parent != kNoValue)
-      root = {homes[root.parent].parent, root.lane + homes[root.parent].lane};
+  Membership find(Value value) {
+    Membership root{value, 0};
+    while (memberships[root.parent].parent != kNoValue)
+      root = {memberships[root.parent].parent, root.lane + memberships[root.parent].lane};
     if (root.parent != value)
-      homes[value] = root;
+      memberships[value] = root;
     return root;
   }
 
   Lane& laneOf(Value value) {
-    const Home home = find(value);
-    return groups[home.parent][home.lane];
+    const Membership membership = find(value);
+    return groups[membership.parent][membership.lane];
   }
 
   void makeTuple(Value first, unsigned count) {
     groups[first].resize(count);
     for (unsigned member = 1; member < count; ++member)
-      homes[first + member] = {first, member};
+      memberships[first + member] = {first, member};
   }
 
   void findGroups() {
@@ -175,26 +175,27 @@ private:
       for (size_t i = 0; i < function.blocks[id].instrs.size(); ++i)
         if (const Instr& instr = function.blocks[id].instrs[i]; instr.secondOfA != kNoValue)
           pairs[{id, i}] = function.newValue(instr.a.kind, 2);
-    homes.resize(function.values.size());
+    memberships.resize(function.values.size());
     groups.assign(function.values.size(), std::vector<Lane>(1));
     const Liveness live = Liveness::ofValues(function, cfg);
 
     for (const BlockId id : cfg.order)
       for (size_t i = 0; i < function.blocks[id].instrs.size(); ++i) {
         const Instr& instr = function.blocks[id].instrs[i];
-        const int urgency =
+        const int priority =
             -static_cast<int>(2 * cfg.depth(id) + (function.blocks[id].length != 0));
         const auto demand = [&](Value place, Value value) {
           laneOf(place).demands[live.readPosition(id, i)] = value;
           const bool starts = isPhi[value] && function.blocks[id].length == 0;
-          wishes.push_back(
-              {urgency, starts ? Bond::StartOfChain : Bond::WithinChain, place, value});
+          affinities.push_back({priority,
+                                starts ? AffinityKind::StartOfChain : AffinityKind::WithinChain,
+                                place, value});
         };
         if (instr.results() > 1)
           makeTuple(instr.result(), instr.results());
         for (unsigned member = 0; member < instr.results(); ++member)
-          if (instr.income[member] != kNoValue)
-            demand(instr.result(member), instr.income[member]);
+          if (instr.tied[member] != kNoValue)
+            demand(instr.result(member), instr.tied[member]);
         if (instr.secondOfA != kNoValue) {
           const Value pair = pairs.at({id, i});
           makeTuple(pair, 2);
@@ -202,7 +203,7 @@ private:
           demand(pair + 1, instr.secondOfA);
         }
         if (isCopy(instr))
-          wishes.push_back({urgency, Bond::Copy, instr.result(), instr.a.value});
+          affinities.push_back({priority, AffinityKind::Copy, instr.result(), instr.a.value});
       }
     for (Value value = 1; value < live.segments.size(); ++value)
       for (const Segment& segment : live.segments[value])
@@ -212,7 +213,7 @@ private:
   void merge(Value first, Value second) {
     if (function.values[first].fixed >= 0 || function.values[second].fixed >= 0)
       return;
-    Home wide = find(first), narrow = find(second);
+    Membership wide = find(first), narrow = find(second);
     if (groups[wide.parent].size() < groups[narrow.parent].size())
       std::swap(wide, narrow);
     std::vector<Lane>&into = groups[wide.parent], &from = groups[narrow.parent];
@@ -233,18 +234,18 @@ private:
       x.demands.merge(y.demands);
     }
     from.clear();
-    homes[narrow.parent] = {wide.parent, offset};
+    memberships[narrow.parent] = {wide.parent, offset};
   }
 
   Value variableOf(Value value) {
     const ValueInfo info = function.values[value];
     if (info.fixed >= 0)
       return fixedVariables.try_emplace({info.file, info.fixed}, value).first->second;
-    const Home home = find(value);
-    const size_t width = groups[home.parent].size();
+    const Membership membership = find(value);
+    const size_t width = groups[membership.parent].size();
     if (width == 1)
-      return home.parent;
-    Value& first = tuples[home.parent];
+      return membership.parent;
+    Value& first = tuples[membership.parent];
     if (first == kNoValue) {
       first = function.newValue(info.file, width);
       for (unsigned lane = 0; lane < width; ++lane) {
@@ -252,7 +253,7 @@ private:
         function.values[first + lane].lane = lane;
       }
     }
-    return first + home.lane;
+    return first + membership.lane;
   }
 
   void rewrite() {
@@ -273,8 +274,8 @@ private:
           value = place;
         };
         for (unsigned member = 0; member < instr.results(); ++member)
-          if (instr.income[member] != kNoValue)
-            bring(instr.income[member], instr.result(member));
+          if (instr.tied[member] != kNoValue)
+            bring(instr.tied[member], instr.result(member));
         if (instr.secondOfA != kNoValue) {
           bring(instr.a.value, pairs.at({id, i}));
           bring(instr.secondOfA, pairs.at({id, i}) + 1);
@@ -297,9 +298,9 @@ private:
   Constants constants;
   std::vector<bool> isPhi;
   std::map<std::pair<BlockId, size_t>, Value> pairs;
-  std::vector<Home> homes;
+  std::vector<Membership> memberships;
   std::vector<std::vector<Lane>> groups;
-  std::vector<Wish> wishes;
+  std::vector<Affinity> affinities;
   std::map<std::pair<Kind, int8_t>, Value> fixedVariables;
   std::unordered_map<Value, Value> tuples;
 };

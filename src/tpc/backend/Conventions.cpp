@@ -40,9 +40,9 @@ void prepare(Function& function, Instr& instr) {
     if (std::exchange(instr.polarity, false))
       instr.predicate.value = function.undefined(Kind::SP);
   }
-  for (Value& income : instr.income)
-    if (function.values[income].isUndefined)
-      income = kNoValue;
+  for (Value& tied : instr.tied)
+    if (function.values[tied].isUndefined)
+      tied = kNoValue;
 }
 
 } // namespace
@@ -63,6 +63,9 @@ std::vector<LoopReport> prepare(Machine& machine, Function& function) {
       entry.push_back(
           function.copy(input.value, fixedScalar(function, input.number), function.place));
   }
+  std::erase_if(function.inputs, [&](const Function::Input& input) {
+    return function.file(input.value) != Kind::I;
+  });
   for (Value value = 1; value < function.values.size(); ++value)
     if (std::exchange(function.values[value].isUndefined, false) &&
         function.file(value) != Kind::AD)
@@ -178,6 +181,15 @@ void copyCounters(Machine& machine, Function& function) {
     const Place place = function.blocks[definitions.block(site.second)].exit.place;
     instrs.insert(instrs.begin(), function.copy(copy, site.second, place));
   }
+}
+
+void setZeroIfRead(Function& function) {
+  bool isRead = false;
+  for (BlockId id = 0; id < function.blocks.size(); ++id)
+    forEachUse(function, id, [&](Value value, BlockId) { isRead |= value == function.zero; });
+  std::vector<Instr>& entry = function.blocks[0].instrs;
+  if (isRead)
+    entry.insert(entry.begin(), function.constant(function.zero, 0, function.place));
 }
 
 } // namespace tw::tpc::mir

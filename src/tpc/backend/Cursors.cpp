@@ -92,7 +92,7 @@ private:
         if (instr->a.isImm())
           tensors.insert(instr->a.value);
         pending.push_back(instr->a.isImm() ? kNoValue : instr->a.value);
-        pending.push_back(instr->income[0]);
+        pending.push_back(instr->tied[0]);
         continue;
       }
       const std::vector<Phi>& phis = function.blocks[definitions.block(value)].phis;
@@ -293,11 +293,11 @@ private:
   /// For a pointer that may be into one of several tensors: GEN_ADDR takes only a constant.
   void chooseTensor(const Instr& instr, std::vector<Instr>& out) {
     Builder build(function, out, instr.place);
-    Value address = instr.income[0];
+    Value address = instr.tied[0];
     for (const uint32_t tensor : tensors) {
       Instr candidate = instr;
       candidate.b = Operand::imm(tensor);
-      candidate.income[0] = address;
+      candidate.tied[0] = address;
       renameResults(function, candidate);
       address = candidate.result();
       build.guarded(candidate, build.scalar(Op::CmpEq, instr.b, candidate.b).value, false);
@@ -314,7 +314,7 @@ private:
       return;
     }
     const Instr* addressing = instr.a.kind == Kind::AD ? definitions.instr(instr.a.value) : &instr;
-    if (!addressing || (addressing != &instr && addressing->income[0] != kNoValue))
+    if (!addressing || (addressing != &instr && addressing->tied[0] != kNoValue))
       return;
     const Op op = addressing->op;
     if (op != Op::GenAddr && !isTensorLoad(op) && !isTensorStore(op))

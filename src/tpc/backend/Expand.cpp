@@ -145,9 +145,10 @@ private:
     }
     const int cursor = instr.stride != 0 ? body.source(instr.result())->cursor : kNone;
     if (cursor != kNone) {
-      (instr.a.isImm() ? instr.a : instr.b).value += (schedule.turns[cursor] - 1) * instr.stride;
+      (instr.a.isImm() ? instr.a : instr.b).value +=
+          (schedule.registerCounts[cursor] - 1) * instr.stride;
       if (instr.dest.kind == Kind::S && &region != &kernel)
-        instr.income = {};
+        instr.tied = {};
     }
     instr.stride = 0;
     if (const std::optional<Role> role = movableStep(body, original);
@@ -183,9 +184,9 @@ private:
       if (carried != kNone && body.carried[carried].isLiveOut && !body.carried[carried].isInPlace)
         kept.emplace_back(result, instance(region, result, iteration - 1));
     }
-    if (kept.size() == 1 && instr.results() == 1 && instr.income[0] == kNoValue &&
+    if (kept.size() == 1 && instr.results() == 1 && instr.tied[0] == kNoValue &&
         machine.shape(instr).read(Role::Dest).dims == 0) {
-      instr.income[0] = kept[0].second;
+      instr.tied[0] = kept[0].second;
       kept.clear();
     }
     build.guarded(instr, exists, false);
@@ -219,7 +220,7 @@ private:
       return value;
     if (source->carried != kNone)
       return instance(region, body.carried[source->carried].next,
-                      iteration - schedule.turns[source->carried]);
+                      iteration - schedule.registerCounts[source->carried]);
     if (&region == &prologue)
       return iteration < 0 ? beforeLoop(source->nextOf, iteration)
                            : region.values.at({value, iteration});

@@ -84,9 +84,9 @@ private:
   }
 
   /// For a register that stays: its parts are read from it.
-  void readWhole(Builder& build, Value index, unsigned dims, Value income) {
+  void readWhole(Builder& build, Value index, unsigned dims, Value tied) {
     for (unsigned dim = 0; dim < kDims; ++dim)
-      parts[index][dim] = (dims >> dim & 1) != 0 ? build.readDim(index, dim) : partOf(income, dim);
+      parts[index][dim] = (dims >> dim & 1) != 0 ? build.readDim(index, dim) : partOf(tied, dim);
     isWhole[index] = dims == kAllDims;
   }
 
@@ -132,13 +132,13 @@ private:
 
   void separate(Builder& build, const Instr& instr) {
     const unsigned written = instr.dest.kind == Kind::AD ? ~0U : instr.get(Switch::Dims);
-    const Value income = instr.income[0];
+    const Value tied = instr.tied[0];
     for (unsigned part = 0; part < partCount(instr.result()); ++part) {
       Value value = (written >> part & 1) != 0 ? computePart(build, instr, part) : kNoValue;
       if (value == kNoValue)
-        value = partOf(income, part);
-      else if (instr.isPredicated() && income != kNoValue)
-        value = build.select(instr.predicate.value, instr.polarity, value, partOf(income, part));
+        value = partOf(tied, part);
+      else if (instr.isPredicated() && tied != kNoValue)
+        value = build.select(instr.predicate.value, instr.polarity, value, partOf(tied, part));
       parts[instr.result()][part] = value;
     }
   }
@@ -154,14 +154,14 @@ private:
           function.copy(instr.result(), partOf(instr.a, instr.get(Switch::Dim)), instr.place);
       read.predicate = instr.predicate;
       read.polarity = instr.polarity;
-      read.income = instr.income;
+      read.tied = instr.tied;
       out.push_back(read);
       return;
     }
     const bool writesIndex = instr.dest.kind == Kind::I;
-    const Value income = instr.income[0];
+    const Value tied = instr.tied[0];
     if (writesIndex && !instr.isPredicated())
-      instr.income[0] = kNoValue;
+      instr.tied[0] = kNoValue;
     Instr::forEachUse(instr, [&](Value& value) {
       if (partCount(value) != 0)
         value = assemble(build, value);
@@ -169,7 +169,7 @@ private:
     out.push_back(instr);
     if (writesIndex)
       readWhole(build, instr.result(),
-                instr.op == Op::PrmtIndx ? kAllDims : instr.get(Switch::Dims), income);
+                instr.op == Op::PrmtIndx ? kAllDims : instr.get(Switch::Dims), tied);
   }
 
   Function& function;

@@ -31,7 +31,7 @@ void rotateLoops(Function& function) {
 }
 
 void threadJumps(Function& function) {
-  const auto isDetour = [&](BlockId id) {
+  const auto isForwardingBlock = [&](BlockId id) {
     const Block& block = function.blocks[id];
     return block.instrs.empty() && block.exit.kind == Exit::Kind::Jump &&
            function.blocks[block.exit.target].exit.kind != Exit::Kind::LoopTest;
@@ -39,7 +39,7 @@ void threadJumps(Function& function) {
   // Bounded, as an empty endless loop is a detour to itself.
   constexpr int kMostHops = 16;
   const auto shorten = [&](BlockId& target) {
-    for (int hop = 0; hop < kMostHops && isDetour(target); ++hop)
+    for (int hop = 0; hop < kMostHops && isForwardingBlock(target); ++hop)
       target = function.blocks[target].exit.target;
   };
   for (Block& block : function.blocks) {

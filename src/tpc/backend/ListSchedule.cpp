@@ -31,13 +31,13 @@ public:
         earliest[node] = block.instrs[node].cycle >= 0 ? planned : planned - int{kMaxLatency};
       unissued[node] = graph.nodes[node].predecessors;
       for (const BlockGraph::Edge& edge : graph.nodes[node].successors)
-        unissuedComputed[edge.to] += isSupply(node) ? 0 : 1;
+        unissuedComputed[edge.to] += isVectorMove(node) ? 0 : 1;
     }
     for (uint32_t node = 0; node < graph.nodes.size() && node <= window; ++node)
       release(node);
   }
 
-  bool wasCrowded = false; ///< An instruction had to wait for a register.
+  bool hitRegisterLimit = false; ///< An instruction had to wait for a register.
   std::optional<Pressure> pressure;
 
   std::vector<Timed> run() {
@@ -63,7 +63,7 @@ private:
   }
 
   /// It only brings a value to its reader, and can do so at any time.
-  bool isSupply(uint32_t node) const {
+  bool isVectorMove(uint32_t node) const {
     const Instr& instr = block.instrs[node];
     return instr.dest.kind == Kind::V && (isConstant(instr) || isCopy(instr) || spillSlotOf(instr));
   }
@@ -72,12 +72,12 @@ private:
     if (!pressure || node == oldest)
       return true;
     const std::vector<BlockGraph::Edge>& edges = graph.nodes[node].successors;
-    if (window != kAnyDistance && isSupply(node) && !edges.empty() &&
+    if (window != kAnyDistance && isVectorMove(node) && !edges.empty() &&
         std::ranges::none_of(edges,
                              [&](const auto& edge) { return unissuedComputed[edge.to] == 0; }))
       return false;
     const bool isAdmitted = pressure->admits(node);
-    wasCrowded |= !isAdmitted;
+    hitRegisterLimit |= !isAdmitted;
     return isAdmitted;
   }
 
@@ -157,7 +157,7 @@ private:
     for (const BlockGraph::Edge& edge : graph.nodes[node].successors) {
       earliest[edge.to] = std::max(earliest[edge.to], cycle + edge.latency);
       --unissued[edge.to];
-      unissuedComputed[edge.to] -= isSupply(node) ? 0 : 1;
+      unissuedComputed[edge.to] -= isVectorMove(node) ? 0 : 1;
       release(edge.to);
     }
     while (oldest + 1 < isIssued.size() && isIssued[oldest])
@@ -221,7 +221,7 @@ std::vector<Timed> scheduleBlock(Machine& machine, const Function& function, con
       best = std::move(result);
       bestCost = cost;
     }
-    if (!scheduler.wasCrowded)
+    if (!scheduler.hitRegisterLimit)
       break;
   }
   return best;

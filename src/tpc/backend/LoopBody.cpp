@@ -108,7 +108,7 @@ private:
         continue;
       Instr advance = *next;
       advance.dest.value = carried.phi;
-      advance.a.value = advance.income[0] = function.newValue(Kind::S);
+      advance.a.value = advance.tied[0] = function.newValue(Kind::S);
       advance.stride = advance.b.value;
       head.push_back(advance);
       const Operand before = Builder(function, body.setup, start.place)
@@ -167,22 +167,21 @@ private:
       });
     for (unsigned node = 0; node < body.instrs.size(); ++node)
       for (unsigned member = 0; member < body.instrs[node].results(); ++member)
-        if (canTakeIncome(node, member))
-          body.sources.at(body.instrs[node].income[member]).takenBy =
-              body.instrs[node].result(member);
+        if (canTie(node, member))
+          body.sources.at(body.instrs[node].tied[member]).tiedTo = body.instrs[node].result(member);
 
     for (int i = 0; i < static_cast<int>(body.carried.size()); ++i) {
       Carried& carried = body.carried[i];
       Value last = carried.phi;
-      while (body.sources.at(last).takenBy != kNoValue)
-        last = body.sources.at(last).takenBy;
+      while (body.sources.at(last).tiedTo != kNoValue)
+        last = body.sources.at(last).tiedTo;
       carried.isInPlace = last == carried.next;
       carried.isCursor &= carried.isInPlace;
       // An iteration that is only speculated must not destroy the result of the last real one.
       if (!carried.isInPlace && (carried.isLiveOut || body.sources.at(last).nextOf != kNone))
-        body.sources.at(carried.phi).takenBy = kNoValue;
+        body.sources.at(carried.phi).tiedTo = kNoValue;
       for (Value value = carried.phi; carried.isCursor && value != kNoValue;
-           value = body.sources.at(value).takenBy)
+           value = body.sources.at(value).tiedTo)
         body.sources.at(value).cursor = i;
     }
   }
@@ -196,13 +195,13 @@ private:
            (maker.results() == count && made == maker.result(member));
   }
 
-  bool canTakeIncome(unsigned node, unsigned member) const {
+  bool canTie(unsigned node, unsigned member) const {
     const Instr& instr = body.instrs[node];
-    const Value income = instr.income[member];
-    const Source* source = body.source(income);
+    const Value tied = instr.tied[member];
+    const Source* source = body.source(tied);
     return source && source->nextOf == kNone && source->readers.back() == node &&
-           function.values[income].fixed < 0 && std::ranges::count(instr.income, income) == 1 &&
-           fitsLane(income, member, instr.results());
+           function.values[tied].fixed < 0 && std::ranges::count(instr.tied, tied) == 1 &&
+           fitsLane(tied, member, instr.results());
   }
 
   void insertCopies() {
@@ -212,10 +211,10 @@ private:
     for (Instr instr : body.instrs) {
       Builder build(function, out, instr.place);
       for (unsigned member = 0; member < instr.results(); ++member) {
-        Value& income = instr.income[member];
-        const Source* source = body.source(income);
-        if (income != kNoValue && (!source || source->takenBy != instr.result(member)))
-          income = build.copy(income);
+        Value& tied = instr.tied[member];
+        const Source* source = body.source(tied);
+        if (tied != kNoValue && (!source || source->tiedTo != instr.result(member)))
+          tied = build.copy(tied);
       }
       if (instr.secondOfA != kNoValue &&
           (body.source(instr.a.value) || body.source(instr.secondOfA)))
@@ -236,7 +235,7 @@ private:
       if (!carried.isLiveOut)
         continue;
       for (Value value = carried.phi; value != kNoValue;
-           value = carried.isInPlace ? body.source(value)->takenBy : kNoValue)
+           value = carried.isInPlace ? body.source(value)->tiedTo : kNoValue)
         body.needsGuard[body.source(value)->node] = true;
     }
   }
@@ -250,8 +249,8 @@ private:
 
     // A register is overwritten only when its readers have issued.
     for (unsigned node = 0; node < body.instrs.size(); ++node)
-      for (const Value income : body.instrs[node].income) {
-        const Source* source = body.source(income);
+      for (const Value tied : body.instrs[node].tied) {
+        const Source* source = body.source(tied);
         if (!source)
           continue;
         for (const unsigned reader : source->readers)
@@ -280,7 +279,7 @@ private:
         latency = std::max(latency, machine.writeDistance(writer, shape(reader)));
       body.edges.push_back({source.node, reader, static_cast<int>(latency), distance, cursor});
       const Instr& instr = body.instrs[source.node];
-      value = writer.keepsOld ? instr.income[value - instr.result()] : kNoValue;
+      value = writer.keepsOld ? instr.tied[value - instr.result()] : kNoValue;
     }
   }
 

@@ -25,8 +25,8 @@ struct LoopBody {
     unsigned node = 0;
     int carried = kNone; ///< For a phi, whose node is that of its `next`.
     int nextOf = kNone;
-    int cursor = kNone;       ///< The cursor whose register it is in.
-    Value takenBy = kNoValue; ///< The result that has it as its income.
+    int cursor = kNone;      ///< The cursor whose register it is in.
+    Value tiedTo = kNoValue; ///< The result that has it as its tied.
     std::vector<unsigned> readers;
   };
 

@@ -59,9 +59,9 @@ void forEachRead(const Instr& instr, Visit&& visit) {
       visit(role, instr[role].value);
   if (instr.secondOfA != kNoValue)
     visit(Role::A, instr.secondOfA);
-  for (const Value income : instr.income)
-    if (income != kNoValue)
-      visit(Role::Dest, income);
+  for (const Value tied : instr.tied)
+    if (tied != kNoValue)
+      visit(Role::Dest, tied);
 }
 
 class Machine {

@@ -51,7 +51,7 @@ struct Instr : Instruction {
 
   /// What each register of the destination holds beforehand: the accumulator of a MAC or a UDIV
   /// step, and what stays under a false predicate or a mask. `kNoValue` if it does not matter.
-  std::array<Value, 4> income{};
+  std::array<Value, 4> tied{};
   Value secondOfA = kNoValue; ///< Where `a.count` is 2.
   Access access;
   Place place = 0;
@@ -77,7 +77,7 @@ struct Instr : Instruction {
   template <class Self, class Visit>
   static void forEachUse(Self& instr, Visit&& visit) {
     forEachSource(instr, visit);
-    for (auto& value : instr.income)
+    for (auto& value : instr.tied)
       if (value != kNoValue)
         visit(value);
   }
@@ -175,13 +175,14 @@ struct Function {
   Arch arch = Arch::Goya;
   std::vector<Block> blocks; ///< The first is the entry. Any shape of graph will do.
   std::vector<ValueInfo> values{1};
-  std::vector<Input> inputs;
+  std::vector<Input> inputs; ///< `prepare` replaces the scalar inputs with copies.
   std::vector<SourceLocation> places{1};
   Place place = 0; ///< Of the entry function.
   /// The source's own variables, from address 0. Spills go after them.
   uint32_t scalarLocalBytes = 0, vectorLocalBytes = 0;
 
   // The back end's own.
+  bool isAllocated = false;         ///< Every value in use stands for one physical register.
   bool writesConfiguration = false; ///< Stores to MMIO, where descriptors and rounding are set.
   std::vector<Kind> spillSlots;     ///< S for a word of scalar memory, V for a vector.
   Value zero = kNoValue;            ///< On Goya, the second part of a vector local address.
@@ -221,8 +222,5 @@ struct Function {
   /// Sets `to` to a constant: each 32 bits of a V or VP, each dimension of an I, an SP to bit 0.
   Instr constant(Value to, uint32_t bits, Place where = 0) const;
 };
-
-/// For people who work on the compiler.
-std::string toText(const Function& function);
 
 } // namespace tw::tpc::mir

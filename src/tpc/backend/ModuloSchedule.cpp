@@ -263,11 +263,11 @@ int intervalsTaken(const LoopBody& body, const ModuloSchedule& schedule, Value v
   int crossed = 0;
   for (;;) {
     const LoopBody::Source& source = *body.source(value);
-    Value next = source.takenBy;
+    Value next = source.tiedTo;
     if (source.nextOf != kNone) {
       if (body.carried[source.nextOf].isInPlace)
         return 1;
-      next = body.source(body.carried[source.nextOf].phi)->takenBy;
+      next = body.source(body.carried[source.nextOf].phi)->tiedTo;
       crossed += next != kNoValue ? 1 : 0;
     }
     if (next == kNoValue)
@@ -309,13 +309,13 @@ void planRegisters(const Function& function, const LoopBody& body, ModuloSchedul
         ++live[function.file(value)][time % interval];
     }
 
-  schedule.turns.assign(body.carried.size(), 1);
+  schedule.registerCounts.assign(body.carried.size(), 1);
   for (const Edge& edge : body.edges)
     if (edge.cursor != kNone) {
       const int gap = schedule.time[edge.from] + edge.latency - schedule.time[edge.to];
-      int& turns = schedule.turns[edge.cursor];
-      turns = std::max(turns, ceilDiv(gap, interval));
-      unroll = std::max(unroll, turns);
+      int& count = schedule.registerCounts[edge.cursor];
+      count = std::max(count, ceilDiv(gap, interval));
+      unroll = std::max(unroll, count);
     }
   schedule.unroll = ceilDiv(unroll, multiple) * multiple;
 
@@ -323,10 +323,10 @@ void planRegisters(const Function& function, const LoopBody& body, ModuloSchedul
     schedule.pressure[file] = std::ranges::max(live[file]);
   schedule.pressure[Kind::S] += body.stepsInRegisters;
   for (size_t i = 0; i < body.carried.size(); ++i) {
-    while (schedule.unroll % schedule.turns[i] != 0)
-      ++schedule.turns[i];
+    while (schedule.unroll % schedule.registerCounts[i] != 0)
+      ++schedule.registerCounts[i];
     if (body.carried[i].isCursor)
-      schedule.pressure[function.file(body.carried[i].phi)] += schedule.turns[i];
+      schedule.pressure[function.file(body.carried[i].phi)] += schedule.registerCounts[i];
   }
 }
 

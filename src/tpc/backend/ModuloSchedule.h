@@ -14,9 +14,10 @@ struct ModuloSchedule {
   int firstGuardedStage = 0; ///< The stages before it may be speculated.
 
   // Set by `planRegisters`.
-  int unroll = 1;         ///< Iterations in one trip of the hardware loop.
-  std::vector<int> turns; ///< For each carried value, the registers that take turns to hold it.
-  PerFile<int> pressure;  ///< Without the invariants.
+  int unroll = 1; ///< Iterations in one trip of the hardware loop.
+  std::vector<int>
+      registerCounts;    ///< For each carried value, the registers that take turns to hold it.
+  PerFile<int> pressure; ///< Without the invariants.
 
   int stage(unsigned node) const { return time[node] / interval; }
   /// A trip runs only if the iteration this far ahead of its oldest one is real.

@@ -29,6 +29,8 @@ struct LoopReport {
 std::vector<LoopReport> prepare(Machine& machine, Function& function);
 void pinHiddenOperands(Function& function);
 void copyCounters(Machine& machine, Function& function);
+/// On Goya, initialises the zero register if a local vector access reads it.
+void setZeroIfRead(Function& function);
 
 // Simplify.cpp
 void simplify(Machine& machine, Function& function);
@@ -71,8 +73,13 @@ void threadJumps(Function& function);
 struct OutOfRegisters : Error {
   using Error::Error;
 };
-/// Leaves one value for each register. With `reorder`, blocks are scheduled first.
-void allocateRegisters(Machine& machine, Function& function, bool reorder);
+/// Throws `OutOfRegisters` if an address register is copied, which no instruction can do.
+void rejectAddressCopies(const Function& function);
+/// Reorders each block by list scheduling, within the number of registers that there are.
+void scheduleBlocks(Machine& machine, Function& function);
+/// Replaces each value with one that stands for its physical register. With `reschedule`, the
+/// blocks are scheduled again after the first rounds of spilling.
+void allocateRegisters(Machine& machine, Function& function, bool reschedule);
 
 // Spill.cpp
 /// The bytes of scalar (S) and vector (V) local memory that spills take.

@@ -180,7 +180,7 @@ private:
   struct Attempt {
     std::optional<ModuloSchedule> schedule;
     std::vector<Value> demoted; ///< Instead of a schedule: these must leave their registers.
-    bool isCrowded = false;
+    bool exceedsRegisters = false;
   };
 
   Attempt tryInterval(const LoopBody& body, int interval, int hint) const {
@@ -196,7 +196,7 @@ private:
       if (fits(*schedule, invariants))
         return {std::move(schedule)};
       std::vector<Value> demoted = chooseDemoted(*schedule, invariants);
-      if (!std::exchange(attempt.isCrowded, true) || demoted.size() < attempt.demoted.size())
+      if (!std::exchange(attempt.exceedsRegisters, true) || demoted.size() < attempt.demoted.size())
         attempt.demoted = std::move(demoted);
     }
     return attempt;
@@ -232,10 +232,10 @@ private:
         if (interval > longest)
           return;
         attempt = interval >= leastAsItIs ? tryInterval(asItIs, interval, hint) : Attempt{};
-        const bool movesSteps = hasSteps && !attempt.schedule && !attempt.isCrowded;
+        const bool movesSteps = hasSteps && !attempt.schedule && !attempt.exceedsRegisters;
         if (movesSteps)
           attempt = tryInterval(stepped, interval, hint);
-        if (attempt.isCrowded) {
+        if (attempt.exceedsRegisters) {
           report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
           longest = plain + plain / 2; // The plain loop would be short of registers too.
         }

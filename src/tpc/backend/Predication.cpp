@@ -102,17 +102,17 @@ private:
 std::optional<Instr> merged(Machine& machine, const Function& function, const Instr& select,
                             Instr producer, Value kept, bool polarity) {
   if (producer.isPredicated() || producer.results() != 1 || !isPure(machine, function, producer) ||
-      (producer.income[0] != kNoValue && producer.income[0] != kept))
+      (producer.tied[0] != kNoValue && producer.tied[0] != kept))
     return std::nullopt;
   // Conversions take a vector predicate in ways of their own.
   if (select.predicate.kind == Kind::VP && isConvert(producer.op))
     return std::nullopt;
-  if (producer.income[0] == kNoValue && machine.shape(producer).read(Role::Dest).dims != 0)
+  if (producer.tied[0] == kNoValue && machine.shape(producer).read(Role::Dest).dims != 0)
     return std::nullopt;
   producer.dest = select.dest;
   producer.predicate = select.predicate;
   producer.polarity = polarity;
-  producer.income[0] = kept;
+  producer.tied[0] = kept;
   return machine.exists(producer) ? std::optional(producer) : std::nullopt;
 }
 
@@ -134,11 +134,11 @@ void foldSelects(Machine& machine, Function& function) {
       Instr plain = select;
       plain.predicate = Operand::reg(Kind::SP, kNoValue);
       plain.polarity = false;
-      if (!select.isPredicated() || select.income[0] == kNoValue || !isCopy(plain))
+      if (!select.isPredicated() || select.tied[0] == kNoValue || !isCopy(plain))
         continue;
       for (const bool swapped : {false, true}) {
-        const Value chosen = swapped ? plain.income[0] : plain.a.value;
-        const Value kept = swapped ? plain.a.value : plain.income[0];
+        const Value chosen = swapped ? plain.tied[0] : plain.a.value;
+        const Value kept = swapped ? plain.a.value : plain.tied[0];
         const Instr* producer = definitions.instr(chosen);
         if (!producer || uses[chosen] != 1 || definitions.block(chosen) != id)
           continue;

@@ -62,7 +62,7 @@ std::optional<uint32_t> evaluate(const Instr& instr, uint32_t a, uint32_t b) {
 /// Adds a constant to some dimensions of an index register, in place.
 bool isIndexStep(const Instr& instr) {
   return instr.op == Op::Add && instr.dest.kind == Kind::I && instr.a.isImm() &&
-         instr.income[0] == instr.b.value && !instr.isPredicated() && instr.stride == 0 &&
+         instr.tied[0] == instr.b.value && !instr.isPredicated() && instr.stride == 0 &&
          !instr.has(Switch::Saturate);
 }
 
@@ -189,14 +189,14 @@ private:
       if (const Shape& shape = machine.shape(instr);
           isCopy(instr) ||
           (shape.slots != 0 && !shape.keepsOld && shape.read(Role::Dest).dims == 0))
-        instr.income = {};
+        instr.tied = {};
       return true;
     }
-    if (!std::all_of(instr.income.begin(), instr.income.begin() + instr.results(),
-                     [](Value income) { return income != kNoValue; }))
+    if (!std::all_of(instr.tied.begin(), instr.tied.begin() + instr.results(),
+                     [](Value tied) { return tied != kNoValue; }))
       return true;
     for (unsigned member = 0; member < instr.results(); ++member)
-      forward[instr.result(member)] = instr.income[member];
+      forward[instr.result(member)] = instr.tied[member];
     return false;
   }
 
@@ -268,7 +268,7 @@ private:
     if (before && isIndexStep(*before) && !isAccessed[instr.b.value] &&
         before->get(Switch::Dims) == instr.get(Switch::Dims)) {
       instr.a.value += before->a.value;
-      instr.b.value = instr.income[0] = before->b.value;
+      instr.b.value = instr.tied[0] = before->b.value;
     }
     if (instr.a.value == 0) {
       instr = function.copy(instr.result(), instr.b.value, instr.place);
@@ -282,7 +282,7 @@ private:
     };
     for (unsigned back = 0; back < kDims && isSet(set) && (set->get(Switch::Dims) & dims) == 0;
          ++back)
-      set = definition(set->income[0]);
+      set = definition(set->tied[0]);
     if (isSet(set) && set->a.isImm() && (set->get(Switch::Dims) & dims) == dims) {
       instr.op = Op::SetIndx;
       instr.type = Type::None;
@@ -296,7 +296,7 @@ private:
     if (instr.results() == 0 || isFixed(instr.result()))
       return false;
     const bool choosesOneValue =
-        instr.op == Op::Mov && instr.a.kind == instr.dest.kind && instr.income[0] == instr.a.value;
+        instr.op == Op::Mov && instr.a.kind == instr.dest.kind && instr.tied[0] == instr.a.value;
     if (isCopy(instr) || choosesOneValue) {
       // An argument leaves its register at once, so that the register is free for other roles.
       if (instr.a.kind == Kind::S && isFixed(instr.a.value) && !isCounter(function, instr.a.value))
@@ -315,13 +315,13 @@ private:
       return instruction;
     };
     const Instruction key = operation(instr);
-    Site& earlier = computed[hash(key) + instr.income[0]];
+    Site& earlier = computed[hash(key) + instr.tied[0]];
     // A constant is cheaper to make again than to keep.
     if (earlier.block != kNoBlock &&
         (isConstant(instr) ? earlier.block == site.block
                            : cfg.dominates(earlier.block, site.block))) {
       const Instr& other = function.blocks[earlier.block].instrs[earlier.index];
-      if (operation(other) == key && other.income == instr.income &&
+      if (operation(other) == key && other.tied == instr.tied &&
           other.secondOfA == instr.secondOfA) {
         for (unsigned member = 0; member < instr.results(); ++member)
           forward[instr.result(member)] = other.result(member);

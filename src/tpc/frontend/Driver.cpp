@@ -78,13 +78,13 @@ std::string compileSource(Job& job) {
     llvm::raw_string_ostream(ir) << *kernel.module;
   // Much of what the language forbids shows only now, so even a mere check comes this far.
   legalize(kernel, options.arch);
-  mir::Function function = selectInstructions(kernel, job);
+  const mir::Function function = selectInstructions(kernel, job);
   if (options.warnOfTables)
     warnOfLookupMisses(function, job);
   if (options.stage == Stage::Check || options.emitIr)
     return ir;
 
-  GeneratedCode code = generate(std::move(function), options.backend);
+  GeneratedCode code = generate(function, options.backend, job.log);
   for (const auto& warning : code.warnings)
     job.warn(warning.location, warning.message, warning.hint);
   if (options.remarks)
@@ -164,8 +164,20 @@ Compiled compileFile(const std::string& path, const std::string& march,
                 "run tpc-clang for that");
   Job job{parsed};
   read(job, {path, parsed.inputs.front().language});
-  std::string object = translate(job);
-  return {std::move(object), std::move(job.log)};
+  try {
+    std::string object = translate(job);
+    return {std::move(object), std::move(job.log)};
+  } catch (const LoggedError&) {
+    throw;
+  } catch (const Error& error) {
+    if (job.log.empty() ||
+        (parsed.backend.printBefore.empty() && parsed.backend.printAfter.empty()))
+      throw;
+    // The caller gets no messages after an error, so the IR that it asked for goes into a note.
+    Diagnostic diagnostic = error.diagnostic();
+    diagnostic.notes.push_back({{}, "the compiler printed this before the error:\n" + job.log});
+    throw Error(std::move(diagnostic));
+  }
 }
 
 int runCompiler(const std::vector<std::string>& arguments) try {

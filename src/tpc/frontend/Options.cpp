@@ -1,5 +1,6 @@
 #include "tpc/frontend/Options.h"
 
+#include "support/Text.h"
 #include "tpc/frontend/language/Headers.h"
 
 #include <algorithm>
@@ -82,7 +83,29 @@ void setLanguage(Parsed& to, const Given& given) {
            "-x takes c, c++, assembler or none");
 }
 
-void setTuning(Parsed& to, const Given& given) {
+/// Appends the steps of a comma-separated list to `steps`.
+void addSteps(std::vector<std::string>& steps, const Given& given) {
+  const std::vector<std::string> known = stepNames();
+  for (size_t start = 0; start <= given.value.size();) {
+    const size_t end = std::min(given.value.find(',', start), given.value.size());
+    const std::string& step = steps.emplace_back(given.value.substr(start, end - start));
+    if (std::ranges::count(known, step) == 0)
+      refuse(fmt::format("unknown step '{}' for '{}'", step, given.name),
+             "the steps are " + joined(known, ", "));
+    start = end + 1;
+  }
+}
+
+void printBefore(Parsed& to, const Given& given) {
+  addSteps(to.backend.printBefore, given);
+  if (std::ranges::count(to.backend.printBefore, kSelectStep) != 0)
+    refuse(fmt::format("there is no machine IR before the step '{}'", kSelectStep),
+           "-S -emit-llvm writes the kernel's LLVM IR");
+}
+void printAfter(Parsed& to, const Given& given) { addSteps(to.backend.printAfter, given); }
+void printAfterAll(Parsed& to, const Given&) { to.backend.printAfter = stepNames(); }
+
+void setLlvmOption(Parsed& to, const Given& given) {
   const size_t equals = given.value.find('=');
   const size_t start = std::min(given.value.find_first_not_of('-'), given.value.size());
   const std::string name = '-' + given.value.substr(start, equals - start);
@@ -94,10 +117,16 @@ void setTuning(Parsed& to, const Given& given) {
     to.unswitchThreshold = inner.number(0, 1'000'000);
   else if (name == "-tpc-default-latency")
     to.backend.defaultLatency = inner.number(1, 64);
+  else if (name == "-print-before")
+    printBefore(to, inner);
+  else if (name == "-print-after")
+    printAfter(to, inner);
+  else if (name == "-print-after-all" && equals == std::string::npos)
+    printAfterAll(to, inner);
   else
     refuse(fmt::format("unknown argument: '-mllvm {}'", given.value),
-           "-mllvm takes -ignore-mem-overflow=1, -loop-unswitch-threshold=N and "
-           "-tpc-default-latency=N");
+           "-mllvm takes -ignore-mem-overflow=1, -loop-unswitch-threshold=N, "
+           "-tpc-default-latency=N, -print-before=STEP, -print-after=STEP and -print-after-all");
 }
 
 void setStandard(Parsed& to, const Given& given) {
@@ -168,8 +197,11 @@ constexpr Option kOptions[]{
      [](P to, G) { to.countRegisters = true; }},
     {"-disable-lut-warn", Nothing, "", "Do not warn when tables overflow the lookup cache",
      [](P to, G) { to.warnOfTables = false; }},
-    {"-mllvm", Next, " OPTION", "-ignore-mem-overflow=1, -loop-unswitch-threshold=N or "
-                                "-tpc-default-latency=N", setTuning},
+    {"-print-before", Next, "=STEP", "Print the machine IR before each STEP[,STEP]", printBefore},
+    {"-print-after-all", Nothing, "", "Print the machine IR after every step", printAfterAll},
+    {"-print-after", Next, "=STEP", "Print the machine IR after each STEP[,STEP]", printAfter},
+    {"-mllvm", Next, " OPTION", "A -print option above, -ignore-mem-overflow=1, "
+                                "-loop-unswitch-threshold=N or -tpc-default-latency=N", setLlvmOption},
     // These ask for what is always so.
     {"-g", Nothing, "", "", ignore},
     {"-no-instr-compress", Nothing, "", "", ignore},
@@ -191,7 +223,12 @@ std::string help() {
     if (!option.help.empty())
       text +=
           fmt::format("  {:<22}{}\n", fmt::format("{}{}", option.name, option.value), option.help);
-  return text;
+  text += "\nThe machine IR is printed to standard error. The steps, in order:";
+  constexpr size_t kStepsPerLine = 6;
+  const std::vector<std::string> steps = stepNames();
+  for (size_t i = 0; i < steps.size(); ++i)
+    text += (i % kStepsPerLine == 0 ? "\n  " : " ") + steps[i];
+  return text + '\n';
 }
 
 bool matches(const Option& option, std::string_view argument) {

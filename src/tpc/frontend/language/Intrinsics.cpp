@@ -88,7 +88,7 @@ Use useOf(std::string_view name, std::string_view uses, size_t index) {
   if (name == "switches")
     return Use::Switches;
   if (name == "income" || name == "accumulator")
-    return Use::Income;
+    return Use::Tied;
   if (name == "predicate")
     return Use::Predicate;
   return name == "polarity" ? Use::Polarity : static_cast<Use>(uses[index]);

@@ -18,7 +18,7 @@ enum class Use : char {
   Size = 'n', ///< Of a partial access.
   Offset = 'o',
   Dimension = 'k', ///< One dimension, or a mask of them.
-  Income = 'I',
+  Tied = 'I',      ///< The destination's earlier value, which the vendor's headers call `income`.
   Predicate = 'P',
   Polarity = 'N',
   // The rest must be constants.

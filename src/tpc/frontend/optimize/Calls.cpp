@@ -85,7 +85,7 @@ Values perDimension(Builder& builder, const Intrinsic& row, const llvm::CallInst
     for (unsigned dimension = 1; dimension < kDims; ++dimension)
       chosen = builder.CreateSelect(builder.CreateICmpEQ(dimensions, builder.getInt32(dimension)),
                                     member(Use::A, dimension), chosen);
-    return {builder.CreateSelect(enabled, chosen, member(Use::Income, 0))};
+    return {builder.CreateSelect(enabled, chosen, member(Use::Tied, 0))};
   }
   const std::string scalar = row.op == Op::Mov ? "s_i32_mov" : 's' + row.name.substr(1);
   Values members;
@@ -96,7 +96,7 @@ Values perDimension(Builder& builder, const Intrinsic& row, const llvm::CallInst
           builder.CreateTrunc(member(Use::B, dimension),
                               builder.memberType(*findIntrinsic(scalar)->parameters[1].type, 0)));
     Value* named = builder.CreateIsNotNull(builder.CreateAnd(dimensions, 1U << dimension));
-    arguments.append({member(Use::Switches, 0), member(Use::Income, dimension),
+    arguments.append({member(Use::Switches, 0), member(Use::Tied, dimension),
                       builder.CreateAnd(named, enabled)});
     members.push_back(builder.intrinsic(scalar, arguments));
   }
@@ -278,16 +278,15 @@ Value* folded(llvm::CallInst& call) {
                 : nullptr;
   }
   const Intrinsic* row = intrinsicOf(&call);
-  if (!row || !row->find(Use::Income) || row->result->members != 1)
+  if (!row || !row->find(Use::Tied) || row->result->members != 1)
     return nullptr;
   Value *predicate = argument(call, *row, Use::Predicate),
-        *polarity = argument(call, *row, Use::Polarity),
-        *income = argument(call, *row, Use::Income);
+        *polarity = argument(call, *row, Use::Polarity), *tied = argument(call, *row, Use::Tied);
   if (llvm::isa<llvm::ConstantInt>(predicate) && predicate == polarity)
-    return income;
+    return tied;
   Builder builder(call);
   Value* result = native(builder, call, *row);
-  return result ? builder.CreateSelect(builder.CreateXor(predicate, polarity), result, income)
+  return result ? builder.CreateSelect(builder.CreateXor(predicate, polarity), result, tied)
                 : nullptr;
 }
 

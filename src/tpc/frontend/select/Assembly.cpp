@@ -100,7 +100,7 @@ Sources Selector::selectAssembly(const llvm::CallInst& call) {
     Source* destination = fileSize(parsed.dest.kind) != 0 ? bound(parsed.dest) : nullptr;
     if (destination) {
       operation.result = destination->file;
-      operation.income = {*destination};
+      operation.tied = {*destination};
     }
     const Sources results = emitter.emit(operation);
     if (destination)

@@ -41,7 +41,7 @@ Source rotateLaneNumbers(Emitter& emitter, const Source& value, unsigned bytes, 
       move.op = Op::MovDualGroup;
       move.set(Switch::SourceDualGroup, group).set(Switch::WriteLower).set(Switch::WriteUpper);
       for (unsigned step = 1; step < kDualGroups; ++step) {
-        move.income = {spread};
+        move.tied = {spread};
         spread = emitter.one(move.set(Switch::DestDualGroup, group ^ step));
       }
     }
@@ -54,7 +54,7 @@ Source rotateLaneNumbers(Emitter& emitter, const Source& value, unsigned bytes, 
                           .result = Kind::V,
                           .a = spread,
                           .b = control,
-                          .income = {result}});
+                          .tied = {result}});
   }
   return result;
 }
@@ -108,7 +108,7 @@ Source narrow(Emitter& emitter, Sources registers, Type from, Type to, Rounding 
     for (size_t lane = 0; lane < registers.size(); ++lane) {
       Operation convert =
           conversion(registers[lane], from, to, rounding).set(Switch::LaneSel, lane);
-      convert.income = result;
+      convert.tied = result;
       result = emitter.emit(convert);
     }
     return result.front();
@@ -168,7 +168,7 @@ Source convertLanes(Emitter& emitter, const Source& value, Type from, Type to, R
                                         .a = value,
                                         .b = top,
                                         .guard = isLarge,
-                                        .income = {value}});
+                                        .tied = {value}});
     const Source low =
         emitter.binary(Op::Max, whole, emitter.one(conversion(reduced, from, whole, rounding)), 0U);
     return emitter.one({.op = Op::Or,
@@ -177,7 +177,7 @@ Source convertLanes(Emitter& emitter, const Source& value, Type from, Type to, R
                         .a = low,
                         .b = Source::constant(file, signBit(to), to),
                         .guard = isLarge,
-                        .income = {low}});
+                        .tied = {low}});
   }
   if (from == Type::U32 && to == Type::F32) {
     // The upper half of the range is halved, with its last bit kept for the rounding.
@@ -192,7 +192,7 @@ Source convertLanes(Emitter& emitter, const Source& value, Type from, Type to, R
                         .a = real,
                         .b = real,
                         .guard = isLarge,
-                        .income = {real}});
+                        .tied = {real}});
   }
   const bool rounds = isFloat(from) || isFloat(to);
   return emitter.one(conversion(value, from, to, rounds ? rounding : Rounding::NearestEven));
@@ -225,7 +225,7 @@ Source narrowWithShift(Emitter& emitter, Op op, std::span<const Source> register
   Sources result;
   for (size_t lane = 0; lane < registers.size(); ++lane)
     result = emitter.emit(
-        Operation{.op = op, .result = Kind::V, .a = registers[lane], .b = shift, .income = result}
+        Operation{.op = op, .result = Kind::V, .a = registers[lane], .b = shift, .tied = result}
             .set(Switch::LaneSel, lane)
             .set(Switch::Round, rounding)
             .set(Switch::To16, laneBytes(to) == 2));

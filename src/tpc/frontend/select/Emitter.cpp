@@ -167,14 +167,14 @@ mir::Value Emitter::inRegister(const Source& source) {
   return value;
 }
 
-void Emitter::append(mir::Instr instr, const Source& guard, const Sources& income) {
+void Emitter::append(mir::Instr instr, const Source& guard, const Sources& tied) {
   if (guard.file != Kind::None && !guard.isConstant()) {
     instr.predicate = function.operand(inRegister({guard.file, guard.operand}));
     instr.polarity = guard.inverted;
   }
-  for (size_t member = 0; member < income.size(); ++member)
-    if (!income[member].isUndefined())
-      instr.income[member] = inRegister(income[member]);
+  for (size_t member = 0; member < tied.size(); ++member)
+    if (!tied[member].isUndefined())
+      instr.tied[member] = inRegister(tied[member]);
   instr.place = place;
   function.blocks[block].instrs.push_back(instr);
 }
@@ -215,8 +215,8 @@ Sources Emitter::emit(Operation operation) {
     shown.dest.count = destCount(shown);
     fail(location(), whyInvalid(arch, shown));
   }
-  if (operation.guard.is(0) && operation.income.size() == instr->results())
-    return operation.income;
+  if (operation.guard.is(0) && operation.tied.size() == instr->results())
+    return operation.tied;
   for (const auto& [role, member] : kOperands) {
     const Source& source = operation.*member;
     if (fileSize(source.file) != 0 && (*instr)[role].kind == source.file)
@@ -229,7 +229,7 @@ Sources Emitter::emit(Operation operation) {
     instr->dest.value = function.newValue(operation.result, instr->results());
   for (unsigned member = 0; member < instr->results(); ++member)
     results.push_back(of(instr->result(member)));
-  append(*instr, operation.guard, operation.income);
+  append(*instr, operation.guard, operation.tied);
   return results;
 }
 
@@ -294,7 +294,7 @@ Source Emitter::index(std::span<const Source> dimensions) {
     uint8_t mask = 0;
     for (unsigned dimension = 0; dimension < kDims; ++dimension)
       mask |= (left[dimension] == value) << dimension;
-    built = emit(Operation{.op = Op::SetIndx, .result = Kind::I, .a = value, .income = built}.set(
+    built = emit(Operation{.op = Op::SetIndx, .result = Kind::I, .a = value, .tied = built}.set(
         Switch::Dims, mask));
     done |= mask;
   }

@@ -39,7 +39,7 @@ struct Operation {
   Source a, b, c, d, e;
   Source secondOfA;
   Source guard; ///< It takes effect where this is true.
-  Sources income;
+  Sources tied;
   mir::Instr details; ///< Its switches and its access.
 
   template <class Value = bool>
@@ -84,7 +84,7 @@ public:
 private:
   std::optional<mir::Instr> formOf(const Operation& operation) const;
   mir::Instr move(mir::Value to, const Source& from);
-  void append(mir::Instr instr, const Source& guard, const Sources& income);
+  void append(mir::Instr instr, const Source& guard, const Sources& tied);
 };
 
 } // namespace tw::tpc::frontend

@@ -20,7 +20,7 @@ constexpr uint32_t kDescriptors = 0x400, kPaddingOffset = 8, kSizeOffset = 0x10,
 Source special(uint32_t number) { return {Kind::VSpecial, Operand::reg(Kind::VSpecial, number)}; }
 
 /// Whether an unpredicated instruction reads its destination or leaves some of it.
-bool needsIncome(const Operation& operation, const Call& call) {
+bool needsTiedOperand(const Operation& operation, const Call& call) {
   const mir::Instr& with = operation.details;
   const bool everyByte = operation.b.is(~0U);
   switch (operation.op) {
@@ -137,7 +137,7 @@ private:
   Sources moveSpecial(uint32_t number) {
     Operation move{.op = Op::Mov, .result = Kind::V, .a = special(number), .guard = guard()};
     if (!move.guard.is(1))
-      move.income = members(Use::Income);
+      move.tied = members(Use::Tied);
     return emitter.emit(move);
   }
 
@@ -284,8 +284,8 @@ private:
       place(parameter, operation);
     operation.guard = guard();
     if (!operation.guard.is(operation.guard.file == Kind::SP ? 1 : ~0U) ||
-        needsIncome(operation, call))
-      operation.income = members(Use::Income);
+        needsTiedOperand(operation, call))
+      operation.tied = members(Use::Tied);
     if (shifts)
       operation.set(Switch::To16, laneBytes(row.result->lane) == 2);
     operation.details.access.isVolatile = call.isVolatile || operation.details.has(Switch::Mmio);
@@ -299,9 +299,9 @@ private:
     switch (operation.op) {
     case Op::Mov:
       if (operation.a.file == operation.result)
-        return {operation.income.empty()
+        return {operation.tied.empty()
                     ? operation.a
-                    : emitter.select(operation.guard, operation.a, operation.income.front())};
+                    : emitter.select(operation.guard, operation.a, operation.tied.front())};
       break;
     case Op::Abs:
       if (isFloat(row.type) && isVector) {
@@ -325,8 +325,8 @@ private:
       break;
     case Op::PrmtIndx:
       operation.b = emitter.of(emitter.inRegister(operation.b));
-      if (!operation.income.empty())
-        operation.income = {emitter.index(operation.income)};
+      if (!operation.tied.empty())
+        operation.tied = {emitter.index(operation.tied)};
       return emitter.dimensionsOf(emitter.one(operation));
     default:
       break;
@@ -346,7 +346,7 @@ private:
                                .b = Source::constant(value.file, 1 << 23),
                                .guard = emitter.compare(Op::CmpEq, Type::I32, exponent,
                                                         Source::constant(value.file, -32U)),
-                               .income = {value}});
+                               .tied = {value}});
     return emitter.one(operation);
   }
 

@@ -266,7 +266,7 @@ Source Selector::selectBuiltin(const llvm::IntrinsicInst& call) {
   case id::fma:
   case id::fmuladd: {
     Operation mac{
-        .op = Op::Mac, .type = type, .result = fileOf(call.getType()), .income = {argument(2)}};
+        .op = Op::Mac, .type = type, .result = fileOf(call.getType()), .tied = {argument(2)}};
     for (const unsigned index : {0, 1}) {
       const llvm::Value* factor = call.getArgOperand(index);
       if (const auto* negation = llvm::dyn_cast<llvm::UnaryOperator>(factor)) {
