@@ -1,6 +1,7 @@
-// Register allocation, for all files alike. Tuples are taken in the order in which they begin to
-// live. One that finds no register evicts lighter ones, where weight is how often a value is used
-// for the length of its life; what stays without is spilled, and the round is run again.
+// Register allocation, by one method for every register file. Tuples are assigned in the order in
+// which their live ranges start. A tuple that finds no free register evicts tuples of lower spill
+// weight, which is the number of uses divided by the length of the live range. Tuples that end up
+// with no register are spilled, and allocation runs again.
 #include "tpc/backend/ListSchedule.h"
 #include "tpc/backend/Liveness.h"
 #include "tpc/backend/Passes.h"
@@ -51,7 +52,8 @@ private:
     uint32_t length = 0;
     double weight = 0;
     int reg = kUnassigned;
-    std::vector<std::pair<Value, Value>> copies; ///< A member, and the value at the other end.
+    /// The copies to or from this tuple, each as the member and the other value of the copy.
+    std::vector<std::pair<Value, Value>> copies;
   };
   struct Occupant {
     Position end;
@@ -121,7 +123,8 @@ private:
 
   struct Fit {
     std::set<Value> conflicts;
-    Position gap = 32; ///< To the nearest other occupant; this much is as good as any.
+    /// The distance to the nearest other live range in the register. More than 32 is no better.
+    Position gap = 32;
     bool isHopeless = false;
   };
 
@@ -281,7 +284,7 @@ void allocateRegisters(Machine& machine, Function& function, bool reschedule) {
   Spiller spiller(function);
   constexpr int kScheduledRounds = 3;
   for (int round = 0;; ++round) {
-    // Scheduling again moves reloads ahead of their readers, so they must still be spillable.
+    // Scheduling again moves reloads earlier, which is safe only while they can be spilled again.
     if (reschedule && round > 0 && round < kScheduledRounds && !spiller.hasShortest())
       scheduleBlocks(machine, function);
     const Liveness live = Liveness::ofValues(function, cfg);

@@ -30,8 +30,9 @@ inline constexpr std::string_view kSelectStep = "select";
 std::vector<std::string> stepNames();
 
 struct GeneratedCode {
-  /// With text, symbols, line table and the metadata that follows from the instructions. The name,
-  /// the parameters, `paramsNum`, `printfUsed` and `printfTensorID` are the caller's to fill in.
+  /// The object holds the text, the symbols, the line table and the metadata that follows from the
+  /// instructions. The caller fills in the name, the parameters, `paramsNum`, `printfUsed` and
+  /// `printfTensorID`.
   Object object;
   std::vector<Note> remarks; ///< One for each loop, in the order of the code.
   std::vector<Diagnostic> warnings;

@@ -17,7 +17,8 @@ public:
       addRegisterEdges(node);
       addOrderEdges(node);
     }
-    // What follows the block probably wants the last results, and the exit certainly does.
+    // Later blocks probably read the final results, and the exit certainly reads its operands, so
+    // their writers start with some height.
     constexpr int kUsualLatency = 3, kExitLatency = 6;
     for (const auto& [value, state] : registers)
       if (!state.writers.empty() && state.readers.empty())
@@ -33,8 +34,9 @@ public:
 
 private:
   struct Register {
-    std::vector<uint32_t> writers; ///< The recent ones of which something may be left.
-    std::vector<uint32_t> readers; ///< Since the last write.
+    /// The recent writes whose results may remain in some part of the register.
+    std::vector<uint32_t> writers;
+    std::vector<uint32_t> readers; ///< The reads since the last write.
   };
 
   void link(uint32_t from, uint32_t to, unsigned latency) {
@@ -77,7 +79,8 @@ private:
     }
   }
 
-  /// Each access is compared with the last few of its space. Older ones it simply follows.
+  /// Compares an access with the most recent accesses to its memory space. To bound the work, it is
+  /// ordered after older ones without a test.
   void addOrderEdges(uint32_t node) {
     constexpr size_t kWindow = 32;
     const Footprint& mine = touches[node] = footprint(machine, block.instrs[node]);

@@ -26,7 +26,7 @@ void raise(Bound& bound, unsigned bundles, const std::string& cause) {
     bound = {bundles, cause};
 }
 
-/// A large set of instructions of which no two can share a bundle, found greedily.
+/// Greedily finds a large set of instructions of which no two can share a bundle.
 Bound exclusionBound(Machine& machine, std::span<const Issue> issues) {
   struct Sort {
     Issue issue;
@@ -105,7 +105,7 @@ Bound resourceBound(Machine& machine, std::span<const Instr> instrs,
       raise(bound, (count + size - 1) / size, slotNames(slots));
     }
   raise(bound, immediates.size(), "the constants, of which a bundle holds one");
-  // Each store rules out one bundle for the loads.
+  // No load may issue four bundles after a store, so each store denies the loads one bundle.
   if (stores != 0)
     raise(bound, loads + stores,
           "the tensor loads and stores, as no load may come four bundles after a store");
@@ -141,7 +141,7 @@ std::optional<std::vector<int>> heights(const LoopBody& body, int interval,
         }
     if (!raised)
       return height;
-    // The edges that set the heights form a cycle only if it is too long.
+    // The edges that set the heights form a cycle only if a recurrence exceeds the interval.
     for (size_t step = 0; raised && step < count; ++step)
       raised = longest[raised->to];
     if (!raised && sweep <= count)

@@ -6,15 +6,15 @@
 
 namespace tw::tpc::mir {
 
-/// From the slots, the immediate field and the distance rules.
+/// The bound that follows from the slots, the immediate field and the distance rules.
 Bound resourceBound(Machine& machine, std::span<const Instr> instrs, std::span<const Issue> issues);
 
-/// From results that one iteration needs of an earlier one.
+/// The bound that follows from results that one iteration needs from an earlier one.
 Bound recurrenceBound(const Function& function, const LoopBody& body);
 
-/// For each instruction, the longest chain of latencies from it onwards when an iteration starts
-/// every `interval` bundles. Nothing if a recurrence does not fit; `criticalNode` is then one of
-/// its instructions.
+/// Returns each instruction's height: the longest chain of latencies that starts at it, when an
+/// iteration starts every `interval` bundles. Returns nothing if a recurrence does not fit the
+/// interval, and then sets `criticalNode` to an instruction of that recurrence.
 std::optional<std::vector<int>> heights(const LoopBody& body, int interval,
                                         unsigned* criticalNode = nullptr);
 

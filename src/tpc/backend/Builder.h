@@ -12,7 +12,7 @@ public:
 
   Value constant(Kind file, uint32_t bits);
   Value copy(Value from);
-  /// `operand` in an S register.
+  /// Returns `operand` in an S register, moving it there if it is an immediate.
   Operand inRegister(Operand operand);
 
   /// A 32-bit operation on scalars. A comparison gives an SP.
@@ -21,10 +21,11 @@ public:
   Operand saturating(Op op, Operand a, Operand b);
   /// NOT, AND or OR of scalar predicates.
   Value logic(Op op, Value a, Value b = kNoValue);
-  /// `chosen` if `condition` differs from `polarity`, else `otherwise`.
+  /// Returns a value that is `chosen` if `condition` differs from `polarity`, else `otherwise`.
   Value select(Value condition, bool polarity, Value chosen, Value otherwise);
 
-  /// `index`, which may be `kNoValue`, with `dims` set to a scalar, or to those of another index.
+  /// Returns `index` with the dimensions `dims` taken from `value`, which is a scalar or another
+  /// index. `index` may be `kNoValue`.
   Value setDims(Value index, unsigned dims, Operand value);
   Value addToDims(Value index, unsigned dims, uint32_t amount);
   Value readDim(Value index, unsigned dim);
@@ -33,7 +34,8 @@ public:
   /// own predicate holds.
   void guarded(Instr instr, Value condition, bool polarity);
 
-  /// A register of any file but AD goes to, or comes from, the slots that `newSpillSlots` gave.
+  /// These store a register to, and load it from, the slots that `newSpillSlots` returned. They
+  /// take any register file but AD.
   void spill(uint32_t slot, Value value);
   void reload(Value value, uint32_t slot);
 
@@ -48,7 +50,8 @@ private:
   Place place;
 };
 
-/// Room for one register of the file. Addresses are given out after allocation.
+/// Reserves spill slots for one register of the file, and returns the first. Slots get their
+/// addresses after register allocation.
 uint32_t newSpillSlots(Function& function, Kind file);
 
 /// Gives `instr` new values for its results, in the same fixed register if it has one.

@@ -1,6 +1,7 @@
-// Each block is scheduled knowing what its predecessors leave in flight. That misses back edges and
-// the exits themselves, so a second step follows every path out of each block, and adds NOPs where
-// they run least often until nothing is too close. The rules of hardware loops are kept likewise.
+// Schedules each block with knowledge of the instructions that its predecessors leave in flight.
+// That does not cover back edges or the exit instructions, so a second phase follows every path out
+// of each block and adds NOPs, where they run least often, until no hazard remains. The same phase
+// enforces the rules about the ends of hardware loops.
 #include "tpc/backend/Bundling.h"
 
 #include <algorithm>
@@ -124,7 +125,8 @@ private:
   void collectInFlight(size_t index, int distance, std::vector<Timed>& found) const {
     for (const BlockId predecessor : cfg.predecessors[order[index]]) {
       const size_t from = indexOf[predecessor];
-      // Going round a loop leaves nothing that its last trip does not.
+      // Back edges are skipped, except that of a hardware loop that is already scheduled: its last
+      // iteration leads to the code after the loop.
       if (from >= index && !(endsHardwareLoop(from) && from < scheduled))
         continue;
       int back = distance + gapBetween(from, index);
@@ -141,7 +143,8 @@ private:
 
   void schedule(size_t index) {
     BundledBlock& block = blocks[index];
-    // What a loop has to wait for on entry is better waited for once, before it.
+    // The first block of a loop ignores what is in flight on entry. Any NOPs for that go before the
+    // loop, where they run once.
     const bool startsLoop = (index != 0 && exitOf(index - 1).kind == Exit::Kind::LoopTest) ||
                             std::ranges::any_of(cfg.predecessors[block.id], [&](BlockId from) {
                               return indexOf[from] >= index;
@@ -182,7 +185,8 @@ private:
     return true;
   }
 
-  /// Whether the last bundle can run after the LOOP instead of before it.
+  /// Adds a NOP if the block's last bundle cannot go in the delay slot of its LOOP. Like the other
+  /// `pad` functions, it returns whether it added one.
   bool padForExit(size_t index) {
     const BundledBlock& block = blocks[index];
     if (exitOf(index).kind != Exit::Kind::LoopStart)
@@ -222,7 +226,8 @@ private:
     return after < int{kMinLoopBody} && append(index);
   }
 
-  /// These rules are about the bundles below a jump, whether or not they run after it.
+  /// Enforces the rules about the bundles at the addresses after a jump, which apply whether or not
+  /// those bundles run next.
   bool padAfterJump(size_t index) {
     BundledBlock& block = blocks[index];
     if (!block.exitInstr || !isJump(block.exitInstr->op))
@@ -240,14 +245,15 @@ private:
     return false;
   }
 
-  /// One instruction, on its way through the bundles that follow it.
+  /// The state of a search for hazards between one instruction and the bundles that follow it.
   struct Walk {
     const Timed* from;
     int distance = 0;
     bool isOverwritten = false;
   };
 
-  /// Whether the row is too close. The scheduler has seen to those that are not `suspect`.
+  /// Advances the walk by one row, and returns whether that row has a hazard. Only `suspect` rows
+  /// are checked, because the scheduler has already checked the others.
   bool advance(Walk& walk, const Row& row, bool suspect) const {
     ++walk.distance;
     const bool wasOverwritten = walk.isOverwritten;
@@ -262,7 +268,8 @@ private:
     return false;
   }
 
-  /// On a hazard, leaves the blocks from the last of `path` to it in `path`.
+  /// Searches the paths that leave the last block of `path`. If it finds a hazard, `path` is
+  /// extended with the blocks that lead to it.
   bool findHazard(const Walk& start, std::vector<size_t>& path) const {
     const size_t from = path.back();
     for (const BlockId successor : successors(function.blocks[order[from]])) {

@@ -1,4 +1,4 @@
-// From allocated blocks to bundles that keep every rule along every path.
+// Packs allocated blocks into bundles that obey every latency and distance rule on every path.
 #pragma once
 
 #include "tpc/backend/Cfg.h"
@@ -13,21 +13,22 @@ struct BundledBlock {
   std::vector<Timed> body;
   std::optional<Instr> exitInstr; ///< A jump, a LOOP or HALT.
   Timed exit;
-  BlockId label = kNoBlock; ///< Where the jump goes, or where the LOOP's body has ended.
+  /// The jump's target, or the first block after the LOOP's body.
+  BlockId label = kNoBlock;
   bool isJumpTarget = false;
 
   int lead = 0;   ///< NOPs before the body.
-  int length = 0; ///< Of the body, with the NOPs after it.
+  int length = 0; ///< The bundles of the body, including the NOPs after it.
   int trail = 0;  ///< NOPs after the exit, which a jump that is taken does not run.
 
-  /// All of it but the trail. A LOOP stands before the last bundle, which is its delay slot.
+  /// Every bundle but the trailing NOPs. A LOOP comes before the last bundle, its delay slot.
   std::vector<Row> rows;
 
   int size() const { return static_cast<int>(rows.size()) + trail; }
 };
 
-/// The blocks in the order of their addresses. They point into `function`, which gets a block for
-/// each branch that needs a second jump. With `spacing`, see ScheduleGoal.
+/// Returns the blocks in address order. They point into `function`, which gains a block for each
+/// branch that needs a second jump. ScheduleGoal explains `spacing`.
 std::deque<BundledBlock> bundle(Machine& machine, Function& function, int spacing);
 
 } // namespace tw::tpc::mir

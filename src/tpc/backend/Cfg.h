@@ -45,7 +45,8 @@ private:
   void findDominators();
   void findLoops();
 
-  std::vector<uint32_t> enter, leave; ///< Of a walk of the dominator tree.
+  /// When a walk of the dominator tree enters and leaves each block.
+  std::vector<uint32_t> enter, leave;
 };
 
 /// The order in which blocks are emitted: each loop in one piece, and a hardware loop between the

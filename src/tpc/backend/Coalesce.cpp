@@ -1,9 +1,10 @@
-// Leaves SSA form. Values that want one register (a phi and its inputs, a result and its income)
-// or neighbouring registers (a tuple) are merged where their lives allow, the most often executed
-// first, and joined by a copy where not.
+// Leaves SSA form. Some values should share a register (a phi and its inputs, or a result and its
+// tied operand), and some need adjacent registers (the members of a tuple). They are merged where
+// their live ranges allow, the most often executed first. Where they cannot be merged, a copy is
+// inserted.
 //
-// Afterwards a value may have several definitions, an income is its own destination, and the
-// members of a tuple are consecutive values.
+// Afterwards a value may have several definitions, a tied operand is the same value as its result,
+// and the members of a tuple are consecutive values.
 #include "tpc/backend/Liveness.h"
 #include "tpc/backend/Passes.h"
 #include "tpc/backend/Semantics.h"
@@ -16,7 +17,7 @@ namespace {
 
 using Constants = std::unordered_map<Value, Instr>;
 
-/// A constant is made again rather than copied, which waits for nothing.
+/// A constant is rematerialised instead of copied, because that depends on no other instruction.
 Instr copyOrConstant(const Function& function, const Constants& constants, Value to, Value from,
                      Place place) {
   const auto constant = constants.find(from);
@@ -63,7 +64,8 @@ struct Lane {
     Value value;
   };
   std::map<Position, Life> lives;
-  /// Where an instruction needs a value in this register, whether or not a copy brings it.
+  /// The positions at which an instruction needs a given value in this register, whether or not a
+  /// copy has to put it there.
   std::map<Position, Value> demands;
 
   size_t size() const { return lives.size() + demands.size(); }
@@ -108,10 +110,11 @@ public:
 
 private:
   struct Membership {
-    Value parent = kNoValue; ///< None for the value that names its group.
-    unsigned lane = 0;       ///< Relative to the parent's.
+    Value parent = kNoValue; ///< `kNoValue` for the representative of a group.
+    unsigned lane = 0;       ///< The lane, relative to that of the parent.
   };
-  /// A copy costs least at the start of a chain of incomes, where it waits for nothing.
+  /// Affinities are merged in this order. If a chain of tied operands needs a copy, the copy costs
+  /// least at the start of the chain, where it waits for no other instruction.
   enum class AffinityKind : uint8_t { WithinChain, StartOfChain, Copy };
   struct Affinity {
     int priority;
@@ -130,7 +133,7 @@ private:
           isPhi[phi.result] = true;
         }
       for (auto& [from, sourceOf] : copies) {
-        // A pipelined loop has no room for anything that it did not schedule.
+        // A pipelined loop has no room for instructions that its schedule did not include.
         Block& block = function.blocks[from];
         copyInParallel(function, block.length != 0 ? Constants{} : constants, std::move(sourceOf),
                        block);
@@ -170,7 +173,7 @@ private:
   }
 
   void findGroups() {
-    // A pair that is read gets values of its own, which its members then wish to share.
+    // A pair operand gets two new values, each with an affinity to one of the operand's members.
     for (const BlockId id : cfg.order)
       for (size_t i = 0; i < function.blocks[id].instrs.size(); ++i)
         if (const Instr& instr = function.blocks[id].instrs[i]; instr.secondOfA != kNoValue)

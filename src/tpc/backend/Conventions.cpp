@@ -1,6 +1,7 @@
-// The registers that have a fixed role: arguments at entry, Gaudi's hidden operands of tensor
-// accesses, Goya's zero, and the counters of hardware loops. Each gets short values of its own,
-// joined to the rest by copies, so that no other pass has to know.
+// Handles the registers that have a fixed role: the arguments at entry, Gaudi's hidden operands of
+// tensor accesses, Goya's zero register, and the counters of hardware loops. Each is represented by
+// short-lived values that are pinned to the register and connected to other values by copies, so
+// the other passes need no special cases.
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/Passes.h"
 #include "tpc/backend/Semantics.h"
@@ -17,7 +18,8 @@ Value fixedScalar(Function& function, uint32_t number) {
   return value;
 }
 
-/// Only a store of the kernel's own changes a descriptor. Other registers change by themselves.
+/// Whether an MMIO access is to a tensor descriptor. Only the kernel's own stores change a
+/// descriptor, whereas other MMIO registers can change at any time.
 bool readsDescriptor(Arch arch, const Instr& instr) {
   constexpr uint32_t kFirst = 0x400;
   const uint32_t bytes = arch == Arch::Goya ? 8 * 0x4c : 16 * 0x38;
@@ -34,7 +36,8 @@ void prepare(Function& function, Instr& instr) {
     instr.b =
         instr.a.isImm() ? function.operand(function.zero) : std::exchange(instr.a, Operand::imm(0));
   }
-  // "Not always true" is the one constant predicate that has no value; the passes want one.
+  // The predicate !SP0, which is always false, has no value of its own, and the passes need one. An
+  // undefined value serves, because `prepare` sets those to zero.
   if (instr.predicate.value == kNoValue) {
     instr.predicate = Operand::reg(Kind::SP, kNoValue);
     if (std::exchange(instr.polarity, false))
@@ -92,7 +95,7 @@ void pinHiddenOperands(Function& function) {
         visit(*number, instr[role].value);
   };
 
-  // What a loop needs in a register; `kNoValue` if it needs several values in turn.
+  // The value that each loop needs in each hidden register, or `kNoValue` if it needs several.
   std::map<std::pair<int, uint32_t>, Value> needs;
   for (const BlockId id : cfg.order)
     for (Instr& instr : function.blocks[id].instrs)
@@ -133,9 +136,9 @@ void pinHiddenOperands(Function& function) {
   }
 }
 
-// The vector pipe sees a counter too late for much of a loop's body, and the next loop at the same
-// depth overwrites it. Such readers get a copy, made at the top of the body or right after the
-// loop.
+// The vector pipe sees a new counter value too late for much of a loop's body, and the next loop at
+// the same depth overwrites the counter. Instructions that either would affect read a copy instead,
+// which is made at the top of the body or right after the loop.
 void copyCounters(Machine& machine, Function& function) {
   const Cfg cfg(function);
   const Definitions definitions(function, cfg);

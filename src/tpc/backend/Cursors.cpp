@@ -1,4 +1,5 @@
-// Turns gathers (Indices.cpp) back into instructions, and notes for each access where it goes.
+// Turns gathers (see Indices.cpp) back into real instructions, and records the coordinates or the
+// address of each memory access for the dependence tests.
 //
 // The accesses of a block whose coordinates differ only by constants share one index register, and
 // an ADD takes it from each to the next. In a loop that can be pipelined the register also carries
@@ -25,7 +26,7 @@ namespace {
 using Coordinates = std::array<Coordinate, kDims>;
 using PerDim = std::array<uint32_t, kDims>;
 
-/// Leaves index registers for the copies that pipelining makes of each.
+/// This limit leaves index registers free for the copies that pipelining makes of each cursor.
 constexpr size_t kMostCursors = 16;
 /// An index register that is not needed for this many instructions is given up.
 constexpr size_t kLongestWait = 200;
@@ -51,11 +52,11 @@ void forEachClass(unsigned dims, KeyOf&& keyOf, Visit&& visit) {
   }
 }
 
-/// The accesses that share a register.
+/// A chain is a sequence of accesses that share one index register.
 struct Chain {
   Coordinates first, last;
   Value current = kNoValue;
-  PerDim offsets{}; ///< Of `current`.
+  PerDim offsets{}; ///< The offsets that `current` holds.
   size_t lastUse = 0;
   std::optional<size_t> phi;
 };
@@ -80,7 +81,7 @@ public:
 private:
   using Key = std::pair<PerDim, bool>;
 
-  /// The constants that a pointer's tensor may be.
+  /// Adds to `tensors` every tensor number that the value `start` may hold.
   void collectTensors(Value start) {
     for (std::vector<Value> pending{start}; !pending.empty();) {
       const Value value = pending.back();
@@ -108,7 +109,7 @@ private:
     }
   }
 
-  // Induction variables of `loop`, which is a hardware loop of one block, or null.
+  // The next functions analyse the induction variables of `loop`, a hardware loop of one block.
 
   bool isInvariant(Value value) const {
     const BlockId block = definitions.block(value);
@@ -146,7 +147,7 @@ private:
     return op == Op::Add ? *a + *b : *a - *b;
   }
 
-  /// What a scalar that has a step is in the first iteration.
+  /// Computes the value that a scalar with a constant step has in the first iteration.
   Operand initial(Builder& build, const Operand& operand) const {
     if (operand.isImm() || isInvariant(operand.value))
       return operand;
@@ -195,7 +196,7 @@ private:
         return read->a;
       return function.operand(at[dim].base);
     };
-    // Constants first: they wait for nothing.
+    // Constants are set first, because they depend on no other instruction.
     for (const bool constants : {true, false})
       forEachClass(dims, source, [&](Operand value, unsigned same) {
         if (value.isImm() == constants)
@@ -218,7 +219,8 @@ private:
     return index;
   }
 
-  /// Brings a cursor from where the last iteration left it to this one's first access.
+  /// Creates a chain's cursor, and advances it from the last access of the previous iteration to
+  /// the first access of this one.
   void startCursor(Chain& chain, Place place, std::vector<Instr>& out) {
     Builder before(function, rebuilt[loop->preheader], place), build(function, out, place);
     unsigned linear = 0;
@@ -259,7 +261,8 @@ private:
     chain.current = set(build, chain.current, kAllDims & ~linear, chain.first);
   }
 
-  /// Stores come late, so they get a register of their own rather than hold up the loads' steps.
+  /// Stores are scheduled late. If their register has to be advanced, they get their own chain, so
+  /// that they do not delay the loads.
   Key keyOf(const Coordinates& at, bool isStore) const {
     const PerDim bases = project(at, &Coordinate::base);
     return {bases, isStore && hasSeveral.contains(bases)};
@@ -290,7 +293,8 @@ private:
     return chains;
   }
 
-  /// For a pointer that may be into one of several tensors: GEN_ADDR takes only a constant.
+  /// GEN_ADDR takes only a constant tensor number. For a pointer that may point into one of several
+  /// tensors, this emits a predicated GEN_ADDR for each.
   void chooseTensor(const Instr& instr, std::vector<Instr>& out) {
     Builder build(function, out, instr.place);
     Value address = instr.tied[0];
@@ -321,7 +325,7 @@ private:
       return;
     instr.access.object =
         addressing->b.isImm() ? static_cast<int32_t>(addressing->b.value) : kAnyObject;
-    // With strides of the kernel's own making, different coordinates may be one element.
+    // If the kernel sets strides itself, different coordinates may refer to the same element.
     const Instr* gather = definitions.instr(addressing->a.value);
     if (gather && isGather(*gather) && !function.writesConfiguration)
       instr.access.at = coordinatesOf(*gather);
@@ -386,7 +390,7 @@ private:
   std::set<Value> tensorValues;
   std::set<uint32_t> tensors;
 
-  // Of the block at hand.
+  // These describe the block that is being rebuilt.
   const Loop* loop = nullptr;
   std::set<PerDim> hasSeveral; ///< Bases that occur with more than one set of offsets.
   std::set<Value> storedAt;

@@ -10,7 +10,7 @@ namespace tw::tpc::mir {
 std::vector<uint32_t> blockAddresses(const Function& function,
                                      const std::deque<BundledBlock>& blocks);
 
-/// Fills in the object and the lookup, and adds the registers to the usage.
+/// Sets `code.object` and `code.lookup`, and appends the registers used to `code.usage`.
 void emit(const Function& function, const std::deque<BundledBlock>& blocks, GeneratedCode& code);
 
 } // namespace tw::tpc::mir

@@ -1,4 +1,4 @@
-// Writes out a modulo schedule, right for any number of iterations.
+// Expands a modulo schedule into code that is correct for any number of iterations.
 //
 // With three stages A, B and C of which only C has effects, unrolled twice:
 //
@@ -6,11 +6,13 @@
 //   kernel     A2 B1 C0  A3 B2 C1         a hardware loop, while iteration 1 exists
 //   tail       C0                         under the predicate "iteration 0 exists"
 //
-// Iterations count from the oldest one that is in flight. The kernel takes a trip only if every
-// effect in it is real, and may take none. In the prologue and the tail each effect is under its
-// iteration's predicate. What is speculated is pure, or a vector load, which pads out of range.
-// The prologue and the tail are ordinary code, and are scheduled with their neighbours. Only a long
-// tail has branches, which leave it when no iteration is left.
+// Iterations are numbered from the oldest one in flight. The kernel (the steady state of the loop)
+// takes a trip only if every side effect in the trip belongs to an iteration that exists, and it
+// may take none. In the prologue and the tail (the epilogue), each side effect is predicated on its
+// iteration existing. Only pure instructions and vector loads are speculated; a vector load out of
+// range returns the padding value. The prologue and the tail are ordinary code, and are scheduled
+// with the code around them. Only a long tail has branches, which leave it when no iteration
+// remains.
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/ModuloSchedule.h"
 #include "tpc/backend/Semantics.h"
@@ -52,7 +54,7 @@ public:
       return std::pair(firstInKernel(node), firstInKernel(node) + schedule.unroll);
     });
     emit(tail, [&](unsigned node) { return std::pair(firstInKernel(node), lookahead); });
-    noteWayOut(lookahead, kNoValue);
+    addTailExit(lookahead, kNoValue);
     install(loopStart, counter);
   }
 
@@ -61,28 +63,28 @@ private:
 
   struct Region {
     std::vector<Instr> instrs;
-    Operand counter; ///< Its value for iteration 0.
+    Operand counter; ///< The counter's value for iteration 0.
     std::map<Instance, Value> values, coordinateBases;
     std::map<int, Value> exists;
-    Operand remaining; ///< From the counter to the bound.
+    Operand remaining; ///< The distance from the counter to the bound.
   };
 
-  /// A point of the tail at which the loop's results are known if `goesOn` is false.
-  struct WayOut {
+  /// An exit from the tail. It is taken if `goesOn` is false, and `results` are then the loop's.
+  struct TailExit {
     size_t position;
     Value goesOn;
     std::vector<Value> results;
   };
 
-  void noteWayOut(int finished, Value goesOn) {
-    WayOut& way = waysOut.emplace_back(tail.instrs.size(), goesOn);
+  void addTailExit(int finished, Value goesOn) {
+    TailExit& exit = tailExits.emplace_back(tail.instrs.size(), goesOn);
     for (const LoopBody::Carried& carried : body.carried)
-      way.results.push_back(carried.isLiveOut ? instance(tail, carried.next, finished - 1)
-                                              : kNoValue);
+      exit.results.push_back(carried.isLiveOut ? instance(tail, carried.next, finished - 1)
+                                               : kNoValue);
   }
 
-  /// The iterations before which the tail may end. Those that were begun with the kernel's last
-  /// effects are nearly always real.
+  /// Returns the iterations before which the tail tests for an early exit. Iterations that began
+  /// during the kernel's last side effects nearly always exist, so they are not tested.
   std::deque<int> earlyEnds() const {
     constexpr int kWorthABranch = 14;
     std::deque<int> ends;
@@ -105,7 +107,7 @@ private:
 
   int firstInKernel(unsigned node) const { return schedule.stages - 1 - schedule.stage(node); }
 
-  /// `range` gives the iterations that the region runs of each instruction.
+  /// `range(node)` gives the iterations for which the region runs that instruction.
   template <class Range>
   void emit(Region& region, Range&& range) {
     std::vector<std::array<int, 3>> order;
@@ -119,7 +121,7 @@ private:
       iterationExists(tail, end);
     for (const auto [time, iteration, node] : order) {
       if (!ends.empty() && time >= (ends.front() - 1 + schedule.stages) * schedule.interval) {
-        noteWayOut(ends.front(), iterationExists(tail, ends.front()));
+        addTailExit(ends.front(), iterationExists(tail, ends.front()));
         ends.pop_front();
       }
       const Instr instr = instantiate(region, node, iteration);
@@ -163,7 +165,8 @@ private:
     return instr;
   }
 
-  /// A base that changes in the loop means something else in each region, so it gets a new name.
+  /// A coordinate's base that changes in the loop has a different value in each region, so each
+  /// region gets a new name for it.
   void shift(Region& region, Coordinate& coordinate, int iteration) {
     if (coordinate.step == 0)
       return;
@@ -176,7 +179,7 @@ private:
   void emitGuarded(Region& region, unsigned node, int iteration, Instr instr) {
     Builder build(function, region.instrs, instr.place);
     const Value exists = iterationExists(region, iteration);
-    // A result that outlives the loop must stay that of the last real iteration.
+    // A result that is read after the loop must keep its value from the last iteration that exists.
     std::vector<std::pair<Value, Value>> kept;
     for (unsigned member = 0; member < instr.results(); ++member) {
       const Value result = body.instrs[node].result(member);
@@ -213,7 +216,7 @@ private:
     return exists = build.scalar(after, region.remaining, Operand::imm(ahead)).value;
   }
 
-  /// What stands for a value of the body in one iteration.
+  /// Returns the value that holds `value` of the body in the given iteration.
   Value instance(Region& region, Value value, int iteration) {
     const LoopBody::Source* source = body.source(value);
     if (!source)
@@ -235,7 +238,8 @@ private:
     return phi;
   }
 
-  /// A cursor's other registers start as if earlier iterations had run.
+  /// Returns a carried value for an iteration before the first. A cursor that rotates through
+  /// several registers initialises them as if those iterations had run.
   Value beforeLoop(int carried, int iteration) {
     const auto [entry, isNew] = prologue.values.try_emplace({body.carried[carried].next, iteration},
                                                             body.carried[carried].initial);
@@ -275,8 +279,8 @@ private:
     installTail(header.exit.other);
   }
 
-  /// Each way out ends a block, and all meet in a new one. `normalize` joins what need not be
-  /// apart.
+  /// Each exit from the tail ends a block, and all exits lead to one new block. `normalize` later
+  /// merges the blocks that need not be separate.
   void installTail(BlockId first) {
     const BlockId join = function.newBlock();
     Block rest = std::exchange(function.blocks[first], {});
@@ -286,15 +290,15 @@ private:
     std::vector<Phi> results(body.carried.size());
     BlockId current = first;
     auto from = tail.instrs.begin();
-    for (const WayOut& way : waysOut) {
-      const BlockId next = way.goesOn != kNoValue ? function.newBlock() : kNoBlock;
-      const auto to = tail.instrs.begin() + static_cast<ptrdiff_t>(way.position);
+    for (const TailExit& exit : tailExits) {
+      const BlockId next = exit.goesOn != kNoValue ? function.newBlock() : kNoBlock;
+      const auto to = tail.instrs.begin() + static_cast<ptrdiff_t>(exit.position);
       function.blocks[current].instrs.assign(std::exchange(from, to), to);
       function.blocks[current].exit = next != kNoBlock
-                                          ? Exit::branch(way.goesOn, next, join, start.place)
+                                          ? Exit::branch(exit.goesOn, next, join, start.place)
                                           : Exit::jump(join, start.place);
       for (size_t i = 0; i < results.size(); ++i)
-        results[i].inputs.push_back({current, way.results[i]});
+        results[i].inputs.push_back({current, exit.results[i]});
       current = next;
     }
     for (size_t i = 0; i < results.size(); ++i)
@@ -312,9 +316,10 @@ private:
   const bool isUp;
   const int lookahead;
   Region prologue, kernel, tail;
-  std::map<Instance, Value> phis; ///< For what is in flight at the top of the kernel.
+  /// The phis of the values that are in flight at the top of the kernel.
+  std::map<Instance, Value> phis;
   std::vector<Instance> unfinishedPhis;
-  std::vector<WayOut> waysOut;
+  std::vector<TailExit> tailExits;
 };
 
 } // namespace

@@ -1,13 +1,14 @@
-// Gives counted loops to the loop unit, which steps a counter and tests it at no cost.
+// Turns counted loops into hardware loops, whose counter is stepped and tested at no cost.
 //
 //   header: i = phi 0, next                  before: loop 0, n, 1, <
-//           branch i < n, body, done    =>   header: test counter, body, done
+//           branch i < n, body, done    =>   header: loop_test counter, body, done
 //   body:   ...                              body:   i = counter
 //           next = i + 1                             ...
 //
-// The counter stands for the value that the source compares, so the loop runs exactly as often,
-// zero times included. The header keeps only its phis, which are also the values after the loop.
-// The innermost four levels of a nest are taken; those around them keep their jumps.
+// The counter stands for the value that the source compares, so the loop runs exactly as often as
+// in the source, zero times included. The header keeps only its phis, which are also the values
+// after the loop. The innermost four levels of a nest are converted, and outer levels keep their
+// jumps.
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/Passes.h"
 #include "tpc/backend/Semantics.h"
@@ -18,10 +19,10 @@
 namespace tw::tpc::mir {
 namespace {
 
-/// Adding it turns an unsigned order into a signed one.
+/// Adding this to both sides turns an unsigned comparison into a signed one.
 constexpr uint32_t kSignBit = 0x80000000;
 
-/// The loop goes on while `phi + offset` is `compare` to `bound`.
+/// A counted loop. It continues while `compare` holds between `phi + offset` and `bound`.
 struct Counted {
   Value phi = kNoValue;
   uint32_t offset = 0;
@@ -171,22 +172,23 @@ private:
     return {};
   }
 
-  /// After a loop that tests at its end, a value of the last iteration is in a new phi. After one
-  /// that tests first, the header's instructions run once more.
+  /// Renames a use of `value` outside the hardware loops that define it. If a loop tests at its
+  /// end, a new phi holds the value from the last iteration. If it tests at its top, the header's
+  /// instructions run once more after the loop.
   void leaveLoops(Value& value, BlockId from) {
-    BlockId home = definitions.block(value);
-    for (int loop = cfg.loopOf[home]; loop != kNoLoop && !cfg.contains(loop, from);
+    BlockId definedIn = definitions.block(value);
+    for (int loop = cfg.loopOf[definedIn]; loop != kNoLoop && !cfg.contains(loop, from);
          loop = cfg.loops[loop].parent) {
       if (!counted[loop])
         continue;
       const BlockId header = cfg.loops[loop].header;
-      if (!counted[loop]->testsAtEnd && (home != header || !definitions.instr(value)))
+      if (!counted[loop]->testsAtEnd && (definedIn != header || !definitions.instr(value)))
         continue;
       Value& renamed = afterLoop[loop][value];
       if (renamed == kNoValue)
         renamed = function.newValue(function.file(value));
       value = renamed;
-      home = counted[loop]->outside;
+      definedIn = counted[loop]->outside;
     }
   }
 
@@ -221,8 +223,8 @@ private:
     after.insert(after.begin(), again.begin(), again.end());
   }
 
-  /// The LOOP's operands. Returns what the counter is ahead of the induction variable, or nothing
-  /// if it counts by itself.
+  /// Sets the LOOP's operands in `start`. Returns the constant by which the counter exceeds the
+  /// induction variable, or nothing if the counter only counts iterations.
   static std::optional<uint32_t> computeRange(Builder& build, const Counted& loop, Exit& start) {
     const Operand& first = loop.first;
     const auto plus = [&](const Operand& operand, uint32_t amount) {
@@ -233,7 +235,8 @@ private:
     uint32_t ahead = loop.offset - (loop.testsAtEnd ? step : 0);
     start.step = loop.step;
     if (loop.compare == Op::CmpNeq && loop.step.isImm() && (step == 1 || step == ~0U)) {
-      // Pipelining needs an order, so count the iterations. They may be more than 2^31.
+      // Pipelining needs < or >, so the counter counts iterations. It starts at the least signed
+      // number, because there may be more than 2^31 of them.
       const Operand from = plus(first, ahead);
       start.start = Operand::imm(kSignBit);
       start.bound = plus(step == 1 ? build.scalar(Op::Sub, loop.bound, from)

@@ -1,5 +1,6 @@
-// Moves what a loop computes the same in every iteration to its preheader. Each result that the
-// loop reads then takes a register throughout, so hoisting stops at a share of each file.
+// Moves loop-invariant instructions to the loop's preheader. Each hoisted result that the loop
+// reads occupies a register throughout the loop, so hoisting stops once invariants fill a set
+// fraction of a register file.
 #include "tpc/backend/Passes.h"
 #include "tpc/backend/Semantics.h"
 
@@ -13,10 +14,10 @@ class Hoister {
 public:
   Hoister(Machine& machine, Function& function, bool eagerly)
       : machine(machine), function(function), eagerly(eagerly), cfg(function),
-        home(function.values.size()) {
+        definedIn(function.values.size()) {
     const Definitions definitions(function, cfg);
-    for (Value value = 0; value < home.size(); ++value)
-      home[value] = definitions.block(value);
+    for (Value value = 0; value < definedIn.size(); ++value)
+      definedIn[value] = definitions.block(value);
   }
 
   void run() {
@@ -46,9 +47,9 @@ private:
 
   void hoistFrom(int index) {
     const Loop& loop = cfg.loops[index];
-    const auto isOutside = [&](Value value) { return !cfg.contains(index, home[value]); };
+    const auto isOutside = [&](Value value) { return !cfg.contains(index, definedIn[value]); };
 
-    // What could move, and what the rest of the loop would read if all of it did.
+    // Find the instructions that could be hoisted, and the values that the loop would still read.
     std::unordered_set<Value> candidates, read;
     for (const BlockId id : loop.blocks) {
       const Block& block = function.blocks[id];
@@ -73,7 +74,8 @@ private:
         if (instr.results() == 0 || !candidates.contains(instr.result()) ||
             !allUses(instr, isOutside))
           return false;
-        // A header's invariants decide whether it can be a hardware loop.
+        // Scalar invariants of a header are always hoisted, because a hardware loop needs its bound
+        // and step outside the loop.
         const Kind file = instr.dest.kind;
         if ((!eagerly || held[file] >= machine.capacity(file) * 3 / 5) &&
             (id != loop.header || file != Kind::S))
@@ -83,7 +85,7 @@ private:
             held[file] >= machine.capacity(file) / 3)
           return false;
         for (unsigned member = 0; member < instr.results(); ++member) {
-          home[instr.result(member)] = loop.preheader;
+          definedIn[instr.result(member)] = loop.preheader;
           held[file] += read.contains(instr.result(member)) ? 1 : 0;
         }
         preheader.push_back(instr);
@@ -95,7 +97,7 @@ private:
   Function& function;
   const bool eagerly;
   const Cfg cfg;
-  std::vector<BlockId> home;
+  std::vector<BlockId> definedIn;
 };
 
 } // namespace

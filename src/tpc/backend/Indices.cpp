@@ -1,12 +1,13 @@
-// Takes index and address registers apart into scalars, so that the other passes see each
-// dimension for what it is: constant, invariant, an induction variable, or dead.
+// Splits index and address registers into scalars, so that the other passes can treat each
+// dimension separately as a constant, an invariant, an induction variable or dead code.
 //
-//   at1 = set_indx b00010 row, over at0           t = gather 0, row, plane, 0, 0
+//   at1 = set_indx b00010 row tied(at0)           t = gather 0, row, plane, 0, 0
 //   v = ld_tnsr at1                         =>    v = ld_tnsr t
 //
-// Each reader gets a gather of its own just before it, and a GEN_ADDR too if it reads an address.
-// That also frees addresses, which can be neither copied nor spilled, from living long.
-// Cursors.cpp turns the gathers back into instructions.
+// A gather is a pseudo-instruction that builds an index register from five scalars. Each reader
+// gets its own gather just before it, and also a GEN_ADDR if it reads an address. That keeps the
+// live ranges of address registers short, which matters because they can be neither copied nor
+// spilled. Cursors.cpp turns the gathers back into real instructions.
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/Passes.h"
 #include "tpc/backend/Semantics.h"
@@ -17,7 +18,7 @@
 namespace tw::tpc::mir {
 namespace {
 
-/// The dimensions, and for an address its tensor.
+/// The scalars that replace a register: its dimensions and, for an address, its tensor number.
 using Parts = std::array<Value, kDims + 1>;
 constexpr unsigned kTensorPart = kDims;
 
@@ -61,7 +62,8 @@ private:
   unsigned partCount(Value value) const {
     if (function.file(value) == Kind::I)
       return kDims;
-    // An address is computed from the descriptor as it was then, so it cannot be made again later.
+    // An address depends on the tensor's descriptor, so it cannot be recomputed later if the kernel
+    // may have changed the descriptor.
     return function.file(value) == Kind::AD && !function.writesConfiguration ? kDims + 1 : 0;
   }
 
@@ -72,7 +74,7 @@ private:
     return value;
   }
 
-  /// What is undefined is zero.
+  /// An undefined part reads as zero.
   Value partOf(Value whole, unsigned part) {
     return parts[whole][part] != kNoValue ? parts[whole][part] : constant(0);
   }
@@ -83,7 +85,7 @@ private:
     return operand.kind == Kind::S ? operand.value : partOf(operand.value, part);
   }
 
-  /// For a register that stays: its parts are read from it.
+  /// Reads the parts of an index register whose defining instruction is kept.
   void readWhole(Builder& build, Value index, unsigned dims, Value tied) {
     for (unsigned dim = 0; dim < kDims; ++dim)
       parts[index][dim] = (dims >> dim & 1) != 0 ? build.readDim(index, dim) : partOf(tied, dim);
@@ -112,7 +114,7 @@ private:
       return false;
     if (instr.op == Op::Mov || instr.op == Op::SetIndx || instr.op == Op::GenAddr)
       return true;
-    // The sum of two registers that exist anyway takes one instruction as it is.
+    // The sum of two index registers that are kept anyway is one instruction, so it is not split.
     const auto exists = [&](const Operand& x) { return x.kind == Kind::I && isWhole[x.value]; };
     return (instr.op == Op::Add || instr.op == Op::Sub) && !instr.has(Switch::Saturate) &&
            !instr.has(Switch::Carry) && !(exists(instr.a) && exists(instr.b));
@@ -175,7 +177,8 @@ private:
   Function& function;
   const Cfg cfg;
   std::vector<Parts> parts;
-  std::vector<bool> isWhole; ///< The register itself is still computed, in every dimension.
+  /// Whether the register itself is still computed, in every dimension.
+  std::vector<bool> isWhole;
   std::map<uint32_t, Value> constants;
   std::vector<Instr> atEntry;
 };

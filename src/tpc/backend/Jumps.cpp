@@ -11,7 +11,7 @@ void rotateLoops(Function& function) {
   for (int index = 0; index < static_cast<int>(cfg.loops.size()); ++index) {
     const Loop& loop = cfg.loops[index];
     Block &header = function.blocks[loop.header], &latch = function.blocks[loop.latch];
-    // A run's report names a loop by its backward jump.
+    // The simulator's report finds a loop's source line from its backward jump.
     if (header.hints.place != 0) {
       latch.exit.place = header.hints.place;
       if (header.exit.kind == Exit::Kind::Branch)
@@ -22,7 +22,8 @@ void rotateLoops(Function& function) {
         cfg.contains(index, header.exit.target) == cfg.contains(index, header.exit.other))
       continue;
     for (Instr instr : header.instrs) {
-      instr.access.at.reset(); // It names the values of one iteration, and this is the next.
+      // These coordinates belong to one iteration, and the copy runs for the next.
+      instr.access.at.reset();
       latch.instrs.push_back(instr);
     }
     latch.exit = header.exit;
@@ -36,7 +37,7 @@ void threadJumps(Function& function) {
     return block.instrs.empty() && block.exit.kind == Exit::Kind::Jump &&
            function.blocks[block.exit.target].exit.kind != Exit::Kind::LoopTest;
   };
-  // Bounded, as an empty endless loop is a detour to itself.
+  // The search is bounded, because an empty endless loop forwards to itself.
   constexpr int kMostHops = 16;
   const auto shorten = [&](BlockId& target) {
     for (int hop = 0; hop < kMostHops && isForwardingBlock(target); ++hop)

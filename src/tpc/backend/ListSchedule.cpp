@@ -1,4 +1,5 @@
-// Fills one bundle after another with the ready instructions that have the longest way to go.
+// List scheduling: fills one bundle after another with the ready instructions that have the longest
+// path of latencies to the end of the block.
 #include "tpc/backend/ListSchedule.h"
 
 #include "tpc/backend/BlockGraph.h"
@@ -23,7 +24,8 @@ public:
         unissuedComputed(block.instrs.size()) {
     if (goal.pressure)
       pressure = *goal.pressure;
-    // What the allocator added to a pipelined loop goes with the instruction after it.
+    // An instruction that the allocator added to a pipelined loop has no cycle, so it is placed
+    // relative to the next instruction that has one.
     int planned = static_cast<int>(block.length);
     for (uint32_t node = graph.nodes.size(); node-- > 0;) {
       planned = block.instrs[node].cycle >= 0 ? block.instrs[node].cycle : planned;
@@ -62,7 +64,8 @@ private:
     return {block.length != 0 ? 0 : -graph.nodes[node].height, node};
   }
 
-  /// It only brings a value to its reader, and can do so at any time.
+  /// Whether the instruction is a vector constant, copy or reload. Such an instruction can be
+  /// delayed until its reader is nearly ready.
   bool isVectorMove(uint32_t node) const {
     const Instr& instr = block.instrs[node];
     return instr.dest.kind == Kind::V && (isConstant(instr) || isCopy(instr) || spillSlotOf(instr));
@@ -98,7 +101,7 @@ private:
       if (isDue(node) && tryToIssue(node))
         return true;
     }
-    // The oldest instruction may always go, so the worst order is the one that the block had.
+    // The oldest instruction may always issue, so at worst the block keeps its original order.
     return budget < 0 && ready.contains(rank(oldest)) && tryToIssue(oldest);
   }
 
@@ -172,8 +175,10 @@ private:
   const uint32_t window;
   std::vector<int> earliest;
   std::vector<bool> isIssued;
-  std::vector<uint32_t> unissued, unissuedComputed; ///< Predecessors; those that are no supply.
-  std::priority_queue<Rank> waiting;                ///< For a latency to pass.
+  /// For each node, the predecessors that have not issued, and those of them that are not vector
+  /// moves.
+  std::vector<uint32_t> unissued, unissuedComputed;
+  std::priority_queue<Rank> waiting; ///< The nodes that wait for a latency to pass.
   std::set<Rank> ready;
   uint32_t oldest = 0;
   int cycle = 0;
@@ -208,8 +213,8 @@ std::vector<Timed> scheduleBlock(Machine& machine, const Function& function, con
   const BlockGraph graph(machine, function, block);
   std::vector<Timed> best;
   int bestCost = 0;
-  // Starting every chain at once can take all registers, and leave each chain too few to go on.
-  // Shorter windows start fewer.
+  // Starting every dependence chain at once can use all registers, and leave each chain too few to
+  // continue. A shorter window starts fewer chains.
   for (const uint32_t window : {kAnyDistance, 192U, 96U, 64U, 40U, 20U}) {
     ListScheduler scheduler(machine, block, graph, goal, window);
     std::vector<Timed> result = scheduler.run();

@@ -30,7 +30,8 @@ struct ScheduleGoal {
   int spacing = 0;
 };
 
-/// In an order that has the block's meaning. Instructions that have a `cycle` go no earlier.
+/// Returns the instructions in an order that preserves the block's meaning. An instruction that has
+/// a `cycle` is not placed before that cycle.
 std::vector<Timed> scheduleBlock(Machine& machine, const Function& function, const Block& block,
                                  const ScheduleGoal& goal);
 

@@ -50,7 +50,8 @@ Liveness Liveness::ofSpillSlots(const Function& function, const Cfg& cfg) {
   return live;
 }
 
-// One variable at a time, backwards from its reads, so the work is the size of the answer.
+// Each variable is traced backwards from its reads, so the work is proportional to the total size
+// of the live ranges.
 void Liveness::solve(const Cfg& cfg) {
   constexpr uint32_t kNobody = ~0U;
   std::vector<uint32_t> writtenBy(blockStart.size(), kNobody), in = writtenBy, out = writtenBy;

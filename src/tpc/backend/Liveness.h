@@ -1,5 +1,5 @@
-// Where each variable is live, on one line through all blocks. A variable may have several
-// definitions, and is a value or a spill slot.
+// Live ranges, as segments of one numbering that runs through all blocks. A variable is a value or
+// a spill slot, and may have several definitions.
 #pragma once
 
 #include "tpc/backend/Cfg.h"
@@ -16,7 +16,7 @@ struct Segment {
 
 class Liveness {
 public:
-  /// Of values, in a function without phis.
+  /// The function must have no phis.
   static Liveness ofValues(const Function& function, const Cfg& cfg);
   static Liveness ofSpillSlots(const Function& function, const Cfg& cfg);
 
@@ -24,8 +24,9 @@ public:
     return blockStart[block] + 2 * static_cast<Position>(index);
   }
 
-  std::vector<std::vector<Segment>> segments;         ///< Of each variable, in order and apart.
-  std::vector<std::vector<uint32_t>> liveIn, liveOut; ///< Of each block.
+  /// Each variable's segments, sorted and disjoint.
+  std::vector<std::vector<Segment>> segments;
+  std::vector<std::vector<uint32_t>> liveIn, liveOut; ///< Indexed by block.
 
 private:
   struct Event {

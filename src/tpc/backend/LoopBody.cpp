@@ -1,5 +1,6 @@
-// Rewrites a loop's body so that as little as possible ties one iteration to the next, and so that
-// every move that it will need is an instruction that the scheduler sees. Then finds the edges.
+// Prepares a loop's body for modulo scheduling. It removes as many dependences between iterations
+// as it can, and makes every copy that the loop will need explicit, so that the scheduler sees it.
+// It then builds the dependence graph.
 #include "tpc/backend/LoopBody.h"
 
 #include "tpc/backend/Builder.h"
@@ -36,7 +37,8 @@ public:
     markGuards();
     for (const Instr& instr : body.instrs) {
       Issue& issue = body.issues.emplace_back(machine.issue(function, instr));
-      // These get their constants only when the loop is unrolled.
+      // The immediates of these instructions are known only after unrolling, so each is assumed to
+      // differ from all others.
       if (issue.immediate && (instr.stride != 0 || body.readsCounter(instr)))
         issue.immediate = uint64_t{body.issues.size()} << 32;
     }
@@ -46,7 +48,7 @@ public:
   }
 
 private:
-  /// How many iterations run, if a shift can tell.
+  /// Computes the trip count, if the step is a power of two.
   std::optional<Operand> tripCount() {
     const bool isUp = start.compare == Compare::Less;
     const uint32_t stride = isUp ? start.step.value : -start.step.value;
@@ -60,7 +62,8 @@ private:
     return trips;
   }
 
-  /// Defines an induction variable's value after the loop without following it through the loop.
+  /// Computes an induction variable's value after the loop from the trip count. Returns false if
+  /// the trip count cannot be computed.
   bool computeFinal(Value result, Operand first, uint32_t step) {
     const std::optional<Operand> count = tripCount();
     if (!count)
@@ -71,7 +74,8 @@ private:
     return true;
   }
 
-  /// Several iterations run in each trip, so each adds its own constant to the counter.
+  /// Makes every read of the counter an ADD of a constant. A trip runs several iterations, and each
+  /// of them adds its own constant.
   void isolateCounter(bool isLiveOut) {
     std::vector<Instr> head;
     Builder build(function, head, start.place);
@@ -149,7 +153,7 @@ private:
         carried.next = Builder(function, body.instrs, start.place).copy(carried.next);
   }
 
-  /// Fills in `sources`, as if every income shared its result's register.
+  /// Fills in `sources`, and records which tied operands can share their result's register.
   void index() {
     body.sources.clear();
     for (unsigned node = 0; node < body.instrs.size(); ++node)
@@ -177,7 +181,7 @@ private:
         last = body.sources.at(last).tiedTo;
       carried.isInPlace = last == carried.next;
       carried.isCursor &= carried.isInPlace;
-      // An iteration that is only speculated must not destroy the result of the last real one.
+      // A speculated iteration must not overwrite the result of the last iteration that exists.
       if (!carried.isInPlace && (carried.isLiveOut || body.sources.at(last).nextOf != kNone))
         body.sources.at(carried.phi).tiedTo = kNoValue;
       for (Value value = carried.phi; carried.isCursor && value != kNoValue;
@@ -262,7 +266,8 @@ private:
       }
   }
 
-  /// A write that keeps some of the old value leaves the reader waiting for earlier writes too.
+  /// Adds the edges from the writers of `value` to `reader`. If a write keeps part of the old
+  /// value, the reader also depends on the earlier writes.
   void addReadEdges(unsigned reader, Role role, Value value) {
     int distance = 0, cursor = kNone;
     for (unsigned depth = 0; depth < kMaxLatency && body.source(value); ++depth) {
@@ -283,7 +288,7 @@ private:
     }
   }
 
-  /// The fixed register that an instruction writes, if any, is shared by all iterations.
+  /// Whether `instr` reads the given pinned S register, which all iterations share.
   bool usesFixed(const Instr& instr, int8_t fixed) const {
     bool uses = false;
     Instr::forEachUse(instr, [&](Value value) {

@@ -12,25 +12,28 @@ namespace tw::tpc::mir {
 inline constexpr int kNone = -1;
 
 struct LoopBody {
-  /// A phi. `next` is the result of an instruction, and of no other phi.
+  /// A loop-carried value. `next` is the result of an instruction, and feeds no other phi.
   struct Carried {
     Value phi, initial, next;
-    bool isCursor = false;  ///< May be spread over several registers that take turns.
+    bool isCursor = false;  ///< It may rotate through several registers.
     bool isLiveOut = false; ///< Read after the loop.
-    bool isInPlace = false; ///< Incomes lead from `phi` to `next`, so it stays in one register.
+    /// A chain of tied operands leads from `phi` to `next`, so the value stays in one register.
+    bool isInPlace = false;
   };
 
   /// Where a value that changes in the loop comes from.
   struct Source {
     unsigned node = 0;
-    int carried = kNone; ///< For a phi, whose node is that of its `next`.
+    /// For a phi, its index in `carried`. `node` then defines its `next`.
+    int carried = kNone;
     int nextOf = kNone;
     int cursor = kNone;      ///< The cursor whose register it is in.
-    Value tiedTo = kNoValue; ///< The result that has it as its tied.
+    Value tiedTo = kNoValue; ///< The result whose register it shares as a tied operand.
     std::vector<unsigned> readers;
   };
 
-  /// `to`, of `distance` iterations later, issues at least `latency` after `from`.
+  /// The instance of `to` that is `distance` iterations later must issue at least `latency` bundles
+  /// after `from`.
   struct Edge {
     unsigned from, to;
     int latency;
@@ -40,7 +43,7 @@ struct LoopBody {
 
   std::vector<Instr> instrs;
   std::vector<Issue> issues;
-  /// Must not take effect in an iteration that the source does not run.
+  /// Whether each instruction must be kept from taking effect in an iteration that does not exist.
   std::vector<bool> needsGuard;
   std::vector<Carried> carried;
   std::unordered_map<Value, Source> sources;
@@ -51,8 +54,8 @@ struct LoopBody {
   int stepsInRegisters = 0;
 
   Value counter = kNoValue; ///< Read only by instructions that add a constant to it.
-  std::vector<Instr> setup; ///< Goes before the loop.
-  /// Goes after it, and defines the induction variables that are read there.
+  std::vector<Instr> setup; ///< These run before the loop.
+  /// These run after the loop, and define the induction variables that are read there.
   std::vector<Instr> finals;
 
   const Source* source(Value value) const {
@@ -64,8 +67,8 @@ struct LoopBody {
   }
 };
 
-/// `instrs` stands in for the instructions of the loop's block. The function gets new values, and
-/// is otherwise left as it is.
+/// Analyses `instrs` as the body of the loop. The function gains new values, and is otherwise
+/// unchanged.
 LoopBody analyseLoop(Machine& machine, Function& function, const Loop& loop,
                      std::vector<Instr> instrs, const std::unordered_set<Value>& liveOut);
 

@@ -10,7 +10,7 @@ namespace {
 constexpr Strictness kStrictness = Strictness::Vendor;
 constexpr std::array kOperandRoles{Role::Dest, Role::A, Role::B, Role::C, Role::D, Role::E};
 
-/// A stand-in whose registers and constants depend only on the arguments.
+/// Returns the instruction with its registers and constants replaced by the given ones.
 Instruction generic(Instruction instruction, Slot slot, uint32_t reg, uint32_t immediate,
                     uint32_t predicate) {
   instruction.slot = slot;
@@ -105,7 +105,7 @@ Issue Machine::issue(const Function& function, const Instr& instr) {
     if (isCounter(function, value))
       slots &= ~unsigned{form.read(role).vectorPipeSlots};
   });
-  // With no slot left, `copyCounters` will give it another register to read.
+  // If no slot can read the counter, `copyCounters` will later make the instruction read a copy.
   Instruction placed = instr;
   placed.slot = Slot(std::countr_zero(form.slots));
   return {&form, static_cast<uint8_t>(slots != 0 ? slots : form.slots), sharedImmediate(placed),

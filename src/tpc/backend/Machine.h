@@ -1,5 +1,5 @@
-// The ISA's rules as the passes ask for them. Instructions that differ only in their registers
-// and constants share a Shape, so each question goes to the table once.
+// Answers the passes' questions about the ISA's slots, latencies and distance rules. Instructions
+// that differ only in their registers and constants share a Shape, which caches the answers.
 #pragma once
 
 #include "tpc/backend/Mir.h"
@@ -15,7 +15,7 @@ inline constexpr std::array kFiles{Kind::V, Kind::S, Kind::I, Kind::AD, Kind::SP
 inline constexpr size_t kRoleCount = static_cast<size_t>(Role::Predicate) + 1;
 inline constexpr uint32_t kVectorBytes = 256, kWordBytes = 4;
 
-/// Something for each register file.
+/// One `T` for each register file.
 template <class T>
 struct PerFile {
   std::array<T, static_cast<size_t>(Kind::VP) + 1> entries{};
@@ -25,7 +25,8 @@ struct PerFile {
 
 constexpr unsigned bit(Slot slot) { return 1U << static_cast<unsigned>(slot); }
 
-/// Where a figure depends on the slot, this has the worst of the slots that can hold it.
+/// The timing of one form of instruction. Where a figure depends on the slot, this holds the worst
+/// case over the slots that can issue it.
 struct Shape {
   Instruction sample;
   uint32_t id = 0;
@@ -51,7 +52,7 @@ struct Issue {
   uint64_t predicate = 0;            ///< Equal for equal predicates.
 };
 
-/// Calls `visit(Role, Value)` for each register that is read. An income has the role Dest.
+/// Calls `visit(Role, Value)` for each register that is read. A tied operand has the role Dest.
 template <class Visit>
 void forEachRead(const Instr& instr, Visit&& visit) {
   for (const Role role : {Role::A, Role::B, Role::C, Role::D, Role::E, Role::Predicate})
@@ -73,10 +74,10 @@ public:
   /// A loop counter is kept out of the slots that would read it in the vector pipe.
   Issue issue(const Function& function, const Instr& instr);
 
-  /// From a write to a read of that register; 0 if the operand is an income that is only kept, or
-  /// if they have no dimension in common.
+  /// The latency from a write of a register to a read of it. It is 0 if the operand is a tied
+  /// operand that only passes through, or if the two have no index dimension in common.
   static unsigned latency(const Shape& writer, const Shape& reader, Role role);
-  /// Between two writes of one register.
+  /// The least distance, in bundles, between two writes of one register.
   unsigned writeDistance(const Shape& first, const Shape& second);
   bool clash(const Issue& x, Slot xSlot, const Issue& y, Slot ySlot);
   /// Bit n is set if `second` may not come n bundles after `first`.
@@ -107,7 +108,7 @@ private:
   std::unordered_map<uint64_t, uint8_t> answers;
 };
 
-/// Of all that `==` compares.
+/// Hashes every field that `==` compares.
 size_t hash(const Instruction& instruction);
 
 /// Goya's zero for two-part addresses is kept here.

@@ -2,9 +2,10 @@
 // values in place of register numbers. The front end builds a Function and hands it to
 // `generate` (Backend.h).
 //
-// A value is always one register. A tuple is several values, which the allocator makes
-// neighbours, and what a destination keeps of its old contents is one more input, the income.
-// The back end adds whatever copies that takes, and picks the slot of each instruction.
+// A value is a virtual register, and always stands for one register. A tuple is several values,
+// which the allocator places in adjacent registers. If an instruction reads its destination or
+// leaves part of it unchanged, the old contents are one more input, called the tied operand. The
+// back end adds the copies that these need, and chooses the slot of each instruction.
 #pragma once
 
 #include "support/Diagnostic.h"
@@ -16,7 +17,7 @@
 
 namespace tw::tpc::mir {
 
-/// Numbered across all register files. As a predicate, `kNoValue` is SP0: always true.
+/// Values are numbered across all register files. As a predicate, `kNoValue` is SP0: always true.
 using Value = uint32_t;
 inline constexpr Value kNoValue = 0;
 using BlockId = uint32_t;
@@ -39,8 +40,9 @@ struct Access {
   /// For local memory, a number for each variable; the front end sets it. For a tensor, its
   /// number, which the back end finds by itself.
   int32_t object = kAnyObject;
-  uint8_t elementBytes = 1; ///< Of a vector access to a tensor; a lower bound will do.
-  bool isVolatile = false;  ///< Keeps its order with every other access, and is never dropped.
+  /// The element size of a vector access to a tensor, or a lower bound on it.
+  uint8_t elementBytes = 1;
+  bool isVolatile = false; ///< Keeps its order with every other access, and is never dropped.
   /// The coordinates, or in [0] the local address. Set by the back end.
   std::optional<std::array<Coordinate, kDims>> at;
 };
@@ -49,22 +51,24 @@ struct Instr : Instruction {
   // Each register operand holds a value. A tuple destination defines `dest.count` consecutive
   // values. S27 to S31 as operands of a tensor access are ordinary values too.
 
-  /// What each register of the destination holds beforehand: the accumulator of a MAC or a UDIV
-  /// step, and what stays under a false predicate or a mask. `kNoValue` if it does not matter.
+  /// The tied operands, which give what each register of the destination holds beforehand: the
+  /// accumulator of a MAC or a UDIV step, or the value that passes through under a false predicate
+  /// or a mask. An entry is `kNoValue` if the old contents do not matter.
   std::array<Value, 4> tied{};
-  Value secondOfA = kNoValue; ///< Where `a.count` is 2.
+  Value secondOfA = kNoValue; ///< The second member of `a`, if `a.count` is 2.
   Access access;
   Place place = 0;
 
-  // The back end's own.
-  int32_t cycle = -1;  ///< In a pipelined loop, the bundle that the schedule gave it.
-  uint32_t stride = 0; ///< Of an ADD that moves a cursor on: the part that is one iteration's.
+  // The rest is set by the back end.
+  int32_t cycle = -1; ///< In a pipelined loop, the bundle that the schedule gave it.
+  /// For an ADD that advances a cursor, the part of its constant that is one iteration's step.
+  uint32_t stride = 0;
 
   Value result(unsigned member = 0) const { return dest.value + member; }
   /// How many values it defines.
   unsigned results() const { return fileSize(dest.kind) != 0 ? dest.count : 0; }
 
-  /// Calls `visit(Value&)` for each value that is read, but not for incomes.
+  /// Calls `visit(Value&)` for each value that is read, except the tied operands.
   template <class Self, class Visit>
   static void forEachSource(Self& instr, Visit&& visit) {
     for (auto* operand : {&instr.a, &instr.b, &instr.c, &instr.d, &instr.e, &instr.predicate})
@@ -73,7 +77,7 @@ struct Instr : Instruction {
     if (instr.secondOfA != kNoValue)
       visit(instr.secondOfA);
   }
-  /// Sources, then incomes.
+  /// Visits the sources, then the tied operands.
   template <class Self, class Visit>
   static void forEachUse(Self& instr, Visit&& visit) {
     forEachSource(instr, visit);
@@ -90,8 +94,8 @@ struct Phi {
   };
   Value result = kNoValue;
   std::vector<Input> inputs; ///< One for each predecessor.
-  /// The back end's own: an iteration updates this register in place, and it matters to the next
-  /// one only through constant strides. See Cursors.cpp.
+  /// Set by the back end if each iteration updates this register in place, and passes on to the
+  /// next iteration only a constant stride. See Cursors.cpp.
   bool isCursor = false;
 
   Value& from(BlockId predecessor);
@@ -104,20 +108,23 @@ struct Exit {
     Halt,
     Jump,   ///< To `target`.
     Branch, ///< To `target` if `condition` is true, else to `other`.
-    // The back end's own.
+    // Only the back end makes these.
     LoopStart, ///< The LOOP instruction; `target` ends in the LoopTest.
-    LoopTest,  ///< Ends a block of phis alone: into the body at `target`, or out to `other`.
+    /// Ends a loop header that holds only phis. It enters the body at `target`, or leaves the loop
+    /// for `other`.
+    LoopTest,
   };
   Kind kind = Kind::Halt;
   BlockId target = kNoBlock, other = kNoBlock;
   Value condition = kNoValue; ///< In an SP register.
   Place place = 0;
 
-  // Of a hardware loop. The LoopTest has no `start`, and defines `counter`.
+  // These describe a hardware loop. The LoopTest has no `start`, and defines `counter`.
   Operand start, bound, step;
   Compare compare = Compare::Less;
   Value counter = kNoValue;
-  bool isEntered = false; ///< Of a LoopStart: known or promised to run its body.
+  /// For a LoopStart, whether the body is known or promised to run.
+  bool isEntered = false;
 
   /// Calls `visit(Value&)` for each value that is read.
   template <class Self, class Visit>
@@ -139,7 +146,7 @@ struct Exit {
 
 /// What the source says about a loop. Results never depend on its promises being kept.
 struct LoopHints {
-  Place place = 0;        ///< Of the `for`, `while` or `do`.
+  Place place = 0;        ///< The place of the `for`, `while` or `do`.
   uint32_t unroll = 0;    ///< `loop_unroll(n)`.
   bool pipelined = false; ///< `pipelined` or `loop_pipeline`.
   bool taken = false;     ///< `taken` or `loop_taken`.
@@ -151,18 +158,21 @@ struct Block {
   Exit exit;
   LoopHints hints; ///< On the header of a loop.
 
-  // The back end's own.
-  int32_t report = -1; ///< The remark of the loop that it heads, and later of the one it is in.
-  uint32_t length = 0; ///< Of a pipelined loop's body, in bundles; else 0.
+  // The rest is set by the back end.
+  /// The index of a LoopReport. A loop's header has that of its loop; from `surveyLoops` on, every
+  /// block has that of its innermost loop.
+  int32_t report = -1;
+  uint32_t length = 0; ///< For a pipelined loop's body, its length in bundles; else 0.
 };
 
 struct ValueInfo {
   Kind file = Kind::None;
   bool isUndefined = false;
 
-  // The back end's own.
-  int8_t fixed = -1;           ///< The register that it must be in, if any.
-  uint8_t width = 1, lane = 0; ///< Out of SSA form: the tuple that it is in, and where.
+  // The rest is set by the back end.
+  int8_t fixed = -1; ///< The register that it must be in, if any.
+  /// After coalescing, the size of the value's tuple and its position in the tuple.
+  uint8_t width = 1, lane = 0;
 };
 
 struct Function {
@@ -177,15 +187,16 @@ struct Function {
   std::vector<ValueInfo> values{1};
   std::vector<Input> inputs; ///< `prepare` replaces the scalar inputs with copies.
   std::vector<SourceLocation> places{1};
-  Place place = 0; ///< Of the entry function.
-  /// The source's own variables, from address 0. Spills go after them.
+  Place place = 0; ///< The place of the entry function.
+  /// The size of the source's variables, which start at address 0. Spill slots follow them.
   uint32_t scalarLocalBytes = 0, vectorLocalBytes = 0;
 
-  // The back end's own.
-  bool isAllocated = false;         ///< Every value in use stands for one physical register.
-  bool writesConfiguration = false; ///< Stores to MMIO, where descriptors and rounding are set.
-  std::vector<Kind> spillSlots;     ///< S for a word of scalar memory, V for a vector.
-  Value zero = kNoValue;            ///< On Goya, the second part of a vector local address.
+  // The rest is set by the back end.
+  bool isAllocated = false; ///< Every value in use stands for one physical register.
+  /// Whether the kernel stores to MMIO, where tensor descriptors and the rounding mode are set.
+  bool writesConfiguration = false;
+  std::vector<Kind> spillSlots; ///< S for a word of scalar memory, V for a vector.
+  Value zero = kNoValue;        ///< On Goya, the second part of a vector local address.
 
   /// The first of `count` new consecutive values.
   Value newValue(Kind file, unsigned count = 1) {
@@ -217,7 +228,7 @@ struct Function {
   Kind file(Value value) const { return values[value].file; }
   Operand operand(Value value) const { return Operand::reg(file(value), value); }
 
-  /// `to = from`, in any file, AD too. With a predicate and an income it is a select.
+  /// Makes `to = from` for any file, even AD. With a predicate and a tied operand it is a select.
   Instr copy(Value to, Value from, Place where = 0) const;
   /// Sets `to` to a constant: each 32 bits of a V or VP, each dimension of an I, an SP to bit 0.
   Instr constant(Value to, uint32_t bits, Place where = 0) const;

@@ -30,7 +30,7 @@ public:
         entering[edge.to].push_back(&edge);
         leaving[edge.from].push_back(&edge);
       }
-    // An instruction with a choice tries the least wanted slot first.
+    // An instruction that fits several slots tries the slot in least demand first.
     std::array<int, kSlots.size()> demand{};
     for (const Issue& issue : body.issues)
       if (std::has_single_bit(issue.slots))
@@ -54,7 +54,8 @@ private:
     return rows[(time % schedule.interval + schedule.interval) % schedule.interval];
   }
 
-  /// One predicate value is a different register in each iteration.
+  /// A predicate that the loop computes is a different register in each iteration, so it counts as
+  /// a different predicate at each time.
   Issue issueAt(unsigned node, int time) const {
     Issue issue = body.issues[node];
     if (body.source(body.instrs[node].predicate.value))
@@ -62,7 +63,8 @@ private:
     return issue;
   }
 
-  /// What would have to go; the node itself if it is in its own way.
+  /// Sets `conflicts` to the nodes that would have to be evicted to place `node` here. That
+  /// includes `node` if it conflicts with its own instance in another iteration.
   void findConflicts(unsigned node, int time, Slot slot) {
     conflicts.clear();
     const Issue issue = issueAt(node, time);
@@ -169,8 +171,8 @@ private:
     return best;
   }
 
-  /// Moving an instruction later lengthens its inputs' lives, so it must not have more of those
-  /// than results.
+  /// Moves an instruction as late as its readers allow. That lengthens the live ranges of its
+  /// inputs, so it is done only if the instruction has no more inputs than results.
   void sink(unsigned node) {
     std::set<Value> inputs;
     Instr::forEachUse(body.instrs[node], [&](Value value) {
@@ -193,7 +195,8 @@ private:
     put(node, time, slot);
   }
 
-  /// Any bundle can be a stage's first. The best cut has the fewest stages that need guards.
+  /// Chooses where stages begin, which can be at any bundle. The best choice has the fewest stages
+  /// that need guards.
   bool cutIntoStages() {
     const auto [first, last] = std::ranges::minmax(schedule.time);
     int firstGuarded = last;
@@ -205,7 +208,7 @@ private:
     for (int shift = -first; shift < interval - first; ++shift) {
       const int lookup = row(interval - 1 - shift)[static_cast<size_t>(Slot::Load)];
       if (lookup != kNone && isLookup(body.instrs[lookup].op))
-        continue; // It may not be in a loop's last bundle.
+        continue; // A lookup may not be in a loop's last bundle.
       const int lastStage = (last + shift) / interval;
       const std::array cut{lastStage - (firstGuarded + shift) / interval, lastStage, shift};
       best = std::min(best.value_or(cut), cut);
@@ -231,7 +234,7 @@ private:
   std::vector<int> lastTime, conflicts;
 };
 
-/// When a value is read for the last time, and by which instruction of how many iterations later.
+/// The last read of a value: its time, how many iterations later it is, and the reader.
 struct LastRead {
   int time;
   int distance = 0;
@@ -257,7 +260,7 @@ LastRead lastRead(const LoopBody& body, const ModuloSchedule& schedule, Value va
   return last;
 }
 
-/// For how many intervals one register is taken by a value and by the results that overwrite it.
+/// Returns for how many intervals one register is occupied by a value and the results tied to it.
 int intervalsTaken(const LoopBody& body, const ModuloSchedule& schedule, Value value) {
   const unsigned first = body.source(value)->node;
   int crossed = 0;

@@ -8,7 +8,7 @@ namespace tw::tpc::mir {
 
 struct ModuloSchedule {
   int interval = 1;
-  std::vector<int> time; ///< Of each instruction, from the start of its iteration.
+  std::vector<int> time; ///< Each instruction's time from the start of its iteration.
   std::vector<Slot> slot;
   int stages = 1;            ///< How many intervals an iteration spans.
   int firstGuardedStage = 0; ///< The stages before it may be speculated.
@@ -17,23 +17,26 @@ struct ModuloSchedule {
   int unroll = 1; ///< Iterations in one trip of the hardware loop.
   std::vector<int>
       registerCounts;    ///< For each carried value, the registers that take turns to hold it.
-  PerFile<int> pressure; ///< Without the invariants.
+  PerFile<int> pressure; ///< The registers needed, not counting invariants.
 
   int stage(unsigned node) const { return time[node] / interval; }
-  /// A trip runs only if the iteration this far ahead of its oldest one is real.
+  /// A trip runs only if the iteration that is this far ahead of its oldest one exists.
   int lookahead() const { return unroll - 1 + stages - 1 - firstGuardedStage; }
 };
 
 enum class Strategy : uint8_t {
-  Eager, ///< The longest chains first, each as early as it can go: the fewest stages.
-  Paced, ///< In the body's order, and spread evenly over an interval: the fewest registers.
+  /// Places the longest chains first and as early as possible, which gives the fewest stages.
+  Eager,
+  /// Keeps the body's order and spreads it over an interval, which needs the fewest registers.
+  Paced,
 };
 
-/// Nothing if no schedule was found at this interval.
+/// Returns nothing if no schedule was found at this interval.
 std::optional<ModuloSchedule> scheduleModulo(Machine& machine, const LoopBody& body, int interval,
                                              Strategy strategy);
 
-/// Unrolls far enough that no value meets its own next instance, and by a multiple of `multiple`.
+/// Chooses an unroll factor that is a multiple of `multiple`, and large enough that no live range
+/// overlaps its own next instance (modulo variable expansion).
 void planRegisters(const Function& function, const LoopBody& body, ModuloSchedule& schedule,
                    int multiple);
 

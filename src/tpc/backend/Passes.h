@@ -1,6 +1,6 @@
-// The passes on the machine IR, in the order in which Backend.cpp first runs them. Each is
-// described at the top of its own file. Up to `leaveSsa` they take and leave SSA form, and a graph
-// in normal form.
+// The passes on the machine IR. Steps.cpp names them and gives their order, and each is described
+// at the top of its own file. The passes before `leaveSsa` take and leave SSA form, with the graph
+// in the normal form that Cfg.h defines.
 #pragma once
 
 #include "tpc/backend/Cfg.h"
@@ -11,13 +11,14 @@ namespace tw::tpc::mir {
 /// No schedule of a loop's body can be shorter than this.
 struct Bound {
   unsigned bundles = 1;
-  std::string cause; ///< Completes "set by".
+  std::string cause; ///< The words that follow "set by" in the remark.
 };
 
 /// What the passes find out about one loop of the source, for its remark.
 struct LoopReport {
   Place place = 0;
-  bool isTooLong = false; ///< For the LOOP instruction's offset; found by an earlier attempt.
+  /// An earlier attempt found the body too long for the LOOP instruction's offset.
+  bool isTooLong = false;
   std::string whyNotPipelined;
   unsigned stages = 0; ///< 0 unless it is pipelined.
   unsigned unroll = 1;
@@ -44,7 +45,7 @@ void predicateBranches(Machine& machine, Function& function);
 void foldSelects(Machine& machine, Function& function);
 
 // Hoist.cpp
-/// Unless `eagerly`, only what a loop's test needs.
+/// Without `eagerly`, this hoists only the scalars of a loop's header, which its test needs.
 void hoistInvariants(Machine& machine, Function& function, bool eagerly);
 
 // HardwareLoops.cpp
@@ -82,7 +83,8 @@ void scheduleBlocks(Machine& machine, Function& function);
 void allocateRegisters(Machine& machine, Function& function, bool reschedule);
 
 // Spill.cpp
-/// The bytes of scalar (S) and vector (V) local memory that spills take.
+/// Gives each spill slot an address. Returns the bytes of scalar (S) and vector (V) local memory
+/// that the slots take.
 PerFile<uint32_t> placeSpillSlots(Function& function);
 
 } // namespace tw::tpc::mir

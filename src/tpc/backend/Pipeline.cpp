@@ -1,6 +1,7 @@
-// Pipelines every innermost hardware loop of one block: searches upwards from the lower bound for
-// the shortest interval whose schedule also fits the registers. If invariants crowd them, some are
-// kept in local memory and reloaded in each iteration, where the scheduler hides the loads too.
+// Software pipelining of each innermost hardware loop of one block. It searches upwards from the
+// lower bound for the shortest initiation interval whose schedule also fits the registers. If
+// invariants take too many registers, some are demoted: they are kept in local memory and reloaded
+// in each iteration, where the schedule hides the latency of the loads.
 #include "tpc/backend/Bounds.h"
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/ListSchedule.h"
@@ -23,14 +24,15 @@ constexpr int kLongestHintedKernel = 96;
 /// Keeps the counter's arithmetic far from overflow.
 constexpr int64_t kLargestStep = 1 << 24;
 
-/// The allocator needs some room, as lives that wrap around the loop do not pack perfectly.
+/// The registers that a schedule may use. A few are held back, because live ranges that wrap around
+/// the loop do not pack perfectly.
 int usable(const Machine& machine, Kind file) {
   return machine.capacity(file) - (file == Kind::V || file == Kind::S ? 3
                                    : file == Kind::AD                 ? 0
                                                                       : 2);
 }
 
-/// What an iteration takes without overlap, but for NOPs that its back edge may need.
+/// The bundles that an iteration takes without pipelining, not counting NOPs for the back edge.
 int plainLength(Machine& machine, const Function& function, const std::vector<Instr>& instrs) {
   const std::vector<Timed> schedule = scheduleBlock(machine, function, {.instrs = instrs}, {});
   return std::max<int>(kMinLoopBody, schedule.empty() ? 0 : schedule.back().cycle + 1);
@@ -53,7 +55,8 @@ public:
     }
   }
 
-  /// Later loops come first, so splitting the block after a loop upsets none that is still to do.
+  /// Later loops are handled first, so splitting the block after a loop affects no loop that is
+  /// still to be pipelined.
   void run(std::vector<LoopReport>& reports) {
     for (const Loop& loop : cfg.loops) {
       const Block& header = function.blocks[loop.header];
@@ -89,7 +92,7 @@ private:
     return {};
   }
 
-  /// The invariants that the body reads, the cheapest to do without first.
+  /// Returns the invariants that the body reads, sorted with the cheapest to demote first.
   PerFile<std::vector<Value>> invariantsOf(const LoopBody& body) const {
     std::map<Value, int> uses;
     for (const Instr& instr : body.instrs)
@@ -107,7 +110,7 @@ private:
     return invariants;
   }
 
-  /// Makes or loads each of the values anew before each instruction that reads it.
+  /// Rematerialises or reloads each of the values before each instruction that reads it.
   void demote(std::span<const Value> values, std::vector<Instr>& instrs,
               std::map<Value, uint32_t>& slots) {
     std::vector<Instr> out;
@@ -134,7 +137,8 @@ private:
     instrs = std::move(out);
   }
 
-  /// Each is stored as soon as it exists, if that is in the preheader.
+  /// Stores the demoted values in the preheader: right after the definition if that is in the
+  /// preheader, and otherwise at its top.
   void storeDemoted(const Loop& loop, std::map<Value, uint32_t> slots) {
     Block& preheader = function.blocks[loop.preheader];
     std::vector<Instr> late, early;
@@ -163,7 +167,8 @@ private:
            usable(machine, file);
   }
 
-  /// Constants are cheap to make again. Others go only while invariants are most of the file.
+  /// Constants are cheap to rematerialise, so they are demoted freely. Other values are demoted
+  /// only while invariants take more than half of the register file.
   std::vector<Value> chooseDemoted(const ModuloSchedule& schedule,
                                    const PerFile<std::vector<Value>>& invariants) const {
     std::vector<Value> chosen;
@@ -179,7 +184,8 @@ private:
 
   struct Attempt {
     std::optional<ModuloSchedule> schedule;
-    std::vector<Value> demoted; ///< Instead of a schedule: these must leave their registers.
+    /// If there is no schedule, the invariants to demote before trying again.
+    std::vector<Value> demoted;
     bool exceedsRegisters = false;
   };
 

@@ -1,8 +1,9 @@
 // Replaces short branches with predicates. A jump costs several bundles and ends the block that the
 // scheduler sees, and only a loop of one block can be pipelined.
 //
-// Both arms run: what is harmless runs as it is, and the rest under the branch's condition. Each
-// phi becomes a select, which `foldSelects` then merges into the instruction that feeds it.
+// Both arms run. Instructions that can be speculated run unconditionally, and the rest are
+// predicated on the branch's condition. Each phi becomes a select, which `foldSelects` then merges
+// into the instruction that computes one of its inputs.
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/Passes.h"
 #include "tpc/backend/Semantics.h"
@@ -40,7 +41,8 @@ public:
       entries.push_back(from.size());
   }
 
-  /// Inner branches come later in the order, and leave plain arms for the outer ones.
+  /// Blocks are visited in reverse, so inner branches are converted first and leave arms of one
+  /// block for the outer ones.
   void run() {
     for (auto head = cfg.order.rbegin(); head != cfg.order.rend(); ++head)
       if (isConvertible(*head))
@@ -86,7 +88,8 @@ private:
       phi.inputs.push_back({head, yes == no ? yes : build.select(exit.condition, false, yes, no)});
     }
     block.exit = Exit::jump(join, exit.place);
-    // A long run of branches is joined once, by `normalize`, and not again at each of them.
+    // A long join block is left for `normalize` to merge once. Merging it here would copy it again
+    // at each branch of a long sequence.
     constexpr size_t kLongestTail = 8 * kLongestArmInLoop;
     if (--entries[join] == 1 && function.blocks[join].instrs.size() <= kLongestTail)
       absorb(function, head, join);
@@ -98,13 +101,14 @@ private:
   std::vector<size_t> entries; ///< How many predecessors each block has by now.
 };
 
-/// `producer` under the select's predicate, keeping `kept` elsewhere, if that is one instruction.
+/// Returns `producer` under the select's predicate, with `kept` as its tied operand, if the machine
+/// has such an instruction.
 std::optional<Instr> merged(Machine& machine, const Function& function, const Instr& select,
                             Instr producer, Value kept, bool polarity) {
   if (producer.isPredicated() || producer.results() != 1 || !isPure(machine, function, producer) ||
       (producer.tied[0] != kNoValue && producer.tied[0] != kept))
     return std::nullopt;
-  // Conversions take a vector predicate in ways of their own.
+  // Conversions interpret a vector predicate differently from a move.
   if (select.predicate.kind == Kind::VP && isConvert(producer.op))
     return std::nullopt;
   if (producer.tied[0] == kNoValue && machine.shape(producer).read(Role::Dest).dims != 0)

@@ -34,7 +34,8 @@ Pressure::Pressure(const Machine& machine, const Function& function, const Block
       writes[node].push_back(begin(instr.result(member)));
   }
 
-  // A long block loses more by waiting than it costs to spill the vectors that only pass through.
+  // In a long block, it is cheaper to spill the vectors that are live through it but unused than to
+  // constrain the schedule, so most of them are not counted.
   constexpr size_t kLongBlock = 64;
   constexpr int kKeptWhilePassing = 6;
   const auto passing =

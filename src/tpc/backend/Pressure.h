@@ -25,7 +25,8 @@ private:
     int readers = 0;
   };
   std::vector<Life> lives;
-  std::vector<std::vector<uint32_t>> reads, writes; ///< Of each instruction, as lives.
+  /// For each instruction, indices into `lives`.
+  std::vector<std::vector<uint32_t>> reads, writes;
   PerFile<int> live, peak, limit;
 };
 

@@ -248,6 +248,9 @@ private:
           !place.empty() && std::ranges::count(places, place) == 0)
         places.push_back(std::move(place));
     }
+    // HALT is encoded in the vector slot as well as in the scalar one.
+    if (row[static_cast<size_t>(Slot::Spu)] == &block.exit && block.exitInstr->op == Op::Halt)
+      slots[static_cast<size_t>(Slot::Vpu)] = "halt";
     addLine(fmt::format("{}: {}", address, joined(slots, "; ")), joined(places, ", "));
   }
 

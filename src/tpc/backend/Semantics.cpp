@@ -13,7 +13,8 @@ bool movesWholeRegister(const Instr& instr) {
   return instr.op == Op::Mov;
 }
 
-/// Whether `x`, and `y` in the same or any later iteration, are always `width` or more apart.
+/// Whether `x` and `y` are always at least `width` apart. With `acrossIterations`, `y` belongs to
+/// any later iteration.
 bool apart(const Coordinate& x, const Coordinate& y, int64_t width, bool acrossIterations) {
   if (x.base != y.base)
     return false;
@@ -104,7 +105,7 @@ Footprint footprint(Machine& machine, const Instr& instr) {
   const Shape& shape = machine.shape(instr);
   touches.readsConfiguration = op == Op::GenAddr || isLookup(op) || shape.usesRounding;
   if (shape.usesLfsr) {
-    // One that also touches memory is rare enough to be ordered with everything.
+    // An instruction that uses both the LFSR and memory is rare, so it is simply made a barrier.
     touches.isBarrier |= touches.space != Space::None;
     touches.space = Space::Lfsr;
     touches.writes = true;
@@ -126,8 +127,8 @@ bool isPure(Machine& machine, const Function& function, const Instr& instr) {
 bool isSpeculable(Machine& machine, const Instr& instr) {
   if (!isRemovable(machine, instr))
     return false;
-  // Outside its tensor a vector load gives the padding value. What a scalar load gives there is
-  // not known, nor what a lookup finds beyond its table.
+  // A vector load outside its tensor returns the padding value. It is not known what a scalar load
+  // returns there, or what a lookup returns beyond its table.
   if (isTensorLoad(instr.op))
     return instr.b.isImm() && !instr.e.present();
   if (instr.op == Op::LdL || isLocalVectorLoad(instr.op))

@@ -23,14 +23,14 @@ enum class Space : uint8_t { None, Tensor, Scalar, Vector, Lfsr };
 struct Footprint {
   Space space = Space::None;
   bool writes = false;
-  bool isBarrier = false; ///< Keeps its order with everything that has a space.
+  bool isBarrier = false; ///< It keeps its order with every access to any space.
   bool readsConfiguration = false, writesConfiguration = false;
 
   bool any() const { return space != Space::None || isBarrier || readsConfiguration; }
 };
 Footprint footprint(Machine& machine, const Instr& instr);
 
-/// Whether it may go if its result is unused.
+/// Whether the instruction may be deleted if its result is unused.
 bool isRemovable(Machine& machine, const Instr& instr);
 /// Whether its result depends on its operands alone.
 bool isPure(Machine& machine, const Function& function, const Instr& instr);

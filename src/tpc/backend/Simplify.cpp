@@ -262,7 +262,7 @@ private:
     }
   }
 
-  /// Two steps with no access between them are one.
+  /// Merges two additions to an index register if no access uses the value between them.
   void foldIndexStep(Instr& instr) {
     const Instr* before = definition(instr.b.value);
     if (before && isIndexStep(*before) && !isAccessed[instr.b.value] &&
@@ -274,7 +274,8 @@ private:
       instr = function.copy(instr.result(), instr.b.value, instr.place);
       return;
     }
-    // A step from a constant is a constant, which waits for nothing and fits three slots.
+    // Adding to a constant dimension becomes a SET_INDX, which has no latency to wait for and fits
+    // three slots.
     const unsigned dims = instr.get(Switch::Dims);
     const Instr* set = definition(instr.b.value);
     const auto isSet = [](const Instr* x) {
@@ -298,7 +299,7 @@ private:
     const bool choosesOneValue =
         instr.op == Op::Mov && instr.a.kind == instr.dest.kind && instr.tied[0] == instr.a.value;
     if (isCopy(instr) || choosesOneValue) {
-      // An argument leaves its register at once, so that the register is free for other roles.
+      // The copy of an argument is kept, so that its register is free for other uses.
       if (instr.a.kind == Kind::S && isFixed(instr.a.value) && !isCounter(function, instr.a.value))
         return false;
       forward[instr.result()] = instr.a.value;
@@ -316,7 +317,7 @@ private:
     };
     const Instruction key = operation(instr);
     Site& earlier = computed[hash(key) + instr.tied[0]];
-    // A constant is cheaper to make again than to keep.
+    // Constants are shared only within a block: rematerialising is cheaper than a long live range.
     if (earlier.block != kNoBlock &&
         (isConstant(instr) ? earlier.block == site.block
                            : cfg.dominates(earlier.block, site.block))) {
@@ -366,7 +367,8 @@ private:
   Function& function;
   const Cfg cfg;
   std::vector<Value> forward;
-  std::vector<Coordinate> sums; ///< Each scalar as another plus a constant.
+  /// Each scalar, expressed as another scalar plus a constant.
+  std::vector<Coordinate> sums;
   std::vector<Site> sites;
   std::vector<bool> isAccessed;
   std::unordered_map<size_t, Site> computed;

@@ -31,7 +31,7 @@ public:
   }
 
 private:
-  /// A stand-in for a spilled tuple.
+  /// A short live range that replaces part of a spilled tuple's.
   struct Piece {
     Value first = kNoValue;
     unsigned validLanes = 0;
@@ -119,7 +119,8 @@ private:
     return piece;
   }
 
-  /// A load or store that an earlier spill made for a value that now goes back to its slot.
+  /// Whether `instr` is a reload or store from an earlier round whose own value is now spilled,
+  /// which makes it redundant.
   bool isOwnTransfer(const Instr& instr) const {
     const Operand& moved = instr.c.present() ? instr.c : instr.dest;
     if (fileSize(moved.kind) == 0 || !isSpilled(moved.value))
@@ -208,8 +209,8 @@ PerFile<uint32_t> placeSpillSlots(Function& function) {
       byStart.emplace_back(live.segments[slot].front().start, slot);
   std::ranges::sort(byStart);
 
-  // A slot holds its place from its first position to its last. Of the places that are free, the
-  // one that has been so for longest leaves the scheduler the most freedom.
+  // A slot occupies its address from its first position to its last. Among the free addresses, the
+  // one that has been free for longest leaves the scheduler the most freedom.
   PerFile<std::multimap<Position, uint32_t>> freeFrom;
   PerFile<uint32_t> places;
   std::vector<uint32_t> placeOf(live.segments.size());

@@ -7,12 +7,13 @@
 
 namespace tw::tpc::mir {
 
-/// Each spill replaces a value with shorter ones, which can be spilled in turn.
+/// How long a value's live range is. Spilling replaces a value with shorter ones, which can be
+/// spilled in turn.
 enum class Span : uint8_t {
   Whole,
   Loop,        ///< Reloaded before a loop that reads it, and kept throughout.
   Stretch,     ///< Kept between instructions that are close to each other.
-  Instruction, ///< Cannot get shorter.
+  Instruction, ///< Live for one instruction, so it cannot be spilled again.
 };
 
 /// Tuples are named by their first value throughout.
@@ -33,7 +34,7 @@ private:
   struct Home {
     Span span = Span::Whole;
     uint32_t slot = 0;
-    std::optional<Instr> constant; ///< Makes it again, so that it needs no slot.
+    std::optional<Instr> constant; ///< Rematerialises the value, which then needs no slot.
   };
   class Rewriter;
 

@@ -58,7 +58,7 @@ void checkHiddenTensors(const Kernel& kernel, const Options& options) {
 std::string written(Object object, const Options& options) {
   if (options.stage == Stage::Assembly)
     return disassemble(options.arch, object, {.sourceDirectives = true});
-  // Not the whole line: where the object is written must not change it.
+  // Only these options are recorded, so that the output path does not change the object.
   object.commandLine =
       fmt::format("tpc-clang -march={} -O{}", options.arch == Arch::Goya ? "goya" : "gaudi",
                   options.backend.level);
@@ -76,7 +76,7 @@ std::string compileSource(Job& job) {
   std::string ir;
   if (options.emitIr)
     llvm::raw_string_ostream(ir) << *kernel.module;
-  // Much of what the language forbids shows only now, so even a mere check comes this far.
+  // Many errors are found only by legalisation and selection, so -fsyntax-only runs them too.
   legalize(kernel, options.arch);
   const mir::Function function = selectInstructions(kernel, job);
   if (options.warnOfTables)
@@ -101,7 +101,7 @@ std::string compileSource(Job& job) {
   return written(std::move(code.object), options);
 }
 
-/// What the stage writes.
+/// Runs the job, and returns the contents of its output file.
 std::string translate(Job& job) {
   if (job.language == Language::Assembly) {
     if (job.options.emitIr)
@@ -156,7 +156,7 @@ Compiled compileFile(const std::string& path, const std::string& march,
   using namespace frontend;
   std::vector<std::string> arguments{"-march=" + march};
   llvm::append_range(arguments, options);
-  arguments.emplace_back("-"); // Takes the language of a -x.
+  arguments.emplace_back("-"); // This placeholder input receives the language of any -x.
   const Options parsed = parseOptions(arguments);
   if (parsed.inputs.size() != 1 || parsed.stage != Stage::Object || !parsed.output.empty() ||
       !parsed.answer.empty() || parsed.writeDependencies)

@@ -8,7 +8,7 @@ namespace tw::tpc {
 
 struct Compiled {
   std::string object;   ///< The bytes of the ELF file.
-  std::string messages; ///< Warnings and remarks, rendered.
+  std::string messages; ///< Rendered warnings, remarks and IR dumps.
 };
 
 /// Compiles or assembles one file with the options of tpc-clang. Throws `Error`.

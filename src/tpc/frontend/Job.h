@@ -1,4 +1,4 @@
-// One source on its way through the compiler.
+// The state of the compilation of one source file.
 #pragma once
 
 #include "tpc/frontend/Options.h"
@@ -13,13 +13,13 @@ public:
 
 struct Job {
   const Options& options;
-  std::string path; ///< As messages name it.
+  std::string path; ///< The name that messages use.
   std::string text;
   Language language = Language::C;
-  std::string target; ///< What a rule for make says depends on the source.
+  std::string target; ///< The target of the make rule that -MD writes.
 
-  std::string log;          ///< Warnings, remarks and errors, rendered.
-  std::string dependencies; ///< That rule, once the source is read.
+  std::string log;          ///< Rendered warnings, remarks, errors and IR dumps.
+  std::string dependencies; ///< The make rule, set once the source has been read.
 
   /// Renders from `text`, since the source may have come through a pipe.
   std::string render(const Diagnostic& diagnostic) const;

@@ -10,18 +10,22 @@
 
 namespace tw::tpc::frontend {
 
-/// Clang calls an intrinsic as this, its name, a dot and the number of arguments given.
+/// In Clang's IR, an intrinsic's name is this prefix, the name in the source, a dot and the number
+/// of arguments given.
 inline constexpr llvm::StringLiteral kWrittenPrefix = "tpc.written.";
-/// Later a call has this and its name, every argument, and tuples and `int5` member by member.
+/// After `normalizeCalls`, the name is this prefix and the name in the source. The call then has
+/// every argument, with tuples and `int5` passed member by member.
 inline constexpr llvm::StringLiteral kIntrinsicPrefix = "tpc.";
-/// With a type after it: a scalar in every lane, kept from LLVM's folding of shuffles.
+/// This prefix and a type name a call that puts a scalar in every lane. Being a call hides the
+/// broadcast from LLVM's folding of shuffles.
 inline constexpr llvm::StringLiteral kBroadcastPrefix = "tpc.broadcast.";
 inline constexpr llvm::StringLiteral kPrintf = "tpc.printf", kSilentPrintf = "tpc.printf.silent";
 /// An attribute of a call that stands for a volatile access.
 inline constexpr llvm::StringLiteral kVolatile = "tpc.volatile";
 
-/// Our loop pragmas travel as hints of Clang's that mean nothing here, so that Clang evaluates the
-/// count and ties them to the loop, also in macros and templates.
+/// Each of our loop pragmas is passed to Clang as one of its own loop hints that has no meaning on
+/// this target. Clang then evaluates the count and attaches the hint to the loop, even in macros
+/// and templates.
 struct LoopCarrier {
   llvm::StringLiteral option, metadata;
 };
@@ -46,7 +50,7 @@ struct Kernel {
   bool prints = false; ///< The tensor after the declared ones is printf's.
 };
 
-/// Null unless it is a call in the later form.
+/// Returns the intrinsic that a normalised call names, or null for any other value.
 const Intrinsic* intrinsicOf(const llvm::Value* value);
 bool callsNamed(const llvm::Value* value, llvm::StringRef prefix);
 
@@ -55,9 +59,10 @@ bool isPredicateVector(const llvm::Type* type);
 /// Whether values of the type live in vector local memory.
 bool holdsVectors(const llvm::Type* type);
 
-/// In the user's source, even for what was inlined from our library. Unknown for null.
+/// Returns the location in the user's source, even for code that was inlined from our library. The
+/// location is unknown if `location` is null.
 SourceLocation locate(const llvm::DILocation* location);
-/// Its own place, or else that of a neighbour or of its function.
+/// Returns the instruction's location, or else that of a neighbour or of its function.
 SourceLocation locate(const llvm::Instruction& instruction);
 
 } // namespace tw::tpc::frontend

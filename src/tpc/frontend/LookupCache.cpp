@@ -7,7 +7,8 @@
 namespace tw::tpc::frontend {
 
 void warnOfLookupMisses(const mir::Function& function, Job& job) {
-  // The high bits of a table's number give its size. The smallest takes the room of the next.
+  // The high bits of a table's number give its size. A table of the smallest size takes as much of
+  // the cache as one of the next size.
   constexpr std::array<unsigned, 4> kEntries{256, 128, 64, 64};
   const bool isGoya = function.arch == Arch::Goya;
   std::set<uint32_t> tables;

@@ -14,7 +14,7 @@ namespace {
   throw Error(ErrorKind::Value, std::move(message), std::move(hint));
 }
 
-/// An option as it was met.
+/// An option and its value, as given on the command line.
 struct Given {
   std::string_view name;
   std::string value;
@@ -202,7 +202,7 @@ constexpr Option kOptions[]{
     {"-print-after", Next, "=STEP", "Print the machine IR after each STEP[,STEP]", printAfter},
     {"-mllvm", Next, " OPTION", "A -print option above, -ignore-mem-overflow=1, "
                                 "-loop-unswitch-threshold=N or -tpc-default-latency=N", setLlvmOption},
-    // These ask for what is always so.
+    // These options ask for behaviour that is always on.
     {"-g", Nothing, "", "", ignore},
     {"-no-instr-compress", Nothing, "", "", ignore},
     {"-tpc-special", Nothing, "", "", ignore},

@@ -5,7 +5,7 @@
 
 namespace tw::tpc::frontend {
 
-/// In the order in which they stop: of several, the earliest wins.
+/// Where compilation stops. If options ask for several stages, the earliest wins.
 enum class Stage : uint8_t { Dependencies, Preprocess, Check, Assembly, Object };
 enum class Language : uint8_t { C, Cxx, Assembly };
 

@@ -177,7 +177,7 @@ bool mayHaveSwitch(const llvm::CallInst& call, const Intrinsic& row, uint32_t ma
   return word ? (word->getZExtValue() & mask) == bits : row.find(Use::Switches) != nullptr;
 }
 
-/// What a kernel changes that instructions silently depend on.
+/// The implicit inputs of instructions that the kernel may change.
 struct Configuration {
   bool descriptors = false, rounding = false;
 };
@@ -185,7 +185,7 @@ struct Configuration {
 llvm::MemoryEffects effectsOf(const llvm::CallInst& call, const Intrinsic& row,
                               Configuration changed) {
   using Effects = llvm::MemoryEffects;
-  // Tensors, the configuration space and the LFSR are out of a pointer's reach.
+  // No pointer can reach tensors, the configuration space or the LFSR.
   const Effects reads = Effects::inaccessibleMemOnly(llvm::ModRefInfo::Ref);
   const Effects writes = Effects::inaccessibleMemOnly();
   const Op op = row.op;

@@ -7,7 +7,7 @@
 namespace tw::tpc::frontend {
 namespace {
 
-/// Of Clang's IR, which has about five for each that remains.
+/// The limit counts Clang's IR, which has about five instructions for each that survives.
 constexpr uint64_t kMostInstructions = 500'000;
 
 llvm::Function* bodyCalledBy(const llvm::CallBase& call) {
@@ -50,7 +50,7 @@ private:
   llvm::DenseSet<const llvm::Function*> open;
 };
 
-/// C++ variables with an initialiser that is not constant.
+/// Calls the constructors of C++ variables whose initialiser is not constant.
 void callConstructors(llvm::Function& entry) {
   llvm::GlobalVariable* list = entry.getParent()->getNamedGlobal("llvm.global_ctors");
   if (!list)

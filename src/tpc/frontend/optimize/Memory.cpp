@@ -1,5 +1,5 @@
-// Brings what lives in local memory down to variables of the entry function, and loads and stores
-// of whole words and whole vectors.
+// Lowers everything in local memory to variables of the entry function, accessed by loads and
+// stores of whole words and whole vectors.
 #include "tpc/frontend/optimize/Steps.h"
 
 #include <fmt/format.h>

@@ -52,7 +52,7 @@ public:
   }
 
   void unswitch(unsigned threshold) {
-    // LLVM takes this only as a global option.
+    // LLVM offers this setting only as a global option.
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
     auto& option =
@@ -66,7 +66,8 @@ public:
     option = usual;
   }
 
-  /// A loop that tests `i < get_dim_size(...)` counts to a bound that does not change.
+  /// Hoists reads of tensor descriptors, so that a loop that tests `i < get_dim_size(...)` has an
+  /// invariant bound.
   void hoistDescriptorReads() {
     run(llvm::LoopSimplifyPass());
     const llvm::LoopInfo& nest = analyses.getResult<llvm::LoopAnalysis>(function);

@@ -33,7 +33,8 @@ Printed wordsOf(Builder& builder, Value* value) {
         builder.CreateBitCast(value, builder.getIntNTy(value->getType()->getScalarSizeInBits()));
     return broadcast(builder, builder.CreateZExt(bits, builder.getInt32Ty()));
   }
-  // Nothing moves a lane to a scalar register. A narrow one is widened in the word that holds it.
+  // No instruction moves a lane to a scalar register, so a narrow lane is widened within the word
+  // that holds it.
   const unsigned bits = lane->getType()->getScalarSizeInBits();
   Value* position =
       builder.CreateMul(builder.CreateZExtOrTrunc(lane->getIndexOperand(), builder.getInt32Ty()),

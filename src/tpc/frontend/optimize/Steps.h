@@ -17,12 +17,13 @@ struct Builder : llvm::IRBuilder<llvm::InstSimplifyFolder> {
     SetInsertPoint(&before);
   }
 
-  /// A call of an intrinsic in its later form. `leading` lists members; the rest take defaults.
+  /// Builds a normalised call of an intrinsic. `leading` gives the first arguments, member by
+  /// member, and the rest take their defaults.
   llvm::CallInst* intrinsic(const llvm::Twine& name, llvm::ArrayRef<llvm::Value*> leading);
   llvm::Type* memberType(const CType& type, unsigned member);
 };
 
-/// A list that stays as it is while the function changes.
+/// Returns a snapshot of the instructions, which is safe to walk while the function changes.
 template <class Sought = llvm::Instruction>
 std::vector<Sought*> instructionsOf(llvm::Function& function) {
   std::vector<Sought*> found;
@@ -41,11 +42,13 @@ inline void replace(llvm::Instruction& old, llvm::Value* with) {
 /// There is no stack, so every call is inlined. Tensor parameters become their numbers.
 void inlineCalls(Kernel& kernel);
 
-/// Calls of intrinsics take their later form, as do accesses through global pointers.
+/// Brings calls of intrinsics into the one form that Calls.cpp describes, and turns accesses
+/// through global pointers into such calls.
 void normalizeCalls(llvm::Function& function);
 /// Marks what each intrinsic reads and writes.
 void describeEffects(llvm::Function& function);
-/// Says in LLVM's own terms what calls with known arguments do, where it can. True if any changed.
+/// Replaces calls that have known arguments with LLVM's own operations, where it can. Returns
+/// whether any changed.
 bool foldCalls(llvm::Function& function);
 /// Broadcasts become calls.
 void hideBroadcasts(llvm::Function& function);
@@ -55,8 +58,9 @@ void expandPrintf(Kernel& kernel);
 /// Takes each `int5` apart, so that its dimensions are ordinary scalars to every later pass.
 void splitIndices(llvm::Function& function);
 
-/// Local memory has no load image, so a variable at file scope becomes one of the entry function,
-/// initialised by stores. Constants wait for `constantsToo`: most loads from them fold away.
+/// Local memory is not initialised when a kernel is loaded, so each variable at file scope becomes
+/// a local of the entry function, initialised by stores. Constants are moved only with
+/// `constantsToo`, because most loads from them fold away first.
 void localizeVariables(llvm::Function& function, bool constantsToo);
 void expandCopies(llvm::Function& function);
 /// Scalar local memory is read and written by whole words.
@@ -65,7 +69,7 @@ void widenAccesses(llvm::Function& function);
 /// Loops must be in simplified and LCSSA form. True if any was unrolled.
 bool unrollLoops(llvm::Function& function, llvm::FunctionAnalysisManager& analyses, Job& job);
 
-/// Each gives the value of an instruction.
+/// Each of these emits the sequence that replaces one instruction, and returns its result.
 llvm::Value* divideFloats(Builder& builder, llvm::Value* dividend, llvm::Value* divisor);
 llvm::Value* divideIntegers(Builder& builder, Arch arch, llvm::Instruction::BinaryOps operation,
                             llvm::Value* dividend, llvm::Value* divisor);

@@ -1,5 +1,5 @@
 // Unrolls loops whose trip count is a constant: those that a pragma names, and at -O2 short ones.
-// A loop with another trip count is the back end's, which overlaps iterations with no remainder.
+// Other loops are left to the back end, whose pipelining needs no remainder loop.
 #include "tpc/frontend/optimize/Steps.h"
 
 #include <fmt/format.h>
@@ -16,9 +16,9 @@
 namespace tw::tpc::frontend {
 namespace {
 
-// In operations, after unrolling.
+// These limits count operations after unrolling.
 constexpr uint64_t kMostUnasked = 192;
-/// Where unrolling may turn an array into registers.
+/// The limit for a loop whose unrolling may let an array live in registers.
 constexpr uint64_t kMostForArrays = 1024;
 constexpr uint64_t kMostInKernel = 50'000;
 
@@ -39,7 +39,7 @@ void read(const llvm::MDNode& node, LoopPragmas& pragmas) {
     pragmas.machineCount = number();
   pragmas.pipelined |= name == kPipelinedCarrier.metadata;
   pragmas.taken |= name == kTakenCarrier.metadata;
-  // What follows an unrolling says not to unroll again.
+  // A loop that has been unrolled carries this mark, so that it is not unrolled again.
   if (name == "llvm.loop.unroll.disable" && pragmas.unroll == Unroll::Unasked)
     pragmas.unroll = Unroll::Never;
   if (name == "llvm.loop.unroll.enable" || name == "llvm.loop.unroll.full")

@@ -97,7 +97,7 @@ private:
           context.UnsignedIntTy, context.CharTy,     context.UnsignedCharTy,
           context.BoolTy,        context.ShortTy,    context.UnsignedShortTy}[size_t(type.lane)];
     const auto* name = llvm::dyn_cast_or_null<clang::TypedefNameDecl>(inPrelude(type.name));
-    // Only a source that has spoilt the prelude's name lacks it, and that is an error already.
+    // The name is missing only if the source has redefined it, which is already an error.
     return name ? context.getTypedefType(clang::ElaboratedTypeKeyword::None, std::nullopt, name)
                 : clang::QualType(context.IntTy);
   }

@@ -10,7 +10,7 @@ namespace tw::tpc::frontend {
 
 namespace tok = clang::tok;
 
-/// No source spells this pragma: `#pragma clang loop` goes to it if it has an option of ours.
+/// This pragma is internal. A `#pragma clang loop` that has one of our options is redirected to it.
 constexpr llvm::StringLiteral kLongLoopHint = "__tw_loop";
 
 class Dialect::Handler : public clang::PragmaHandler {
@@ -62,7 +62,7 @@ Dialect::Dialect(clang::CompilerInstance& compiler, bool printfEnabled)
   preprocessor.AddPragmaHandler(new Handler(kLongLoopHint, *this, &Dialect::readLongLoopHint));
   for (const char* name : {"loop_unroll", "loop_unroll_divide", "loop_taken", "loop_pipeline"})
     preprocessor.AddPragmaHandler(new Handler(name, *this, &Dialect::readLoopHint));
-  // These speak to the vendor's graph compiler.
+  // These pragmas are meant for the vendor's graph compiler, so they are ignored.
   for (const char* name : {"index_space", "index_space_b", "reduction_axes"})
     preprocessor.AddPragmaHandler(new clang::EmptyPragmaHandler(name));
 }

@@ -74,7 +74,7 @@ std::string libraryIncludes(clang::Preprocessor& preprocessor) {
   if (preprocessor.isMacroDefined("TPC_SPECIAL_FUNCS_INCLUDED"))
     return {};
 
-  // What the source defines itself keeps its name, and ours steps aside.
+  // If the source defines a function of the same name, its definition is used instead of ours.
   std::set<std::string> files;
   for (const std::string& name : named)
     if (!own.contains(name))

@@ -60,7 +60,7 @@ std::string hintFor(unsigned id, llvm::StringRef message, Arch arch) {
   }
 }
 
-/// How predicates are laid out is no concern of a kernel's.
+/// Removes the internal layout of predicate types from a message.
 std::string withoutPredicateLanes(std::string text) {
   for (size_t at = 0; (at = text.find(" (vector of 32 '", at)) != std::string::npos;) {
     constexpr std::string_view kEnd = "values)";
@@ -80,7 +80,7 @@ void Messages::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                                 const clang::Diagnostic& reported) {
   DiagnosticConsumer::HandleDiagnostic(level, reported);
   const bool hasPlace = reported.getLocation().isValid();
-  // The overloads that stand for default arguments are not the user's to choose from.
+  // The overloads that implement default arguments are internal, so they are not listed.
   if (!hasPlace && reported.getID() == diag::note_ovl_candidate_arity)
     return;
   if (!hasPlace && reported.getID() == diag::note_ovl_candidate_arity_one)

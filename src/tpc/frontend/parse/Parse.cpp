@@ -31,14 +31,15 @@ std::vector<std::string> clangArguments(const Job& job) {
       isCxx ? "-fno-rtti" : "-fgnu89-inline", "-fno-threadsafe-statics", "-ffreestanding",
       "-fgnuc-version=4.2.1", "-nostdsysteminc", "-nobuiltininc", "-internal-isystem",
       includeFolder(), "-ferror-limit", "20", "-flax-vector-conversions=all",
-      // The IR is the same at every level; what is done with it is not.
+      // Clang generates the same IR at every level. Only our own passes depend on the level.
       "-O2", "-disable-lifetime-markers", "-debug-info-kind=line-tables-only",
       "-fdebug-compilation-dir=.", "-ffp-contract=off", "-fbfloat16-excess-precision=none",
       "-fdenormal-fp-math=preserve-sign,preserve-sign",
       // Kernels reinterpret through pointers, use address 0, and pass values that are not set.
       "-relaxed-aliasing", "-fno-delete-null-pointer-checks", "-no-enable-noundef-analysis",
       "-fno-finite-loops", "-Wno-null-dereference",
-      // The vendor's defaults, and its Clang's: that one is older than some warnings.
+      // These match the vendor's defaults. Its Clang is older, and lacks some of today's
+      // diagnostics.
       "-Wfloat-conversion", "-Wmissing-braces", "-Wuninitialized",
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion",
       "-Wno-error=implicit-int", "-Wno-deprecated-non-prototype"};
@@ -129,7 +130,7 @@ std::string survey(Job& job) {
   if (const char* encoding = clang::SrcMgr::ContentCache::getInvalidBOM(job.text))
     throw Error(ErrorKind::Value, job.path + " is encoded in " + encoding, "save it as UTF-8");
   clang::IgnoringDiagConsumer silence;
-  // If the pass is cut short, Clang is in no state to be taken down.
+  // If an exception ends the pass, Clang cannot safely be destroyed, so the run is then leaked.
   auto* run = new Run(job, silence, "#include", "");
   std::string library;
   clang::DependencyOutputOptions rule = run->compiler.getDependencyOutputOpts();

@@ -54,7 +54,7 @@ public:
     if (isGlobalPointer(type) && variable->hasGlobalStorage())
       refuse(variable->getLocation(),
              "global or static variables of global pointer type are not allowed");
-    // Local memory has no load image, and clearing a staging buffer would cost every run.
+    // Local memory is not initialised at load, and clearing a staging buffer would slow every run.
     if (variable->hasGlobalStorage() && !variable->hasInit() && type->isArrayType() &&
         dialect.isMarkedLocal(variable->getLocation()))
       variable->addAttr(clang::LoaderUninitializedAttr::CreateImplicit(context));

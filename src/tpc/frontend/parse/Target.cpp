@@ -16,7 +16,7 @@ public:
     const_cast<llvm::Triple&>(getTriple()) = llvm::Triple("tpc");
     resetDataLayout("e-p:32:32-p3:64:64-i64:32-n32");
     LongLongAlign = 32;
-    // An unsuffixed literal is a float in all but name.
+    // `double` has the format of `float`, so an unsuffixed literal behaves as a float.
     DoubleWidth = DoubleAlign = LongDoubleWidth = LongDoubleAlign = 32;
     DoubleFormat = LongDoubleFormat = &llvm::APFloat::IEEEsingle();
     BFloat16Width = BFloat16Align = 16;
@@ -42,7 +42,7 @@ public:
     macros.defineMacro("MAX_SLM", "1024");
     macros.defineMacro("MAX_VLM", "81920");
     macros.defineMacro("VERSION2DEC(a,b,c)", "((a) * 65536 + (b) * 256 + (c))");
-    // Those of the vendor's open compiler, 0.13.0 and 47.0.0: kernels branch on them.
+    // These are the versions of the vendor's open compiler, 0.13.0 and 47.0.0. Kernels test them.
     macros.defineMacro("__HABANA_TOOL_VERSION", "3328");
     macros.defineMacro("__TPC_DROP_VERSION", "3080192");
     // The type of an object decides which local memory it is in.

@@ -7,7 +7,8 @@
 
 namespace tw::tpc::frontend {
 
-/// Clang ties a target to its options only in its own factory, so ours begins as a copy of this.
+/// Clang attaches options to a target only in its own factory, so our target starts as a copy of
+/// this stock one.
 inline constexpr const char* kStockTriple = "xtensa";
 
 llvm::IntrusiveRefCntPtr<clang::TargetInfo> makeTarget(const clang::TargetInfo& stock,

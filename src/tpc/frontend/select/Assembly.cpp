@@ -11,8 +11,8 @@ namespace {
 
 constexpr unsigned kMostOperands = 7;
 
-/// Operand n stands in the last registers of its file, which no instruction has a use of its own
-/// for.
+/// Operand n is represented by the nth register from the end of its file. No instruction gives
+/// those registers a special meaning.
 Operand standIn(Kind file, unsigned number) {
   return Operand::reg(file, (file == Kind::S ? kLoadTensorRegister : fileSize(file)) - 1 - number);
 }
@@ -24,7 +24,7 @@ Sources Selector::selectAssembly(const llvm::CallInst& call) {
   const auto refuse = [&](const llvm::Twine& cause, std::string hint = {}) {
     fail(emitter.location(), ("in inline assembly: " + cause).str(), std::move(hint));
   };
-  // Outputs come first. An input that is tied to one is its value beforehand.
+  // Outputs come first. An input that is tied to an output gives that output's earlier value.
   Sources operands;
   size_t outputs = 0, inputs = 0;
   for (const llvm::InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {

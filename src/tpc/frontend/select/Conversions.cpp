@@ -90,7 +90,8 @@ Sources widen(Emitter& emitter, const Source& value, Type from, Type to, Roundin
   return results;
 }
 
-/// To a float from which rounding to bf16 gives what rounding the integer would.
+/// Converts an integer to a float with a sticky bit, so that rounding the float to bf16 gives the
+/// same result as rounding the integer directly.
 Source withStickyBit(Emitter& emitter, const Source& value) {
   const auto apply = [&](Op op, const Source& a, auto b) {
     return emitter.binary(op, Type::U32, a, b);
@@ -137,7 +138,8 @@ Source narrow(Emitter& emitter, Sources registers, Type from, Type to, Rounding 
 
 Sources emitConvert(Emitter& emitter, Operation convert) {
   const Type from = convert.type, to = convert.details.targetType();
-  // From f32 the hardware is wrong at the largest values, and from i16 it has no such CONVERT.
+  // The hardware converts the largest f32 values to i8 and i16 wrongly, and has no CONVERT from i16
+  // to i8.
   const bool isFaulty = from == Type::F32 && (to == Type::I8 || to == Type::I16);
   if (!isFaulty && (from != Type::I16 || to != Type::I8))
     return emitter.emit(convert);
@@ -159,7 +161,7 @@ Source convertLanes(Emitter& emitter, const Source& value, Type from, Type to, R
   if (isUnsigned(from) && isSigned(to))
     return emitter.binary(Op::Min, from, value, signBit(to) - 1);
   if (isFloat(from) && isUnsigned(to)) {
-    // The upper half of the range is converted less its top bit.
+    // For the upper half of the range, the top bit's value is subtracted before converting.
     const Source top = Source::constant(file, from == Type::F32 ? 0x4f000000 : 0x4700, from);
     const Source isLarge = emitter.compare(Op::CmpGeq, from, value, top);
     const Source reduced = emitter.one({.op = Op::Sub,

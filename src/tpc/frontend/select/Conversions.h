@@ -1,19 +1,20 @@
-// Conversions between the types of lanes. The hardware has few of the pairs, and gets two wrong.
-// All saturate.
+// Conversions between lane types. The hardware implements only a few pairs of types, and gets two
+// of them wrong. All conversions saturate.
 #pragma once
 
 #include "tpc/frontend/select/Emitter.h"
 
 namespace tw::tpc::frontend {
 
-/// A CONVERT as an intrinsic asks for it, with a stand-in where the hardware's is faulty or absent.
+/// Emits the CONVERT that an intrinsic asks for, or an equivalent sequence if the hardware's is
+/// faulty or missing.
 Sources emitConvert(Emitter& emitter, Operation convert);
 
-/// Any two types of one width, scalars or vectors.
+/// Converts a scalar or a vector between any two types of the same width.
 Source convertLanes(Emitter& emitter, const Source& value, Type from, Type to, Rounding rounding);
 
-/// Widening deals the lanes across the registers of the result, and narrowing interleaves those of
-/// the source, unless `inOrder`.
+/// Converts between types of different widths. Unless `inOrder` is set, widening distributes the
+/// lanes round-robin over the result's registers, and narrowing interleaves the source's.
 Sources convertTuple(Emitter& emitter, const Sources& registers, Type from, Type to,
                      Rounding rounding, bool inOrder);
 

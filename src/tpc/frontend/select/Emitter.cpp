@@ -67,7 +67,7 @@ void commute(Operation& operation) {
     const int first = static_cast<int>(isCompare(op) ? Op::CmpEq : Op::SelEq);
     operation.op = static_cast<Op>(first + kMirrored[static_cast<int>(op) - first]);
   } else if (op == Op::Sub) {
-    // Negated, a float difference of zero would change its sign.
+    // Swapping and negating a float subtraction would change the sign of a zero result.
     if (isFloat(operation.type) || operation.details.has(Switch::Saturate))
       return;
     operation.set(Switch::Neg, !operation.details.has(Switch::Neg));
@@ -77,7 +77,7 @@ void commute(Operation& operation) {
   std::swap(operation.a, operation.b);
 }
 
-/// With every operand in a register, whose number is yet to come.
+/// Returns the instruction with every operand in a register. The registers are not yet numbered.
 mir::Instr plainForm(const Operation& operation) {
   mir::Instr instr = operation.details;
   instr.op = operation.op;
@@ -181,7 +181,7 @@ void Emitter::append(mir::Instr instr, const Source& guard, const Sources& tied)
 
 std::optional<mir::Instr> Emitter::formOf(const Operation& operation) const {
   const mir::Instr plain = plainForm(operation);
-  // An instruction takes one scalar or immediate, though in more than one operand.
+  // An instruction can read only one scalar or immediate, but several operands may share it.
   for (const auto& [role, member] : kOperands) {
     const std::optional<Operand> operand = shortcut(operation, role, operation.*member);
     if (!operand)
@@ -257,7 +257,7 @@ Source Emitter::select(Source condition, Source ifTrue, Source ifFalse) {
     return condition.is(0) ? ifFalse : ifTrue;
   if (ifTrue.isUndefined() || ifFalse.isUndefined())
     return ifTrue.isUndefined() ? ifFalse : ifTrue;
-  // What is not in a register yet is best moved over what is.
+  // The side that is already in a register becomes the tied operand, and the other is moved.
   if (ifFalse.operand.kind != ifFalse.file && ifTrue.operand.kind == ifTrue.file) {
     std::swap(ifTrue, ifFalse);
     condition = !condition;

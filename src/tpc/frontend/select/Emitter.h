@@ -11,12 +11,13 @@ namespace tw::tpc::frontend {
 
 /// A value that may not be in a register yet.
 struct Source {
-  /// Where it belongs. None is no operand, and Imm a number that only an instruction can hold.
+  /// The value's register file. None means that there is no operand, and Imm means a number that
+  /// can only be an immediate.
   Kind file = Kind::None;
-  /// A register of that file; or bits, which in V and VP repeat every 32; or in V, an S register
-  /// that is broadcast. Absent if the value is undefined.
+  /// One of three things: a register of that file; constant bits, which repeat every 32 bits in V
+  /// and VP; or, for V, an S register to broadcast. It is absent if the value is undefined.
   Operand operand;
-  Type lane = Type::None; ///< Of such a broadcast.
+  Type lane = Type::None; ///< The lane type of a broadcast.
   bool inverted = false;  ///< A predicate that means the opposite of its register.
 
   static Source field(uint32_t bits) { return {Kind::Imm, Operand::imm(bits)}; }
@@ -38,7 +39,7 @@ struct Operation {
   Kind result = Kind::None;
   Source a, b, c, d, e;
   Source secondOfA;
-  Source guard; ///< It takes effect where this is true.
+  Source guard; ///< The predicate: the operation takes effect where this is true.
   Sources tied;
   mir::Instr details; ///< Its switches and its access.
 
@@ -63,7 +64,8 @@ public:
   mir::Value inRegister(const Source& source);
 
   bool exists(const Operation& operation) const;
-  /// The members of its result. Throws if the generation has no such instruction.
+  /// Emits the operation and returns the members of its result. Throws if the generation has no
+  /// such instruction.
   Sources emit(Operation operation);
   Source one(const Operation& operation) { return emit(operation).front(); }
 
@@ -74,10 +76,11 @@ public:
   }
   Source compare(Op op, Type type, const Source& a, const Source& b);
   Source select(Source condition, Source ifTrue, Source ifFalse);
-  /// A scalar holds nothing certain above its own bits. This fills them.
+  /// Extends a narrow scalar to 32 bits. The upper bits of its register are otherwise undefined.
   Source extend(const Source& scalar, unsigned bits, bool withSign);
 
-  /// An undefined dimension is zero: kernels leave those of a tensor's missing rank unset.
+  /// Builds an index register. An undefined dimension becomes zero, because kernels leave the
+  /// dimensions beyond a tensor's rank unset.
   Source index(std::span<const Source> dimensions);
   Sources dimensionsOf(const Source& index);
 

@@ -259,7 +259,7 @@ private:
     }
   }
 
-  /// Sets the switches, but for those that the type has no use for.
+  /// Sets the switches, except those that do not apply to the type.
   void setSwitches(Operation& operation, uint32_t word) {
     operation.details.op = row.op;
     uint32_t unused = 0;

@@ -1,6 +1,6 @@
-// Selects LLVM's operators, on scalars and vectors alike. A narrow integer in a scalar register has
-// nothing certain above its own bits, so it is extended only for the operations that would see
-// them.
+// Selects instructions for LLVM's operators, on scalars and vectors alike. The upper bits of a
+// register that holds a narrow integer are undefined, so the integer is extended only for the
+// operations that would read them.
 #include "tpc/frontend/select/Conversions.h"
 #include "tpc/frontend/select/Selector.h"
 
@@ -10,7 +10,8 @@ namespace {
 using llvm::CmpInst;
 using llvm::Instruction;
 
-/// The compare that gives the relation by itself. With a NaN only CMP_NEQ is true.
+/// Returns the single compare instruction that implements the relation, if there is one. With a NaN
+/// operand, only CMP_NEQ is true.
 std::optional<Op> compareFor(CmpInst::Predicate relation) {
   switch (CmpInst::isIntPredicate(relation) ? llvm::ICmpInst::getSignedPredicate(relation)
                                             : relation) {
@@ -37,7 +38,7 @@ std::optional<Op> compareFor(CmpInst::Predicate relation) {
   }
 }
 
-/// LOOP compares with sign, so that is preferred where either will do.
+/// LOOP makes a signed comparison, so signed is preferred where either would be correct.
 bool hasSign(const CmpInst& compare) {
   const auto* integers = llvm::dyn_cast<llvm::ICmpInst>(&compare);
   return !compare.isUnsigned() || (integers && integers->hasSameSign());
@@ -94,7 +95,8 @@ Source Selector::selectBinary(const llvm::BinaryOperator& operation) {
     return plain(Op::Mul);
   case Instruction::And:
     return plain(Op::And);
-  case Instruction::Or: // The back end follows sums.
+  // An OR of disjoint bits becomes an ADD, which the back end can analyse.
+  case Instruction::Or:
     return plain(file == Kind::S &&
                          llvm::cast<llvm::PossiblyDisjointInst>(operation).isDisjoint() &&
                          operation.getType()->isIntegerTy(32)
@@ -213,7 +215,7 @@ Source Selector::selectCompare(const CmpInst& compare) {
     return test(*op);
   if (const std::optional<Op> op = compareFor(compare.getInversePredicate()))
     return !test(*op);
-  // What is left asks whether two floats are ordered, or ordered and different.
+  // The remaining relations test whether two floats are ordered, or ordered and different.
   const bool mayBeEqual = relation == CmpInst::FCMP_ORD || relation == CmpInst::FCMP_UNO;
   const Source below = test(Op::CmpLess);
   const Source ordered =
@@ -224,7 +226,7 @@ Source Selector::selectCompare(const CmpInst& compare) {
 Sources Selector::selectChoice(const llvm::SelectInst& choice) {
   const Sources ifTrue = membersOf(choice.getTrueValue()),
                 ifFalse = membersOf(choice.getFalseValue());
-  // A vector compare and the choice by it are one instruction.
+  // A vector compare and a select on its result become one instruction.
   const auto* compare = llvm::dyn_cast<CmpInst>(choice.getCondition());
   if (compare && ifTrue.front().file == Kind::V && compare->getType()->isVectorTy() &&
       compareFor(compare->getPredicate()) && compare->hasOneUse()) {

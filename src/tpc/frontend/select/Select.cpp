@@ -79,7 +79,7 @@ Source Selector::constant(const llvm::Constant& value) {
   if (value.isNullValue())
     return Source::constant(file, 0);
   if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value.getType())) {
-    // It may have been cast from wider lanes, so it repeats by words if not by lanes.
+    // The constant may have been cast from wider lanes, so it may repeat by words and not by lanes.
     const unsigned bits = std::min(32U, vector->getScalarSizeInBits());
     const uint32_t mask = ~0U >> (32 - bits);
     uint32_t word = 0, known = 0;

@@ -24,10 +24,11 @@ private:
 
   /// Refuses a type that no register holds.
   Kind fileOf(const llvm::Type* type) const;
-  /// The type of instructions on it. A scalar integer of an odd width counts as a word.
+  /// Returns the type suffix of instructions that operate on `type`. A scalar integer of an unusual
+  /// width counts as a word.
   static Type typeOf(const llvm::Type* type, bool withSign = true);
 
-  /// One for a value, or one for each member of a structure.
+  /// Returns one source for a plain value, or one for each member of a structure.
   Sources membersOf(const llvm::Value* value);
   Source sourceOf(const llvm::Value* value) { return membersOf(value).front(); }
   Source constant(const llvm::Constant& value);
@@ -43,9 +44,10 @@ private:
   Source selectAddress(const llvm::GEPOperator& address);
   Sources selectAccess(const llvm::Instruction& access);
 
-  /// With the bits above a narrow scalar filled.
+  /// Returns the value, extended to 32 bits if it is a narrow scalar.
   Source extended(const llvm::Value* value, bool withSign);
-  /// The type in which to compare the two, which it extends if there is none of their width.
+  /// Returns the type in which to compare `a` and `b`. They are extended if no compare instruction
+  /// has their width.
   Type comparable(const llvm::Value* a, const llvm::Value* b, bool withSign, Operation& operation);
   Source selectBinary(const llvm::BinaryOperator& operation);
   Source selectCast(const llvm::CastInst& cast);
