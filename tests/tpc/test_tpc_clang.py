@@ -1,6 +1,7 @@
 """Each option of tpc-clang has its effect."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -183,9 +184,77 @@ def test_contraction_is_on_request():
     assert "mac.f32" not in listing(text) and "mac.f32" in listing(text, "-ffp-contract=on")
 
 
+def dumps(messages):
+    """The header of each dump of the machine IR, without its decoration."""
+    return re.findall(r"^\*\*\* IR Dump (.*) \*\*\*$", messages, re.MULTILINE)
+
+
+def steps():
+    return succeed("--help").stdout.partition("The steps, in order:")[2].split()
+
+
+@pytest.mark.parametrize("prefix", [[], ["-mllvm"]])
+def test_ir_is_printed_at_the_named_steps(prefix):
+    options = [*prefix, "-print-after=bundle,select", *prefix, "-print-before=allocate"]
+    done = succeed(*options, "-S", ADD, "-o-")
+    assert dumps(done.stderr) == [
+        "After select (attempt 1)",
+        "Before allocate (attempt 1)",
+        "After bundle (attempt 1)",
+    ]
+    assert done.stdout == succeed("-S", ADD, "-o-").stdout
+
+
+def test_print_after_all_prints_the_steps_that_run():
+    def printed(level):
+        said = succeed(level, "-mllvm", "-print-after-all", "-S", ADD, "-o-").stderr
+        return list(dict.fromkeys(header.split()[1] for header in dumps(said)))
+
+    assert printed("-O2") == steps()
+    assert set(steps()) - set(printed("-O1")) == {"hardware-loops", "pipeline"}
+
+
+def test_every_step_has_a_lit_test_and_a_row_in_the_manual():
+    here = Path(__file__).parent
+    assert {path.stem for path in (here / "lit").glob("*.c")} == set(steps())
+    manual = (here.parents[1] / "docs/internals/tpc-backend.md").read_text()
+    table = manual.partition("## The steps")[2].partition("\n## ")[0]
+    assert re.findall(r"^\| `([a-z-]+)` \|", table, re.MULTILINE) == steps()
+
+
+def test_dumps_name_their_attempt_and_survive_an_error():
+    done = clang("-print-after=bundle", "-S", "-o-", "-", input=array_of("int", 257))
+    assert done.returncode == 1 and "local memory" in done.stderr
+    assert dumps(done.stderr) == [
+        "After bundle (attempt 1)",
+        "After bundle (attempt 2, no scheduling before allocation)",
+        "After bundle (attempt 3, no scheduling before allocation, "
+        "no pipelining, minimal hoisting)",
+    ]
+
+
+def test_a_loop_that_is_too_long_takes_another_attempt():
+    stores = "v_f32_st_tnsr(0, t, v_f32_ld_tnsr_b(0, t) * 3);" * 700
+    text = f"void main(tensor t, int n) {{ for (int i = 0; i < n; i++) {{ {stores} }} }}"
+    said = succeed("-print-after=hardware-loops", "-S", "-o-", "-", input=text).stderr
+    assert dumps(said)[1:] == [
+        "After hardware-loops (attempt 2, jumps for loops too long for LOOP)"
+    ]
+    assert said.count("loop_test") == 1
+
+
+def test_ir_is_printed_through_python(tmp_path, capsys):
+    check_case(tpc.compile(ADD, options=["-mllvm", "-print-after=pipeline"]), "add_f32")
+    assert dumps(capsys.readouterr().err) == ["After pipeline (attempt 1)"]
+    (tmp_path / "k.c").write_text(array_of("int", 257))
+    with pytest.raises(RuntimeError, match=r"(?s)local memory.*IR Dump After select"):
+        tpc.compile(tmp_path / "k.c", options=["-print-after=select"])
+
+
 def test_version_and_help():
     assert re.fullmatch(r"tilewright \d+\.\d+\.\d+\n", succeed("--tpcversion").stdout)
-    assert "-max-tensors N" in succeed("--help").stdout
+    said = succeed("--help").stdout
+    assert "-max-tensors N" in said and "-print-after=STEP" in said
 
 
 @pytest.mark.parametrize(
@@ -197,7 +266,11 @@ def test_version_and_help():
         (["k.c", "-march=gaudi2"], "audi2"),
         (["k.c", "-max-tensors", "17"], "from 0 to 16"),
         (["k.c", "-vlm", "-1"], "invalid value '-1'"),
-        (["k.c", "-mllvm", "-print-after-all"], "-mllvm takes"),
+        (["k.c", "-mllvm", "-time-passes"], "-mllvm takes"),
+        (["k.c", "-mllvm", "-print-after=hoist,licm"], "unknown step 'licm' for '-print-after'"),
+        (["k.c", "-print-before=licm"], "the steps are select, prepare, simplify, "),
+        (["k.c", "-print-after=hoist,"], "unknown step ''"),
+        (["k.c", "-print-before=select"], "no machine IR before"),
         (["k.c", "-std=c++17"], "not allowed with 'C'"),
         (["k.c", "-o"], "argument to '-o' is missing"),
         (["k.c", "-o", "k.c"], "would overwrite the input"),
