@@ -28,6 +28,7 @@ import tempfile
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from types import CodeType
 
 import pytest
 
@@ -65,7 +66,7 @@ def line_of(block):
 
 def comparable(output):
     lines = [line.rstrip() for line in output.strip("\n").splitlines()]
-    if sys.version_info < (3, 11):  # Its code objects have no columns.
+    if not hasattr(CodeType, "co_positions"):  # Python 3.10 knows no columns.
         lines = [line for line in lines if not re.fullmatch(r" *\|[ ^~]*", line)]
         lines = [re.sub(r"(\.py:\d+):\d+", r"\1", line) for line in lines]
     return "".join(f"{line}\n" for line in lines)
