@@ -20,24 +20,30 @@ tw_tablegen(ir/Common.td Enums.h.inc -gen-enum-decls)
 tw_tablegen(ir/Common.td Enums.cpp.inc -gen-enum-defs)
 tw_tablegen(ir/TTKernel.td TTKernelInterfaces.h.inc -gen-op-interface-decls)
 tw_tablegen(ir/TTKernel.td TTKernelInterfaces.cpp.inc -gen-op-interface-defs)
-tw_tablegen(passes/Passes.td Passes.h.inc -gen-pass-decls -name Tilewright)
+foreach(name Transforms Lowering Emit)
+  string(TOLOWER ${name} folder)
+  tw_tablegen(${folder}/Passes.td ${name}Passes.h.inc -gen-pass-decls -name ${name})
+endforeach()
 add_custom_target(tw_ttl_generated DEPENDS ${generated})
 
 tw_layer(tw_ttl
-  SOURCES Compiler.cpp Describe.cpp DstPlan.cpp Import.cpp Options.cpp
-          ir/TTKernel.cpp ir/TTL.cpp
-          passes/AssignDst.cpp passes/ConvertToCompute.cpp passes/ConvertToEmitC.cpp
-          passes/ConvertToTTKernel.cpp passes/FinalizeBuffers.cpp passes/InsertInits.cpp
-          passes/InsertIntermediates.cpp passes/InsertSync.cpp passes/KeepSumsInDst.cpp
-          passes/SetKernelConfig.cpp passes/FindSums.cpp
-          passes/CheckPrecision.cpp passes/LowerCompute.cpp passes/MaterializeLoopState.cpp
-          passes/Pipeline.cpp passes/SelectFpu.cpp passes/Staging.cpp passes/Subblock.cpp
-          passes/VerifyBlocks.cpp passes/CoalesceAcquires.cpp passes/PlanPipes.cpp
-          passes/SplitThreads.cpp passes/LowerDataMovement.cpp
-          passes/LendBlocks.cpp passes/LowerPrints.cpp passes/Prints.cpp passes/Signposts.cpp
-          passes/CheckNeverPopped.cpp passes/FitDstWidth.cpp passes/PlaceTables.cpp
-          passes/Reroll.cpp passes/ShrinkCode.cpp
-          emit/Helpers.cpp emit/Identifiers.cpp emit/Preamble.cpp emit/PrintCpp.cpp
+  SOURCES ir/PipeGraph.cpp ir/TTKernel.cpp ir/TTL.cpp ir/Walk.cpp
+          transforms/AssignDst.cpp transforms/CheckNeverPopped.cpp transforms/CheckPrecision.cpp
+          transforms/CoalesceDfbAcquires.cpp transforms/ConvertTTLToCompute.cpp
+          transforms/DstPlan.cpp transforms/FinalizeDfbIndices.cpp transforms/FindSums.cpp
+          transforms/FitDstWidth.cpp transforms/InsertCbSync.cpp transforms/InsertCopyWait.cpp
+          transforms/InsertIntermediateDfbs.cpp transforms/KeepSumsInDst.cpp
+          transforms/LendBlocks.cpp transforms/MaterializeLoopState.cpp transforms/PlacePrints.cpp
+          transforms/PlaceSignposts.cpp transforms/PlanPipes.cpp transforms/SelectFpu.cpp
+          transforms/SetComputeKernelConfig.cpp transforms/Signposts.cpp transforms/SplitThreads.cpp
+          transforms/Staging.cpp transforms/SubblockComputeForDst.cpp transforms/TagDstPrints.cpp
+          transforms/TagSignposts.cpp transforms/ValidateCbBudget.cpp transforms/VerifyBlocks.cpp
+          lowering/ConvertTTLToTTKernel.cpp lowering/InsertInits.cpp lowering/LowerCompute.cpp
+          lowering/LowerDataMovement.cpp lowering/LowerPrints.cpp lowering/PlaceTables.cpp
+          lowering/Reroll.cpp lowering/ShrinkCode.cpp
+          emit/ConvertTTKernelToEmitC.cpp emit/Helpers.cpp emit/Identifiers.cpp emit/Preamble.cpp
+          emit/PrintCpp.cpp
+          Compiler.cpp Describe.cpp Import.cpp Options.cpp Pipeline.cpp
   PUBLIC tw_support
   PRIVATE llvm::MLIR llvm::LLVM)
 add_dependencies(tw_ttl tw_ttl_generated)

@@ -3,9 +3,10 @@
 #include "support/Text.h"
 #include "ttl/Describe.h"
 #include "ttl/Import.h"
+#include "ttl/Pipeline.h"
+#include "ttl/emit/Passes.h"
 #include "ttl/emit/PrintCpp.h"
 #include "ttl/ir/TTKernel.h"
-#include "ttl/passes/Passes.h"
 
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -147,7 +148,7 @@ Program compile(const OpSpec& spec, const Options& options, const Dumps& dumps,
                       collect<ttkernel::LogicalYOp>(kernel).empty()};
   });
   const bool sharesNocs = options.dynamicNoc && mayShareNoc(kernels);
-  require(run([](OpPassManager& passes) { passes.addPass(createConvertToEmitC()); }));
+  require(run([](OpPassManager& passes) { passes.addPass(createConvertTTKernelToEmitC()); }));
   dump(module, dumps.finalPath, flags);
   for (auto [function, ignored] : llvm::zip(kernels, ignoredCoordinates)) {
     Kernel& kernel = program.kernels.emplace_back(printKernel(function));

@@ -1,7 +1,10 @@
 #include "ttl/Describe.h"
 
-#include "ttl/passes/Passes.h"
-#include "ttl/passes/PipeGraph.h"
+#include "ttl/ir/PipeGraph.h"
+#include "ttl/ir/TTKernel.h"
+#include "ttl/ir/Walk.h"
+
+#include <llvm/ADT/TypeSwitch.h>
 
 namespace tw::ttl {
 namespace {

@@ -1,4 +1,4 @@
-#include "ttl/DstPlan.h"
+#include "ttl/transforms/DstPlan.h"
 
 #include <gtest/gtest.h>
 

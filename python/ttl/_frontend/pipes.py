@@ -109,30 +109,36 @@ class Pipe:
 
 @dataclass
 class _Route:
-    """A pipe on this grid. Each of its rectangles is one row of the module's table."""
+    """A pipe on this grid. Each of its rectangles is one `ttl.pipe` of the module."""
 
     pipe: Pipe
     source: Node
     ids: range
-    receivers: dict[Node, int]
+    receivers: dict[Node, int]  # The id by which each receives.
 
 
 @dataclass
 class PipeTable:
-    rows: list[int] = field(default_factory=list)
+    declarations: list[ir.Op] = field(default_factory=list)
     _routes: dict[Hashable, _Route] = field(default_factory=dict)
 
     def route(self, key: Hashable, pipe: Pipe) -> _Route:
         if key not in self._routes:
             source = rectangles_of(pipe._src, "the source of a pipe", pipe._location)[0][0]
             rectangles = rectangles_of(pipe._dst, "the destination of a pipe", pipe._location)
-            ids = range(len(self.rows) // 6, len(self.rows) // 6 + len(rectangles))
+            ids = range(len(self.declarations), len(self.declarations) + len(rectangles))
             if ids.stop > MOST_PIPES:
                 raise ir.error(f"an operation cannot have more than {MOST_PIPES} pipes")
             receivers: dict[Node, int] = {}
-            for row, rectangle in zip(ids, rectangles, strict=True):
-                self.rows += [*source, *rectangle[0], *rectangle[1]]
-                receivers |= dict.fromkeys(_nodes_in(rectangle), row)
+            for number, (first, last) in zip(ids, rectangles, strict=True):
+                self.declarations.append(
+                    ir.Op(
+                        "ttl.pipe",
+                        pipe._location,
+                        attributes={"id": number, "source": source, "first": first, "last": last},
+                    )
+                )
+                receivers |= dict.fromkeys(_nodes_in((first, last)), number)
             self._routes[key] = _Route(pipe, source, ids, receivers)
         return self._routes[key]
 

@@ -1,7 +1,7 @@
 #include "ttl/emit/Helpers.h"
 
 #include "support/Text.h"
-#include "ttl/passes/Prints.h"
+#include "ttl/transforms/PlacePrints.h"
 
 #include <llvm/ADT/StringExtras.h>
 

@@ -2,7 +2,7 @@
 // API, and are for what would be too long to read at each place that does it.
 #pragma once
 
-#include "ttl/passes/PipeGraph.h"
+#include "ttl/ir/PipeGraph.h"
 
 #include <set>
 

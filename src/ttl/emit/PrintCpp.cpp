@@ -2,7 +2,7 @@
 
 #include "support/Text.h"
 #include "ttl/emit/Identifiers.h"
-#include "ttl/passes/Passes.h"
+#include "ttl/emit/Passes.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -11,7 +11,7 @@
 namespace tw::ttl {
 
 #define GEN_PASS_DEF_PRINTCPP
-#include <Passes.h.inc>
+#include <EmitPasses.h.inc>
 
 namespace {
 

@@ -7,7 +7,7 @@
 
 namespace tw::ttl {
 
-/// `kernel` must be the output of ConvertToEmitC. Throws `Error` otherwise.
+/// `kernel` must be the output of ConvertTTKernelToEmitC. Throws `Error` otherwise.
 Kernel printKernel(mlir::func::FuncOp kernel);
 
 } // namespace tw::ttl

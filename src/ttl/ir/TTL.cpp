@@ -111,6 +111,43 @@ LogicalResult SlotType::verify(function_ref<InFlightDiagnostic()> emitError,
   return verifyTiles(emitError, shape);
 }
 
+LogicalResult PipeOp::verify() {
+  if (getDevice())
+    return emitOpError("leads to device ")
+           << getDeviceAttr().getInt() << ", and pipes between devices are not supported";
+
+  Operation* previous = (*this)->getPrevNode();
+  while (previous && !isa<PipeOp>(previous))
+    previous = previous->getPrevNode();
+  if (const uint64_t next = previous ? cast<PipeOp>(previous).getId() + 1 : 0; getId() != next)
+    return emitOpError("must have the id ") << next << ", its position among the module's pipes";
+
+  constexpr int64_t kLargestGrid[] = {256, 256}; // A kernel keeps each coordinate in a byte.
+  const auto stated = (*this)->getParentOp()->getAttrOfType<DenseI64ArrayAttr>(attr::kGrid);
+  const ArrayRef<int64_t> grid =
+      stated && stated.size() == 2 ? stated.asArrayRef() : ArrayRef<int64_t>(kLargestGrid);
+  for (const ArrayRef<int64_t> node : {getSource(), getFirst(), getLast()})
+    if (node[0] < 0 || node[0] >= grid[0] || node[1] < 0 || node[1] >= grid[1])
+      return emitOpError("has the node (")
+             << node << "), which lies outside the grid of " << grid[0] << " x " << grid[1];
+  if (getFirst()[0] > getLast()[0] || getFirst()[1] > getLast()[1])
+    return emitOpError("has no destinations: its last lies before its first");
+  return success();
+}
+
+PipeSpec PipeOp::getSpec() {
+  const auto node = [](ArrayRef<int64_t> xy) {
+    return std::array{static_cast<uint32_t>(xy[0]), static_cast<uint32_t>(xy[1])};
+  };
+  PipeSpec spec = {.source = node(getSource()),
+                   .destinations = {node(getFirst()), node(getLast())},
+                   .mailbox = static_cast<uint32_t>(getMailbox().value_or(0))};
+  for (const StringRef name : getBuffers().getAsValueRange<StringAttr>())
+    spec.receivingBuffers.push_back(name.str());
+  llvm::append_range(spec.semaphores, getSemaphores());
+  return spec;
+}
+
 LogicalResult ReserveOp::verifySymbolUses(SymbolTableCollection& symbols) {
   return verifyAcquire(*this, getBufferAttr(), symbols);
 }

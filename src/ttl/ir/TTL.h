@@ -29,15 +29,13 @@ inline constexpr llvm::StringLiteral kChip = "ttl.chip";
 inline constexpr llvm::StringLiteral kBufferLimit = "ttl.buffer_limit";
 inline constexpr llvm::StringLiteral kL1Bytes = "ttl.l1_bytes";
 inline constexpr llvm::StringLiteral kOverBudget =
-    "ttl.over_budget"; ///< Left by ValidateBudget when it fails.
+    "ttl.over_budget"; ///< Left by ValidateCbBudget when it fails.
 /// On the ops that make the running value of a loop's sum. On their kernel, the place of one.
 inline constexpr llvm::StringLiteral kSum = "ttl.sum";
 /// On a kernel whose sums must stay in their own type, for lack of room.
 inline constexpr llvm::StringLiteral kNarrowSums = "ttl.narrow_sums";
 /// On a hidden buffer that rounds such a sum on its way from one step to the next.
 inline constexpr llvm::StringLiteral kRoundsSum = "ttl.rounds_sum";
-/// Six numbers for each pipe: its source, and its first and last destination.
-inline constexpr llvm::StringLiteral kPipes = "ttl.pipes";
 inline constexpr llvm::StringLiteral kPipeGraph = "ttl.pipe_graph";  ///< See PipeGraph.h.
 inline constexpr llvm::StringLiteral kSemaphores = "ttl.semaphores"; ///< Their initial values.
 /// The words at the end of scratch memory that are set before the launch.

@@ -79,6 +79,34 @@ def TTL_BufferOp : TTL_Op<"buffer", [Symbol, HasParent<"::mlir::ModuleOp">]> {
   }];
 }
 
+defvar TTL_Node = ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>;
+
+def TTL_PipeOp : TTL_Op<"pipe", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "A route from the node `source` to every node from `first` through `last`";
+  let description = [{
+    A node is its logical x and y, and the destinations are a rectangle that includes both corners.
+    Sends and receives choose their pipe at run time, so they name it by a number: `id` counts the
+    module's pipes from 0. `device` is the chip of the destinations, if it is not the source's; it
+    is refused while an operation runs on one chip.
+
+        ttl.pipe 0 from [0, 0] to [1, 0] through [3, 0]
+
+    PlanPipes adds the rest: the `mailbox`, a word of the source's scratch memory from which on
+    receivers post; the `semaphores` on which they wait; and the names of the `buffers` they fill.
+  }];
+  let arguments = (ins I64Attr:$id, TTL_Node:$source, TTL_Node:$first, TTL_Node:$last,
+                       OptionalAttr<I64Attr>:$device, OptionalAttr<I64Attr>:$mailbox,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$semaphores,
+                       DefaultValuedAttr<StrArrayAttr, "{}">:$buffers);
+  let assemblyFormat = [{
+    $id `from` $source `to` $first `through` $last (`on` `device` $device^)? attr-dict
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::tw::PipeSpec getSpec();
+  }];
+}
+
 //===-- Scalars -------------------------------------------------------------------------------===//
 
 def TTL_NodeOp : TTL_Op<"node", [Pure]> {
@@ -205,7 +233,7 @@ def TTL_WriteElementOp : TTL_Op<"write_element"> {
 
 //===-- Between nodes -------------------------------------------------------------------------===//
 
-// `pipe` is a row of the module's `ttl.pipes`, and is one of `candidates`.
+// `pipe` is the id of a `ttl.pipe`, and is one of `candidates`.
 defvar PipeEnd = (ins TTL_Slot:$slot, I32:$pipe, DenseI64ArrayAttr:$candidates,
                       OptionalAttr<I64Attr>:$bytes);
 
@@ -296,7 +324,7 @@ def TTL_SignpostOp : TTL_Op<"signpost"> {
   let summary = "Begins a region that a profiler times; its `ttl.end_signpost` stands beside it";
   let description = [{
     The pair has no body, so that no pass treats what lies between them otherwise. `tag` is in the
-    locations of the expressions that were written there; see passes/Signposts.cpp.
+    locations of the expressions that were written there; see TagSignposts.cpp.
   }];
   let arguments = (ins StrAttr:$name, OptionalAttr<I64Attr>:$tag);
   let assemblyFormat = "$name attr-dict";
@@ -337,7 +365,7 @@ def TTL_PrintTensorOp : TTL_Op<"print_tensor", [DeclareOpInterfaceMethods<Symbol
 
 def TTL_PrintDstOp : TTL_Op<"print_dst"> {
   let summary = "Prints a value's tiles, or `all` that are live, when DST has just received them";
-  let description = "`tag` replaces `value` before any pass can count that use; see Prints.cpp.";
+  let description = "`tag` replaces `value` before any pass can count that use; see TagDstPrints.";
   let arguments = (ins Optional<TTL_Block>:$value, StrAttr:$format, UnitAttr:$all,
                        OptionalAttr<I64Attr>:$tag);
   let assemblyFormat = "$format (`of` $value^ `:` type($value))? attr-dict";

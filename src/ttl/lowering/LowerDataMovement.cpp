@@ -1,0 +1,179 @@
+#include "ttl/lowering/LowerDataMovement.h"
+
+#include "support/Text.h"
+
+namespace tw::ttl {
+
+using namespace mlir;
+namespace k = ttkernel;
+
+namespace {
+
+std::string quotedBuffer(Value slot) {
+  return concat('\'', bufferOf(slot).getSymName().str(), '\'');
+}
+
+std::string elementBits(Value slot) {
+  return concat(8 * info(cast<SlotType>(slot.getType()).getFormat()).elementBytes);
+}
+
+} // namespace
+
+Value DataMovementLowering::helper(StringRef callee, ValueRange arguments, Type result,
+                                   const std::string& waitsFor) {
+  return k::HelperOp::create(b, result, callee, arguments, waitsFor).getResult();
+}
+
+void DataMovementLowering::locate(Value slot, int64_t behind) {
+  const Value cb = b.bufferOfSlot(slot);
+  const Location name =
+      nameOf(slot.getLoc()).empty() ? named("block", slot.getLoc()) : slot.getLoc();
+  const auto pointer = [&](Location at) -> Value {
+    if (slot.getDefiningOp<ReserveOp>())
+      return k::WritePointerOp::create(b, at, b.getI32Type(), cb);
+    return k::ReadPointerOp::create(b, at, b.getI32Type(), cb);
+  };
+  if (behind == 0) {
+    addresses[slot] = pointer(name);
+    return;
+  }
+  Value start; // Before the kernel has moved it, its pointer is at the start of the ring.
+  {
+    const OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointAfterValue(cb);
+    start = pointer(named("ring_start", name));
+  }
+  BufferOp buffer = bufferOf(slot);
+  const Value offset = b.add(arith::SubIOp::create(b, pointer(named("oldest", name)), start),
+                             behind * buffer.getBlockBytes());
+  addresses[slot] = arith::AddIOp::create(
+      b, name, start,
+      b.remainder(offset, buffer.getBlockBytes() * static_cast<int64_t>(buffer.getBlocks())));
+}
+
+/// The chip would read or overwrite whatever lies there.
+void DataMovementLowering::checkBounds(CopyOp copy, TensorOp tensor) {
+  const ArrayRef<int64_t> shape = tensor.getType().getShape();
+  for (auto [d, start, extent] : llvm::enumerate(copy.getStarts(), copy.getExtents())) {
+    const int64_t last = shape[d] - extent;
+    if (APInt known; matchPattern(start, m_ConstantInt(&known)) && known.sge(0) && known.sle(last))
+      continue;
+    if (!checked.insert({copy->getBlock(), start, last}).second)
+      continue;
+    const char* unit = d + 2 < shape.size() || tensor.getRowMajor() ? "element" : "tile";
+    AssertOp::create(b, start, 0, last,
+                     concat("the slice of '", copy.getTensor().str(),
+                            "' is out of range: it takes ", counted(extent, unit),
+                            " from index {} of dimension ", d, ", which has ",
+                            counted(shape[d], unit)));
+  }
+}
+
+void DataMovementLowering::lowerCopy(CopyOp copy) {
+  auto tensor = SymbolTable::lookupNearestSymbolFrom<TensorOp>(copy, copy.getTensorAttr());
+  checkBounds(copy, tensor);
+  const ArrayRef<int64_t> shape = tensor.getType().getShape();
+  const bool rows = tensor.getRowMajor(); // A page is then a row, of which a part is moved.
+  const ArrayRef<int64_t> extents = copy.getExtents().drop_back(rows);
+  b.loops({"plane", "i", "j"}, extents, [&](ArrayRef<Value> offsets) {
+    Value page = b.number(0);
+    Value position = b.number(0);
+    for (auto [d, offset] : llvm::enumerate(offsets)) {
+      page = b.add(b.times(page, shape[d]), b.add(copy.getStarts()[d], offset));
+      position = b.add(b.times(position, extents[d]), offset);
+    }
+    const Value accessor = b.accessor(copy.getTensorAttr());
+    const Value address = b.add(addresses.at(copy.getSlot()),
+                                b.times(position, bufferOf(copy.getSlot()).getPageBytes()));
+    const int64_t size = info(tensor.getType().getFormat()).elementBytes;
+    if (rows)
+      helper(copy.getWrites() ? "write_row" : "read_row",
+             {accessor, page, b.times(copy.getStarts().back(), size), address,
+              b.number(copy.getExtents().back() * size)});
+    else if (copy.getWrites())
+      k::WritePageOp::create(b, page, accessor, address);
+    else
+      k::ReadPageOp::create(b, page, accessor, address);
+  });
+}
+
+void DataMovementLowering::barrier(Operation* at, bool writes) {
+  for (Operation* op = at->getPrevNode(); op && op->getNumRegions() == 0 && !isa<CopyOp>(op);
+       op = op->getPrevNode())
+    if (writes ? isa<k::WriteBarrierOp>(op) : isa<k::ReadBarrierOp>(op))
+      return;
+  if (writes)
+    k::WriteBarrierOp::create(b);
+  else
+    k::ReadBarrierOp::create(b);
+}
+
+void DataMovementLowering::lowerAwait(AwaitOp await) {
+  if (auto receive = await.getTransfer().getDefiningOp<ReceiveOp>())
+    helper("pipe_wait", b.number(static_cast<int64_t>(receive.getSemaphore().value_or(0))), {},
+           concat("waits for a send into ", quotedBuffer(receive.getSlot())));
+  else
+    barrier(await, await.getTransfer().getDefiningOp<CopyOp>().getWrites());
+}
+
+void DataMovementLowering::lowerSemaphore(SemaphoreOp op) {
+  SmallVector<Value> arguments = {b.number(static_cast<int64_t>(op.getId()))};
+  llvm::append_range(arguments, op.getInputs());
+  const std::string waitsFor = concat("waits for the semaphore '", op.getLabel().str(), "' to ",
+                                      op.getAction() == "wait_eq" ? "equal" : "reach", " {}");
+  helper("semaphore_" + op.getAction().str(), arguments, {},
+         op.getAction().starts_with("wait") ? waitsFor : "");
+}
+
+void DataMovementLowering::lower(Operation* source) {
+  if (isa<SendOp, ReceiveOp, SemaphoreOp>(source))
+    lastSignal = b.getLoc();
+  TypeSwitch<Operation*>(source)
+      .Case([&](CopyOp op) { lowerCopy(op); })
+      .Case([&](AwaitOp op) { lowerAwait(op); })
+      .Case([&](AwaitAllOp op) { barrier(op, op.getWrites()); })
+      .Case([&](SemaphoreOp op) { lowerSemaphore(op); })
+      .Case([&](LocalCopyOp op) {
+        helper("copy_local", {addresses.at(op.getSource()), addresses.at(op.getSlot()),
+                              b.number(static_cast<int64_t>(op.getBytes()))});
+      })
+      .Case([&](ReadElementOp op) {
+        const Value address = b.add(addresses.at(op.getSlot()), op.getOffset());
+        b.setLoc(op.getLoc());
+        op.replaceAllUsesWith(helper("load" + elementBits(op.getSlot()), address, b.getI32Type()));
+      })
+      .Case([&](WriteElementOp op) {
+        helper("store" + elementBits(op.getSlot()),
+               {b.add(addresses.at(op.getSlot()), op.getOffset()), op.getValue()});
+      })
+      .Case([&](SendOp op) {
+        const auto bytes =
+            static_cast<int64_t>(op.getBytes().value_or(bufferOf(op.getSlot()).getBlockBytes()));
+        SmallVector<Value> arguments = {op.getPipe(), addresses.at(op.getSlot()), b.number(bytes)};
+        if (op.getInPlace())
+          arguments.push_back(b.number(1));
+        helper("pipe_send", arguments, {},
+               concat("waits to send a block of ", quotedBuffer(op.getSlot()),
+                      " until every destination has posted a receive"));
+      })
+      .Case([&](ReceiveOp op) {
+        helper("pipe_post", {op.getPipe(), addresses.at(op.getSlot()),
+                             b.number(static_cast<int64_t>(op.getSemaphore().value_or(0)))});
+      })
+      .Case([&](ReadyOp op) {
+        const uint64_t semaphore =
+            op.getTransfer().getDefiningOp<ReceiveOp>().getSemaphore().value_or(0);
+        op.replaceAllUsesWith(helper("pipe_ready", b.number(static_cast<int64_t>(semaphore)),
+                                     b.getI1Type(), "waits for any of several receives"));
+      });
+}
+
+void DataMovementLowering::finish(func::FuncOp kernel) {
+  if (!lastSignal)
+    return;
+  b.setInsertionPoint(kernel.front().getTerminator());
+  b.setLoc(*lastSignal);
+  helper("finish_signals", {});
+}
+
+} // namespace tw::ttl

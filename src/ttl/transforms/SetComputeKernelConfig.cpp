@@ -1,0 +1,60 @@
+// SetComputeKernelConfig: chooses the width of DST for each compute kernel that does not state it.
+//
+// A kernel that touches a buffer of float32, or of integers other than uint16, needs 32 bits. One
+// with a matmul, a reduction or a loop's sum prefers them, so that long sums do not round at every
+// step. A row of 16-bit floats then needs a buffer of zeros to be broadcast; see FitDstWidth.cpp.
+
+#include "ttl/transforms/Passes.h"
+
+namespace tw::ttl {
+
+#define GEN_PASS_DEF_SETCOMPUTEKERNELCONFIG
+#include <TransformsPasses.h.inc>
+
+namespace {
+
+using namespace mlir;
+
+struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKernelConfig> {
+  using SetComputeKernelConfigBase::SetComputeKernelConfigBase;
+
+  bool wantsWideDst(func::FuncOp kernel) {
+    bool needed = false;
+    bool preferred = false;
+    bool declined = kernel->hasAttr(attr::kNarrowSums);
+    bool needsZeros = false;
+    const auto touch = [&](SlotType slot) {
+      needed |= slot.getFormat() == DataFormat::Float32 ||
+                (isInteger(slot.getFormat()) && slot.getFormat() != DataFormat::UInt16);
+    };
+    kernel.walk([&](Operation* op) {
+      for (const Type type : op->getResultTypes())
+        if (const auto slot = dyn_cast<SlotType>(type))
+          touch(slot);
+      if (auto call = dyn_cast<CallOp>(op))
+        for (BufferOp buffer : op->getParentOfType<ModuleOp>().getOps<BufferOp>())
+          if (mayUse(call, buffer))
+            touch(buffer.getType());
+      if (auto cast = dyn_cast<ConvertOp>(op))
+        needed |= cast.getRounds() && cast.getType().getFormat() == DataFormat::Float32;
+      preferred |= (isa<MatmulOp>(op) && matmulFullFp32) || (isa<ReduceOp>(op) && reduceFullFp32);
+      declined |= isa<MatmulOp, ReduceOp>(op);
+      if (auto broadcast = dyn_cast<BroadcastOp>(op))
+        needsZeros |= broadcast.getPart() == Part::Row &&
+                      broadcast.getType().getFormat() != DataFormat::Float32;
+    });
+    // Where there are matmuls or reductions, their options speak for the sums too.
+    preferred |= kernel->hasAttr(attr::kSum) && !declined;
+    return needed || (preferred && (allowHidden || !needsZeros));
+  }
+
+  void runOnOperation() override {
+    forEachKernel(getOperation(), [&](func::FuncOp kernel) {
+      if (roleOf(kernel) == KernelRole::Compute && !kernel->hasAttr(attr::kFp32Dst))
+        kernel->setAttr(attr::kFp32Dst, BoolAttr::get(&getContext(), wantsWideDst(kernel)));
+    });
+  }
+};
+
+} // namespace
+} // namespace tw::ttl
