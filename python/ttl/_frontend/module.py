@@ -118,8 +118,6 @@ def build_module(
         )
         _checks.report("buffer-count", message, location=body.location)
     attributes = {**attributes, "ttl.grid": grid}
-    if declared.pipes.rows:
-        attributes["ttl.pipes"] = tuple(declared.pipes.rows)
     if declared.semaphores:
         attributes["ttl.semaphores"] = tuple(
             semaphore._initial for semaphore in declared.semaphores
@@ -127,6 +125,7 @@ def build_module(
     ops = [
         *(x._declaration() for x in body.tensors),
         *(x._declaration() for x in declared.buffers),
+        *declared.pipes.declarations,
         *kernels,
     ]
     return Module(
