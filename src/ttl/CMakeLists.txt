@@ -48,6 +48,7 @@ tw_layer(tw_ttl
   PRIVATE llvm::MLIR llvm::LLVM)
 add_dependencies(tw_ttl tw_ttl_generated)
 target_include_directories(tw_ttl SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(tw_ttl PRIVATE ${CMAKE_SOURCE_DIR}) # For device/ttl/layout.h.
 target_precompile_headers(tw_ttl PRIVATE
   <llvm/ADT/TypeSwitch.h> <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/EmitC/IR/EmitC.h>
   <mlir/Dialect/Func/IR/FuncOps.h> <mlir/Dialect/SCF/IR/SCF.h> <mlir/IR/Builders.h>

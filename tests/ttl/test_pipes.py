@@ -94,7 +94,7 @@ def test_all_to_all_needs_one_semaphore_whatever_the_grid(monkeypatch, tmp_path)
         graph = json.loads((tmp_path / "fold/pipes.json").read_text())
         assert (graph["version"], graph["semaphores"], len(graph["pipes"])) == (1, [0], side**2)
     assert graph["pipes"][9].items() >= {"source": [1, 1], "buffers": ["incoming"]}.items()
-    assert "noc_async_write_multicast_loopback_src" in tilewright.last_run().sources["send"]
+    assert '#include "ttl/pipes.h"' in tilewright.last_run().sources["send"]
 
 
 def test_arrivals_can_be_counted_in_scratch_memory():

@@ -8,6 +8,7 @@
 // region. The printer relies on that when it writes a load as the variable's name.
 
 #include "support/Text.h"
+#include "ttl/emit/Helpers.h"
 #include "ttl/emit/Identifiers.h"
 #include "ttl/emit/Passes.h"
 #include "ttl/emit/Preamble.h"
@@ -157,7 +158,7 @@ private:
   /// Nothing if the call stays in place: the kernel is short, or the call gives or prints a value.
   std::optional<std::string> sharedCallFor(k::ApiOp op, const k::Call& spec) {
     if (!kernel->hasAttr(attr::kOutOfLine) || op->getNumResults() != 0 ||
-        spec.callee.starts_with("print"))
+        spec.callee.starts_with(helperName("print")))
       return std::nullopt;
     std::vector<std::string> types;
     for (const Value argument : spec.arguments)
@@ -170,8 +171,14 @@ private:
                                    types);
   }
 
-  void convertCall(k::ApiOp op) {
-    const k::Call spec = op.getCall();
+  LogicalResult convertCall(k::ApiOp op) {
+    k::Call spec = op.getCall();
+    auto helper = dyn_cast<k::HelperOp>(*op);
+    if (helper) {
+      if (failed(preamble.needHelper(spec.callee)))
+        return helper.emitOpError("names no function of device/ttl: ") << spec.callee;
+      spec.callee = helperName(spec.callee);
+    }
     if (!spec.header.empty())
       preamble.needHeader("api/compute/" + spec.header);
     SmallVector<Value> arguments = converted(spec.arguments);
@@ -184,11 +191,9 @@ private:
       call(*shared, {}, arguments);
     else if (const Value result = call(spec.callee, results, arguments, spec.templateArguments))
       values.map(op->getResult(0), result);
-    if (auto helper = dyn_cast<k::HelperOp>(*op)) {
-      preamble.needHelper(spec.callee);
-      if (!helper.getWaitsFor().empty())
-        std::prev(b.getInsertionPoint())->setAttr(attr::kFailure, helper.getWaitsForAttr());
-    }
+    if (helper && !helper.getWaitsFor().empty())
+      std::prev(b.getInsertionPoint())->setAttr(attr::kFailure, helper.getWaitsForAttr());
+    return success();
   }
 
   SmallVector<Value> converted(ValueRange originals) const {
@@ -340,8 +345,9 @@ private:
           return emitc::LoadOp::create(b, type, entry);
         })
         .Case([&](arith::FloorDivSIOp) {
-          preamble.needHelper("floor_div");
-          return call("floor_div", type, {operand(op, 0), operand(op, 1)});
+          return succeeded(preamble.needHelper("floor_div"))
+                     ? call(helperName("floor_div"), type, {operand(op, 0), operand(op, 1)})
+                     : Value();
         })
         .Default(Value());
   }
@@ -434,9 +440,9 @@ private:
                                      "decides the work of another");
     if (auto user = dyn_cast<CallOp>(op))
       return convertUserCall(user);
-    if (auto api = dyn_cast<k::ApiOp>(op)) {
-      convertCall(api);
-    } else if (auto print = dyn_cast<PrintOp>(op)) {
+    if (auto api = dyn_cast<k::ApiOp>(op))
+      return convertCall(api);
+    if (auto print = dyn_cast<PrintOp>(op)) {
       convertPrint(print);
     } else if (auto signpost = dyn_cast<SignpostOp>(op)) {
       convertSignpost(signpost);

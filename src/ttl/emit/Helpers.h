@@ -1,5 +1,5 @@
-// The C++ functions that are emitted ahead of a kernel that needs them. They use only the Metalium
-// API, and are for what would be too long to read at each place that does it.
+// How a kernel reaches its runtime: the functions in device/ttl/, which stand for what would be too
+// long to read at each place that does it.
 #pragma once
 
 #include "ttl/ir/PipeGraph.h"
@@ -8,12 +8,19 @@
 
 namespace tw::ttl {
 
-/// The definitions behind the `called` names, and what those need in turn. Empty if there are none.
-/// `scratchArgument` is the common runtime argument that holds the address of scratch memory.
-std::string helperText(const std::set<std::string>& called, const PipeGraph& graph,
-                       size_t scratchArgument);
+/// A helper's name as a kernel writes it.
+inline std::string helperName(llvm::StringRef name) { return "ttlang::" + name.str(); }
 
-/// Whether a helper defines this name.
-bool isHelperName(llvm::StringRef name);
+/// The header of device/ttl/ that defines a helper, if there is one.
+std::optional<llvm::StringRef> headerOfHelper(llvm::StringRef name);
+
+/// The lines that include these headers, after the macros that they need. `scratchArgument` is the
+/// common runtime argument that holds the address of scratch memory.
+std::string includeHelpers(const std::set<llvm::StringRef>& headers, const PipeGraph& graph,
+                           size_t scratchArgument);
+
+/// The folder in which those includes are found. A cached program may hold it, because the cache
+/// is keyed by the paths of this installation's libraries.
+std::string helperSearchPath();
 
 } // namespace tw::ttl

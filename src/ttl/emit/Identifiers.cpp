@@ -2,7 +2,6 @@
 
 #include "support/Text.h"
 #include "support/TileFunctions.h"
-#include "ttl/emit/Helpers.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
@@ -39,8 +38,7 @@ bool looksLikeApi(StringRef name) {
 }
 
 bool isReserved(StringRef name) {
-  if (llvm::is_contained(llvm::split(kReservedWords, ' '), name) || looksLikeApi(name) ||
-      isHelperName(name))
+  if (llvm::is_contained(llvm::split(kReservedWords, ' '), name) || looksLikeApi(name))
     return true;
   return name == "copy_tile" || name == "fill_tile" || name == "reduce_tile" ||
          name == "transpose_tile" ||

@@ -11,7 +11,8 @@ namespace tw::ttl {
 class Preamble {
 public:
   void needHeader(std::string path) { headers.insert(std::move(path)); }
-  void needHelper(std::string name) { helpers.insert(std::move(name)); }
+  /// Fails if device/ttl/ has no such helper.
+  mlir::LogicalResult needHelper(llvm::StringRef name);
   void needHeaderOf(CallOp call);
   /// The name of a function that makes the call and is never inlined. A type that is empty is
   /// deduced.
@@ -22,12 +23,11 @@ public:
 
 private:
   std::set<std::string> headers;
-  std::set<std::string> helpers;
+  std::set<llvm::StringRef> helperHeaders; ///< Files of device/ttl/.
   llvm::MapVector<mlir::StringAttr, mlir::Location> userHeaders;
   llvm::SetVector<mlir::Attribute> includePaths;
   /// By the call with its template arguments, and the types of its parameters: a function's name.
   std::map<std::pair<std::string, std::vector<std::string>>, std::string> sharedCalls;
-  bool describesBuffers = false;
 };
 
 } // namespace tw::ttl

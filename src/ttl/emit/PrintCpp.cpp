@@ -1,6 +1,7 @@
 #include "ttl/emit/PrintCpp.h"
 
 #include "support/Text.h"
+#include "ttl/emit/Helpers.h"
 #include "ttl/emit/Identifiers.h"
 #include "ttl/emit/Passes.h"
 
@@ -147,9 +148,11 @@ public:
     for (const StringRef header : includes.getAsValueRange<StringAttr>())
       line(concat("#include \"", header.str(), '"'));
     line("");
-    paragraph(attr::kDeclarations);
-    includeUserHeaders();
     paragraph(attr::kHelpers);
+    includeUserHeaders();
+    paragraph(attr::kSharedCalls);
+    if (function->hasAttr(attr::kHelpers))
+      kernel.includePaths.push_back(helperSearchPath());
 
     Identifiers names;
     function.walk([&](emitc::LiteralOp literal) { names.reserve(literal.getValue()); });

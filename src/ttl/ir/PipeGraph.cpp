@@ -13,11 +13,11 @@ SmallVector<int64_t> PipeGraph::tables() const {
   if (isLocal() && llvm::none_of(pipes, multicasts))
     return {};
   SmallVector<int64_t> words = {1};
-  words.resize(kSignalWords);
+  words.resize(ttlang::kSignalWords);
   for (const PipeSpec& pipe : ArrayRef(pipes).take_front(isLocal() ? 0 : pipes.size())) {
-    const auto& [first, last] = pipe.destinations; // As the bytes of the emitted `Pipe`.
+    const auto& [first, last] = pipe.destinations; // As the bytes of a `ttlang::Pipe`.
     words.push_back(pipe.source[0] | pipe.source[1] << 8 | first[0] << 16 | first[1] << 24);
-    words.push_back(last[0] | last[1] << 8 | pipe.mailbox / kSignalWords << 16);
+    words.push_back(last[0] | last[1] << 8 | pipe.mailbox / ttlang::kSignalWords << 16);
   }
   return words;
 }

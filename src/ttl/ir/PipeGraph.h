@@ -1,24 +1,16 @@
-// The pipes of an operation, with what each needs at run time.
-//
-// A receiver posts by adding one word to a mailbox in the source's scratch memory: its block's
-// address, and the semaphore on which it will wait. So a sender needs to know nothing of its
-// receivers' buffers, and a node needs as many semaphores as it has receives outstanding, however
-// many pipes end there. The receiver clears its semaphore before it posts, and the sender makes it
-// 1 when the data has landed: by an increment, or for a multicast by a write.
+// The pipes of an operation, with what each needs at run time. device/ttl/pipes.h has the protocol,
+// and device/ttl/layout.h a map of the scratch memory that it uses.
 #pragma once
 
+#include "device/ttl/layout.h"
 #include "ttl/ir/TTL.h"
 
 namespace tw::ttl {
 
-/// Words that the NoC reads or changes lie 16 bytes apart, as Metalium's own semaphores do.
-inline constexpr uint32_t kSignalWords = 4;
-/// Scratch memory begins with a word for each data-movement kernel to send from. Then come the
-/// semaphores that have no id, the mailboxes, and the counters of pipes if they are many.
-inline constexpr uint32_t kStagingWords = 2 * kSignalWords;
+static_assert(ttlang::kFirstScratchSemaphore == kSemaphoresPerCore);
+
 /// With more, their table and counters would crowd a processor's own memory, and lie in scratch.
 inline constexpr size_t kMostLocalPipes = 40;
-inline constexpr uint32_t kCounterWords = 4; ///< For each pipe and data-movement kernel.
 
 struct PipeGraph {
   std::vector<PipeSpec> pipes;

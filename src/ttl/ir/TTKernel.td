@@ -102,7 +102,7 @@ def Kernel_WriteBarrierOp : Kernel_CallOp<"noc_async_write_barrier">;
 
 def Kernel_HelperOp : Kernel_ApiOp<"helper",
     (ins StrAttr:$callee, Variadic<AnyType>:$inputs, DefaultValuedStrAttr<StrAttr, "">:$waits_for)> {
-  let summary = "A call of a function that is emitted with the kernel; see emit/Helpers.cpp";
+  let summary = "A call of a function of device/ttl/; emit/Helpers.cpp lists them";
   let results = (outs Optional<AnyType>:$result);
   let assemblyFormat = "$callee `(` $inputs `)` attr-dict `:` functional-type($inputs, results)";
 }

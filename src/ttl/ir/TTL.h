@@ -53,16 +53,16 @@ inline constexpr llvm::StringLiteral kFullSync = "ttl.dst_full_sync_en";
 inline constexpr llvm::StringLiteral kFidelity = "ttl.math_fidelity";
 /// The positions of the tensors whose accessors and addresses a kernel takes, in order.
 inline constexpr llvm::StringLiteral kTensors = "ttl.tensors";
-/// Of an emitted kernel: its headers, and C++ that stands before `kernel_main`.
+/// Of an emitted kernel: the API's headers; the lines that include those of device/ttl/; and the
+/// functions through which a long kernel makes its calls.
 inline constexpr llvm::StringLiteral kIncludes = "ttl.includes";
 inline constexpr llvm::StringLiteral kHelpers = "ttl.helpers";
+inline constexpr llvm::StringLiteral kSharedCalls = "ttl.shared_calls";
 /// Of one that calls the user's C++: those headers, each a `NameLoc` at its first call, and the
 /// folders to search; and how many of its compile-time arguments are the indices of buffers.
 inline constexpr llvm::StringLiteral kUserHeaders = "ttl.user_headers";
 inline constexpr llvm::StringLiteral kIncludePaths = "ttl.include_paths";
 inline constexpr llvm::StringLiteral kBufferArguments = "ttl.buffer_arguments";
-/// C++ that stands between the API's headers and the user's.
-inline constexpr llvm::StringLiteral kDeclarations = "ttl.declarations";
 /// On a tile op: the signposts within its section that hold it, each a `NameLoc`, outermost
 /// first; and the prints that follow it, each a format and whether it shows all of DST.
 inline constexpr llvm::StringLiteral kSignposts = "ttl.signposts";

@@ -16,7 +16,7 @@ void helper(KernelBuilder& b, StringRef callee, ValueRange arguments) {
 }
 
 Value thread(KernelBuilder& b, Thread which) {
-  return b.literal(concat(stringifyEnum(which).str(), "_thread"));
+  return b.literal(concat("ttlang::", stringifyEnum(which).str(), "_thread"));
 }
 
 Value format(KernelBuilder& b, DataFormat which) {

@@ -71,7 +71,7 @@ void addWindows(ModuleOp module) {
   PipeGraph graph = PipeGraph::of(module);
   for (PrintTensorOp print : prints)
     print.setWindow(graph.scratchWords);
-  graph.scratchWords += size_t{3} * kPrintWindowBytes / sizeof(uint32_t);
+  graph.scratchWords += size_t{3} * ttlang::kPrintWindowBytes / sizeof(uint32_t);
   graph.attachTo(module);
 }
 

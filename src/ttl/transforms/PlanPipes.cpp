@@ -19,8 +19,8 @@ using namespace mlir;
 
 namespace {
 
-/// A post has eleven bits for the semaphore.
-constexpr uint32_t kMostSemaphores = 2048;
+/// As many as a post can name.
+constexpr uint32_t kMostSemaphores = 1U << (32 - ttlang::kPostSemaphoreShift);
 
 std::string describe(const PipeSpec& pipe) {
   const auto& [first, last] = pipe.destinations;
@@ -116,21 +116,21 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
   }
 
   void placeMailboxes() {
-    const uint32_t first =
-        kStagingWords +
-        kSignalWords * (std::max(graph.semaphores, kSemaphoresPerCore) - kSemaphoresPerCore);
+    const uint32_t first = ttlang::kStagingWords +
+                           ttlang::kSignalWords * (std::max(graph.semaphores, kSemaphoresPerCore) -
+                                                   kSemaphoresPerCore);
     graph.scratchWords = first;
     std::map<std::array<uint32_t, 2>, uint32_t> used;
     for (PipeSpec& pipe : graph.pipes) {
       const auto& [low, high] = pipe.destinations;
       pipe.mailbox = first + used[pipe.source];
       used[pipe.source] +=
-          (high[0] - low[0] + 1) * (high[1] - low[1] + 1) * graph.depth * kSignalWords;
+          (high[0] - low[0] + 1) * (high[1] - low[1] + 1) * graph.depth * ttlang::kSignalWords;
       graph.scratchWords = std::max(graph.scratchWords, first + used[pipe.source]);
     }
     graph.firstCounter = graph.scratchWords;
     if (!graph.isLocal())
-      graph.scratchWords += 2 * kCounterWords * graph.pipes.size();
+      graph.scratchWords += 2 * ttlang::kCounterWords * graph.pipes.size();
   }
 
   void runOnOperation() override {
@@ -169,7 +169,7 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
       initial.resize(std::min(graph.semaphores, kSemaphoresPerCore));
     module->setAttr(attr::kSemaphores, DenseI64ArrayAttr::get(&getContext(), initial));
     placeMailboxes();
-    if (graph.firstCounter / kSignalWords > UINT16_MAX) {
+    if (graph.firstCounter / ttlang::kSignalWords > UINT16_MAX) {
       emitError(module.getLoc()) << "the pipes of one node have more than " << UINT16_MAX
                                  << " receives outstanding between them";
       return signalPassFailure();

@@ -1,0 +1,21 @@
+// What every header of this folder starts from.
+//
+// The folder is the runtime of kernels that are generated from TT-Lang. It uses only Metalium's
+// API, and is copied beside exported kernels, so it must also build with Metalium's GCC as C++17.
+#pragma once
+
+#include <cstdint>
+
+#ifdef COMPILE_FOR_TRISC
+#include "api/compute/common.h"
+#else
+#include "api/dataflow/dataflow_api.h"
+#endif
+
+// For the functions through which a long kernel makes its calls, so that each is compiled once.
+// Without lines of their own, their faults and cycles count for the line that calls them.
+#ifdef __clang__
+#define TTL_OUT_OF_LINE static __attribute__((noinline, nodebug))
+#else
+#define TTL_OUT_OF_LINE static __attribute__((noinline, noclone))
+#endif

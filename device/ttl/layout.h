@@ -1,0 +1,48 @@
+// The layout of scratch memory, which the compiler plans and kernels use. Both include this file.
+//
+// Scratch memory is L1 at one address on every node, counted in words of 4 bytes. In order:
+//
+//   staging      a word for each data-movement kernel to send a semaphore's value from
+//   semaphores   those of pipes that have no id in the hardware
+//   mailboxes    for each pipe that starts here, each destination, and each outstanding receive
+//   counters     of pipes, if there are too many for a processor's own memory
+//   windows      through which tensors are printed
+//   tables       the 1 that a multicast signals with, the pipes if they are many, long constants
+//
+// The launch fills in the tables. All before them start as zero.
+#pragma once
+
+#include <cstdint>
+
+namespace ttlang {
+
+/// Words that the NoC reads or changes lie 16 bytes apart, as Metalium's own semaphores do.
+inline constexpr uint32_t kSignalWords = 4;
+inline constexpr uint32_t kStagingWords = 2 * kSignalWords;
+/// Semaphores with lower numbers are the hardware's.
+inline constexpr uint32_t kFirstScratchSemaphore = 16;
+/// A tensor is printed through this many bytes, aligned to as many.
+inline constexpr uint32_t kPrintWindowBytes = 64;
+
+// A post is the one word with which a receiver asks for a block: from the highest bits down, the
+// semaphore on which it will wait, the block's address, and a count of 1.
+inline constexpr uint32_t kPostSemaphoreShift = 21;
+inline constexpr uint32_t kPostCountBits = 0xF;
+inline constexpr uint32_t kPostAddressBits = (1U << kPostSemaphoreShift) - 1 - kPostCountBits;
+
+struct Pipe {
+  uint8_t x, y;           ///< The source.
+  uint8_t x0, y0, x1, y1; ///< The first and the last destination.
+  uint16_t mailbox;       ///< In steps of `kSignalWords`.
+};
+
+/// Each data-movement kernel has these for each pipe.
+struct PipeCounters {
+  uint32_t posts, sends;
+  // A source that sends a block and only then receives into it has its data already.
+  uint32_t sends_kept, kept_block;
+};
+
+inline constexpr uint32_t kCounterWords = sizeof(PipeCounters) / sizeof(uint32_t);
+
+} // namespace ttlang
