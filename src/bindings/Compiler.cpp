@@ -113,10 +113,11 @@ NB_MODULE(_compiler, module) {
       .def("values",
            [](const Options& options) {
              nb::dict values;
-             for (const OptionInfo& option : optionTable())
-               std::visit(
-                   [&](auto field) { values[nb::cast(option.pipelineName)] = options.*field; },
-                   option.field);
+             for (const OptionInfo& option : optionTable()) {
+               const uint32_t value = option.valueIn(options);
+               values[nb::cast(option.pipelineName)] =
+                   option.isSwitch() ? nb::cast(value != 0) : nb::cast(value);
+             }
              return values;
            })
       .def(

@@ -14,6 +14,10 @@ namespace {
 constexpr std::string_view kAllocationStrategies =
     "multi-order-decreasing,first-fit-decreasing,best-fit-decreasing,minimum-arena";
 
+constexpr Inert kInertOn = {.isSwitch = true, .initial = 1};
+constexpr Inert kInertOff = {.isSwitch = true};
+constexpr Inert kInertNumber = {};
+
 constexpr OptionInfo kTable[] = {
     {"maximize-dst", "maximize-dst", &Options::maximizeDst,
      "Put as many tiles in a section of DST as fit. Off: one section for each tile."},
@@ -44,61 +48,72 @@ constexpr OptionInfo kTable[] = {
 
     {"dynamic-noc", "dynamic-noc", &Options::dynamicNoc,
      "Let both data-movement kernels use either NoC, if one of them calls external C++."},
-    {"subblock-sync", "subblock-sync", &Options::ignoredOff,
+    {"subblock-sync", "subblock-sync", kInertOff,
      "No effect: blocks are reserved and pushed as the program says."},
-    {"auto-sync", "auto-sync", &Options::ignoredOff,
+    {"auto-sync", "auto-sync", Inert{.isSwitch = true, .newerFlag = "subblock-sync"},
      "No effect: the older name of the option above."},
-    {"combine-pack-tiles", "combine-pack-tiles", &Options::ignoredOn,
+    {"combine-pack-tiles", "combine-pack-tiles", kInertOn,
      "No effect: a section always packs in one loop, with explicit indices."},
-    {"pipe-computed-addresses", "pipe-computed-addresses", &Options::ignoredOn,
+    {"pipe-computed-addresses", "pipe-computed-addresses", kInertOn,
      "No effect: a receiver always publishes its address, in the one word that posts the receive."},
-    {"pipe-capacity-sync", "pipe-capacity-sync", &Options::ignoredOn,
+    {"pipe-capacity-sync", "pipe-capacity-sync", kInertOn,
      "No effect: every transfer has a post of its own."},
-    {"pipe-batch-tiles", "pipe-batch-tiles", &Options::ignoredNumber,
-     "No effect: transfers are not grouped."},
-    {"dfb-exact-coloring-search-limit", "exact-coloring-search-limit", &Options::ignoredNumber,
+    {"pipe-batch-tiles", "pipe-batch-tiles", kInertNumber, "No effect: transfers are not grouped."},
+    {"dfb-exact-coloring-search-limit", "exact-coloring-search-limit", kInertNumber,
      "No effect: lifetimes are intervals, which need no search."},
-    {"unsafe-assume-dfb-allocation-groups", "unsafe-assume-allocation-groups", &Options::ignoredOff,
+    {"unsafe-assume-dfb-allocation-groups", "unsafe-assume-allocation-groups", kInertOff,
      "No effect: buffers are shared only where that is proven safe."},
-    {"specialize-cores", "specialize-cores", &Options::ignoredOff,
+    {"specialize-cores", "specialize-cores", kInertOff,
      "No effect: all nodes run one kernel, which finds its part from its coordinates."},
-    {"auto-sync-user-dfbs", "auto-sync-user-dfbs", &Options::ignoredOn,
+    {"auto-sync-user-dfbs", "auto-sync-user-dfbs", kInertOn,
      "No effect: a release that the program leaves out is always supplied."},
-    {"memory-model", "memory-model", &Options::ignoredNumber,
+    {"memory-model", "memory-model", kInertNumber,
      "No effect: every buffer is one of Metalium's circular buffers.",
      "metal-cb,compiler-sram,compiler-l1"},
-    {"sram-allocation-mode", "sram-allocation-mode", &Options::ignoredNumber,
+    {"sram-allocation-mode", "sram-allocation-mode", kInertNumber,
      "No effect: a buffer has one address on all nodes.", "uniform,per-node"},
-    {"sram-allocation-strategy", "sram-allocation-strategy", &Options::ignoredNumber,
+    {"sram-allocation-strategy", "sram-allocation-strategy", kInertNumber,
      "No effect: buffers lie one after another.", kAllocationStrategies},
-    {"l1-allocation-strategy", "l1-allocation-strategy", &Options::ignoredNumber,
+    {"l1-allocation-strategy", "l1-allocation-strategy",
+     Inert{.newerFlag = "sram-allocation-strategy"},
      "No effect: the older name of the option above.", kAllocationStrategies},
-    {"sram-minimum-arena-search-limit", "sram-minimum-arena-search-limit", &Options::ignoredNumber,
+    {"sram-minimum-arena-search-limit", "sram-minimum-arena-search-limit", kInertNumber,
      "No effect: placing the buffers needs no search."},
-    {"sram-allocation-report", "sram-allocation-report", &Options::ignoredOff,
+    {"sram-allocation-report", "sram-allocation-report", kInertOff,
      "No effect: the report page shows the buffers."},
 };
 
+std::string_view keyOf(const OptionInfo& option) {
+  const std::string_view newer = std::get<Inert>(option.field).newerFlag;
+  return newer.empty() ? option.flag : newer;
+}
+
+void set(Options& options, const OptionInfo& option, uint32_t value) {
+  if (const auto* flag = std::get_if<bool Options::*>(&option.field)) {
+    options.** flag = value != 0;
+    if (*flag == &Options::fpuBinaryOps)
+      options.fpuFloat32 = value != 0;
+  } else if (const auto* number = std::get_if<uint32_t Options::*>(&option.field)) {
+    options.** number = value;
+  } else {
+    options.inert[keyOf(option)] = value;
+  }
+}
+
 void setNumber(Options& options, const OptionInfo& option, llvm::StringRef text,
                std::string_view spelling, std::string_view origin) {
-  uint32_t& field = options.*std::get<uint32_t Options::*>(option.field);
+  uint32_t value = 0;
   if (!option.choices.empty()) {
     llvm::SmallVector<llvm::StringRef> choices;
     llvm::StringRef(option.choices).split(choices, ',');
-    field = std::ranges::find(choices, text) - choices.begin();
-    if (field == choices.size())
+    value = std::ranges::find(choices, text) - choices.begin();
+    if (value == choices.size())
       throw Error(ErrorKind::Value, concat(spelling, " in ", origin, " needs one of {",
                                            option.choices, "}, not '", text.str(), "'"));
-  } else if (text.getAsInteger(10, field))
+  } else if (text.getAsInteger(10, value))
     throw Error(ErrorKind::Value,
                 concat(spelling, " in ", origin, " needs a whole number, not '", text.str(), "'"));
-}
-
-void setSwitch(Options& options, const OptionInfo& option, bool value) {
-  const auto field = std::get<bool Options::*>(option.field);
-  options.*field = value;
-  if (field == &Options::fpuBinaryOps)
-    options.fpuFloat32 = value;
+  set(options, option, value);
 }
 
 std::string suggestion(llvm::StringRef word) {
@@ -111,6 +126,20 @@ std::string suggestion(llvm::StringRef word) {
 
 } // namespace
 
+bool OptionInfo::isSwitch() const {
+  const auto* inert = std::get_if<Inert>(&field);
+  return inert ? inert->isSwitch : std::holds_alternative<bool Options::*>(field);
+}
+
+uint32_t OptionInfo::valueIn(const Options& options) const {
+  if (const auto* member = std::get_if<bool Options::*>(&field))
+    return options.**member;
+  if (const auto* member = std::get_if<uint32_t Options::*>(&field))
+    return options.**member;
+  const auto given = options.inert.find(keyOf(*this));
+  return given == options.inert.end() ? std::get<Inert>(field).initial : given->second;
+}
+
 std::string OptionInfo::usage() const {
   if (!choices.empty())
     return concat("--ttl-", flag, " {", choices, '}');
@@ -120,10 +149,10 @@ std::string OptionInfo::usage() const {
 std::string OptionInfo::defaultText() const {
   if (!choices.empty())
     return std::string(choices.substr(0, choices.find(',')));
-  const Options defaults;
+  const uint32_t value = valueIn(Options());
   if (isSwitch())
-    return defaults.*std::get<bool Options::*>(field) ? "on" : "off";
-  return concat(defaults.*std::get<uint32_t Options::*>(field));
+    return value != 0 ? "on" : "off";
+  return concat(value);
 }
 
 std::span<const OptionInfo> optionTable() { return kTable; }
@@ -150,7 +179,7 @@ void applyFlags(Options& options, std::span<const std::string> words, std::strin
       throw Error(ErrorKind::Value, concat("'", words[i], "' in ", origin, " takes no value"),
                   "write one of " + option->usage());
     } else {
-      setSwitch(options, *option, !negated);
+      set(options, *option, !negated);
     }
   }
 }
@@ -162,7 +191,7 @@ void applyPipelineOption(Options& options, std::string_view name, std::string_vi
   if (!option->isSwitch())
     setNumber(options, *option, value, name, "the pipeline");
   else if (value.empty() || value == "true" || value == "1" || value == "false" || value == "0")
-    setSwitch(options, *option, value != "false" && value != "0");
+    set(options, *option, value != "false" && value != "0");
   else
     throw Error(ErrorKind::Value, concat(name, " must be true or false, not '", value, "'"));
 }

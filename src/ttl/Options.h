@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,20 +30,27 @@ struct Options {
   enum Accumulation : uint8_t { Automatic, InDst, InL1 };
   uint32_t accumulation = Automatic;
 
-  // Where the options that have no effect here go.
-  bool ignoredOn = true;
-  bool ignoredOff = false;
-  uint32_t ignoredNumber = 0;
+  /// What has been given for options that have no effect here, by flag.
+  std::map<std::string_view, uint32_t> inert;
+};
+
+/// An option that is accepted, and can be read back, but has no effect.
+struct Inert {
+  bool isSwitch = false;
+  uint32_t initial = 0;
+  std::string_view newerFlag; ///< If set, the two flags are one option.
 };
 
 struct OptionInfo {
   std::string_view flag;         ///< After `--ttl-`.
   std::string_view pipelineName; ///< In `ttl-to-ttkernel-pipeline{...}`.
-  std::variant<bool Options::*, uint32_t Options::*> field;
+  std::variant<bool Options::*, uint32_t Options::*, Inert> field;
   std::string_view help;
   std::string_view choices; ///< If set, the number is a position among these, split at commas.
 
-  bool isSwitch() const { return std::holds_alternative<bool Options::*>(field); }
+  bool isSwitch() const;
+  /// A switch is 0 or 1.
+  uint32_t valueIn(const Options& options) const;
   /// "--ttl-x, --no-ttl-x" or "--ttl-x N".
   std::string usage() const;
   std::string defaultText() const;

@@ -11,6 +11,7 @@ import pytest
 import tilewright
 import ttl
 from harness import compute_source, data, download, evaluate, fails_at, run_script, upload
+from ttl.compiler_options import CompilerOptions
 
 ROOT = Path(__file__).parents[2]
 X = data((1, 2))
@@ -83,6 +84,19 @@ def test_compiler_buffers_can_be_forbidden():
 
     with fails_at("staged", "--no-ttl-compiler-dfbs"):
         evaluate(formula, data((1, 1)), options="--no-ttl-compiler-dfbs")
+
+
+@pytest.mark.parametrize(
+    ("flags", "changed"),
+    [
+        ("--ttl-specialize-cores", {"specialize_cores": True}),
+        ("--no-ttl-combine-pack-tiles", {"combine_pack_tiles": False}),
+        ("--ttl-pipe-batch-tiles 7", {"pipe_batch_tiles": 7}),
+        ("--ttl-auto-sync", {"auto_sync": True, "subblock_sync": True}),  # Two names of one option.
+    ],
+)
+def test_an_option_without_effect_sets_no_other(flags, changed):
+    assert CompilerOptions.from_string(flags)._values() == CompilerOptions()._values() | changed
 
 
 def test_help_lists_what_the_manual_lists():
