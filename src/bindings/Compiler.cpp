@@ -21,7 +21,7 @@ using namespace ttl;
 // These read the classes of ttl/_frontend/ir.py.
 
 TypeSpec toType(nb::handle type) {
-  TypeSpec spec = {.kind = static_cast<TypeSpec::Kind>(nb::cast<int>(type.attr("kind"))),
+  TypeSpec spec = {.kind = nb::cast<TypeSpec::Kind>(type.attr("kind")),
                    .shape = nb::cast<std::vector<int64_t>>(type.attr("shape"))};
   if (!spec.shape.empty())
     spec.format = nb::cast<DataFormat>(type.attr("dtype"));

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tilewright._errors import BadTypeError
+from tilewright._ir import Action
 from ttl._frontend import ir
 from ttl._frontend.blocks import describe, tiles_in
 from ttl._frontend.buffers import DataflowBuffer
@@ -61,16 +62,6 @@ def members(value: Any, what: str, kind: type = object) -> list[Any]:
                 BadTypeError,
             )
     return list(value or ())
-
-
-class Action(enum.IntEnum):
-    """In the order of BufferEffect::Action."""
-
-    RESERVE = 0
-    PUSH = 1
-    WAIT = 2
-    POP = 3
-    INSPECT = 4
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from tilewright._errors import BadTypeError
+from tilewright._ir import Action
 from tilewright._process import working_directory
 from ttl._frontend import floats, ir, kernels, scalars
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.contracts import (
-    Action,
     DFBAccess,
     DFBEffect,
     DispatchCondition,

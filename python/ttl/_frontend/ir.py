@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import enum
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -17,23 +16,12 @@ from tilewright._errors import (
     failure_location,
     user_location,
 )
+from tilewright._ir import Kind as Kind
 from tilewright._runtime import DataType
 from ttl._frontend.interfaces import Declarations, Interpreter, Placement
 
 MOST_OPS = 50_000
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
-
-
-class Kind(enum.IntEnum):
-    """In the order of TypeSpec::Kind."""
-
-    INT = 0
-    BOOL = 1
-    BLOCK = 2
-    SLOT = 3
-    TRANSFER = 4
-    WIDE = 5
-    ARGUMENT = 6
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 
 #include "support/Diagnostic.h"
 #include "support/Program.h"
+#include "ttl/ir/BufferEffect.h"
 
 #include <mlir/Bytecode/BytecodeOpInterface.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
@@ -96,14 +97,6 @@ inline bool isPrint(mlir::Operation* op) {
   return mlir::isa<PrintOp, PrintBufferOp, PrintBlockOp, PrintTensorOp, PrintDstOp>(op);
 }
 inline bool isSignpost(mlir::Operation* op) { return mlir::isa<SignpostOp, EndSignpostOp>(op); }
-
-/// Something that a `ttl.call` is declared to do to a buffer.
-struct BufferEffect {
-  enum class Action : uint8_t { Reserve, Push, Wait, Pop, Inspect };
-
-  Action action;
-  int64_t tiles;
-};
 
 bool mayUse(CallOp call, BufferOp buffer);
 /// In order. A buffer that the call may use and that has none is used in unknown ways.
