@@ -88,9 +88,13 @@ inline bool isExpression(mlir::Operation* op) {
   return mlir::isa<LoadOp, FillOp, ApplyOp, ConvertOp, MatmulOp, ReduceOp, BroadcastOp, TransposeOp,
                    ExtractOp>(op);
 }
+/// Whether an expression only repeats, transposes or selects the elements of its input.
+inline bool rearranges(mlir::Operation* op) {
+  return mlir::isa<BroadcastOp, TransposeOp, ExtractOp>(op);
+}
 /// Whether an expression takes its operands from buffers rather than from DST.
 inline bool readsFromL1(mlir::Operation* op) {
-  return mlir::isa<MatmulOp, ReduceOp, BroadcastOp, TransposeOp, ExtractOp>(op);
+  return mlir::isa<MatmulOp, ReduceOp>(op) || rearranges(op);
 }
 
 inline bool isPrint(mlir::Operation* op) {

@@ -4,6 +4,15 @@ namespace tw::ttl {
 
 using namespace mlir;
 
+SmallVector<Operation*> collectIf(Operation* root, function_ref<bool(Operation*)> chosen) {
+  SmallVector<Operation*> found;
+  root->walk<WalkOrder::PreOrder>([&](Operation* op) {
+    if (chosen(op))
+      found.push_back(op);
+  });
+  return found;
+}
+
 DenseMap<Operation*, unsigned> numberOps(Operation* root) {
   DenseMap<Operation*, unsigned> positions;
   root->walk<WalkOrder::PreOrder>(

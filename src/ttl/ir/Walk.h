@@ -15,15 +15,13 @@ inline void forEachKernel(mlir::Operation* root,
   });
 }
 
-/// The ops of a kind under `root`, outermost first, so that the caller may change the IR.
+/// The chosen ops under `root`, outermost first, so that the caller may change the IR.
+llvm::SmallVector<mlir::Operation*> collectIf(mlir::Operation* root,
+                                              llvm::function_ref<bool(mlir::Operation*)> chosen);
+
 template <typename... Kinds>
 llvm::SmallVector<mlir::Operation*> collectAny(mlir::Operation* root) {
-  llvm::SmallVector<mlir::Operation*> found;
-  root->walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation* op) {
-    if (mlir::isa<Kinds...>(op))
-      found.push_back(op);
-  });
-  return found;
+  return collectIf(root, llvm::IsaPred<Kinds...>);
 }
 
 template <typename Kind>

@@ -1,5 +1,9 @@
-// CheckPrecision: reports where a kernel loses bits that its types promise. That happens only where
-// the user has asked for a 16-bit DST or for no hidden buffers, or where those have found no room.
+// CheckPrecision: reports where a kernel loses bits that its types promise.
+//
+// A loop's sum may be rounded at every step, or float32 may be cut to TF32 on its way to DST. Both
+// happen where the user has asked for a 16-bit DST or for no hidden buffers, or where those buffers
+// have found no room. Float32 is also cut if external C++ may read its buffer, since such a buffer
+// must be able to feed the FPU.
 
 #include "support/Checks.h"
 #include "ttl/transforms/Passes.h"

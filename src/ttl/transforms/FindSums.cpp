@@ -27,9 +27,7 @@ bool adds(Operation* op) {
                       {"add", "sub", "add_scalar", "sub_scalar"}, apply.getFunction());
 }
 
-bool moves(Operation* op) { return isa<BroadcastOp, TransposeOp, ExtractOp>(op); }
-
-/// The values of which this one is made, by moves and element by element, without a typecast.
+/// The values of which this one is made, by rearranging or element by element, without a typecast.
 SmallVector<Value> sourcesOf(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     auto loop = cast<scf::ForOp>(argument.getOwner()->getParentOp());
@@ -37,7 +35,7 @@ SmallVector<Value> sourcesOf(Value value) {
   }
   Operation* op = value.getDefiningOp();
   if (auto convert = dyn_cast<ConvertOp>(op);
-      isa<ApplyOp>(op) || moves(op) || (convert && !convert.getRounds()))
+      isa<ApplyOp>(op) || rearranges(op) || (convert && !convert.getRounds()))
     return op->getOperands();
   return yieldedFor(value);
 }
@@ -80,7 +78,7 @@ void findUnrolled(func::FuncOp kernel, llvm::SetVector<Operation*>& sums) {
       for (const Value source : sourcesOf(result))
         places.insert_range(additionsBehind[source]);
       const Attribute place = placeOf(op);
-      if ((adds(op) || (moves(op) && !places.empty())) && !isa<UnknownLoc>(place) &&
+      if ((adds(op) || (rearranges(op) && !places.empty())) && !isa<UnknownLoc>(place) &&
           !places.insert(place).second)
         repeated.insert(place);
       additionsBehind[result] = std::move(places);
@@ -88,8 +86,9 @@ void findUnrolled(func::FuncOp kernel, llvm::SetVector<Operation*>& sums) {
   });
   const auto isRepeated = [&](Attribute place) { return repeated.contains(place); };
   kernel.walk([&](Operation* op) {
-    if (moves(op) ? isRepeated(placeOf(op))
-                  : isa<ApplyOp>(op) && llvm::any_of(additionsBehind[op->getResult(0)], isRepeated))
+    if (rearranges(op)
+            ? isRepeated(placeOf(op))
+            : isa<ApplyOp>(op) && llvm::any_of(additionsBehind[op->getResult(0)], isRepeated))
       sums.insert(op);
   });
 }

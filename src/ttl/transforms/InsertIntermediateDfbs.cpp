@@ -28,7 +28,7 @@ using namespace mlir;
 bool isCheap(Operation* op) {
   if (auto convert = dyn_cast<ConvertOp>(op))
     return isCheap(convert.getInput().getDefiningOp());
-  return isa<LoadOp, FillOp, BroadcastOp, TransposeOp, ExtractOp>(op);
+  return isa<LoadOp, FillOp>(op) || rearranges(op);
 }
 
 Operation* loopOf(Operation* op) { return op->getParentOfType<LoopLikeOpInterface>(); }
@@ -82,7 +82,7 @@ void copyForFpu(func::FuncOp kernel, bool fpuFloat32, bool copiesShared) {
 /// A running sum that is moved on its way round a loop is moved as the float32 that its buffer
 /// holds. Otherwise it would be staged again, in its own narrower format.
 void moveSumsAsFloat32(func::FuncOp kernel) {
-  for (Operation* move : collectAny<BroadcastOp, TransposeOp, ExtractOp>(kernel)) {
+  for (Operation* move : collectIf(kernel, rearranges)) {
     auto narrowed = move->getOperand(0).getDefiningOp<ConvertOp>();
     if (!move->hasAttr(attr::kSum) || !narrowed || narrowed.getRounds())
       continue;
