@@ -14,9 +14,11 @@ from urllib.parse import quote
 from tilewright._card import launcher
 from tilewright._errors import Error
 from tilewright._runtime import Program
+from tilewright._tools import PACKAGE
 
 NamedTensors = Sequence[tuple[str, Any]]
 
+_DEVICE = (PACKAGE / "device").resolve()  # Where generated kernels find "ttl/pipes.h" and the like.
 _FORMAT_VERSION = 1
 _RUNNER = '''\
 """Launches one compiled TT-Lang operation: `run([tensors, in the order of its arguments])`.
@@ -44,16 +46,26 @@ def run(tensors, device=None):
 
 
 def describe_program(program: Program, tensors: NamedTensors) -> dict[str, Any]:
+    """For the files of `write_kernels`, which need nothing of this installation."""
     described = [(name, launcher.describe_tensor(tensor)) for name, tensor in tensors]
-    return program.export() | {"tensors": described}
+    exported = program.export()
+    for kernel in exported["kernels"]:
+        kernel["include_paths"] = [
+            path for path in kernel["include_paths"] if Path(path).resolve() != _DEVICE
+        ]
+    return exported | {"tensors": described}
 
 
 def write_kernels(folder: Path, program: Program) -> dict[str, Path]:
-    """Returns the file of each kernel, by its name."""
+    """Returns the file of each kernel, by its name. Their runtime is copied beside them."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = {name: folder / f"{quote(name, safe='')}.cpp" for name in program.sources}
     for name, text in program.sources.items():
         paths[name].write_text(text, encoding="utf-8")
+    if any('#include "ttl/' in text for text in program.sources.values()):
+        (folder / "ttl").mkdir(exist_ok=True)
+        for header in (_DEVICE / "ttl").iterdir():
+            (folder / "ttl" / header.name).write_bytes(header.read_bytes())
     return paths
 
 
