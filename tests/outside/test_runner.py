@@ -89,6 +89,16 @@ def test_a_launcher_imports_only_ttnn_and_the_standard_library(device, monkeypat
     assert imported - sys.stdlib_module_names == {"ttnn"}
 
 
+def test_a_launcher_has_its_own_copy_of_the_runtime(device, monkeypatch, tmp_path):
+    tensors = pair(device)
+    emit(monkeypatch, tmp_path / "go.py", rotate, *tensors)
+    launcher = runpy.run_path(str(tmp_path / "go.py"))
+    assert not any(kernel["include_paths"] for kernel in launcher["PROGRAM"]["kernels"])
+    (tmp_path / "go_kernels/ttl/pipes.h").write_text("#error the copy is used\n")
+    with pytest.raises(tilewright.Error, match="the copy is used"):
+        launcher["run"](tensors)
+
+
 def test_a_launcher_refuses_other_tensors(device, monkeypatch, tmp_path):
     a, y = pair(device)
     emit(monkeypatch, tmp_path / "go.py", rotate, a, y)
