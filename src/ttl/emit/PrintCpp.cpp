@@ -1,3 +1,6 @@
+// PrintCpp: writes each kernel's C++ to standard output, for `ttlang-opt`. The compiler itself
+// calls `printKernel`; see PrintCpp.h.
+
 #include "ttl/emit/PrintCpp.h"
 
 #include "support/Text.h"

@@ -2,8 +2,8 @@
 //
 //   %a = ttl.copy %s from @x        %a = ttl.copy %s from @x
 //   %b = ttl.copy %t from @y   =>   %b = ttl.copy %t from @y
-//                                   ttl.await %a
 //                                   ttl.await %b
+//                                   ttl.await %a
 //
 // A wait comes after the transfers that directly follow its own, so that they overlap, and before
 // any use of its slot. Where only some paths wait, each use gets a wait: a second one is free.

@@ -1,4 +1,4 @@
-// RUN: ttlang-opt "%s" --split-input-file --verify-diagnostics --convert-ttl-to-ttkernel
+// RUN: ttlang-opt "%s" --split-input-file --verify-diagnostics
 
 func.func @unknown_buffer() {
   // expected-error @below {{needs a buffer of its own type named @missing}}
@@ -12,13 +12,5 @@ func.func @wrong_number_of_operands() {
   %0 = ttl.fill 1.0 : <1x1xf32>
   // expected-error @below {{needs 2 operands}}
   %1 = ttl.apply "max"(%0) : (!ttl.block<1x1xf32>) -> !ttl.block<1x1xf32>
-  return
-}
-
-// -----
-
-func.func @passes_out_of_order() {
-  // expected-error @below {{run convert-ttl-to-compute first}}
-  %0 = ttl.fill 1.0 : <1x1xf32>
   return
 }

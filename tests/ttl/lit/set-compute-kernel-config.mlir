@@ -1,0 +1,32 @@
+// RUN: ttlang-opt "%s" --ttl-set-compute-kernel-config | FileCheck "%s"
+// RUN: ttlang-opt "%s" --ttl-set-compute-kernel-config=matmul-full-fp32=false | FileCheck "%s" --check-prefix=NARROW
+
+!tile = !ttl.block<1x1xbf16>
+ttl.buffer @narrow : 2 of !ttl.slot<1x1xbf16>
+ttl.buffer @wide : 2 of !ttl.slot<1x1xf32>
+
+// CHECK: @bfloat16_needs_16_bits() {{.*}}fp32_dest_acc_en = false
+func.func @bfloat16_needs_16_bits() {
+  %0 = ttl.wait @narrow : <1x1xbf16>
+  return
+}
+
+// CHECK: @float32_needs_32_bits() {{.*}}fp32_dest_acc_en = true
+func.func @float32_needs_32_bits() {
+  %0 = ttl.wait @wide : <1x1xf32>
+  return
+}
+
+// CHECK:  @a_matmul_prefers_32_bits() {{.*}}fp32_dest_acc_en = true
+// NARROW: @a_matmul_prefers_32_bits() {{.*}}fp32_dest_acc_en = false
+func.func @a_matmul_prefers_32_bits() {
+  %0 = ttl.fill 1.0 : !tile
+  %1 = ttl.matmul %0, %0 : (!tile, !tile) -> !tile
+  return
+}
+
+// CHECK: @a_stated_width_stays() {{.*}}fp32_dest_acc_en = false
+func.func @a_stated_width_stays() attributes {ttl.fp32_dest_acc_en = false} {
+  %0 = ttl.wait @wide : <1x1xf32>
+  return
+}
