@@ -1,5 +1,6 @@
 // Processors, their places in the source, and memory, as the user knows them.
 
+#include "support/Resources.h"
 #include "tensix/run/Machine.h"
 
 namespace tw::tensix {
@@ -32,11 +33,13 @@ const LineOrigin* Processor::originOf(uint32_t where) const {
 }
 
 std::vector<Note> Processor::notesAt(uint32_t where, std::string message) const {
+  // The runtime of generated kernels is no more the user's than their own lines are.
+  static const std::string runtime = resourceRoot() / "device/ttl/";
   std::vector<Note> notes;
   const auto add = [&](uint32_t index) {
     const LineOrigin* origin = originOf(index);
     for (const SourceLocation& place : image->sites[index])
-      if (!origin || place.file != kernel->path)
+      if ((!origin || place.file != kernel->path) && !place.file.starts_with(runtime))
         notes.push_back({place, "called from here"});
     if (origin)
       notes.push_back({origin->location, "called from here"});
