@@ -1,6 +1,8 @@
 import os
 import signal
 import sys
+import zlib
+from collections import defaultdict
 
 import pytest
 from hypothesis import settings
@@ -15,12 +17,34 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run a sample of the tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    """The quick tier has one case of each test that is not marked slow.
+
+    The case follows from the test's name, so that not all tests use the same chip and type.
+    """
+    if not config.getoption("quick"):
+        return
+    cases = defaultdict(list)
+    for item in items:
+        if not item.get_closest_marker("slow"):
+            cases[item.nodeid.partition("[")[0]].append(item)
+    kept = [each[zlib.crc32(name.encode()) % len(each)] for name, each in cases.items()]
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept
+
+
 @pytest.fixture(autouse=True, scope="session")
 def own_cache(tmp_path_factory, worker_id):
     """The workers of one run share it."""
     base = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str((base if worker_id == "master" else base.parent) / "cache"))
+        patch.setenv(
+            "XDG_CACHE_HOME", str((base if worker_id == "master" else base.parent) / "cache")
+        )
         yield
 
 

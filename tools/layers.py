@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
-# For each folder, its parts from the bottom up. A file may include its own part and those in earlier
-# tiers. Parts in one tier, which are separated by spaces, may not include one another.
+# For each folder, its parts from the bottom up. A file may include its own part and those in
+# earlier tiers. Parts in one tier, which are separated by spaces, may not include one another.
 ORDER = {
     "": ["support", "cc trace", "ttl tensix tpc", "ops", "bindings"],
+    "ttl": ["ir", "transforms", "lowering", "emit", "*.*"],
     "tensix": ["chip jit", "engine fabric", "data", "run", "observe", "launch"],
     "tensix/run": ["*.*", "api", "compute"],
     "tensix/observe": ["*.* print races validity values"],
@@ -57,7 +58,9 @@ def objection(source: PurePosixPath, header: PurePosixPath) -> str | None:
 def problems(root: Path) -> Iterator[str]:
     src = root / "src"
     for path in sorted(each for folder in (src, root / "python") for each in folder.rglob("*")):
-        if path.suffix not in (".h", ".cpp", ".py", ".txt") or path.is_relative_to(src / HOST_FOLDER):
+        if path.suffix not in (".h", ".cpp", ".py", ".txt") or path.is_relative_to(
+            src / HOST_FOLDER
+        ):
             continue
         for number, line in enumerate(path.read_text().splitlines(), 1):
             place = f"{path.relative_to(root)}:{number}: error:"
@@ -71,4 +74,6 @@ def problems(root: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(problems(Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[1]))) or 0)
+    sys.exit(
+        "\n".join(problems(Path(sys.argv[1] if sys.argv[1:] else Path(__file__).parents[1]))) or 0
+    )

@@ -35,9 +35,7 @@ EXAMPLE_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{API}", "-DTW_PERF_TRACE=1",
 
 
 def passes(tidy: str, arguments: list[str], stamp: Path | None) -> bool:
-    run = subprocess.run(
-        [tidy, "--quiet", *arguments], capture_output=True, text=True, check=False
-    )
+    run = subprocess.run([tidy, "--quiet", *arguments], capture_output=True, text=True, check=False)
     if run.returncode != 0:
         print(run.stdout or run.stderr, flush=True)
     elif stamp:

@@ -1,16 +1,13 @@
 """Tilewright: write, check and tune AI-accelerator kernels without the accelerator."""
 
-import ctypes
 import os
 from typing import TYPE_CHECKING, Any
 
-# A conda Python's own, older libstdc++ must not be the first one that the process loads.
-ctypes.CDLL("libstdc++.so.6")
-
-from tilewright._boundary import guard_all  # noqa: E402
-from tilewright._checks import CheckWarning, checks  # noqa: E402
-from tilewright._errors import Error, Location, Note  # noqa: E402
-from tilewright._profile import last_run, profile, timeline  # noqa: E402
+from tilewright import _preload  # noqa: F401
+from tilewright._boundary import guard_all
+from tilewright._checks import CheckWarning, checks
+from tilewright._errors import Error, Location, Note
+from tilewright._profile import last_run, profile, timeline
 
 if TYPE_CHECKING:
     from tilewright._sweep import sweep

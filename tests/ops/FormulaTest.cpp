@@ -76,7 +76,7 @@ TEST(Formula, ParametersDoNotChangeTheCode) {
   const auto with = [](double limit) {
     return where(x <= p, q, x).term.applied({Term::operand(0)}, {limit, 3});
   };
-  EXPECT_EQ(with(0.5).describe(), "where(le(a, 0.5), 3, a)");
+  EXPECT_EQ(with(0.5).describe(), "where(le(a, 0.5), 3.0, a)");
   EXPECT_EQ(compile(with(0.5)).text, compile(with(2)).text);
   EXPECT_NE(compile(with(0.5)).words, compile(with(2)).words);
 }

@@ -11,7 +11,8 @@ using testing::Pair;
 class Breakpoints : public HandWritten {
 protected:
   Breakpoints() {
-    add(KernelRole::Reader, R"(const int32_t offset = -int32_t(get_arg_val<uint32_t>(1)); riscv_wait(offset / 3 + 9);
+    add(KernelRole::Reader,
+        R"(const int32_t offset = -int32_t(get_arg_val<uint32_t>(1)); riscv_wait(offset / 3 + 9);
       for (uint32_t turn = 0; turn < get_arg_val<uint32_t>(1) - 4; ++turn) {
         cb_reserve_back(0, 1);
         noc_async_read_page(0, tensor, get_write_ptr(0)); noc_async_read_barrier();

@@ -15,7 +15,10 @@ ROOT = Path(__file__).parents[2]
     ("system", "commands"),
     [
         ("debian 12 bookworm", ["sudo apt-get install one two three\n"]),
-        ("ubuntu 24.04 noble", ["/noble/ llvm-toolchain-noble-22 main'", "install one two three\n"]),
+        (
+            "ubuntu 24.04 noble",
+            ["/noble/ llvm-toolchain-noble-22 main'", "install one two three\n"],
+        ),
         ("ubuntu 22.04 jammy", ["conda-forge clangxx=22 lld=22 ", " uno dos tres\n"]),
         ("rhel 9.4 plow", ["conda-forge clangxx=22 lld=22 ", "conda activate tilewright\n"]),
     ],

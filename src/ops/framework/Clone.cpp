@@ -1,6 +1,9 @@
 // A copy, page by page, with which the framework brings a result to its place.
 
-#include "ops/Operation.h"
+#include "ops/framework/DeviceOperation.h"
+#include "ops/framework/Programs.h"
+#include "ops/framework/Records.h"
+#include "ops/framework/Registry.h"
 
 namespace tw::ops {
 namespace {

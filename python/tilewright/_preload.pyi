@@ -1,0 +1,1 @@
+"""Imported for its effect. The source is src/support/host/preload.py."""
