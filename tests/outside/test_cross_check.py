@@ -17,7 +17,7 @@ from tilewright._card.recording import Recording
 
 HERE = Path(__file__).parent
 RECORDINGS = HERE / "recordings"
-EXAMPLES = HERE.parents[2] / "examples"
+EXAMPLES = HERE.parents[1] / "examples"
 SCRIPT = """import numpy as np, ttnn
 x = ttnn.from_numpy(np.arange(120, dtype="f").reshape(3, 40), device=ttnn.open_device())
 ttnn.clone(x)
@@ -79,7 +79,7 @@ def test_a_recording_has_its_headers_and_not_their_places(script, tmp_path, incl
     for folder in ("sub", "other"):
         (home / folder).mkdir(parents=True)
     (home / "sub/wert ä.h").write_text("\ufeffconstexpr uint32_t kValue = 7;\r\n")
-    script.write_text(f"""import sys; sys.path.append({str(HERE.parent)!r})
+    script.write_text(f"""import sys; sys.path.append({str(HERE.parent / "common")!r})
 import numpy as np, ttnn
 from metalium import cb, reader, run, tensor
 body = '''*reinterpret_cast<volatile uint32_t*>(get_write_ptr(0)) = kValue;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Callable
 from typing import Any
 
 from tilewright import _profile
@@ -155,4 +156,7 @@ def _golden_all_gather(input_tensor: Any, dim: int, cluster_axis: int | None = N
     return x.expand(*input_tensor.shape[:2], *x.shape[2:])
 
 
-GOLDEN = {all_gather: _golden_all_gather, all_reduce: _golden_all_reduce}
+GOLDEN: dict[Callable[..., Any], Callable[..., Any]] = {
+    all_gather: _golden_all_gather,
+    all_reduce: _golden_all_reduce,
+}

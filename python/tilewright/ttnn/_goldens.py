@@ -10,7 +10,8 @@ import functools
 import inspect
 import runpy
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -23,7 +24,8 @@ from tilewright.ttnn._operation import operations
 Function = Callable[..., Any]
 
 
-class Typed(NamedTuple):
+@dataclass(frozen=True)
+class Typed:
     """A golden function whose result is not of the usual type."""
 
     function: Function

@@ -34,14 +34,6 @@ struct Sfpu<Result(Parameters...)> {
   std::string_view name;
 };
 
-inline constexpr Sfpu<Float(Float)> sign{"sign"}, signbit{"signbit"}, recip{"recip"}, sqrt{"sqrt"},
-    rsqrt{"rsqrt"}, exp{"exp"}, exp2{"exp2"}, expm1{"expm1"}, log{"log"}, log1p{"logp1"},
-    sin{"sin"}, cos{"cos"}, tan{"tan"}, asin{"asin"}, acos{"acos"}, atan{"atan"}, sinh{"sinh"},
-    cosh{"cosh"}, tanh{"tanh"}, asinh{"asinh"}, acosh{"acosh"}, atanh{"atanh"}, erf{"erf"},
-    erfc{"erfc"}, floor{"floor"}, ceil{"ceil"}, trunc{"trunc"}, frac{"frac"}, gelu{"gelu"},
-    sigmoid{"sigmoid"}, silu{"silu"}, softsign{"softsign"}, hardsigmoid{"hardsigmoid"};
-inline constexpr Sfpu<Float(Float, Float)> pow{"pow"}, remainder{"remainder"}, atan2{"atan2"},
-    rsub{"rsub"};
 inline constexpr Sfpu<Float(Float, Scalar)> addScalar{"add_scalar"}, subScalar{"sub_scalar"},
     rsubScalar{"rsub_scalar"}, mulScalar{"mul_scalar"}, maxScalar{"max_scalar"},
     reluMax{"relu_max"}, leakyRelu{"leaky_relu"}, elu{"elu"}, scaledLog{"log_with_base"};
@@ -49,14 +41,26 @@ inline constexpr Sfpu<Float(Float, Scalar, Scalar)> celu{"celu"}, selu{"selu"},
     hardtanh{"hardtanh"};
 /// Beta, its reciprocal, and the threshold.
 inline constexpr Sfpu<Float(Float, Scalar, Scalar, Scalar)> softplus{"softplus"};
-inline constexpr Sfpu<Float(Float, IntScalar)> round{"round"};
 inline constexpr Sfpu<Int(Int, IntScalar, IntScalar)> clamp{"clamp_int"};
 inline constexpr Sfpu<Int(Int, Int)> shiftRightLogical{"shift_right_logical"};
+
+inline Float where(const Float& condition, const Float& a, const Float& b) {
+  return Sfpu<Float(Float, Float, Float)>{"where"}(condition, a, b);
+}
+inline Int where(const Int& condition, const Int& a, const Int& b) {
+  return Sfpu<Int(Int, Int, Int)>{"where_int"}(condition, a, b);
+}
+
+// These are functions and not objects, so that they overload the C library's of the same names.
+inline Float round(const Float& a, IntScalar decimals) {
+  return Sfpu<Float(Float, IntScalar)>{"round"}(a, decimals);
+}
 
 #define TW_UNARY(Type, function, row)                                                              \
   inline Type function(const Type& a) { return Sfpu<Type(Type)>{row}(a); }
 #define TW_BINARY(Type, function, row)                                                             \
   inline Type function(const Type& a, const Type& b) { return Sfpu<Type(Type, Type)>{row}(a, b); }
+#define TW_FLOAT(function) TW_UNARY(Float, function, #function)
 #define TW_BOTH(Arity, function, row) Arity(Float, function, row) Arity(Int, function, row "_int")
 
 // clang-format off
@@ -65,7 +69,19 @@ TW_BOTH(TW_UNARY, relu, "relu")
 TW_BOTH(TW_BINARY, operator+, "add")  TW_BOTH(TW_BINARY, operator-, "sub")
 TW_BOTH(TW_BINARY, operator*, "mul")  TW_BINARY(Float, operator/, "div")
 TW_BOTH(TW_BINARY, max, "max")        TW_BOTH(TW_BINARY, min, "min")
-TW_UNARY(Float, square, "square")
+
+TW_FLOAT(sign)        TW_FLOAT(signbit)     TW_FLOAT(recip)       TW_FLOAT(sqrt)
+TW_FLOAT(rsqrt)       TW_FLOAT(exp)         TW_FLOAT(exp2)        TW_FLOAT(expm1)
+TW_FLOAT(log)         TW_FLOAT(sin)         TW_FLOAT(cos)         TW_FLOAT(tan)
+TW_FLOAT(asin)        TW_FLOAT(acos)        TW_FLOAT(atan)        TW_FLOAT(sinh)
+TW_FLOAT(cosh)        TW_FLOAT(tanh)        TW_FLOAT(asinh)       TW_FLOAT(acosh)
+TW_FLOAT(atanh)       TW_FLOAT(erf)         TW_FLOAT(erfc)        TW_FLOAT(floor)
+TW_FLOAT(ceil)        TW_FLOAT(trunc)       TW_FLOAT(frac)        TW_FLOAT(gelu)
+TW_FLOAT(sigmoid)     TW_FLOAT(silu)        TW_FLOAT(softsign)    TW_FLOAT(hardsigmoid)
+TW_FLOAT(square)
+TW_UNARY(Float, log1p, "logp1")
+TW_BINARY(Float, pow, "pow")          TW_BINARY(Float, remainder, "remainder")
+TW_BINARY(Float, atan2, "atan2")      TW_BINARY(Float, rsub, "rsub")
 
 // Comparisons give 1 or 0. Integers can be compared only with zero.
 TW_BOTH(TW_UNARY, eqz, "eqz")         TW_BOTH(TW_UNARY, nez, "nez")
@@ -81,21 +97,14 @@ TW_BINARY(Int, operator|, "bitwise_or")
 TW_BINARY(Int, operator^, "bitwise_xor")
 TW_BINARY(Int, operator<<, "shift_left")
 TW_BINARY(Int, operator>>, "shift_right")
-// clang-format on
 
 #undef TW_BOTH
+#undef TW_FLOAT
 #undef TW_BINARY
 #undef TW_UNARY
 
-                                            inline Float
-    where(const Float& condition, const Float& a, const Float& b) {
-  return Sfpu<Float(Float, Float, Float)>{"where"}(condition, a, b);
-}
-inline Int where(const Int& condition, const Int& a, const Int& b) {
-  return Sfpu<Int(Int, Int, Int)>{"where_int"}(condition, a, b);
-}
-
 inline Int square(const Int& a) { return Int((i * i).term.applied({a.term})); }
+// clang-format on
 
 /// The order of uint32 is that of int32 with the top bit flipped. Applied again, it undoes itself.
 inline Int flipSign(const Int& a) { return a ^ (int64_t{1} << 31); }
