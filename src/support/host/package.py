@@ -45,13 +45,15 @@ def trim_llvm(users: list[Path], folder: Path) -> list[Path]:
         original = originals[name]
         wanted = symbols("--undefined-only", users + made) & symbols("--defined-only", [original])
         (folder / "wanted.txt").write_text("".join(f"-Wl,-u,{each}\n" for each in sorted(wanted)))
-        below = ["-lz", "-l:libzstd.so.1"] if name == "LLVM" else [str(originals["LLVM"])]
+        for_llvm = [f"-I{llvm}/include", str(HERE / "NoPolly.cpp"), "-lz", "-l:libzstd.so.1"]
+        below = for_llvm if name == "LLVM" else [str(originals["LLVM"])]
         made.append(folder / original.name)
         command: list[str | Path] = ["clang++-22", "-shared", "-fPIC", "-O2", "-o", made[-1]]
         command += [f"--ld-path={llvm}/bin/ld.lld", f"@{folder}/wanted.txt", old_runtime]
         command += [*sorted(llvm.glob(f"lib/{archives}")), *below]
         flags = ["--no-undefined", "--gc-sections", "--strip-all", "-Bsymbolic-functions"]
         flags += [f"-soname={original.name}", f"--version-script={folder}/version.txt"]
+        flags += ["-rpath=$ORIGIN"]
         flags += [f"--wrap={each}" for each in wrapped]
         subprocess.run([*command, *(f"-Wl,{flag}" for flag in flags)], check=True)
     return made
@@ -69,6 +71,17 @@ def gather_licences(libraries: list[Path], folder: Path) -> None:
     shutil.copy("/usr/share/common-licenses/Apache-2.0", folder / "Apache-2.0.txt")
 
 
+def redirect(wheel: Path, llvm: Path) -> None:
+    """Makes the libraries in the wheel find the trimmed LLVM, where they found the system's."""
+    system = output("llvm-config-22", "--libdir").strip()
+    output("wheel", "unpack", "--dest", wheel.parent / "unpacked", wheel)
+    (folder,) = (wheel.parent / "unpacked").iterdir()
+    for binary in [*folder.rglob("*.so"), *folder.glob("*/bin/*")]:
+        places = output("patchelf", "--print-rpath", binary).strip()
+        output("patchelf", "--set-rpath", places.replace(system, str(llvm)), binary)
+    output("wheel", "pack", "--dest-dir", wheel.parent, folder)
+
+
 def main(build: Path, dist: Path) -> None:
     work = ROOT / "build/wheel"
     for folder in (work, dist):
@@ -82,12 +95,11 @@ def main(build: Path, dist: Path) -> None:
     settings = [f"build-dir={build}", "wheel.license-files=build/wheel/licences/*"]
     pip += [f"--config-settings={each}" for each in settings]
     subprocess.run([*pip, "--wheel-dir", work, ROOT], check=True)
-    variables = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "LD_LIBRARY_PATH": str(work / "llvm"),
-    }
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    (built,) = work.glob("*.whl")
+    redirect(built, work / "llvm")
     repair = ["auditwheel", "repair", "--plat", PLATFORM, "--only-plat", "--wheel-dir", str(dist)]
-    subprocess.run([*repair, *work.glob("*.whl")], env=variables, check=True)
+    subprocess.run([*repair, built], check=True)
 
     (wheel,) = dist.iterdir()
     print(f"{wheel.name}: {wheel.stat().st_size / 1e6:.0f} MB")
