@@ -62,6 +62,11 @@ def main(tidy: str, build: Path, jobs: int) -> int:
     kernels = [path for each in OPERATIONS for path in each.rglob("kernels/*.cpp")]
     for source in [*API.rglob("*.h"), *kernels]:
         work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", f"-I{build}/ops"], None))
+    for source in ROOT.glob("device/ttl/*.h"):
+        role = ["-DCOMPILE_FOR_TRISC"] if source.name == "print_dst.h" else []
+        work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", *role], None))
+    # Only a wheel has this file. Its flags are guessed from those of its neighbours.
+    work.append((["-p", str(build), str(ROOT / "src/support/host/NoPolly.cpp")], None))
     for source in ROOT.glob("examples/operations/*/*.cpp"):
         work.append(([str(source), "--", *EXAMPLE_FLAGS], None))
 

@@ -40,6 +40,7 @@ def build_and_test(folder):
     assert "3 passed" in done.stdout, done.stdout
 
 
+@pytest.mark.slow
 def test_what_new_op_writes_builds_and_passes_its_test(tmp_path):
     folder = tmp_path / "my opérations"
     folder.mkdir()
@@ -60,11 +61,13 @@ def test_new_op_refuses(tmp_path, name, reason):
     assert list(tmp_path.rglob("*")) == [tmp_path / "mine"]
 
 
+@pytest.mark.slow
 def test_the_example_of_the_guide(tmp_path):
     ignored = shutil.ignore_patterns("build")
     build_and_test(shutil.copytree(EXAMPLES / "axpy", tmp_path / "axpy", ignore=ignored))
 
 
+@pytest.mark.slow
 def test_a_factory_can_launch_a_tpc_kernel(device, tmp_path):
     build(EXAMPLES / "tpc_rms_norm", tmp_path)
     (operation,) = tilewright.load_operations(tmp_path / "tpc_rms_norm.so")

@@ -49,6 +49,7 @@ def test_narrow_floats_stay_floats():
     assert ttnn.to_numpy(tensor).tolist() == [0.5, -1.25]
 
 
+@pytest.mark.slow
 def test_a_program_with_pytorch_does_not_wait_for_ml_dtypes(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(

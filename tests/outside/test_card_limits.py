@@ -48,6 +48,7 @@ def test_the_stack_counts():
         launch(writer("volatile uint32_t room[1000]; room[x] = 1; room[y] = room[x];"))
 
 
+@pytest.mark.slow
 def test_only_the_first_processor_of_wormhole_has_little_room_for_code():
     body = WORDS + "".join(f"words[{n % 16}] = words[{n % 7}] * {n} + x;\n" for n in range(2000))
     with pytest.raises(tilewright.Error, match=r"bytes of code, and NCRISC .* 16384 bytes"):

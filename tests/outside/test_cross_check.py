@@ -58,6 +58,7 @@ def test_every_kind_of_launch_is_repeated(name):
     assert agreed == total != "0"
 
 
+@pytest.mark.slow
 def test_sharded_tensors_are_placed_alike(script):
     sharded = """for strategy in ttnn.ShardStrategy:
     for order in ttnn.ShardOrientation:
@@ -116,6 +117,7 @@ ttnn.to_numpy = spoilt"""
         ("1 / 0", "ZeroDivisionError"),
     ],
 )
+@pytest.mark.slow
 def test_the_run_survives_the_other_side(script, tmp_path, failure, report):
     mark = tmp_path / "failed"
     once = f"""if not os.path.exists({str(mark)!r}):
@@ -130,6 +132,7 @@ def test_the_run_survives_the_other_side(script, tmp_path, failure, report):
     assert "cross-check: 1 of 2 launches agree" in run.stderr
 
 
+@pytest.mark.slow
 def test_recordings_are_saved_replayed_and_never_overwritten(script, tmp_path):
     folder = tmp_path / "gespeicherte Läufe"
     record = ["run", "--cross-check", sys.executable, "--cross-check-record", folder, script]
@@ -206,6 +209,7 @@ def test_the_simulator_agrees_with_ttsim_on_recorded_kernels(folder):
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.slow
 def test_todays_kernels_agree_with_what_ttsim_gave(folder):
     chip, script, *arguments = folder.replace("/", "-").split("-")
     flags = ["--strict", "--chip", chip, "--cross-check", RECORDINGS / folder]

@@ -105,6 +105,7 @@ def test_a_second_process_compiles_nothing(cache, script):
     assert cache.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_an_edit_a_flag_or_another_chip_takes_effect(cache, script):
     first = answer(script)
     assert "MLIR" in answer(script, "--no-ttl-maximize-dst")["loaded"]
@@ -150,6 +151,7 @@ def test_processes_share_the_cache_and_may_be_killed(cache, script):
     assert answer(script)["loaded"] == []
 
 
+@pytest.mark.slow
 def test_a_header_that_changes_appears_or_is_shadowed_is_seen(cache, tmp_path):
     script, near, far = tmp_path / "script.py", tmp_path / "near", tmp_path / "far"
     script.write_text(HEADER_SCRIPT)

@@ -38,6 +38,7 @@ def test_a_build_from_source_gives_the_commands_for_what_is_missing(tmp_path, sy
 
 
 @pytest.mark.parametrize("torch_first", [True, False])
+@pytest.mark.slow
 def test_pytorch_works_beside_the_compilers_in_either_order(tmp_path, torch_first):
     ours = f"import runpy; runpy.run_path({str(ROOT / 'examples/demo.py')!r}, run_name='__main__')"
     theirs = "import torch; x = torch.ones(64, 64, requires_grad=True); (x @ x).sum().backward()"

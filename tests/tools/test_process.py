@@ -23,6 +23,7 @@ def output_of(text, tmp_path):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_working_directory_is_removed(tmp_path):
     text = f"""
 import numpy as np, harness, engines, tilewright.tpc
@@ -78,6 +79,7 @@ thread.join()
     assert output_of(text, tmp_path) == "0\n0\n"
 
 
+@pytest.mark.slow
 def test_tensors_come_and_go_while_another_thread_launches(tmp_path):
     text = """
 device = ttnn.open_device()

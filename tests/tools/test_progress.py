@@ -64,5 +64,6 @@ def test_a_terminal_gets_one_line_that_advances_and_is_erased(command):
     assert first < second
 
 
+@pytest.mark.slow
 def test_a_pipe_gets_nothing(command):
     assert subprocess.run([*command, "4"], capture_output=True, text=True).stderr == "stopped\n"

@@ -41,6 +41,7 @@ def test_source_that_only_linecache_has(capsys):
     assert "matches NumPy" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_source_that_cannot_be_read():
     run = run_script("-c", f"exec({DEMO!r})")  # Python 3.13 keeps the text of -c itself.
     assert "the source of 'read' is missing" in run.stderr

@@ -143,6 +143,7 @@ def test_threads_may_switch_while_a_source_is_parsed():
         gc.callbacks.remove(pause)
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_a_failed_point():
     with processes() as executor:
         (point,) = tilewright.sweep(die, {}, [A], A, executor=executor)
@@ -153,6 +154,7 @@ def die():
     os._exit(1)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_whose_workers_lack_the_script(tmp_path):
     text = Path(__file__).read_text()
     script = tmp_path / "script.py"

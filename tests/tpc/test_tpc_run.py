@@ -295,6 +295,7 @@ def random_code(rng, bundles):
 
 
 @pytest.mark.parametrize("march", MARCHES)
+@pytest.mark.slow
 def test_random_bytes_end_in_a_result_or_an_error(tmp_path, march):
     folder = Path(__file__).with_name("encodings")
     rows = (folder / f"{march}.tsv").read_text().splitlines()

@@ -69,6 +69,7 @@ def painted(page, selector):
     )
 
 
+@pytest.mark.slow
 def test_the_panels_show_the_launchs_figures(streamed):
     run, page = tilewright.last_run(), streamed
     expect(page.locator("#headline")).to_have_text(run.verdict.headline)
@@ -144,6 +145,7 @@ def test_many_events_share_a_pixel(device, visit, tmp_path):
     assert sum(red < 110 for red in reds) == pytest.approx(15 * busy, abs=1)
 
 
+@pytest.mark.slow
 def test_text_stays_text_and_a_failure_is_shown(visit, tmp_path):
     folder = tmp_path / "a <b> & é"
     folder.mkdir()
@@ -172,6 +174,7 @@ def test_a_script_without_launches(visit, tmp_path):
     expect(visit(tmp_path / "page.html").locator("#nothing")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_failure_while_writing_leaves_the_old_file(tmp_path):
     (tmp_path / "page.html").write_text("old")
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"

@@ -259,6 +259,7 @@ def value_of(tree, x):
 
 @settings(max_examples=60)
 @given(trees)
+@pytest.mark.slow
 def test_random_integer_expressions(tree):
     def function(x):
         return value_of(tree, x)

@@ -25,11 +25,13 @@ def agrees(program):
 
 
 @pytest.mark.parametrize("first", range(0, 160, 40))
+@pytest.mark.slow
 def test_random_programs(first, tmp_path):
     outcomes = [outcome_of(seed, tmp_path)[0] for seed in range(first, first + 40)]
     assert outcomes.count("refused") <= len(outcomes) // 10
 
 
+@pytest.mark.slow
 def test_what_is_safe_stays_a_loop():
     def program(x, y):
         total = 0

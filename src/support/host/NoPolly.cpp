@@ -1,4 +1,4 @@
-// For the wheel's LLVM. Debian's archives call a plug-in, Polly, whose passes Tilewright never runs.
+// For the wheel's LLVM. Debian's archives call a plug-in, Polly, that Tilewright never runs.
 
 #include "llvm/Plugins/PassPlugin.h"
 
