@@ -68,6 +68,7 @@ Trap sanitizerTrap(uint64_t handler) {
 }
 
 #define TW_SYMBOL(result, name, ...) "tw." #name,
+// NOLINTNEXTLINE(bugprone-suspicious-missing-comma): each is a prefix and a name.
 constexpr StringLiteral kHostCalls[] = {TW_HOST_CALLS(TW_SYMBOL) TW_LOWERING_CALLS(TW_SYMBOL)};
 #undef TW_SYMBOL
 
