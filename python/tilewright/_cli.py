@@ -55,6 +55,7 @@ def _categories(text: str) -> set[str]:
 _NO_EFFECT = "accepted for compatibility; no effect"
 _FLAGS: dict[str, dict[str, Any]] = {
     "--chip": {"choices": ("wormhole", "blackhole"), "help": "the chip to simulate"},
+    "--fast": {"action": "store_true", "help": "compute with the host's sums, for large models"},
     "--exact": {"action": "store_true", "help": "compute without the chip's rounding"},
     "--check-values": {"action": "store_true", "help": "trace NaNs and unwritten output pages"},
     "--checks": {"metavar": "LIST", "help": "severities, such as race=warning,card=off"},
@@ -228,7 +229,10 @@ def _run(command: str, words: Sequence[str]) -> int:
     _choose_outputs(parser, flags, script)
     if flags.chip:
         os.environ["TILEWRIGHT_CHIP"] = flags.chip
-    overrides.exact = flags.exact
+    if flags.fast and flags.exact:
+        parser.error("choose one of --fast and --exact")
+    if flags.fast or flags.exact:
+        os.environ["TILEWRIGHT_NUMERICS"] = "fast" if flags.fast else "exact"
     overrides.check_values = flags.check_values
     overrides.grid = flags.grid
     overrides.max_l1 = flags.max_l1

@@ -32,13 +32,20 @@ def options() -> _runtime.LaunchOptions:
     chosen = _runtime.LaunchOptions()
     chosen.threads = _number("TILEWRIGHT_THREADS", _MOST_THREADS) or chosen.threads
     chosen.spin_limit = _number("TILEWRIGHT_SPIN_LIMIT", _MOST_CYCLES) or chosen.spin_limit
-    chosen.exact = overrides.exact
+    chosen.numerics = _numerics() or chosen.numerics
     chosen.check_values = overrides.check_values
     chosen.keep_events = _profile.wants_events()
     chosen.print_cores = os.environ.get("TT_METAL_DPRINT_CORES", "")
     chosen.severities = _checks.severities()
     chosen.takes_snapshot = overrides.cross_check
     return chosen
+
+
+def _numerics() -> _runtime.Numerics | None:
+    name = os.environ.get("TILEWRIGHT_NUMERICS")
+    if name and name not in _runtime.Numerics.__members__:
+        raise BadValueError.here(f"TILEWRIGHT_NUMERICS must be chip, fast or exact, not {name!r}")
+    return _runtime.Numerics[name] if name else None
 
 
 def _number(variable: str, most: int) -> int | None:

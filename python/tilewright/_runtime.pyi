@@ -79,9 +79,14 @@ class Chip:
 
 def chip_named(name: str, /) -> Chip: ...
 
+class Numerics(enum.Enum):
+    chip = 0
+    fast = 1
+    exact = 2
+
 class LaunchOptions:
     threads: int
-    exact: bool
+    numerics: Numerics
     check_values: bool
     keep_events: bool
     spin_limit: int

@@ -120,11 +120,15 @@ void bindDevice(nb::module_& module) {
       .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
   module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);
 
-  using tensix::LaunchOptions;
+  using tensix::LaunchOptions, tensix::Numerics;
+  nb::enum_<Numerics>(module, "Numerics")
+      .value("chip", Numerics::Chip)
+      .value("fast", Numerics::Fast)
+      .value("exact", Numerics::Exact);
   nb::class_<LaunchOptions>(module, "LaunchOptions")
       .def(nb::init())
       .def_rw("threads", &LaunchOptions::threads)
-      .def_rw("exact", &LaunchOptions::exact)
+      .def_rw("numerics", &LaunchOptions::numerics)
       .def_rw("check_values", &LaunchOptions::checkValues)
       .def_rw("keep_events", &LaunchOptions::keepEvents)
       .def_rw("spin_limit", &LaunchOptions::spinLimit)

@@ -12,10 +12,10 @@ from metalium import cb, faults, reader, run, tensor
 from tilewright._overrides import overrides
 
 
-@pytest.fixture(autouse=True, params=[False, True], ids=["rounded", "exact"])
+@pytest.fixture(autouse=True, params=["fast", "exact"])
 def checking(monkeypatch, request):
     monkeypatch.setattr(overrides, "check_values", True)
-    monkeypatch.setattr(overrides, "exact", request.param)
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", request.param)
 
 
 def positive(tiles=(2, 2)):
@@ -176,6 +176,5 @@ def test_the_launcher_has_the_flag(tmp_path):
         "ttnn.add(x, x)\n"
     )
     launcher = ("-c", "from tilewright._cli import main; raise SystemExit(main())", "run")
-    flags = ["--exact"] * overrides.exact
-    checked = run_script(*launcher, *flags, "--check-values", str(script))
+    checked = run_script(*launcher, "--check-values", str(script))
     assert checked.returncode == 1 and "an infinity arises in add(" in checked.stderr

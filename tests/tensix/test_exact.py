@@ -11,12 +11,11 @@ import tilewright
 import ttl
 import ttnn
 from harness import bf16, data, download, evaluate, run_kernel, upload
-from tilewright._overrides import overrides
 
 
 @pytest.fixture(autouse=True)
 def exact(monkeypatch):
-    monkeypatch.setattr(overrides, "exact", True)
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "exact")
 
 
 def constant(value):
@@ -66,7 +65,7 @@ def test_a_sum_through_bfloat16_buffers_rounds_once_in_the_same_cycles(in_place,
         return got[0, 0, 0], tilewright.last_run().cycles
 
     value, cycles = outcome()
-    monkeypatch.setattr(overrides, "exact", False)
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "fast")
     assert (value, outcome()) == (260, (256, cycles))
 
 

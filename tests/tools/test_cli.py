@@ -16,11 +16,13 @@ else:
 ROOT = Path(__file__).parents[2]
 ENTRY_POINTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
 REPORT = """
+import os
 import sys
 import ttnn
 from tilewright._overrides import overrides
 print(dict(
     vars(overrides),
+    numerics=os.environ.get("TILEWRIGHT_NUMERICS"),
     argv=sys.argv[1:],
     arch=ttnn.open_device().arch(),
     devices=(ttnn.get_num_devices(), ttnn.GetNumAvailableDevices()),
@@ -53,8 +55,9 @@ def report(run):
 def test_defaults(launch):
     assert report(launch("tilewright run job.py")) == {
         **dict.fromkeys(["grid", "max_l1", "max_dfbs", "num_devices"]),
-        **dict.fromkeys(["exact", "check_values", "strict", "cross_check"], False),
+        **dict.fromkeys(["check_values", "strict", "cross_check"], False),
         "checks": "",
+        "numerics": None,
         "argv": [],
         "arch": "wormhole_b0",
         "devices": (4, 4),
@@ -77,7 +80,7 @@ def test_flags_go_on_either_side_of_the_script(launch, line):
         "max_l1": 4096,
         "max_dfbs": 5,
         "num_devices": 4,
-        "exact": True,
+        "numerics": "exact",
         "check_values": True,
         "checks": "race=warning",
         "strict": True,

@@ -4,6 +4,7 @@
 
 #include "support/DataFormat.h"
 #include "support/Program.h"
+#include "tensix/data/Arithmetic.h"
 #include "tilewright/abi.h"
 
 #include <array>
@@ -37,7 +38,7 @@ struct Command {
   MathFidelity fidelity = MathFidelity::HiFi4;
   bool wideDst : 1 = false;   ///< DST holds float32; otherwise results round to bfloat16.
   bool direct : 1 = false;    ///< The tile bypasses SrcA.
-  bool exact : 1 = false;     ///< Operands keep all their bits.
+  bool approximate : 1 = false; ///< The fast form of a tile function.
   uint8_t transposes : 2 = 0; ///< As `abi::kTranspose`: for a copy, or each tile of a matmul's `b`.
   abi::Route route : 3 = abi::Route::Plain;
   uint8_t function = 0;
@@ -50,6 +51,7 @@ struct Command {
   std::array<uint32_t, 3> words = {};
 
   bool fromConstant = false; ///< Nothing changes what it copies before the executor is joined.
+  Arithmetic arithmetic = Arithmetic::Fast;
   const std::byte* a = nullptr;
   const std::byte* b = nullptr;
   const std::byte* c = nullptr;

@@ -99,6 +99,7 @@ struct ComputeUnit {
   uint64_t banksEmptied = 0;
 
   ComputeConfig config;
+  Arithmetic arithmetic = Arithmetic::Fast;
   uint32_t capacity = 0;
   uint32_t sectionCount = 0;
   std::array<Section, 2> sections;

@@ -3,6 +3,7 @@
 
 #include "support/Checks.h"
 #include "support/Poll.h"
+#include "tensix/data/Arithmetic.h"
 #include "tensix/run/Snapshot.h"
 
 #include <functional>
@@ -22,7 +23,7 @@ struct Stop {
 struct LaunchOptions {
   /// Host threads for tile arithmetic, the caller's included. 0 chooses for the machine.
   uint32_t threads = 0;
-  bool exact = false;       ///< Compute without the chip's rounding.
+  Numerics numerics = Numerics::Fast;
   bool checkValues = false; ///< Trace NaNs, infinities and unwritten pages in the outputs.
   bool keepEvents = false;  ///< The report holds every event, and not only totals.
   uint64_t spinLimit = 4'000'000'000; ///< Cycles that a kernel may run without any effect.

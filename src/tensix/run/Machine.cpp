@@ -24,6 +24,12 @@ std::vector<const Buffer*> constantsAmong(std::span<Buffer* const> tensors,
   return constants;
 }
 
+Arithmetic arithmeticOf(Numerics numerics, const Chip& chip) {
+  if (numerics == Numerics::Chip)
+    return chip.cancellationFault ? Arithmetic::Wormhole : Arithmetic::Blackhole;
+  return numerics == Numerics::Fast ? Arithmetic::Fast : Arithmetic::Exact;
+}
+
 const Program* fitting(const Program& program, const Chip& chip) {
   const Grid grid = program.grid;
   if (grid.x == 0 || grid.y == 0 || grid.x > chip.workers.x || grid.y > chip.workers.y)
@@ -163,6 +169,7 @@ void Machine::spawn(Processor& processor, const Kernel& kernel, const KernelImag
   if (kernel.role == KernelRole::Compute) {
     ComputeUnit& unit = core.compute;
     unit.config = program.configOf(kernel);
+    unit.arithmetic = arithmeticOf(options.numerics, chip);
     unit.capacity = unit.config.dstCapacity();
     unit.sectionCount = unit.config.fullSync ? 1 : 2;
     unit.registers = reinterpret_cast<Registers*>(workspace.registerMemory.data()) + core.worker;

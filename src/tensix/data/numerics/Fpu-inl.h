@@ -25,7 +25,7 @@ struct Multiplier {
   static constexpr uint32_t kWholeA = 0xFFFFC000; ///< The last bit of a TF32 is never used.
 
   explicit Multiplier(const Command& command) {
-    if (command.exact)
+    if (command.arithmetic == Arithmetic::Exact)
       return;
     maskA = command.fidelity == MathFidelity::LoFi ? kHighA : kWholeA;
     maskB = command.fidelity <= MathFidelity::HiFi2 ? kHighB : kTf32Bits;
@@ -195,7 +195,7 @@ inline void threePhaseProduct(const float* left, const float* right, float* out,
 inline void runMatmul(const Command& command, const FpuOperands& operands) {
   const Multiplier multiplier(command);
   const auto cutProduct = multiplier.dropsLowProduct ? threePhaseProduct : tileProduct<true>;
-  const auto product = command.exact ? tileProduct<false> : cutProduct;
+  const auto product = command.arithmetic == Arithmetic::Exact ? tileProduct<false> : cutProduct;
   HWY_ALIGN float left[kTileElements];
   HWY_ALIGN float right[kDstSlots][kTileElements];
   for (size_t column = 0; column < command.columns; ++column) {

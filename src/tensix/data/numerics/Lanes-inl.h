@@ -90,7 +90,7 @@ struct Float32Tile {
 
 /// The bits of a float32 that survive the way to the command's engine.
 inline uint32_t sourceBits(const Command& command) {
-  return command.exact || command.direct ? kAllBits : kTf32Bits;
+  return command.arithmetic == Arithmetic::Exact || command.direct ? kAllBits : kTf32Bits;
 }
 
 /// Calls `use` with a reader of the tile. Of a float32, only `bits` arrive.

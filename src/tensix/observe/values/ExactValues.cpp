@@ -56,7 +56,6 @@ void ExactValues::pack(Command command) {
 
 void ExactValues::run(Command command) {
   command.wideDst = true;
-  command.exact = true;
   if (command.kind == Command::Kind::Pack) {
     pack(command);
     return;

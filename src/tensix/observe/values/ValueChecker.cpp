@@ -7,9 +7,9 @@
 namespace tw::tensix {
 
 ValueChecker::ValueChecker(Machine& machine) : machine(machine) {
-  if (machine.options.exact || machine.options.checkValues)
+  if (machine.options.numerics == Numerics::Exact || machine.options.checkValues)
     pages = std::make_unique<TensorPages>(machine.program, machine.tensors);
-  if (machine.options.exact)
+  if (machine.options.numerics == Numerics::Exact)
     exact = std::make_unique<ExactValues>();
   if (machine.options.checkValues)
     tracer = std::make_unique<NonFiniteTracer>(*pages);

@@ -156,8 +156,10 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
                      .formatA =
                          function & abi::kSfpu16Bits ? DataFormat::UInt16 : DataFormat::Float32,
                      .wideDst = unit.config.fp32Dst,
+                     .approximate = (function & abi::kSfpuApproximate) != 0,
                      .function = static_cast<uint8_t>(function),
                      .words = parameters,
+                     .arithmetic = unit.arithmetic,
                      .out = unit.slot(unit.committed, dst)};
   command.a = entry.operands > 0 ? readSlot(self, unit, entry, operands[0]) : command.out;
   command.b = entry.operands > 1 ? readSlot(self, unit, entry, operands[1]) : command.a;
@@ -196,6 +198,7 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   const uint32_t mask = ((1U << tiles) - 1) << dst;
   command.wideDst = unit.config.fp32Dst;
   command.fidelity = unit.config.fidelity;
+  command.arithmetic = unit.arithmetic;
   command.out = unit.slot(unit.committed, dst);
   const bool combines = !command.reusesDst() &&
                         (command.op >= FpuOp::Mul || (unit.math.options & abi::kAccumulate) != 0);

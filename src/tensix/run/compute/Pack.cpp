@@ -63,6 +63,7 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
                            .formatA = spec.format,
                            .wideDst = unit.config.fp32Dst,
                            .accumulate = unit.packAccumulates.value,
+                           .arithmetic = unit.arithmetic,
                            .a = slot,
                            .out = rowStride != 0 ? unit.registers->packed : place};
   const auto address = static_cast<uint32_t>(place - self.core->l1);
