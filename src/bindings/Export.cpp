@@ -31,6 +31,8 @@ void addConfig(const ComputeConfig& config, nb::dict& entry) {
   entry["fp32_dest_acc_en"] = config.fp32Dst;
   entry["dst_full_sync_en"] = config.fullSync;
   entry["math_approx_mode"] = config.approximate;
+  if (config.precisePack)
+    entry["bfp8_pack_precise"] = true;
 }
 
 nb::dict exportKernel(const Kernel& kernel, Grid grid) {

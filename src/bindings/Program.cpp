@@ -52,14 +52,16 @@ void bindKernel(nb::module_& module) {
           "on_ncrisc"_a, "noc"_a, "shares_noc"_a)
       .def(
           "compute",
-          [](Kernel& kernel, uint8_t phases, bool fp32Dst, bool fullSync, bool approximate) {
+          [](Kernel& kernel, uint8_t phases, bool fp32Dst, bool fullSync, bool approximate,
+             bool precisePack) {
             kernel.role = KernelRole::Compute;
             kernel.compute = {.fidelity = static_cast<MathFidelity>(phases),
                               .fp32Dst = fp32Dst,
                               .fullSync = fullSync,
-                              .approximate = approximate};
+                              .approximate = approximate,
+                              .precisePack = precisePack};
           },
-          "phases"_a, "fp32_dst"_a, "full_sync"_a, "approximate"_a);
+          "phases"_a, "fp32_dst"_a, "full_sync"_a, "approximate"_a, "precise_pack"_a);
 }
 
 void bindProgram(nb::module_& module) {

@@ -52,6 +52,7 @@ struct ComputeConfig {
   bool fp32Dst = false;
   bool fullSync = false;
   bool approximate = false; ///< Kernels see it as APPROX.
+  bool precisePack = false; ///< The packer rounds to a block float once, and not twice.
 
   /// Tiles in one section of DST.
   uint32_t dstCapacity() const { return 16U / (fp32Dst ? 2 : 1) / (fullSync ? 1 : 2); }

@@ -39,6 +39,9 @@ constexpr uint32_t matmulStride(uint32_t options) { return options >> 13; }
 /// As the `transpose` of a call that has no such argument.
 inline constexpr uint32_t kAsInit = 2;
 
+/// What the packer keeps of the positive values; the rest become 0. `UpToLimit` clamps.
+enum class Relu : uint8_t { None, All, AboveLimit, UpToLimit };
+
 /// When a start-up may come again: never, between sections of DST, or anywhere.
 enum Startup : uint8_t { Once, FullInit, Repeatable };
 
@@ -87,6 +90,7 @@ constexpr uint32_t castBetween(uint32_t from, uint32_t to) {
   X(void, packRows, uint32_t dst, uint32_t cb, uint32_t row, uint32_t width, uint32_t column)      \
   X(void, packFormat, uint32_t cb)                                                                 \
   X(void, packAccumulate, uint32_t enabled)                                                        \
+  X(void, packRelu, uint32_t mode, uint32_t limit)                                                 \
   X(void, packPart, uint32_t part)                                                                 \
   X(void, packFaces, uint32_t rows, uint32_t faces)                                                \
   X(void, packRowWidth, uint32_t tiles)

@@ -107,6 +107,7 @@ def _config(ttnn: Any, program: dict[str, Any], kernel: dict[str, Any]) -> Any:
         math_approx_mode=chosen["math_approx_mode"],
         fp32_dest_acc_en=chosen["fp32_dest_acc_en"],
         dst_full_sync_en=chosen["dst_full_sync_en"],
+        bfp8_pack_precise=chosen.get("bfp8_pack_precise", False),
     )
     direct = {
         buffer["index"]

@@ -157,6 +157,7 @@ class _Builder:
                 fp32_dst=config.fp32_dest_acc_en,
                 full_sync=config.dst_full_sync_en,
                 approximate=config.math_approx_mode,
+                precise_pack=config.bfp8_pack_precise,
             )
         elif isinstance(config, DataMovementConfigDescriptor):
             kernel.move_data(

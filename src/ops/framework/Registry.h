@@ -90,7 +90,7 @@ Overload overload(Function function, std::vector<Parameter> parameters) {
 void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads);
 
 /// Grows when libraries of operations that were built against these headers must be built again.
-inline constexpr uint32_t kInterfaceVersion = 3;
+inline constexpr uint32_t kInterfaceVersion = 4;
 
 /// As a global, has its function called before the first look at the registry after its library is
 /// loaded: when every other global exists, and an error can be reported.

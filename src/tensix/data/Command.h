@@ -24,8 +24,10 @@ struct Command {
     /// Tile function `function` on the slots `a`, `b` and `c`, with parameters `words`, in the
     /// faces that `part` touches. If `formatA` is UInt16, the result wraps at 16 bits.
     Sfpu,
-    Clear,    ///< Zeroes the slot `out`.
-    Pack,     ///< The slot `a` to the tile `out`, of format `formatA`.
+    Clear, ///< Zeroes the slot `out`.
+    /// The slot `a` to the tile `out`, of format `formatA`. `words` are an `abi::Relu` and its
+    /// limit, a bfloat16.
+    Pack,
     Tilize,   ///< 32 rows at `a`, `words[0]` bytes apart, to the tile `out`.
     Untilize, ///< The tile `a` to such rows at `out`.
   };
@@ -36,8 +38,8 @@ struct Command {
   DataFormat formatA = DataFormat::BFloat16;
   DataFormat formatB = DataFormat::BFloat16;
   MathFidelity fidelity = MathFidelity::HiFi4;
-  bool wideDst : 1 = false;   ///< DST holds float32; otherwise results round to bfloat16.
-  bool direct : 1 = false;    ///< The tile bypasses SrcA.
+  bool wideDst : 1 = false;     ///< DST holds float32; otherwise results round to bfloat16.
+  bool direct : 1 = false;      ///< The tile bypasses SrcA.
   bool approximate : 1 = false; ///< The fast form of a tile function.
   uint8_t transposes : 2 = 0; ///< As `abi::kTranspose`: for a copy, or each tile of a matmul's `b`.
   abi::Route route : 3 = abi::Route::Plain;
@@ -52,11 +54,14 @@ struct Command {
 
   bool fromConstant = false; ///< Nothing changes what it copies before the executor is joined.
   Arithmetic arithmetic = Arithmetic::Fast;
+  bool cutsDst = false;        ///< The operand that comes from DST is cut to bfloat16 on its way.
+  bool packsPrecisely = false; ///< A block float is rounded only once.
   const std::byte* a = nullptr;
   const std::byte* b = nullptr;
   const std::byte* c = nullptr;
   std::byte* out = nullptr;
 
+  bool rectifies() const { return static_cast<abi::Relu>(words[0]) != abi::Relu::None; }
   bool reusesDst() const {
     return route == abi::Route::DstToSrcA || route == abi::Route::DstToSrcB;
   }

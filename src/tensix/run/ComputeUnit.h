@@ -91,6 +91,8 @@ struct ComputeUnit {
   uint32_t sfpuVariant = 0; ///< What its init was told, in the bits that a call has for that.
   Setting<abi::Route> unpackLayout; ///< Plain, Tilize or Untilize.
   Setting<bool> packAccumulates;
+  Setting<abi::Relu> packRelu;
+  uint32_t packReluLimit = 0;
   Setting<abi::Part> packPart;
   Setting<uint32_t> packRowWidth; ///< In tiles, while the packer untilizes.
 

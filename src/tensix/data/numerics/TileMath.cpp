@@ -1,92 +1,67 @@
 #include "tensix/data/numerics/TileMath.h"
 
 #include "support/CopyRun.h"
-#include "support/TileFunctions.h"
+#include "tensix/data/numerics/Engines.h"
 #include "tensix/data/numerics/Probe.h"
 
-#include <algorithm>
 #include <cstring>
-#include <limits>
-#include <vector>
 
 // Highway includes this file again for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tensix/data/numerics/TileMath.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/highway.h>
-
-#include "tensix/data/numerics/Fpu-inl.h"
 #include "tensix/data/numerics/Sfpu-inl.h"
 
-HWY_BEFORE_NAMESPACE();
-namespace tw::tensix::HWY_NAMESPACE {
+#if HWY_ONCE
+namespace tw::tensix {
+namespace {
 
-/// Clears all but the first row, column or element, as the packer does after a reduction.
-void keepPart(const float* tile, abi::Part part, float* kept) {
-  std::fill_n(kept, kTileElements, 0.0F);
-  for (uint32_t i = 0; i < (part == abi::Part::Element ? 1 : kTileSide); ++i) {
-    const uint32_t offset = part == abi::Part::Row ? tileOffset(0, i) : tileOffset(i, 0);
-    kept[offset] = tile[offset];
+HWY_EXPORT(runSfpu);
+
+constexpr Engines kChip = {chip::copy, chip::elementwise, chip::matmul, chip::reduce, chip::pack};
+constexpr Engines kFast = {fast::copy, fast::elementwise, fast::matmul, fast::reduce, fast::pack};
+/// A reduction of integers is refused before it becomes a command.
+constexpr Engines kIntegers = {integers::copy, integers::elementwise, integers::matmul, nullptr,
+                               integers::pack};
+
+const Engines& enginesFor(const Command& command) {
+  if (isInteger(command.formatA))
+    return kIntegers;
+  return isChips(command.arithmetic) ? kChip : kFast;
+}
+
+} // namespace
+
+void executeFpu(const Command& given, const FpuOperands& operands) {
+  const Engines& engines = enginesFor(given);
+  Command command = given;
+  command.a = operands.tiles[0];
+  command.b = given.b ? operands.tiles[given.rows] : nullptr;
+  switch (command.op) {
+  case abi::FpuOp::None:
+    break;
+  case abi::FpuOp::Copy:
+  case abi::FpuOp::Transpose:
+  case abi::FpuOp::Broadcast:
+    engines.copy(command);
+    break;
+  case abi::FpuOp::Add:
+  case abi::FpuOp::Sub:
+  case abi::FpuOp::Mul:
+    engines.elementwise(command);
+    break;
+  case abi::FpuOp::Matmul:
+    engines.matmul(command, operands);
+    break;
+  case abi::FpuOp::Sum:
+  case abi::FpuOp::Max:
+    engines.reduce(command);
+    break;
   }
 }
 
-/// The packer's way from float32: ties go away from zero, denormals and -0 become +0, and a NaN
-/// becomes an infinity.
-HWY_INLINE Floats packerRound(Floats value) {
-  const Words sign = hn::And(bitsOf(value), word(0x80000000));
-  const Words magnitude = hn::Min(hn::And(bitsOf(value), word(0x7FFFFFFF)), word(0x7F800000));
-  const Words rounded = hn::Or(sign, hn::And(hn::Add(magnitude, word(0x8000)), word(0xFFFF0000)));
-  return floatsOf(hn::IfThenZeroElse(hn::Lt(magnitude, word(0x00800000)), rounded));
-}
-
-template <typename Integer>
-void narrow(const std::byte* slot, std::byte* tile) {
-  std::copy_n(reinterpret_cast<const uint32_t*>(slot), kTileElements,
-              reinterpret_cast<Integer*>(tile));
-}
-
-/// The packer reads sign and magnitude, and stops at the limits.
-void narrowToBytes(const std::byte* slot, std::byte* tile) {
-  const auto* words = reinterpret_cast<const int32_t*>(slot);
-  std::transform(words, words + kTileElements, reinterpret_cast<uint8_t*>(tile),
-                 [](int32_t word) { return std::clamp(word, 0, int32_t{UINT8_MAX}); });
-}
-
-void pack(const Command& command) {
-  HWY_ALIGN float kept[kTileElements];
-  const auto* slot = reinterpret_cast<const float*>(command.a);
-  if (command.part != abi::Part::Whole) {
-    keepPart(slot, command.part, kept);
-    slot = kept;
-  }
-  std::byte* tile = command.out;
-  const bool adds = command.accumulate != 0;
-  if (const uint32_t bytes = info(command.formatA).elementBytes; isInteger(command.formatA)) {
-    (bytes == 4 ? narrow<uint32_t> : (bytes == 2 ? narrow<uint16_t> : narrowToBytes))(
-        reinterpret_cast<const std::byte*>(slot), tile);
-  } else if (isBlockFloat(command.formatA)) {
-    forEachVector([&](size_t i) HWY_ATTR { store(packerRound(load(slot + i)), kept + i); });
-    encodeBlockFloat(kept, command.formatA, BlockFloatRounding::Packer, tile);
-  } else if (command.formatA == DataFormat::Float32) {
-    auto* out = reinterpret_cast<float*>(tile);
-    forEachVector([&](size_t i) HWY_ATTR {
-      const Floats value = load(slot + i);
-      store(adds ? hn::Add(value, load(out + i)) : value, out + i);
-    });
-  } else if (adds) {
-    forEachVector([&](size_t i) HWY_ATTR {
-      const Floats sum = hn::Add(packerRound(load(slot + i)), BFloat16Tile{tile}(i));
-      storeBFloat16(packerRound(sum), tile, i);
-    });
-  } else if (command.wideDst) {
-    forEachVector([&](size_t i) HWY_ATTR { storeBFloat16(packerRound(load(slot + i)), tile, i); });
-  } else {
-    forEachVector([&](size_t i) HWY_ATTR { storeBFloat16(load(slot + i), tile, i); });
-  }
-}
-
-void executeCommand(const Command& command) {
+void execute(const Command& command) {
   switch (command.kind) {
   case Command::Kind::Await:
     break;
@@ -101,10 +76,10 @@ void executeCommand(const Command& command) {
     executeProbe(command, operandsOf(command));
     break;
   case Command::Kind::Fpu:
-    runFpu(command, operandsOf(command));
+    executeFpu(command, operandsOf(command));
     break;
   case Command::Kind::Sfpu:
-    runSfpu(command);
+    HWY_DYNAMIC_DISPATCH(runSfpu)(command);
     break;
   case Command::Kind::Clear:
     std::memset(command.out, 0, kSlotBytes);
@@ -116,24 +91,9 @@ void executeCommand(const Command& command) {
     });
     break;
   case Command::Kind::Pack:
-    pack(command);
+    enginesFor(command).pack(command);
     break;
   }
-}
-
-} // namespace tw::tensix::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace tw::tensix {
-
-HWY_EXPORT(executeCommand);
-HWY_EXPORT(runFpu);
-
-void execute(const Command& command) { HWY_DYNAMIC_DISPATCH(executeCommand)(command); }
-
-void executeFpu(const Command& command, const FpuOperands& operands) {
-  HWY_DYNAMIC_DISPATCH(runFpu)(command, operands);
 }
 
 } // namespace tw::tensix

@@ -1,8 +1,5 @@
-// The arithmetic of commands, in SIMD code chosen for the host at run time.
-//
-// An operation works in float32, in one fixed order, and rounds to nearest even at DST's width once
-// per tile. Every host gets the same bits: sums never run across lanes, and a multiply is fused
-// with an add only where the product is exact.
+// Runs commands, each in its own arithmetic, in SIMD code chosen for the host at run time. Every
+// host gets the same bits.
 #pragma once
 
 #include "support/host/FloatMode.h"

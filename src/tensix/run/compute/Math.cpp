@@ -53,6 +53,12 @@ void warnOfLeftovers(const Processor& self, const ComputeUnit& unit, const SlotS
 void takeOperandFromDst(const Processor& self, Command& command, bool slotIsWritten) {
   if (!slotIsWritten) // An acquired DST reads as zero.
     submit(self, {.kind = Command::Kind::Clear, .out = command.out});
+  // The move keeps a TF32 only if the register is set up for one.
+  const ComputeUnit& unit = self.core->compute;
+  const bool wideA = unit.srcA->format == DataFormat::Float32;
+  const bool wideB =
+      unit.srcB->format == DataFormat::Float32 && (wideA || !self.machine->chip.movesFollowSrcA);
+  command.cutsDst = !(command.route == Route::DstToSrcA ? wideA : wideB);
   command.b = command.out;
   command.formatB = DataFormat::Float32;
   if (command.route == Route::DstToSrcA) {

@@ -54,18 +54,29 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
                        "' as uint16, but the packer reads the upper half of each element"),
                 "call typecast_tile() to UInt16 before the pack, or turn fp32_dest_acc_en off");
 
+  if (isInteger(spec.format) &&
+      unit.packRelu.value > (spec.format == DataFormat::Int32 ? abi::Relu::All : abi::Relu::None))
+    self.fault(Check::Unsupported,
+               concat("the packer cannot apply this ReLU to '", spec.name, "', which holds ",
+                      info(spec.format).name),
+               "of the integers, only int32 takes one, and that without a threshold",
+               self.notesAt(unit.packRelu.site, "it is switched on here"));
+
   std::byte* slot = unit.slot(unit.released, dst);
   const bool written = (slots.written >> dst & 1) != 0;
   if (!written)
     submit(self, {.kind = Command::Kind::Clear, .out = slot});
-  const Command command = {.kind = Command::Kind::Pack,
-                           .part = unit.packPart.value,
-                           .formatA = spec.format,
-                           .wideDst = unit.config.fp32Dst,
-                           .accumulate = unit.packAccumulates.value,
-                           .arithmetic = unit.arithmetic,
-                           .a = slot,
-                           .out = rowStride != 0 ? unit.registers->packed : place};
+  const Command command = {
+      .kind = Command::Kind::Pack,
+      .part = unit.packPart.value,
+      .formatA = spec.format,
+      .wideDst = unit.config.fp32Dst,
+      .accumulate = unit.packAccumulates.value,
+      .words = {static_cast<uint32_t>(unit.packRelu.value), unit.packReluLimit},
+      .arithmetic = unit.arithmetic,
+      .packsPrecisely = unit.config.precisePack,
+      .a = slot,
+      .out = rowStride != 0 ? unit.registers->packed : place};
   const auto address = static_cast<uint32_t>(place - self.core->l1);
   self.notify(event::Packs{command, {address, spec.format, rowStride}, written});
   submit(self, command);

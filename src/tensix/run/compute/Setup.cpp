@@ -127,6 +127,7 @@ void computeStartup(Processor& self, uint32_t srcA, uint32_t srcB, uint32_t out,
     unit.unpackLayout = {};
     sourceFormats(self, srcA, srcB);
   } else if (self.kind == ProcessorKind::Pack) {
+    unit.packRelu = {};
     unit.packPart = {};
     unit.packRowWidth = {};
     packFormat(self, out);
@@ -179,6 +180,18 @@ void packFormat(Processor& self, uint32_t cb) {
 void packAccumulate(Processor& self, uint32_t enabled) {
   self.clock += costs::init(*self.timing);
   self.core->compute.packAccumulates = {enabled != 0, self.site};
+}
+
+void packRelu(Processor& self, uint32_t mode, uint32_t limit) {
+  const auto relu = static_cast<abi::Relu>(mode & 3);
+  if (relu != abi::Relu::None && limit > INT16_MAX)
+    self.fault(Check::Unsupported,
+               "the threshold of the packer's ReLU is negative, and the chip does not define what "
+               "that does",
+               "give the bits of a bfloat16 that is 0 or more");
+  self.clock += costs::init(*self.timing);
+  self.core->compute.packRelu = {relu, self.site};
+  self.core->compute.packReluLimit = limit;
 }
 
 void packPart(Processor& self, uint32_t part) {

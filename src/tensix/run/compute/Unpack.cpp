@@ -31,9 +31,10 @@ const std::byte* operand(Processor& self, const CircularBuffer& buffer, TileRun 
   requireTilePages(self, buffer);
   const std::byte* first = tilesToRead(self, buffer, tiles);
   requireFormat(self, spec, configured, "unpacker");
-  if (forArithmetic && isInteger(spec.format))
+  if (forArithmetic && isInteger(spec.format) && spec.format != DataFormat::UInt8)
     self.fault(Check::Unsupported,
-               concat("'", spec.name, "' holds integers, on which the FPU cannot compute"),
+               concat("'", spec.name,
+                      "' holds integers of more than 8 bits, on which the FPU cannot compute"),
                "copy them to DST, and use the SFPU's integer calls");
   if (forArithmetic && spec.unpackToDst)
     self.report(Check::Format,
@@ -44,6 +45,23 @@ const std::byte* operand(Processor& self, const CircularBuffer& buffer, TileRun 
       packed[spec.index][buffer.consumer.index + tiles.first + i * tiles.stride].unpackedSince =
           true;
   return first;
+}
+
+/// The FPU adds, subtracts and multiplies two tiles of 8-bit integers, into 32 bits.
+[[gnu::noinline]] void checkBytes(const Processor& self, const Command& command) {
+  if (!command.b || command.op > FpuOp::Matmul)
+    self.fault(Check::Unsupported,
+               "reductions of uint8, and operations on uint8 that reuse DST, are not supported",
+               "copy the tiles to DST, and use the SFPU's integer calls");
+  if (command.formatA != command.formatB)
+    self.fault(Check::Format,
+               concat("the FPU cannot combine ", info(command.formatA).name, " with ",
+                      info(command.formatB).name),
+               "convert one operand with typecast_tile()");
+  if (!self.core->compute.config.fp32Dst)
+    self.fault(Check::Format,
+               "the FPU makes 32-bit integers of uint8, which do not fit a 16-bit DST",
+               "set fp32_dest_acc_en");
 }
 
 /// The FPU has no other way, and the compiler has weighed the loss. A copy written by hand has a
@@ -114,6 +132,8 @@ size_t freeBank(Processor& self) {
 [[gnu::always_inline]] inline void offer(Processor& self, const Command& command,
                                          const CircularBuffer* a, const CircularBuffer* b) {
   ComputeUnit& unit = self.core->compute;
+  if (command.op >= FpuOp::Add && (isInteger(command.formatA) || isInteger(command.formatB)))
+    checkBytes(self, command);
   const size_t number = freeBank(self);
   ComputeUnit::SourceBank& bank = unit.banks[number];
   if (a)

@@ -1,20 +1,24 @@
-// The matrix unit: copies, broadcasts, element-wise arithmetic, matmul and reductions.
+// The matrix unit with the host's sums.
+//
+// An operation works in float32, in one fixed order, and rounds to nearest even at DST's width once
+// per tile. Every host gets the same bits: sums never run across lanes, and a multiply is fused
+// with an add only where the product is exact.
 
-#if defined(TW_SIMD_FPU) == defined(HWY_TARGET_TOGGLE) // Once for each instruction set.
-#ifdef TW_SIMD_FPU
-#undef TW_SIMD_FPU
-#else
-#define TW_SIMD_FPU
-#endif
-
-#include "tensix/data/numerics/Lanes-inl.h"
-#include "tensix/data/numerics/TileMath.h"
+#include "tensix/data/numerics/Engines.h"
 
 #include <algorithm>
-#include <limits>
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tensix/data/numerics/fast/Fpu.cpp"
+#include <hwy/foreach_target.h>
+
+#include "tensix/data/numerics/Moves-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace tw::tensix::HWY_NAMESPACE {
+namespace tw::tensix::fast::HWY_NAMESPACE {
+
+using namespace tensix::HWY_NAMESPACE;
 
 /// The bits of each operand that reach the multiplier. Its phases take the high part of both
 /// operands, then the low part of SrcA, then that of SrcB, then both low parts. Three phases are
@@ -50,47 +54,9 @@ struct Multiplier {
   bool dropsLowProduct = false;
 };
 
-inline void unpack(const std::byte* tile, DataFormat format, uint32_t mask, float* out) {
+void unpack(const std::byte* tile, DataFormat format, uint32_t mask, float* out) {
   withSource(tile, format, kAllBits, [&](auto source) HWY_ATTR {
     forEachVector([&](size_t i) HWY_ATTR { store(keepBits(source(i), mask), out + i); });
-  });
-}
-
-inline void transposeInto(const float* tile, float* out, uint32_t how = abi::kTranspose) {
-  for (uint32_t face = 0; face < 4; ++face) {
-    const float* from = tile + size_t{256} * face;
-    float* to = out + size_t{256} * (how & abi::kTransposeFaces ? face % 2 * 2 + face / 2 : face);
-    if ((how & abi::kTransposeWithinFaces) == 0) {
-      std::copy_n(from, kFaceSide * kFaceSide, to);
-      continue;
-    }
-    for (size_t row = 0; row < kFaceSide; ++row)
-      for (size_t column = 0; column < kFaceSide; ++column)
-        to[column * kFaceSide + row] = from[row * kFaceSide + column];
-  }
-}
-
-/// Repeats the command's part of a tile over the whole of `out`.
-inline void spread(const Command& command, const std::byte* tile, DataFormat format, uint32_t bits,
-                   float* out) {
-  const abi::Part part = command.part;
-  const uint32_t repeatedRow = tileOffset(command.words[2], 0);
-  withSource(tile, format, bits, [&](auto source) HWY_ATTR {
-    const auto fill = [&](auto value) HWY_ATTR {
-      for (uint32_t top = 0; top < kTileSide; top += kFaceSide)
-        for (uint32_t row = 0; row < kFaceSide; ++row)
-          for (uint32_t column = 0; column < kTileSide; column += kLanes)
-            store(value(tileOffset(top, 0) + row * kFaceSide, tileOffset(0, column)),
-                  out + tileOffset(top, column) + size_t{row} * kFaceSide);
-    };
-    if (part == abi::Part::Column)
-      fill([&](size_t row, size_t) HWY_ATTR { return splat(hn::GetLane(source(row))); });
-    else if (part == abi::Part::Row)
-      fill([&](size_t, size_t column) HWY_ATTR { return source(repeatedRow + column); });
-    else if (part == abi::Part::Whole)
-      fill([&](size_t row, size_t column) HWY_ATTR { return source(row + column); });
-    else
-      fill([&](size_t, size_t) HWY_ATTR { return splat(hn::GetLane(source(0))); });
   });
 }
 
@@ -104,7 +70,7 @@ HWY_INLINE void addOrWriteSlot(const Command& command, Value value) {
 }
 
 template <typename A, typename B>
-HWY_INLINE void elementwise(const Command& command, A a, B b) {
+HWY_INLINE void combine(const Command& command, A a, B b) {
   if (command.op == abi::FpuOp::Mul) {
     const Multiplier multiply(command);
     const auto product = [&](size_t i) HWY_ATTR { return multiply.whole(a(i), b(i)); };
@@ -122,17 +88,17 @@ HWY_INLINE void elementwise(const Command& command, A a, B b) {
   });
 }
 
-inline void runElementwise(const Command& command) {
+void runElementwise(const Command& command) {
   const uint32_t bits = sourceBits(command);
   withSource(command.a, command.formatA, bits, [&](auto a) HWY_ATTR {
     if (command.part == abi::Part::Whole) {
       withSource(command.b, command.formatB, bits,
-                 [&](auto b) HWY_ATTR { elementwise(command, a, b); });
+                 [&](auto b) HWY_ATTR { combine(command, a, b); });
       return;
     }
     HWY_ALIGN float b[kTileElements];
     spread(command, command.b, command.formatB, bits, b);
-    elementwise(command, a, Float32Tile{reinterpret_cast<const std::byte*>(b)});
+    combine(command, a, Float32Tile{reinterpret_cast<const std::byte*>(b)});
   });
 }
 
@@ -180,8 +146,7 @@ void tileProduct(const float* HWY_RESTRICT left, const float* HWY_RESTRICT right
 }
 
 /// A product at three phases: the whole one, less that of the low parts.
-inline void threePhaseProduct(const float* left, const float* right, float* out, bool adds,
-                              bool wide) {
+void threePhaseProduct(const float* left, const float* right, float* out, bool adds, bool wide) {
   HWY_ALIGN float lowLeft[kTileElements];
   HWY_ALIGN float lowRight[kTileElements];
   forEachVector([&](size_t i) HWY_ATTR {
@@ -192,7 +157,7 @@ inline void threePhaseProduct(const float* left, const float* right, float* out,
   tileProduct<true>(lowLeft, lowRight, out, true, wide);
 }
 
-inline void runMatmul(const Command& command, const FpuOperands& operands) {
+void runMatmul(const Command& command, const FpuOperands& operands) {
   const Multiplier multiplier(command);
   const auto cutProduct = multiplier.dropsLowProduct ? threePhaseProduct : tileProduct<true>;
   const auto product = command.arithmetic == Arithmetic::Exact ? tileProduct<false> : cutProduct;
@@ -338,7 +303,7 @@ HWY_INLINE void reduceWith(const Command& command, uint32_t mask, uint32_t scale
   forEachResult([&](float& value, uint32_t i) { value = folded[i]; });
 }
 
-inline void runReduce(const Command& command) {
+void runReduce(const Command& command) {
   constexpr uint32_t kExponent = 0x7F800000;
   const Multiplier multiplier(command);
   const bool dataInSrcB = command.part == abi::Part::Column;
@@ -355,77 +320,38 @@ inline void runReduce(const Command& command) {
         [](auto a, auto b) { return a + b; });
 }
 
-template <typename Integer>
-void widen(const std::byte* tile, std::byte* slot) {
-  std::copy_n(reinterpret_cast<const Integer*>(tile), kTileElements,
-              reinterpret_cast<uint32_t*>(slot));
+void runCopy(const Command& command) {
+  copyBy(command, [&](float* tile) HWY_ATTR {
+    if (command.formatA != DataFormat::Float32) {
+      unpack(command.a, command.formatA, kAllBits, tile);
+      return;
+    }
+    const Float32Tile source = {command.a, sourceBits(command)};
+    forEachVector([&](size_t i)
+                      HWY_ATTR { store(roundToDst(source(i), command.wideDst), tile + i); });
+  });
 }
 
-inline void fillLowerHalves(const std::byte* tile, std::byte* slot) {
-  auto* words = reinterpret_cast<uint32_t*>(slot);
-  std::transform(words, words + kTileElements, reinterpret_cast<const uint16_t*>(tile), words,
-                 [](uint32_t word, uint16_t half) { return (word & 0xFFFF0000) | half; });
-}
-
-/// An integer lies in its slot as raw bits.
-inline void copyToSlot(const Command& command) {
-  const uint32_t bytes = info(command.formatA).elementBytes;
-  if (command.formatA == DataFormat::UInt16 && command.accumulate)
-    fillLowerHalves(command.a, command.out);
-  else if (isInteger(command.formatA))
-    (bytes == 4 ? widen<uint32_t> : (bytes == 2 ? widen<uint16_t> : widen<uint8_t>))(command.a,
-                                                                                     command.out);
-  else if (command.formatA == DataFormat::Float32)
-    writeSlot(command, Float32Tile{command.a, sourceBits(command)});
-  else
-    unpack(command.a, command.formatA, kAllBits, reinterpret_cast<float*>(command.out));
-}
-
-/// A copy, which may transpose or broadcast.
-inline void runCopy(Command command) {
-  auto* out = reinterpret_cast<float*>(command.out);
-  if (command.part == abi::Part::Whole && command.transposes == 0) {
-    copyToSlot(command);
-    return;
-  }
-  HWY_ALIGN float tile[kTileElements];
-  command.out = reinterpret_cast<std::byte*>(tile);
-  command.accumulate = 0;
-  copyToSlot(command);
-  if (command.transposes != 0)
-    transposeInto(tile, out, command.transposes);
-  else
-    spread(command, command.out, DataFormat::Float32, kAllBits, out);
-}
-
-inline void runFpu(const Command& given, const FpuOperands& operands) {
-  Command command = given;
-  command.a = operands.tiles[0];
-  command.b = given.b ? operands.tiles[given.rows] : nullptr;
-  switch (command.op) {
-  case abi::FpuOp::None:
-    break;
-  case abi::FpuOp::Copy:
-  case abi::FpuOp::Transpose:
-  case abi::FpuOp::Broadcast:
-    runCopy(command);
-    break;
-  case abi::FpuOp::Add:
-  case abi::FpuOp::Sub:
-  case abi::FpuOp::Mul:
-    runElementwise(command);
-    break;
-  case abi::FpuOp::Matmul:
-    runMatmul(command, operands);
-    break;
-  case abi::FpuOp::Sum:
-  case abi::FpuOp::Max:
-    runReduce(command);
-    break;
-  }
-}
-
-} // namespace tw::tensix::HWY_NAMESPACE
+} // namespace tw::tensix::fast::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#if HWY_ONCE
+namespace tw::tensix::fast {
+
+HWY_EXPORT(runCopy);
+HWY_EXPORT(runElementwise);
+HWY_EXPORT(runMatmul);
+HWY_EXPORT(runReduce);
+
+void copy(const Command& command) { HWY_DYNAMIC_DISPATCH(runCopy)(command); }
+
+void elementwise(const Command& command) { HWY_DYNAMIC_DISPATCH(runElementwise)(command); }
+
+void matmul(const Command& command, const FpuOperands& operands) {
+  HWY_DYNAMIC_DISPATCH(runMatmul)(command, operands);
+}
+
+void reduce(const Command& command) { HWY_DYNAMIC_DISPATCH(runReduce)(command); }
+
+} // namespace tw::tensix::fast
 #endif
