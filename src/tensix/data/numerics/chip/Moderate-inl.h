@@ -32,6 +32,8 @@ inline constexpr float kLeastPower = 0x1p-100F;
 /// Finds whether all the values that it is shown are moderate.
 class Extremes {
 public:
+  HWY_INLINE Extremes() : greatest(word(0)), belowLeast(word(kAllBits)) {}
+
   HWY_INLINE void include(Floats value) {
     const Words magnitude = hn::ShiftLeft<1>(bitsOf(value));
     greatest = hn::Max(greatest, magnitude);
@@ -47,8 +49,8 @@ public:
   }
 
 private:
-  Words greatest = word(0);
-  Words belowLeast = word(kAllBits);
+  Words greatest;
+  Words belowLeast;
 };
 
 inline bool isModerateSlot(const float* slot) {

@@ -70,8 +70,8 @@ HWY_INLINE Ints significandOf(Floats value) {
 
 /// An input of the accumulator: `value` * 2^(`exponent` - 127 - 10). It is not normalised.
 struct Term {
-  Ints value = integer(0);
-  Ints exponent = integer(0);
+  Ints value;
+  Ints exponent;
 };
 
 /// Adds one or two terms to a value of DST.
