@@ -35,8 +35,12 @@ def install_upstream() -> Path:
     return UPSTREAM / "bin/tt-lang-sim"
 
 
-def run(launcher: Path | str, program: Path, cache: str) -> Times:
-    variables = os.environ | {"TILEWRIGHT_CACHE_DIR": cache, "PYTHONPATH": str(program.parent)}
+def run(launcher: Path | str, numerics: str, program: Path, cache: str) -> Times:
+    variables = os.environ | {
+        "TILEWRIGHT_NUMERICS": numerics,
+        "TILEWRIGHT_CACHE_DIR": cache,
+        "PYTHONPATH": str(program.parent),
+    }
     start = time.perf_counter()
     done = subprocess.run([launcher, program], stdout=subprocess.PIPE, env=variables, check=False)
     process_s = time.perf_counter() - start
@@ -48,12 +52,13 @@ def run(launcher: Path | str, program: Path, cache: str) -> Times:
 
 
 def measure(program: Path, upstream: Path) -> list[Times]:
-    """Medians over processes: with an empty cache, with a warm one, and on upstream's simulator."""
-    launchers = sys.executable, sys.executable, upstream
+    """Medians over processes: with an empty cache, a warm one, `fast`, and upstream's simulator."""
+    ours = sys.executable
+    kinds = (ours, "chip"), (ours, "chip"), (ours, "fast"), (upstream, "")
     rounds = []
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as cache:
-            rounds.append([run(launcher, program, cache) for launcher in launchers])
+            rounds.append([run(*kind, program, cache) for kind in kinds])
     return [
         {key: statistics.median(times[key] for times in kind) for key in kind[0]}
         for kind in zip(*rounds, strict=True)
@@ -67,14 +72,18 @@ def row(name: str, *cells: object) -> None:
 
 def report(names: list[str]) -> None:
     upstream = install_upstream()
-    row("warm call", "ms", "PyTorch ms", "upstream ms", "x PyTorch", "upstream / us")
+    print(f"{'':<18}{'warm call, ms':>56}{'x PyTorch':>28}{'upstream / us':>28}")
+    row("", "chip", "fast", "PyTorch", "upstream", *["chip", "fast"] * 2)
     results, ratios = {}, []
     for name in names:
-        _, ours, theirs = results[name] = measure(PROGRAMS[name], upstream)
-        ratios.append((ours["ratio"], theirs["warm_s"] / ours["warm_s"]))
-        row(name, 1e3 * ours["warm_s"], 1e3 * ours["torch_s"], 1e3 * theirs["warm_s"], *ratios[-1])
+        cold, chip, fast, theirs = measure(PROGRAMS[name], upstream)
+        results[name] = cold, chip, theirs
+        speedups = (theirs["warm_s"] / ours["warm_s"] for ours in (chip, fast))
+        ratios.append((chip["ratio"], fast["ratio"], *speedups))
+        seconds = chip["warm_s"], fast["warm_s"], chip["torch_s"], theirs["warm_s"]
+        row(name, *(1e3 * each for each in seconds), *ratios[-1])
     means = (f"{statistics.geometric_mean(each):.2f}" for each in zip(*ratios, strict=True))
-    row("geometric mean", "", "", "", *means)
+    row("geometric mean", "", "", "", "", *means)
 
     importing = min(
         float(subprocess.check_output([sys.executable, "-c", TIME_IMPORT])) for _ in range(ROUNDS)

@@ -47,28 +47,28 @@ FORMULAS = {
 }
 
 
-def random_body(rng, depth):
+def random_body(rng, formulas, depth):
     def statement():
         if depth and rng.random() < 0.3:
-            return rng.choice(["loop", "branch"]), random_body(rng, depth - 1)
-        return rng.choice(sorted(FORMULAS)), [rng.randrange(3) for _ in range(3)]
+            return rng.choice(["loop", "branch"]), random_body(rng, formulas, depth - 1)
+        return rng.choice(sorted(formulas)), [rng.randrange(3) for _ in range(3)]
 
     return [statement() for _ in range(rng.randint(1, 2) + depth)]
 
 
-def execute(body, types, a, b, c):
+def execute(formulas, body, types, a, b, c):
     for kind, parts in body:
         if kind == "loop":
             for _ in range(1 + ttl.node(dims=1) % 2):
-                a, b, c = execute(parts, types, a, b, c)
+                a, b, c = execute(formulas, parts, types, a, b, c)
         elif kind == "branch":
             if ttl.node(dims=1) % 3 != 1:
-                a, b, c = execute(parts, types, a, b, c)
+                a, b, c = execute(formulas, parts, types, a, b, c)
         else:
             values = [a, b, c]
             target, *sources = parts
             operands = [m.typecast(values[each], types[target]) for each in sources]
-            values[target] = FORMULAS[kind](*operands)
+            values[target] = formulas[kind](*operands)
             a, b, c = values
     return a, b, c
 
@@ -87,15 +87,15 @@ def random_pipes(rng, columns, rows):
     )
 
 
-def launch(device, seed):
+def launch(device, seed, formulas=FORMULAS, draw=None, **settings):
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
     columns, rows = rng.choice([(1, 1), (2, 1), (3, 1), (2, 2)])
     side, rounds = rng.choice([1, 1, 2, 2, 3]), rng.randint(1, 3)
     types = [rng.choice(FORMATS) for _ in range(4)]
-    body, pipes = random_body(rng, 1), random_pipes(rng, columns, rows)
+    body, pipes = random_body(rng, formulas, 1), random_pipes(rng, columns, rows)
     options = " ".join(f"--no-ttl-{each}" for each in SWITCHES if rng.random() < 0.2)
 
-    @ttl.operation(grid=(columns, rows), options=options)
+    @ttl.operation(grid=(columns, rows), options=options, **settings)
     def random_operation(a, b, c, y):
         feeds = [ttl.make_dataflow_buffer_like(x, shape=(side, side)) for x in (a, b, c)]
         drain = ttl.make_dataflow_buffer_like(y, shape=(side, side))
@@ -110,7 +110,7 @@ def launch(device, seed):
         def compute():
             for _ in range(rounds):
                 with feeds[0].wait() as u, feeds[1].wait() as v, feeds[2].wait() as w:
-                    p, q, r = execute(body, types, -u, -v, -w)
+                    p, q, r = execute(formulas, body, types, -u, -v, -w)
                     with drain.reserve() as out:
                         p, q, r = [m.typecast(each, types[3]) for each in (p, q, r)]
                         out.store(p + q - r * 0.5)
@@ -139,7 +139,8 @@ def launch(device, seed):
 
     shape = (32 * side * rounds, 32 * side * columns * rows)
     # Few distinct values keep a recording small.
-    arrays = [numbers.integers(-6, 10, shape) / 9 for _ in range(3)] + [np.zeros(shape)]
+    draw = draw or (lambda shape: numbers.integers(-6, 10, shape) / 9)
+    arrays = [draw(shape) for _ in range(3)] + [np.zeros(shape)]
     random_operation(
         *(ttnn.from_numpy(x, dtype, device=device) for x, dtype in zip(arrays, types, strict=True))
     )

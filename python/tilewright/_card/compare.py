@@ -27,6 +27,8 @@ def default_tolerance(program: dict[str, Any]) -> float:
 def _disagreeing(ours: NDArray[Any], theirs: NDArray[Any], tolerance: float) -> NDArray[np.bool_]:
     if ours.dtype.kind != "f":
         return np.asarray(ours != theirs)
+    if tolerance == 0:
+        return np.asarray(ours.view(np.uint32) != theirs.view(np.uint32))
     with np.errstate(invalid="ignore"):
         ours, theirs = ours.astype(np.float64), theirs.astype(np.float64)
         finite = np.isfinite(ours)
