@@ -36,7 +36,8 @@ def values(numbers, kind, dtype):
 
 
 def copy(buffer, tile=0):
-    return f"reconfig_data_format({buffer}, {buffer}); copy_init({buffer}); copy_tile({buffer}, {tile}, 0);"
+    return f"""reconfig_data_format({buffer}, {buffer}); copy_init({buffer});
+        copy_tile({buffer}, {tile}, 0);"""
 
 
 def arithmetic():
@@ -83,8 +84,9 @@ def packs(adds):
             pack_relu_config(ReluConfig::none());"""
     if adds:
         turns = "".join(
-            f"""tile_regs_acquire(); {product.format(turn % 2)}; tile_regs_commit(); tile_regs_wait();
-            pack_reconfig_l1_acc({min(turn, 1)}); pack_tile<true>(0, 16, 0); tile_regs_release();"""
+            f"""tile_regs_acquire(); {product.format(turn % 2)}; tile_regs_commit();
+            tile_regs_wait(); pack_reconfig_l1_acc({min(turn, 1)});
+            pack_tile<true>(0, 16, 0); tile_regs_release();"""
             for turn in range(3)
         )
         yield f"cb_reserve_back(16, 1); {turns} pack_reconfig_l1_acc(0); cb_push_back(16, 1);"
