@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 ORDER = {
     "": ["support", "cc trace", "ttl tensix tpc", "ops", "bindings"],
     "ttl": ["ir", "transforms", "lowering", "emit", "*.*"],
-    "tensix": ["chip jit", "engine fabric", "data", "run", "observe", "launch"],
+    "tensix": ["chip jit", "engine fabric", "data", "run", "observe", "precision", "launch"],
     "tensix/run": ["*.*", "api", "compute"],
     "tensix/observe": ["*.* print races validity values"],
     "ops": ["tensor", "framework", "*.*", "kits", "library"],

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tilewright import __version__, _checks, _new_op, _tools
+from tilewright import __version__, _checks, _new_op, _precision, _tools
 from tilewright._errors import Error
 from tilewright._overrides import overrides
 from tilewright._profile.recording import recording
@@ -57,6 +57,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--chip": {"choices": ("wormhole", "blackhole"), "help": "the chip to simulate"},
     "--fast": {"action": "store_true", "help": "compute with the host's sums, for large models"},
     "--exact": {"action": "store_true", "help": "compute without the chip's rounding"},
+    "--precision": {"action": "store_true", "help": "rank the lines by the error that they add"},
     "--check-values": {"action": "store_true", "help": "trace NaNs and unwritten output pages"},
     "--checks": {"metavar": "LIST", "help": "severities, such as race=warning,card=off"},
     "--strict": {"action": "store_true", "help": "make every warning of a check an error"},
@@ -229,8 +230,8 @@ def _run(command: str, words: Sequence[str]) -> int:
     _choose_outputs(parser, flags, script)
     if flags.chip:
         os.environ["TILEWRIGHT_CHIP"] = flags.chip
-    if flags.fast and flags.exact:
-        parser.error("choose one of --fast and --exact")
+    if flags.fast + flags.exact + flags.precision > 1:
+        parser.error("choose one of --fast, --exact and --precision")
     if flags.fast or flags.exact:
         os.environ["TILEWRIGHT_NUMERICS"] = "fast" if flags.fast else "exact"
     overrides.check_values = flags.check_values
@@ -239,7 +240,8 @@ def _run(command: str, words: Sequence[str]) -> int:
     overrides.max_dfbs = flags.max_dfbs
     overrides.num_devices = flags.num_devices
     try:
-        with _cross_check(parser, flags):
+        studying = _precision.studying() if flags.precision else contextlib.nullcontext()
+        with _cross_check(parser, flags), studying:
             status = run_script(script, source, arguments)
     except SystemExit as stop:
         if recording.finish() or stop.code:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from tilewright import _checks, _profile, _runtime
+from tilewright import _checks, _precision, _profile, _runtime
 from tilewright._errors import BadValueError
 from tilewright._overrides import overrides
 from tilewright._process import in_native_code
@@ -38,6 +38,7 @@ def options() -> _runtime.LaunchOptions:
     chosen.print_cores = os.environ.get("TT_METAL_DPRINT_CORES", "")
     chosen.severities = _checks.severities()
     chosen.takes_snapshot = overrides.cross_check
+    _precision.request(chosen)
     return chosen
 
 

@@ -57,6 +57,7 @@ class PipeSpec:
 class Program:
     pipes: list[PipeSpec]
     semaphores: list[int]
+    has_wide_dst: bool
     scratch_bytes: int
     sources: dict[str, str]
     def export(self) -> dict[str, Any]: ...
@@ -84,6 +85,9 @@ class Numerics(enum.Enum):
     fast = 1
     exact = 2
 
+class PrecisionStudy:
+    def report(self) -> str: ...
+
 class LaunchOptions:
     threads: int
     numerics: Numerics
@@ -93,6 +97,13 @@ class LaunchOptions:
     print_cores: str
     severities: Severities
     takes_snapshot: bool
+    def study_precision(
+        self,
+        study: PrecisionStudy,
+        caller: Location | None,
+        declared_buffers: Iterable[Location | None],
+        with_wide_dst: Program | None,
+    ) -> None: ...
 
 class Device:
     chip: Chip

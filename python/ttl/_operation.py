@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
-from tilewright import _checks, _runtime
+from tilewright import _checks, _precision, _runtime
 from tilewright._card.real import adopt
 from tilewright._errors import (
     BadTypeError,
@@ -23,7 +23,7 @@ from tilewright._overrides import overrides
 from tilewright._process import in_native_code
 from tilewright.ttnn import Tensor
 from tilewright.ttnn._mesh import on_every_device
-from ttl import _resources, _targets
+from ttl import _resources, _targets, _variants
 from ttl._captures import Fixed, summary_of
 from ttl._frontend import bytecode, ir, source
 from ttl._frontend.declarations import called_grids
@@ -52,7 +52,9 @@ class Operation:
         self._function = function
         self._declaration = declaration
         self._signature = inspect.signature(function)
-        self._programs: dict[Hashable, tuple[_runtime.Program, dict[Hashable, str]]] = {}
+        self._programs: dict[
+            Hashable, tuple[_runtime.Program, dict[Hashable, str], _precision.Variants]
+        ] = {}
         self._resources: object = None  # Of the latest launch, kept alive for its factory.
         self._searches_files = False
         self._unread: list[str] = []
@@ -111,19 +113,25 @@ class Operation:
             overrides.max_l1,
             settings,
             _checks.settings(),
+            _precision.is_studied(),
         )
-        program, roles = self._programs.pop(key, (None, {}))
+        program, roles, variants = self._programs.pop(key, (None, {}, _precision.Variants()))
         cache_hit = program is not None
         if program is None:
             flags_location = self._declaration.location if options is None else None
             module = module or self._build(bound, chip, grid)
             program = settings.compile(self._function.__name__, module, flags_location)
+            if _precision.is_studied():
+                is_final = self._declaration.resource_factory is None
+                variants = _variants.of(
+                    program, self._function.__name__, module, settings, is_final
+                )
         if module:
             roles = module.roles
             if module.searches_files and not self._searches_files:
                 self._searches_files, key = True, (ir.structure_of(module), *key[1:])
         if not (settings.initial_path or settings.final_path):
-            self._programs[key] = program, roles
+            self._programs[key] = program, roles, variants
         if len(self._programs) > _CACHED_PROGRAMS:
             del self._programs[next(iter(self._programs))]
         launches, resources = not is_set("TTLANG_COMPILE_ONLY"), None
@@ -132,7 +140,8 @@ class Operation:
             program, resources = _resources.provide(factory, program, roles, grid, given)
         _targets.emit_runner(program, tensors)
         if launches:
-            target.run(program, tensors, cache_hit)
+            with _precision.knowing(variants):
+                target.run(program, tensors, cache_hit)
             self._resources = resources
 
     def _expand(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@
 #include "bindings/Operations.h"
 #include "ops/tensor/Tensor.h"
 #include "support/TileFunctions.h"
+#include "tensix/precision/Study.h"
 #include "tensix/run/Snapshot.h"
 
 #include <nanobind/ndarray.h>
@@ -100,6 +101,7 @@ void bindDevice(nb::module_& module) {
                        initial.push_back(semaphore.initial);
                      return initial;
                    })
+      .def_prop_ro("has_wide_dst", [](const Program& program) { return program.compute.fp32Dst; })
       .def_ro("scratch_bytes", &Program::scratchBytes)
       .def_prop_ro("sources", [](const Program& program) {
         std::map<std::string, std::string> sources;
@@ -120,7 +122,10 @@ void bindDevice(nb::module_& module) {
       .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
   module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);
 
-  using tensix::LaunchOptions, tensix::Numerics;
+  using tensix::LaunchOptions, tensix::Numerics, tensix::PrecisionStudy;
+  nb::class_<PrecisionStudy>(module, "PrecisionStudy")
+      .def(nb::new_([] { return std::make_shared<PrecisionStudy>(); }))
+      .def("report", [](const PrecisionStudy& study) { return toText(study.report()); });
   nb::enum_<Numerics>(module, "Numerics")
       .value("chip", Numerics::Chip)
       .value("fast", Numerics::Fast)
@@ -134,7 +139,19 @@ void bindDevice(nb::module_& module) {
       .def_rw("spin_limit", &LaunchOptions::spinLimit)
       .def_rw("print_cores", &LaunchOptions::printCores)
       .def_rw("severities", &LaunchOptions::severities)
-      .def_rw("takes_snapshot", &LaunchOptions::takesSnapshot);
+      .def_rw("takes_snapshot", &LaunchOptions::takesSnapshot)
+      .def(
+          "study_precision",
+          [](LaunchOptions& options, std::shared_ptr<PrecisionStudy> study, nb::handle caller,
+             const nb::iterable& declaredBuffers, std::optional<Program> withWideDst) {
+            auto request =
+                std::make_shared<tensix::PrecisionRequest>(std::move(study), toLocation(caller));
+            for (const nb::handle location : declaredBuffers)
+              request->declaredBuffers.push_back(toLocation(location));
+            request->withWideDst = std::move(withWideDst);
+            options.precision = std::move(request);
+          },
+          "study"_a, "caller"_a.none(), "declared_buffers"_a, "with_wide_dst"_a.none());
 
   nb::class_<Device>(module, "Device")
       .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))

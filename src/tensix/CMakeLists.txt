@@ -1,6 +1,6 @@
 # The folders depend one way, in this order; tools/layers.py checks that.
 set(sources jit/KernelImage.cpp)
-foreach(folder chip engine fabric data run observe launch)
+foreach(folder chip engine fabric data run observe precision launch)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(APPEND sources ${found})
 endforeach()

@@ -1,4 +1,4 @@
-#include "tensix/observe/values/ByteNotes.h"
+#include "tensix/data/ByteNotes.h"
 
 #include <gtest/gtest.h>
 

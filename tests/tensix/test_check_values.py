@@ -12,10 +12,11 @@ from metalium import cb, faults, reader, run, tensor
 from tilewright._overrides import overrides
 
 
-@pytest.fixture(autouse=True, params=["fast", "exact"])
+@pytest.fixture(autouse=True, params=["chip", "fast", "exact"])
 def checking(monkeypatch, request):
     monkeypatch.setattr(overrides, "check_values", True)
     monkeypatch.setenv("TILEWRIGHT_NUMERICS", request.param)
+    return request.param
 
 
 def positive(tiles=(2, 2)):
@@ -101,6 +102,50 @@ def test_what_is_masked_away_is_not_reported():
 
     want = np.exp(x) * keep + np.where(x > 0, np.sqrt(abs(x)), keep)
     np.testing.assert_allclose(evaluate(function, x, keep), want, rtol=2**-6)
+
+
+def test_a_nan_that_the_chip_makes_a_zero_is_found(checking):
+    a, b = positive(), positive()
+    a[33, 2] = b[33, 2] = np.inf
+    with pytest.raises(tilewright.Error, match="a NaN arises") as caught:
+        evaluate(lambda a, b: (a - b) * 0.5, a, b)
+    text = str(caught.value)
+    assert "sub(inf, inf)" in text and "[0, 33, 2]" in text
+    hidden = [x in text for x in ("the chip gives 0", "output as 0 at", "only looks finite")]
+    assert hidden == [checking == "chip"] * 3
+
+
+def test_a_nan_is_not_masked_by_the_infinity_that_the_packer_makes_of_it():
+    x = positive()
+    x[3, 50] = -1
+
+    def function(block):
+        logs = ttl.math.log(block)  # arises
+        return ttl.math.recip(ttl.block.transpose(logs + 1.0))
+
+    with fails_at("arises", "a NaN arises in log(-1)", "[0, 50, 3]"):
+        evaluate(function, x, fp32_dest_acc_en=True)
+
+
+def test_a_mask_that_the_matrix_unit_scales_is_not_reported():
+    x, keep = data((1, 2)), data((1, 2), 1) > 0
+
+    def function(block, mask, scale):
+        return ttl.math.exp(mask * scale + block)
+
+    got = evaluate(function, x, np.where(keep, 0, -np.inf), np.full(x.shape, 0.25))
+    np.testing.assert_allclose(got, np.exp(x) * keep, rtol=2**-6)
+
+
+def test_what_a_scaler_of_zero_leaves_out_is_not_reported_on_the_chip(monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "chip")
+    x, scaler = np.ones((1, 32, 32)), np.ones((1, 32, 32))
+    x[0, :, 20:], scaler[0, :, 20:] = np.inf, 0
+    body = """compute_kernel_hw_startup(1, 0, 16);
+        reduce_init<PoolType::SUM, ReduceDim::REDUCE_ROW>(0, 1, 16);
+        SECTION(1, reduce_tile<PoolType::SUM, ReduceDim::REDUCE_ROW>(0, 1, 0, 0, 0))
+        reduce_uninit();"""
+    np.testing.assert_array_equal(compute_on([x, scaler], 1, body)[0, :, 0], 20)
 
 
 def test_of_two_arms_the_chosen_one_is_blamed():

@@ -1,6 +1,7 @@
 #include "tensix/data/Executor.h"
 
 #include "tensix/data/numerics/TileMath.h"
+#include "tensix/data/numerics/exact/ExactValues.h"
 
 #include <algorithm>
 #include <chrono>
@@ -11,7 +12,8 @@ Executor::Executor(uint32_t cores, size_t span) : logs(cores), copies(span) {}
 
 Executor::~Executor() { finish(); }
 
-void Executor::start(uint32_t threads, const LazyCopies::Areas& buffers) {
+void Executor::start(uint32_t threads, const LazyCopies::Areas& buffers, ExactValues* exactValues) {
+  exact = exactValues;
   threadLimit = threads;
   copies.cover(buffers, logs.size());
 }
@@ -77,7 +79,7 @@ void Executor::orderWithin(CommandLog& log, CommandLog& other) {
   switch (dependency.kind) {
   case Dependency::Kind::Unknown:
     join();
-    execute(Command(command));
+    runAtOnce(Command(command));
     return;
   case Dependency::Kind::Constant:
     command.fromConstant = log.hasLazyCopies = true;
@@ -93,6 +95,13 @@ void Executor::orderWithin(CommandLog& log, CommandLog& other) {
     break;
   }
   push(log, command);
+}
+
+void Executor::runAtOnce(const Command& command) { exact ? exact->run(command) : execute(command); }
+
+void Executor::overwrites(const std::byte* bytes, size_t size) {
+  if (exact) [[unlikely]]
+    exact->forget(bytes, size);
 }
 
 void Executor::considerClosing() {
@@ -188,7 +197,7 @@ void Executor::work() {
       if (log.done.load(std::memory_order_relaxed) == log.commands.size() ||
           log.taken.exchange(true, std::memory_order_acquire))
         continue;
-      progressed |= advance(log);
+      progressed |= exact ? advance(log, *exact) : advance(log, copies);
       log.taken.store(false, std::memory_order_release);
     }
     if (!progressed)
@@ -197,15 +206,17 @@ void Executor::work() {
 }
 
 /// Runs a log until it ends or must wait. Returns whether it moved.
-bool Executor::advance(CommandLog::Closed& log) {
+template <typename Runner>
+bool Executor::advance(CommandLog::Closed& log, Runner& runner) {
   const uint32_t begin = log.done.load(std::memory_order_relaxed);
   const std::span<const Command> commands = log.commands;
   for (uint32_t next = begin; next < commands.size(); ++next) {
     const Command& command = commands[next];
     if (command.kind != Command::Kind::Await) {
-      if (next + 1 < commands.size())
-        copies.prefetch(commands[next + 1]);
-      copies.run(command);
+      if constexpr (std::is_same_v<Runner, LazyCopies>)
+        if (next + 1 < commands.size())
+          runner.prefetch(commands[next + 1]);
+      runner.run(command);
     } else if (logs[command.words[0]].closed.done.load(std::memory_order_acquire) <
                command.words[1]) {
       return next != begin;

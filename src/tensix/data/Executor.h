@@ -18,6 +18,8 @@
 
 namespace tw::tensix {
 
+class ExactValues;
+
 /// What a copy shares with the commands of other cores, and so what it must be ordered against.
 struct Dependency {
   enum class Kind : uint8_t {
@@ -41,8 +43,10 @@ public:
   Executor& operator=(const Executor&) = delete;
   ~Executor();
 
-  /// Workers start when there is enough work for them, and end in `finish`.
-  void start(uint32_t threads, const LazyCopies::Areas& buffers);
+  /// Workers start when there is enough work for them, and end in `finish`. If there are
+  /// `exactValues`, they run every command.
+  void start(uint32_t threads, const LazyCopies::Areas& buffers,
+             ExactValues* exactValues = nullptr);
   /// Runs every logged command, but may leave older bytes in the buffers.
   void finish();
 
@@ -56,6 +60,11 @@ public:
       considerClosing();
   }
   void push(CommandLog& log, Command command, const Dependency& dependency);
+
+  /// Runs a command on this thread. Nothing that it touches may have work pending.
+  void runAtOnce(const Command& command);
+  /// Tells of bytes that something other than a command writes, with no work pending for them.
+  void overwrites(const std::byte* bytes, size_t size);
 
   /// Returns when every logged command has run.
   void join();
@@ -79,7 +88,8 @@ private:
   void completeCopies(uint32_t core);
   void workerLoop();
   void work();
-  bool advance(CommandLog::Closed& log);
+  template <typename Runner>
+  bool advance(CommandLog::Closed& log, Runner& runner);
 
   size_t logged = 0;  ///< Commands in the batch that is being filled, without the waits.
   size_t running = 0; ///< The same for the batch that has been closed.
@@ -89,6 +99,7 @@ private:
   // Workers read these, so they share no cache line with what changes.
   alignas(64) std::vector<CommandLog> logs;
   LazyCopies copies;
+  ExactValues* exact = nullptr;
 
   alignas(64) std::atomic<uint32_t> unfinished = 0; ///< Logs of the running batch.
   alignas(64) std::vector<std::thread> workers;

@@ -2,6 +2,7 @@
 
 #include "tensix/launch/Capture.h"
 #include "tensix/launch/Observers.h"
+#include "tensix/precision/Bench.h"
 #include "tensix/run/api/HostCalls.h"
 
 namespace tw::tensix {
@@ -10,9 +11,9 @@ namespace {
 /// A machine with its observers.
 class Launch {
 public:
-  Launch(Device& device, Workspace& workspace, const Program& program,
+  Launch(Device& device, Workspace& workspace, const Program& program, const Program& builtAs,
          std::span<Buffer* const> tensors, const LaunchOptions& options)
-      : machine(device, workspace, program, tensors, options, api::hostCalls()),
+      : machine(device, workspace, program, builtAs, tensors, options, api::hostCalls()),
         observers(machine) {}
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
@@ -47,6 +48,19 @@ private:
   LaunchObservers observers;
 };
 
+precision::Bench::Launcher launcherOfTrials(Device& device, Workspace& workspace,
+                                            std::span<Buffer* const> tensors) {
+  return [&device, &workspace, tensors](const Program& program, const Program& builtAs,
+                                        const LaunchOptions& options, const auto& prepare,
+                                        const auto& inspect) {
+    Launch launch(device, workspace, program, builtAs, tensors, options);
+    prepare(launch.machine);
+    const Cycles cycles = launch.run().cycles;
+    inspect(launch.machine);
+    return cycles;
+  };
+}
+
 } // namespace
 
 Simulator::Simulator(const Chip& chip)
@@ -59,12 +73,21 @@ trace::Report Simulator::launch(const Program& program, std::span<Buffer* const>
   std::unique_lock lock(mutex);
   requireOpen();
   std::optional<Capture> capture;
+  std::optional<precision::Checkpoints> checkpoints;
   trace::Report report = [&] {
-    Launch launch(*this, *workspace, program, tensors, options);
+    Launch launch(*this, *workspace, program, program, tensors, options);
     if (options.takesSnapshot)
       capture.emplace(launch.machine);
+    if (options.precision &&
+        std::ranges::count(program.kernels, KernelRole::Compute, &Kernel::role) != 0)
+      checkpoints.emplace(launch.machine);
     return launch.run();
   }();
+  if (checkpoints) {
+    precision::Bench bench(*this, program, tensors, options, report.cycles, *checkpoints,
+                           launcherOfTrials(*this, *workspace, tensors));
+    options.precision->study->add(bench);
+  }
   if (capture) {
     Snapshot snapshot = capture->finish();
     lock.unlock();

@@ -7,8 +7,11 @@
 #include "tensix/run/Snapshot.h"
 
 #include <functional>
+#include <memory>
 
 namespace tw::tensix {
+
+struct PrecisionRequest;
 
 /// A processor that has reached a breakpoint, before the first call of that line.
 struct Stop {
@@ -33,6 +36,8 @@ struct LaunchOptions {
   /// Lines that call the kernel API: Python's for a generated kernel. Columns are ignored.
   std::vector<SourceLocation> breakpoints;
   bool keepsVariables = false; ///< Builds the kernels for debugging; their cycles stay the same.
+  /// If set, the launch is then repeated to measure its rounding; see precision/Study.h.
+  std::shared_ptr<const PrecisionRequest> precision;
 
   Poll poll;
   /// Takes whole lines of what kernels print. Not to be called on a kernel's stack.

@@ -1,6 +1,7 @@
 #include "tensix/run/Machine.h"
 
 #include "support/host/Cpu.h"
+#include "tensix/data/numerics/exact/ExactValues.h"
 #include "tensix/run/Assignment.h"
 
 #include <algorithm>
@@ -44,8 +45,8 @@ const Program* fitting(const Program& program, const Chip& chip) {
 } // namespace
 
 Machine::Machine(Device& device, Workspace& workspace, const Program& program,
-                 std::span<Buffer* const> tensors, const LaunchOptions& options,
-                 std::span<const HostCall> calls)
+                 const Program& builtAs, std::span<Buffer* const> tensors,
+                 const LaunchOptions& options, std::span<const HostCall> calls)
     : chip(device.chip()), program(*fitting(program, chip)), tensors(tensors), options(options),
       layout(chip, program, tensors, device.l1TensorsBegin()), executor(workspace.executor),
       noc(chip), device(device), workspace(workspace),
@@ -54,7 +55,22 @@ Machine::Machine(Device& device, Workspace& workspace, const Program& program,
   mapNoc();
   for (uint32_t node = 0; node < nodes.size(); ++node)
     setUp(nodes[node], node);
-  startKernels(calls);
+  startKernels(builtAs, calls);
+  if (options.numerics == Numerics::Exact)
+    keepExactValues();
+}
+
+Machine::~Machine() = default;
+
+ExactValues& Machine::keepExactValues() {
+  exact = std::make_unique<ExactValues>(
+      ExactValues::Memories{.cores = chip.workers.size(),
+                            .l1 = l1(0),
+                            .l1Bytes = chip.l1Bytes,
+                            .tensorsBegin = layout.tensorsBegin,
+                            .registers = workspace.registerMemory.data(),
+                            .registerBytes = sizeof(Registers)});
+  return *exact;
 }
 
 void Machine::refuse(std::string message, std::string hint) const {
@@ -111,12 +127,12 @@ void Machine::mapNoc() {
     add(dramAddresses, Target::Kind::Dram, bank.translated);
 }
 
-void Machine::startKernels(std::span<const HostCall> calls) {
+void Machine::startKernels(const Program& builtAs, std::span<const HostCall> calls) {
   const std::vector<Assignment> assignments = assignProcessors(program);
   std::vector<KernelRequest> requests;
   requests.reserve(assignments.size());
-  for (const Assignment& assignment : assignments) {
-    requests.push_back(requestFor(assignment, program, chip, tensors));
+  for (const Assignment& assignment : assignProcessors(builtAs)) {
+    requests.push_back(requestFor(assignment, builtAs, chip, tensors));
     requests.back().input.keepsVariables = options.keepsVariables;
     if (!options.printCores.empty())
       requests.back().input.defines["DEBUG_PRINT_ENABLED"] = "1";
@@ -200,7 +216,10 @@ Buffer* Machine::tensorAt(MemorySpace space, uint32_t address) const {
   };
   if (const auto found = std::ranges::find_if(tensors, holds); found != tensors.end())
     return *found;
-  return device.tensorAt(space, address);
+  Buffer* unlisted = device.tensorAt(space, address);
+  if (unlisted && reachesUnlisted)
+    reachesUnlisted(*unlisted);
+  return unlisted;
 }
 
 void Machine::addFinding(Check check, Diagnostic finding) {
@@ -233,7 +252,8 @@ void Machine::start(Observer& observer) {
   executor.start(
       options.threads != 0 ? options.threads
                            : std::min(host::usableProcessors(), kMostUsefulThreads),
-      {l1(0) + layout.buffersBegin, chip.l1Bytes, layout.buffersEnd - layout.buffersBegin});
+      {l1(0) + layout.buffersBegin, chip.l1Bytes, layout.buffersEnd - layout.buffersBegin},
+      exact.get());
 }
 
 std::optional<Stop> Machine::run() {

@@ -12,17 +12,26 @@
 
 namespace tw::tensix {
 
+class Trial;
+
 /// How far a loop may run ahead before the other processors, and Ctrl-C, get their turn.
 inline constexpr Cycles kQuantum = 1'000'000;
 
 class Machine {
 public:
-  /// Throws `Error` if the program does not compile or does not fit the device.
-  Machine(Device& device, Workspace& workspace, const Program& program,
+  /// Throws `Error` if the program does not compile or does not fit the device. The kernels' code
+  /// is that of `builtAs`, which may differ from `program` in the fidelity and in buffers' formats.
+  Machine(Device& device, Workspace& workspace, const Program& program, const Program& builtAs,
           std::span<Buffer* const> tensors, const LaunchOptions& options,
           std::span<const HostCall> calls);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
+  ~Machine();
+
+  /// Before `start`: makes the launch keep values in float32. `Numerics::Exact` has done so.
+  ExactValues& keepExactValues();
+  /// Null unless it does.
+  const ExactValues* exactValues() const { return exact.get(); }
 
   /// Once, before `run`.
   void start(Observer& observer);
@@ -124,23 +133,27 @@ public:
   const LaunchOptions& options;
   const L1Layout layout;
   Executor& executor;
+  Trial* trial = nullptr; ///< Set before `start`, if the launch is one.
   Scheduler scheduler;
   Noc noc;
   Signals signals{*this};
 
   uint64_t cyclesWithoutEffect = 0;
+  /// If set, it hears of each tensor that the launch does not list, before a kernel touches it.
+  std::function<void(Buffer&)> reachesUnlisted;
 
 private:
   [[noreturn]] void refuse(std::string message, std::string hint = {}) const;
   std::string describeProgress() const;
   void mapNoc();
   void setUp(Core& core, uint32_t node);
-  void startKernels(std::span<const HostCall> calls);
+  void startKernels(const Program& builtAs, std::span<const HostCall> calls);
   void spawn(Processor& processor, const Kernel& kernel, const KernelImage& image);
 
   Device& device;
   Workspace& workspace;
   std::vector<const Buffer*> constants;
+  std::unique_ptr<ExactValues> exact;
   std::optional<Stop> stoppedAt;
   std::array<Target, 1U << (2 * abi::kNocCoordinateBits)> targets;
   std::vector<uint64_t> dramAddresses;

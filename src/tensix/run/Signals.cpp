@@ -30,6 +30,7 @@ void Signals::Delivery::fire(Cycles now) {
   uint32_t word = 0;
   std::memcpy(&word, place, sizeof(word));
   word = signal.adds ? word + signal.value : (word & ~signal.mask) | (signal.value & signal.mask);
+  machine.executor.overwrites(place, sizeof(word));
   std::memcpy(place, &word, sizeof(word));
   owner->spare.push_back(this);
 }

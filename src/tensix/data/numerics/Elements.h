@@ -28,6 +28,16 @@ inline void decodeElements(const std::byte* bytes, DataFormat format, std::span<
                    fromBFloat16);
 }
 
+/// Rounds as the host does.
+inline void encodeElements(const FloatTile& elements, DataFormat format, std::byte* tile) {
+  if (isBlockFloat(format))
+    encodeBlockFloat(elements.data(), format, BlockFloatRounding::Host, tile);
+  else if (format == DataFormat::Float32)
+    std::memcpy(tile, elements.data(), sizeof(elements));
+  else
+    std::ranges::transform(elements, reinterpret_cast<uint16_t*>(tile), toBFloat16);
+}
+
 /// `size` bytes at `position` are a copy of those at `offset` in a tile. Calls `visit(index here,
 /// index there)` for each element that they hold whole.
 template <typename Visit>

@@ -1,6 +1,8 @@
 #include "tensix/observe/values/NonFinite.h"
 
 #include "support/Text.h"
+#include "tensix/data/numerics/TileMath.h"
+#include "tensix/observe/values/IeeeResults.h"
 #include "tensix/run/Core.h"
 
 #include <cmath>
@@ -10,20 +12,34 @@ namespace {
 
 using abi::FpuOp, abi::Part;
 using Kind = Command::Kind;
+using Values = TileFunction::Values;
 
 bool isFinite(float value) { return std::isfinite(value); }
 
-const char* nameOf(float value) {
-  if (std::isnan(value))
-    return "a NaN";
-  return value > 0 ? "an infinity" : "a negative infinity";
-}
-
-std::string digitsOf(float value) { return std::isnan(value) ? "nan" : concat(value); }
+bool isAllFinite(const FloatTile& tile) { return std::ranges::all_of(tile, isFinite); }
 
 bool isIn(Part part, uint32_t row, uint32_t column) {
   return (part == Part::Whole || part == Part::Column || row == 0) &&
          (part == Part::Whole || part == Part::Row || column == 0);
+}
+
+/// A tile in L1 or in DST.
+struct Place {
+  const std::byte* bytes = nullptr;
+  DataFormat format = DataFormat::Float32;
+};
+
+/// In the order that `computeAsIeee` wants.
+std::vector<Place> placesOf(const Command& command) {
+  if (command.kind == Kind::Pack)
+    return {{command.a}};
+  if (command.kind == Kind::Sfpu)
+    return {{command.a}, {command.b}, {command.c}};
+  const FpuOperands operands = operandsOf(command);
+  std::vector<Place> places(operands.count);
+  for (size_t i = 0; i < operands.count; ++i)
+    places[i] = {operands.tiles[i], i < command.rows ? command.formatA : command.formatB};
+  return places;
 }
 
 } // namespace
@@ -32,22 +48,19 @@ bool isIn(Part part, uint32_t row, uint32_t column) {
 class NonFiniteTracer::Step {
 public:
   struct Operand {
-    const std::byte* bytes = nullptr;
-    DataFormat format = DataFormat::Float32;
+    Place place;
+    const FloatTile* values = nullptr; ///< Before the command; null if it has no such operand.
   };
 
-  /// `a`, `b` and `c`, and then the result's own place, which held `before`.
+  /// `a`, `b` and `c`, and then the result's own place.
   Step(NonFiniteTracer& tracer, const Processor& processor, const Command& command,
-       const std::array<Operand, 4>& operands, bool accumulates, const FloatTile& before)
+       const std::array<Operand, 4>& operands, bool accumulates)
       : tracer(tracer), processor(processor), command(command), accumulates(accumulates) {
     for (size_t i = 0; i < operands.size(); ++i) {
-      const auto [bytes, format] = operands[i];
-      if (!bytes)
+      const auto [bytes, format] = operands[i].place;
+      if (!operands[i].values)
         continue;
-      if (bytes == operands[kHeld].bytes)
-        inputs[i].values = before;
-      else
-        decodeElements(bytes, format, inputs[i].values);
+      inputs[i].values = *operands[i].values;
       tracer.readOrigins(bytes, format, inputs[i].origins);
       const Page* source = i == kHeld ? nullptr : tracer.sourceOf(bytes);
       if (source && std::ranges::count(sources, source) == 0)
@@ -55,7 +68,8 @@ public:
     }
   }
 
-  const Origin* originOf(uint32_t element, float result) {
+  /// `result` is not finite, and the chip has `actual` in its place.
+  const Origin* originOf(uint32_t element, float result, float actual) {
     used.clear();
     collect(tileRow(element), tileColumn(element));
     const auto first = [&](auto suits) -> const Use* {
@@ -74,7 +88,7 @@ public:
     const Origin*& made = arisen[{nameOf(result), explanation != nullptr, cause}];
     if (!made)
       made = &tracer.origins.emplace_back(&processor, processor.site, nullptr,
-                                          describe(element, result, explanation), cause);
+                                          describe(element, result, actual, explanation), cause);
     return made;
   }
 
@@ -128,7 +142,7 @@ private:
       use(kHeld, here);
     else if (function.call == "where_tile")
       use(inputs[kA].values[here] != 0 ? kB : kC, here);
-    else if (function.takes != TileFunction::Values::Integers)
+    else if (function.takes != Values::Integers)
       for (uint32_t i = 0; i < function.operands; ++i)
         use(static_cast<Input>(i), here);
   }
@@ -151,12 +165,14 @@ private:
   }
 
   /// `unexplained` is an operand that was not finite, for no reason that is known.
-  std::string describe(uint32_t element, float result, const Use* unexplained) const {
+  std::string describe(uint32_t element, float result, float actual, const Use* unexplained) const {
+    const bool isHidden = std::isnan(result) ? !std::isnan(actual) : actual != result;
     std::string text =
         concat(nameOf(result),
                unexplained ? " is read from L1 that nothing has written, by " : " arises in ",
-               nameOperation(), " at element (", tileRow(element), ", ", tileColumn(element),
-               ") of a tile");
+               nameOperation(),
+               isHidden ? concat(", for which the chip gives ", digitsOf(actual), ',') : "",
+               " at element (", tileRow(element), ", ", tileColumn(element), ") of a tile");
     for (const Page* source : sources)
       text += concat(source == sources.front() ? " that comes from " : " and ",
                      tracer.pages.describe(*source));
@@ -165,7 +181,7 @@ private:
 
   struct Traced {
     FloatTile values = {};
-    Origins origins = {};
+    std::array<const Origin*, kTileElements> origins = {};
   };
 
   NonFiniteTracer& tracer;
@@ -192,6 +208,18 @@ void NonFiniteTracer::stored(const Processor& processor, const std::byte* bytes,
   notes.set(bytes, {{.ofAll = origin}, size, reinterpret_cast<uintptr_t>(bytes)});
 }
 
+void NonFiniteTracer::readValues(const std::byte* bytes, DataFormat format,
+                                 std::span<float> values) const {
+  decodeElements(bytes, format, values);
+  notes.forEach(bytes, bytesOf(format, values.size()), [&](size_t position, const auto& piece) {
+    if (!piece.note.ofEach || piece.note.format != format)
+      return;
+    forEachCopiedElement(
+        format, position, piece.offset, piece.size,
+        [&](size_t here, size_t there) { values[here] = (*piece.note.ofEach)[there].value; });
+  });
+}
+
 void NonFiniteTracer::readOrigins(const std::byte* bytes, DataFormat format,
                                   std::span<const Origin*> found) const {
   std::ranges::fill(found, nullptr);
@@ -200,7 +228,7 @@ void NonFiniteTracer::readOrigins(const std::byte* bytes, DataFormat format,
     if (trace.ofEach && trace.format == format) {
       forEachCopiedElement(
           format, position, piece.offset, piece.size,
-          [&](size_t here, size_t there) { found[here] = (*trace.ofEach)[there]; });
+          [&](size_t here, size_t there) { found[here] = (*trace.ofEach)[there].origin; });
     } else if (trace.ofAll && isBlockFloat(format)) {
       std::ranges::fill(found, trace.ofAll);
     } else if (trace.ofAll) {
@@ -219,139 +247,62 @@ const NonFiniteTracer::Page* NonFiniteTracer::sourceOf(const std::byte* tile) co
 
 void NonFiniteTracer::follow(const Processor& processor, const Command& command,
                              const std::function<void()>& run) {
-  const bool isFpu = command.kind == Kind::Fpu;
   const DataFormat format = command.kind == Kind::Pack ? command.formatA : DataFormat::Float32;
   const uint32_t size = info(format).tileBytes;
-  const uint32_t tiles = command.rows * command.columns;
-  const bool givesIntegers = command.kind == Kind::Sfpu ? tileFunctions()[command.function].gives ==
-                                                              TileFunction::Values::Integers
-                                                        : isInteger(command.formatA);
-  if (command.kind == Kind::Clear || givesIntegers) {
+  const TileFunction* function =
+      command.kind == Kind::Sfpu ? &tileFunctions()[command.function] : nullptr;
+  if (command.kind == Kind::Clear ||
+      (function ? function->gives == Values::Integers : isInteger(command.formatA))) {
     run();
-    notes.set(command.out, {{.source = command.a ? sourceOf(command.a) : nullptr}, size});
+    for (uint32_t tile = 0; tile < command.rows * command.columns; ++tile)
+      notes.set(command.out + tile * size,
+                {{.source = command.a ? sourceOf(command.a) : nullptr}, size});
     return;
   }
-  for (uint32_t tile = 0; tile < tiles; ++tile)
-    decodeElements(command.out + tile * size, format, overwritten[tile]);
+
+  const std::vector<Place> places = placesOf(command);
+  const std::span given = std::span(operands).first(places.size());
+  const std::span held = std::span(overwritten).first(command.rows * command.columns);
+  for (size_t i = 0; i < places.size(); ++i)
+    readValues(places[i].bytes, places[i].format, given[i]);
+  for (size_t tile = 0; tile < held.size(); ++tile)
+    readValues(command.out + tile * size, format, held[tile]);
   run();
 
-  const bool readsA = command.kind != Kind::Sfpu || tileFunctions()[command.function].operands != 0;
-  for (uint32_t tile = 0; tile < tiles; ++tile) {
+  const bool mayDiffer = (!function || function->takes != Values::Integers) &&
+                         (isChips(command.arithmetic) || !std::ranges::all_of(given, isAllFinite) ||
+                          !std::ranges::all_of(held, isAllFinite));
+  if (mayDiffer) {
+    std::ranges::copy(held, ieee.begin());
+    computeAsIeee(command, given, std::span(ieee).first(held.size()));
+  }
+
+  for (uint32_t tile = 0; tile < held.size(); ++tile) {
     const std::byte* out = command.out + tile * size;
-    std::array<Step::Operand, 4> operands = {{{readsA ? command.a : nullptr},
-                                              {readsA ? command.b : nullptr},
-                                              {readsA ? command.c : nullptr},
-                                              {out, format}}};
-    if (isFpu) {
-      operands[0] = {command.a + tile / command.columns * command.words[0], command.formatA};
-      if (command.b)
-        operands[1] = {command.b + tile % command.columns * command.words[1], command.formatB};
+    std::array<Step::Operand, 4> used = {{{}, {}, {}, {{out, format}, &held[tile]}}};
+    for (size_t i = 0; i < (function ? function->operands : (command.b ? 2 : 1)); ++i) {
+      const size_t index =
+          function ? i : (i == 0 ? tile / command.columns : command.rows + tile % command.columns);
+      used[i] = {places[index], &given[index]};
     }
     Trace trace = {.format = format};
     for (size_t i = 0; i < 3 && !trace.source; ++i)
-      trace.source = operands[i].bytes ? sourceOf(operands[i].bytes) : nullptr;
+      trace.source = used[i].values ? sourceOf(used[i].place.bytes) : nullptr;
 
-    FloatTile result;
-    decodeElements(out, format, result);
-    if (!std::ranges::all_of(result, isFinite)) {
-      const auto step =
-          std::make_unique<Step>(*this, processor, command, operands,
-                                 (command.accumulate >> tile & 1) != 0, overwritten[tile]);
-      auto each = std::make_shared<Origins>();
-      for (uint32_t i = 0; i < kTileElements; ++i)
-        (*each)[i] = isFinite(result[i]) ? nullptr : step->originOf(i, result[i]);
+    FloatTile actual;
+    decodeElements(out, format, actual);
+    if (!isAllFinite(actual) || (mayDiffer && !isAllFinite(ieee[tile]))) {
+      const auto step = std::make_unique<Step>(*this, processor, command, used,
+                                               (command.accumulate >> tile & 1) != 0);
+      auto each = std::make_shared<Elements>();
+      for (uint32_t i = 0; i < kTileElements; ++i) {
+        const float value = mayDiffer && !isFinite(ieee[tile][i]) ? ieee[tile][i] : actual[i];
+        (*each)[i] = {isFinite(value) ? nullptr : step->originOf(i, value, actual[i]), value};
+      }
       trace.ofEach = std::move(each);
     }
     notes.set(out, {std::move(trace), size});
   }
-}
-
-Note NonFiniteTracer::describe(const Origin* origin, float value,
-                               const SourceLocation& launch) const {
-  if (!origin)
-    return {launch, concat(nameOf(value), " is copied from L1 that nothing has written")};
-  if (!origin->processor)
-    return {launch, concat(nameOf(value), " is already in ", pages.describe(*origin->page),
-                           " when the launch begins")};
-  return {origin->processor->locate(origin->site),
-          concat(origin->what.empty() ? concat(nameOf(value), " is stored here") : origin->what,
-                 ", in ", origin->processor->describe())};
-}
-
-std::optional<Diagnostic> NonFiniteTracer::checkOutputs(const SourceLocation& launch) const {
-  struct Finding {
-    const Origin* origin;
-    float value;
-    std::string place; ///< Of the first element.
-    uint64_t count = 0;
-  };
-  std::vector<const Page*> outputs;
-  for (const Page& page : pages.all())
-    if (page.written && !isInteger(pages.tensorOf(page).contents.format))
-      outputs.push_back(&page);
-  std::ranges::sort(outputs, {},
-                    [](const Page* page) { return std::pair(page->tensor, page->index); });
-
-  // One finding for each line of the user's, and for each input.
-  std::vector<Finding> findings;
-  std::map<std::tuple<std::string, uint32_t, uint32_t>, size_t> byPlace;
-  std::map<const Origin*, size_t> byOrigin;
-  const auto placeOf = [](const Origin* origin) -> decltype(byPlace)::key_type {
-    if (!origin || !origin->processor)
-      return {"", 0, origin ? origin->page->tensor + 1 : 0};
-    const SourceLocation location = origin->processor->locate(origin->site);
-    return {location.file, location.line, location.column};
-  };
-  for (const Page* page : outputs) {
-    const DataFormat format = pages.tensorOf(*page).contents.format;
-    std::vector<float> values(pages.elementsOf(*page));
-    decodeElements(page->bytes, format, values);
-    if (std::ranges::all_of(values, isFinite))
-      continue;
-    std::vector<const Origin*> found(values.size());
-    readOrigins(page->bytes, format, found);
-    for (uint32_t i = 0; i < values.size(); ++i) {
-      const std::vector<uint32_t> coordinates =
-          isFinite(values[i]) ? std::vector<uint32_t>() : pages.coordinatesOf(*page, i);
-      if (coordinates.empty())
-        continue;
-      const auto [known, isNew] = byOrigin.try_emplace(found[i]);
-      if (isNew)
-        known->second = byPlace.try_emplace(placeOf(found[i]), findings.size()).first->second;
-      if (known->second == findings.size())
-        findings.push_back(
-            {found[i], values[i],
-             concat("element [", joined(coordinates, ", "), "], in ", pages.describe(*page))});
-      ++findings[known->second].count;
-    }
-  }
-  if (findings.empty())
-    return std::nullopt;
-
-  constexpr size_t kMostFindings = 4;
-  constexpr size_t kMostCauses = 4;
-  std::vector<Note> story;
-  for (const Finding& finding :
-       std::span(findings).first(std::min(findings.size(), kMostFindings))) {
-    story.push_back(describe(finding.origin, finding.value, launch));
-    story.push_back(
-        {{},
-         concat("it reaches the output as ", digitsOf(finding.value), " at ", finding.place,
-                finding.count == 1
-                    ? ""
-                    : concat(", and ", counted(finding.count - 1, "more element")))});
-    const Origin* cause = finding.origin ? finding.origin->cause : nullptr;
-    for (size_t depth = 0; cause && depth < kMostCauses; cause = cause->cause, ++depth) {
-      story.push_back(describe(cause, INFINITY, launch));
-      story.back().message.insert(0, "before that, ");
-    }
-  }
-  if (findings.size() > kMostFindings)
-    story.push_back(
-        {{}, concat("others come from ", counted(findings.size() - kMostFindings, "more place"))});
-  return Diagnostic{.location = story.front().location,
-                    .message = story.front().message,
-                    .notes = {story.begin() + 1, story.end()}};
 }
 
 } // namespace tw::tensix

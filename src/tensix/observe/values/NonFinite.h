@@ -4,11 +4,14 @@
 // tensor. A result takes the origin of an operand that explains it: a NaN that of a NaN, an
 // infinity that of either. Otherwise it has arisen in this operation. What is masked away loses its
 // origin, so only the outputs need to be searched, once, at the end.
+//
+// The chip often has a finite number where IEEE 754 has none. So such an element also carries the
+// value that it would have, and each command is run a second time on those; see IeeeResults.h.
 #pragma once
 
+#include "tensix/data/ByteNotes.h"
 #include "tensix/data/Command.h"
 #include "tensix/data/numerics/Elements.h"
-#include "tensix/observe/values/ByteNotes.h"
 #include "tensix/observe/values/TensorPages.h"
 
 #include <deque>
@@ -29,7 +32,7 @@ public:
   }
   void stored(const Processor& processor, const std::byte* bytes, size_t size);
 
-  /// Throws `Error` if a page that the launch has written holds a NaN or an infinity.
+  /// A finding if a page that the launch has written holds a NaN or an infinity, or would.
   std::optional<Diagnostic> checkOutputs(const SourceLocation& launch) const;
 
 private:
@@ -42,12 +45,16 @@ private:
     std::string what;              ///< Empty for a store.
     const Origin* cause = nullptr; ///< Of the infinity from which a NaN came.
   };
-  using Origins = std::array<const Origin*, kTileElements>;
+  struct Element {
+    const Origin* origin; ///< Null if it is finite.
+    float value;          ///< By IEEE 754.
+  };
+  using Elements = std::array<Element, kTileElements>;
 
   struct Trace {
     const Page* source = nullptr;  ///< The page of a tensor from which it is chiefly computed.
     const Origin* ofAll = nullptr; ///< Or, for a tile of `format`:
-    std::shared_ptr<const Origins> ofEach;
+    std::shared_ptr<const Elements> ofEach;
     DataFormat format = DataFormat::Float32;
 
     bool operator==(const Trace&) const = default;
@@ -55,6 +62,11 @@ private:
 
   class Step;
 
+  static const char* nameOf(float value);
+  static std::string digitsOf(float value);
+
+  /// With each NaN and infinity that the chip has replaced put back.
+  void readValues(const std::byte* bytes, DataFormat format, std::span<float> values) const;
   void readOrigins(const std::byte* bytes, DataFormat format,
                    std::span<const Origin*> origins) const;
   const Page* sourceOf(const std::byte* tile) const;
@@ -64,7 +76,10 @@ private:
   ByteNotes<Trace> notes;
   std::deque<Origin> origins;
   std::map<std::pair<const Processor*, uint32_t>, const Origin*> storeOrigins;
-  std::array<FloatTile, kDstSlots> overwritten; ///< What the current command's results replaced.
+  // Of the current command.
+  std::array<FloatTile, kDstSlots + 1> operands;
+  std::array<FloatTile, kDstSlots> overwritten; ///< What its results replace.
+  std::array<FloatTile, kDstSlots> ieee;
 };
 
 } // namespace tw::tensix

@@ -90,17 +90,14 @@ void TensorPages::noteRead(const std::byte* bytes, size_t size) {
     tensorIsRead[page.tensor] = true;
 }
 
-bool TensorPages::noteWritten(const std::byte* bytes, size_t size) {
-  const std::span<Page> found = overlapping(bytes, size);
-  for (Page& page : found)
+void TensorPages::noteWritten(const std::byte* bytes, size_t size) {
+  for (Page& page : overlapping(bytes, size))
     page.written = true;
-  return !found.empty();
 }
 
-std::vector<uint32_t> TensorPages::coordinatesOf(const Page& page, uint32_t element) const {
-  const Buffer& tensor = tensorOf(page);
+std::vector<uint32_t> coordinatesIn(const Buffer& tensor, uint32_t page, uint32_t element) {
   const Paging paging(tensor);
-  std::vector<uint32_t> place = paging.placeOf(page.index);
+  std::vector<uint32_t> place = paging.placeOf(page);
   uint32_t& row = place.end()[-2];
   uint32_t& column = place.back();
   row = row * paging.pageRows + (tensor.contents.tiled ? tileRow(element) : 0);

@@ -9,6 +9,9 @@
 
 namespace tw::tensix {
 
+/// The coordinates in a tensor of a page's `element`-th element; empty if that is padding.
+std::vector<uint32_t> coordinatesIn(const Buffer& tensor, uint32_t page, uint32_t element);
+
 class TensorPages {
 public:
   struct Page {
@@ -27,11 +30,8 @@ public:
   size_t elementsOf(const Page& page) const;
 
   void noteRead(const std::byte* bytes, size_t size);
-  /// Returns whether any of the bytes are a tensor's.
-  bool noteWritten(const std::byte* bytes, size_t size);
+  void noteWritten(const std::byte* bytes, size_t size);
 
-  /// The coordinates in its tensor of a page's `element`-th element; empty if that is padding.
-  std::vector<uint32_t> coordinatesOf(const Page& page, uint32_t element) const;
   /// "tile (1, 2) of 'x' (page 6)".
   std::string describe(const Page& page) const;
   /// A note for each output that has pages which nothing wrote.

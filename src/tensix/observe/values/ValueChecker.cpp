@@ -1,47 +1,40 @@
 #include "tensix/observe/values/ValueChecker.h"
 
-#include "tensix/data/numerics/TileMath.h"
-#include "tensix/observe/values/ExactValues.h"
+#include "support/host/FloatMode.h"
 #include "tensix/observe/values/NonFinite.h"
 
 namespace tw::tensix {
 
 ValueChecker::ValueChecker(Machine& machine) : machine(machine) {
-  if (machine.options.numerics == Numerics::Exact || machine.options.checkValues)
-    pages = std::make_unique<TensorPages>(machine.program, machine.tensors);
-  if (machine.options.numerics == Numerics::Exact)
-    exact = std::make_unique<ExactValues>();
-  if (machine.options.checkValues)
-    tracer = std::make_unique<NonFiniteTracer>(*pages);
+  if (!machine.options.checkValues)
+    return;
+  pages = std::make_unique<TensorPages>(machine.program, machine.tensors);
+  tracer = std::make_unique<NonFiniteTracer>(*pages);
 }
 
 ValueChecker::~ValueChecker() = default;
 
 void ValueChecker::copied(const std::byte* from, const std::byte* to, size_t size) {
   pages->noteRead(from, size);
-  const bool toTensor = pages->noteWritten(to, size);
-  if (exact && toTensor)
-    exact->forget(to, size);
-  else if (exact)
-    exact->copied(from, to, size);
-  if (tracer)
-    tracer->copied(from, to, size);
+  pages->noteWritten(to, size);
+  tracer->copied(from, to, size);
 }
 
 void ValueChecker::run(const Processor& processor, const Command& command) {
   using Kind = Command::Kind;
   const host::FlushDenormals flushing;
+  const auto execute = [&] { machine.executor.runAtOnce(command); };
   if (command.kind == Kind::Probe) {
-    execute(command);
+    execute();
     return;
   }
   if (command.kind == Kind::Copy) {
-    execute(command);
+    execute();
     copied(command.a, command.out, command.words[0]);
     return;
   }
   if (command.kind == Kind::Tilize || command.kind == Kind::Untilize) {
-    execute(command);
+    execute();
     forEachRun(command, std::bind_front(&ValueChecker::copied, this));
     return;
   }
@@ -53,19 +46,12 @@ void ValueChecker::run(const Processor& processor, const Command& command) {
   } else if (command.kind == Kind::Pack) {
     pages->noteWritten(command.out, info(command.formatA).tileBytes);
   }
-  const auto compute = [&] { exact ? exact->run(command) : execute(command); };
-  if (tracer)
-    tracer->follow(processor, command, compute);
-  else
-    compute();
+  tracer->follow(processor, command, execute);
 }
 
 void ValueChecker::stores(const Processor& processor, const std::byte* bytes, uint32_t size) {
   pages->noteWritten(bytes, size);
-  if (exact)
-    exact->forget(bytes, size);
-  if (tracer)
-    tracer->stored(processor, bytes, size);
+  tracer->stored(processor, bytes, size);
 }
 
 void ValueChecker::on(const event::LaunchSettled&) {

@@ -1,4 +1,4 @@
-// Watches all data work of a launch under --exact or --check-values. Both must see each command's
+// Watches all data work of a launch under --check-values. It must see each command's
 // operands as it runs, so commands then run at once, on the timing thread.
 #pragma once
 
@@ -7,8 +7,6 @@
 #include <memory>
 
 namespace tw::tensix {
-
-class ExactValues;
 
 class NonFiniteTracer;
 class TensorPages;
@@ -46,8 +44,7 @@ private:
   void copied(const std::byte* from, const std::byte* to, size_t size);
 
   Machine& machine;
-  std::unique_ptr<TensorPages> pages; ///< Null if the launch wants neither.
-  std::unique_ptr<ExactValues> exact;
+  std::unique_ptr<TensorPages> pages; ///< Null unless the launch asks for the check.
   std::unique_ptr<NonFiniteTracer> tracer;
 };
 

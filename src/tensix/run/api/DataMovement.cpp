@@ -241,6 +241,8 @@ void write(Processor& self, Transfer& transfer, uint32_t source, Remote remote, 
       remote.bank = worker;
       mover.move(remote);
     }
+    if (self.machine->trial) [[unlikely]]
+      self.machine->trial->sends(self, source, transfer);
   }
   issue(self, transfer);
 }

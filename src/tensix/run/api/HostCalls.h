@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tensix/run/Machine.h"
+#include "tensix/run/Trial.h"
 
 namespace tw::tensix::api {
 
@@ -58,6 +59,10 @@ std::string peekText(const Processor& self, uint32_t address);
 
 /// Adds a command of unpack, math or pack to the core's log.
 [[gnu::always_inline]] inline void submit(const Processor& self, const Command& command) {
+  if (self.machine->trial) [[unlikely]] {
+    self.machine->trial->submit(self, command);
+    return;
+  }
   bool taken = false;
   self.notify(event::OffersCommand{command, taken});
   if (!taken) [[likely]]

@@ -131,6 +131,7 @@ std::byte* access(Processor& self, uint32_t address, uint32_t size, uint32_t mod
   SyncWord* word = wordOf(self, address, size);
   self.notify(event::LoadsOrStores{address, size, static_cast<abi::AccessMode>(mode), word});
   if (writes) {
+    machine.executor.overwrites(self.core->l1 + address, size);
     noteStore(self, word);
   } else {
     if (word)

@@ -1,5 +1,5 @@
-// Notes on ranges of the host's memory, which follow the bytes when these are copied. The debugging
-// modes keep in them what the chip's formats have no room for.
+// Notes on ranges of the host's memory, which follow the bytes when these are copied. The exact
+// arithmetic and --check-values keep in them what the chip's formats have no room for.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +18,9 @@ public:
     size_t size = 0;
     size_t offset = 0;
   };
+
+  /// Each with its position in a range.
+  using Pieces = std::vector<std::pair<size_t, Piece>>;
 
   /// Calls `visit(position from at, piece)` for each noted part of a range, in order.
   template <typename Visit>
@@ -56,14 +59,22 @@ public:
       pieces.emplace(at, std::move(piece));
   }
 
+  Pieces within(const std::byte* at, size_t size) const {
+    Pieces found;
+    forEach(at, size,
+            [&](size_t position, Piece piece) { found.emplace_back(position, std::move(piece)); });
+    return found;
+  }
+
+  void replace(const std::byte* at, size_t size, Pieces others) {
+    erase(at, size);
+    for (auto& [position, piece] : others)
+      set(at + position, std::move(piece));
+  }
+
   /// The ranges may overlap.
   void copy(const std::byte* from, const std::byte* to, size_t size) {
-    std::vector<std::pair<size_t, Piece>> moved;
-    forEach(from, size,
-            [&](size_t position, Piece piece) { moved.emplace_back(position, std::move(piece)); });
-    erase(to, size);
-    for (auto& [position, piece] : moved)
-      set(to + position, std::move(piece));
+    replace(to, size, within(from, size));
   }
 
 private:
