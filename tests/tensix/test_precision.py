@@ -187,6 +187,25 @@ def test_the_librarys_launches_are_merged_at_the_calling_line(study, device):
     assert (error_of(got, a @ b), now / taken) == pytest.approx(report.remedies[0][:2], rel=0.1)
 
 
+def test_a_cast_to_bfloat16_does_not_round_the_reference(study, device):
+    x = normal((32, 64), 0)
+    got, report = study(lambda: download(ttnn.softmax(upload(x, device), dim=-1)))
+    want = np.exp(x) / np.exp(x).sum(1, keepdims=True)
+    assert report.errors == [pytest.approx(error_of(got, want), rel=DIGITS)]
+    assert [each.what for each in report.lines] == ["storing as bfloat16 (see 1)"]
+
+    def function(block):
+        cut = ttl.math.typecast(block, ttnn.bfloat16)  # cast
+        return ttl.math.typecast(cut, ttnn.float32)
+
+    third = (x / 3).astype(np.float32)
+    _, report = study(lambda: evaluate(function, third, dtype=ttnn.float32))
+    assert report.lines[0][:2] == (
+        pytest.approx(error_of(bf16(third), third), rel=DIGITS),
+        line_of("cast"),
+    )
+
+
 def test_trials_leave_no_trace_even_in_a_tensor_that_is_not_listed(study, device):
     x = normal((32, 32), 0)
     given, total = upload(x, device), upload(x * 3, device)

@@ -27,6 +27,12 @@ bool readsFloat32(const Command& command) {
   return isOne(command.a, command.formatA) || isOne(command.b, command.formatB);
 }
 
+/// The exact arithmetic keeps it, but a reference that did would hide what it loses.
+bool castsToBFloat16(const Command& command) {
+  static const uint32_t cast = indexOf(*findTileFunction("round_to_bfloat16"));
+  return command.kind == Kind::Sfpu && command.function == cast;
+}
+
 bool mayRound(const Command& command) {
   if (command.kind == Kind::Sfpu)
     return tileFunctions()[command.function].gives == TileFunction::Values::Floats;
@@ -104,9 +110,15 @@ void Steering::submit(const Processor& self, Command command) {
   Machine& machine = *self.machine;
   if (command.kind == Kind::Fpu)
     noteOperands(self, command);
-  const Treatment treatment = mayRound(command) ? treatmentOf(self, command) : Treatment{false};
-  if (!treatment.rounds && machine.exactValues())
+  // The library casts only so that the pack which follows rounds ties to even.
+  const bool isPartOfPack = caller && castsToBFloat16(command);
+  const Treatment treatment =
+      mayRound(command) && !isPartOfPack ? treatmentOf(self, command) : Treatment{false};
+  if (!treatment.rounds && machine.exactValues()) {
+    if (castsToBFloat16(command)) // It works in place.
+      return;
     command.arithmetic = Arithmetic::Exact;
+  }
   command.wideDst |= treatment.hasWideDst;
 
   // The engine itself counts the cycles of the command as it was.

@@ -28,7 +28,7 @@ public:
   /// It is asked once for each operation at each site of a kernel.
   using Choose = std::function<Treatment(const Rounding&)>;
 
-  /// With a `caller`, every rounding is on that line.
+  /// A launch of the library has a `caller`, and every rounding is on that line.
   Steering(Choose choose, std::optional<SourceLocation> caller)
       : choose(std::move(choose)), caller(std::move(caller)) {}
 
