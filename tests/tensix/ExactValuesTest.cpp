@@ -49,9 +49,9 @@ struct Cores {
 TEST(ExactValues, FollowElementsBetweenCoresOnAnyNumberOfThreads) {
   for (const uint32_t threads : {1, 4}) {
     Cores cores(7);
-    std::vector<FloatTile> want;
-    for (uint32_t i = 0; i < Cores::kCount * Cores::kPages; ++i)
-      want.push_back(cores.values(i / Cores::kPages, i % Cores::kPages));
+    std::vector<FloatTile> want(size_t{Cores::kCount} * Cores::kPages);
+    for (uint32_t i = 0; i < want.size(); ++i)
+      want[i] = cores.values(i / Cores::kPages, i % Cores::kPages);
     Executor executor(Cores::kCount, 0);
     executor.start(threads, {}, &cores.exact);
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from engines import compute_on
 
 import tilewright
 import ttl
@@ -164,6 +165,28 @@ def test_a_hand_written_kernel_gets_its_own_line_buffer_and_settings(study, devi
     assert wider.change.startswith("data_format=ttnn.float32 for 'c_24'")
     error, _ = there_and_back(ttnn.float32, fp32_dest_acc_en=True, dst_full_sync_en=True)
     assert error == pytest.approx(wider.error, rel=DIGITS)
+
+
+def test_float32_that_passes_through_srca_is_sent_round_it(study):
+    x = np.random.default_rng(0).normal(size=(1, 32, 32)).astype(np.float32)
+
+    def copy(**options):
+        body = "init_sfpu(0, 16); SECTION(1, copy_tile(0, 0, 0))"
+        with tilewright.checks(precision="off"):
+            return compute_on([x], 1, body, ttnn.float32, fp32_dest_acc_en=True, **options)
+
+    got, report = study(copy)
+    assert report.lines[0].error == pytest.approx(error_of(got, x), rel=DIGITS)
+    assert [each.change for each in report.remedies] == [
+        "UnpackToDestFp32 in unpack_to_dest_mode for 'c_0'"
+    ]
+    np.testing.assert_array_equal(copy(direct=[0]), x)
+
+
+def test_a_format_for_which_l1_has_no_room_is_not_advised(study):
+    _, report = study(lambda: evaluate(lambda x: x * 1.3, data((16, 16)), fp32_dest_acc_en=True))
+    assert not report.remedies
+    assert re.search("It fails with ttnn.float32 for 'drain'.* bytes of L1", report.text)
 
 
 def test_the_librarys_launches_are_merged_at_the_calling_line(study, device):
