@@ -1,8 +1,8 @@
 // The one table of tile functions: what the vector unit (SFPU) can do to tiles in DST.
 //
 // The front end takes its `ttl.math` functions from it, the emitter its calls and includes, the
-// JIT the declarations in the kernel headers, and the simulator the arithmetic and the cost.
-// A new function is one row.
+// JIT the declarations in the kernel headers, and the simulator the cost. A new function is one
+// row here, and one with its arithmetic in tensix/data/numerics/functions.
 #pragma once
 
 #include <cstdint>
@@ -12,17 +12,14 @@
 
 namespace tw {
 
-/// The arithmetic on one element: operands `a`, `b`, `c` and scalar parameters `p`, `q`, `r`.
-using ElementFunction = double (*)(double a, double b, double c, double p, double q, double r);
-/// The same on bits, where operands, parameters or result are not floats.
-using WordFunction = uint32_t (*)(uint32_t a, uint32_t b, uint32_t c, uint32_t p, uint32_t q);
-
 struct TileFunction {
   /// What the call takes beside slots and parameters. Any call ignores further template arguments.
   enum class Form : uint8_t {
     Plain,
     FastByDefault,     ///< `<bool approximate = true>`
     AccurateByDefault, ///< `<bool approximate = false>`
+    FastByConfig,      ///< It is approximate if the kernel has `math_approx_mode`.
+    RoundingAsOption,  ///< `<DstRoundingMode = DstRoundingMode::Default>`
     FacesAsOption,     ///< `<VectorMode, bool approximate = false>`
     FacesAsArgument,   ///< A last argument, `VectorMode`.
     OfIntegerFormat,   ///< `<DataFormat>`
@@ -35,7 +32,6 @@ struct TileFunction {
   std::string_view call;   ///< The Metalium call.
   std::string_view header; ///< Its header, under api/compute/.
   uint32_t cycles;         ///< Per tile; docs/reference/timing.md says which are estimates.
-  ElementFunction evaluate = nullptr;
 
   /// A function of one operand works in place: call(dst, parameters...). Others are
   /// call(operands..., result), and the result may be any slot.
@@ -48,11 +44,12 @@ struct TileFunction {
   /// The template arguments that the compiler gives the call. "{}" stands for the format of DST.
   std::string_view templateArguments;
   bool initIsTemplate = false;
-  bool integerParameters = false;       ///< They are passed as int32 instead.
-  WordFunction evaluateWords = nullptr; ///< In place of `evaluate`.
+  bool integerParameters = false; ///< They are passed as int32 instead.
   Values takes = Values::Floats;
   Values gives = Values::Floats;  ///< Floats are rounded to DST's width.
   uint32_t approximateCycles = 0; ///< Of the fast approximation, where they are known.
+  /// Set if the row is only a way for a compiler to spell the fast form of that other row.
+  std::string_view fastFormOf;
 
   uint32_t cyclesOf(bool approximate) const {
     return approximate && approximateCycles != 0 ? approximateCycles : cycles;

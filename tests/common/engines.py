@@ -29,7 +29,8 @@ def compute_on(inputs, results, body, dtype=ttnn.bfloat16, *, direct=(), headers
     """`dtype` may be a list: of each input, and then the output. The inputs have been waited for.
 
     `body` may also be a whole kernel, as `metalium.kernel` makes one. `direct` lists the buffers
-    that unpack straight to DST, and other options are `ComputeConfigDescriptor`'s.
+    that unpack straight to DST, `raw` keeps the result's own type, and other options
+    are `ComputeConfigDescriptor`'s.
     """
     device = ttnn.open_device()
     types = dtype if isinstance(dtype, list) else [dtype] * (len(inputs) + 1)
@@ -46,7 +47,7 @@ def compute_on(inputs, results, body, dtype=ttnn.bfloat16, *, direct=(), headers
     writes = f"""for (int n = 0; n < {results}; ++n) {{
         cb_wait_front(16, 1); noc_async_write_page(n, t{len(inputs)}, get_read_ptr(16));
         noc_async_write_barrier(); cb_pop_front(16, 1); }}"""
-    pages = options.pop("pages", results)
+    pages, raw = options.pop("pages", results), options.pop("raw", False)
     buffers = [cb(i, len(array), dtype=types[i]) for i, array in enumerate(inputs)]
     buffers += [cb(index, pages, dtype=types[-1]) for index in (16, 24)]
 
@@ -60,4 +61,4 @@ def compute_on(inputs, results, body, dtype=ttnn.bfloat16, *, direct=(), headers
         includes = [f"api/compute/{name}.h" for name in (*HEADERS, *headers)]
         body = compute(f"{waits}\n{body}", config=config, includes=includes, before=SECTION)
     got = run(tensors, reader(reads), body, writer(writes), cbs=buffers)
-    return got.astype(np.float64 if got.dtype.kind not in "iu" else np.int64)
+    return got if raw else got.astype(np.float64 if got.dtype.kind not in "iu" else np.int64)

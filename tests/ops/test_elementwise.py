@@ -124,6 +124,15 @@ def test_activations_take_one_launch(device):
     assert_matches(result, torch.nn.functional.leaky_relu(total, 0.25).tanh())
 
 
+def test_the_chips_approximation_is_chosen_by_keyword_or_as_an_activation(device, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "chip")
+    a = Maker(device, ttnn.float32)(33, 70)
+    fast = ttnn.to_torch(ttnn.gelu(a, fast_and_approximate_mode=True))
+    assert 0.02 < (fast - torch.nn.functional.gelu(ttnn.to_torch(a))).abs().max() < 0.024
+    for activation in ("gelu_approx", ttnn.UnaryWithParam(ttnn.UnaryOpType.GELU, True)):
+        assert torch.equal(ttnn.to_torch(ttnn.add(a, 0.0, activations=[activation])), fast)
+
+
 def test_where_passes_values_that_are_not_finite(device):
     chooser = torch.tensor([1.0, 0, 1, 0])
     values = torch.tensor([math.nan, math.nan, -math.inf, math.inf])

@@ -1,11 +1,8 @@
 #include "tensix/data/numerics/TileMath.h"
 
-#include "support/TileFunctions.h"
-
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
-#include <cmath>
 #include <random>
 
 namespace tw::tensix {
@@ -32,17 +29,8 @@ Tile run(Command command, const Tile& a, const Tile& b) {
   return out;
 }
 
-Command sfpu(const TileFunction& function, bool wide) {
-  return {.kind = Command::Kind::Sfpu,
-          .wideDst = wide,
-          .function = static_cast<uint8_t>(indexOf(function)),
-          .words = {std::bit_cast<uint32_t>(1.7F)}};
-}
-
 std::vector<Command> everyKindOfCommand(bool wide) {
   std::vector<Command> commands;
-  for (const TileFunction& function : tileFunctions())
-    commands.push_back(sfpu(function, wide));
   using enum abi::FpuOp;
   for (const abi::Part part :
        {abi::Part::Whole, abi::Part::Row, abi::Part::Column, abi::Part::Element}) {
@@ -72,28 +60,9 @@ TEST(TileMath, EveryInstructionSetGivesTheSameBits) {
       for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
         hwy::SetSupportedTargetsForTest(target);
         EXPECT_TRUE(std::bit_cast<Bits>(run(command, a, b)) == best)
-            << hwy::TargetName(target) << ", op " << static_cast<int>(command.op) << ", function "
-            << +command.function;
+            << hwy::TargetName(target) << ", op " << static_cast<int>(command.op);
       }
       hwy::SetSupportedTargetsForTest(0);
-    }
-  }
-}
-
-TEST(TileMath, SimdFormsAgreeWithTheTable) {
-  Tile a = randomTile(1, 80);
-  const Tile b = randomTile(2, 3);
-  const float edges[] = {0, -0.0F, INFINITY, -INFINITY, NAN, 88.7F, 89, 1e30F, -1e30F};
-  std::ranges::copy(edges, a.begin());
-  for (const TileFunction& function : tileFunctions()) {
-    if (function.evaluateWords || function.integerParameters)
-      continue;
-    const Tile got = run(sfpu(function, true), a, b);
-    for (size_t i = 0; i < got.size(); ++i) {
-      const auto want = static_cast<float>(function.evaluate(a[i], b[i], a[i], 1.7F, 0, 0));
-      const bool close = std::abs(got[i] - want) <= std::abs(want) * 0x1p-21F + 0x1p-126F;
-      ASSERT_TRUE(close || got[i] == want || (std::isnan(want) && std::isnan(got[i])))
-          << function.name << '(' << a[i] << ") is " << got[i] << ", not " << want;
     }
   }
 }

@@ -11,21 +11,27 @@ import tilewright
 import ttnn
 from harness import bf16
 
-HEADERS = ["atan2", "mask", "binary_max_min", "binary_bitwise_sfpu", "binary_shift"]
+HEADERS = ["atan2", "mask", "binary_max_min", "binary_bitwise_sfpu", "binary_shift", "binary_comp"]
 HEADERS += [f"{op}_int_sfpu" for op in ("add", "sub", "mul")]
 COMPARISONS = {"eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal}
 COMPARISONS |= {"gt": np.greater, "ge": np.greater_equal}
+
+
+@pytest.fixture
+def accurate(monkeypatch, clean_settings):
+    """The chip's approximations are the subject of tests/outside/test_functions.py."""
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "fast")
 
 
 def bits(value):
     return int(np.float32(value).view(np.uint32))
 
 
-def apply(calls, *operands, dtype=ttnn.float32, wide=True):
+def apply(calls, *operands, dtype=ttnn.float32, wide=True, **options):
     """Slot 0 after each of `calls`; the operands are in slots 0, 1, ..."""
     load = f"copy_block(0, 0, 0, {len(operands)})"
     body = "init_sfpu(0, 16);" + "".join(f"SECTION(1, {load}; {call});\n" for call in calls)
-    options = {"fp32_dest_acc_en": wide, "direct": [0] if wide else [], "headers": HEADERS}
+    options |= {"fp32_dest_acc_en": wide, "direct": [0] if wide else [], "headers": HEADERS}
     return compute_on([np.stack(operands)], len(calls), body, dtype, **options)
 
 
@@ -41,7 +47,7 @@ def operand(seed):
     return values.astype(np.float64)
 
 
-@pytest.mark.usefixtures("older_metalium")
+@pytest.mark.usefixtures("older_metalium", "accurate")
 def test_functions_of_floats():
     x, y = operand(0), operand(1)
     scalar = "binop_with_scalar_tile_init"
@@ -70,6 +76,7 @@ def test_functions_of_floats():
         assert_allclose(got, want.astype(float), rtol=2**-21, atol=2**-21, err_msg=text)
 
 
+@pytest.mark.usefixtures("accurate")
 def test_the_options_of_exp_and_the_faces_of_a_tile():
     x = operand(0)
     top, left = np.indices(x.shape) < 16
@@ -93,6 +100,23 @@ def test_the_options_of_exp_and_the_faces_of_a_tile():
     }
     for (text, want), got in zip(cases.items(), apply(cases, x), strict=True):
         assert_allclose(got, want, rtol=2**-21, err_msg=text)
+
+
+def test_the_kernels_mode_and_a_calls_options_choose_approximations(chip, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "chip")
+    x = abs(operand(0)) + 0.1
+    precise = "<ReciprocalDestAcc::FP32, ReciprocalApproxMode::Precise>"
+    # Each with the true value, and the largest relative error that the manual gives.
+    cases = {
+        call("recip_tile", 0): (1 / x, 1e-4 if chip == "wormhole" else 0.0056),
+        call(f"recip_tile{precise}", 0, init=f"recip_tile_init{precise}"): (1 / x, 2**-23),
+        call("rsqrt_tile", 0): (x**-0.5, 8.8e-4),
+        call("exp_tile", 0): (np.exp(x), 2**-22),
+        call("exp_tile<true>", 0, init="exp_tile_init<true>"): (np.exp(x), 0.031),
+    }
+    results = apply(cases, x, math_approx_mode=True)
+    for (text, (want, error)), got in zip(cases.items(), results, strict=True):
+        assert error / 2 < abs(got / want - 1).max() < error * 1.05, text
 
 
 def test_gelu_is_fast_by_default():
@@ -146,6 +170,10 @@ def test_functions_of_int32():
         int32("clamp_tile", -5, 2**30): np.clip(x, -5, 2**30),
         int32("add_unary_tile", 9, init=scalar): x + 9,
         int32("sub_unary_tile", 9, init=scalar): x - 9,
+        call("unary_max_int32_tile", 0, -(2**28) - 1): np.maximum(x, -(2**28) - 1),
+        call("unary_min_uint32_tile", 0, -9): np.minimum(x.view("u4"), 2**32 - 9).view("i4"),
+        call("bitwise_xor_tile", 0, 0x1234): x ^ 0x1234,
+        call("gt_int32_tile", 0, 1, 0): x > y,
         **{int32(f"{name}z_tile"): f(x, 0) for name, f in COMPARISONS.items()},
     }
     results = apply(cases, x, y, by, dtype=ttnn.int32)
@@ -176,7 +204,7 @@ FORMATS |= {ttnn.uint32: "UInt32", ttnn.uint16: "UInt16", ttnn.uint8: "UInt8"}
         (ttnn.float32, ttnn.bfloat16, [257, 259, -1.5, 0], [256, 260, -1.5, 0]),
         (ttnn.bfloat16, ttnn.float32, [258, -1.5, 0, 3], [258, -1.5, 0, 3]),
         (ttnn.int32, ttnn.float32, [-3, 2**24 + 1, 257, 0], [-3, 2**24, 257, 0]),
-        (ttnn.int32, ttnn.bfloat16, [-3, 257, 259, 0], [-3, 256, 260, 0]),
+        (ttnn.int32, ttnn.bfloat16, [-3, 513, 259, 0], [-3, 512, 260, 0]),
         (ttnn.uint32, ttnn.float32, [2**32 - 256, 1, 0, 7], [2**32 - 256, 1, 0, 7]),
         (ttnn.uint16, ttnn.int32, [65535, 1, 0, 7], [65535, 1, 0, 7]),
         (ttnn.int32, ttnn.uint16, [-1, 70000, 9, 0], [0, 65535, 9, 0]),

@@ -73,10 +73,14 @@ OTHERS = [
 ELEMENTWISE = sorted(set(ttl.math.__all__) - set(OTHERS))
 
 
-def assert_rounded(got, want, dtype, steps=1):
+#: The chip's own errors where a result is small; see docs/reference/functions.md.
+CHIPS_ERRORS = {"gelu": 1e-6, "hardsigmoid": 2**-24, "softplus": 0.0034}
+
+
+def assert_rounded(got, want, dtype, steps=1, atol=1e-30):
     """Within `steps` roundings of bfloat16, or a few of float32."""
     rtol = steps * (2**-8 if dtype == ttnn.bfloat16 else 2**-21)
-    np.testing.assert_allclose(got, want, rtol=rtol, atol=1e-30)
+    np.testing.assert_allclose(got, want, rtol=rtol, atol=atol)
 
 
 @pytest.mark.parametrize("name", ELEMENTWISE)
@@ -90,7 +94,7 @@ def test_function_matches_pytorch(name):
     inputs[-1][:4] = inputs[0][:4]  # So that equality occurs.
     want = reference(*map(torch.from_numpy, inputs), *parameters).double().numpy()
     got = evaluate(lambda *blocks: function(*blocks, *parameters), *inputs, dtype=ttnn.float32)
-    assert_rounded(got, want, ttnn.float32)
+    assert_rounded(got, want, ttnn.float32, atol=CHIPS_ERRORS.get(name, 1e-30))
 
 
 def test_the_manual_lists_every_function():

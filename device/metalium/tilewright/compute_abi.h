@@ -54,6 +54,8 @@ inline constexpr uint32_t kSfpuApproximate = 0x100;
 inline constexpr uint32_t kSfpu16Bits = 0x200;
 /// The call names a format whose elements are not as wide as those of DST.
 inline constexpr uint32_t kSfpuOtherWidth = 0x400;
+inline constexpr uint32_t kSfpuUnsigned = 0x800; ///< It names UInt32.
+inline constexpr uint32_t kSfpuNearestEven = 0x1000;
 inline constexpr uint32_t kSfpuModeShift = 16; ///< Metalium's VectorMode, or 0 for the whole tile.
 /// The bits above that hold the codes of the formats that a typecast is from and to.
 inline constexpr uint32_t kSfpuCastShift = 22;

@@ -5,7 +5,16 @@
 #include "api/compute/common.h"
 #include "tilewright/sfpu_functions.h"
 
+namespace ckernel {
+/// Whether a sum or a difference is cut or rounded on its way into a 16-bit DST.
+enum class DstRoundingMode : uint8_t { Default, NearestEven };
+} // namespace ckernel
+
 namespace tw {
+
+constexpr uint32_t rounding(ckernel::DstRoundingMode mode) {
+  return mode == ckernel::DstRoundingMode::NearestEven ? abi::kSfpuNearestEven : 0;
+}
 
 constexpr uint32_t approximate(bool enabled) { return enabled ? abi::kSfpuApproximate : 0; }
 
@@ -33,7 +42,8 @@ template <DataFormat Format>
 constexpr uint32_t integersOf() {
   static_assert(isInteger(Format) && Format != DataFormat::UInt8,
                 "this call takes Int32, UInt32 or UInt16");
-  return Format == DataFormat::UInt16 ? abi::kSfpu16Bits : widthOf<Format>();
+  constexpr uint32_t kSign = Format == DataFormat::UInt32 ? abi::kSfpuUnsigned : 0;
+  return Format == DataFormat::UInt16 ? abi::kSfpu16Bits : widthOf<Format>() | kSign;
 }
 
 ALWI void sfpuInit(uint32_t function) { MATH(host::sfpuInit(function)); }

@@ -209,7 +209,8 @@ def to_numpy(
         return _for_users(array)
     array = _widened(array)
     _require_fit("to_numpy", array, np.dtype(dtype))
-    return array.astype(dtype, copy=False)
+    with np.errstate(invalid="ignore"):  # Wormhole's NaNs are signalling ones.
+        return array.astype(dtype, copy=False)
 
 
 def only_element(tensor: Tensor) -> Any:

@@ -268,8 +268,9 @@ def _floor_divide(a: Any, b: Any) -> Expression:
     quotient = apply("round", [(a - rest) / b], [0.0])
     if not isinstance(b, Block) and math.isfinite(b) and b != 0:
         return quotient
-    # The remainder is infinite only if the divisor is, and has the other sign.
-    quotient = apply("where", [abs(rest) == math.inf, -1, quotient])
+    # The remainder equals a divisor that is infinite and has the other sign. In a 16-bit DST the
+    # chip also makes that infinity of a NaN, so an `a` that is not finite must not give -1.
+    quotient = apply("where", [rest == b, a * 0.0 - 1, quotient])
     if isinstance(b, Block):
         return apply("where", [b == 0, a / b, quotient])
     return a / b if b == 0 else quotient

@@ -22,7 +22,8 @@ struct Command {
     Probe,
     Fpu, ///< `op` on tiles `a` and `b` in memory, into the slot `out`.
     /// Tile function `function` on the slots `a`, `b` and `c`, with parameters `words`, in the
-    /// faces that `part` touches. If `formatA` is UInt16, the result wraps at 16 bits.
+    /// faces that `part` touches. If `formatA` is UInt16, the result wraps at 16 bits, and if it
+    /// is UInt32, the operands have no sign.
     Sfpu,
     Clear, ///< Zeroes the slot `out`.
     /// The slot `a` to the tile `out`, of format `formatA`. `words` are an `abi::Relu` and its

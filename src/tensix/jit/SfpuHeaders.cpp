@@ -30,6 +30,11 @@ constexpr std::pair<const char*, const char*> kOtherNames[] = {
 constexpr std::pair<const char*, const char*> kRemovedNames[] = {
     {"mul_int32_sfpu.h", "mul_int_sfpu.h"},
     {"transpose_wh.h", "transpose.h"},
+    {"eltwise_unary/bitwise_and.h", "eltwise_unary/bitwise.h"},
+    {"eltwise_unary/bitwise_or.h", "eltwise_unary/bitwise.h"},
+    {"eltwise_unary/bitwise_xor.h", "eltwise_unary/bitwise.h"},
+    {"eltwise_unary/left_shift.h", "eltwise_unary/shift.h"},
+    {"eltwise_unary/right_shift.h", "eltwise_unary/shift.h"},
     {"eltwise_unary/logical_not_noti.h", "eltwise_unary/logical_not.h"},
 };
 
@@ -45,11 +50,17 @@ struct Additions {
 
 Additions additionsOf(Form form) {
   constexpr const char* kFast = " | tw::approximate(Fast)";
+  constexpr const char* kByConfig = " | tw::approximate(APPROX)";
   switch (form) {
   case Form::FastByDefault:
     return {"bool Fast = true, auto...", "", kFast, "bool Fast = true, auto...", kFast};
   case Form::AccurateByDefault:
     return {"bool Fast = false, auto...", "", kFast, "bool Fast = false, auto...", kFast};
+  case Form::FastByConfig:
+    return {"auto...", "", kByConfig, "auto...", kByConfig};
+  case Form::RoundingAsOption:
+    return {"DstRoundingMode Mode = DstRoundingMode::Default, auto...", "",
+            " | tw::rounding(Mode)"};
   case Form::FacesAsOption:
     return {"auto Faces = VectorMode::RC, bool Fast = false, auto...", "",
             " | tw::onFaces(Faces) | tw::approximate(Fast)", "bool Fast = false, auto...", kFast};
@@ -101,17 +112,21 @@ std::string declareOlderCalls(const TileFunction& function) {
   std::string text;
   if (function.form != Form::OfIntegerFormat)
     return text;
+  const std::string withoutFormat = concat(
+      "template <typename Word, typename... Words> TW_REMOVED(\"the form with a "
+      "<DataFormat>\") ALWI void ",
+      call, "(Word word, Words... words) { ", call, "<DataFormat::Int32>(word, words...); }\n");
+  if (function.inPlace())
+    return withoutFormat;
   const size_t suffix =
       std::min({call.find("_int_tile"), call.find("_binary_tile"), call.find("_tile")});
   const std::string rest = call.substr(call.ends_with("_int_tile") ? suffix + 4 : suffix);
   for (const DataFormat format : {DataFormat::Int32, DataFormat::UInt32, DataFormat::UInt16})
     text += alias(concat(call.substr(0, suffix), '_', info(format).name, rest),
                   concat(call, "<DataFormat::", info(format).metaliumName, '>'));
-  text += concat("template <typename Word, typename... Words> TW_REMOVED(\"the form with a "
-                 "<DataFormat>\") ALWI void ",
-                 call, "(Word word, Words... words) { ", call,
-                 "<DataFormat::Int32>(word, words...); }\n");
-  return function.name == "mul_int" ? text + alias("mul_int32_tile_init", function.init()) : text;
+  if (function.initIsTemplate)
+    text += alias(concat(call.substr(0, suffix), "_int32_tile_init"), function.init());
+  return text + withoutFormat;
 }
 
 /// By path under api/compute/.

@@ -1,6 +1,7 @@
 #include "ops/kits/formula/Activation.h"
 
 #include "ops/framework/Signature.h"
+#include "support/TileFunctions.h"
 
 namespace tw::ops {
 namespace {
@@ -30,6 +31,13 @@ void registerActivation(std::string_view names, const formula::Function& functio
     all.byName.try_emplace(name, function, parameters);
 }
 
+formula::Function fastFormOf(std::string_view name, const formula::Function& function) {
+  const auto row = std::ranges::find(tileFunctions(), name, &TileFunction::fastFormOf);
+  if (row == tileFunctions().end())
+    return function;
+  return {formula::Float(formula::Term::call(row->name, {formula::x.term}))};
+}
+
 std::vector<std::string> activationNames() {
   Activations& all = Activations::get();
   const std::scoped_lock lock(all.mutex);
@@ -52,11 +60,14 @@ std::optional<Activation> Argument<Activation>::from(const Value& value) {
   if (found == all.byName.end())
     return std::nullopt;
   const auto& [function, parameters] = found->second;
-  // One more may ask for the approximation, which has the same values here.
+  // One more may ask for the approximation.
   if (parts.size() - 1 > std::max<size_t>(parameters.size(), 1))
     return std::nullopt;
 
-  Activation activation = {function};
+  const auto* flag = parts.back().get<bool>();
+  const bool fast = *given == "gelu_approx" ||
+                    (flag ? *flag : Argument<double>::from(parts.back()).value_or(0) != 0);
+  Activation activation = {fast ? fastFormOf(name, function) : function};
   for (const Parameter& parameter : parameters) {
     const size_t index = activation.parameters.size() + 1;
     const std::optional<double> number = Argument<double>::from(

@@ -22,6 +22,9 @@ struct Argument<Activation> {
 void registerActivation(std::string_view names, const formula::Function& function,
                         const std::vector<Parameter>& parameters);
 
+/// The chip's fast approximation of the unary operation `name`; `function` itself if it has none.
+formula::Function fastFormOf(std::string_view name, const formula::Function& function);
+
 /// They become `ttnn.UnaryOpType`.
 std::vector<std::string> activationNames();
 

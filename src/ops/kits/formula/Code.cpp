@@ -156,6 +156,8 @@ private:
         function.templateArguments.empty() ? "" : concat('<', function.templateArguments, '>');
     if (function.call == "where_tile")
       options = function.name == "where" ? "<kFloatsInDst>" : "<DataFormat::Int32>";
+    if (function.form == TileFunction::Form::RoundingAsOption)
+      options = "<DstRoundingMode::NearestEven>";
     write(function.name, function.init() + (function.initIsTemplate ? options : ""),
           concat(function.call, options, '(', joined(arguments, ", "), ')'));
     code.roundsOnce = code.roundsOnce && !std::exchange(computed, true);

@@ -2,7 +2,7 @@
 //
 //   using namespace formula;
 //   const Float softCap = tanh(x / p) * p;
-//   const Int below = nez(i - max(j, i));
+//   const Int distance = max(i, j) - min(i, j);
 //
 // A `Float` or an `Int` stands for a tile of such elements in DST, so C++ refuses to mix them, or
 // to give a function the wrong operands. `x` and `y`, or `i` and `j`, are the arguments of a

@@ -83,13 +83,14 @@ TW_UNARY(Float, log1p, "logp1")
 TW_BINARY(Float, pow, "pow")          TW_BINARY(Float, remainder, "remainder")
 TW_BINARY(Float, atan2, "atan2")      TW_BINARY(Float, rsub, "rsub")
 
-// Comparisons give 1 or 0. Integers can be compared only with zero.
+// Comparisons give 1 or 0. The chip's comparisons with zero are wrong for the least int32; its
+// comparisons of two values are not.
 TW_BOTH(TW_UNARY, eqz, "eqz")         TW_BOTH(TW_UNARY, nez, "nez")
 TW_BOTH(TW_UNARY, ltz, "ltz")         TW_BOTH(TW_UNARY, lez, "lez")
 TW_BOTH(TW_UNARY, gtz, "gtz")         TW_BOTH(TW_UNARY, gez, "gez")
-TW_BINARY(Float, operator==, "eq")    TW_BINARY(Float, operator!=, "ne")
-TW_BINARY(Float, operator<, "lt")     TW_BINARY(Float, operator<=, "le")
-TW_BINARY(Float, operator>, "gt")     TW_BINARY(Float, operator>=, "ge")
+TW_BOTH(TW_BINARY, operator==, "eq")    TW_BOTH(TW_BINARY, operator!=, "ne")
+TW_BOTH(TW_BINARY, operator<, "lt")     TW_BOTH(TW_BINARY, operator<=, "le")
+TW_BOTH(TW_BINARY, operator>, "gt")     TW_BOTH(TW_BINARY, operator>=, "ge")
 
 TW_UNARY(Int, operator~, "bitwise_not")
 TW_BINARY(Int, operator&, "bitwise_and")

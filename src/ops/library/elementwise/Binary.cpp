@@ -29,7 +29,6 @@ using enum Kind;
 Function maximum() { return {max(x, y), max(i, j)}; }
 Function minimum() { return {min(x, y), min(i, j)}; }
 
-// An integer a is below b if it is not the larger of the two: a difference could overflow.
 const std::vector<Binary>& table() {
   static const std::vector<Binary> rows = {
       {"add", "a + b.", {x + y, i + j}, Plain, addScalar(x, p)},
@@ -43,15 +42,15 @@ const std::vector<Binary>& table() {
       {"squared_difference", "(a - b) ** 2.", {square(x - y), square(i - j)}},
       {"maximum", "The larger.", maximum(), Selects},
       {"minimum", "The smaller.", minimum(), Selects},
-      {"eq", "1 where a == b, else 0.", {x == y, eqz(i - j)}, Compares},
-      {"ne", "1 where a != b, else 0.", {x != y, nez(i - j)}, Compares},
-      {"lt", "1 where a < b, else 0.", {x < y, nez(i - max(j, i))}, Compares},
-      {"le", "1 where a <= b, else 0.", {x <= y, eqz(i - min(j, i))}, Compares},
-      {"gt", "1 where a > b, else 0.", {x > y, nez(i - min(j, i))}, Compares},
-      {"ge", "1 where a >= b, else 0.", {x >= y, eqz(i - max(j, i))}, Compares},
-      {"logical_and", "1 where neither is 0, else 0.", {min(nez(y), nez(x)), nez(j) & nez(i)}},
-      {"logical_or", "0 where both are 0, else 1.", {max(nez(y), nez(x)), nez(i | j)}},
-      {"logical_xor", "1 where just one is 0, else 0.", {nez(y) != nez(x), nez(j) ^ nez(i)}},
+      {"eq", "1 where a == b, else 0.", {x == y, i == j}, Compares},
+      {"ne", "1 where a != b, else 0.", {x != y, i != j}, Compares},
+      {"lt", "1 where a < b, else 0.", {x < y, i < j}, Compares},
+      {"le", "1 where a <= b, else 0.", {x <= y, i <= j}, Compares},
+      {"gt", "1 where a > b, else 0.", {x > y, i > j}, Compares},
+      {"ge", "1 where a >= b, else 0.", {x >= y, i >= j}, Compares},
+      {"logical_and", "1 where neither is 0, else 0.", {min(nez(y), nez(x)), (j != 0) & (i != 0)}},
+      {"logical_or", "0 where both are 0, else 1.", {max(nez(y), nez(x)), (i | j) != 0}},
+      {"logical_xor", "1 where just one is 0, else 0.", {nez(y) != nez(x), (j != 0) ^ (i != 0)}},
       {"bitwise_and", "a & b.", {std::nullopt, i & j}},
       {"bitwise_or", "a | b.", {std::nullopt, i | j}},
       {"bitwise_xor", "a ^ b.", {std::nullopt, i ^ j}},

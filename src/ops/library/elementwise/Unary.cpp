@@ -25,8 +25,8 @@ const std::vector<Unary>& table() {
       {"abs", "|x|.", {abs(x), abs(i), i}},
       {"neg", "-x.", {-x, -i}},
       {"square", "x * x.", {square(x), i * i}},
-      {"sign", "-1, 0 or 1.", {sign(x), clamp(i, -1, 1), nez(i)}},
-      {"signbit", "1 where the sign is set.", {signbit(x), ltz(i), i & 0}},
+      {"sign", "-1, 0 or 1.", {sign(x), clamp(i, -1, 1), i != 0}},
+      {"signbit", "1 where the sign is set.", {signbit(x), i < 0, i & 0}},
       {"reciprocal|recip", "1 / x.", {recip(x)}},
       {"sqrt", "The square root.", {sqrt(x)}},
       {"rsqrt", "1 / sqrt(x).", {rsqrt(x)}},
@@ -60,12 +60,12 @@ const std::vector<Unary>& table() {
        {round(x, p), i, std::nullopt, true},
        {{"decimals", 0}}},
 
-      {"eqz|logical_not", "1 where x == 0, else 0.", {eqz(x), eqz(i)}},
-      {"nez", "1 where x != 0, else 0.", {nez(x), nez(i)}},
-      {"ltz", "1 where x < 0, else 0.", {ltz(x), ltz(i), i & 0}},
-      {"lez", "1 where x <= 0, else 0.", {lez(x), lez(i), eqz(i)}},
-      {"gtz", "1 where x > 0, else 0.", {gtz(x), gtz(i), nez(i)}},
-      {"gez", "1 where x >= 0, else 0.", {gez(x), gez(i), eqz(i & 0)}},
+      {"eqz|logical_not", "1 where x == 0, else 0.", {eqz(x), i == 0}},
+      {"nez", "1 where x != 0, else 0.", {nez(x), i != 0}},
+      {"ltz", "1 where x < 0, else 0.", {ltz(x), i < 0, i & 0}},
+      {"lez", "1 where x <= 0, else 0.", {lez(x), i <= 0, i == 0}},
+      {"gtz", "1 where x > 0, else 0.", {gtz(x), i > 0, i != 0}},
+      {"gez", "1 where x >= 0, else 0.", {gez(x), i >= 0, eqz(i & 0)}},
       {"isnan", "1 for a NaN, else 0.", {x != x, i & 0}},
       {"isinf", "1 for an infinity, else 0.", {abs(x) == INFINITY, i & 0}},
       {"isfinite", "1 for a finite number, else 0.", {abs(x) < INFINITY, eqz(i & 0)}},
@@ -135,8 +135,12 @@ Overload overloadOf(const Unary& row) {
     for (const Value& value : values.subspan(1, row.parameters.size()))
       parameters.push_back(detail::converted<double>(value));
     Expression expression({{"input_tensor", *values.front().get<Tensor>()}}, true);
+    const bool fast = detail::converted<bool>(values[1 + row.parameters.size()]);
+    const std::string_view names = row.names;
+    const Function function =
+        fast ? fastFormOf(names.substr(0, names.find('|')), row.function) : row.function;
     return Value(
-        expression.run(expression.apply(row.function, {expression.value(0)}, parameters), output));
+        expression.run(expression.apply(function, {expression.value(0)}, parameters), output));
   };
   return result;
 }

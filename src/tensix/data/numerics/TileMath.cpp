@@ -3,21 +3,12 @@
 #include "support/CopyRun.h"
 #include "tensix/data/numerics/Engines.h"
 #include "tensix/data/numerics/Probe.h"
+#include "tensix/data/numerics/functions/Functions.h"
 
 #include <cstring>
 
-// Highway includes this file again for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tensix/data/numerics/TileMath.cpp"
-#include <hwy/foreach_target.h>
-
-#include "tensix/data/numerics/Sfpu-inl.h"
-
-#if HWY_ONCE
 namespace tw::tensix {
 namespace {
-
-HWY_EXPORT(runSfpu);
 
 constexpr Engines kChip = {chip::copy, chip::elementwise, chip::matmul, chip::reduce, chip::pack};
 constexpr Engines kFast = {fast::copy, fast::elementwise, fast::matmul, fast::reduce, fast::pack};
@@ -79,7 +70,7 @@ void execute(const Command& command) {
     executeFpu(command, operandsOf(command));
     break;
   case Command::Kind::Sfpu:
-    HWY_DYNAMIC_DISPATCH(runSfpu)(command);
+    executeFunction(command);
     break;
   case Command::Kind::Clear:
     std::memset(command.out, 0, kSlotBytes);
@@ -97,4 +88,3 @@ void execute(const Command& command) {
 }
 
 } // namespace tw::tensix
-#endif

@@ -311,7 +311,7 @@ void TileMarks::on(const Processor& self, const event::RunsSfpu& event) {
   Marks result = function.operands == 0 ? kConstant : slotAt(self, command.a);
   if (function.operands == 1) {
     if (result.unwritten != kNoElements && function.call != "typecast_tile" &&
-        function.name != "copy")
+        function.call != "copy_dest_values")
       result = used(self, result);
   } else if (function.operands > 1 &&
              (result.any() || slotAt(self, command.b).any() || slotAt(self, command.c).any())) {

@@ -130,6 +130,12 @@ abi::Part facesOf(const Processor& self, uint32_t function) {
   return mode == kUpper ? abi::Part::Row : abi::Part::Column;
 }
 
+DataFormat formatOf(uint32_t function) {
+  if (function & abi::kSfpu16Bits)
+    return DataFormat::UInt16;
+  return function & abi::kSfpuUnsigned ? DataFormat::UInt32 : DataFormat::Float32;
+}
+
 const std::byte* readSlot(const Processor& self, ComputeUnit& unit, const TileFunction& function,
                           uint32_t index) {
   requireSlots(self, index);
@@ -159,8 +165,7 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
                 "the format is that of the elements in DST, which fp32_dest_acc_en decides");
   Command command = {.kind = Command::Kind::Sfpu,
                      .part = facesOf(self, function),
-                     .formatA =
-                         function & abi::kSfpu16Bits ? DataFormat::UInt16 : DataFormat::Float32,
+                     .formatA = formatOf(function),
                      .wideDst = unit.config.fp32Dst,
                      .approximate = (function & abi::kSfpuApproximate) != 0,
                      .function = static_cast<uint8_t>(function),
@@ -244,7 +249,7 @@ void sfpuInPlace(Processor& self, uint32_t function, uint32_t dst, uint32_t p, u
 }
 
 void sfpuRun(Processor& self, uint32_t function, uint32_t dst, uint32_t a, uint32_t b, uint32_t c) {
-  runSfpu(self, function, dst, {a, b, c}, {});
+  runSfpu(self, function, dst, {a, b, c}, {(function & abi::kSfpuNearestEven) != 0});
 }
 
 } // namespace tw::tensix::api

@@ -9,11 +9,13 @@ namespace tw {
 inline constexpr uint32_t kFloatOne = 0x3F800000;
 inline uint32_t fastExpScale = kFloatOne;
 
-template <bool Approximate, bool Fast, bool Scaled, int Iterations, typename Mode>
+template <bool Approximate, bool Fast, bool Scaled, int Iterations, bool Clamps = true,
+          typename Mode>
 ALWI void exponential(uint32_t dst, Mode mode, uint16_t scale) {
   static_assert(Iterations == 8, "only whole faces, of 8 iterations, are supported");
   const uint32_t factor = Fast ? fastExpScale : (Scaled ? uint32_t{scale} << 16 : kFloatOne);
-  const uint32_t function = factor == kFloatOne ? sfpu::exp : sfpu::exp_scaled;
+  const uint32_t clamped = factor == kFloatOne ? sfpu::exp : sfpu::exp_scaled;
+  const uint32_t function = Fast && !Clamps ? sfpu::exp_unclamped : clamped;
   sfpuInPlace(function | approximate(Approximate) | onFaces(mode), dst, factor);
 }
 
@@ -37,10 +39,11 @@ ALWI void exp_tile_init() {
 }
 
 template <bool Approximate = false, bool Scaled = false,
-          InputClamping = InputClamping::ClampToNegative, int Iterations = 8, auto...,
+          InputClamping Clamping = InputClamping::ClampToNegative, int Iterations = 8, auto...,
           typename Mode = VectorMode>
 ALWI void exp_tile(uint32_t dst, Mode mode = VectorMode::RC, uint16_t scale = 0x3F80) {
-  tw::exponential<Approximate, Approximate, Scaled, Iterations>(dst, mode, scale);
+  tw::exponential<Approximate, Approximate, Scaled, Iterations, Clamping != InputClamping::None>(
+      dst, mode, scale);
 }
 
 /// The oldest generation.

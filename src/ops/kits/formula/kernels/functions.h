@@ -5,6 +5,7 @@
 #include "api/compute/atan2.h"
 #include "api/compute/bcast.h"
 #include "api/compute/binary_bitwise_sfpu.h"
+#include "api/compute/binary_comp.h"
 #include "api/compute/binary_max_min.h"
 #include "api/compute/binary_remainder.h"
 #include "api/compute/binary_shift.h"
