@@ -22,6 +22,8 @@ void roundEitherWay(const Command& command, Kernel truncating, Kernel toEven) {
 
 /// In a 16-bit DST a factor of +0 wins over infinities and NaNs.
 HWY_INLINE Floats productOfSlots(const Chip& chip, Floats a, Floats b) {
+  if (hn::AllTrue(FloatTag(), Abs(a * b) > 0)) [[likely]]
+    return a * b;
   const Floats product = chip.product(a, b);
   return chip.wideDst ? product : where(Or(hasNoBits(a), hasNoBits(b)), 0, product);
 }

@@ -47,15 +47,17 @@ HWY_INLINE bool ifPowersAreNormal(const Command& command, Formula formula) {
   });
   if (!hn::AllTrue(FloatTag(), floatsOf(wordsOf(largest)) < 80))
     return false;
-  const auto value = boundToFloats(command, formula);
+  // The power is one long chain of steps already, so the rounding is a pass of its own.
+  fillSlot(command, boundToFloats(command, formula));
   if (command.wideDst)
-    fillSlot(command, value);
-  else if (isChips(command.arithmetic))
+    return true;
+  const Float32Tile result = {command.out};
+  if (isChips(command.arithmetic))
     fillSlot(command, [&](size_t i) HWY_ATTR {
-      return floatsOf((bitsOf(value(i)) + 0x8000) & kBFloat16Bits);
+      return floatsOf((bitsOf(result(i)) + 0x8000) & kBFloat16Bits);
     });
   else
-    fillSlot(command, [&](size_t i) HWY_ATTR { return roundedEven(value(i)); });
+    fillSlot(command, [&](size_t i) HWY_ATTR { return roundedEven(result(i)); });
   return true;
 }
 
