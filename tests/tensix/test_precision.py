@@ -1,6 +1,7 @@
 """`--precision`, on programs whose largest error is known by construction. NumPy is the judge."""
 
 import inspect
+import math
 import re
 from typing import NamedTuple
 
@@ -165,6 +166,23 @@ def test_a_hand_written_kernel_gets_its_own_line_buffer_and_settings(study, devi
     assert wider.change.startswith("data_format=ttnn.float32 for 'c_24'")
     error, _ = there_and_back(ttnn.float32, fp32_dest_acc_en=True, dst_full_sync_en=True)
     assert error == pytest.approx(wider.error, rel=DIGITS)
+
+
+def test_an_approximation_is_named_with_its_accurate_form(study):
+    x = normal((4, 32, 32), 0)
+    body = """init_sfpu(0, 16); gelu_tile_init<FAST>();
+        for (int i = 0; i < 4; ++i) SECTION(1, copy_tile(0, i, 0); gelu_tile<FAST>(0))"""
+
+    def gelu(fast):
+        headers = ["eltwise_unary/gelu"]
+        return compute_on([x], 4, body.replace("FAST", fast), headers=headers), cycles()
+
+    (_, taken), report = study(lambda: gelu("true"))
+    assert report.lines[0].what.startswith("the fast form of gelu")
+    assert report.remedies[0].change.startswith("the accurate gelu")
+    got, now = gelu("false")
+    want = x * (1 + np.vectorize(math.erf)(x / 2**0.5)) / 2
+    assert (error_of(got, want), now / taken) == pytest.approx(report.remedies[0][:2], rel=DIGITS)
 
 
 def test_float32_that_passes_through_srca_is_sent_round_it(study):

@@ -3,6 +3,7 @@
 #include "tensix/precision/Findings.h"
 
 #include "support/Text.h"
+#include "support/TileFunctions.h"
 
 #include <fmt/format.h>
 
@@ -45,7 +46,8 @@ std::string describe(const Rounding& rounding, Author author) {
     if (author == Author::Library)
       return concat(verb, " as ", format);
     return concat(verb, " to ",
-                  rounding.isHidden ? "a buffer of the compiler's" : concat("'", rounding.subject, "'"),
+                  rounding.isHidden ? "a buffer of the compiler's"
+                                    : concat("'", rounding.subject, "'"),
                   " as ", format);
   }
   return concat(rounding.kind == Rounding::Kind::Approximation ? "the fast form of " : "",
@@ -74,6 +76,17 @@ std::string describeFormat(const Change& change, const Findings& findings) {
                 buffer, tensor);
 }
 
+/// TT-Lang's own functions are accurate, so an approximation in its operations is in C++ too.
+std::string wayToAccurateForm(const std::string& name, const Findings& findings) {
+  if (findings.author == Author::Library)
+    return findings.name == "ttnn." + name ? "fast_and_approximate_mode=False"
+                                           : concat('"', name, "\" as the activation");
+  const TileFunction& function = *findTileFunction(name);
+  if (function.form == TileFunction::Form::FastByConfig)
+    return "math_approx_mode=False";
+  return concat("false for the approximation of ", function.call, " and its init");
+}
+
 std::string describe(const Change& change, const Findings& findings) {
   const Author author = findings.author;
   switch (change.kind) {
@@ -84,12 +97,9 @@ std::string describe(const Change& change, const Findings& findings) {
       return concat("math_fidelity=\"", nameOf(change.fidelity), '"');
     return concat("math_fidelity=ttnn.MathFidelity.", nameOf(change.fidelity),
                   author == Author::Library ? " in compute_kernel_config" : "");
-  case Change::Kind::Accurate: {
-    constexpr const char* kHow[] = {"approx=False", "false as its template argument",
-                                    "fast_and_approximate_mode=False"};
+  case Change::Kind::Accurate:
     return concat("the accurate ", change.subject, " at ", placeOf(change.location), ": ",
-                  kHow[static_cast<size_t>(author)]);
-  }
+                  wayToAccurateForm(change.subject, findings));
   case Change::Kind::Format:
     return describeFormat(change, findings);
   case Change::Kind::UnpackToDst:
@@ -117,8 +127,9 @@ std::string headingOf(const Findings& findings, std::span<const Findings* const>
     return other->name == findings.name && other->location == findings.location &&
            other->kernel != findings.kernel;
   });
-  const std::string start = concat(findings.name, " at ", placeOf(findings.location),
-                                   namesKernel ? concat(", kernel '", findings.kernel, "'") : "", ": ");
+  const std::string start =
+      concat(findings.name, " at ", placeOf(findings.location),
+             namesKernel ? concat(", kernel '", findings.kernel, "'") : "", ": ");
   const std::string cycles = fmt::format("{} cycles\n", fmt::group_digits(findings.outcome.cycles));
   if (findings.launches == 1)
     return start + cycles;
@@ -200,8 +211,8 @@ std::string tableOfRemedies(const Findings& findings) {
   if (findings.remedies.empty() && findings.outcome.error >= kSmallestError)
     text += "\n  No setting or format that was tried makes it more accurate.\n";
   for (const Obstacle& obstacle : findings.obstacles)
-    text += concat("  It fails with ", describe(obstacle.change, findings), ": ",
-                   obstacle.reason, '\n');
+    text += concat("  It fails with ", describe(obstacle.change, findings), ": ", obstacle.reason,
+                   '\n');
   return text;
 }
 
