@@ -15,7 +15,7 @@ ORDER = {
     "": ["support", "cc trace", "ttl tensix tpc", "ops", "bindings"],
     "ttl": ["ir", "transforms", "lowering", "emit", "*.*"],
     "tensix": ["chip jit", "engine fabric", "data", "run", "observe", "precision", "launch"],
-    "tensix/run": ["*.*", "api", "compute"],
+    "tensix/run": ["*.*", "api", "compute", "vector"],
     "tensix/observe": ["*.* print races validity values"],
     "ops": ["tensor", "framework", "*.*", "kits", "library"],
     "ops/kits": ["gather", "walk", "formula"],

@@ -50,6 +50,9 @@ enum class Severity : uint8_t { Off, Warning, Error };
   X(RepeatedBlock, "repeated-block", Warning)                                                      \
   X(MissingBroadcast, "missing-broadcast", Warning)                                                \
   X(Padding, "padding", Warning)                                                                   \
+  X(VectorRegisters, "vector-registers", Warning)                                                  \
+  X(VectorConditions, "vector-conditions", Fatal)                                                  \
+  X(VectorHazard, "vector-hazard", Warning)                                                        \
   X(Assert, "assert", Fatal)                                                                       \
   X(UndefinedBehavior, "undefined-behavior", Fatal)                                                \
   X(RuntimeArgument, "runtime-argument", Fatal)                                                    \

@@ -94,7 +94,6 @@ def test_utf16_is_refused_by_name(out, tmp_path):
         ),
         (reader, "Noc().write_zeros_dram_barrier();", "does not implement Metalium's 'write_zer"),
         (compute, "llk_math_unknown_init();", "does not implement Metalium's 'llk_math_unk"),
-        (compute, "sfpi::vFloat v;", "does not implement Metalium's 'sfpi'"),
         (reader, '#include "api/socket_api.h"', "does not implement the header 'api/socket_api.h'"),
         (compute, '#include "compute_kernel_api/welford.h"', "does not implement the header"),
         (reader, "#include <map>", "does not implement the header 'map'"),

@@ -6,6 +6,7 @@
 #include "tilewright/compute_abi.h"
 #include "tilewright/print_abi.h"
 #include "tilewright/profile_abi.h"
+#include "tilewright/vector_abi.h"
 
 #include <stdint.h>
 
@@ -112,4 +113,5 @@ enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
   X(void, calls, uint32_t begins)
 // clang-format on
 
-#define TW_HOST_CALLS(X) TW_CORE_CALLS(X) TW_COMPUTE_CALLS(X) TW_PRINT_CALLS(X) TW_PROFILE_CALLS(X)
+#define TW_HOST_CALLS(X)                                                                           \
+  TW_CORE_CALLS(X) TW_COMPUTE_CALLS(X) TW_VECTOR_CALLS(X) TW_PRINT_CALLS(X) TW_PROFILE_CALLS(X)

@@ -47,8 +47,9 @@ enum class EltwiseBinaryType : uint8_t {
 };
 using enum EltwiseBinaryType;
 
-/// The faces on which an SFPU call works: the upper two, the left two, or all.
-enum class VectorMode : uint8_t { R = 1, C = 2, RC = 4 };
+/// The faces on which an SFPU call works: the upper two, the left two, or all. The last two are
+/// for SFPI functions, which are then called once; `None` is not 0, which is a call without a mode.
+enum class VectorMode : uint8_t { R = 1, C = 2, RC = 4, RC_custom = 6, None = 8 };
 
 } // namespace ckernel
 

@@ -25,6 +25,9 @@ struct Command {
     /// faces that `part` touches. If `formatA` is UInt16, the result wraps at 16 bits, and if it
     /// is UInt32, the operands have no sign.
     Sfpu,
+    /// The `VectorProgram` at `a`, with the vector registers `b`, on the section of DST at `out`.
+    /// `words` have a bit for each slot that it reads, the same for those it writes, and a seed.
+    Vector,
     Clear, ///< Zeroes the slot `out`.
     /// The slot `a` to the tile `out`, of format `formatA`. `words` are an `abi::Relu` and its
     /// limit, a bfloat16.

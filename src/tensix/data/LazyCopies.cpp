@@ -103,6 +103,7 @@ void LazyCopies::run(const Command& command) {
     break;
   case Command::Kind::Await:
   case Command::Kind::Sfpu:
+  case Command::Kind::Vector:
   case Command::Kind::Clear:
     break;
   }

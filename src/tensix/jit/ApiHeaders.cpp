@@ -57,6 +57,16 @@ constexpr OtherPaths kOtherPaths[] = {
      "ckernel.h ckernel_defs.h llk_defs.h api/tt-metalium/constants.hpp stdio.h "
      "sys/types.h stdbool.h tensix_types.h tt-metalium/circular_buffer_constants.h "
      "tt-metalium/constants.hpp"},
+    {"sfpi.h", "sfpi_fp16.h"},
+    {"tilewright/sfpi/calls.h",
+     "ckernel_addrmod.h ckernel_instr_params.h ckernel_ops.h ckernel_sfpu.h cmath_common.h lltt.h "
+     "llk_assert.h llk_sfpu_types.h llk_math_eltwise_sfpu_common.h "
+     "llk_math_eltwise_unary_sfpu.h llk_math_eltwise_unary_sfpu_init.h "
+     "llk_math_eltwise_unary_sfpu_macros.h llk_math_eltwise_unary_sfpu_params.h "
+     "llk_math_eltwise_binary_sfpu.h llk_math_eltwise_binary_sfpu_init.h "
+     "llk_math_eltwise_binary_sfpu_macros.h llk_math_eltwise_binary_sfpu_params.h "
+     "llk_math_eltwise_ternary_sfpu.h llk_math_eltwise_ternary_sfpu_init.h "
+     "llk_math_eltwise_ternary_sfpu_macros.h llk_math_eltwise_ternary_sfpu_params.h"},
     {"std/cassert", "assert.h"},
     {"std/climits", "limits.h"},
     {"std/cmath", "math.h"},
@@ -153,6 +163,12 @@ const std::string& apiFolder() {
 
 bool isApiFile(std::string_view path) { return path.starts_with(apiFolder() + '/'); }
 
+bool mentionsSfpi(std::string_view text) {
+  constexpr std::string_view kWords[] = {"sfpi",   "vFloat", "vInt",    "vUInt",  "dst_reg",
+                                         "_sfpu_", "SFPU_",  "TTI_SFP", "TT_SFP", "vConst"};
+  return llvm::any_of(kWords, [&](std::string_view word) { return text.find(word) != text.npos; });
+}
+
 const Headers& generatedHeaders() {
   static const Headers headers = generate();
   return headers;
@@ -169,6 +185,11 @@ void explainMissing(const cc::Missing& missing, bool inComputeKernel, Diagnostic
   };
   const bool standard = missing.scope == "std";
   const bool isHeader = missing.kind == cc::Missing::Kind::Header;
+  // The math processor would have had the name.
+  if (!isHeader && missing.scope.empty() &&
+      llvm::is_contained({"sfpi", "sfpi_inline", "vFloat", "vInt", "vUInt", "dst_reg"}, name))
+    return reword(concat('\'', name, "' is not declared here"),
+                  "only the math processor has SFPI: put this under #ifdef TRISC_MATH");
   // A plain lowercase word is more likely a variable of the user's.
   const bool looksLikeApi =
       name.find('_') != std::string::npos || name != llvm::StringRef(name).lower();

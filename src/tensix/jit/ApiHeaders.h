@@ -13,6 +13,9 @@ bool isApiFile(std::string_view path);
 /// Metalium has had each header.
 const std::map<std::string, std::string>& generatedHeaders();
 
+/// Whether source text may use SFPI or its wrappers.
+bool mentionsSfpi(std::string_view text);
+
 /// Tells apart a header that was not included, a part of Metalium that we lack, and a typo, for
 /// which Clang's own words are left.
 void explainMissing(const cc::Missing& missing, bool inComputeKernel, Diagnostic& error);

@@ -6,6 +6,7 @@
 #include "tensix/jit/GuestLoops.h"
 #include "tensix/jit/Provenance.h"
 #include "tensix/jit/Variables.h"
+#include "tensix/jit/VectorLoops.h"
 #include "tilewright/abi.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -230,11 +231,15 @@ private:
     return found == bases.end() ? builder.getInt32(0) : &*found->second;
   }
 
-  /// Each call sees the clock after the instructions before it.
+  /// Each call sees the clock after the instructions before it. Among vector instructions, scalar
+  /// ones are taken to be unrolled away, or to run while the vector unit works.
   void chargeCycles(BasicBlock& block) {
     uint64_t cycles = 0;
+    uint32_t hidden = count_if(block, isVectorCall);
     for (Instruction& instruction : block) {
-      cycles += cyclesOf(instruction);
+      const uint32_t own = isVectorCall(instruction) ? 0 : cyclesOf(instruction);
+      cycles += own - std::min(own, hidden);
+      hidden -= std::min(own, hidden);
       if (cycles == 0 || !(instruction.isTerminator() || isa<CallInst>(instruction)))
         continue;
       builder.SetInsertPoint(&instruction);

@@ -9,6 +9,7 @@
 #include "tensix/jit/GuestLowering.h"
 #include "tensix/jit/KernelImage.h"
 #include "tensix/jit/Measure.h"
+#include "tensix/jit/VectorLoops.h"
 
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
@@ -22,13 +23,15 @@ namespace {
 
 namespace orc = llvm::orc;
 
+std::string preludePath() { return apiFolder() + "/tilewright/prelude.h"; }
+
 cc::Invocation invocationFor(const KernelInput& input) {
   cc::Invocation invocation = {.mainFile = input.path, .files = generatedHeaders()};
   // 0 is an address in L1, and a spin on a plain word must not be optimised away. The sanitizers
   // catch what address checks cannot, and what the optimiser would otherwise assume away.
   const std::string sanitizers =
       "array-bounds,integer-divide-by-zero,signed-integer-overflow,shift-exponent";
-  const std::string prelude = apiFolder() + "/tilewright/prelude.h";
+  const std::string prelude = preludePath();
   invocation.arguments = {"-triple",
                           "riscv32-unknown-elf",
                           "-target-feature",
@@ -79,6 +82,23 @@ cc::Invocation invocationFor(const KernelInput& input) {
   return invocation;
 }
 
+/// On a card the math processor has SFPI without asking. Its headers take long to read, so they are
+/// added only if the kernel does not compile without them, and one of its files seems to want them.
+std::unique_ptr<llvm::Module> compileKernel(const KernelInput& input, cc::Invocation invocation,
+                                            llvm::LLVMContext& context, CompiledKernel& image) {
+  try {
+    return compileAsForCard(invocation, context, image.cardRefusals);
+  } catch (const Error&) {
+    const auto wantsSfpi = [](const auto& file) { return mentionsSfpi(file.second.value_or("")); };
+    if (!input.defines.contains("TRISC_MATH") ||
+        !(mentionsSfpi(input.source) || llvm::any_of(image.files, wantsSfpi)))
+      throw;
+  }
+  image.cardRefusals.clear();
+  invocation.files[preludePath()] += "#include <tilewright/sfpi/calls.h>\n";
+  return compileAsForCard(invocation, context, image.cardRefusals);
+}
+
 orc::JITTargetMachineBuilder describeHost() {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
@@ -120,9 +140,9 @@ extern "C" void twCompileKernel(const KernelInput& input, CompiledKernel& image)
   try {
     cc::onLargeStack([&] {
       llvm::LLVMContext context;
-      const std::unique_ptr<llvm::Module> module =
-          compileAsForCard(invocation, context, image.cardRefusals);
+      const std::unique_ptr<llvm::Module> module = compileKernel(input, invocation, context, image);
       const std::unique_ptr<llvm::Module> forCard = llvm::CloneModule(*module);
+      markVectorLoops(*module);
       lowerGuestModule(*module, apiFolder(), image);
       image.footprint = measureKernel(*forCard);
       image.object = generateCode(*module, host);

@@ -53,6 +53,28 @@ uint32_t apiCodeOf(const Module& module) {
   return bytes;
 }
 
+/// Takes out the calls of SFPI code, most of which are one instruction on a card, or none. Returns
+/// the bytes of those.
+uint32_t dropVectorCalls(Module& module) {
+  uint32_t bytes = 0;
+  for (Function& callee : module) {
+    if (!callee.getName().starts_with("tw.vector"))
+      continue;
+    const bool isFree =
+        callee.getName() == "tw.vectorAssign" || callee.getName() == "tw.vectorRead";
+    for (User* user : make_early_inc_range(callee.users())) {
+      auto* call = dyn_cast<CallInst>(user);
+      if (!call)
+        continue;
+      bytes += isFree ? 0 : kInstructionBytes;
+      if (!call->use_empty())
+        call->replaceAllUsesWith(Constant::getNullValue(call->getType()));
+      call->eraseFromParent();
+    }
+  }
+  return bytes;
+}
+
 /// Takes out what only the simulator has: the branches to the sanitizers' traps.
 void dropChecks(Module& module) {
   for (Function& function : module) {
@@ -142,6 +164,7 @@ Footprint measureKernel(Module& module) {
   const Function* main = module.getFunction("_Z11kernel_mainv");
   Footprint footprint = {
       .apiCode = apiCodeOf(module), .data = dataOf(module), .stack = stackOf(*main, stacks)};
+  footprint.apiCode += dropVectorCalls(module);
   footprint.ownCode = ownCodeOf(module);
   return footprint;
 }

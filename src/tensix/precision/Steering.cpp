@@ -34,6 +34,8 @@ bool castsToBFloat16(const Command& command) {
 }
 
 bool mayRound(const Command& command) {
+  if (command.kind == Kind::Vector)
+    return true;
   if (command.kind == Kind::Sfpu)
     return tileFunctions()[command.function].gives == TileFunction::Values::Floats;
   if (command.kind == Kind::Pack)
@@ -53,6 +55,10 @@ Rounding roundingOf(const Command& command, const CircularBufferSpec* target) {
             .isHarmless =
                 !command.wideDst && !command.accumulate && command.formatA == DataFormat::BFloat16};
   Rounding rounding = {.narrowDst = !command.wideDst};
+  if (command.kind == Kind::Vector) {
+    rounding.operations = {"SFPI code"};
+    return rounding;
+  }
   if (command.kind == Kind::Sfpu) {
     rounding.operations = {std::string(tileFunctions()[command.function].name)};
     if (command.approximate) {

@@ -5,12 +5,14 @@
 #include "tensix/data/Command.h"
 #include "tensix/run/VectorClock.h"
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 namespace tw::tensix {
 
 struct CircularBuffer;
+struct VectorUnit;
 
 /// The data behind a core's compute registers.
 struct Registers {
@@ -22,6 +24,8 @@ struct Registers {
   /// popped before math has taken them.
   std::byte source[2][kSourceTiles * kSlotBytes];
   std::byte packed[kSlotBytes]; ///< A tile on its way to rows.
+  /// The vector unit's 16 registers of 32 lanes, between calls of SFPI code.
+  std::byte vectors[sizeof(uint32_t) * 16 * 32];
 };
 
 /// What the latest inits have set on one of unpack, math and pack.
@@ -113,6 +117,8 @@ struct ComputeUnit {
   uint32_t packHandshakeSite = 0; ///< Of the latest wait.
 
   Registers* registers = nullptr;
+  std::shared_ptr<VectorUnit> vectorUnit; ///< Null until SFPI code runs.
+  bool inVectorCall = false;              ///< Its work on DST has not yet been logged.
   Mailbox mailbox;
   std::vector<std::vector<Packed>> packed; ///< By buffer and page; empty until the first pack.
 

@@ -235,6 +235,10 @@ struct RunsSfpu {
   const Command& command;
   bool written;
 };
+struct RunsVector {
+  const Command& command;
+  uint32_t written; ///< A bit for each slot of the section that held a value.
+};
 struct Packs {
   const Command& command;
   TileInL1 target;

@@ -12,6 +12,7 @@
 
 namespace tw::tensix {
 
+class CompiledCalls;
 class Trial;
 
 /// How far a loop may run ahead before the other processors, and Ctrl-C, get their turn.
@@ -137,6 +138,7 @@ public:
   Scheduler scheduler;
   Noc noc;
   Signals signals{*this};
+  std::shared_ptr<CompiledCalls> compiledCalls; ///< Of SFPI code; null until some runs.
 
   uint64_t cyclesWithoutEffect = 0;
   /// If set, it hears of each tensor that the launch does not list, before a kernel touches it.

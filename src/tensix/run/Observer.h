@@ -25,7 +25,7 @@ class Machine;
   X(AsksIfWritten) X(AsksIfRead) X(AsksForWriters)                                                 \
   X(AimsAt) X(Copies) X(Copied) X(Transferred) X(AwaitedTransfers)                                 \
   X(SignalsWord) X(SendsSignal) X(AwaitedValue)                                                    \
-  X(Unpacks) X(UnpacksRows) X(RunsFpu) X(RunsSfpu) X(Packs) X(OffersCommand)                       \
+  X(Unpacks) X(UnpacksRows) X(RunsFpu) X(RunsSfpu) X(RunsVector) X(Packs) X(OffersCommand)         \
   X(BeginsPrint) X(Printed)
 // clang-format on
 

@@ -4,6 +4,7 @@
 #include "tensix/data/numerics/Engines.h"
 #include "tensix/data/numerics/Probe.h"
 #include "tensix/data/numerics/functions/Functions.h"
+#include "tensix/data/numerics/vector/Interpreter.h"
 
 #include <cstring>
 
@@ -71,6 +72,9 @@ void execute(const Command& command) {
     break;
   case Command::Kind::Sfpu:
     executeFunction(command);
+    break;
+  case Command::Kind::Vector:
+    executeVector(command);
     break;
   case Command::Kind::Clear:
     std::memset(command.out, 0, kSlotBytes);

@@ -1,5 +1,7 @@
 #include "tensix/observe/validity/ElementSets.h"
 
+#include "tensix/data/VectorProgram.h"
+
 #include <numeric>
 
 namespace tw::tensix {
@@ -57,6 +59,19 @@ SetId ElementSets::within(SetId set, Margin margin) {
   return numberOf(byRow([&](uint32_t row) {
     return row + margin.rows < kTileSide ? (*this)[set][row] & kWholeRow >> margin.columns : 0;
   }));
+}
+
+SetId ElementSets::inVectors(SetId set, uint32_t vectors) {
+  if (set == kNoElements)
+    return set;
+  Rows rows = (*this)[set];
+  for (uint32_t vector = 0; vector < kVectorsInTile; ++vector) {
+    for (uint32_t lane = 0; lane < kVectorLanes && (vectors >> vector & 1) == 0; ++lane) {
+      const uint32_t element = elementOf(vector, lane);
+      rows[tileRow(element)] &= ~(1U << tileColumn(element));
+    }
+  }
+  return numberOf(rows);
 }
 
 SetId ElementSets::moved(SetId set, const Command& command) {

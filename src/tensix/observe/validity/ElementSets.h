@@ -23,6 +23,8 @@ public:
   SetId unite(SetId a, SetId b);
   /// Those of `set` that lie outside the margin.
   SetId within(SetId set, Margin margin);
+  /// Those that lie in the vectors of SFPI code whose bits are set.
+  SetId inVectors(SetId set, uint32_t vectors);
   /// Where the set lands when the command copies, transposes or broadcasts its tile.
   SetId moved(SetId set, const Command& command);
   /// The results of a reduction to `part` that depend on the set.

@@ -1,5 +1,6 @@
 #include "tensix/observe/validity/TileMarks.h"
 
+#include "tensix/data/VectorProgram.h"
 #include "tensix/run/api/HostCalls.h"
 
 #include <cstring>
@@ -322,6 +323,37 @@ void TileMarks::on(const Processor& self, const event::RunsSfpu& event) {
   }
   const bool keepsFaces = command.part != Part::Whole && written;
   setSlot(self, command.out, keepsFaces ? unite(result, slotAt(self, command.out)) : result);
+}
+
+/// Only what an element surely depends on passes its marks on, so SFPI code may mask data away.
+void TileMarks::on(const Processor& self, const event::RunsVector& event) {
+  const auto& [command, written] = event;
+  const VectorProgram& program = programOf(command);
+  if (marked[self.core->node].slots == 0 && program.reads != 0) [[likely]]
+    return;
+  const auto slotOf = [&](uint32_t bits) {
+    return command.out + std::countr_zero(bits) * kSlotBytes;
+  };
+  std::array<Marks, kDstSlots> results;
+  for (uint32_t left = program.writes; left != 0; left &= left - 1) {
+    const uint32_t slot = std::countr_zero(left);
+    const VectorProgram::Effect& effect = program.effects[slot];
+    Marks result = program.reads == 0 ? kConstant : kNone;
+    for (uint32_t sources = effect.sources; sources != 0; sources &= sources - 1) {
+      const Marks& source = slotAt(self, slotOf(sources));
+      result = sources == effect.sources ? used(self, source)
+                                         : combine(self, {result}, {source}, std::nullopt);
+    }
+    if (effect.stored != ~0U) {
+      Marks held = (written >> slot & 1) != 0 ? slotAt(self, slotOf(left)) : kConstant;
+      held.unwritten = sets.inVectors(held.unwritten, ~effect.stored);
+      result.unwritten = sets.inVectors(result.unwritten, effect.stored);
+      result = unite(result, held);
+    }
+    results[slot] = result;
+  }
+  for (uint32_t left = program.writes; left != 0; left &= left - 1)
+    setSlot(self, slotOf(left), results[std::countr_zero(left)]);
 }
 
 void TileMarks::on(const Processor& self, const event::Packs& event) {

@@ -22,6 +22,7 @@ public:
   void on(const Processor& self, const event::UnpacksRows& event);
   void on(const Processor& self, const event::RunsFpu& event);
   void on(const Processor& self, const event::RunsSfpu& event);
+  void on(const Processor& self, const event::RunsVector& event);
   void on(const Processor& self, const event::Packs& event);
 
 private:

@@ -2,6 +2,7 @@
 
 #include "support/Text.h"
 #include "tensix/data/numerics/TileMath.h"
+#include "tensix/data/numerics/vector/Interpreter.h"
 #include "tensix/observe/values/IeeeResults.h"
 #include "tensix/run/Core.h"
 
@@ -68,6 +69,17 @@ public:
     }
   }
 
+  /// `ieee` is what IEEE 754 gives where the chip has `actual`.
+  std::shared_ptr<const Elements> trace(const FloatTile& ieee, const FloatTile& actual) {
+    auto each = std::make_shared<Elements>();
+    for (uint32_t i = 0; i < kTileElements; ++i) {
+      const float value = isFinite(ieee[i]) ? actual[i] : ieee[i];
+      (*each)[i] = {isFinite(value) ? nullptr : originOf(i, value, actual[i]), value};
+    }
+    return each;
+  }
+
+private:
   /// `result` is not finite, and the chip has `actual` in its place.
   const Origin* originOf(uint32_t element, float result, float actual) {
     used.clear();
@@ -92,7 +104,6 @@ public:
     return made;
   }
 
-private:
   enum Input : uint8_t { kA, kB, kC, kHeld };
 
   struct Use {
@@ -111,7 +122,10 @@ private:
       collectSfpu(row, column);
       return;
     }
-    if (command.kind == Kind::Pack) {
+    if (command.kind == Kind::Vector) {
+      for (const Input input : {kA, kB, kC})
+        use(input, here);
+    } else if (command.kind == Kind::Pack) {
       if (isIn(command.part, row, column))
         use(kA, here);
     } else if (command.op < FpuOp::Add) {
@@ -152,6 +166,8 @@ private:
                                     "sub", "mul",    "a matmul",    "a sum",       "a maximum"};
     if (command.kind == Kind::Pack)
       return concat("a pack to ", info(command.formatA).name);
+    if (command.kind == Kind::Vector)
+      return "SFPI code";
     const bool isSfpu = command.kind == Kind::Sfpu;
     std::string name(isSfpu ? tileFunctions()[command.function].name
                             : kOps[static_cast<size_t>(command.op)]);
@@ -245,8 +261,51 @@ const NonFiniteTracer::Page* NonFiniteTracer::sourceOf(const std::byte* tile) co
   return source;
 }
 
+void NonFiniteTracer::followVector(const Processor& processor, const Command& command,
+                                   const std::function<void()>& run) {
+  const VectorProgram& program = programOf(command);
+  const auto place = [&](uint32_t slot) { return Place{command.out + slot * kSlotBytes}; };
+  std::array<Step::Operand, 4> used = {};
+  size_t count = 0; // Only the first three slots that it reads can explain a result.
+  const Page* source = nullptr;
+  for (uint32_t slot = 0; slot < kDstSlots; ++slot) {
+    if (((program.reads | program.writes) >> slot & 1) == 0)
+      continue;
+    readValues(place(slot).bytes, DataFormat::Float32, operands[slot]);
+    ieee[slot] = operands[slot];
+    if ((program.reads >> slot & 1) != 0 && count < 3) {
+      used[count++] = {place(slot), &operands[slot]};
+      source = source ? source : sourceOf(place(slot).bytes);
+    }
+  }
+  executeVectorAside(command, std::as_writable_bytes(std::span(ieee)).data());
+  run();
+
+  std::array<Trace, kDstSlots> traces; // A slot that it writes may also explain the next.
+  for (uint32_t slot = 0; slot < kDstSlots; ++slot) {
+    const VectorProgram::Effect& effect = program.effects[slot];
+    traces[slot].source = source;
+    if (effect.stored == 0 || effect.elements != DstElements::Floats)
+      continue;
+    FloatTile actual;
+    decodeElements(place(slot).bytes, DataFormat::Float32, actual);
+    used.back() = {place(slot), &operands[slot]};
+    if (!isAllFinite(actual) || !isAllFinite(ieee[slot]))
+      traces[slot].ofEach =
+          std::make_unique<Step>(*this, processor, command, used, effect.replaced != ~0U)
+              ->trace(ieee[slot], actual);
+  }
+  for (uint32_t slot = 0; slot < kDstSlots; ++slot)
+    if ((program.writes >> slot & 1) != 0)
+      notes.set(place(slot).bytes, {std::move(traces[slot]), kSlotBytes});
+}
+
 void NonFiniteTracer::follow(const Processor& processor, const Command& command,
                              const std::function<void()>& run) {
+  if (command.kind == Kind::Vector) {
+    followVector(processor, command, run);
+    return;
+  }
   const DataFormat format = command.kind == Kind::Pack ? command.formatA : DataFormat::Float32;
   const uint32_t size = info(format).tileBytes;
   const TileFunction* function =
@@ -291,16 +350,10 @@ void NonFiniteTracer::follow(const Processor& processor, const Command& command,
 
     FloatTile actual;
     decodeElements(out, format, actual);
-    if (!isAllFinite(actual) || (mayDiffer && !isAllFinite(ieee[tile]))) {
-      const auto step = std::make_unique<Step>(*this, processor, command, used,
-                                               (command.accumulate >> tile & 1) != 0);
-      auto each = std::make_shared<Elements>();
-      for (uint32_t i = 0; i < kTileElements; ++i) {
-        const float value = mayDiffer && !isFinite(ieee[tile][i]) ? ieee[tile][i] : actual[i];
-        (*each)[i] = {isFinite(value) ? nullptr : step->originOf(i, value, actual[i]), value};
-      }
-      trace.ofEach = std::move(each);
-    }
+    if (!isAllFinite(actual) || (mayDiffer && !isAllFinite(ieee[tile])))
+      trace.ofEach = std::make_unique<Step>(*this, processor, command, used,
+                                            (command.accumulate >> tile & 1) != 0)
+                         ->trace(mayDiffer ? ieee[tile] : actual, actual);
     notes.set(out, {std::move(trace), size});
   }
 }

@@ -65,6 +65,8 @@ private:
   static const char* nameOf(float value);
   static std::string digitsOf(float value);
 
+  void followVector(const Processor& processor, const Command& command,
+                    const std::function<void()>& run);
   /// With each NaN and infinity that the chip has replaced put back.
   void readValues(const std::byte* bytes, DataFormat format, std::span<float> values) const;
   void readOrigins(const std::byte* bytes, DataFormat format,

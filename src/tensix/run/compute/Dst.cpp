@@ -32,6 +32,8 @@ void dstCommit(Processor& self) {
   ComputeUnit& unit = self.core->compute;
   if (!unit.mathHoldsDst)
     self.fault(Check::Dst, "tile_regs_commit() is called without tile_regs_acquire()");
+  if (unit.inVectorCall) [[unlikely]]
+    vectorEnd(self);
   self.clock += costs::handshake(*self.timing);
   self.release(unit.section(unit.committed++).changed);
   unit.mathHoldsDst = false;

@@ -12,8 +12,10 @@ namespace {
 using abi::FpuOp, abi::Route;
 using Values = TileFunction::Values;
 
-ComputeUnit& holdingDst(const Processor& self) {
+ComputeUnit& holdingDst(Processor& self) {
   ComputeUnit& unit = self.core->compute;
+  if (unit.inVectorCall) [[unlikely]]
+    vectorEnd(self);
   if (!unit.mathHoldsDst)
     self.fault(Check::Dst, "DST is written outside tile_regs_acquire() and tile_regs_commit()");
   return unit;
@@ -110,7 +112,10 @@ void requireSfpuInit(const Processor& self, const TileFunction& function, uint32
     return;
   }
   const std::string need = concat("this operation needs ", function.init(), "(), but ");
-  if (!latest.value)
+  if (!latest.value && latest.site != 0)
+    self.report(Check::Init, need + "SFPI code has set a programmable constant since any init", {},
+                self.notesAt(latest.site, "the constant is set here"));
+  else if (!latest.value)
     self.report(Check::Init, need + "the latest SFPU init is missing");
   else
     self.report(Check::Init, concat(need, "the latest SFPU init is ", latest.value->init(), "()"),

@@ -1,6 +1,7 @@
 #include "tensix/data/numerics/exact/AddedError.h"
 
 #include "tensix/data/numerics/TileMath.h"
+#include "tensix/data/numerics/vector/Interpreter.h"
 
 #include <cmath>
 #include <vector>
@@ -29,10 +30,32 @@ void addDifference(const FloatTile& rounded, const FloatTile& unrounded, float* 
   }
 }
 
+void computeVector(const Command& command, const std::function<void()>& computeExactly,
+                   std::span<FloatTile> rounded, std::span<FloatTile> unrounded) {
+  const VectorProgram& program = programOf(command);
+  for (uint32_t slot = 0; slot < kDstSlots; ++slot) {
+    if (((program.reads | program.writes) >> slot & 1) != 0) {
+      cut(command, command.out + slot * kSlotBytes, rounded[slot]);
+      unrounded[slot] = rounded[slot];
+    }
+  }
+  executeVectorAside(command, bytesIn(rounded.front()));
+  executeVectorAside(withoutRounding(command), bytesIn(unrounded.front()));
+  computeExactly();
+  for (uint32_t slot = 0; slot < kDstSlots; ++slot)
+    if (program.effects[slot].stored != 0 && program.effects[slot].elements == DstElements::Floats)
+      addDifference(rounded[slot], unrounded[slot],
+                    reinterpret_cast<float*>(command.out + slot * kSlotBytes));
+}
+
 } // namespace
 
 void computeWithError(const Command& command, const std::function<void()>& computeExactly) {
   thread_local std::vector<FloatTile> room(2 * kDstSlots + 3);
+  if (command.kind == Command::Kind::Vector) {
+    computeVector(command, computeExactly, room, std::span(room).subspan(kDstSlots));
+    return;
+  }
   const size_t count = size_t{command.rows} * command.columns;
   const std::span rounded = std::span(room).first(count);
   const std::span unrounded = std::span(room).subspan(kDstSlots, count);

@@ -21,7 +21,7 @@ inline Command withoutRounding(Command command) {
   return command;
 }
 
-/// For an `Fpu` or `Sfpu` command, whose exact result `computeExactly` leaves in DST.
+/// For an `Fpu`, `Sfpu` or `Vector` command, whose exact result `computeExactly` leaves in DST.
 void computeWithError(const Command& command, const std::function<void()>& computeExactly);
 
 /// These run a `Pack` onto `tile`, in place of the command's own.
