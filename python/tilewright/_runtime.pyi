@@ -73,6 +73,7 @@ class Chip:
     name: str
     grid: tuple[int, int]
     usable_l1: int
+    cancellation_fault: bool
     circular_buffers: int
     clock_ghz: float
     link_gigabytes_per_second: float

@@ -205,6 +205,7 @@ class Operation:
             {
                 "ttl.name": self._function.__name__,
                 "ttl.chip": chip.name,
+                "ttl.cancellation_fault": chip.cancellation_fault,
                 "ttl.buffer_limit": chip.circular_buffers,
                 "ttl.l1_bytes": chip.usable_l1 if overrides.max_l1 is None else overrides.max_l1,
             },

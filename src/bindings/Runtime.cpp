@@ -119,6 +119,7 @@ void bindDevice(nb::module_& module) {
       .def_ro("clock_ghz", &tensix::Chip::clockGhz)
       .def_ro("link_gigabytes_per_second", &tensix::Chip::linkGigabytesPerSecond)
       .def_ro("link_nanoseconds", &tensix::Chip::linkNanoseconds)
+      .def_ro("cancellation_fault", &tensix::Chip::cancellationFault)
       .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
   module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);
 

@@ -26,7 +26,7 @@ struct Stop {
 struct LaunchOptions {
   /// Host threads for tile arithmetic, the caller's included. 0 chooses for the machine.
   uint32_t threads = 0;
-  Numerics numerics = Numerics::Fast;
+  Numerics numerics = Numerics::Chip;
   bool checkValues = false; ///< Trace NaNs, infinities and unwritten pages in the outputs.
   bool keepEvents = false;  ///< The report holds every event, and not only totals.
   uint64_t spinLimit = 4'000'000'000; ///< Cycles that a kernel may run without any effect.

@@ -1,8 +1,13 @@
-// SetComputeKernelConfig: chooses the width of DST for each compute kernel that does not state it.
+// SetComputeKernelConfig: chooses the width of DST and the fidelity for each compute kernel that
+// does not state them.
 //
 // A kernel that touches a buffer of float32, or of integers other than uint16, needs 32 bits. One
 // with a matmul, a reduction or a loop's sum prefers them, so that long sums do not round at every
 // step. A row of 16-bit floats then needs a buffer of zeros to be broadcast; see FitDstWidth.cpp.
+//
+// Wormhole scales a 32-bit sum by 2^27 if it cancels to exactly minus one in the last of 24 bits. A
+// matmul's fourth phase is what fills those bits, and adds no accuracy that the sum keeps, so there
+// it is left out.
 
 #include "ttl/transforms/Passes.h"
 
@@ -14,6 +19,9 @@ namespace tw::ttl {
 namespace {
 
 using namespace mlir;
+
+/// On the module: whether its chip has that fault.
+constexpr StringLiteral kCancellationFault = "ttl.cancellation_fault";
 
 struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKernelConfig> {
   using SetComputeKernelConfigBase::SetComputeKernelConfigBase;
@@ -48,10 +56,22 @@ struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKerne
     return needed || (preferred && (allowHidden || !needsZeros));
   }
 
+  bool mayMeetFault(func::FuncOp kernel) {
+    const auto faulty = getOperation()->getAttrOfType<BoolAttr>(kCancellationFault);
+    return faulty && faulty.getValue() && computeConfigOf(kernel).fp32Dst &&
+           kernel.walk([](MatmulOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  }
+
   void runOnOperation() override {
     forEachKernel(getOperation(), [&](func::FuncOp kernel) {
-      if (roleOf(kernel) == KernelRole::Compute && !kernel->hasAttr(attr::kFp32Dst))
-        kernel->setAttr(attr::kFp32Dst, BoolAttr::get(&getContext(), wantsWideDst(kernel)));
+      if (roleOf(kernel) != KernelRole::Compute)
+        return;
+      Builder builder(&getContext());
+      if (!kernel->hasAttr(attr::kFp32Dst))
+        kernel->setAttr(attr::kFp32Dst, builder.getBoolAttr(wantsWideDst(kernel)));
+      if (!kernel->hasAttr(attr::kFidelity) && mayMeetFault(kernel))
+        kernel->setAttr(attr::kFidelity,
+                        builder.getI64IntegerAttr(static_cast<int64_t>(MathFidelity::HiFi3)));
     });
   }
 };

@@ -42,11 +42,10 @@ Grid gridOf(const std::optional<std::vector<uint32_t>>& given, const Device& dev
 }
 
 /// Wormhole's FPU scales a sum by 2^27 if its terms cancel to exactly minus one in the last of 24
-/// bits. The fourth phase is what fills those bits, so Tenstorrent advises three there. Only a
-/// float32 result would show what that leaves out.
-ComputeKernelConfig defaultConfig(const Device& device, DataFormat result) {
-  const bool threePhases = device.chip().cancellationFault && result != DataFormat::Float32;
-  return {.math_fidelity = threePhases ? MathFidelity::HiFi3 : MathFidelity::HiFi4};
+/// bits. The fourth phase is what fills those bits, so Tenstorrent advises three there.
+ComputeKernelConfig defaultConfig(const Device& device) {
+  return {.math_fidelity =
+              device.chip().cancellationFault ? MathFidelity::HiFi3 : MathFidelity::HiFi4};
 }
 
 Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bias, bool transposeA,
@@ -75,11 +74,10 @@ Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bia
   placed.dtype = output.dtype.value_or(a.dtype());
   placed.memory_config = output.memory_config.value_or(MemoryConfig{});
 
-  Matmul::operation_attributes_t attributes = {
-      .transpose_b = transposeB,
-      .compute_kernel_config =
-          config.value_or(defaultConfig(*a.device(), output.dtype.value_or(a.dtype()))),
-      .core_grid = gridOf(grid, *a.device())};
+  Matmul::operation_attributes_t attributes = {.transpose_b = transposeB,
+                                               .compute_kernel_config =
+                                                   config.value_or(defaultConfig(*a.device())),
+                                               .core_grid = gridOf(grid, *a.device())};
   Matmul::tensor_args_t tensors = {
       transposeA ? transpose(a, -1, -2, {rowFormat(a.dtype()), MemoryConfig{}})
                  : reshape(a, withRank(a.shape(), 2)),
