@@ -137,6 +137,7 @@ nb::dict exportSnapshot(const tensix::Snapshot& snapshot) {
   result["headers"] = headers;
   result["tensors"] = tensors;
   result["arguments"] = snapshot.arguments;
+  result["bit_for_bit"] = snapshot.bitForBit;
   return result;
 }
 

@@ -50,6 +50,7 @@ struct TileFunction {
   uint32_t approximateCycles = 0; ///< Of the fast approximation, where they are known.
   /// Set if the row is only a way for a compiler to spell the fast form of that other row.
   std::string_view fastFormOf;
+  bool software = false; ///< The chip has an algorithm of its own for it, and so other last bits.
 
   uint32_t cyclesOf(bool approximate) const {
     return approximate && approximateCycles != 0 ? approximateCycles : cycles;

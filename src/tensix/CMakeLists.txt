@@ -11,8 +11,9 @@ target_compile_definitions(tw_tensix PRIVATE FMT_HEADER_ONLY)
 target_compile_options(tw_tensix PRIVATE ${TW_HOST_VECTOR_OPTIONS} -fno-math-errno)
 # These tell a denormal from zero by its bits. Unless Clang knows that denormals may count as zero, it
 # turns such a test into a comparison of floats.
-file(GLOB functions data/numerics/functions/*.cpp)
-set_source_files_properties(${functions} PROPERTIES COMPILE_OPTIONS -fdenormal-fp-math=dynamic
+file(GLOB vectorised CONFIGURE_DEPENDS data/numerics/chip/*.cpp data/numerics/fast/*.cpp
+     data/numerics/functions/*.cpp data/numerics/vector/*.cpp data/numerics/Integers.cpp)
+set_source_files_properties(${vectorised} PROPERTIES COMPILE_OPTIONS -fdenormal-fp-math=dynamic
                             COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=${TW_HOST_RARE_SIMD})
 # A kernel's call passes through many small files and the observers, and its error messages make each
 # look large.
@@ -21,8 +22,8 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT TILEWRIGHT_SANITIZE)
   target_link_options(tw_tensix PRIVATE -flto=thin -fwhole-program-vtables
                       LINKER:-mllvm,-import-instr-limit=2000 LINKER:-mllvm,-inline-threshold=2000
                       LINKER:--thinlto-cache-dir=${CMAKE_CURRENT_BINARY_DIR}/thinlto)
-  # The tile functions would only be optimised twice.
-  set_property(SOURCE ${functions} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-lto
+  # The SIMD routines would only be optimised twice.
+  set_property(SOURCE ${vectorised} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-lto
                -fno-whole-program-vtables)
 endif()
 

@@ -41,17 +41,21 @@ def _disagreeing(ours: NDArray[Any], theirs: NDArray[Any], tolerance: float) -> 
 
 
 def first_difference(
-    theirs: Recording, ours: Sequence[NDArray[Any]], tolerance: float | None
+    theirs: Recording, ours: Sequence[NDArray[Any]], tolerance: float | None, alike: bool = True
 ) -> str | None:
-    """Describes the first element that disagrees, if there is one."""
+    """Describes the first element that disagrees, if there is one.
+
+    `alike` says that `ours` come from the recording's own kernels, in its arithmetic.
+    """
     if tolerance is None:
-        tolerance = default_tolerance(theirs.launch["program"])
+        exact = alike and theirs.launch.get("bit_for_bit")
+        tolerance = 0.0 if exact else default_tolerance(theirs.launch["program"])
     for tensor, *arrays in zip(theirs.launch["tensors"], ours, theirs.after, strict=True):
         here, there = (without_padding(tensor, array) for array in arrays)
         wrong = _disagreeing(here, there, tolerance)
         if wrong.any():
             index = np.unravel_index(wrong.argmax(), wrong.shape)
-            beyond = f" beyond a tolerance of {tolerance:g}" if here.dtype.kind == "f" else ""
+            beyond = f" beyond a tolerance of {tolerance:g}" if here.dtype.kind == "f" and tolerance else ""
             return (
                 f"element {list(map(int, index))} of {tensor['name']} is {here[index]!s} here and "
                 f"{there[index]!s} there; {wrong.sum()} of {wrong.size} elements differ{beyond}"

@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from tilewright import _checks, _runtime, ttnn
+from tilewright import _checks, _launch, _runtime, ttnn
 from tilewright._card import launcher, worker
 from tilewright._card.compare import first_difference
 from tilewright._card.peer import Peer, PeerError
@@ -62,7 +62,8 @@ class CrossCheck:
             self._stack = theirs.stack
             if self._record:
                 self._save(theirs, self._record / _file_name(number))
-            if difference := first_difference(theirs, ours.after, self._tolerance):
+            alike = self._peer is not None
+            if difference := first_difference(theirs, ours.after, self._tolerance, alike):
                 _checks.report("cross-check", f"{launch} differs on {theirs.stack}: {difference}")
                 return
             self._agreed += 1
@@ -101,6 +102,7 @@ def replay(path: Path, tolerance: float | None = None) -> str:
         files = theirs.write_files(Path(folder))
         device = ttnn.Device._of_chip(_runtime.chip_named(theirs.launch["chip"]))
         ours = worker.repeat(ttnn, launcher.submit, device, theirs.launch, files, theirs.before)
-    if difference := first_difference(theirs, ours, tolerance):
+    alike = _launch.options().numerics == _runtime.Numerics.chip
+    if difference := first_difference(theirs, ours, tolerance, alike):
         _checks.report("cross-check", f"'{path}' differs on {theirs.stack}: {difference}")
     return theirs.stack

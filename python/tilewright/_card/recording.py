@@ -162,6 +162,7 @@ def from_snapshot(snapshot: dict[str, Any]) -> Recording:
         "chip": snapshot["chip"],
         "program": snapshot["program"] | {"kernels": kernels},
         "arguments": snapshot["arguments"],
+        "bit_for_bit": snapshot["bit_for_bit"],
         "tensors": [
             {key: value for key, value in tensor.items() if key not in ("before", "after")}
             | {"pinned": number not in symbolic or tensor["address"] in words}

@@ -5,7 +5,7 @@
 set(TW_HOST_VECTOR_OPTIONS -march=x86-64-v2 -mtune=generic -mprfchw)
 # Highway's targets that the TPC simulator is not compiled for.
 set(TW_HOST_SKIPPED_SIMD "(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
-# Those that the tile functions are not compiled for, as the baseline serves almost as well.
+# Those that the Tensix simulator is not compiled for, as the baseline serves almost as well.
 set(TW_HOST_RARE_SIMD HWY_SSE4)
 
 set(TW_HOST_LINKER ld.lld)

@@ -74,6 +74,13 @@ Capture::Capture(const Machine& machine) {
         snapshot.headers[path] = *text;
 }
 
+void Capture::noteArithmetic(const Machine& machine) {
+  snapshot.bitForBit = machine.options.numerics == Numerics::Chip &&
+                       std::ranges::none_of(machine.cores(), [](const Core& core) {
+                         return core.compute.ranSoftware;
+                       });
+}
+
 Snapshot Capture::finish() {
   for (size_t i = 0; i < tensors.size(); ++i)
     snapshot.tensors[i].after = elementsOf(*tensors[i]);

@@ -10,6 +10,8 @@ class Machine;
 class Capture {
 public:
   explicit Capture(const Machine& machine);
+  /// Called when the machine has run.
+  void noteArithmetic(const Machine& machine);
   Snapshot finish();
 
 private:

@@ -81,7 +81,10 @@ trace::Report Simulator::launch(const Program& program, std::span<Buffer* const>
     if (options.precision &&
         std::ranges::count(program.kernels, KernelRole::Compute, &Kernel::role) != 0)
       checkpoints.emplace(launch.machine);
-    return launch.run();
+    trace::Report outcome = launch.run();
+    if (capture)
+      capture->noteArithmetic(launch.machine);
+    return outcome;
   }();
   if (checkpoints) {
     precision::Bench bench(*this, program, tensors, options, report.cycles, *checkpoints,

@@ -93,6 +93,7 @@ struct ComputeUnit {
   const CircularBufferSpec* packTarget = nullptr;
   Setting<const TileFunction*> sfpuFunction;
   uint32_t sfpuVariant = 0; ///< What its init was told, in the bits that a call has for that.
+  bool ranSoftware = false; ///< A function has run whose bits are not the chip's.
   Setting<abi::Route> unpackLayout; ///< Plain, Tilize or Untilize.
   Setting<bool> packAccumulates;
   Setting<abi::Relu> packRelu;

@@ -23,6 +23,7 @@ struct Snapshot {
   /// Each once: the launch's, and then any other whose address is among a kernel's arguments.
   std::vector<Tensor> tensors;
   std::vector<uint32_t> arguments; ///< For each tensor of the launch, its place among those.
+  bool bitForBit = false;          ///< The chip should give the same bytes.
   std::map<std::string, std::string> headers; ///< By path: all but the kernel API's own.
 };
 

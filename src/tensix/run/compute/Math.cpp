@@ -190,6 +190,7 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
   noteWritten(slots, 1U << dst, fills && entry.gives == Values::Floats ? Values::Bits : entry.gives,
               fills);
   slots.upperHalves |= uint32_t{castsToUInt16(function)} << dst;
+  unit.ranSoftware |= entry.software;
   self.clock += costs::sfpu(*self.timing, entry, function & abi::kSfpuApproximate,
                             command.part == abi::Part::Whole ? 4 : 2);
   submit(self, command);
