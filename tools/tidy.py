@@ -31,6 +31,10 @@ KERNEL_FLAGS = [
     *("-xc++", "-std=c++20", "--target=riscv32-unknown-elf", "-nostdinc", "-w"),
     *(f"-I{API}", f"-I{API}/std", *(f"-D{define}" for define in KERNEL_DEFINES.split())),
 ]
+COMPUTE_FLAGS = [
+    *("-DCOMPILE_FOR_TRISC=1", "-UDST_ACCUM_MODE", "-DTW_WIDE_DST=0", "-DTW_PHASES=4"),
+    *("-DTW_FULL_SYNC=0", "-DTW_APPROXIMATE=0"),
+]
 EXAMPLE_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{API}", "-DTW_PERF_TRACE=1", "-DKERNELS="]
 
 
@@ -63,7 +67,7 @@ def main(tidy: str, build: Path, jobs: int) -> int:
     for source in [*API.rglob("*.h"), *kernels]:
         work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", f"-I{build}/ops"], None))
     for source in ROOT.glob("device/ttl/*.h"):
-        role = ["-DCOMPILE_FOR_TRISC"] if source.name == "print_dst.h" else []
+        role = COMPUTE_FLAGS if source.name == "print_dst.h" else []
         work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", *role], None))
     # Only a wheel has this file. Its flags are guessed from those of its neighbours.
     work.append((["-p", str(build), str(ROOT / "src/support/host/NoPolly.cpp")], None))

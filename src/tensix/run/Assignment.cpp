@@ -94,7 +94,7 @@ void describeCompute(ProcessorKind processor, const ComputeConfig& config, Defin
   for (const std::string prefix : {"TRISC_", "UCK_CHLKC_"})
     defines[prefix + kThreads[thread]] = "1";
   defines["COMPILE_FOR_TRISC"] = std::to_string(thread);
-  defines["DST_ACCUM_MODE"] = config.fp32Dst ? "true" : "false";
+  defines["TW_WIDE_DST"] = config.fp32Dst ? "true" : "false";
   defines["TW_FULL_SYNC"] = config.fullSync ? "true" : "false";
   defines["TW_APPROXIMATE"] = config.approximate ? "true" : "false";
   defines["TW_PHASES"] = std::to_string(static_cast<int>(config.fidelity));
