@@ -47,8 +47,8 @@ def main():
     subtract(a, b, y)  # The first call compiles.
 
     a, b, y = (ttnn.to_numpy(tensor, np.float64) for tensor in (a, b, y))
-    # bfloat16 has 8 significant bits, so rounding the result changes it by at most 2**-8 of itself.
-    np.testing.assert_allclose(y, a - b, rtol=2**-8)
+    # bfloat16 has 8 significant bits, so the result may be off by one step: 2**-7 of itself.
+    np.testing.assert_allclose(y, a - b, rtol=2**-7)
     print("matches NumPy")
     print(tilewright.last_run())
     ttnn.close_device(device)

@@ -58,8 +58,8 @@ def main():
 
         run = tilewright.last_run()
         a, b, y = (ttnn.to_numpy(tensor, np.float64) for tensor in (a, b, y))
-        # The only error is the rounding of the result to bfloat16's 8 significant bits.
-        np.testing.assert_allclose(y, a - b, rtol=2**-8)
+        # The chip's difference is within one step of bfloat16, which has 8 significant bits.
+        np.testing.assert_allclose(y, a - b, rtol=2**-7)
         print(f"{side} x {side} tiles, block_count={block_count}: {run.cycles:,} cycles")
     print("all match NumPy")
     print(tilewright.last_run())

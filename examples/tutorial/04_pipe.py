@@ -62,8 +62,8 @@ def main():
     subtract_shared(a, b, y)
 
     a, b, y = (ttnn.to_numpy(tensor, np.float64) for tensor in (a, b, y))
-    # The only error is the rounding of the result to bfloat16's 8 significant bits.
-    np.testing.assert_allclose(y, a - np.tile(b, NODES), rtol=2**-8)
+    # The chip's difference is within one step of bfloat16, which has 8 significant bits.
+    np.testing.assert_allclose(y, a - np.tile(b, NODES), rtol=2**-7)
     print("matches NumPy")
     print(tilewright.last_run())
     ttnn.close_device(device)

@@ -55,7 +55,11 @@ def first_difference(
         wrong = _disagreeing(here, there, tolerance)
         if wrong.any():
             index = np.unravel_index(wrong.argmax(), wrong.shape)
-            beyond = f" beyond a tolerance of {tolerance:g}" if here.dtype.kind == "f" and tolerance else ""
+            beyond = (
+                f" beyond a tolerance of {tolerance:g}"
+                if here.dtype.kind == "f" and tolerance
+                else ""
+            )
             return (
                 f"element {list(map(int, index))} of {tensor['name']} is {here[index]!s} here and "
                 f"{there[index]!s} there; {wrong.sum()} of {wrong.size} elements differ{beyond}"

@@ -37,9 +37,9 @@ struct Rounding {
   bool narrowDst = false;
   bool cutsFloat32 = false;                ///< It reads such a buffer through SrcA or SrcB.
   DataFormat format = DataFormat::Float32; ///< Of a pack.
-  bool isHidden = false; ///< Its buffer is the compiler's, which may serve several values.
-  bool isHarmless = false;                 ///< A pack of what its format can hold.
-  double error = 0;                        ///< With only these commands rounding.
+  bool isHidden = false;   ///< Its buffer is the compiler's, which may serve several values.
+  bool isHarmless = false; ///< A pack of what its format can hold.
+  double error = 0;        ///< With only these commands rounding.
 
   bool isSame(const Rounding& other) const {
     return line.line == other.line.line && kind == other.kind && subject == other.subject &&

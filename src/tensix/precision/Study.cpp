@@ -56,10 +56,11 @@ void measureInFull(Bench& bench, Findings& findings) {
 void PrecisionStudy::add(Bench& bench) {
   const bool isCalled =
       bench.author == precision::Author::Library || !bench.program.location.known();
-  Findings found = {.name = bench.program.name,
-                    .location = isCalled ? bench.request.caller : bench.program.location,
-  .kernel = std::ranges::find(bench.program.kernels, KernelRole::Compute, &Kernel::role)->name,
-                    .author = bench.author};
+  Findings found = {
+      .name = bench.program.name,
+      .location = isCalled ? bench.request.caller : bench.program.location,
+      .kernel = std::ranges::find(bench.program.kernels, KernelRole::Compute, &Kernel::role)->name,
+      .author = bench.author};
   const auto noteFailure = [&](const auto& trials) {
     try {
       trials();

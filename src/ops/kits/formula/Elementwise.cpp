@@ -26,7 +26,7 @@ std::optional<std::string_view> fpuOperationOf(const Term& term) {
       !areFirstTwo(call->operands, Term::Argument()))
     return std::nullopt;
   const std::string_view name = call->function->name;
-  return name == "add" || name == "sub" || name == "mul" ? std::optional(name) : std::nullopt;
+  return name == "add" || name == "sub" ? std::optional(name) : std::nullopt;
 }
 
 struct Elementwise {
@@ -73,7 +73,8 @@ struct Elementwise {
     return program;
   }
 
-  /// The matrix unit adds, subtracts and multiplies 16-bit tiles exactly, and ten times as fast.
+  /// The matrix unit adds and subtracts 16-bit tiles ten times as fast, and within one step. It
+  /// would round a product once for each phase, so, as in ttnn, it does not get those.
   struct Fpu {
     static Program create(A attributes, T tensors, Tensor& output) {
       const std::string name(fpuOperationOf(attributes.formula).value());

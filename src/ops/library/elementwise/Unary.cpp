@@ -9,6 +9,9 @@ namespace {
 
 using namespace formula;
 
+/// The chip's own softplus is off by 0.16%, and is 0 below -5.
+Float accurateSoftplus(const Float& a) { return relu(a) + log1p(exp(-abs(a))); }
+
 struct Unary {
   const char* names;
   const char* doc;
@@ -96,9 +99,9 @@ const std::vector<Unary>& table() {
        {{"scale", 1.0507009873554805}, {"alpha", 1.6732632423543772}}},
       {"gelu", "x times the normal distribution function of x.", {gelu(x)}},
       {"sigmoid|sigmoid_accurate", "1 / (1 + e ** -x).", {sigmoid(x)}},
-      {"log_sigmoid", "log(sigmoid(x)).", {-softplus(-x, 1, 1, 20)}},
+      {"log_sigmoid", "log(sigmoid(x)).", {-accurateSoftplus(-x)}},
       {"silu|swish", "x * sigmoid(x).", {silu(x)}},
-      {"mish", "x * tanh(softplus(x)).", {x * tanh(softplus(x, 1, 1, 20))}},
+      {"mish", "x * tanh(softplus(x)).", {x * tanh(accurateSoftplus(x))}},
       {"softsign", "x / (1 + |x|).", {softsign(x)}},
       {"softplus",
        "log(1 + e ** (beta * x)) / beta, or x where beta * x passes the threshold.",

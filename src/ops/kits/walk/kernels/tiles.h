@@ -122,12 +122,17 @@ inline void combine() {
     mul_int_tile_init<DataFormat::Int32>();
     mul_int_tile<DataFormat::Int32>(0, 1, 0);
   } else if constexpr (kFloat) {
+    // The chip orders a NaN by its sign, so it may lose either comparison.
+    const auto spreadNans = [](uint32_t from, uint32_t to) {
+      if constexpr (KeepsNans) {
+        SFPU(ne_binary_tile, from, from, 2);
+        where_tile_init();
+        where_tile<DataFormat::Int32>(2, from, to, to);
+      }
+    };
+    spreadNans(0, 1);
     How == Fold::Max ? SFPU(binary_max_tile, 0, 1, 0) : SFPU(binary_min_tile, 0, 1, 0);
-    if constexpr (KeepsNans) {
-      SFPU(ne_binary_tile, 1, 1, 2);
-      where_tile_init();
-      where_tile<DataFormat::Int32>(2, 1, 0, 0);
-    }
+    spreadNans(1, 0);
   } else {
     // With its top bit flipped, an unsigned number has its order as a signed one.
     const auto flip = [](uint32_t slot) {
