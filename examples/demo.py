@@ -65,8 +65,8 @@ def main():
 
     a, b, bias, y = (ttnn.to_numpy(tensor, np.float64) for tensor in (a, b, bias, y))
     expected = np.maximum(a @ b + bias, 0)
-    # The sum is kept in float32, so the only visible error is the last rounding to bfloat16.
-    np.testing.assert_allclose(y, expected, rtol=2**-8, atol=1e-3)
+    # The chip keeps about 11 bits of each product, and the last rounding is to bfloat16's 8.
+    np.testing.assert_allclose(y, expected, rtol=2**-8, atol=2**-9 * K**0.5)
     print(f"matches NumPy; the largest error is {np.abs(y - expected).max():.3f}")
     print(tilewright.last_run())
     ttnn.close_device(device)

@@ -73,8 +73,8 @@ def main():
     run = tilewright.last_run()
     a, b, y = (ttnn.to_numpy(tensor, np.float64) for tensor in (a, b, y))
     expected = a @ b
-    # The sum is kept in float32, so the only visible error is the last rounding to bfloat16.
-    np.testing.assert_allclose(y, expected, rtol=2**-8, atol=1e-3)
+    # The chip keeps about 11 bits of each product, and the last rounding is to bfloat16's 8.
+    np.testing.assert_allclose(y, expected, rtol=2**-8, atol=2**-9 * K**0.5)
     print(f"matches NumPy; the largest error is {np.abs(y - expected).max():.3f}")
     # Without pipes, every column of nodes reads all of a and every row all of b, at 2 bytes each.
     unshared = 2 * (COLUMNS * a.size + ROWS * b.size)

@@ -73,8 +73,9 @@ def main(device) -> None:
     times = measure("fma_blocks", call, reference)
 
     got, want = ttnn.to_torch(tensors[-1]).float(), reference()
-    # One bfloat16 step for the product, which is below 1, and one for the sum.
-    torch.testing.assert_close(got, want, rtol=2**-7, atol=2**-8)
+    # The chip rounds the product, which is below 1, by half a step in each of four phases. The sum
+    # is within one step.
+    torch.testing.assert_close(got, want, rtol=2**-7, atol=2**-7)
     print(times)
 
 

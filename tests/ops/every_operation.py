@@ -19,10 +19,7 @@ def each_of(names, case):
     return dict.fromkeys(names.split(), case)
 
 
-# Products are exact only with this; test_matmul.py has the default.
-ALL_BITS = {
-    "compute_kernel_config": ttnn.WormholeComputeKernelConfig(math_fidelity=ttnn.MathFidelity.HiFi4)
-}
+WHOLE = {"whole": True}  # The chip's sums of products are exact only for small whole numbers.
 POSITIVE = {"low": 0.25}
 INT32 = {"dtype": ttnn.int32, "low": -1e9, "high": 1e9}
 
@@ -57,11 +54,11 @@ CASES = {
     "softmax": unary(),
     "scale_mask_softmax": lambda t, m, n: (t(2, m, n), 0.5, t(1, n)),
     **each_of("layer_norm rms_norm", lambda t, m, n: (t(2, m, n), {"weight": t(n), "bias": t(n)})),
-    "matmul": lambda t, m, n: (t(2, m, n), t(n, n), ALL_BITS),
+    "matmul": lambda t, m, n: (t(2, m, n, **WHOLE), t(n, n, **WHOLE)),
     "linear": lambda t, m, n: (
-        t(2, m, n),
-        t(n, n),
-        {"bias": t(n), "activation": "relu"} | ALL_BITS,
+        t(2, m, n, **WHOLE),
+        t(n, n, **WHOLE),
+        {"bias": t(n), "activation": "relu"},
     ),
     "tilize": lambda t, m, n: (ttnn.untilize(t(2, m, n)),),
     "to_layout": unary(ttnn.ROW_MAJOR_LAYOUT),

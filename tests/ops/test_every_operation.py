@@ -40,7 +40,9 @@ def test_shared_keywords(device, name):
     placed = check(operation, *arguments, **keywords, memory_config=ttnn.L1_MEMORY_CONFIG)
     assert all(each.memory_config() == ttnn.L1_MEMORY_CONFIG for each in tensors_of(placed))
 
-    wide = check(operation, *arguments, **keywords | {"dtype": ttnn.float32})
+    # These are the chip's own errors, which only float32 shows; see docs/reference/functions.md.
+    atol = {"erf": 0.0034, "erfc": 1.1e-4, "softplus": 0.0018}.get(name, 2e-5)
+    wide = check(operation, *arguments, **keywords | {"dtype": ttnn.float32}, atol=atol)
     assert all(each.dtype == ttnn.float32 for each in tensors_of(wide))
 
     target = ttnn.full_like(plain[0], 77)

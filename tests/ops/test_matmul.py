@@ -77,7 +77,7 @@ def test_a_large_product_comes_near_its_ideal(device):
 
 
 @pytest.mark.parametrize("result", [ttnn.bfloat16, ttnn.float32])
-def test_wormhole_leaves_out_the_fourth_phase_unless_the_result_is_float32(chip, result):
+def test_wormhole_leaves_out_the_fourth_phase(chip, result):
     make = Maker(ttnn.open_device())
     a, b = make(40, 70), make(70, 33)
 
@@ -87,4 +87,4 @@ def test_wormhole_leaves_out_the_fourth_phase_unless_the_result_is_float32(chip,
 
     three, four = product(ttnn.MathFidelity.HiFi3), product(ttnn.MathFidelity.HiFi4)
     assert not three.equal(four)
-    assert product().equal(three if chip == "wormhole" and result == ttnn.bfloat16 else four)
+    assert product().equal(three if chip == "wormhole" else four)

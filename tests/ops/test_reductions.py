@@ -43,7 +43,12 @@ def test_integers(device, kind):
 
 def test_a_nan_reaches_only_its_own_result(device):
     values = torch.rand(40, 40, generator=torch.manual_seed(0))
-    values[3, 35], values[20, 0] = math.nan, math.inf
+    values[3, 35], values[0, 9], values[7, 0], values[20, 1] = (
+        math.nan,
+        -math.nan,
+        math.nan,
+        math.inf,
+    )
     x = upload(values, device, ttnn.float32)
     for dim in (0, 1):
         for ours, theirs in ((ttnn.sum, torch.sum), (ttnn.max, torch.amax), (ttnn.min, torch.amin)):

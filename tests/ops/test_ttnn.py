@@ -82,7 +82,8 @@ def test_arithmetic_runs_on_the_simulator(chip, name, shape, dtype):
     )
     exact = getattr(np, name)(download(a), download(b))
     want = bf16(exact) if dtype == ttnn.bfloat16 else exact.astype(np.float32)
-    np.testing.assert_array_equal(download(getattr(ttnn, name)(a, b)), want)
+    on_fpu = dtype == ttnn.bfloat16 and name != "multiply"  # It is within one step.
+    np.testing.assert_allclose(download(getattr(ttnn, name)(a, b)), want, rtol=2**-7 * on_fpu)
     assert tilewright.last_run().name == f"ttnn.{name}"
 
 

@@ -100,6 +100,6 @@ def test_a_broadcast_leaves_a_matmul_its_wide_dst():
         return x @ w + ttl.block.broadcast(bias, dims=[0], shape=(1, 1))
 
     want = x @ w + bias[0]
-    # One rounding to bfloat16, and float32's own error over 256 terms.
-    np.testing.assert_allclose(evaluate(linear, x, w, bias, shape=(1, 1)), want, 2**-8, 1e-4)
+    # One rounding to bfloat16, and the FPU's 11 bits over 256 products below 1.
+    np.testing.assert_allclose(evaluate(linear, x, w, bias, shape=(1, 1)), want, 2**-8, 2**-7)
     assert "unary_bcast" not in compute_source()

@@ -11,6 +11,7 @@ import pytest
 from engines import compute_on, tiles
 from numpy.testing import assert_array_equal
 
+import tilewright
 import ttnn
 from metalium import faults
 
@@ -360,3 +361,31 @@ def test_what_cannot_be_simulated_is_named(call, pattern):
     acquire, commit = ("", "") if "tilize_block" in call else ("acquire_dst();", "release_dst();")
     with faults(pattern):
         compute_on([A, B], 1, f"{START}{acquire}\n{call}; // here\n{commit}")
+
+
+@pytest.mark.parametrize(
+    ("types", "work", "wide", "phrase"),
+    [
+        ("uint8 bfloat16", "add_init(0, 1); add_tiles(0, 1, 0, 0, 0)", True, "cannot combine"),
+        ("uint8 uint8", "add_init(0, 1); add_tiles(0, 1, 0, 0, 0)", False, "fit a 16-bit DST"),
+        (
+            "uint8 uint8",
+            "reduce_init<PoolType::SUM, ReduceDim::REDUCE_COL>(0, 1, 16);"
+            "reduce_tile<PoolType::SUM, ReduceDim::REDUCE_COL>(0, 1, 0, 0, 0)",
+            True,
+            "reductions of uint8",
+        ),
+        (
+            "float32 float32",
+            "pack_relu_config(ReluConfig::max_threshold(0xBF80))",
+            True,
+            "negative",
+        ),
+        ("int32 int32", "pack_relu_config(ReluConfig::max_threshold(1))", True, "this ReLU"),
+    ],
+)
+def test_what_the_engines_cannot_do_with_bytes_and_relu(types, work, wide, phrase):
+    first, second = (getattr(ttnn, name) for name in types.split())
+    body = f"compute_kernel_hw_startup(0, 1, 16); SECTION(1, {work});"
+    with pytest.raises(tilewright.Error, match=phrase):
+        compute_on([abs(tiles(1))] * 2, 1, body, [first, second, first], fp32_dest_acc_en=wide)

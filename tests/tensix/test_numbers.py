@@ -1,10 +1,12 @@
 """Rounding, as the declared formats and the chip's registers round."""
 
+import itertools
 import operator
 
 import numpy as np
 import pytest
 
+import tilewright
 import ttl
 import ttnn
 from harness import evaluate, run_kernel
@@ -18,8 +20,38 @@ def add(a, b, **settings):
     return evaluate(operator.add, constant(a), constant(b), **settings)[0, 0]
 
 
-def test_a_16_bit_dst_rounds_to_nearest_even():
-    assert (add(256, 1), add(258, 1)) == (256, 260)
+@pytest.mark.parametrize(("numerics", "tie"), [("", 258), ("chip", 258), ("fast", 256)])
+def test_a_16_bit_dst_rounds_ties_away_unless_the_sums_are_the_hosts(monkeypatch, numerics, tie):
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", numerics)
+    assert (add(256, 1), add(258, 1)) == (tie, 260)
+
+
+def test_an_unknown_arithmetic_is_refused(monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "quick")
+    with pytest.raises(ValueError, match="must be chip, fast or exact, not 'quick'"):
+        add(1, 1)
+
+
+def test_the_arithmetic_changes_no_cycle_and_the_threads_no_bit(device, monkeypatch):
+    rng = np.random.default_rng(0)
+    a, b = (
+        ttnn.from_numpy(rng.normal(size=(512, 512)), ttnn.bfloat16, device=device) for _ in "ab"
+    )
+    results, cycles = set(), set()
+    for numerics, threads in itertools.product(("chip", "fast", "exact"), "125"):
+        monkeypatch.setenv("TILEWRIGHT_NUMERICS", numerics)
+        monkeypatch.setenv("TILEWRIGHT_THREADS", threads)
+        product = ttnn.matmul(a, b, core_grid=ttnn.CoreGrid(y=4, x=4))
+        cycles.add(tilewright.last_run().cycles)
+        results.add(ttnn.to_numpy(product).tobytes())
+        ttnn.deallocate(product)
+    assert (len(results), len(cycles)) == (3, 1)
+
+
+def test_a_wide_matmul_avoids_wormholes_fourth_phase(chip):
+    x = constant(1 + 2**-7)
+    got = evaluate(operator.matmul, x, x * np.eye(32), dtype=ttnn.float32)[0, 0]
+    assert got == (1 + 2**-6 if chip == "wormhole" else (1 + 2**-7) ** 2)
 
 
 def test_the_packer_rounds_ties_away_from_zero():

@@ -91,7 +91,7 @@ def test_a_wrong_or_unwritten_result_fails():
 
 def test_tolerances_and_the_chip():
     assert not sweep({}, rtol=0)[0].passed
-    assert sweep({}, rtol=0, atol=2**-9)[0].passed
+    assert sweep({}, rtol=0, atol=2**-7)[0].passed  # Two steps of bfloat16 below 1.
     assert sweep({}, chip="blackhole").best.cycles != sweep({}).best.cycles
 
 

@@ -20,7 +20,10 @@ def block_float(x, bits, rounding):
 
 
 def packed(x, bits):
-    eight = block_float(x, 7, lambda value: np.floor(value + 0.5))
+    """The packer rounds to 7 bits, and then to the shared exponent."""
+    mantissa, exponent = np.frexp(x)
+    early = np.ldexp(np.trunc(mantissa * 128 + np.copysign(0.5, x)) / 128, exponent)
+    eight = block_float(early, 7, lambda value: np.floor(value + 0.5))
     return eight if bits == 7 else block_float(eight, bits, np.floor)
 
 

@@ -54,8 +54,12 @@ def walk(graph, inputs, apply):
     return values[-1]
 
 
-def with_error_bound(rounding):
-    """Running error analysis: each step passes on its operands' errors and adds one rounding."""
+def with_error_bound(rounding, fpu):
+    """Running error analysis: each step passes on its operands' errors and adds its roundings.
+
+    With `fpu`, an operation on two inputs may run there. It aligns a sum's operands to 11 bits, and
+    rounds a product by half a step in each of four phases.
+    """
 
     def apply(name, *operands):
         (a, error_a), (b, error_b) = operands[0], operands[-1]
@@ -65,6 +69,8 @@ def with_error_bound(rounding):
             value, error = a * b, error_a * abs(b) + error_b * abs(a) + error_a * error_b
         else:
             value, error = BINARY[name][1](a, b), error_a + error_b
+        if fpu and name in ("add", "sub", "mul") and not (error_a.any() or error_b.any()):
+            error = rounding * abs(value) if name == "mul" else 2**-11 * np.maximum(abs(a), abs(b))
         return value, error + rounding * (abs(value) + error)
 
     return apply
@@ -79,10 +85,11 @@ def check(graph, shape, dtype, options, full_sync=False):
 
     got = evaluate(on_blocks, *inputs, dtype=dtype, options=options, dst_full_sync_en=full_sync)
 
-    # The inputs are exact in every format. bfloat16 rounds each step by at most 2**-8; a float32
+    # The inputs are exact in every format. The chip may cut a bfloat16 step, by 2**-7; a float32
     # step is within four units in its last place.
-    rounding = 2**-8 if dtype == ttnn.bfloat16 else 2**-21
-    want, bound = walk(graph, [(x, 0 * x) for x in inputs], with_error_bound(rounding))
+    rounding = 2**-7 if dtype == ttnn.bfloat16 else 2**-21
+    fpu = "--no-ttl-fpu-binary-ops" not in options
+    want, bound = walk(graph, [(x, 0 * x) for x in inputs], with_error_bound(rounding, fpu))
     assert (abs(got - want) <= bound + 1e-30).all(), graph
 
     terms = dst_checker.Terms()

@@ -9,7 +9,7 @@ import dst_checker
 import tilewright
 import ttl
 import ttnn
-from harness import compute_source, data, evaluate, integers, run_kernel
+from harness import bf16, compute_source, data, evaluate, integers, run_kernel
 
 MODES = [(False, False, 8), (False, True, 16), (True, False, 4), (True, True, 8)]
 
@@ -52,7 +52,9 @@ def test_fpu_binary_ops_chooses_the_engine():
     on_sfpu = evaluate(lambda x, y: x * y, a, b, options="--no-ttl-fpu-binary-ops")
     assert "mul_binary_tile(" in compute_source()
     assert "mul_tiles(" not in compute_source()
-    np.testing.assert_array_equal(on_fpu, on_sfpu)
+    np.testing.assert_array_equal(on_sfpu, bf16(a * b))
+    # The FPU rounds by half a step in each of four phases.
+    np.testing.assert_allclose(on_fpu, a * b, rtol=2**-6)
 
 
 def test_a_separate_output_region_lies_after_the_inputs():
