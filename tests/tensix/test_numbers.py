@@ -66,6 +66,17 @@ def test_the_fpu_cuts_float32_to_tf32_and_the_sfpu_does_not():
     assert add(value, 0, dtype=ttnn.float32, options="--no-ttl-fpu-binary-ops") == value
 
 
+@pytest.mark.parametrize("function", [operator.add, operator.sub, operator.mul])
+def test_float32_arithmetic_on_widened_operands_keeps_its_bits(function):
+    def widened(x, y):
+        return function(ttl.math.typecast(x, ttnn.float32), y)
+
+    a, b = constant(1024 + 8), constant(0.25 + 2**-9)
+    types = [ttnn.bfloat16, ttnn.bfloat16, ttnn.float32]
+    got = evaluate(widened, a, b, dtype=types, math_fidelity="HiFi3")
+    np.testing.assert_array_equal(got, function(a, b))
+
+
 @pytest.mark.parametrize(
     ("fidelity", "product"),
     [("LoFi", 1), ("HiFi2", 1 + 2**-7), ("HiFi3", 1 + 2**-6), ("HiFi4", (1 + 2**-7) ** 2)],

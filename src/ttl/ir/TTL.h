@@ -68,7 +68,8 @@ inline constexpr llvm::StringLiteral kBufferArguments = "ttl.buffer_arguments";
 /// first; and the prints that follow it, each a format and whether it shows all of DST.
 inline constexpr llvm::StringLiteral kSignposts = "ttl.signposts";
 inline constexpr llvm::StringLiteral kDstPrints = "ttl.dst_prints";
-inline constexpr llvm::StringLiteral kZeros = "ttl.zeros"; ///< See `ttl.tile_load`.
+inline constexpr llvm::StringLiteral kFloat32 = "ttl.float32"; ///< On a tile op of that type.
+inline constexpr llvm::StringLiteral kZeros = "ttl.zeros";     ///< See `ttl.tile_load`.
 /// On an emitted call: what its failure means, or what it waits for.
 inline constexpr llvm::StringLiteral kFailure = "ttl.failure";
 } // namespace attr

@@ -103,8 +103,11 @@ Value createTileOp(OpBuilder& builder, Operation* source, const DenseMap<Value, 
       .Case([&](ApplyOp op) {
         const auto inputs =
             llvm::map_to_vector(op.getInputs(), [&](Value input) { return tiles.at(input); });
-        return TileApplyOp::create(builder, at, tile, op.getFunction(), inputs, op.getParameters(),
-                                   noSlot);
+        auto apply = TileApplyOp::create(builder, at, tile, op.getFunction(), inputs,
+                                         op.getParameters(), noSlot);
+        if (op.getType().getFormat() == DataFormat::Float32 && symbolizeFpuKind(op.getFunction()))
+          apply->setAttr(attr::kFloat32, builder.getUnitAttr());
+        return apply;
       })
       .Case([&](BroadcastOp op) {
         return TileLoadOp::create(builder, at, tile, slotBehind(op.getInput()), op.getPart(),

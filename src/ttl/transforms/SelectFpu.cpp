@@ -9,6 +9,9 @@
 // buffer is made direct unless an op that has no other way needs it there, or the user's C++ might.
 // If the user has asked for the FPU, only the compiler's own buffers are, and those that something
 // copies.
+//
+// The FPU also keeps only 11 bits of a sum, and all of a product only in four phases. So arithmetic
+// whose type is float32 stays on the SFPU even if its operands lie in narrower buffers.
 
 #include "ttl/transforms/Passes.h"
 
@@ -103,9 +106,15 @@ struct SelectFpu : impl::SelectFpuBase<SelectFpu> {
         return load.getSlot().getType().getFormat() == DataFormat::Float32 && !fpuFloat32 &&
                computeConfigOf(kernel).fp32Dst;
       };
+      const auto roundsTooMuch = [&](const Candidate& candidate) {
+        const ComputeConfig config = computeConfigOf(kernel);
+        return candidate.op->hasAttr(attr::kFloat32) && !fpuFloat32 && config.fp32Dst &&
+               (candidate.kind != FpuKind::Mul || config.fidelity != MathFidelity::HiFi4);
+      };
       for (const TileApplyOp op : collect<TileApplyOp>(kernel))
         if (const std::optional<Candidate> candidate = match(op);
-            candidate && enable && !losesBits(candidate->lhs) && !losesBits(candidate->rhs))
+            candidate && enable && !losesBits(candidate->lhs) && !losesBits(candidate->rhs) &&
+            !roundsTooMuch(*candidate))
           candidates.insert({op, *candidate});
       chooseDirect(kernel, candidates, fpuFloat32);
 

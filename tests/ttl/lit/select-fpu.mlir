@@ -35,3 +35,18 @@ func.func @float32_is_kept_from_the_fpu() attributes {ttl.fp32_dest_acc_en = tru
   }
   return
 }
+
+// CHECK-LABEL: @a_float32_sum_of_narrow_operands_is_kept_from_the_fpu
+// CHECK:       ttl.tile_apply "add"
+// CHECK:       ttl.tile_fpu mul
+func.func @a_float32_sum_of_narrow_operands_is_kept_from_the_fpu() attributes {ttl.fp32_dest_acc_en = true} {
+  %in = ttl.wait @in : !slot
+  ttl.compute [1, 2] {
+    %0 = ttl.tile_load whole of %in : !slot
+    %1 = ttl.tile_apply "add"(%0, %0) {ttl.float32}
+    %2 = ttl.tile_apply "mul"(%0, %0) {ttl.float32}
+    %3 = ttl.tile_apply "max"(%1, %2)
+    ttl.tile_hold %3
+  }
+  return
+}
