@@ -59,6 +59,9 @@ def moves():
     for part in ("COL", "SCALAR"):
         yield f"""reconfig_data_format(0, 0); unary_bcast_init<BroadcastType::{part}>(0);
             unary_bcast<BroadcastType::{part}>(0, 1, 0)"""
+
+
+def reuses():
     for op in ("add", "mul"):
         for reuse, buffer in zip(REUSES, (1, 0), strict=True):
             yield f"""reconfig_data_format(0, 1); mul_init(0, 1); mul_tiles(0, 1, 1, 1, 0);
@@ -104,7 +107,7 @@ def launch(seed):
         types = [rng.choice(FORMATS) for _ in range(4)]
         kind = rng.choice(["normal", "small integers", "spread", "extreme", "special", "special"])
         inputs = [*(values(numbers, kind, dtype) for dtype in types[:2]), np.ones((1, 32, 32))]
-        steps = [f"SECTION(1, {each});" for each in (*arithmetic(), *moves())]
+        steps = [f"SECTION(1, {each});" for each in (*reuses(), *arithmetic(), *moves())]
         steps += [*reductions(), *packs(types[-1] in (ttnn.bfloat16, ttnn.float32))]
         options |= {key: rng.random() < 0.5 for key in ("fp32_dest_acc_en", "bfp8_pack_precise")}
     with tilewright.checks(precision="off", kernel_size_estimate="off"):

@@ -208,6 +208,16 @@ def test_the_simulator_agrees_with_ttsim_on_recorded_kernels(folder):
         assert {replay(file) for file in files} == {"ttnn 0.81.1 on ttsim"}
 
 
+def test_only_the_chips_arithmetic_is_held_to_equal_bytes(monkeypatch):
+    recording = RECORDINGS / "wormhole/engine-7/launch-0001.zip"
+    assert Recording.load(recording).launch["bit_for_bit"]
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "fast")
+    with tilewright.checks(precision="off"):
+        replay(recording)
+        with pytest.raises(tilewright.Error, match=r"elements differ \[cross-check\]"):
+            replay(recording, 0)
+
+
 @pytest.mark.parametrize("folder", FOLDERS)
 @pytest.mark.slow
 def test_todays_kernels_agree_with_what_ttsim_gave(folder):
