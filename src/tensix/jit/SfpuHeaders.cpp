@@ -112,7 +112,7 @@ std::string declareOlderCalls(const TileFunction& function) {
   std::string text;
   if (function.form != Form::OfIntegerFormat)
     return text;
-  const std::string withoutFormat = concat(
+  std::string withoutFormat = concat(
       "template <typename Word, typename... Words> TW_REMOVED(\"the form with a "
       "<DataFormat>\") ALWI void ",
       call, "(Word word, Words... words) { ", call, "<DataFormat::Int32>(word, words...); }\n");
