@@ -34,6 +34,12 @@ def test_arithmetic_is_correctly_rounded(device, dtype, function):
         assert torch.equal(ttnn.to_torch(function(a, b)), expected)
 
 
+def test_minus_zero_is_false_and_a_nan_is_not_infinite(device, dtype):
+    x = upload(torch.tensor([[-0.0, 0.0, -2.0, math.nan, -math.inf]]), device, dtype)
+    assert ttnn.to_torch(ttnn.where(x, 5.0, 9.0)).tolist() == [[9, 9, 5, 5, 5]]
+    assert ttnn.to_torch(ttnn.isinf(x)).tolist() == [[0, 0, 0, 0, 1]]
+
+
 def test_a_broadcast_tile_stays_right_over_many_laps_of_its_buffer(device):
     make = Maker(device)
     for other in [(9, 1, 1, 1), (1, 1, 64, 1), (1, 17, 1, 160), (9, 17, 64, 1)]:

@@ -172,6 +172,12 @@ def test_one_that_came_with_an_input_names_its_page(device):
         on_two_nodes(device, x, ttl.math.exp)
 
 
+def test_a_mask_of_padding_keeps_the_origin(device):
+    x = ttnn.from_numpy(np.array([[np.nan, 1, 2]], np.float32), ttnn.float32, device=device)
+    with pytest.raises(tilewright.Error, match="a NaN is already in"):
+        ttnn.sum(x, -1)
+
+
 def test_lists_pages_that_were_never_written_and_ignores_what_they_hold(device):
     with pytest.warns(UserWarning, match=r"2 of the 4 pages of 'y': 2-3; the first is tile \(1, 0"):
         got = on_two_nodes(device, positive(), ttl.math.exp, rows=[0])

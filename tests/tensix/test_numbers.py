@@ -9,7 +9,7 @@ import pytest
 import tilewright
 import ttl
 import ttnn
-from harness import evaluate, run_kernel
+from harness import bf16, data, evaluate, run_kernel
 
 
 def constant(value):
@@ -86,6 +86,17 @@ def test_fidelity_drops_partial_products(fidelity, product):
     settings = {"dtype": ttnn.float32, "math_fidelity": fidelity, "options": "--ttl-fpu-binary-ops"}
     assert evaluate(operator.mul, x, x, **settings)[0, 0] == product
     assert evaluate(operator.matmul, x, x * np.eye(32), **settings)[0, 0] == product
+
+
+def test_a_constant_is_rounded_to_a_16_bit_dst_and_not_cut():
+    tenth, limit = bf16(constant(0.1)), bf16(constant(0.3))
+    assert evaluate(lambda x: (x == 0.1) - (x > 0.1), tenth)[0, 0] == 1
+    np.testing.assert_array_equal(evaluate(lambda x: ttl.math.clamp(x, 0.3, 2.0), tenth), limit)
+
+
+def test_floor_division_of_bfloat16_is_numpys():
+    a, b = data((1, 1), 0, -99, 99), data((1, 1), 1, 0.5, 2)
+    np.testing.assert_array_equal(evaluate(operator.floordiv, a, b), a // b)
 
 
 def test_denormals_are_flushed():

@@ -283,3 +283,10 @@ def test_the_launcher_reports_also_when_the_script_fails(tmp_path):
     assert failed.returncode == 1 and "no launch has computed anything" in failed.stdout
     refused = run_script(*launcher, "--precision", "--exact", str(script))
     assert refused.returncode == 2 and "choose one of" in refused.stderr
+
+
+def test_an_overflow_that_the_chip_hides_is_counted(study):
+    huge = np.full((32, 32), 2.0**100)
+    got, report = study(lambda: evaluate(lambda a, b: a * b, huge, huge))
+    assert np.isfinite(got).all()
+    assert re.search("leaves out 1,?024 elements", report.text)

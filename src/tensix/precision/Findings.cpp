@@ -117,7 +117,7 @@ std::string describe(const OutputError& output, Author author) {
                         joined(output.worstElement, ", "), output.value, output.exactValue);
   if (output.nonFinite != 0)
     text += concat("\n  That leaves out ", counted(output.nonFinite, "element"),
-                   " that only the exact run has finite; try --check-values");
+                   " that only one of the runs has finite; try --check-values");
   return text + '\n';
 }
 

@@ -19,7 +19,7 @@ enum class Author : uint8_t { Compiler, User, Library };
 struct OutputError {
   std::string name;
   double error = 0;
-  uint64_t nonFinite = 0; ///< Elements that are finite only in the exact run; `error` omits them.
+  uint64_t nonFinite = 0; ///< Elements that are finite in only one run; `error` omits them.
   std::vector<uint32_t> worstElement;
   float value = 0; ///< Of that element.
   float exactValue = 0;

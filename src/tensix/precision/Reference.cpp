@@ -58,7 +58,9 @@ OutputError Reference::compare(const Output& output, const ExactValues* exact) c
       const double wanted = output.values[first + i];
       const double difference = std::abs(values[i] - wanted);
       if (!std::isfinite(difference)) {
-        found.nonFinite += std::isfinite(wanted);
+        const auto element = static_cast<uint32_t>(i);
+        found.nonFinite += std::isfinite(wanted) || (std::isfinite(values[i]) &&
+                                                     !coordinatesIn(tensor, page, element).empty());
         continue;
       }
       differences += difference * difference;

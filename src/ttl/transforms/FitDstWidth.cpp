@@ -14,6 +14,8 @@
 //
 // `unary_bcast` of a row of 16-bit floats writes 16-bit rows. The FPU's addition does not, so the
 // row is added to a tile of zeros, which the kernel makes once.
+//
+// A 16-bit DST cuts what the SFPU stores, so a constant that is stored as it is gets rounded here.
 
 #include "ttl/transforms/Staging.h"
 
@@ -89,11 +91,24 @@ void addRowsToZeros(func::FuncOp kernel) {
   }
 }
 
+void roundConstants(func::FuncOp kernel) {
+  const auto rounded = [](double value) -> double {
+    return fromBFloat16(toBFloat16(static_cast<float>(value)));
+  };
+  for (TileFillOp fill : collect<TileFillOp>(kernel))
+    fill.setValue(APFloat(rounded(fill.getValue().convertToDouble())));
+  for (TileApplyOp op : collect<TileApplyOp>(kernel))
+    if (llvm::is_contained({"clamp", "hardtanh", "relu_max", "max_scalar"}, op.getFunction()))
+      op.setParameters(llvm::map_to_vector(op.getParameters(), rounded));
+}
+
 struct FitDstWidth : impl::FitDstWidthBase<FitDstWidth> {
   void runOnOperation() override {
     forEachKernel(getOperation(), [](func::FuncOp kernel) {
-      if (!computeConfigOf(kernel).fp32Dst)
+      if (!computeConfigOf(kernel).fp32Dst) {
+        roundConstants(kernel);
         return;
+      }
       widenLoads(kernel);
       narrowStores(kernel);
       addRowsToZeros(kernel);

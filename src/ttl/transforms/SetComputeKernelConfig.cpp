@@ -23,6 +23,17 @@ using namespace mlir;
 /// On the module: whether its chip has that fault.
 constexpr StringLiteral kCancellationFault = "ttl.cancellation_fault";
 
+/// As `//` does. With 16 bits, the difference would round to another multiple of the divisor.
+bool subtractsRemainder(Operation* op) {
+  const auto applies = [](Operation* each, StringRef function) {
+    auto apply = dyn_cast<ApplyOp>(each);
+    return apply && apply.getFunction() == function;
+  };
+  return applies(op, "remainder") && llvm::any_of(op->getUsers(), [&](Operation* user) {
+           return applies(user, "sub") || applies(user, "rsub_scalar");
+         });
+}
+
 struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKernelConfig> {
   using SetComputeKernelConfigBase::SetComputeKernelConfigBase;
 
@@ -46,6 +57,7 @@ struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKerne
       if (auto cast = dyn_cast<ConvertOp>(op))
         needed |= cast.getRounds() && cast.getType().getFormat() == DataFormat::Float32;
       preferred |= (isa<MatmulOp>(op) && matmulFullFp32) || (isa<ReduceOp>(op) && reduceFullFp32);
+      preferred |= subtractsRemainder(op);
       declined |= isa<MatmulOp, ReduceOp>(op);
       if (auto broadcast = dyn_cast<BroadcastOp>(op))
         needsZeros |= broadcast.getPart() == Part::Row &&

@@ -160,7 +160,8 @@ private:
       options = "<DstRoundingMode::NearestEven>";
     write(function.name, function.init() + (function.initIsTemplate ? options : ""),
           concat(function.call, options, '(', joined(arguments, ", "), ')'));
-    code.roundsOnce = code.roundsOnce && !std::exchange(computed, true);
+    if (function.name != "abs") // It never rounds.
+      code.roundsOnce = code.roundsOnce && !std::exchange(computed, true);
     return result;
   }
 

@@ -105,8 +105,8 @@ Term Expression::value(size_t index) {
 Term Expression::conditionBits() {
   const Tensor& tensor = std::get<Tensor>(condition.value().value);
   Term tile = load(condition.value());
-  if (isInteger(tensor.dtype()) == usesIntegers())
-    return tile;
+  if (isInteger(tensor.dtype()) == usesIntegers()) // The chip takes -0 for true.
+    return usesIntegers() ? tile : abs(formula::Float(tile)).term;
   return usesIntegers() ? nez(formula::Float(tile)).term
                         : tile.converted(DataFormat::Int32, DataFormat::Float32);
 }

@@ -149,13 +149,18 @@ private:
       use(kHeld, here);
   }
 
+  bool holds(const TileFunction& function, float condition) const {
+    const bool byBits = function.takes == Values::Bits || isChips(command.arithmetic);
+    return byBits ? std::bit_cast<uint32_t>(condition) != 0 : condition != 0;
+  }
+
   void collectSfpu(uint32_t row, uint32_t column) {
     const uint32_t here = tileOffset(row, column);
     const TileFunction& function = tileFunctions()[command.function];
     if (!isIn(command.part, row / kFaceSide, column / kFaceSide))
       use(kHeld, here);
     else if (function.call == "where_tile")
-      use(inputs[kA].values[here] != 0 ? kB : kC, here);
+      use(holds(function, inputs[kA].values[here]) ? kB : kC, here);
     else if (function.takes != Values::Integers)
       for (uint32_t i = 0; i < function.operands; ++i)
         use(static_cast<Input>(i), here);

@@ -234,9 +234,14 @@ void vectorStore(Processor& self, uint32_t index, uint32_t format, uint32_t addr
   unit.trace.back().cycles = 1;
 }
 
+static void requireRegister(const Processor& self, uint32_t number) {
+  if (number >= kVectorRegisters)
+    self.fault(Check::Unsupported, concat("the vector unit has no register ", number));
+}
+
 uint32_t vectorRead(Processor& self, uint32_t number) {
   VectorUnit& unit = unitOf(self);
-  number %= kVectorRegisters;
+  requireRegister(self, number);
   if (number >= kGeneralRegisters)
     return numberOf(unit, unit.readRegister(number));
   unit.requireSet(number);
@@ -247,7 +252,7 @@ uint32_t vectorRead(Processor& self, uint32_t number) {
 
 void vectorWrite(Processor& self, uint32_t number, uint32_t value) {
   VectorUnit& unit = unitOf(self);
-  number %= kVectorRegisters;
+  requireRegister(self, number);
   // The copy ends the vector's life in a register, as far as the compiler knows.
   unit.writeRegister(number, unit.part(Copy, {nodeOf(unit, value)}));
   unit.idle(number >= kGeneralRegisters ? 1 : 0);
