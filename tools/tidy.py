@@ -22,7 +22,8 @@ KERNEL_DEFINES = """
     NOC_MAX_BURST_SIZE=8192 NUM_CIRCULAR_BUFFERS=32 NUM_DRAM_BANKS=12 NUM_L1_BANKS=64
     TW_BUFFER_FORMATS=5,5,5,5,5,5,5,5,5,5,5,5,5,5,5,5,5
     TW_TILE_SIZES=TW_TILE_BYTES(Bfp8_b,1088)
-    TRISC_UNPACK TRISC_MATH TRISC_PACK DST_ACCUM_MODE=0
+    TRISC_UNPACK TRISC_MATH TRISC_PACK DST_ACCUM_MODE=0 APPROX=0
+    TTL_SCRATCH_ARGUMENT=0 TTL_PIPE_COUNT=2 TTL_PIPE_DEPTH=2 TTL_FIRST_TABLE=8 TTL_FIRST_COUNTER=4
     SETUP= FORMULA=LOAD_A(slot+word<0>()); ACTIVATION=word<0>(); NUMBER_FORMAT=Float32
     SPREAD_A=ROW STATISTIC_SPREAD=COL ADDEND_SPREAD=NONE
     ROWS_ADDED_TO_ZEROS=1 UINT16_OPERANDS=2 RESULT_FORMAT=Float16_b BIAS_NEEDS_ZEROS=true
@@ -33,7 +34,7 @@ KERNEL_FLAGS = [
 ]
 COMPUTE_FLAGS = [
     *("-DCOMPILE_FOR_TRISC=1", "-UDST_ACCUM_MODE", "-DTW_WIDE_DST=0", "-DTW_PHASES=4"),
-    *("-DTW_FULL_SYNC=0", "-DTW_APPROXIMATE=0"),
+    *("-DTW_FULL_SYNC=0", "-UAPPROX", "-DTW_APPROXIMATE=0"),
 ]
 EXAMPLE_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{API}", "-DTW_PERF_TRACE=1", "-DKERNELS="]
 
@@ -59,7 +60,9 @@ def main(tidy: str, build: Path, jobs: int) -> int:
         stamp = target.with_suffix(".tidy")
         changed = max(path.stat().st_mtime for path in (target, ROOT / ".clang-tidy"))
         if not stamp.exists() or stamp.stat().st_mtime < changed:
-            work.append((["-p", str(build), str(source)], stamp))
+            # One of nanobind's flags defines a macro as a package's name, with a hyphen.
+            waived = ["--checks=-bugprone-macro-parentheses"] * ("-DNB_" in entry["command"])
+            work.append(([*waived, "-p", str(build), str(source)], stamp))
 
     generated = build / "generated-api"
     subprocess.run([build / "bin/tilewright-api-headers", generated], check=True)
@@ -69,8 +72,9 @@ def main(tidy: str, build: Path, jobs: int) -> int:
     for source in ROOT.glob("device/ttl/*.h"):
         role = COMPUTE_FLAGS if source.name == "print_dst.h" else []
         work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", *role], None))
-    # Only a wheel has this file. Its flags are guessed from those of its neighbours.
-    work.append((["-p", str(build), str(ROOT / "src/support/host/NoPolly.cpp")], None))
+    # Only a wheel has this file. LLVM's headers lie beside its tools.
+    llvm = Path(tidy).resolve().parents[1] / "include"
+    work.append(([str(ROOT / "src/support/host/NoPolly.cpp"), "--", f"-isystem{llvm}"], None))
     for source in ROOT.glob("examples/operations/*/*.cpp"):
         work.append(([str(source), "--", *EXAMPLE_FLAGS], None))
 

@@ -8,7 +8,7 @@
 
 namespace tw::bindings {
 
-NB_MODULE(_ir, module) {
+NB_MODULE(_ir, module) { // NOLINT(performance-unnecessary-value-param): nanobind's signature.
   using Kind = ttl::TypeSpec::Kind;
   nanobind::enum_<Kind>(module, "Kind")
       .value("INT", Kind::Int)

@@ -44,6 +44,7 @@ struct OfFloats {
   [](double a, double b, double c, double p, double q, double r) -> double { return __VA_ARGS__; }
 
 // clang-format off
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 inline const std::map<std::string_view, OfFloats> kOfFloats = {
     {"add", {IS(a + b)}}, {"sub", {IS(a - b)}}, {"rsub", {IS(b - a)}}, {"mul", {IS(a * b)}},
     {"div", {IS(a / b)}}, {"square", {IS(a * a)}}, {"remainder", {IS(floorMod(a, b))}},
@@ -116,6 +117,7 @@ inline uint32_t converted(float value, bool toBFloat16) {
 }
 
 // clang-format off
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 inline const std::map<std::string_view, OfWords> kOfWords = {
     {"add_int", WORD(a + b)}, {"sub_int", WORD(a - b)}, {"rsub_int", WORD(b - a)},
     {"mul_int", WORD(a * b)}, {"add_scalar_int", WORD(a + p)}, {"sub_scalar_int", WORD(a - p)},

@@ -58,7 +58,7 @@ std::vector<Operands> samples(size_t count) {
                                     0x1.000002p0F,
                                     8388607.5F,
                                     0x1.f37c8ap95F}; // No float is nearer to a multiple of pi / 2.
-  std::mt19937 random(16);
+  std::mt19937 random(16); // NOLINT(bugprone-random-generator-seed): the test must repeat.
   const auto draw = [&](size_t kind) -> uint32_t {
     if (kind % 4 == 0)
       return random();

@@ -56,5 +56,6 @@ ALWI constexpr void check(Comparison comparison) {
 
 } // namespace tw
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the condition must stay open to be taken apart.
+// The condition must stay open to be taken apart.
+// NOLINTNEXTLINE(bugprone-macro-parentheses,bugprone-chained-comparison)
 #define ASSERT(condition, ...) ::tw::check(::tw::Capture{} <= condition)

@@ -142,7 +142,7 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
   if (wide && dtype == DataFormat::BFloat16) // The packer alone would not round ties to even.
     term = term.converted(DataFormat::Float32, dtype);
   const auto* last = term.as<Term::Conversion>();
-  if (dtype == DataFormat::UInt16 && !(last && last->to == dtype))
+  if (dtype == DataFormat::UInt16 && (!last || last->to != dtype))
     term = term.converted(DataFormat::UInt32,
                           dtype); // It is packed from the upper half of an element.
   std::vector<Tensor> spreadable = operands;

@@ -138,10 +138,12 @@ struct Int {
   Term term;
 };
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): only a lack of memory could throw.
 inline const Float x(Term::argument(0));
 inline const Float y(Term::argument(1));
 inline const Int i(Term::argument(0));
 inline const Int j(Term::argument(1));
+// NOLINTEND(bugprone-throwing-static-initialization)
 inline constexpr Scalar p = Scalar::parameter(0);
 inline constexpr Scalar q = Scalar::parameter(1);
 

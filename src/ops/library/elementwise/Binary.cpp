@@ -136,7 +136,7 @@ Tensor isClose(const Tensor& a, const Tensor& b, double relative, double absolut
       min(addScalar(mulScalar(abs(Float(expression.value(1))), relative), absolute),
           std::numeric_limits<float>::max());
   Float close = max(distance <= tolerance, ofBoth(x == y));
-  if (equalNan)
+  if (equalNan) // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
     close = max(close, ofBoth(min(y != y, x != x)));
   return expression.run(close.term, output);
 }

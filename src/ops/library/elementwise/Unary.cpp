@@ -69,7 +69,7 @@ const std::vector<Unary>& table() {
       {"lez", "1 where x <= 0, else 0.", {lez(x), i <= 0, i == 0}},
       {"gtz", "1 where x > 0, else 0.", {gtz(x), i > 0, i != 0}},
       {"gez", "1 where x >= 0, else 0.", {gez(x), i >= 0, eqz(i & 0)}},
-      {"isnan", "1 for a NaN, else 0.", {x != x, i & 0}},
+      {"isnan", "1 for a NaN, else 0.", {x != x, i & 0}}, // NOLINT(misc-redundant-expression)
       {"isinf", "1 for an infinity, else 0.", {abs(x) == INFINITY, i & 0}},
       {"isfinite", "1 for a finite number, else 0.", {abs(x) < INFINITY, eqz(i & 0)}},
       {"bitwise_not", "~x.", {std::nullopt, ~i}},

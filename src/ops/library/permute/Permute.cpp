@@ -11,6 +11,7 @@ Tensor permuteDims(const Tensor& input, const std::vector<int64_t>& dims, double
                    const Output& output) {
   const size_t rank = input.shape().size();
   std::vector<uint32_t> order;
+  order.reserve(dims.size());
   for (const int64_t dim : dims)
     order.push_back(dim < 0 ? dim + rank : dim);
   const auto inRange = [&](int64_t dim) {
