@@ -52,6 +52,9 @@ struct ComputeConfig {
   bool fp32Dst = false;
   bool fullSync = false;
   bool approximate = false; ///< Kernels see it as APPROX.
+  /// The fourth phase is left out only for the sake of a fault of the chip. The host's sums, which
+  /// do not have that fault, keep it.
+  bool avoidsFault = false;
   bool precisePack = false; ///< The packer rounds to a block float once, and not twice.
 
   /// Tiles in one section of DST.

@@ -48,10 +48,12 @@ def test_the_arithmetic_changes_no_cycle_and_the_threads_no_bit(device, monkeypa
     assert (len(results), len(cycles)) == (3, 1)
 
 
-def test_a_wide_matmul_avoids_wormholes_fourth_phase(chip):
+@pytest.mark.parametrize("numerics", ["chip", "fast"])
+def test_a_wide_matmul_avoids_wormholes_fourth_phase(chip, monkeypatch, numerics):
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", numerics)
     x = constant(1 + 2**-7)
     got = evaluate(operator.matmul, x, x * np.eye(32), dtype=ttnn.float32)[0, 0]
-    assert got == (1 + 2**-6 if chip == "wormhole" else (1 + 2**-7) ** 2)
+    assert got == (1 + 2**-6 if (chip, numerics) == ("wormhole", "chip") else (1 + 2**-7) ** 2)
 
 
 def test_the_packer_rounds_ties_away_from_zero():

@@ -274,7 +274,9 @@ ComputeConfig computeConfigOf(Operation* op) {
     const auto value = kernel->getAttrOfType<BoolAttr>(name);
     return value && value.getValue();
   };
-  ComputeConfig config = {.fp32Dst = flag(attr::kFp32Dst), .fullSync = flag(attr::kFullSync)};
+  ComputeConfig config = {.fp32Dst = flag(attr::kFp32Dst),
+                          .fullSync = flag(attr::kFullSync),
+                          .avoidsFault = kernel->hasAttr(attr::kAvoidsFault)};
   if (const auto phases = kernel->getAttrOfType<IntegerAttr>(attr::kFidelity))
     config.fidelity = static_cast<MathFidelity>(std::clamp<int64_t>(phases.getInt(), 1, 4));
   return config;

@@ -52,6 +52,9 @@ inline constexpr llvm::StringLiteral kRoles = "ttl.roles";
 inline constexpr llvm::StringLiteral kFp32Dst = "ttl.fp32_dest_acc_en";
 inline constexpr llvm::StringLiteral kFullSync = "ttl.dst_full_sync_en";
 inline constexpr llvm::StringLiteral kFidelity = "ttl.math_fidelity";
+inline constexpr llvm::StringLiteral kAvoidsFault = "ttl.avoids_fault"; ///< See `ComputeConfig`.
+/// On the module: whether its chip has that fault.
+inline constexpr llvm::StringLiteral kCancellationFault = "ttl.cancellation_fault";
 /// The positions of the tensors whose accessors and addresses a kernel takes, in order.
 inline constexpr llvm::StringLiteral kTensors = "ttl.tensors";
 /// Of an emitted kernel: the API's headers; the lines that include those of device/ttl/; and the

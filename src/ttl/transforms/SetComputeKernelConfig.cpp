@@ -20,9 +20,6 @@ namespace {
 
 using namespace mlir;
 
-/// On the module: whether its chip has that fault.
-constexpr StringLiteral kCancellationFault = "ttl.cancellation_fault";
-
 /// As `//` does. With 16 bits, the difference would round to another multiple of the divisor.
 bool subtractsRemainder(Operation* op) {
   const auto applies = [](Operation* each, StringRef function) {
@@ -69,7 +66,7 @@ struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKerne
   }
 
   bool mayMeetFault(func::FuncOp kernel) {
-    const auto faulty = getOperation()->getAttrOfType<BoolAttr>(kCancellationFault);
+    const auto faulty = getOperation()->getAttrOfType<BoolAttr>(attr::kCancellationFault);
     return faulty && faulty.getValue() && computeConfigOf(kernel).fp32Dst &&
            kernel.walk([](MatmulOp) { return WalkResult::interrupt(); }).wasInterrupted();
   }
@@ -81,9 +78,11 @@ struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKerne
       Builder builder(&getContext());
       if (!kernel->hasAttr(attr::kFp32Dst))
         kernel->setAttr(attr::kFp32Dst, builder.getBoolAttr(wantsWideDst(kernel)));
-      if (!kernel->hasAttr(attr::kFidelity) && mayMeetFault(kernel))
+      if (!kernel->hasAttr(attr::kFidelity) && mayMeetFault(kernel)) {
         kernel->setAttr(attr::kFidelity,
                         builder.getI64IntegerAttr(static_cast<int64_t>(MathFidelity::HiFi3)));
+        kernel->setAttr(attr::kAvoidsFault, builder.getUnitAttr());
+      }
     });
   }
 };

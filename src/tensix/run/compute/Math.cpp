@@ -231,10 +231,13 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   noteWritten(slots, mask, isInteger(command.formatA) ? Values::Integers : Values::Floats,
               combines);
   slots.reduced |= command.op >= FpuOp::Sum;
+  const uint32_t cycles = costs::fpu(*self.timing, command);
+  if (unit.config.avoidsFault && unit.arithmetic == Arithmetic::Fast)
+    command.fidelity = MathFidelity::HiFi4;
   submit(self, command);
 
   self.acquire(bank.changed, Stall::Unpack);
-  self.clock += costs::fpu(*self.timing, command);
+  self.clock += cycles;
   self.release(bank.changed);
   const Processor& unpack = self.core->processor(ProcessorKind::Unpack);
   if (unpack.waiting.kind == Wait::Kind::SourceFree)
