@@ -88,3 +88,15 @@ def test_wormhole_leaves_out_the_fourth_phase(chip, result):
     three, four = product(ttnn.MathFidelity.HiFi3), product(ttnn.MathFidelity.HiFi4)
     assert not three.equal(four)
     assert product().equal(three if chip == "wormhole" else four)
+
+
+def test_compute_kernel_configs_have_ttnns_defaults(device):
+    def fields(config):
+        return config.math_fidelity.name, config.math_approx_mode, config.packer_l1_acc
+
+    plain = ttnn.types.BlackholeComputeKernelConfig()
+    assert isinstance(plain, ttnn.DeviceComputeKernelConfig)
+    assert fields(plain) == ("Invalid", True, False)
+    initial = ttnn.init_device_compute_kernel_config
+    assert fields(initial(device.arch(), packer_l1_acc=True)) == ("LoFi", True, True)
+    assert fields(initial(device.arch(), plain, packer_l1_acc=True)) == fields(plain)

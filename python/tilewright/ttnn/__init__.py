@@ -6,7 +6,7 @@ from typing import Any as _Any
 from tilewright._boundary import guard_all as _guard_all
 from tilewright._errors import MissingNameError as _MissingNameError
 from tilewright._runtime import BufferType, DataType, Layout
-from tilewright.ttnn import device
+from tilewright.ttnn import device, types
 from tilewright.ttnn._activations import EmbeddingsType, UnaryOpType, UnaryWithParam
 from tilewright.ttnn._collectives import Topology
 from tilewright.ttnn._comparison import (
@@ -23,6 +23,7 @@ from tilewright.ttnn._configs import (
     DataMovementProcessor,
     MathFidelity,
     ReaderConfigDescriptor,
+    ThrottleLevel,
     UnpackToDestMode,
     WriterConfigDescriptor,
     init_device_compute_kernel_config,
@@ -131,7 +132,7 @@ uint16 = DataType.UINT16
 uint8 = DataType.UINT8
 TILE_LAYOUT = Layout.TILE
 ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
-BlackholeComputeKernelConfig = WormholeComputeKernelConfig
+BlackholeComputeKernelConfig = DeviceComputeKernelConfig = WormholeComputeKernelConfig
 close_mesh_device = close_device
 _ttnn = _Namespace(multi_device=_Namespace(SystemMeshDescriptor=SystemMeshDescriptor))
 
@@ -160,6 +161,7 @@ __all__ = [
     "DataMovementProcessor",
     "DataType",
     "Device",
+    "DeviceComputeKernelConfig",
     "EmbeddingsType",
     "FabricConfig",
     "GetNumAvailableDevices",
@@ -187,6 +189,7 @@ __all__ = [
     "TensorAccessorArgs",
     "TensorMemoryLayout",
     "TensorToMesh",
+    "ThrottleLevel",
     "Tile",
     "TileDescriptor",
     "Topology",
@@ -243,6 +246,7 @@ __all__ = [
     "to_memory_config",
     "to_numpy",
     "to_torch",
+    "types",
     "uint8",
     "uint16",
     "uint32",

@@ -31,6 +31,23 @@ class MathFidelity(enum.Enum):
     HiFi2 = 2
     HiFi3 = 3
     HiFi4 = 4
+    Invalid = 255
+
+    @property
+    def _phases(self) -> int:
+        """A fidelity that was left out counts as the highest."""
+        return int(min(max(self.value, 1), 4))
+
+
+class ThrottleLevel(enum.Enum):
+    """It slows a card's matrix unit to save power, and has no effect here."""
+
+    NO_THROTTLE = 0
+    LEVEL_1 = 1
+    LEVEL_2 = 2
+    LEVEL_3 = 3
+    LEVEL_4 = 4
+    LEVEL_5 = 5
 
 
 class UnpackToDestMode(enum.Enum):
@@ -72,17 +89,18 @@ class ComputeConfigDescriptor(Record):
 
 
 class ComputeKernelConfig(Record):
-    """An operation's `compute_kernel_config`."""
+    """An operation's `compute_kernel_config`. It replaces all of the operation's own defaults."""
 
-    math_fidelity: MathFidelity = field(one_of(MathFidelity), MathFidelity.HiFi4)
-    math_approx_mode: bool = field(one_of(bool), False)
+    math_fidelity: MathFidelity = field(one_of(MathFidelity), MathFidelity.Invalid)
+    math_approx_mode: bool = field(one_of(bool), True)
     fp32_dest_acc_en: bool = field(one_of(bool), False)
     packer_l1_acc: bool = field(one_of(bool), False)
     dst_full_sync_en: bool = field(one_of(bool), False)
+    throttle_level: ThrottleLevel = field(one_of(ThrottleLevel), ThrottleLevel.NO_THROTTLE)
 
     def _native(self) -> _runtime.ComputeKernelConfig:
         return _runtime.ComputeKernelConfig(
-            max(self.math_fidelity.value, 1),
+            self.math_fidelity._phases,
             self.math_approx_mode,
             self.fp32_dest_acc_en,
             self.packer_l1_acc,
@@ -90,9 +108,20 @@ class ComputeKernelConfig(Record):
         )
 
 
-def init_device_compute_kernel_config(arch: object, **settings: Any) -> ComputeKernelConfig:
-    """Both chips take the same settings."""
-    return ComputeKernelConfig(**settings)
+def init_device_compute_kernel_config(
+    arch: object,
+    device_kernel_config: ComputeKernelConfig | None = None,
+    *,
+    math_fidelity: MathFidelity = MathFidelity.LoFi,
+    **settings: Any,
+) -> ComputeKernelConfig:
+    """A copy of `device_kernel_config` if there is one. Both chips take the same settings."""
+    if device_kernel_config is None:
+        return ComputeKernelConfig(math_fidelity, **settings)
+    copy: ComputeKernelConfig = one_of(ComputeKernelConfig)(
+        "device_kernel_config", device_kernel_config
+    )
+    return copy
 
 
 Config = (

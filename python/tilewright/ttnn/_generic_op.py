@@ -153,7 +153,7 @@ class _Builder:
                     config._location,
                 )
             kernel.compute(
-                phases=max(config.math_fidelity.value, 1),
+                phases=config.math_fidelity._phases,
                 fp32_dst=config.fp32_dest_acc_en,
                 full_sync=config.dst_full_sync_en,
                 approximate=config.math_approx_mode,
