@@ -158,6 +158,21 @@ class ComputeKernelConfig:
 class Opaque:
     def __init__(self, description: str, /) -> None: ...
 
+class Instance:
+    type: str
+    members: list[object]
+    def __init__(self, type: str, members: list[object], /) -> None: ...
+
+class TypeInfo:
+    names: list[str]
+    doc: str
+    enumerators: list[tuple[str, int]]
+    members: list[tuple[str, str]]
+    defaults: dict[str, object]
+    def check(self, index: int, value: object) -> None: ...
+
+def registered_types() -> list[TypeInfo]: ...
+
 class OperationInfo:
     names: list[str]
     doc: str

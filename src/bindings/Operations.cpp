@@ -47,16 +47,29 @@ Value toValue(nb::handle object) {
     return nb::cast<ops::Layout>(object);
   if (nb::isinstance<ops::Device>(object))
     return nb::cast<ops::Device&>(object).shared_from_this();
-  return asOneOf<ops::Tensor, ops::MemoryConfig, ops::ComputeKernelConfig, ops::Opaque>(object)
+  return asOneOf<ops::Tensor, ops::MemoryConfig, ops::ComputeKernelConfig, ops::Opaque,
+                 ops::Instance>(object)
       .value();
 }
 
+template <typename... Types>
+nb::object objectOfOneOf(const Value& value) {
+  nb::object object;
+  ((value.get<Types>() && (object = nb::cast(*value.get<Types>(), nb::rv_policy::copy), true)) ||
+   ...);
+  if (!object)
+    throw Error(ErrorKind::Type, "an operation cannot return " + value.description());
+  return object;
+}
+
+/// tilewright.ttnn._arguments.wrap completes it.
 nb::object toObject(const Value& value) {
-  if (const auto* tensor = value.get<ops::Tensor>())
-    return nb::cast(*tensor, nb::rv_policy::copy);
+  if (value.isNone())
+    return nb::none();
   const auto* list = value.get<Value::List>();
   if (!list)
-    throw Error(ErrorKind::Type, "an operation must return tensors, not " + value.description());
+    return objectOfOneOf<ops::Tensor, bool, int64_t, double, std::string, DataFormat, ops::Layout,
+                         ops::MemoryConfig, ops::Instance>(value);
   nb::list items;
   for (const Value& item : *list)
     items.append(toObject(item));
@@ -146,6 +159,43 @@ void bindArguments(nb::module_& module) {
   nb::class_<ops::Opaque>(module, "Opaque").def(nb::init<std::string>());
 }
 
+void bindTypes(nb::module_& module) {
+  using ops::Instance, ops::TypeInfo;
+  nb::class_<Instance>(module, "Instance")
+      .def("__init__",
+           [](Instance* self, std::string type, const nb::list& members) {
+             new (self) Instance{std::move(type), *toValue(members).get<Value::List>()};
+           })
+      .def_ro("type", &Instance::type)
+      .def_prop_ro("members", [](const Instance& instance) { return toObject(instance.members); });
+  nb::class_<TypeInfo>(module, "TypeInfo")
+      .def_ro("names", &TypeInfo::names)
+      .def_ro("doc", &TypeInfo::doc)
+      .def_ro("enumerators", &TypeInfo::enumerators)
+      .def_prop_ro("members",
+                   [](const TypeInfo& type) {
+                     nb::list members;
+                     for (const TypeInfo::Member& member : type.members)
+                       members.append(nb::make_tuple(member.name, member.type.name()));
+                     return members;
+                   })
+      .def_prop_ro("defaults",
+                   [](const TypeInfo& type) {
+                     nb::dict defaults;
+                     for (const TypeInfo::Member& member : type.members)
+                       if (member.byDefault)
+                         defaults[member.name.c_str()] = toObject(*member.byDefault);
+                     return defaults;
+                   })
+      .def(
+          "check",
+          [](const TypeInfo& type, size_t index, nb::handle value) {
+            ops::checkMember(type, index, toValue(value));
+          },
+          nb::arg("index"), nb::arg("value").none());
+  module.def("registered_types", &ops::registeredTypes, nb::rv_policy::reference);
+}
+
 /// A launch holds the cache while it takes the GIL, so the cache is never awaited with the GIL.
 template <typename Use>
 auto withCache(ops::Device& device, Use use) {
@@ -176,6 +226,7 @@ void bindCache(nb::module_& module) {
 void bindOperations(nb::module_& module) {
   using ops::OperationInfo;
   bindArguments(module);
+  bindTypes(module);
   bindCache(module);
   nb::class_<OperationInfo>(module, "OperationInfo")
       .def_ro("names", &OperationInfo::names)

@@ -234,9 +234,12 @@ tensix::LaunchOptions talkingToPython(tensix::LaunchOptions options) {
     const nb::gil_scoped_acquire gil;
     nb::print(toText(lines), nb::str(""));
   };
-  options.warn = [heartbeat](const Diagnostic& warning) {
+  options.warn = [heartbeat](Diagnostic warning) {
     heartbeat->erase();
     const nb::gil_scoped_acquire gil;
+    if (!warning.location.known())
+      warning.location =
+          toLocation(nb::module_::import_("tilewright._errors").attr("user_location")());
     issueWarning(warning);
   };
   options.deliver = [heartbeat](const tensix::Snapshot& snapshot) {

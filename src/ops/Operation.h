@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/framework/Checks.h"
+#include "ops/framework/Config.h"
 #include "ops/framework/DeviceOperation.h"
 #include "ops/framework/Programs.h"
 #include "ops/framework/Records.h"

@@ -15,6 +15,7 @@ from tilewright.ttnn._configs import ComputeKernelConfig
 from tilewright.ttnn._cores import CoreGrid, CoreRange, CoreRangeSet
 from tilewright.ttnn._device import CoreCoord, Device
 from tilewright.ttnn._memory import MemoryConfig, ShardSpec, TensorMemoryLayout
+from tilewright.ttnn._reflected import Config, instance_of
 from tilewright.ttnn._tensor import Tensor
 from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
 
@@ -50,6 +51,11 @@ class Arguments:
             value = [value.op_type, *value.params]
         if isinstance(value, CoreGrid):
             return [value.x, value.y]
+        if isinstance(value, CoreRangeSet):
+            return [list(core) for core in value.cores(row_wise=True)]
+        if isinstance(value, Config):
+            members = [self.lower(name, member) for member in value._members()]
+            return _runtime.Instance(value._info.names[0], members)
         if isinstance(value, list | tuple | range) and depth < _DEEPEST_LIST:
             return [self.lower(name, item, depth + 1) for item in value]
         return _plain(value)
@@ -57,10 +63,14 @@ class Arguments:
     def wrap(self, result: Any) -> Any:
         if isinstance(result, list):
             return [self.wrap(item) for item in result]
-        memory = result.memory
-        known = (each for each in self._configs if each._native().equals(memory))
-        config = next(known, None) or _config_of(memory)
-        return Tensor(result, self._device if result.on_device else None, config)
+        if isinstance(result, _runtime.Instance):
+            return instance_of(result.type, self.wrap(result.members))
+        if isinstance(result, _runtime.MemoryConfig):
+            known = (each for each in self._configs if each._native().equals(result))
+            return next(known, None) or _config_of(result)
+        if not isinstance(result, _runtime.Tensor):
+            return result
+        return Tensor(result, self._device if result.on_device else None, self.wrap(result.memory))
 
 
 def _plain(value: Any) -> object:

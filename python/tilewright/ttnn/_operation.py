@@ -5,19 +5,20 @@ from __future__ import annotations
 import functools
 import os
 import sys
-import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tilewright import _launch, _profile, _runtime, _trace
 from tilewright._boundary import guarded
-from tilewright._errors import BadTypeError, BadValueError
+from tilewright._errors import BadTypeError
 from tilewright._process import in_native_code
 from tilewright.ttnn import _comparison
 from tilewright.ttnn._arguments import Arguments
 from tilewright.ttnn._config import CONFIG
 from tilewright.ttnn._device import implicit_device
 from tilewright.ttnn._mesh import on_every_device
+from tilewright.ttnn._namespaces import define
+from tilewright.ttnn._reflected import class_of, classes
 from tilewright.ttnn._tensor import Tensor
 
 
@@ -104,29 +105,29 @@ operations: dict[str, Operation] = {}
 
 
 def install(name: str, operation: Operation) -> None:
-    """Puts it in `ttnn` under `name`, which may pass through namespaces."""
-    if not isinstance(name, str) or not name.startswith("ttnn."):
-        raise BadValueError.here(f"the name of an operation must begin with 'ttnn.', not {name!r}")
-    *path, last = parts = name.split(".")[1:]
-    if not all(map(str.isidentifier, parts)):
-        raise BadValueError.here(f"{name!r} is not a name that Python can call")
-    scope: Any = sys.modules["tilewright.ttnn"]
-    for part in path:
-        scope = vars(scope).setdefault(part, types.SimpleNamespace())
-        if not isinstance(scope, types.SimpleNamespace):
-            raise BadValueError.here(f"cannot register '{name}': '{part}' is not a namespace")
-    if last in vars(scope):
-        raise BadValueError.here(f"cannot register '{name}': the name is taken")
-    setattr(scope, last, operation)
+    define(name, operation)
     operations[name] = operation
 
 
 _installed = 0
 
 
+def _install_types() -> None:
+    for info in _runtime.registered_types():
+        if info.names[0] not in classes:
+            made = class_of(
+                info,
+                lambda name, value: Arguments("a config").lower(name, value),
+                lambda value: Arguments("a config").wrap(value),
+            )
+            for name in info.names:
+                define(name, made)
+
+
 def install_native() -> list[Operation]:
     """Those that C++ has registered since the last time."""
     global _installed
+    _install_types()
     found = _runtime.registered_operations()
     new, _installed = found[_installed:], len(found)
     made = []

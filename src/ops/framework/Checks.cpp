@@ -10,6 +10,10 @@ void refuse(std::string_view argument, std::string_view expected, std::string_vi
               std::move(hint));
 }
 
+void lacks(std::string_view what, std::string hint) {
+  throw Error(ErrorKind::Value, concat("Tilewright lacks ", what), std::move(hint));
+}
+
 void requireLayout(std::string_view argument, const Tensor& tensor, Layout layout) {
   const auto text = [](Layout each) {
     return concat(each == Layout::Tile ? "tiled (" : "row-major (", reflection::textOf(each), ")");

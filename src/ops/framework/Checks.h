@@ -13,6 +13,13 @@ namespace tw::ops {
 [[noreturn]] void refuse(std::string_view argument, std::string_view expected, std::string_view got,
                          std::string hint = {});
 
+/// For what ttnn does and Tilewright does not: "Tilewright lacks WHAT".
+[[noreturn]] void lacks(std::string_view what, std::string hint = {});
+
+/// For what Tilewright does and ttnn refuses: the check `card`, with ttnn's reason. It is silent
+/// within `call`.
+void warnCard(std::string_view reason, std::string hint = {});
+
 void requireLayout(std::string_view argument, const Tensor& tensor, Layout layout);
 void requireDtype(std::string_view argument, const Tensor& tensor,
                   std::initializer_list<DataFormat> allowed);

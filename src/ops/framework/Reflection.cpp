@@ -50,6 +50,14 @@ std::string enumeratorName(std::string_view signature, int64_t value) {
   return std::string(entry.substr(begin + 1));
 }
 
+std::vector<std::pair<std::string, int64_t>> enumerators(std::string_view signature) {
+  std::vector<std::pair<std::string, int64_t>> all;
+  for (int64_t value = 0; value <= std::ranges::count(signature, ','); ++value)
+    if (std::string name = enumeratorName(signature, value); name != std::to_string(value))
+      all.emplace_back(std::move(name), value);
+  return all;
+}
+
 std::string numberText(double value) { return shortest(value); }
 std::string numberText(float value) { return shortest(value); }
 std::string quotedText(std::string_view text) { return concat(std::quoted(text, '\'')); }

@@ -68,7 +68,14 @@ void forEachMember(T& object, Visit visit) {
                                        members...);
 }
 
-/// Picks from the signature of `signatureOfValues` for the enumerators 0, 1, 2 and so on.
+/// It names the enumerators 0, 1, 2 and so on.
+template <typename E>
+const char* signatureOfEnum() {
+  return []<size_t... Index>(std::index_sequence<Index...>) {
+    return signatureOfValues<static_cast<E>(Index)...>();
+  }(std::make_index_sequence<128>());
+}
+std::vector<std::pair<std::string, int64_t>> enumerators(std::string_view signature);
 std::string enumeratorName(std::string_view signature, int64_t value);
 std::string numberText(double value);
 std::string numberText(float value);
@@ -119,14 +126,13 @@ std::string describe(const T& value, Purpose purpose) {
   } else if constexpr (std::is_enum_v<T> && std::is_convertible_v<T, int64_t>) {
     return std::to_string(static_cast<int64_t>(value));
   } else if constexpr (std::is_enum_v<T>) {
-    return [&]<size_t... Index>(std::index_sequence<Index...>) {
-      return enumeratorName(signatureOfValues<static_cast<T>(Index)...>(),
-                            static_cast<int64_t>(value));
-    }(std::make_index_sequence<128>());
+    return enumeratorName(signatureOfEnum<T>(), static_cast<int64_t>(value));
   } else if constexpr (std::convertible_to<T, std::string_view>) {
     return quotedText(value);
   } else if constexpr (requires { value.describe(); }) {
     return value.describe();
+  } else if constexpr (requires { value.description(); }) {
+    return purpose == Purpose::Key ? value.text(SIZE_MAX) : value.text();
   } else if constexpr (kIs<T, std::optional>) {
     return value ? describe(*value, purpose) : "none";
   } else if constexpr (kIs<T, std::variant>) {

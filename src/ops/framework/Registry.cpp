@@ -61,6 +61,13 @@ const Entry& entryNamed(std::string_view name) {
 
 thread_local detail::ActiveCall* active = nullptr;
 
+/// What one operation hands to another is not the user's doing, so it draws no warning.
+thread_local uint32_t innerCalls = 0;
+struct InnerCall {
+  InnerCall() { ++innerCalls; }
+  ~InnerCall() { --innerCalls; }
+};
+
 /// Replaces each tensor in `value`, those in lists too, by `change(its name, it)`.
 Value mapTensors(const Value& value, const std::string& name,
                  const std::function<Tensor(const std::string&, const Tensor&)>& change) {
@@ -178,12 +185,11 @@ Registration::Registration(void (*registerAll)(), uint32_t version) noexcept {
 void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads) {
   Registry& registry = Registry::get();
   const std::scoped_lock lock(registry.mutex);
-  Entry entry = {.names = detail::splitNames(name), .doc = std::move(doc)};
+  Entry entry = {.names = detail::qualifiedNames(name), .doc = std::move(doc)};
   try {
     if (!name.starts_with("ttnn.") || overloads.empty())
       throw Error(ErrorKind::Value, "it needs a name that begins with 'ttnn.', and an overload");
-    for (std::string& each : entry.names) {
-      each.insert(0, each.starts_with("ttnn.") ? "" : "ttnn.");
+    for (const std::string& each : entry.names) {
       if (registry.byName.contains(each))
         throw Error(ErrorKind::Value, concat("there is already an operation '", each, "'"));
     }
@@ -263,9 +269,10 @@ Value deliverShared(std::string_view name, const Value& result, const Keywords& 
   return invokeEntry(passingThrough(name), name, {&result, 1}, shared, session);
 }
 
-Tensor call(std::string_view name, std::initializer_list<Value> arguments, const Output& output,
-            const Keywords& keywords) {
+Value callForValue(std::string_view name, std::initializer_list<Value> arguments,
+                   const Output& output, const Keywords& keywords) {
   const Entry& entry = entryNamed(name);
+  const InnerCall inner;
   try {
     Signature::Bound bound = Signature::choose(entry.overloads, name, arguments, keywords, output);
     DevicePtr device = deviceOf(bound);
@@ -273,13 +280,32 @@ Tensor call(std::string_view name, std::initializer_list<Value> arguments, const
       device = active->device;
     if (!device)
       throw Error(ErrorKind::Value, "none of its tensors is on a device");
-    const Value result = run(std::move(bound), device);
-    if (!result.get<Tensor>())
-      throw Error(ErrorKind::Type, "it has several results, and one was expected");
-    return *result.get<Tensor>();
+    return run(std::move(bound), device);
   } catch (const Error& error) {
     rethrowFrom(concat("in its call of ", name), error);
   }
+}
+
+Tensor call(std::string_view name, std::initializer_list<Value> arguments, const Output& output,
+            const Keywords& keywords) {
+  const Value result = callForValue(name, arguments, output, keywords);
+  if (!result.get<Tensor>())
+    throw Error(ErrorKind::Type,
+                concat("in its call of ", name, ": it has several results, and one was expected"));
+  return *result.get<Tensor>();
+}
+
+void warnCard(std::string_view reason, std::string hint) {
+  if (!active || innerCalls != 0)
+    return;
+  const tensix::LaunchOptions& options = active->session.options;
+  std::optional<Diagnostic> warning = options.severities.judge(
+      Check::Card,
+      {.message = concat("on a card, ttnn refuses this call: ", reason), .hint = std::move(hint)});
+  if (!warning || !options.warn)
+    return;
+  warning->message.insert(0, concat(active->name, ": "));
+  options.warn(*warning);
 }
 
 } // namespace tw::ops

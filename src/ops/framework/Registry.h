@@ -76,8 +76,8 @@ Overload overloadOf(Function function, std::function<Result(Parameters...)>*) {
 } // namespace detail
 
 /// `function` is a function or a lambda. Its parameters have types that `Argument` knows, and a
-/// last one of `const Output&`. It returns a Tensor or a vector of them. Its tensors are all on one
-/// open device, and a `DevicePtr` that the caller leaves None is that device too.
+/// last one of `const Output&`. It returns a Tensor, a vector of them or any `Value`. Its tensors
+/// are all on one open device, and a `DevicePtr` that the caller leaves None is that device too.
 template <typename Function>
 Overload overload(Function function, std::vector<Parameter> parameters) {
   Overload result =
@@ -90,7 +90,7 @@ Overload overload(Function function, std::vector<Parameter> parameters) {
 void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads);
 
 /// Grows when libraries of operations that were built against these headers must be built again.
-inline constexpr uint32_t kInterfaceVersion = 4;
+inline constexpr uint32_t kInterfaceVersion = 5;
 
 /// As a global, has its function called before the first look at the registry after its library is
 /// loaded: when every other global exists, and an error can be reported.
@@ -105,5 +105,8 @@ using Keywords = std::vector<std::pair<std::string, Value>>;
 ///   call("ttnn.add", {call("ttnn.sum", {x}, {}, {{"dim", -1}}), 1.0}, output)
 Tensor call(std::string_view name, std::initializer_list<Value> arguments,
             const Output& output = {}, const Keywords& keywords = {});
+/// The same for one that returns anything else.
+Value callForValue(std::string_view name, std::initializer_list<Value> arguments,
+                   const Output& output = {}, const Keywords& keywords = {});
 
 } // namespace tw::ops

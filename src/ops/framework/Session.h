@@ -1,7 +1,7 @@
 // The framework as its host sees it: Python, or a C++ program that calls operations by name.
 #pragma once
 
-#include "ops/framework/Registry.h"
+#include "ops/framework/Config.h"
 
 namespace tw::ops {
 
@@ -23,6 +23,12 @@ struct OperationInfo {
 
 /// In the order of their registration.
 std::vector<OperationInfo> registeredOperations();
+
+/// The configs and enums, in the order of their registration. They live as long as the process.
+std::vector<const TypeInfo*> registeredTypes();
+
+/// Refuses a value that the member at `index` cannot take.
+void checkMember(const TypeInfo& config, size_t index, const Value& value);
 
 /// Loads a shared library, and with it the operations that it registers.
 void loadOperations(const std::string& path);

@@ -11,7 +11,8 @@ bool has(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-/// "a ttnn.Tensor or an int" of "ttnn.Tensor | int".
+} // namespace
+
 std::string inWords(const std::string& types) {
   std::vector<std::string> words;
   int depth = 0;
@@ -29,12 +30,17 @@ std::string inWords(const std::string& types) {
   return joined(words, " or ");
 }
 
-} // namespace
-
 std::vector<std::string> splitNames(std::string_view names) {
   std::vector<std::string> parts;
   for (const auto part : std::views::split(names, '|'))
     parts.emplace_back(part.begin(), part.end());
+  return parts;
+}
+
+std::vector<std::string> qualifiedNames(std::string_view names) {
+  std::vector<std::string> parts = splitNames(names);
+  for (std::string& each : parts)
+    each.insert(0, each.starts_with("ttnn.") ? "" : "ttnn.");
   return parts;
 }
 

@@ -8,6 +8,10 @@ namespace tw::ops::detail {
 
 /// "dim|axis" as a list.
 std::vector<std::string> splitNames(std::string_view names);
+/// "ttnn.multiply|mul" as a list, with "ttnn." before each.
+std::vector<std::string> qualifiedNames(std::string_view names);
+/// "a ttnn.Tensor or an int" of "ttnn.Tensor | int".
+std::string inWords(const std::string& types);
 
 class Signature {
 public:

@@ -6,7 +6,7 @@ namespace tw::ops {
 
 struct Value::Held {
   std::variant<bool, int64_t, double, std::string, DataFormat, Layout, MemoryConfig,
-               ComputeKernelConfig, DevicePtr, Tensor, Opaque, List>
+               ComputeKernelConfig, DevicePtr, Tensor, Opaque, Instance, List>
       value;
 };
 
@@ -30,6 +30,7 @@ struct Value::Held {
 TW_VALUE_TYPE(int64_t)
 TW_VALUE_TYPE(double)
 TW_VALUE_TYPE(Opaque)
+TW_VALUE_TYPE(Instance)
 TW_VALUE_TYPE(Value::List)
 TW_ARGUMENT_TYPE(bool, "bool")
 TW_ARGUMENT_TYPE(std::string, "str")
@@ -45,11 +46,11 @@ Value::Value() = default;
 Value::Value(std::nullopt_t) {}
 Value::Value(const char* value) : Value(std::string(value)) {}
 
-std::string Value::text() const {
+std::string Value::text(size_t shown) const {
   if (isNone())
     return "None";
   return std::visit(
-      []<typename T>(const T& value) -> std::string {
+      [&]<typename T>(const T& value) -> std::string {
         if constexpr (std::same_as<T, bool>) {
           return value ? "True" : "False";
         } else if constexpr (std::same_as<T, DataFormat> || std::same_as<T, Layout>) {
@@ -58,12 +59,14 @@ std::string Value::text() const {
           return Argument<T>::name();
         } else if constexpr (std::same_as<T, Opaque>) {
           return value.description;
+        } else if constexpr (std::same_as<T, Instance>) {
+          const std::string members = Value(value.members).text(shown);
+          return concat(value.type, '(', members.substr(1, members.size() - 2), ')');
         } else if constexpr (std::same_as<T, List>) {
-          constexpr size_t kShown = 12;
           std::vector<std::string> items;
-          for (const Value& item : value | std::views::take(kShown))
-            items.push_back(item.text());
-          return concat('[', joined(items, ", "), value.size() > kShown ? ", ...]" : "]");
+          for (const Value& item : value | std::views::take(std::min(shown, value.size())))
+            items.push_back(item.text(shown));
+          return concat('[', joined(items, ", "), value.size() > shown ? ", ...]" : "]");
         } else {
           return reflection::describe(value);
         }
@@ -75,12 +78,14 @@ std::string Value::description() const {
   if (isNone())
     return "None";
   return std::visit(
-      [&]<typename T>(const T&) -> std::string {
+      [&]<typename T>(const T& value) -> std::string {
         if constexpr (std::same_as<T, Opaque> || std::same_as<T, DataFormat> ||
                       std::same_as<T, Layout>)
           return text();
         else if constexpr (std::same_as<T, List>)
           return "the list " + text();
+        else if constexpr (std::same_as<T, Instance>)
+          return "a " + value.type;
         else if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>)
           return concat("the ", Argument<T>::name(), ' ', text());
         else

@@ -14,6 +14,14 @@ struct Opaque {
   std::string description; ///< "a torch.Tensor".
 };
 
+class Value;
+
+/// An object of a type that Config.h has registered, with the values of its members in their order.
+struct Instance {
+  std::string type;
+  std::vector<Value> members;
+};
+
 /// A Python enum arrives as its name, and a tuple or a Shape as a list.
 class Value {
 public:
@@ -35,6 +43,7 @@ public:
   Value(DevicePtr value);
   Value(Tensor value);
   Value(Opaque value);
+  Value(Instance value);
   Value(List value);
   template <typename T>
   Value(const std::vector<T>& items) : Value(List(items.begin(), items.end())) {}
@@ -47,8 +56,8 @@ public:
   const T* get() const;
   /// As an error names what came: "the int 3", "a ttnn.Tensor".
   std::string description() const;
-  /// As Python would write it.
-  std::string text() const;
+  /// As Python would write it, with no more than `shown` items of a list.
+  std::string text(size_t shown = 12) const;
 
 private:
   struct Held;
@@ -120,6 +129,21 @@ struct Argument<std::vector<T>> {
         return std::nullopt;
       items.push_back(std::move(*item));
     }
+    return items;
+  }
+};
+
+template <typename T, size_t Count>
+struct Argument<std::array<T, Count>> {
+  static std::string name() {
+    return "list[" + Argument<T>::name() + "] of " + std::to_string(Count);
+  }
+  static std::optional<std::array<T, Count>> from(const Value& value) {
+    const auto list = Argument<std::vector<T>>::from(value);
+    if (!list || list->size() != Count)
+      return std::nullopt;
+    std::array<T, Count> items{};
+    std::ranges::copy(*list, items.begin());
     return items;
   }
 };
