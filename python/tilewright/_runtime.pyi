@@ -177,6 +177,7 @@ class OperationInfo:
     names: list[str]
     doc: str
     keyword_aliases: dict[str, str]
+    overwritten: str
 
 def registered_operations() -> list[OperationInfo]: ...
 def load_operations(path: bytes, /) -> None: ...

@@ -231,6 +231,7 @@ void bindOperations(nb::module_& module) {
   nb::class_<OperationInfo>(module, "OperationInfo")
       .def_ro("names", &OperationInfo::names)
       .def_ro("doc", &OperationInfo::doc)
+      .def_ro("overwritten", &OperationInfo::overwritten)
       .def_ro("keyword_aliases", &OperationInfo::keywordAliases);
   module.def("registered_operations", &ops::registeredOperations);
   module.def("load_operations",

@@ -45,6 +45,7 @@ CASES = {
     **each_of("eq ne lt le gt ge logical_and logical_or logical_xor isclose", binary(whole=True)),
     **each_of("bitwise_and bitwise_or bitwise_xor", binary(**INT32)),
     **each_of("bitwise_left_shift bitwise_right_shift", binary({"low": 0, "high": 32}, **INT32)),
+    "addcmul": lambda t, m, n: (t(2, m, n), t(m, n), t(n), {"value": -0.75}),
     "pow": binary(**POSITIVE),
     "where": lambda t, m, n: (t(2, m, n, whole=True), t(m, 1), t(n)),
     **each_of("sum mean", unary(-1, True)),
@@ -84,7 +85,14 @@ CASES = {
     "arange": lambda t, m, n: (-3, 2 * n - 3, 2, {"device": t.device}),
 }
 
+# These overwrite their first argument, and so take none of the shared keywords.
+IN_PLACE = {
+    **each_of("add_ subtract_ multiply_", binary()),
+    "divide_": binary(POSITIVE),
+    "plus_one": lambda t, m, n: (ttnn.untilize(t(m, n, **INT32)), {"skip_negative_entries": True}),
+}
+
 
 def call_of(name, make, length):
-    *arguments, last = CASES[name](make, LENGTHS[LENGTHS.index(length) - 1], length)
+    *arguments, last = (CASES | IN_PLACE)[name](make, LENGTHS[LENGTHS.index(length) - 1], length)
     return (arguments, dict(last)) if isinstance(last, dict) else ([*arguments, last], {})

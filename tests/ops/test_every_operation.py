@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from every_operation import CASES, COLLECTIVES, LENGTHS, LIBRARY, call_of
+from every_operation import CASES, COLLECTIVES, IN_PLACE, LENGTHS, LIBRARY, call_of
 
 import tilewright
 import ttnn
@@ -14,7 +14,7 @@ def tensors_of(result):
 
 
 def test_the_table_has_every_operation():
-    assert sorted(LIBRARY) == sorted([*CASES, *COLLECTIVES])
+    assert sorted(LIBRARY) == sorted([*CASES, *IN_PLACE, *COLLECTIVES])
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -76,6 +76,16 @@ def test_in_place(device, name):
             with pytest.raises(ValueError, match=f"ttnn.{name}: 'output_tensor' must be"):
                 operation(*arguments, **keywords, output_tensor=first)
             assert torch.equal(ttnn.to_torch(first), before)
+
+
+@pytest.mark.parametrize("name", IN_PLACE)
+def test_the_first_argument_is_overwritten(device, name):
+    operation, make = LIBRARY[name], Maker(device)
+    for length in (1, 70):
+        arguments, keywords = call_of(name, make, length)
+        assert check(operation, *arguments, **keywords) is arguments[0]
+    with pytest.raises(ValueError, match="'output_tensor' must be None"):
+        operation(*arguments, **keywords, output_tensor=arguments[0])
 
 
 @pytest.mark.parametrize("name", COLLECTIVES)

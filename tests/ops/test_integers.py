@@ -92,3 +92,12 @@ def test_functions_that_choose_keep_every_bit(name, parameters, reference, dtype
 def test_an_upload_that_does_not_fit_is_refused(array, dtype):
     with pytest.raises(ValueError, match=r"do not fit|not a whole number"):
         ttnn.from_numpy(array, dtype)
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_plus_one_may_leave_negative_entries(device, skip):
+    values = np.array([0, 41, -1, -2, -(2**31), 2**31 - 2, 2**31 - 1, BIG], np.int32)
+    x = ttnn.from_numpy(values, layout=ttnn.ROW_MAJOR_LAYOUT, device=device)
+    ttnn.plus_one(x, skip_negative_entries=skip)
+    step = [1, 1, 0, 0, 0, 1, 0, 1] if skip else 1
+    np.testing.assert_array_equal(ttnn.to_numpy(x), values + np.int32(step))

@@ -81,9 +81,12 @@ class _Host:
         _profile.after_launch(report)
 
 
-def _native_function(name: str) -> Callable[..., Any]:
+def _native_function(name: str, overwritten: str) -> Callable[..., Any]:
     def invoke(*arguments: Any, **keywords: Any) -> Any:
-        return call_native(_runtime.invoke, name, arguments, keywords)
+        result = call_native(_runtime.invoke, name, arguments, keywords)
+        if overwritten:  # The very object that was given, and not another of the same storage.
+            return arguments[0] if arguments else keywords[overwritten]
+        return result
 
     return invoke
 
@@ -133,7 +136,8 @@ def install_native() -> list[Operation]:
     made = []
     for info in new:
         name = info.names[0]
-        made.append(Operation(name, _native_function(name), info.doc, info.keyword_aliases))
+        function = _native_function(name, info.overwritten)
+        made.append(Operation(name, function, info.doc, info.keyword_aliases))
         for each in info.names:
             install(each, made[-1])
     return made

@@ -213,6 +213,8 @@ std::vector<OperationInfo> registeredOperations() {
     for (const Signature& overload : entry.overloads) {
       described.doc += concat(entry.names.front(), overload.text(true), '\n');
       overload.addAliases(described.keywordAliases);
+      if (overload.isInPlace())
+        described.overwritten = overload.nameOf(0);
     }
     described.doc += concat('\n', entry.doc, "\n\n", kSharedKeywordsDoc);
   }

@@ -39,6 +39,7 @@ struct Overload {
   std::vector<Parameter> parameters;
   std::vector<ParameterType> types; ///< Of the C++ function's parameters.
   std::function<Value(std::span<const Value>, const Output&)> invoke;
+  bool overwritesFirst = false; ///< See `inPlace`.
 };
 
 namespace detail {
@@ -89,8 +90,14 @@ Overload overload(Function function, std::vector<Parameter> parameters) {
 /// `name` begins with "ttnn.". The first overload that takes a call's arguments is called.
 void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads);
 
+/// Makes the first argument, a tensor, the call's `output_tensor` too, as in `ttnn.add_`.
+inline Overload inPlace(Overload overload) {
+  overload.overwritesFirst = true;
+  return overload;
+}
+
 /// Grows when libraries of operations that were built against these headers must be built again.
-inline constexpr uint32_t kInterfaceVersion = 5;
+inline constexpr uint32_t kInterfaceVersion = 6;
 
 /// As a global, has its function called before the first look at the registry after its library is
 /// loaded: when every other global exists, and an error can be reported.

@@ -19,6 +19,7 @@ struct OperationInfo {
   std::vector<std::string> names; ///< The first, and then its other names.
   std::string doc;                ///< With its signatures and the shared keywords.
   std::map<std::string, std::string> keywordAliases;
+  std::string overwritten; ///< The name of the first parameter, if it works in place.
 };
 
 /// In the order of their registration.

@@ -54,7 +54,8 @@ std::vector<Signature::Slot> Signature::sharedSlots() {
           {{"queue_id", "cq_id"}, Value(0), typeOf<std::optional<int64_t>>(), Role::QueueId}};
 }
 
-Signature::Signature(Overload overload) : function(std::move(overload.invoke)) {
+Signature::Signature(Overload overload)
+    : function(std::move(overload.invoke)), overwritesFirst(overload.overwritesFirst) {
   std::vector<Slot> shared = sharedSlots();
   bool positional = true;
   for (const Parameter& parameter : overload.parameters) {
@@ -142,6 +143,11 @@ Signature::bind(std::span<const Value> arguments, const Keywords& keywords,
   }
   if (unknown)
     return unknownKeyword(credit + 2 * slots.size());
+  if (overwritesFirst) {
+    if (bound.output.output_tensor)
+      refuse("output_tensor", "None for an operation that works in place", "a tensor");
+    bound.output.output_tensor = Argument<Tensor>::from(bound.values.at(0));
+  }
   return bound;
 }
 

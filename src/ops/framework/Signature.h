@@ -32,6 +32,7 @@ public:
     return function(values, output);
   }
   const std::string& nameOf(size_t value) const { return slots[own[value]].names.front(); }
+  bool isInPlace() const { return overwritesFirst; }
   bool wantsDevice(size_t value) const { return slots[own[value]].isDevice; }
   /// "(input_tensor: ttnn.Tensor, *, ...)".
   std::string text(bool withShared) const;
@@ -63,6 +64,7 @@ private:
   std::vector<Slot> slots;
   std::vector<size_t> own; ///< The slot of each of the function's parameters.
   decltype(Overload::invoke) function;
+  bool overwritesFirst;
 };
 
 } // namespace tw::ops::detail

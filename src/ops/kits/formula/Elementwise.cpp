@@ -26,7 +26,7 @@ std::optional<std::string_view> fpuOperationOf(const Term& term) {
       !areFirstTwo(call->operands, Term::Argument()))
     return std::nullopt;
   const std::string_view name = call->function->name;
-  return name == "add" || name == "sub" ? std::optional(name) : std::nullopt;
+  return name == "add" || name == "sub" || name == "mul" ? std::optional(name) : std::nullopt;
 }
 
 struct Elementwise {
@@ -35,6 +35,7 @@ struct Elementwise {
     Shape shape;
     DataFormat dtype;
     bool fp32_dest_acc_en;
+    bool fast_and_approximate_mode;
   };
   struct tensor_args_t {
     std::vector<Tensor> operands;
@@ -73,8 +74,7 @@ struct Elementwise {
     return program;
   }
 
-  /// The matrix unit adds and subtracts 16-bit tiles ten times as fast, and within one step. It
-  /// would round a product once for each phase, so, as in ttnn, it does not get those.
+  /// The matrix unit adds and subtracts 16-bit tiles ten times as fast, and within one step.
   struct Fpu {
     static Program create(A attributes, T tensors, Tensor& output) {
       const std::string name(fpuOperationOf(attributes.formula).value());
@@ -100,7 +100,7 @@ struct Elementwise {
     const auto isWhole = [&](const Tensor& operand) {
       return std::string_view(spreadOf(operand.shape(), attributes.shape)) == "NONE";
     };
-    if (fpuOperationOf(attributes.formula) && !attributes.fp32_dest_acc_en &&
+    if (attributes.fast_and_approximate_mode && !attributes.fp32_dest_acc_en &&
         std::ranges::all_of(tensors.operands, isWhole))
       return Fpu{};
     return Sfpu{};
@@ -116,8 +116,9 @@ struct Elementwise {
   static bool supports_in_place(A, T) { return true; }
 
   static uint64_t compute_program_hash(A attributes, T) {
-    return std::hash<std::string>()(
-        concat(compile(attributes.formula).text, attributes.fp32_dest_acc_en));
+    return std::hash<std::string>()(concat(compile(attributes.formula).text,
+                                           attributes.fp32_dest_acc_en,
+                                           attributes.fast_and_approximate_mode));
   }
 
   static OpPerformanceModel create_op_performance_model(A attributes, T tensors, Tensor& output) {
@@ -135,7 +136,7 @@ bool fitsNarrowDst(DataFormat format) {
 } // namespace
 
 Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& shape,
-                DataFormat dtype, const Output& output) {
+                DataFormat dtype, const Output& output, std::optional<bool> fast) {
   const bool wide = !compile(term).roundsOnce || !fitsNarrowDst(dtype) ||
                     !std::ranges::all_of(operands, fitsNarrowDst, &Tensor::dtype) ||
                     paddingSpoils(shape, dtype);
@@ -151,7 +152,9 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
         std::string_view(spreadOf(operand.shape(), shape)) != "NONE")
       operand = evaluate(Term::operand(0), {operand}, operand.shape(), DataFormat::Int32,
                          {DataFormat::Int32, MemoryConfig{}});
-  return launch<Elementwise>({std::move(term), shape, dtype, wide}, {spreadable}, output);
+  const auto onFpu = fpuOperationOf(term);
+  fast = onFpu && fast.value_or(onFpu != "mul");
+  return launch<Elementwise>({std::move(term), shape, dtype, wide, *fast}, {spreadable}, output);
 }
 
 } // namespace tw::ops

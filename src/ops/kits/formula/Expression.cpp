@@ -145,7 +145,15 @@ Term Expression::activate(Term term, const std::optional<std::vector<Activation>
   return term;
 }
 
-Tensor Expression::run(Term term, const Output& output) {
+void Expression::requireRoomIn(const Tensor& target) const {
+  if (isInteger(target.dtype()) && natural != target.dtype())
+    throw Error(ErrorKind::Type,
+                concat("its result is ", info(natural).name, ", and does not fit the ",
+                       info(target.dtype()).name, " that it replaces"),
+                "call the form that is not in place");
+}
+
+Tensor Expression::run(Term term, const Output& output, std::optional<bool> fast) {
   const DataFormat wanted = output.dtype.value_or(natural);
   // Arithmetic wraps at the width of the result's own type, whatever that is converted to.
   if (natural == DataFormat::UInt16 || natural == DataFormat::UInt8)
@@ -156,7 +164,7 @@ Tensor Expression::run(Term term, const Output& output) {
 
   return inLayoutOf(first.value(), output, [&](const Output& target) {
     std::ranges::transform(operands, operands.begin(), tiled);
-    return evaluate(term, operands, shape, wanted, target);
+    return evaluate(term, operands, shape, wanted, target, fast);
   });
 }
 

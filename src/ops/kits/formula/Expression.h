@@ -50,7 +50,11 @@ public:
              const std::vector<double>& parameters = {});
   Term activate(Term term, const std::optional<std::vector<Activation>>& activations);
 
-  Tensor run(Term term, const Output& output);
+  /// For an operation in place: refuses a result that would be cut to fit the integers of `target`.
+  void requireRoomIn(const Tensor& target) const;
+
+  /// `fast` is as for `evaluate`.
+  Tensor run(Term term, const Output& output, std::optional<bool> fast = {});
 
 private:
   Term load(const Named& operand);

@@ -60,14 +60,23 @@ const std::vector<Binary>& table() {
   return rows;
 }
 
+constexpr std::string_view kInPlace[] = {"add_", "subtract_|sub_", "multiply_|mul_",
+                                         "divide_|div_"};
+
+std::string_view firstName(const Binary& row) {
+  const std::string_view names = row.names;
+  return names.substr(0, names.find('|'));
+}
+
 bool keepIntegers(const Activations& activations) {
   return !activations || std::ranges::all_of(*activations, [](const Activation& each) {
     return each.function.onIntegers.has_value();
   });
 }
 
-Tensor binary(const Binary& row, const Operand& a, const Operand& b, const Activations& after,
-              const Activations& onA, const Activations& onB, const Output& output) {
+Tensor binary(const Binary& row, const Operand& a, const Operand& b, std::optional<bool> fast,
+              const Activations& after, const Activations& onA, const Activations& onB,
+              const Output& output, bool overwrites) {
   const bool compares = row.kind == Compares || row.kind == Selects;
   const bool hasIntegers = row.function.onIntegers || row.kind == FloatsOnly;
   Expression expression({{"input_tensor_a", a}, {"input_tensor_b", b}},
@@ -88,7 +97,10 @@ Tensor binary(const Binary& row, const Operand& a, const Operand& b, const Activ
     result = expression.apply(row.function, {result, operand(1, onB)});
   if (row.kind == Selects)
     result = expression.flipUnsigned(result);
-  return expression.run(expression.activate(result, after), output);
+  result = expression.activate(result, after);
+  if (overwrites && row.kind != Compares)
+    expression.requireRoomIn(std::get<Tensor>(a));
+  return expression.run(result, output, fast);
 }
 
 Tensor select(const Tensor& predicate, const Operand& ifTrue, const Operand& ifFalse,
@@ -142,19 +154,30 @@ Tensor isClose(const Tensor& a, const Tensor& b, double relative, double absolut
 }
 
 void registerAll() {
+  const std::vector<Parameter> parameters = {"input_tensor_a|input_tensor",
+                                             "input_tensor_b|exponent",
+                                             kKeywordsOnly,
+                                             {"fast_and_approximate_mode", std::nullopt},
+                                             {"activations", std::nullopt},
+                                             {"input_tensor_a_activations", std::nullopt},
+                                             {"input_tensor_b_activations", std::nullopt}};
   for (const Binary& row : table()) {
-    const auto function = [&row](const Operand& a, const Operand& b, const Activations& after,
-                                 const Activations& onA, const Activations& onB,
-                                 const Output& output) {
-      return binary(row, a, b, after, onA, onB, output);
+    const auto taking = [&]<typename First>() {
+      return overload(
+          [&row](const First& a, const Operand& b, std::optional<bool> fast,
+                 const Activations& after, const Activations& onA, const Activations& onB,
+                 const Output& output) {
+            return binary(row, a, b, fast, after, onA, onB, output, std::same_as<First, Tensor>);
+          },
+          parameters);
     };
-    register_operation(concat("ttnn.", row.names), row.doc,
-                       {overload(function, {"input_tensor_a|input_tensor",
-                                            "input_tensor_b|exponent",
-                                            kKeywordsOnly,
-                                            {"activations", std::nullopt},
-                                            {"input_tensor_a_activations", std::nullopt},
-                                            {"input_tensor_b_activations", std::nullopt}})});
+    register_operation(concat("ttnn.", row.names), row.doc, {taking.operator()<Operand>()});
+    if (const auto* names = std::ranges::find_if(
+            kInPlace,
+            [&](std::string_view each) { return each.starts_with(concat(firstName(row), '_')); });
+        names != std::end(kInPlace))
+      register_operation(concat("ttnn.", *names), concat(row.doc, " It replaces a."),
+                         {inPlace(taking.operator()<Tensor>())});
   }
   register_operation("ttnn.where", "`true_value` where the predicate is not 0, else `false_value`.",
                      {overload(select, {"predicate|condition", "true_value", "false_value"})});

@@ -91,6 +91,13 @@ GOLDEN: dict[str, Function] = {
         ),
         first_is_selector=True,
     ),
+    "addcmul": lambda input_a, input_b, input_c, value=1: (
+        input_a + (value if input_a.is_floating_point() else int(value)) * input_b * input_c
+    ),
+    "plus_one": lambda input_tensor, sub_core_grids=None, skip_negative_entries=False: (
+        input_tensor
+        + ((input_tensor >= 0) & (input_tensor < 2**31 - 1) if skip_negative_entries else 1)
+    ),
     "clamp": lambda input_tensor, min=None, max=None: input_tensor.clamp(
         *(None if each is None else as_tensor(each) for each in (min, max))
     ),
@@ -101,3 +108,5 @@ GOLDEN: dict[str, Function] = {
 
 for _name in ("round", "relu6", "relu_max", "relu_min", "hardtanh", "threshold"):
     GOLDEN[_name] = Typed(GOLDEN[_name], keeps_integers=True)
+for _name in ("add", "subtract", "multiply", "divide"):
+    GOLDEN[f"{_name}_"] = GOLDEN[_name]
