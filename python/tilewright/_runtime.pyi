@@ -34,10 +34,6 @@ class Layout(enum.Enum):
     TILE = 0
     ROW_MAJOR = 1
 
-class BufferType(enum.Enum):
-    DRAM = 0
-    L1 = 1
-
 class TileFunction:
     name: str
     operands: int
@@ -111,19 +107,20 @@ class Device:
     is_open: bool
     def __init__(self, chip: Chip, /) -> None: ...
     def close(self) -> None: ...
+    def reserve_small_l1(self, size: int, /) -> None: ...
     def require_open(self) -> None: ...
     def launch(
         self, program: Program, tensors: Sequence[Tensor], options: LaunchOptions, /
     ) -> Report: ...
 
+# The corners of its grid's ranges, its shape, its orientation and its distribution.
+_Shards = tuple[Sequence[Sequence[int]], Sequence[int], int, int]
+
 class MemoryConfig:
-    space: BufferType
-    cores: list[tuple[int, int]]
-    shard: list[int]
+    parts: tuple[str, str, _Shards | None, _Shards | None]
     def __init__(
-        self, space: BufferType, cores: Sequence[tuple[int, int]], shard: Sequence[int], /
+        self, layout: str, space: str, shards: _Shards | None, nd_shards: _Shards | None
     ) -> None: ...
-    def equals(self, other: MemoryConfig, /) -> bool: ...
 
 class Tensor:
     shape: list[int]
@@ -132,6 +129,7 @@ class Tensor:
     layout: Layout
     memory: MemoryConfig
     on_device: bool
+    is_allocated: bool
     unwritten_pages: tuple[int, int]
     allocated_at: tuple[str, int, int, int]
     def __init__(
@@ -143,6 +141,8 @@ class Tensor:
         memory: MemoryConfig,
     ) -> None: ...
     def mark_unwritten(self, location: tuple[str, int, int, int] | None) -> None: ...
+    def alias(self) -> Tensor: ...
+    def deallocate(self, force: bool, location: tuple[str, int, int, int] | None) -> None: ...
     def copy_from(self, other: Tensor, /) -> None: ...
     def copy_pages(self, to: int, other: Tensor, first: int, count: int, /) -> None: ...
     def shares_storage(self, other: Tensor, /) -> bool: ...

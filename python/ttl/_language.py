@@ -101,7 +101,8 @@ def make_tensor_backed_dfb(
     if (
         not isinstance(tensor, TensorArgument)
         or tensor._row_major
-        or not tensor.memory_config().is_sharded()
+        or tensor.memory_config().shard_spec is None
+        or tensor.memory_config().buffer_type.name == "DRAM"
     ):
         raise ir.error("a buffer can be backed only by an argument that is tiled and sharded in L1")
     if byte_offset < 0 or byte_offset % formats.TILE_BYTES[tensor.dtype]:

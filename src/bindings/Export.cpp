@@ -86,7 +86,10 @@ nb::dict exportTensor(const tensix::Snapshot::Tensor& tensor) {
     for (const auto [x, y] : tensor.sharding->cores)
       cores.emplace_back(x, y);
     entry["shard_cores"] = cores;
-    entry["shard_pages"] = std::pair(tensor.sharding->shardRows, tensor.sharding->shardColumns);
+    entry["shard_pages"] = tensor.sharding->shardPages;
+    entry["tensor_pages"] = tensor.sharding->tensorPages;
+    entry["page_columns"] = tensor.contents.pageColumns;
+    entry["contiguous_shards"] = tensor.sharding->contiguous;
   }
   entry["before"] = nb::bytes(tensor.before.data(), tensor.before.size());
   entry["after"] = nb::bytes(tensor.after.data(), tensor.after.size());

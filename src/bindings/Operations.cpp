@@ -45,10 +45,16 @@ Value toValue(nb::handle object) {
     return nb::cast<DataFormat>(object);
   if (object.type().is(nb::type<ops::Layout>()))
     return nb::cast<ops::Layout>(object);
+  if (nb::isinstance<ops::Tensor>(object)) {
+    const auto& held = nb::cast<const ops::Tensor&>(object);
+    const bool isAlone = held.owners() == 1;
+    ops::Tensor tensor = held;
+    tensor.cameAlone = isAlone;
+    return tensor;
+  }
   if (nb::isinstance<ops::Device>(object))
     return nb::cast<ops::Device&>(object).shared_from_this();
-  return asOneOf<ops::Tensor, ops::MemoryConfig, ops::ComputeKernelConfig, ops::Opaque,
-                 ops::Instance>(object)
+  return asOneOf<ops::MemoryConfig, ops::ComputeKernelConfig, ops::Opaque, ops::Instance>(object)
       .value();
 }
 
@@ -128,28 +134,7 @@ nb::object invoke(const std::string& name, const nb::list& arguments, const nb::
   return toObject(result);
 }
 
-using Cores = std::vector<std::pair<uint8_t, uint8_t>>;
-
 void bindArguments(nb::module_& module) {
-  using ops::MemoryConfig;
-  nb::class_<MemoryConfig>(module, "MemoryConfig")
-      .def("__init__",
-           [](MemoryConfig* self, tensix::MemorySpace space, const Cores& cores,
-              std::array<uint32_t, 2> shard) {
-             new (self) MemoryConfig{space, {}, shard};
-             for (const auto& [x, y] : cores)
-               self->shardCores.push_back({x, y});
-           })
-      .def_ro("space", &MemoryConfig::space)
-      .def_ro("shard", &MemoryConfig::shardShape)
-      .def_prop_ro("cores",
-                   [](const MemoryConfig& memory) {
-                     Cores cores;
-                     for (const auto [x, y] : memory.shardCores)
-                       cores.emplace_back(x, y);
-                     return cores;
-                   })
-      .def("equals", [](const MemoryConfig& a, const MemoryConfig& b) { return a == b; });
   nb::class_<ops::ComputeKernelConfig>(module, "ComputeKernelConfig")
       .def("__init__", [](ops::ComputeKernelConfig* self, uint8_t phases, bool approximate,
                           bool fp32Dst, bool packerAccumulates, bool fullSync) {

@@ -119,7 +119,7 @@ void bindQueries(nb::module_& module) {
       .def_prop_ro("bank_bytes", &Buffer::bankBytes)
       .def_prop_ro("accessor_words", &Buffer::accessorWords);
   module.def("buffer_of", &ops::Tensor::buffer, nb::rv_policy::reference, nb::keep_alive<0, 1>());
-  module.def("page_bytes", [](const ops::Tensor& tensor) { return tensor.spec().pageBytes(); });
+  module.def("page_bytes", [](const ops::Tensor& tensor) { return tensor.pageBytes(); });
 
   module.def("translated", [](const Chip& chip, uint8_t x, uint8_t y) {
     const tensix::Coord core = chip.translated({x, y});

@@ -5,6 +5,7 @@
 #include "bindings/Convert.h"
 #include "bindings/Export.h"
 #include "bindings/Heartbeat.h"
+#include "bindings/MemoryConfig.h"
 #include "bindings/Operations.h"
 #include "ops/tensor/Tensor.h"
 #include "support/TileFunctions.h"
@@ -30,7 +31,6 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using ops::Device;
 using ops::Tensor;
-using tensix::MemorySpace;
 
 void translateError(const std::exception_ptr& thrown, void*) {
   try {
@@ -69,9 +69,6 @@ void bindTables(nb::module_& module) {
   nb::enum_<ops::Layout>(module, "Layout")
       .value("TILE", ops::Layout::Tile)
       .value("ROW_MAJOR", ops::Layout::RowMajor);
-  nb::enum_<MemorySpace>(module, "BufferType")
-      .value("DRAM", MemorySpace::Dram)
-      .value("L1", MemorySpace::L1);
 
   nb::class_<TileFunction>(module, "TileFunction")
       .def_ro("name", &TileFunction::name)
@@ -159,14 +156,16 @@ void bindDevice(nb::module_& module) {
       .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
       .def_prop_ro("is_open", &Device::isOpen)
       .def("close", &Device::close)
+      .def("reserve_small_l1", &Device::reserveSmallL1)
       .def("require_open", &Device::requireOpen)
       .def("launch", [](Device& device, const Program& program, const std::vector<Tensor>& tensors,
                         const LaunchOptions& options) {
         std::vector<tensix::Buffer*> buffers;
+        std::vector<std::shared_ptr<tensix::Buffer>> kept; // Even if one is deallocated meanwhile.
         for (const Tensor& tensor : tensors) {
           if (!tensor.buffer() || tensor.buffer()->device().get() != &device)
             throw Error(ErrorKind::Value, "a tensor of the launch is not on its device");
-          buffers.push_back(tensor.buffer());
+          buffers.push_back(kept.emplace_back(tensor.sharedBuffer()).get());
         }
         const nb::gil_scoped_release released;
         return device.launch(program, buffers, talkingToPython(options));
@@ -189,7 +188,7 @@ void bindTensor(nb::module_& module) {
       .def_prop_ro("on_device", [](const Tensor& tensor) { return tensor.device() != nullptr; })
       .def_prop_ro("unwritten_pages",
                    [](const Tensor& tensor) {
-                     return std::pair(tensor.unwritten().count(), tensor.spec().pages());
+                     return std::pair(tensor.unwritten().count(), tensor.pages());
                    })
       .def_prop_ro("allocated_at",
                    [](const Tensor& tensor) {
@@ -203,12 +202,24 @@ void bindTensor(nb::module_& module) {
             tensor.unwritten().allocatedAt = toLocation(location);
           },
           "location"_a.none())
+      .def_prop_ro("is_allocated", &Tensor::isAllocated)
+      .def("alias",
+           [](const Tensor& tensor) {
+             tensor.requireAllocated();
+             return tensor;
+           })
+      .def(
+          "deallocate",
+          [](const Tensor& tensor, bool force, nb::handle location) {
+            if (force || tensor.owners() == 1)
+              tensor.deallocate(toLocation(location));
+          },
+          "force"_a, "location"_a.none())
       .def("copy_from", &Tensor::copyFrom)
       .def("copy_pages", &Tensor::copyPages)
-      .def("shares_storage",
-           [](const Tensor& a, const Tensor& b) { return a.buffer() && a.buffer() == b.buffer(); })
+      .def("shares_storage", &Tensor::sharesStorageWith)
       .def_prop_ro("shape", [](const Tensor& tensor) { return tensor.spec().shape; })
-      .def_prop_ro("padded_shape", [](const Tensor& tensor) { return tensor.spec().paddedShape(); })
+      .def_prop_ro("padded_shape", [](const Tensor& tensor) { return tensor.paddedShape(); })
       .def_prop_ro("dtype", [](const Tensor& tensor) { return tensor.spec().format; })
       .def_prop_ro("layout", [](const Tensor& tensor) { return tensor.spec().layout; })
       .def("write",
@@ -260,6 +271,7 @@ NB_MODULE(_runtime, module) {
   bindTables(module);
   bindDevice(module);
   bindCompilation(module);
+  bindMemoryConfig(module);
   bindOperations(module);
   bindTensor(module);
 }

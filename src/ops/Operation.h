@@ -7,3 +7,4 @@
 #include "ops/framework/Programs.h"
 #include "ops/framework/Records.h"
 #include "ops/framework/Registry.h"
+#include "ops/framework/Shards.h"

@@ -4,6 +4,19 @@ import ttnn
 
 LENGTHS = (1, 31, 33, 70)
 LIBRARY = {each.__name__: each for each in ttnn.query_registered_operations()}
+# These choose the place of their result or free their input; see test_placement.py.
+PLACEMENTS = [
+    "assign",
+    "copy",
+    "interleaved_to_sharded",
+    "interleaved_to_sharded_partial",
+    "move",
+    "reallocate",
+    "reshard",
+    "sharded_to_interleaved",
+    "sharded_to_interleaved_partial",
+    "to_memory_config",
+]
 COLLECTIVES = {"all_gather": (-1,), "all_reduce": ()}
 
 
@@ -61,7 +74,14 @@ CASES = {
         t(n, n, **WHOLE),
         {"bias": t(n), "activation": "relu"},
     ),
-    "tilize": lambda t, m, n: (ttnn.untilize(t(2, m, n)),),
+    "tilize": lambda t, m, n: (ttnn.untilize(t(2, 32, 32 * (n // 16 + 1))),),
+    "tilize_with_zero_padding": lambda t, m, n: (ttnn.untilize(t(2, m, n)),),
+    "tilize_with_val_padding": lambda t, m, n: (ttnn.untilize(t(m, n)), (96, 96), 1.5),
+    "untilize_with_unpadding": lambda t, m, n: (t(2, m, n), (0, m // 2, n - 1)),
+    "fill_implicit_tile_padding": unary(-1.5),
+    **each_of("triu tril", unary({"diagonal": -2})),
+    "fold": lambda t, m, n: (t(2, 4, 3 * m, n), 2, 3),
+    "reshape_on_device": lambda t, m, n: (t(2, m, n), 1, n, -1, 2),
     "to_layout": unary(ttnn.ROW_MAJOR_LAYOUT),
     "reshape": lambda t, m, n: (t(2, m, n), (n, -1)),
     "view": lambda t, m, n: (t(2, m, n), (1, 2, m, n)),

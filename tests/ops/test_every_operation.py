@@ -2,11 +2,14 @@
 
 import pytest
 import torch
-from every_operation import CASES, COLLECTIVES, IN_PLACE, LENGTHS, LIBRARY, call_of
+from every_operation import CASES, COLLECTIVES, IN_PLACE, LENGTHS, LIBRARY, PLACEMENTS, call_of
 
 import tilewright
 import ttnn
 from operands import Maker, assert_matches, check, golden_of
+
+# Some of these calls are more than ttnn takes.
+pytestmark = pytest.mark.usefixtures("older_metalium")
 
 
 def tensors_of(result):
@@ -14,7 +17,7 @@ def tensors_of(result):
 
 
 def test_the_table_has_every_operation():
-    assert sorted(LIBRARY) == sorted([*CASES, *IN_PLACE, *COLLECTIVES])
+    assert sorted(LIBRARY) == sorted([*CASES, *IN_PLACE, *PLACEMENTS, *COLLECTIVES])
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -102,7 +102,7 @@ BAD_CALLS = {
     "ttnn.concat: 'tensors[1]' must be on an open device, not on one that has been closed": (
         lambda t, x, out: ttnn.concat([x, closed()])
     ),
-    "ttnn.exp: argument 1 must be allocated, not a deallocated tensor": (
+    "ttnn.exp: 'input_tensor' must be allocated, not a deallocated tensor": (
         lambda t, x, out: ttnn.exp(freed(t), output_tensor=out)
     ),
     "ttnn.sum: 'output_tensor' must be of shape (33,), not (33, 70)": (

@@ -117,7 +117,9 @@ def test_formats_of_one_descriptor_share_memory(out):
 
 def test_buffers_on_sharded_tensors(chip, device):
     cores = grid(2, 2)
-    config = ttnn.create_sharded_memory_config((128, 64), core_set(cores), ttnn.ShardStrategy.BLOCK)
+    config = ttnn.create_sharded_memory_config(
+        (128, 64), ttnn.CoreGrid(x=2, y=2), ttnn.ShardStrategy.BLOCK
+    )
     values = np.random.default_rng(0).integers(-9, 9, (3, 128, 64)).astype(ml_dtypes.bfloat16)
     tensors = [tensor(device, each, ttnn.TILE_LAYOUT, memory_config=config) for each in values]
     cbs = [

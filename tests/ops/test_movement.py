@@ -15,6 +15,9 @@ SHAPES = st.lists(EXTENTS, min_size=1, max_size=4).filter(lambda shape: math.pro
 TYPES = st.sampled_from([ttnn.bfloat16, ttnn.float32, ttnn.int32, ttnn.uint16, ttnn.uint8])
 LAYOUTS = st.sampled_from([ttnn.TILE_LAYOUT, ttnn.ROW_MAJOR_LAYOUT])
 
+# Some of these calls are more than ttnn takes.
+pytestmark = pytest.mark.usefixtures("older_metalium")
+
 
 @st.composite
 def tensors(draw):

@@ -117,7 +117,7 @@ def test_bad_calls(device):
     with fails_at("dtype", "'dtype' must be a ttnn.DataType", kind=TypeError):
         ttnn.from_torch(torch.zeros(3), dtype=torch.float32)  # dtype
     with fails_at("empty", "no elements"):
-        ttnn.from_numpy(np.zeros((0, 3)), device=device)  # empty
+        ttnn.matmul(ttnn.from_numpy(np.zeros((0, 32)), device=device), a)  # empty
     ttnn.close_device(device)
     with fails_at("closed", "closed"):
         ttnn.add(a, a)  # closed

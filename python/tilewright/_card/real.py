@@ -62,6 +62,8 @@ def _translate(name: str, member: Any, own: type[_Member]) -> _Member:
 
 def _memory_config(name: str, real: Any) -> ours.MemoryConfig:
     layout = _translate(name, real.memory_layout, ours.TensorMemoryLayout)
+    if layout.name == "ND_SHARDED":  # A program finds its pages as it does interleaved ones.
+        layout = ours.TensorMemoryLayout.INTERLEAVED
     shards = None
     if (spec := real.shard_spec) is not None:
         ranges = [

@@ -9,6 +9,7 @@ from __future__ import annotations
 import importlib
 import itertools
 import json
+import math
 import os
 import sys
 import traceback
@@ -23,12 +24,46 @@ CHIPS = {"WORMHOLE_B0": "wormhole", "BLACKHOLE": "blackhole"}
 TILE = 32
 
 
+def _has_nd_shards(tensor: dict[str, Any]) -> bool:
+    """Whether they are more than height, width or block shards can describe."""
+    if "tensor_pages" not in tensor:
+        return False
+    pairs = zip(tensor["tensor_pages"], tensor["shard_pages"], strict=True)
+    counts = [math.ceil(extent / size) for extent, size in pairs]
+    cores = tensor["shard_cores"]
+    if len(counts) != 2 or tensor["contiguous_shards"] or math.prod(counts) > len(cores):
+        return True
+    sides = [len(set(axis)) for axis in zip(*cores, strict=True)]
+    fits = sides == (counts[::-1] if len(cores) < 2 or cores[0][1] == cores[1][1] else counts)
+    return min(counts) > 1 and not fits
+
+
+def _nd_memory_config(ttnn: Any, tensor: dict[str, Any], space: Any, page: Sequence[int]) -> Any:
+    cores = [ttnn.CoreCoord(*core) for core in tensor["shard_cores"]]
+    grid = ttnn.CoreRangeSet([ttnn.CoreRange(core, core) for core in cores])
+    strategy = "CONTIGUOUS_1D" if tensor["contiguous_shards"] else "ROUND_ROBIN_1D"
+    spec = ttnn.NdShardSpec(
+        ttnn.Shape(_in_elements(tensor["shard_pages"], page)),
+        grid,
+        ttnn.ShardOrientation.ROW_MAJOR,
+        getattr(ttnn.ShardDistributionStrategy, strategy),
+    )
+    return ttnn.MemoryConfig(space, spec)
+
+
+def _in_elements(pages: Sequence[int], page: Sequence[int]) -> list[int]:
+    units = [*[1] * len(pages), *page][-len(pages) :]
+    return [count * unit for count, unit in zip(pages, units, strict=True)]
+
+
 def _memory_config(ttnn: Any, tensor: dict[str, Any], shape: Sequence[int]) -> Any:
     layouts, space = ttnn.TensorMemoryLayout, getattr(ttnn.BufferType, tensor["memory"])
     if tensor["shard_cores"] is None:
         return ttnn.MemoryConfig(layouts.INTERLEAVED, space)
     cores = [tuple(core) for core in tensor["shard_cores"]]
-    page = (TILE, TILE) if tensor["tiled"] else (1, shape[1])
+    page = (TILE, TILE) if tensor["tiled"] else (1, tensor.get("page_columns", shape[1]))
+    if _has_nd_shards(tensor):
+        return _nd_memory_config(ttnn, tensor, space, page)
     shard = [pages * extent for pages, extent in zip(tensor["shard_pages"], page, strict=True)]
     layout = layouts.BLOCK_SHARDED
     if shard[1] >= shape[1]:
@@ -50,17 +85,20 @@ def _memory_config(ttnn: Any, tensor: dict[str, Any], shape: Sequence[int]) -> A
 def _upload(ttnn: Any, device: Any, tensor: dict[str, Any], array: NDArray[Any]) -> Any:
     dtype = getattr(ttnn, tensor["dtype"])
     layout = ttnn.TILE_LAYOUT if tensor["tiled"] else ttnn.ROW_MAJOR_LAYOUT
+    config = _memory_config(ttnn, tensor, array.shape)
+    if len(pages := tensor.get("tensor_pages", ())) > 2:
+        array = array.reshape(*pages[:-2], -1, array.shape[1])
     if hasattr(ttnn, "from_numpy"):
         host = ttnn.from_numpy(array, dtype, layout=layout)
     else:
         host = ttnn.Tensor(tensor=array, data_type=dtype, layout=layout)
-    return ttnn.to_device(host, device, memory_config=_memory_config(ttnn, tensor, array.shape))
+    return ttnn.to_device(host, device, memory_config=config)
 
 
 def _download(ttnn: Any, tensor: Any, like: NDArray[Any]) -> NDArray[Any]:
     host = ttnn.from_device(tensor)
     if hasattr(ttnn, "from_numpy"):
-        return np.asarray(ttnn.to_numpy(host, like.dtype))
+        return np.asarray(ttnn.to_numpy(host, like.dtype)).reshape(like.shape)
     if like.dtype == np.float32 and host.dtype != ttnn.float32:
         host = ttnn.to_dtype(host, ttnn.float32)
     return np.array(host.to_numpy(), like.dtype).reshape(like.shape)

@@ -5,7 +5,7 @@ from typing import Any as _Any
 
 from tilewright._boundary import guard_all as _guard_all
 from tilewright._errors import MissingNameError as _MissingNameError
-from tilewright._runtime import BufferType, DataType, Layout
+from tilewright._runtime import DataType, Layout
 from tilewright.ttnn import device, types
 from tilewright.ttnn._activations import EmbeddingsType, UnaryOpType, UnaryWithParam
 from tilewright.ttnn._collectives import Topology
@@ -35,7 +35,6 @@ from tilewright.ttnn._convert import (
     from_numpy,
     from_torch,
     to_device,
-    to_memory_config,
     to_numpy,
     to_torch,
 )
@@ -45,6 +44,7 @@ from tilewright.ttnn._cores import (
     CoreRangeSet,
     corerange_to_cores,
     num_cores_to_corerangeset,
+    num_cores_to_corerangeset_in_subcoregrids,
     split_work_to_cores,
 )
 from tilewright.ttnn._creation import (
@@ -83,13 +83,17 @@ from tilewright.ttnn._mappers import (
 )
 from tilewright.ttnn._memory import (
     DRAM_MEMORY_CONFIG,
+    L1_BLOCK_SHARDED_MEMORY_CONFIG,
+    L1_HEIGHT_SHARDED_MEMORY_CONFIG,
     L1_MEMORY_CONFIG,
+    L1_WIDTH_SHARDED_MEMORY_CONFIG,
+    BufferType,
     MemoryConfig,
+    NdShardSpec,
+    ShardDistributionStrategy,
     ShardOrientation,
     ShardSpec,
-    ShardStrategy,
     TensorMemoryLayout,
-    create_sharded_memory_config,
 )
 from tilewright.ttnn._mesh import (
     FabricConfig,
@@ -104,6 +108,11 @@ from tilewright.ttnn._operation import operations as _operations
 from tilewright.ttnn._operation import query_registered_operations
 from tilewright.ttnn._python_operations import register_python_operation
 from tilewright.ttnn._runtime_args import RuntimeArgs
+from tilewright.ttnn._sharded_configs import (
+    ShardStrategy,
+    create_sharded_memory_config,
+    create_sharded_memory_config_,
+)
 from tilewright.ttnn._tensor import (
     TILE_SIZE,
     Shape,
@@ -139,7 +148,10 @@ _ttnn = _Namespace(multi_device=_Namespace(SystemMeshDescriptor=SystemMeshDescri
 __all__ = [
     "CONFIG",
     "DRAM_MEMORY_CONFIG",
+    "L1_BLOCK_SHARDED_MEMORY_CONFIG",
+    "L1_HEIGHT_SHARDED_MEMORY_CONFIG",
     "L1_MEMORY_CONFIG",
+    "L1_WIDTH_SHARDED_MEMORY_CONFIG",
     "NOC",
     "NOC_MODE",
     "ROW_MAJOR_LAYOUT",
@@ -172,6 +184,7 @@ __all__ = [
     "MeshDevice",
     "MeshShape",
     "MeshToTensor",
+    "NdShardSpec",
     "ProgramDescriptor",
     "ReadDeviceProfiler",
     "ReaderConfigDescriptor",
@@ -179,6 +192,7 @@ __all__ = [
     "RuntimeArgs",
     "SemaphoreDescriptor",
     "Shape",
+    "ShardDistributionStrategy",
     "ShardOrientation",
     "ShardSpec",
     "ShardStrategy",
@@ -209,6 +223,7 @@ __all__ = [
     "compute_program_descriptor_hash",
     "corerange_to_cores",
     "create_sharded_memory_config",
+    "create_sharded_memory_config_",
     "deallocate",
     "device",
     "empty",
@@ -233,6 +248,7 @@ __all__ = [
     "manage_config",
     "merge_program_descriptors",
     "num_cores_to_corerangeset",
+    "num_cores_to_corerangeset_in_subcoregrids",
     "open_device",
     "open_mesh_device",
     "query_registered_operations",
@@ -243,7 +259,6 @@ __all__ = [
     "synchronize_device",
     "tile_size",
     "to_device",
-    "to_memory_config",
     "to_numpy",
     "to_torch",
     "types",
@@ -256,7 +271,7 @@ __all__ = [
 
 _install_library(globals())
 _guard_all(globals(), __all__, "ttnn.")
-__all__ += [name.removeprefix("ttnn.") for name in _operations]
+__all__ += [name.removeprefix("ttnn.") for name in _operations if name.count(".") == 1]
 
 
 def __getattr__(name: str) -> _Any:

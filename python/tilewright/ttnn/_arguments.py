@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from tilewright import _runtime
-from tilewright._errors import BadValueError
 from tilewright.ttnn._activations import UnaryWithParam
 from tilewright.ttnn._configs import ComputeKernelConfig
-from tilewright.ttnn._cores import CoreGrid, CoreRange, CoreRangeSet
-from tilewright.ttnn._device import CoreCoord, Device
-from tilewright.ttnn._memory import MemoryConfig, ShardSpec, TensorMemoryLayout
+from tilewright.ttnn._cores import CoreGrid, CoreRangeSet
+from tilewright.ttnn._device import Device
+from tilewright.ttnn._memory import MemoryConfig, config_of
 from tilewright.ttnn._reflected import Config, instance_of
 from tilewright.ttnn._tensor import Tensor
 from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
@@ -23,27 +22,20 @@ _DEEPEST_LIST = 4
 
 
 class Arguments:
-    """Remembers what C++ does not keep: the Python objects of devices and memory configs."""
+    """Remembers what C++ does not keep: the Python object of the device."""
 
     def __init__(self, operation: str) -> None:
         self._operation = operation
         self._device: Device | None = None
-        self._configs: list[MemoryConfig] = []
 
     def lower(self, name: str, value: Any, depth: int = 0) -> object:
         if isinstance(value, Tensor):
-            if not value.is_allocated():
-                raise BadValueError.here(
-                    f"{self._operation}: {name} must be allocated, not a deallocated tensor"
-                )
             self._device = self._device or value._device
-            self._configs.append(value._memory_config)
             return value._native
         if isinstance(value, Device):
             self._device = value
             return value._native
         if isinstance(value, MemoryConfig):
-            self._configs.insert(0, value)
             return value._native()
         if isinstance(value, ComputeKernelConfig):
             return value._native()
@@ -66,11 +58,10 @@ class Arguments:
         if isinstance(result, _runtime.Instance):
             return instance_of(result.type, self.wrap(result.members))
         if isinstance(result, _runtime.MemoryConfig):
-            known = (each for each in self._configs if each._native().equals(result))
-            return next(known, None) or _config_of(result)
+            return config_of(result)._copy()
         if not isinstance(result, _runtime.Tensor):
             return result
-        return Tensor(result, self._device if result.on_device else None, self.wrap(result.memory))
+        return Tensor(result, self._device if result.on_device else None, config_of(result.memory))
 
 
 def _plain(value: Any) -> object:
@@ -93,11 +84,3 @@ def _plain(value: Any) -> object:
     package = kind.__module__.partition(".")[0]
     prefix = {"builtins": "", "tilewright": "ttnn."}.get(package, f"{package}.")
     return _runtime.Opaque(f"a {prefix}{kind.__name__}")
-
-
-def _config_of(memory: _runtime.MemoryConfig) -> MemoryConfig:
-    if not memory.cores:
-        return MemoryConfig(buffer_type=memory.space)
-    cores = CoreRangeSet([CoreRange(CoreCoord(*core), CoreCoord(*core)) for core in memory.cores])
-    spec = ShardSpec(cores, memory.shard)
-    return MemoryConfig(TensorMemoryLayout.BLOCK_SHARDED, memory.space, spec)

@@ -272,15 +272,13 @@ def _copy(function: str, tensor: Tensor, device: Device | None, memory_config: o
 
 @spmd
 def to_device(tensor: Tensor, device: Device, memory_config: MemoryConfig | None = None) -> Tensor:
-    return _copy("to_device", tensor, require("to_device", "device", device, Device), memory_config)
+    """A tensor that is on the device already stays as it is, and is the result."""
+    require("to_device", "device", device, Device)
+    if require("to_device", "tensor", tensor, Tensor).device() is device:
+        return Tensor(tensor._native.alias(), device, tensor._memory_config)
+    return _copy("to_device", tensor, device, memory_config)
 
 
 @spmd
 def from_device(tensor: Tensor) -> Tensor:
     return _copy("from_device", tensor, None, None)
-
-
-@spmd
-def to_memory_config(tensor: Tensor, memory_config: MemoryConfig) -> Tensor:
-    device = require("to_memory_config", "tensor", tensor, Tensor).device()
-    return _copy("to_memory_config", tensor, device, memory_config)

@@ -60,7 +60,9 @@ class CoreRange:
         width, height = self.grid_size()
         return width * height
 
-    def contains(self, core: CoreCoord) -> bool:
+    def contains(self, core: CoreCoord | CoreRange) -> bool:
+        if isinstance(core, CoreRange):
+            return self.contains(core.start) and self.contains(core.end)
         return self.start.x <= core.x <= self.end.x and self.start.y <= core.y <= self.end.y
 
     def _overlaps(self, other: CoreRange) -> bool:
@@ -194,6 +196,25 @@ def num_cores_to_corerangeset(
             f"but the grid has {cores.num_cores()}"
         )
     return cores._slice(0, target_num_cores, row_wise)
+
+
+def num_cores_to_corerangeset_in_subcoregrids(
+    start_core: CoreCoord,
+    target_num_cores: int,
+    sub_core_grids: CoreRangeSet,
+    row_wise: bool = False,
+) -> CoreRangeSet:
+    """So many cores of a set, from `start_core` on."""
+    name = "num_cores_to_corerangeset_in_subcoregrids"
+    cores = require(name, "sub_core_grids", sub_core_grids, CoreRangeSet).cores(row_wise)
+    _require_count(name, "target_num_cores", target_num_cores, 0)
+    first = cores.index(start_core) if start_core in cores else len(cores)
+    if first + max(target_num_cores, 1) > len(cores):
+        raise BadValueError.here(
+            f"ttnn.{name}: 'sub_core_grids' does not have {target_num_cores} cores "
+            f"from {start_core} on"
+        )
+    return sub_core_grids._slice(first, first + target_num_cores, row_wise)
 
 
 def split_work_to_cores(

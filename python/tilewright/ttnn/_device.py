@@ -56,6 +56,12 @@ class Device:
     def _members(self) -> list[Device]:
         return [self]
 
+    def _reserve_small_l1(self, size: int) -> None:
+        if not isinstance(size, int) or not 0 <= size < 2**32:
+            raise BadValueError.here(f"'l1_small_size' must be a number of bytes, not {size!r}")
+        for each in self._members():
+            each._native.reserve_small_l1(size)
+
     def get_num_devices(self) -> int:
         return len(self._members())
 
@@ -111,8 +117,10 @@ def open_device(
     num_command_queues: int = 1,
     worker_l1_size: int = 0,
 ) -> Device:
-    """Opens a new device. The sizes tune a real card's runtime, and have no effect here."""
-    return Device(device_id)
+    """Opens a new device. `l1_small_size` sets the top of L1 aside; the others have no effect."""
+    device = Device(device_id)
+    device._reserve_small_l1(l1_small_size)
+    return device
 
 
 def close_device(device: Device) -> None:

@@ -101,9 +101,9 @@ class MeshTensor(Tensor):
     def is_allocated(self) -> bool:
         return all(shard.is_allocated() for shard in self._shards)
 
-    def deallocate(self, force: bool = True) -> None:
+    def deallocate(self, force: bool = False) -> None:
         for shard in self._shards:
-            shard.deallocate()
+            shard.deallocate(force)
 
     def __repr__(self) -> str:
         return f"{len(self._shards)} shards of {self._shards[0]}"
@@ -129,7 +129,9 @@ def open_mesh_device(
             f"ttnn.open_mesh_device: 'mesh_shape' must have at most {_MOST_DEVICES} devices, "
             f"not {shape.mesh_size()}"
         )
-    return MeshDevice(shape)
+    mesh = MeshDevice(shape)
+    mesh._reserve_small_l1(l1_small_size)
+    return mesh
 
 
 def get_device_tensors(tensor: Tensor) -> list[Tensor]:

@@ -11,9 +11,13 @@ from tilewright._errors import BadTypeError, MissingNameError
 from tilewright.ttnn._configs import MathFidelity
 from tilewright.ttnn._cores import CoreGrid
 from tilewright.ttnn._device import CoreCoord
+from tilewright.ttnn._memory import ShardOrientation, TensorMemoryLayout
 
 # By their first names in `ttnn`.
-classes: dict[str, Any] = {"ttnn.CoreCoord": CoreCoord, "ttnn.MathFidelity": MathFidelity}
+classes: dict[str, Any] = {
+    f"ttnn.{each.__name__}": each
+    for each in (CoreCoord, MathFidelity, ShardOrientation, TensorMemoryLayout)
+}
 
 
 class Config:

@@ -3,38 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tilewright import _program, _runtime
-from tilewright._errors import BadValueError, Error
+from tilewright._errors import BadValueError, Error, user_location
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device
-from tilewright.ttnn._memory import MemoryConfig
+from tilewright.ttnn._memory import MemoryConfig, config_of
+from tilewright.ttnn._shape import Shape as Shape
 
 TILE_SIZE = 32
-
-
-class Shape(tuple[int, ...]):
-    """Equal to a tuple or a list of the same extents."""
-
-    def __new__(cls, extents: Iterable[int] = ()) -> Shape:
-        return super().__new__(cls, extents)
-
-    @property
-    def rank(self) -> int:
-        return len(self)
-
-    def __eq__(self, other: object) -> bool:
-        return tuple(self) == (tuple(other) if isinstance(other, tuple | list) else other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    __hash__ = tuple.__hash__
-
-    def __repr__(self) -> str:
-        return f"Shape({list(self)})"
 
 
 class Tile(NamedTuple):
@@ -77,7 +56,7 @@ class Tensor:
     ) -> Tensor:
         native = device._native if device else None
         storage = _runtime.Tensor(shape, dtype, layout, native, config._native())
-        return Tensor(storage, device, config)
+        return Tensor(storage, device, config_of(storage.memory))
 
     def _moved(self, device: Device | None, config: MemoryConfig) -> Tensor:
         if self._device is not None:
@@ -93,7 +72,7 @@ class Tensor:
     @property
     def _native(self) -> _runtime.Tensor:
         if self._storage is None:
-            raise Error.here("the tensor has been deallocated")
+            raise Error.here("the tensor has no memory here")
         return self._storage
 
     def _buffer(self) -> _program.Buffer:
@@ -130,16 +109,17 @@ class Tensor:
         return self._device
 
     def memory_config(self) -> MemoryConfig:
-        return self._memory_config
+        return self._memory_config._copy()
 
     def is_allocated(self) -> bool:
-        return self._storage is not None
+        return self._storage is None or self._storage.is_allocated
 
     def get_tile(self) -> Tile:
         return self.tile
 
-    def deallocate(self, force: bool = True) -> None:
-        self._storage = None
+    def deallocate(self, force: bool = False) -> None:
+        """Frees the memory if no other tensor shares it, or with `force` in any case."""
+        self._native.deallocate(bool(force), user_location())
 
     def __repr__(self) -> str:
         place = self._memory_config.buffer_type.name if self._device else "host"
@@ -147,8 +127,8 @@ class Tensor:
 
 
 def deallocate(tensor: Tensor, force: bool = True) -> None:
-    """Frees the tensor's memory now, rather than when Python drops the tensor."""
-    require("deallocate", "tensor", tensor, Tensor).deallocate()
+    """Frees a tensor's memory on the device now, also for every tensor that shares it."""
+    require("deallocate", "tensor", tensor, Tensor).deallocate(force)
 
 
 def get_memory_config(tensor: Tensor) -> MemoryConfig:

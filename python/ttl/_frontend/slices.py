@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tilewright._errors import BadTypeError
+from tilewright._errors import BadTypeError, BadValueError
 from tilewright.ttnn import TILE_SIZE, Layout, Tensor
 from ttl._frontend import ir, scalars
 from ttl._frontend.blocks import describe, tiles_in
@@ -25,6 +25,12 @@ class TensorArgument(Tensor):
         self._symbol = ir.Symbol(name)
         self._position = position
         self._row_major = tensor.layout == Layout.ROW_MAJOR
+        shards = tensor.memory_config().shard_spec or tensor.memory_config().nd_shard_spec
+        if self._row_major and shards and tensor.shape and shards._width() != tensor.shape[-1]:
+            raise BadValueError.here(
+                f"the shards of the row-major argument '{name}' must be as wide as its rows",
+                "tile it, or move it with ttnn.to_memory_config",
+            )
         *leading, height, width = (1,) * (2 - len(tensor.padded_shape)) + tensor.padded_shape
         unit = 1 if self._row_major else TILE_SIZE
         self._extents = (*leading, height // unit, width // unit)

@@ -18,6 +18,8 @@
 //                                                      place of the spec's; if not, it is converted
 //   bool supports_in_place(A, T)                       whether the output may be an input of the
 //                                                      same spec; if not, it is copied there
+//   bool supports_split_rows(A, T)                     whether a row may take several pages, as in
+//                                                      width shards; if not, such tensors are copied
 //   uint64_t compute_program_hash(A, T)                stands for the attributes in the key
 //   OpPerformanceModel create_op_performance_model(A, T, R)
 //   bool skip_launch(A, T, R)

@@ -56,10 +56,36 @@ std::string& pythonName() {
   return name;
 }
 
+using Enumerators = std::vector<std::pair<std::string, int64_t>>;
+
 template <Enum E>
-const auto& enumeratorsOf() {
+const Enumerators& enumeratorsOf() {
   static const auto all = reflection::enumerators(reflection::signatureOfEnum<E>());
   return all;
+}
+
+/// These have ttnn's names in Python.
+template <>
+inline const Enumerators& enumeratorsOf<TensorMemoryLayout>() {
+  static const Enumerators all = {{"INTERLEAVED", 0},
+                                  {"HEIGHT_SHARDED", 1},
+                                  {"WIDTH_SHARDED", 2},
+                                  {"BLOCK_SHARDED", 3},
+                                  {"ND_SHARDED", 4}};
+  return all;
+}
+template <>
+inline const Enumerators& enumeratorsOf<ShardOrientation>() {
+  static const Enumerators all = {{"ROW_MAJOR", 0}, {"COL_MAJOR", 1}};
+  return all;
+}
+
+template <Enum E>
+std::string nameOf(E value) {
+  for (const auto& [enumerator, number] : enumeratorsOf<E>())
+    if (number == static_cast<int64_t>(value))
+      return enumerator;
+  return reflection::describe(value);
 }
 
 /// Returns the type's first name.
@@ -134,7 +160,7 @@ Value valueOf(const T& item) {
       items.push_back(valueOf(each));
     return items;
   } else if constexpr (detail::Enum<T>) {
-    return Instance{Argument<T>::name(), {reflection::describe(item)}};
+    return Instance{Argument<T>::name(), {detail::nameOf(item)}};
   } else if constexpr (detail::Config<T>) {
     reflection::forEachMember(
         item, [&](std::string_view, const auto& member) { items.push_back(valueOf(member)); });

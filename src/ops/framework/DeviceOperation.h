@@ -33,6 +33,7 @@ public:
   virtual std::optional<MemoryConfig> defaultMemory() const = 0;
   virtual bool canWrite(DataFormat format) const = 0;
   virtual bool worksInPlace() const = 0;
+  virtual bool takesSplitRows() const = 0;
   virtual bool skips(std::vector<Tensor>& outputs) const = 0;
   virtual std::shared_ptr<AnyProgram> create(std::vector<Tensor>& outputs) const = 0;
   virtual OpPerformanceModel model(std::vector<Tensor>& outputs) const = 0;
@@ -112,6 +113,11 @@ public:
   bool worksInPlace() const override {
     if constexpr (requires { &Op::supports_in_place; })
       return Op::supports_in_place(attributes, tensors);
+    return false;
+  }
+  bool takesSplitRows() const override {
+    if constexpr (requires { &Op::supports_split_rows; })
+      return Op::supports_split_rows(attributes, tensors);
     return false;
   }
   bool skips(std::vector<Tensor>& outputs) const override {

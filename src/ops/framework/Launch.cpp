@@ -53,7 +53,26 @@ MemoryConfig defaultMemory(const AnyOperation& operation, const TensorSpec& spec
   // Shards that suit one shape need not suit another.
   const Tensor& first = *operation.inputs.front().tensor;
   const bool alike = first.shape() == spec.shape && first.layout() == spec.layout;
-  return alike ? first.memoryConfig() : MemoryConfig{first.memoryConfig().space};
+  return alike ? first.memoryConfig() : first.memoryConfig().interleaved();
+}
+
+/// Where the kernels write a result that is to lie in `wanted`.
+MemoryConfig writtenMemory(const AnyOperation& operation, const MemoryConfig& wanted,
+                           const TensorSpec& spec, const Device& device) {
+  const MemoryConfig memory =
+      completed(wanted, spec, device.chip(),
+                operation.inputs.empty() ? MemoryConfig{}
+                                         : operation.inputs.front().tensor->memoryConfig());
+  const bool splits = canHold(memory, spec) &&
+                      pageColumnsOf(memory, spec) != pageColumnsOf(MemoryConfig{}, spec);
+  return splits && !operation.takesSplitRows() ? memory.interleaved() : memory;
+}
+
+/// Kernels that take a page for a row get an interleaved copy of any input that is otherwise.
+void joinSplitRows(AnyOperation& operation) {
+  for (const auto& [name, tensor] : operation.inputs)
+    if (tensor->hasSplitRows() && !operation.takesSplitRows())
+      *tensor = clone(*tensor, {.memory_config = tensor->memoryConfig().interleaved()});
 }
 
 Tensor allocate(const TensorSpec& spec, const DevicePtr& device, const MemoryConfig& memory) {
@@ -71,6 +90,8 @@ Tensor allocate(const TensorSpec& spec, const DevicePtr& device, const MemoryCon
 
 /// Whether the kernels may write to `target` while they read the inputs.
 bool mayWriteTo(const AnyOperation& operation, const Tensor& target) {
+  if (target.hasSplitRows() && !operation.takesSplitRows())
+    return false;
   return std::ranges::all_of(operation.inputs, [&](const reflection::NamedTensor& input) {
     return input.tensor->buffer() != target.buffer() ||
            (input.tensor->spec() == target.spec() && operation.worksInPlace());
@@ -101,8 +122,8 @@ std::vector<Tensor> makeOutputs(const AnyOperation& operation, const Output& out
       spec.format = format;
     if (direct && !output.output_tensor)
       outputs.push_back(
-          allocate(spec, device,
-                   output.memory_config ? *output.memory_config : defaultMemory(operation, spec)));
+          allocate(spec, device, writtenMemory(operation,
+                   output.memory_config ? *output.memory_config : defaultMemory(operation, spec), spec, *device)));
     else if (direct && mayWriteTo(operation, *output.output_tensor))
       outputs.push_back(*output.output_tensor);
     else
@@ -126,12 +147,13 @@ trace::Report runOnTensix(Program& program, const AnyOperation& operation,
                           std::span<const Tensor> tensors, Device& device, const Session& session) {
   // Outputs come last. A buffer that is both an input and an output counts as written.
   std::vector<tensix::Buffer*> buffers;
+  std::vector<std::shared_ptr<tensix::Buffer>> kept; // Even if another thread deallocates one.
   program.tensorUses.clear();
   for (const Tensor& tensor : tensors) {
     const bool isInput = buffers.size() < operation.inputs.size();
     program.tensorUses.push_back(
         {isInput ? operation.inputs[buffers.size()].name : "output_tensor", !isInput, !isInput});
-    buffers.push_back(tensor.buffer());
+    buffers.push_back(kept.emplace_back(tensor.sharedBuffer()).get());
   }
   program.name = nameOf(operation);
   return device.launch(program, buffers, session.options);
@@ -159,6 +181,7 @@ std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
   const Session& session = activeCall() ? activeCall()->session : kAlone;
   const Output output = reconciled(wanted);
   const DevicePtr device = deviceOf(operation, output);
+  joinSplitRows(operation);
   ProgramCache& cache = device->programCache;
   std::unique_lock lock(cache.mutex);
 
@@ -169,7 +192,8 @@ std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
 
   std::vector<Tensor> results = makeOutputs(operation, output, device);
   std::vector<Tensor> outputs = results; // Only these copies learn their place in the launch.
-  if (!operation.skips(outputs)) {
+  const auto isEmpty = [](const Tensor& tensor) { return tensor.spec().elements() == 0; };
+  if (!(!outputs.empty() && std::ranges::all_of(outputs, isEmpty)) && !operation.skips(outputs)) {
     std::vector<Tensor> tensors;
     trace::Operation record = {.name = std::string(nameOf(operation)),
                                .deviceOperation = std::string(operation.name),

@@ -12,7 +12,7 @@ Output detail::reconciled(Output output) {
   if (output.dtype && output.dtype != tensor.dtype())
     refuse("output_tensor", concat("of dtype ", info(*output.dtype).name, ", as 'dtype' asks"),
            info(tensor.dtype()).name);
-  if (output.memory_config && output.memory_config != tensor.memoryConfig())
+  if (output.memory_config && !tensor.liesIn(*output.memory_config))
     refuse("output_tensor",
            concat("in ", reflection::textOf(*output.memory_config), ", as 'memory_config' asks"),
            "in " + reflection::textOf(tensor.memoryConfig()));
@@ -24,6 +24,7 @@ Output detail::reconciled(Output output) {
 void detail::requireOn(std::string_view argument, const Tensor& tensor, const DevicePtr& device) {
   if (!tensor.device())
     refuse(argument, "on a device", "on the host", "use ttnn.to_device");
+  tensor.requireAllocated(concat("'", argument, "'"));
   if (!tensor.device()->isOpen())
     refuse(argument, "on an open device", "on one that has been closed",
            "open one with ttnn.open_device(), and make the tensors on it");
@@ -37,7 +38,7 @@ Tensor deliver(const Tensor& result, const Output& wanted) {
   if (output.output_tensor) {
     requireShape("output_tensor", *output.output_tensor, result.shape());
     requireLayout("output_tensor", *output.output_tensor, result.layout());
-    if (output.output_tensor->buffer() == result.buffer())
+    if (output.output_tensor->sharesStorageWith(result))
       return *output.output_tensor;
   }
   if (output.dtype && output.dtype != result.dtype()) {
@@ -50,7 +51,7 @@ Tensor deliver(const Tensor& result, const Output& wanted) {
     return call("ttnn.typecast", {result}, output);
   }
   if (output.output_tensor ||
-      (output.memory_config && output.memory_config != result.memoryConfig()))
+      (output.memory_config && !result.liesIn(*output.memory_config)))
     return clone(result, output);
   return result;
 }

@@ -16,7 +16,7 @@ struct Output {
 /// Converts and copies `result`, on the device, as far as it is not yet what `output` asks for.
 Tensor deliver(const Tensor& result, const Output& output);
 
-/// A copy of every page, made by kernels.
+/// A copy, made by kernels. By default it lies like `input`.
 Tensor clone(const Tensor& input, const Output& output = {});
 
 } // namespace tw::ops

@@ -66,26 +66,7 @@ std::string textOf(Layout layout) {
   return layout == Layout::Tile ? "TILE_LAYOUT" : "ROW_MAJOR_LAYOUT";
 }
 
-std::string textOf(const MemoryConfig& memory) {
-  std::string text(nameOf(memory.space));
-  if (!memory.isSharded())
-    return text;
-  text += concat(" in shards of ", shapeText(memory.shardShape), " on");
-  // Runs along a row or a column are written as their two ends.
-  const std::vector<tensix::Coord>& cores = memory.shardCores;
-  const auto place = [&](size_t i) { return concat('(', +cores[i].x, ',', +cores[i].y, ')'); };
-  for (size_t first = 0, last = 0; first < cores.size(); first = ++last) {
-    const auto extend = [&](int across, int down) {
-      while (last + 1 < cores.size() && cores[last + 1].x == cores[last].x + across &&
-             cores[last + 1].y == cores[last].y + down)
-        ++last;
-      return last > first;
-    };
-    text += extend(1, 0) || extend(0, 1) ? concat(' ', place(first), '-', place(last))
-                                         : concat(' ', place(first));
-  }
-  return text;
-}
+std::string textOf(const MemoryConfig& memory) { return memory.text(); }
 
 std::string textOf(const Tensor& tensor) {
   return concat(shapeText(tensor.shape()), ' ', info(tensor.dtype()).name,

@@ -25,6 +25,7 @@ struct Entry {
   std::vector<std::string> names;
   std::string doc;
   std::vector<Signature> overloads;
+  OperationTraits traits;
 };
 
 struct Registry {
@@ -104,7 +105,7 @@ DevicePtr deviceOf(const Signature::Bound& bound) {
   return device;
 }
 
-Value run(Signature::Bound bound, const DevicePtr& device) {
+Value run(Signature::Bound bound, const DevicePtr& device, const OperationTraits& traits) {
   const Signature& signature = *bound.signature;
   for (size_t i = 0; i < bound.values.size(); ++i) {
     Value& value = bound.values[i];
@@ -113,6 +114,9 @@ Value run(Signature::Bound bound, const DevicePtr& device) {
     if (value.get<DevicePtr>() && !device->isOpen())
       refuse(signature.nameOf(i), "an open device", "one that has been closed");
     value = mapTensors(value, signature.nameOf(i), [&](const std::string& name, const Tensor& t) {
+      if (t.spec().elements() == 0 && !traits.takesEmptyTensors)
+        lacks(concat("this operation for a tensor with no elements, and '", name, "' is of shape ",
+                     shapeText(t.shape())));
       if (!t.device())
         return copyTo(device, t);
       detail::requireOn(name, t, device);
@@ -127,7 +131,7 @@ Value run(Signature::Bound bound, const DevicePtr& device) {
   if (output.output_tensor && !result.get<Tensor>())
     refuse("output_tensor", "None for an operation with several results", "a tensor");
   return mapTensors(result, "", [&](const std::string&, const Tensor& tensor) {
-    return deliver(tensor, output);
+    return traits.deliversItself ? tensor : deliver(tensor, output);
   });
 }
 
@@ -150,13 +154,13 @@ Value invokeEntry(const Entry& entry, std::string_view name, std::span<const Val
     Signature::Bound bound = Signature::choose(entry.overloads, name, arguments, keywords, {});
     current.device = deviceOf(bound);
     if (current.device)
-      return run(std::move(bound), current.device);
+      return run(std::move(bound), current.device, entry.traits);
 
     current.device = session.defaultDevice();
     std::optional<Tensor> onHost = bound.output.output_tensor;
     if (onHost)
       bound.output.output_tensor = copyTo(current.device, *onHost);
-    return mapTensors(run(std::move(bound), current.device), "",
+    return mapTensors(run(std::move(bound), current.device, entry.traits), "",
                       [&](const std::string&, const Tensor& result) {
                         if (!onHost)
                           return copyTo(nullptr, result);
@@ -171,7 +175,9 @@ Value invokeEntry(const Entry& entry, std::string_view name, std::span<const Val
 /// What stands for an operation of the host's: it takes a result, and has the shared keywords.
 Entry passingThrough(std::string_view name) {
   const auto pass = [](const Value& result, const Output&) { return result; };
-  return {.names = {std::string(name)}, .overloads = {Signature(overload(pass, {"result"}))}};
+  return {.names = {std::string(name)},
+          .overloads = {Signature(overload(pass, {"result"}))},
+          .traits = {.takesEmptyTensors = true}};
 }
 
 } // namespace
@@ -182,10 +188,11 @@ Registration::Registration(void (*registerAll)(), uint32_t version) noexcept {
   registry.pending.emplace_back(registerAll, version);
 }
 
-void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads) {
+void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads,
+                        OperationTraits traits) {
   Registry& registry = Registry::get();
   const std::scoped_lock lock(registry.mutex);
-  Entry entry = {.names = detail::qualifiedNames(name), .doc = std::move(doc)};
+  Entry entry = {.names = detail::qualifiedNames(name), .doc = std::move(doc), .traits = traits};
   try {
     if (!name.starts_with("ttnn.") || overloads.empty())
       throw Error(ErrorKind::Value, "it needs a name that begins with 'ttnn.', and an overload");
@@ -282,7 +289,7 @@ Value callForValue(std::string_view name, std::initializer_list<Value> arguments
       device = active->device;
     if (!device)
       throw Error(ErrorKind::Value, "none of its tensors is on a device");
-    return run(std::move(bound), device);
+    return run(std::move(bound), device, entry.traits);
   } catch (const Error& error) {
     rethrowFrom(concat("in its call of ", name), error);
   }

@@ -87,8 +87,16 @@ Overload overload(Function function, std::vector<Parameter> parameters) {
   return result;
 }
 
+struct OperationTraits {
+  /// Otherwise a tensor with no elements is refused. `launch` runs nothing for an empty result.
+  bool takesEmptyTensors = false;
+  /// The framework leaves the result as it is, whatever `dtype` and `memory_config` ask.
+  bool deliversItself = false;
+};
+
 /// `name` begins with "ttnn.". The first overload that takes a call's arguments is called.
-void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads);
+void register_operation(const std::string& name, std::string doc, std::vector<Overload> overloads,
+                        OperationTraits traits = {});
 
 /// Makes the first argument, a tensor, the call's `output_tensor` too, as in `ttnn.add_`.
 inline Overload inPlace(Overload overload) {

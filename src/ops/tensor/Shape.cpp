@@ -25,7 +25,7 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
   for (size_t axis = 0; axis < result.size(); ++axis) {
     if (result[axis] != other[axis] && result[axis] != 1 && other[axis] != 1)
       return std::nullopt;
-    result[axis] = std::max(result[axis], other[axis]);
+    result[axis] = result[axis] == 1 ? other[axis] : result[axis];
   }
   return result;
 }

@@ -22,22 +22,6 @@ uint32_t fromEnd(const std::vector<uint32_t>& shape, size_t n) {
   return n < shape.size() ? shape[shape.size() - 1 - n] : 1;
 }
 
-std::optional<tensix::Sharding> shardingOf(const TensorSpec& spec, const MemoryConfig& memory) {
-  if (!memory.isSharded())
-    return std::nullopt;
-  const auto [height, width] = memory.shardShape;
-  const bool tiled = spec.layout == Layout::Tile;
-  const uint32_t tensorWidth = fromEnd(spec.paddedShape(), 0);
-  if (height == 0 || width == 0 ||
-      (tiled ? height % kTileSide != 0 || width % kTileSide != 0 : width != tensorWidth))
-    throw Error(ErrorKind::Value, concat("a shard of shape ", shapeText(memory.shardShape),
-                                         " is not made of whole ", tiled ? "tiles" : "rows"));
-  if (!tiled)
-    return tensix::Sharding{.cores = memory.shardCores, .shardRows = height};
-  return tensix::Sharding{memory.shardCores, tensorWidth / kTileSide, height / kTileSide,
-                          width / kTileSide};
-}
-
 } // namespace
 
 std::vector<uint32_t> TensorSpec::paddedShape() const {
@@ -54,12 +38,19 @@ uint64_t TensorSpec::elements() const { return product(shape); }
 
 uint64_t TensorSpec::pages() const {
   return layout == Layout::Tile ? product(paddedShape()) / kTileElements
-                                : elements() / fromEnd(shape, 0);
+                                : elements() / std::max(fromEnd(shape, 0), 1U);
 }
 
 uint64_t TensorSpec::pageBytes() const {
   return layout == Layout::Tile ? info(format).tileBytes
                                 : uint64_t{fromEnd(shape, 0)} * info(format).elementBytes;
+}
+
+bool TensorSpec::keepsPagesAs(const Shape& other) const {
+  const bool wholeTiles = fromEnd(shape, 1) % kTileSide == 0 && fromEnd(other, 1) % kTileSide == 0;
+  const bool sameRows =
+      layout == Layout::RowMajor || wholeTiles || fromEnd(shape, 1) == fromEnd(other, 1);
+  return product(shape) == product(other) && fromEnd(shape, 0) == fromEnd(other, 0) && sameRows;
 }
 
 Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
@@ -74,24 +65,86 @@ Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
       fromEnd(description.shape, 1) > UINT32_MAX - kTileSide)
     throw Error(ErrorKind::Value, concat("a tensor of shape ", shapeText(description.shape),
                                          " is larger than any device's memory"));
-  if (description.elements() == 0)
-    throw Error(ErrorKind::Value,
-                concat("a tensor of shape ", shapeText(description.shape), " has no elements"));
+  // A tensor on the host only remembers where it is meant to lie.
   if (owner)
-    onDevice =
-        std::make_shared<tensix::Buffer>(owner, memory.space, description.pageBytes(),
-                                         description.pages(), shardingOf(description, memory));
-  else
-    onHost =
-        std::make_shared<HostPages>(host::Memory(description.pageBytes() * description.pages()),
-                                    tensix::UnwrittenPages(description.pages()));
-  if (onDevice)
-    onDevice->contents = {description.format, description.layout == Layout::Tile,
-                          description.shape};
+    memory = resolved(memory, description);
+  columnsOfPage = pageColumnsOf(owner ? memory : MemoryConfig{}, description);
+  if (columnsOfPage > kLongestRow)
+    throw Error(ErrorKind::Value, concat(memory.text(), " is larger than any device's memory"));
+  if (!owner) {
+    storage->onHost = host::Memory(std::max<uint64_t>(pageBytes() * pages(), 1));
+    storage->unwrittenOnHost = tensix::UnwrittenPages(pages());
+    return;
+  }
+  storage->buffer = std::make_shared<tensix::Buffer>(owner, memory.space, pageBytes(), pages(),
+                                                     shardingOf(memory, description), memory.small);
+  storage->buffer->contents = {description.format, description.layout == Layout::Tile,
+                               description.shape, columnsOfPage};
+}
+
+const std::shared_ptr<tensix::Buffer>& Tensor::sharedBuffer() const {
+  requireAllocated();
+  return storage->buffer;
+}
+
+void Tensor::requireAllocated(std::string_view name) const {
+  if (isAllocated())
+    return;
+  Diagnostic fault = {.kind = ErrorKind::Value,
+                      .message = concat(name, " must be allocated, not a deallocated tensor")};
+  if (storage->freedAt.known())
+    fault.notes.push_back({storage->freedAt, "its memory is freed here"});
+  fault.hint = "a view, or a result that needed no move, shares the memory of its source";
+  throw Error(std::move(fault));
+}
+
+void Tensor::deallocate(SourceLocation where) const {
+  if (!storage->buffer)
+    return;
+  storage->freedAt = std::move(where);
+  storage->buffer.reset();
+}
+
+Tensor Tensor::movedOut() const {
+  Tensor result = *this;
+  result.storage = std::make_shared<Storage>(Storage{.buffer = std::move(storage->buffer)});
+  return result;
+}
+
+uint32_t Tensor::pagesPerRow() const {
+  return dividedUp(fromEnd(description.shape, 0), columnsOfPage);
+}
+
+uint64_t Tensor::pages() const {
+  return description.pages() * (description.layout == Layout::Tile ? 1 : pagesPerRow());
+}
+
+uint64_t Tensor::pageBytes() const {
+  return description.layout == Layout::Tile
+             ? description.pageBytes()
+             : uint64_t{columnsOfPage} * info(description.format).elementBytes;
+}
+
+bool Tensor::hasSplitRows() const {
+  return pageBytes() != description.pageBytes() && description.elements() != 0;
+}
+
+Shape Tensor::paddedShape() const {
+  Shape padded = description.paddedShape();
+  if (!padded.empty())
+    padded.back() = pagesPerRow() * columnsOfPage;
+  return padded;
+}
+
+bool Tensor::liesIn(const MemoryConfig& wanted) const {
+  if (wanted.lacksShardSpec())
+    return wanted.layout == memory.layout && wanted.space == memory.space;
+  return wanted == memory || (wanted.ndShardSpec && canHold(wanted, description) &&
+                              resolved(wanted, description) == memory);
 }
 
 std::byte* Tensor::page(uint64_t index) const {
-  return onDevice ? onDevice->page(index) : onHost->memory.data() + index * description.pageBytes();
+  return owner ? storage->buffer->page(index) : storage->onHost.data() + index * pageBytes();
 }
 
 /// Calls `move(offset in row-major order, place in a page, length)` for each run of bytes that is
@@ -102,13 +155,22 @@ void Tensor::forEachRun(size_t bytes, bool writes, Move move) const {
   if (bytes != description.elements() * size)
     throw Error(ErrorKind::Value, concat(bytes, " bytes are not the elements of a tensor of shape ",
                                          shapeText(description.shape)));
+  requireAllocated();
   if (writes)
     unwritten().setAll(false);
-  const uint64_t pages = description.pages();
+  const uint64_t pages = this->pages();
   const size_t width = fromEnd(description.shape, 0);
   if (description.layout == Layout::RowMajor) {
-    for (uint64_t row = 0; row < pages; ++row)
-      move(row * width * size, page(row), width * size);
+    for (uint64_t index = 0, offset = 0; index < pages;) {
+      for (size_t left = 0; left < width; left += columnsOfPage) {
+        const size_t length = std::min<size_t>(columnsOfPage, width - left) * size;
+        std::byte* stored = page(index++);
+        if (writes)
+          std::memset(stored + length, 0, columnsOfPage * size - length);
+        move(offset, stored, length);
+        offset += length;
+      }
+    }
     return;
   }
   const size_t height = fromEnd(description.shape, 1);
@@ -175,13 +237,28 @@ void Tensor::copyFrom(const Tensor& other) {
   if (other.description != description)
     throw Error(ErrorKind::Value,
                 "a tensor can take the bits only of one with its shape, format and layout");
-  copyPages(0, other, 0, description.pages());
+  if (other.pageBytes() == pageBytes()) {
+    copyPages(0, other, 0, pages());
+    return;
+  }
+  std::vector<std::byte> elements(description.elements() * info(description.format).elementBytes);
+  other.read(elements);
+  write(elements);
+  const uint32_t across = other.pagesPerRow();
+  for (uint64_t index = 0; index < other.pages() && other.unwritten().count() != 0; ++index) {
+    if (!other.unwritten().contains(index))
+      continue;
+    const uint64_t column = index % across * other.columnsOfPage;
+    unwritten().set(index / across * pagesPerRow() + column / columnsOfPage, true);
+    unwritten().allocatedAt = other.unwritten().allocatedAt;
+  }
 }
 
 void Tensor::copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t count) {
-  const uint64_t bytes = description.pageBytes();
-  if (other.description.pageBytes() != bytes || to + count > description.pages() ||
-      from + count > other.description.pages())
+  requireAllocated();
+  other.requireAllocated();
+  const uint64_t bytes = pageBytes();
+  if (other.pageBytes() != bytes || to + count > pages() || from + count > other.pages())
     throw Error(ErrorKind::Value, "the pages of a copy do not fit its tensors");
   for (uint64_t index = 0; index < count; ++index) {
     std::memmove(page(to + index), other.page(from + index), bytes);
@@ -192,13 +269,29 @@ void Tensor::copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t
 }
 
 std::optional<Tensor> Tensor::viewAs(Shape shape) const {
+  return description.keepsPagesAs(shape) ? withSamePages(std::move(shape)) : std::nullopt;
+}
+
+std::optional<Tensor> Tensor::reinterpretedAs(Shape shape) const {
+  std::optional<Tensor> view = withSamePages(std::move(shape));
+  if (view && owner && !description.keepsPagesAs(view->shape()))
+    buffer()->contents.shape = description.paddedShape(); // No check can tell padding any more.
+  return view;
+}
+
+std::optional<Tensor> Tensor::withSamePages(Shape shape) const {
   Tensor view = *this;
   view.description.shape = std::move(shape);
-  const Shape &from = description.shape, &to = view.description.shape;
-  const bool wholeTiles = fromEnd(from, 1) % kTileSide == 0 && fromEnd(to, 1) % kTileSide == 0;
-  const bool sameRows =
-      description.layout == Layout::RowMajor || wholeTiles || fromEnd(from, 1) == fromEnd(to, 1);
-  if (product(from) != product(to) || fromEnd(from, 0) != fromEnd(to, 0) || !sameRows)
+  if (view.description.pages() != description.pages() ||
+      view.description.pageBytes() != description.pageBytes())
+    return std::nullopt;
+  if (!owner || !memory.isSharded())
+    return view;
+  if (memory.shardSpec && view.shape() != description.shape)
+    view.memory.ndShardSpec.reset();
+  if (!canHold(view.memory, view.description) ||
+      shardingOf(view.memory, view.description)->squeezed() !=
+          shardingOf(memory, description)->squeezed())
     return std::nullopt;
   return view;
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "ops/tensor/Device.h"
-#include "ops/tensor/MemoryConfig.h"
-#include "ops/tensor/Shape.h"
+#include "ops/tensor/Sharding.h"
 #include "support/DataFormat.h"
 
 #include <memory>
@@ -13,7 +12,7 @@
 
 namespace tw::ops {
 
-/// A page is one tile, or one row.
+/// A page is one tile, or one row of the tensor or of a shard.
 enum class Layout : uint8_t { Tile, RowMajor };
 
 struct TensorSpec {
@@ -24,17 +23,20 @@ struct TensorSpec {
   /// With at least two dimensions, and the last two in whole tiles, if the layout is tiled.
   Shape paddedShape() const;
   uint64_t elements() const;
+  /// Of an interleaved tensor. `Tensor` has those of any placement.
   uint64_t pages() const;
   uint64_t pageBytes() const;
+  /// Whether every element keeps its page and place under this shape.
+  bool keepsPagesAs(const Shape& other) const;
 
   bool operator==(const TensorSpec&) const = default;
 };
 
-/// Copies share their storage.
+/// Copies and views share their storage, and so its end: see `deallocate`.
 class Tensor {
 public:
   /// Without a device, on the host. Its pages count as unwritten.
-  /// Throws `Error` if the tensor is empty or does not fit.
+  /// Throws `Error` if `config` cannot hold the tensor, or the memory has no room.
   Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config = {});
 
   const TensorSpec& spec() const { return description; }
@@ -43,11 +45,34 @@ public:
   Layout layout() const { return description.layout; }
   const DevicePtr& device() const { return owner; }
   const MemoryConfig& memoryConfig() const { return memory; }
-  /// Null for a tensor on the host.
-  tensix::Buffer* buffer() const { return onDevice.get(); }
+  /// Null for a tensor on the host. Throws `Error` if it has been deallocated.
+  tensix::Buffer* buffer() const { return sharedBuffer().get(); }
+  const std::shared_ptr<tensix::Buffer>& sharedBuffer() const;
   tensix::UnwrittenPages& unwritten() const {
-    return onDevice ? onDevice->unwritten : onHost->unwritten;
+    return owner ? buffer()->unwritten : storage->unwrittenOnHost;
   }
+
+  uint32_t pageColumns() const { return columnsOfPage; }
+  uint32_t pagesPerRow() const;
+  uint64_t pages() const;
+  uint64_t pageBytes() const;
+  /// Whether it is row-major, with pages that are not just its rows.
+  bool hasSplitRows() const;
+  /// Rows are padded to whole pages.
+  Shape paddedShape() const;
+  /// Whether it lies there, or in shards of that kind if `wanted` lacks their spec.
+  bool liesIn(const MemoryConfig& wanted) const;
+
+  bool isAllocated() const { return !owner || storage->buffer; }
+  bool sharesStorageWith(const Tensor& other) const { return storage == other.storage; }
+  /// The tensors that have this storage, with this one.
+  size_t owners() const { return storage.use_count(); }
+  /// Frees the device's memory, for every copy and view too. On the host it does nothing.
+  void deallocate(SourceLocation where = {}) const;
+  /// The same tensor with the same memory, which this one and its aliases lose.
+  Tensor movedOut() const;
+  /// Throws `Error`, which calls the tensor `name` and says where it was deallocated.
+  void requireAllocated(std::string_view name = "the tensor") const;
 
   /// Both take the elements in row-major order, without padding, in the tensor's own format, or
   /// as float32 if that is a block float.
@@ -62,16 +87,24 @@ public:
   void copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t count);
   /// The same storage under another shape, if that leaves every element in its page and place.
   std::optional<Tensor> viewAs(Shape shape) const;
+  /// The same pages under another shape, wherever that puts the elements, if it has as many of them
+  /// and they stay in their places. Padding may become elements.
+  std::optional<Tensor> reinterpretedAs(Shape shape) const;
 
   /// Among the tensors of the launch whose factory was handed this one.
   std::optional<uint32_t> launchIndex;
+  /// The caller of an operation had no other tensor with this storage.
+  bool cameAlone = false;
 
 private:
-  struct HostPages {
-    host::Memory memory;
-    tensix::UnwrittenPages unwritten;
+  struct Storage {
+    std::shared_ptr<tensix::Buffer> buffer;
+    SourceLocation freedAt;
+    host::Memory onHost;
+    tensix::UnwrittenPages unwrittenOnHost{0};
   };
 
+  std::optional<Tensor> withSamePages(Shape shape) const;
   std::byte* page(uint64_t index) const;
   template <typename Move>
   void forEachRun(size_t bytes, bool writes, Move move) const;
@@ -79,8 +112,8 @@ private:
   TensorSpec description;
   DevicePtr owner;
   MemoryConfig memory;
-  std::shared_ptr<tensix::Buffer> onDevice;
-  std::shared_ptr<HostPages> onHost;
+  uint32_t columnsOfPage = kTileSide;
+  std::shared_ptr<Storage> storage = std::make_shared<Storage>();
 };
 
 } // namespace tw::ops

@@ -8,35 +8,30 @@
 namespace tw::tensix {
 
 Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes,
-               uint64_t pages, std::optional<Sharding> sharding)
+               uint64_t pages, std::optional<Sharding> sharding, bool small)
     : owner(std::move(device)), memory(space), pageSize(pageBytes),
       stride(alignUp(pageBytes, owner->alignment(space))), bankCount(owner->banks(space)),
-      pageCount(pages), shards(std::move(sharding)) {
-  uint64_t rows = (pages + bankCount - 1) / bankCount;
-  if (shards) {
-    const Grid workers = owner->chip().workers;
-    const auto onChip = [&](Coord core) { return core.x < workers.x && core.y < workers.y; };
-    if (space != MemorySpace::L1 || shards->cores.empty() ||
-        !std::ranges::all_of(shards->cores, onChip))
-      throw Error(ErrorKind::Value, concat("shards must lie in the L1 of the chip's ", workers.x,
-                                           " x ", workers.y, " nodes"));
-    const uint64_t count = (pages / shards->columns + shards->shardRows - 1) / shards->shardRows *
-                           shards->shardsAcross();
-    rows = (count + shards->cores.size() - 1) / shards->cores.size() * shards->shardRows *
-           shards->shardColumns;
-  }
+      pageCount(pages), shards(std::move(sharding)), isSmall(small) {
+  if (shards)
+    checkShards();
+  const uint64_t rows = shards ? shards->shardsPerCore() * shards->pagesPerShard()
+                               : (pages + bankCount - 1) / bankCount;
   const uint64_t wanted = rows * stride;
   const std::scoped_lock lock(owner->mutex);
   owner->requireOpen();
-  Device::Memory& pool = owner->memoryOf(space);
-  const std::optional<uint32_t> found = pool.allocator.allocate(wanted);
-  if (!found)
+  if (pages == 0)
+    return;
+  Allocator& allocator = owner->allocatorOf(space, small);
+  const std::optional<uint32_t> found = allocator.allocate(wanted);
+  if (!found) {
+    const char* const inL1 = small ? "give ttnn.open_device a larger l1_small_size"
+                                   : "place it in DRAM, or free other L1 tensors";
     throw Error(ErrorKind::Runtime,
-                concat("out of ", nameOf(space), ": a tensor needs ", wanted, " bytes in each of ",
-                       bankCount, " banks, and the largest free range has ",
-                       pool.allocator.largestGap()),
-                space == MemorySpace::L1 ? "place it in DRAM, or free other L1 tensors"
-                                         : "free the tensors that are no longer needed");
+                concat("out of ", small ? "L1_SMALL" : nameOf(space), ": a tensor needs ", wanted,
+                       " bytes in each of ", bankCount, " banks, and the largest free range has ",
+                       allocator.largestGap()),
+                space == MemorySpace::L1 ? inL1 : "free the tensors that are no longer needed");
+  }
   base = *found;
   bankSize = wanted;
   try {
@@ -47,46 +42,43 @@ Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageB
       dram.preferHugePages();
     }
   } catch (...) {
-    pool.allocator.release(base);
+    allocator.release(base);
     throw;
   }
   first = space == MemorySpace::Dram ? dram.data() : owner->l1(0) + base;
   bankStride = space == MemorySpace::Dram ? wanted : owner->chip().l1Bytes;
-  pool.buffers.emplace(base, this);
+  owner->memoryOf(space).buffers.emplace(base, this);
 }
+
+void Buffer::checkShards() const {
+  const bool inL1 = memory == MemorySpace::L1;
+  const Grid room = inL1 ? owner->chip().workers : Grid{bankCount, 1};
+  const auto onChip = [&](Coord core) { return core.x < room.x && core.y < room.y; };
+  if (!shards->cores.empty() && std::ranges::all_of(shards->cores, onChip))
+    return;
+  throw Error(
+      ErrorKind::Value,
+      inL1 ? concat("shards must lie in the L1 of the chip's ", room.x, " x ", room.y, " nodes")
+           : concat("the grid of shards in DRAM must name banks, from (0, 0) to (", room.x - 1,
+                    ", 0)"));
+}
+
+uint32_t Buffer::bankOf(Coord core) const { return core.y * owner->chip().workers.x + core.x; }
 
 std::byte* Buffer::page(uint32_t index) const {
   if (!shards)
     return bytes(index % bankCount, index / bankCount * stride);
-  const uint32_t row = index / shards->columns;
-  const uint32_t column = index % shards->columns;
-  const uint32_t shard =
-      row / shards->shardRows * shards->shardsAcross() + column / shards->shardColumns;
-  const uint32_t turn = shard / shards->cores.size();
-  const Coord core = shards->cores[shard % shards->cores.size()];
-  const uint32_t place =
-      (turn * shards->shardRows + row % shards->shardRows) * shards->shardColumns +
-      column % shards->shardColumns;
-  return bytes(core.y * owner->chip().workers.x + core.x, place * stride);
+  const auto [core, row] = shards->placeOf(index);
+  return bytes(bankOf(shards->cores[core]), row * stride);
 }
 
-std::optional<uint32_t> Buffer::pageAt(uint32_t bank, uint32_t row) const {
-  uint64_t index = uint64_t{row} * bankCount + bank;
-  if (shards) {
-    const size_t core =
-        std::ranges::find(shards->cores, owner->chip().logical(bank)) - shards->cores.begin();
-    const uint32_t size = shards->shardRows * shards->shardColumns;
-    const uint64_t shard = row / size * shards->cores.size() + core;
-    const uint64_t column =
-        shard % shards->shardsAcross() * shards->shardColumns + row % shards->shardColumns;
-    if (core == shards->cores.size() || column >= shards->columns)
-      return std::nullopt;
-    index =
-        (shard / shards->shardsAcross() * shards->shardRows + row % size / shards->shardColumns) *
-            shards->columns +
-        column;
-  }
-  return index < pageCount ? std::optional<uint32_t>(index) : std::nullopt;
+std::optional<uint32_t> Buffer::pageInShards(uint32_t bank, uint32_t row) const {
+  const Coord core =
+      memory == MemorySpace::L1 ? owner->chip().logical(bank) : Coord{static_cast<uint8_t>(bank)};
+  const auto found = std::ranges::find(shards->cores, core);
+  if (found == shards->cores.end())
+    return std::nullopt;
+  return shards->pageAt({static_cast<uint32_t>(found - shards->cores.begin()), row});
 }
 
 std::array<uint8_t, 2> Buffer::paddingOf(uint32_t page) const {
@@ -102,19 +94,20 @@ std::array<uint8_t, 2> Buffer::paddingOf(uint32_t page) const {
 }
 
 std::vector<uint32_t> Buffer::accessorWords() const {
+  constexpr uint32_t kContiguous = 1U << 31;
+  const bool inDram = memory == MemorySpace::Dram;
+  std::vector<uint32_t> words = {inDram ? abi::kAccessorDram : 0, stride};
   if (!shards)
-    return {memory == MemorySpace::Dram ? abi::kAccessorDram : 0, stride};
-  const uint32_t count = shards->cores.size();
-  std::vector<uint32_t> words = {abi::kAccessorSharded,
-                                 stride,
-                                 2,
-                                 count,
-                                 pageCount / shards->columns,
-                                 shards->columns,
-                                 shards->shardRows,
-                                 shards->shardColumns};
+    return words;
+  const Sharding least = shards->squeezed();
+  const uint32_t count = least.cores.size();
+  words.front() |= abi::kAccessorSharded;
+  words.push_back(least.tensorPages.size());
+  words.push_back(count | (least.contiguous ? kContiguous : 0));
+  words.insert(words.end(), least.tensorPages.begin(), least.tensorPages.end());
+  words.insert(words.end(), least.shardPages.begin(), least.shardPages.end());
   for (uint32_t i = 0; i < count; ++i) {
-    const Coord core = owner->chip().translated(shards->cores[i]);
+    const Coord core = inDram ? least.cores[i] : owner->chip().translated(least.cores[i]);
     if (i % 2 == 0)
       words.push_back(0);
     words.back() |= (core.x << 8 | core.y) << i % 2 * 16;
@@ -123,10 +116,11 @@ std::vector<uint32_t> Buffer::accessorWords() const {
 }
 
 Buffer::~Buffer() {
+  if (pageCount == 0)
+    return;
   const std::scoped_lock lock(owner->mutex);
-  Device::Memory& pool = owner->memoryOf(memory);
-  pool.buffers.erase(base);
-  pool.allocator.release(base);
+  owner->memoryOf(memory).buffers.erase(base);
+  owner->allocatorOf(memory, isSmall).release(base);
 }
 
 } // namespace tw::tensix

@@ -1,5 +1,5 @@
 // A tensor's storage on a device: pages dealt in turn to the banks of DRAM or of L1, or cut into
-// rectangular shards that are dealt to chosen cores.
+// shards that are dealt to chosen ones.
 #pragma once
 
 #include "support/DataFormat.h"
@@ -7,6 +7,7 @@
 #include "support/host/Memory.h"
 #include "tensix/chip/Chip.h"
 #include "tensix/chip/PageUse.h"
+#include "tensix/chip/Sharding.h"
 #include "tensix/chip/UnwrittenPages.h"
 
 #include <memory>
@@ -23,21 +24,12 @@ constexpr std::string_view nameOf(MemorySpace space) {
   return space == MemorySpace::Dram ? "DRAM" : "L1";
 }
 
-/// In pages, of the tensor seen as a matrix.
-struct Sharding {
-  std::vector<Coord> cores; ///< Logical, in the order in which they take shards.
-  uint32_t columns = 1;
-  uint32_t shardRows = 1;
-  uint32_t shardColumns = 1;
-
-  uint32_t shardsAcross() const { return (columns + shardColumns - 1) / shardColumns; }
-};
-
 class Buffer {
 public:
-  /// Throws `Error` if the memory has no room.
+  /// Throws `Error` if the memory has no room. `small` asks for the part of L1 that
+  /// `Device::reserveSmallL1` set aside. A buffer without pages has the address 0.
   Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes, uint64_t pages,
-         std::optional<Sharding> sharding = std::nullopt);
+         std::optional<Sharding> sharding = std::nullopt, bool small = false);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
@@ -60,7 +52,12 @@ public:
   }
   std::byte* page(uint32_t index) const;
   /// The page at the `row`-th place in a bank, if there is one.
-  std::optional<uint32_t> pageAt(uint32_t bank, uint32_t row) const;
+  std::optional<uint32_t> pageAt(uint32_t bank, uint32_t row) const {
+    if (shards)
+      return pageInShards(bank, row);
+    const uint64_t index = uint64_t{row} * bankCount + bank;
+    return index < pageCount ? std::optional<uint32_t>(index) : std::nullopt;
+  }
   /// Null if the `row`-th place in that bank holds no page.
   PageUse* use(uint32_t bank, uint32_t row) {
     const size_t index = size_t{row} * bankCount + bank;
@@ -72,6 +69,7 @@ public:
     DataFormat format = DataFormat::BFloat16;
     bool tiled = true;
     std::vector<uint32_t> shape;
+    uint32_t pageColumns = kTileSide; ///< A row may take several pages, or not fill its last.
   } contents;
   UnwrittenPages unwritten{0};
 
@@ -88,6 +86,10 @@ public:
   std::array<uint8_t, 2> paddingOf(uint32_t page) const;
 
 private:
+  uint32_t bankOf(Coord core) const;
+  void checkShards() const;
+  std::optional<uint32_t> pageInShards(uint32_t bank, uint32_t row) const;
+
   std::shared_ptr<Device> owner;
   MemorySpace memory;
   uint32_t pageSize;
@@ -95,6 +97,7 @@ private:
   uint32_t bankCount;
   uint32_t pageCount;
   std::optional<Sharding> shards;
+  bool isSmall;
   uint32_t bankSize = 0;
   uint32_t base = 0;
   host::Memory dram; ///< Empty for L1, which belongs to the device.

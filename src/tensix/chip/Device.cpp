@@ -20,6 +20,7 @@ Device::Device(const Chip& chip)
                                             Allocator::Direction::Up}},
       l1Tensors{.allocator = {chip.l1Base, chip.l1Bytes, chip.dramReadAlignment,
                               Allocator::Direction::Down}},
+      smallL1(chip.l1Bytes, chip.l1Bytes, chip.dramReadAlignment, Allocator::Direction::Down),
       l1Memory(size_t{chip.workers.size()} * chip.l1Bytes) {}
 
 void Device::requireOpen() const {
@@ -34,6 +35,17 @@ uint32_t Device::banks(MemorySpace space) const {
 
 uint32_t Device::alignment(MemorySpace space) const {
   return space == MemorySpace::Dram ? description.dramReadAlignment : kL1Alignment;
+}
+
+void Device::reserveSmallL1(uint64_t bytes) {
+  const std::scoped_lock lock(mutex);
+  if (bytes > description.usableL1() || !l1Tensors.buffers.empty())
+    throw Error(ErrorKind::Value, concat("'l1_small_size' must be at most the ",
+                                         description.usableL1(), " free bytes of L1, not ", bytes));
+  const uint32_t alignment = description.dramReadAlignment;
+  const uint32_t begin = description.l1Bytes - alignUp(bytes, alignment);
+  l1Tensors.allocator = {description.l1Base, begin, alignment, Allocator::Direction::Down};
+  smallL1 = {begin, description.l1Bytes, alignment, Allocator::Direction::Down};
 }
 
 uint32_t Device::l1TensorsBegin() const {

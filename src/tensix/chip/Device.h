@@ -41,6 +41,8 @@ public:
 
   uint32_t banks(MemorySpace space) const;
   uint32_t alignment(MemorySpace space) const;
+  /// Sets the top of each L1 aside, for the tensors that ask for it. No tensor may be in L1 yet.
+  void reserveSmallL1(uint64_t bytes);
   /// Where the lowest tensor in L1 begins.
   uint32_t l1TensorsBegin() const;
 
@@ -63,11 +65,15 @@ private:
   };
 
   Memory& memoryOf(MemorySpace space) { return space == MemorySpace::Dram ? dram : l1Tensors; }
+  Allocator& allocatorOf(MemorySpace space, bool small) {
+    return small ? smallL1 : memoryOf(space).allocator;
+  }
 
   const Chip& description;
   std::atomic<bool> open = true;
   Memory dram;
   Memory l1Tensors; ///< They grow down from the top of L1; circular buffers grow up.
+  Allocator smallL1;
   host::Memory l1Memory;
 };
 

@@ -9,17 +9,21 @@ namespace tw::tensix {
 namespace {
 
 std::vector<std::byte> elementsOf(const Buffer& tensor) {
-  const auto& [format, tiled, shape] = tensor.contents;
+  const auto& [format, tiled, shape, pageColumns] = tensor.contents;
   const size_t size = info(format).elementBytes;
   const size_t width = shape.empty() ? 1 : shape.back();
-  const size_t pageBytes = size * (tiled ? kTileElements : width);
-  std::vector<std::byte> elements(tensor.pages() * pageBytes);
-  const size_t across = (width + kTileSide - 1) / kTileSide;
+  if (tensor.pages() == 0)
+    return {};
+  const size_t across = (width + pageColumns - 1) / pageColumns;
+  std::vector<std::byte> elements(
+      size * (tiled ? size_t{tensor.pages()} * kTileElements : tensor.pages() / across * width));
   std::array<float, kTileElements> decoded = {};
   for (size_t index = 0; index < tensor.pages(); ++index) {
     const std::byte* page = tensor.page(index);
     if (!tiled) {
-      std::memcpy(&elements[index * pageBytes], page, pageBytes);
+      const size_t left = index % across * pageColumns;
+      std::memcpy(&elements[(index / across * width + left) * size], page,
+                  std::min<size_t>(pageColumns, width - left) * size);
       continue;
     }
     if (isBlockFloat(format)) {

@@ -16,24 +16,6 @@ Piece asMatrix(Piece piece) {
   return piece;
 }
 
-bool movesWholeTiles(const Tensor& source, const Piece& piece, const Shape& result) {
-  if (source.layout() != Layout::Tile || !source.viewAs(piece.view))
-    return false;
-  const auto aligned = [](uint32_t count) { return count % kTileSide == 0; };
-  const size_t rank = piece.axes.size();
-  for (size_t i = 0; i < std::min<size_t>(rank, 2); ++i) {
-    const AxisMap& map = piece.axes[rank - 1 - i];
-    const uint32_t end = map.begin + map.length;
-    const bool wraps = map.shift != 0 || map.length > map.period;
-    if (map.from + 2 < rank || map.step != 1 || map.divisor != 1 || map.ratio != 0 ||
-        !aligned(map.start) || !aligned(map.begin) ||
-        (!aligned(end) && end != result[rank - 1 - i]) ||
-        (wraps && (!aligned(map.period) || !aligned(map.shift))))
-      return false;
-  }
-  return true;
-}
-
 /// Untilizes the tiles that a piece takes from, and makes the piece refer to the rows.
 Tensor untilizeFor(const Tensor& source, Piece& piece) {
   Piece box = Piece::whole(source.shape());
@@ -76,6 +58,34 @@ Shape Piece::end() const {
   return shape;
 }
 
+bool Piece::isWhole() const {
+  for (uint32_t axis = 0; axis < axes.size(); ++axis) {
+    const AxisMap& map = axes[axis];
+    if (map.from != axis || map.length != view[axis] || map.period != view[axis] ||
+        map.begin != 0 || map.shift != 0 || map.divisor != 1 || map.ratio != 0)
+      return false;
+  }
+  return true;
+}
+
+bool isWholeTiles(const TensorSpec& source, const Piece& piece, const Shape& result) {
+  if (source.layout != Layout::Tile || !source.keepsPagesAs(piece.view))
+    return false;
+  const auto aligned = [](uint32_t count) { return count % kTileSide == 0; };
+  const size_t rank = piece.axes.size();
+  for (size_t i = 0; i < std::min<size_t>(rank, 2); ++i) {
+    const AxisMap& map = piece.axes[rank - 1 - i];
+    const uint32_t end = map.begin + map.length;
+    const bool wraps = map.shift != 0 || map.length > map.period;
+    if (map.from + 2 < rank || map.step != 1 || map.divisor != 1 || map.ratio != 0 ||
+        !aligned(map.start) || !aligned(map.begin) ||
+        (!aligned(end) && end != result[rank - 1 - i]) ||
+        (wraps && (!aligned(map.period) || !aligned(map.shift))))
+      return false;
+  }
+  return true;
+}
+
 Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement,
               const Output& output) {
   const Tensor& first = sources.front();
@@ -89,14 +99,20 @@ Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement
   bool byTiles = !arrangement.indices && !hasGaps(shape, arrangement.pieces) &&
                  (arrangement.fill == 0 || !isBlockFloat(first.dtype()));
   for (size_t i = 0; i < sources.size(); ++i)
-    byTiles = byTiles && movesWholeTiles(sources[i], arrangement.pieces[i], shape);
+    byTiles = byTiles && isWholeTiles(sources[i].spec(), arrangement.pieces[i], shape);
 
   Gather::operation_attributes_t attributes = {
       .result = {shape, formatOf(first, arrangement, layout, output), layout},
       .fill = arrangement.fill};
+  if (arrangement.box)
+    attributes.box = asMatrix(*arrangement.box);
   Gather::tensor_args_t tensors = {.indices = arrangement.indices};
   for (size_t i = 0; i < sources.size(); ++i) {
     Piece piece = arrangement.pieces[i];
+    if (attributes.result.elements() == 0) { // Nothing is launched.
+      tensors.sources.push_back(sources[i]);
+      continue;
+    }
     const bool ready = byTiles || sources[i].layout() == Layout::RowMajor;
     tensors.sources.push_back(ready ? sources[i] : untilizeFor(sources[i], piece));
     attributes.pieces.push_back(asMatrix(std::move(piece)));
@@ -106,6 +122,13 @@ Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement
 
 Tensor gather(const Tensor& source, const Piece& piece, const Output& output, uint32_t fill) {
   return gather({source}, {.shape = piece.end(), .pieces = {piece}, .fill = fill}, output);
+}
+
+Tensor gatherOrAlias(const Tensor& source, const Piece& piece, const Output& output,
+                     uint32_t fill) {
+  if (piece.isWhole() && piece.view == source.shape() && fill == 0)
+    return deliver(source, output);
+  return gather(source, piece, output, fill);
 }
 
 uint32_t fillBits(std::string_view argument, double value, DataFormat format) {
@@ -128,7 +151,7 @@ Shape checkedShape(std::string_view argument, const std::vector<double>& extents
   constexpr uint32_t kMostElements = 1U << 31;
   double elements = 1;
   for (const double extent : extents)
-    elements *= extent;
+    elements *= std::max(extent, 1.0);
   if (elements > kMostElements)
     refuse(argument, concat("for a tensor of at most ", kMostElements, " elements"),
            concat("one of ", elements));
@@ -136,14 +159,14 @@ Shape checkedShape(std::string_view argument, const std::vector<double>& extents
 }
 
 Output placedLike(const Tensor& input, const Shape& shape, Layout layout, Output output) {
-  if (output.memory_config)
+  if (output.memory_config || output.output_tensor)
     return output;
   const MemoryConfig& memory = input.memoryConfig();
-  const auto [height, width] = memory.shardShape;
-  const bool suits = shape == input.shape() &&
-                     (layout == Layout::Tile ? height % kTileSide == 0 && width % kTileSide == 0
-                                             : !shape.empty() && width == shape.back());
-  output.memory_config = suits ? memory : MemoryConfig{.space = memory.space};
+  const TensorSpec spec = {shape, rowFormat(input.dtype()), layout};
+  if (shape != input.shape())
+    output.memory_config = recut(memory, spec);
+  else
+    output.memory_config = layout == input.layout() ? memory : fitted(memory, spec);
   return output;
 }
 

@@ -3,7 +3,7 @@
 // that block floats are rounded again where other elements come to share their exponent.
 #pragma once
 
-#include "ops/framework/Output.h"
+#include "ops/framework/Registry.h"
 
 namespace tw::ops {
 
@@ -33,6 +33,7 @@ struct Piece {
   static Piece whole(const Shape& view);
   /// The shape of a result that ends where this piece does.
   Shape end() const;
+  bool isWhole() const;
 };
 
 struct Arrangement {
@@ -43,6 +44,8 @@ struct Arrangement {
   uint32_t fill = 0;                ///< For padding and what no piece covers; see `fillBits`.
   /// If set, it has the result's shape without the last axis, and names rows of the source.
   std::optional<Tensor> indices;
+  /// If set, the result replaces what this piece would take from `Output::output_tensor`.
+  std::optional<Piece> box;
 };
 
 /// The sources have one format. It takes one launch if they are row-major or whole tiles can be
@@ -50,6 +53,16 @@ struct Arrangement {
 Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement,
               const Output& output);
 Tensor gather(const Tensor& source, const Piece& piece, const Output& output, uint32_t fill = 0);
+
+/// As in ttnn, a piece that is all of the source gives the source itself.
+Tensor gatherOrAlias(const Tensor& source, const Piece& piece, const Output& output,
+                     uint32_t fill = 0);
+
+/// Whether a piece of this tiled tensor is made of its tiles.
+bool isWholeTiles(const TensorSpec& source, const Piece& piece, const Shape& result);
+
+/// For `register_operation`: an operation that only moves data can move none.
+inline constexpr OperationTraits kMovesData = {.takesEmptyTensors = true};
 
 /// The most sources that one gather of this rank can have.
 size_t mostSources(const std::vector<Tensor>& sources, size_t rank);
@@ -68,8 +81,8 @@ constexpr DataFormat rowFormat(DataFormat format) {
 /// For a step on the way to a result.
 inline Output inDram() { return {.memory_config = MemoryConfig{}}; }
 
-/// `output`, placed like `input` unless it says otherwise. Shards are kept if they suit the result,
-/// and else give way to interleaved L1.
+/// `output`, placed like `input` unless it says otherwise. Shards keep their kind and their grid,
+/// and are cut anew for another shape.
 Output placedLike(const Tensor& input, const Shape& shape, Layout layout, Output output);
 
 } // namespace tw::ops

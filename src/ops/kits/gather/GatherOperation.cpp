@@ -18,17 +18,9 @@ using Words = std::vector<uint32_t>;
 constexpr uint32_t kWalkWords = sizeof(wire::Walk) / sizeof(uint32_t);
 /// Axes of extent 1 are left out, and no tensor has room for more that are longer.
 constexpr uint32_t kMostAxes = 34;
-/// Those of a sharded accessor that has all its fields but the page size among the runtime
-/// arguments.
-constexpr uint32_t kRuntimeAccessorFlags = 0x7D;
 
 uint32_t widthOf(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
 uint32_t tilesIn(uint32_t elements) { return dividedUp(elements, kTileSide); }
-
-bool anySharded(const std::vector<Tensor>& tensors) {
-  return std::ranges::any_of(tensors,
-                             [](const Tensor& each) { return each.memoryConfig().isSharded(); });
-}
 
 /// In the order of their addresses among the reader's arguments.
 std::vector<Tensor> readTensors(const Gather::tensor_args_t& tensors) {
@@ -40,15 +32,26 @@ std::vector<Tensor> readTensors(const Gather::tensor_args_t& tensors) {
 
 uint32_t appendPlace(Words& arguments, const Tensor& tensor) {
   const tensix::Buffer& buffer = *tensor.buffer();
-  const wire::Memory interleaved =
-      buffer.space() == tensix::MemorySpace::Dram ? wire::Memory::Dram : wire::Memory::L1;
-  const uint32_t index =
-      appendRecord(arguments, wire::Place{buffer.address(),
-                                          buffer.sharding() ? wire::Memory::Shards : interleaved,
-                                          buffer.pageStride()});
-  const Words accessor = buffer.accessorWords();
-  arguments.insert(arguments.end(), accessor.begin() + 2,
-                   accessor.end()); // After flags and stride.
+  wire::Place place = {buffer.address(), buffer.space() == tensix::MemorySpace::Dram,
+                       buffer.pageStride(), tensor.pageColumns(), tensor.pagesPerRow()};
+  if (!buffer.sharding())
+    return appendRecord(arguments, place);
+  const tensix::Sharding shards = buffer.sharding()->squeezed();
+  place.rank = shards.tensorPages.size();
+  place.banks = shards.cores.size();
+  place.shardRun = shards.contiguous ? shards.shardsPerCore() : 1;
+  place.pagesPerShard = shards.pagesPerShard();
+  const uint32_t index = appendRecord(arguments, place);
+  wire::ShardAxis next = {.shardStride = 1, .pageStride = 1};
+  for (size_t axis = place.rank; axis-- > 0;) {
+    next.extent = shards.tensorPages[axis];
+    next.size = shards.shardPages[axis];
+    appendRecord(arguments, next);
+    next.shardStride *= shards.shardsAlong(axis);
+    next.pageStride *= next.size;
+  }
+  const Words accessor = buffer.accessorWords(); // It ends with the banks.
+  arguments.insert(arguments.end(), accessor.end() - dividedUp(place.banks, 2), accessor.end());
   return index;
 }
 
@@ -175,9 +178,8 @@ void addConversion(Program& program, const Route& route, const WorkSplit& split,
                      tileBuffer(wire::kConvertedBuffer, "converted", held(route.to), 2, tiles)};
 }
 
-Kernel loadMover(KernelRole role, const char* path, const WorkSplit& split, bool sharded) {
+Kernel loadMover(KernelRole role, const char* path, const WorkSplit& split) {
   Kernel kernel = loadKernel(role, path);
-  kernel.compileTimeArgs = {sharded ? kRuntimeAccessorFlags : 0, 0};
   kernel.runtimeArgs = split.ranges();
   return kernel;
 }
@@ -195,11 +197,14 @@ bool hasGaps(const Shape& shape, const std::vector<Piece>& pieces) {
 
 size_t mostSources(const std::vector<Tensor>& sources, size_t rank) {
   size_t placeWords = 0;
-  for (const Tensor& source : sources)
-    placeWords = std::max(placeWords, source.buffer()->accessorWords().size() + 1);
+  for (const Tensor& source : sources) {
+    Words place;
+    appendPlace(place, source);
+    placeWords = std::max(placeWords, place.size());
+  }
   const size_t pieceBytes =
       sizeof(wire::Piece) + std::min<size_t>(rank + 1, kMostAxes) * sizeof(wire::Axis);
-  return (kMostRuntimeArguments - kWalkWords) / (placeWords + pieceBytes / sizeof(uint32_t));
+  return (kMostRuntimeArguments - kWalkWords - 2) / (placeWords + pieceBytes / sizeof(uint32_t));
 }
 
 Gather::MultiCore::cached_program_t
@@ -207,12 +212,13 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
                           Tensor& output) {
   const tensix::Chip& chip = output.device()->chip();
   const Route route(attributes, tensors.sources.front());
+  const TensorSpec& result = attributes.result;
   const bool hasTiles = route.readsTiles || route.writesTiles;
   Program program;
   program.compute.fp32Dst = route.movesBits() && info(route.from).elementBytes != 2;
   const Cut cut =
-      hasTiles ? cutIntoTiles(output.spec(), program.compute.dstCapacity(), chip.workers.size())
-               : cutIntoRows(output.spec(), chip);
+      hasTiles ? cutIntoTiles(result, program.compute.dstCapacity(), chip.workers.size())
+               : cutIntoRows(result, chip);
   const WorkSplit split = split_work_to_cores(*output.device(), cut.units());
   const uint32_t tiles = cut.unitColumns / kTileSide;
   program.grid = split.grid;
@@ -223,16 +229,22 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
                      .unitColumns = cut.unitColumns,
                      .pagesPerUnit = route.computes() ? tiles : 1,
                      .fill = attributes.fill,
-                     .hasGaps = hasGaps(output.shape(), attributes.pieces),
+                     .hasGaps = hasGaps(result.shape, attributes.pieces),
                      .padsTiles = route.writesTiles,
                      .transposes = route.transposesTiles,
                      .pieces = static_cast<uint32_t>(attributes.pieces.size()),
                      .tensor = kWalkWords};
-  Kernel writer = loadMover(KernelRole::Writer, "gather/write.cpp", split, anySharded({output}));
-  appendRecord(
-      writer.commonRuntimeArgs,
-      inFormat(walk, route.to, route.computes() ? wire::kConvertedBuffer : wire::kReadBuffer));
-  appendPlace(writer.commonRuntimeArgs, output);
+  Kernel writer = loadMover(KernelRole::Writer, "gather/write.cpp", split);
+  Words target;
+  appendPlace(target, output);
+  wire::Walk written =
+      inFormat(walk, route.to, route.computes() ? wire::kConvertedBuffer : wire::kReadBuffer);
+  written.pieces = attributes.box.has_value();
+  written.firstPiece = kWalkWords + target.size();
+  if (attributes.box)
+    appendPiece(target, *attributes.box, result.shape, output, kWalkWords);
+  appendRecord(writer.commonRuntimeArgs, written);
+  writer.commonRuntimeArgs.insert(writer.commonRuntimeArgs.end(), target.begin(), target.end());
 
   const std::vector<Tensor> read = readTensors(tensors);
   Words records(kWalkWords);
@@ -241,7 +253,7 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
     places.push_back(appendPlace(records, tensor));
   walk.firstPiece = records.size();
   for (size_t i = 0; i < tensors.sources.size(); ++i)
-    appendPiece(records, attributes.pieces[i], output.shape(), tensors.sources[i], places[i]);
+    appendPiece(records, attributes.pieces[i], result.shape, tensors.sources[i], places[i]);
   walk.tensor = tensors.indices ? places.back() : 0;
   if (tensors.indices) {
     walk.indicesPerRow = widthOf(tensors.indices->shape());
@@ -250,7 +262,7 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
   }
   Kernel reader = loadMover(KernelRole::Reader,
                             route.readsTiles ? "gather/read_tiles.cpp" : "gather/read_rows.cpp",
-                            split, anySharded(read));
+                            split);
   appendRecord(reader.commonRuntimeArgs, inFormat(walk, route.from, wire::kReadBuffer));
   reader.commonRuntimeArgs.insert(reader.commonRuntimeArgs.end(), records.begin() + kWalkWords,
                                   records.end());
@@ -265,6 +277,9 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
                                                  info(route.from).elementBytes)};
   if (!route.readsTiles)
     program.buffers.push_back(byteBuffer(wire::kStagingBuffer, "staging", wire::kStagingBytes, 1));
+  if (!route.writesTiles && (attributes.box || output.pagesPerRow() != 1))
+    program.buffers.push_back(
+        byteBuffer(wire::kWriterStagingBuffer, "realigned", wire::kStagingBytes, 1));
   return {std::move(program), std::move(places)};
 }
 
@@ -293,7 +308,7 @@ OpPerformanceModel Gather::create_op_performance_model(const operation_attribute
                : 0;
   };
   // Of each source, only the share that the result takes need be read, and that only once.
-  uint64_t bytes = dramBytes(output) + (tensors.indices ? dramBytes(*tensors.indices) : 0);
+  uint64_t bytes = dramBytes(output) / (output.spec().elements() / attributes.result.elements()) + (tensors.indices ? dramBytes(*tensors.indices) : 0);
   for (size_t i = 0; i < tensors.sources.size(); ++i) {
     const Tensor& source = tensors.sources[i];
     double taken = 1;
@@ -306,7 +321,7 @@ OpPerformanceModel Gather::create_op_performance_model(const operation_attribute
   if (!route.computes())
     return {.dram_bytes = bytes};
   const tensix::Chip& chip = output.device()->chip();
-  const uint64_t tiles = TensorSpec{output.shape()}.pages();
+  const uint64_t tiles = TensorSpec{attributes.result.shape}.pages();
   return {dividedUp(tiles, chip.workers.size()) *
               tensix::cyclesFor(info(route.to).tileBytes, chip.timing.packer.bytesPerCycle),
           bytes};

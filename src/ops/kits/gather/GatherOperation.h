@@ -13,6 +13,8 @@ struct Gather {
     /// They have two more leading axes than the result, of extent 1, so that each is a matrix.
     std::vector<Piece> pieces;
     uint32_t fill;
+    /// If set, the output is its view, and the result replaces the elements that it would take.
+    std::optional<Piece> box;
   };
   struct tensor_args_t {
     std::vector<Tensor> sources;
@@ -34,7 +36,19 @@ struct Gather {
   static void validate_on_program_cache_miss(const operation_attributes_t&, const tensor_args_t&);
   static TensorSpec compute_output_specs(const operation_attributes_t& attributes,
                                          const tensor_args_t&) {
-    return attributes.result;
+    TensorSpec spec = attributes.result;
+    if (attributes.box)
+      spec.shape = {attributes.box->view.begin() + 2, attributes.box->view.end()};
+    return spec;
+  }
+  /// Each unit is then written where it was read.
+  static bool supports_in_place(const operation_attributes_t& attributes,
+                                const tensor_args_t& tensors) {
+    return attributes.pieces.size() == 1 && attributes.pieces.front().isWhole() &&
+           !attributes.box && !tensors.indices;
+  }
+  static bool supports_split_rows(const operation_attributes_t&, const tensor_args_t&) {
+    return true;
   }
   static OpPerformanceModel create_op_performance_model(const operation_attributes_t&,
                                                         const tensor_args_t&, Tensor&);

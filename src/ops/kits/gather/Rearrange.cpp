@@ -36,6 +36,31 @@ bool fillsTiles(uint32_t height, uint32_t width) {
   return std::min(height, kTileSide) * std::min(width, kTileSide) >= kFewestElements;
 }
 
+/// As in ttnn, the height or block shards of one matrix are transposed with it.
+std::optional<MemoryConfig> transposedShards(const Tensor& input, const Order& order) {
+  const size_t rank = order.size();
+  MemoryConfig memory = input.memoryConfig();
+  if (rank < 2 || !memory.shardSpec || memory.layout == TensorMemoryLayout::WidthSharded)
+    return std::nullopt;
+  TensorSpec spec = input.spec();
+  std::swap(spec.shape[rank - 1], spec.shape[rank - 2]);
+  if (order[rank - 1] != rank - 2 || order[rank - 2] != rank - 1 ||
+      spec.elements() != uint64_t{spec.shape[rank - 1]} * spec.shape[rank - 2])
+    return std::nullopt;
+  memory.ndShardSpec.reset();
+  std::ranges::reverse(memory.shardSpec->shape);
+  NodeRange& range = memory.shardSpec->grid.front();
+  if (memory.layout == TensorMemoryLayout::HeightSharded)
+    memory.layout = TensorMemoryLayout::WidthSharded;
+  else
+    range.last = {range.first[0] + sizeOf(range).y - 1, range.first[1] + sizeOf(range).x - 1};
+  const Grid workers = input.device()->chip().workers;
+  if (!hasShardsInL1(input) || range.last[0] >= workers.x || range.last[1] >= workers.y ||
+      !canHold(memory, spec))
+    return std::nullopt;
+  return memory;
+}
+
 } // namespace
 
 Tensor toLayout(const Tensor& input, Layout layout, const Output& output, uint32_t fill) {
@@ -51,6 +76,50 @@ Tensor toLayout(const Tensor& input, Layout layout, const Output& output, uint32
 
 Tensor tiled(const Tensor& input) {
   return input.layout() == Layout::Tile ? input : toLayout(input, Layout::Tile, inDram());
+}
+
+Tensor toMemoryConfig(const Tensor& input, const Output& output) {
+  const MemoryConfig& own = input.memoryConfig();
+  const MemoryConfig wanted = output.output_tensor ? output.output_tensor->memoryConfig()
+                                                   : output.memory_config.value_or(own);
+  const MemoryConfig memory = completed(wanted, input.spec(), input.device()->chip(), own);
+  if (output.dtype.value_or(input.dtype()) != input.dtype() || !canHold(memory, input.spec()) ||
+      pageColumnsOf(memory, input.spec()) == input.pageColumns())
+    return deliver(input, output);
+  return gather(input, Piece::whole(input.shape()), output);
+}
+
+Tensor inWholeRows(const Tensor& input) {
+  return input.hasSplitRows() ? toMemoryConfig(input, input.memoryConfig().interleaved()) : input;
+}
+
+void writeInto(const Tensor& target, const Piece& box, const Tensor& input) {
+  const Shape shape = box.end();
+  const auto endsWithTile = [&](const AxisMap& map) {
+    return map.length % kTileSide == 0 || map.start + map.length == box.view[map.from];
+  };
+  if (input.spec().elements() == 0)
+    return;
+  if (target.layout() == Layout::Tile &&
+      !(isWholeTiles(target.spec(), box, shape) &&
+        std::ranges::all_of(box.axes | std::views::reverse | std::views::take(2), endsWithTile))) {
+    const Tensor rows = toLayout(target, Layout::RowMajor, inDram());
+    writeInto(rows, box, input);
+    toLayout(rows, Layout::Tile, {.dtype = target.dtype(), .output_tensor = target});
+    return;
+  }
+  Tensor source = input;
+  if (rowFormat(input.dtype()) != rowFormat(target.dtype()))
+    source = deliver(input, {rowFormat(target.dtype()), MemoryConfig{}});
+  else if (input.sharesStorageWith(target))
+    source = clone(input, inDram());
+  gather({source},
+         {.shape = shape,
+          .pieces = {Piece::whole(shape)},
+          .layout = target.layout(),
+          .format = target.dtype(),
+          .box = box},
+         {.output_tensor = target});
 }
 
 Tensor inLayoutOf(const Tensor& input, const Output& output,
@@ -79,7 +148,10 @@ Tensor permute(const Tensor& input, const Order& order, const Output& output, ui
   Shape permuted;
   for (const uint32_t axis : order)
     permuted.push_back(shape[axis]);
-  const Output placed = placedLike(input, permuted, input.layout(), output);
+  Output placed = output;
+  if (!placed.memory_config && !placed.output_tensor)
+    placed.memory_config = transposedShards(input, order);
+  placed = placedLike(input, permuted, input.layout(), placed);
   const DataFormat exact = rowFormat(input.dtype());
 
   Stage stage = {input, identity(rank)};

@@ -14,6 +14,19 @@ Tensor toLayout(const Tensor& input, Layout layout, const Output& output = {}, u
 /// The input itself, or a copy in tiles.
 Tensor tiled(const Tensor& input);
 
+/// The input itself if it lies there and has that type, and otherwise a copy.
+Tensor toMemoryConfig(const Tensor& input, const Output& output);
+inline Tensor toMemoryConfig(const Tensor& input, const MemoryConfig& memory) {
+  return toMemoryConfig(input, Output{.memory_config = memory});
+}
+
+/// The input itself, or an interleaved copy if its pages are not just its rows.
+Tensor inWholeRows(const Tensor& input);
+
+/// Replaces the elements that `box`, which only slices, takes from `target`. `input` has the shape
+/// `box.end()`, and any type and layout.
+void writeInto(const Tensor& target, const Piece& box, const Tensor& input);
+
 /// `run` makes a tiled result. This gives it the layout of `input`, and the place that is asked.
 Tensor inLayoutOf(const Tensor& input, const Output& output,
                   const std::function<Tensor(const Output&)>& run);

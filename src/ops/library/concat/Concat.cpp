@@ -1,7 +1,7 @@
 // ttnn.concat and ttnn.stack. Each input is one piece of a gather.
 
 #include "ops/Operation.h"
-#include "ops/kits/gather/Gather.h"
+#include "ops/kits/gather/Rearrange.h"
 
 namespace tw::ops {
 namespace {
@@ -33,15 +33,11 @@ Tensor join(const std::vector<Tensor>& tensors, const std::vector<Shape>& views,
   return gather(tensors, arrangement, output);
 }
 
-Tensor checkAndJoin(const char* argument, const std::vector<Tensor>& tensors, int64_t dim,
-                    bool stacks, const Output& output) {
-  if (tensors.empty())
-    refuse(argument, "at least one tensor", "an empty list");
+/// The shape of each tensor, with the new axis if they are stacked.
+std::vector<Shape> checkedViews(const char* argument, const std::vector<Tensor>& tensors,
+                                uint32_t axis, bool stacks) {
   const Tensor& first = tensors.front();
-  requireRank(concat(argument, "[0]"), first, stacks ? 0 : 1);
-  const uint32_t axis = normalizeDim("dim", dim, first.shape().size() + stacks);
   std::vector<Shape> views;
-  double total = 0;
   for (const Tensor& tensor : tensors) {
     const std::string name = concat(argument, '[', views.size(), ']');
     Shape view = first.shape();
@@ -53,35 +49,74 @@ Tensor checkAndJoin(const char* argument, const std::vector<Tensor>& tensors, in
                     stacks ? "" : concat(" except in dimension ", axis)),
              shapeText(tensor.shape()));
     requireDtype(name, tensor, {first.dtype()});
-    requireLayout(name, tensor, first.layout());
     if (stacks)
       view.insert(view.begin() + axis, 1);
-    total += view[axis];
     views.push_back(std::move(view));
   }
-  std::vector<double> extents(views.front().begin(), views.front().end());
-  extents[axis] = total;
-  return join(tensors, views, axis, first.dtype(),
-              placedLike(first, checkedShape(argument, extents), first.layout(), output));
+  return views;
 }
 
-Tensor concatenate(const std::vector<Tensor>& tensors, int64_t dim, int64_t groups,
-                   const Output& output) {
-  if (groups != 1)
-    refuse("groups", "1", concat(groups), "Tilewright does not implement grouped concatenation");
-  return checkAndJoin("tensors", tensors, dim, false, output);
+/// With groups, each tensor is cut into so many parts along the axis, and their parts take turns.
+Tensor checkAndJoin(const char* argument, const std::vector<Tensor>& tensors, int64_t dim,
+                    bool stacks, uint32_t groups, Output output) {
+  if (tensors.empty())
+    refuse(argument, "at least one tensor", "an empty list");
+  const Tensor& first = tensors.front();
+  requireRank(concat(argument, "[0]"), first, stacks ? 0 : 1);
+  const uint32_t axis = normalizeDim("dim", dim, first.shape().size() + stacks);
+  const std::vector<Shape> all = checkedViews(argument, tensors, axis, stacks);
+  std::vector<double> extents(all.front().begin(), all.front().end());
+  extents[axis] = 0;
+  for (const Shape& view : all) {
+    if (groups == 0 || view[axis] % groups != 0)
+      refuse("groups", concat("a divisor of ", view[axis]), concat(groups));
+    extents[axis] += view[axis];
+  }
+  const Shape shape = checkedShape(argument, extents);
+  if (!output.memory_config)
+    output.memory_config = MemoryConfig{};
+  if (tensors.size() == 1 || TensorSpec{shape}.elements() == 0)
+    return reshape(first, shape, output);
+
+  std::vector<Tensor> sources;
+  std::vector<Shape> views;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (all[i][axis] == 0)
+      continue;
+    sources.push_back(toLayout(tensors[i], first.layout(), inDram()));
+    Shape& view = views.emplace_back(all[i]);
+    if (groups != 1) {
+      view[axis] /= groups;
+      view.insert(view.begin() + axis, groups);
+    }
+  }
+  if (groups == 1)
+    return join(sources, views, axis, first.dtype(), output);
+  return reshape(join(sources, views, axis + 1, first.dtype(), inDram()), shape, output);
+}
+
+Tensor concatenate(const std::vector<Tensor>& tensors, int64_t dim, uint32_t groups,
+                   const std::optional<Cores>&, const Output& output) {
+  return checkAndJoin("tensors", tensors, dim, false, groups, output);
 }
 
 Tensor stack(const std::vector<Tensor>& tensors, int64_t dim, const Output& output) {
-  return checkAndJoin("input_tensors", tensors, dim, true, output);
+  return checkAndJoin("input_tensors", tensors, dim, true, 1, output);
 }
 
 void registerAll() {
-  register_operation(
-      "ttnn.concat", "Joins tensors of one type and layout along an axis.",
-      {overload(concatenate, {"tensors", {"dim", 0}, kKeywordsOnly, {"groups", 1}})});
-  register_operation("ttnn.stack", "Joins tensors of one shape along a new axis.",
-                     {overload(stack, {"input_tensors", {"dim", 0}})});
+  register_operation("ttnn.concat",
+                     "Joins tensors of one type along an axis, in the layout of the first and by "
+                     "default in DRAM.",
+                     {overload(concatenate, {"tensors",
+                                             {"dim", 0},
+                                             "memory_config",
+                                             kKeywordsOnly,
+                                             {"groups", 1},
+                                             {"sub_core_grids", std::nullopt}})},
+                     kMovesData);
+  register_operation("ttnn.stack", "Joins tensors of one shape along a new axis, in DRAM.",
+                     {overload(stack, {"input_tensors", {"dim", 0}})}, kMovesData);
 }
 
 const Registration kRegistration(registerAll);

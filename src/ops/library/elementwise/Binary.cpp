@@ -171,7 +171,7 @@ void registerAll() {
           },
           parameters);
     };
-    register_operation(concat("ttnn.", row.names), row.doc, {taking.operator()<Operand>()});
+    register_operation(concat("ttnn.", row.names), row.doc, {taking.operator()<Operand>()}, {.takesEmptyTensors = true});
     if (const auto* names = std::ranges::find_if(
             kInPlace,
             [&](std::string_view each) { return each.starts_with(concat(firstName(row), '_')); });

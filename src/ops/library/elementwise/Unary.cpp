@@ -157,11 +157,11 @@ Tensor typecast(const Tensor& input, const Output& output) {
 
 void registerAll() {
   for (const Unary& row : table()) {
-    register_operation(concat("ttnn.", row.names), row.doc, {overloadOf(row)});
+    register_operation(concat("ttnn.", row.names), row.doc, {overloadOf(row)}, {.takesEmptyTensors = true});
     registerActivation(row.names, row.function, row.parameters);
   }
   register_operation("ttnn.typecast", "Converts to another type, as the chip does.",
-                     {overload(typecast, {"input_tensor", "dtype"})});
+                     {overload(typecast, {"input_tensor", "dtype"})}, {.takesEmptyTensors = true});
 }
 
 const Registration kRegistration(registerAll);

@@ -53,11 +53,17 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int6
            concat(*paddingIndex));
   if (type != "GENERIC" && type != "PADDED" && type != "BINARY")
     refuse("embeddings_type", "a ttnn.EmbeddingsType", Value(type).description());
-  checkIndices(indices, table[0]);
+  if (indices.dtype() != DataFormat::UInt32 && indices.dtype() != DataFormat::BFloat16)
+    warnCard("the indices must be of uint32 or bfloat16");
+  else if (weight.dtype() != DataFormat::BFloat16)
+    warnCard("the weights must be of bfloat16");
+  if (indices.unwritten().count() == 0)
+    checkIndices(indices, table[0]);
 
+  const auto isOne = [](uint32_t extent) { return extent == 1; };
   Shape rows = indices.shape();
-  if (rows.size() == 4 && rows[1] == 1 && rows[2] == 1) // ttnn's form of (batch, sentence).
-    rows = {rows[0], rows[3]};
+  if (rows.size() > 2 && std::all_of(rows.begin() + 1, rows.end() - 1, isOne))
+    rows = {rows.front(), rows.back()}; // ttnn knows only (batch, sentence).
   std::vector<double> extents(rows.begin(), rows.end());
   extents.push_back(table[1]);
   const Shape shape = checkedShape("input_tensor", extents);
@@ -70,7 +76,8 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int6
 
   const Layout wanted =
       layout.value_or(output.output_tensor ? output.output_tensor->layout() : weight.layout());
-  const Output placed = placedLike(indices, shape, wanted, output);
+  Output placed = output;
+  placed.memory_config = output.memory_config.value_or(indices.memoryConfig().interleaved());
   const auto inRows = [](const Tensor& tensor) {
     return toLayout(tensor, Layout::RowMajor, inDram());
   };
@@ -87,7 +94,8 @@ void registerAll() {
                                            kKeywordsOnly,
                                            {"padding_idx", std::nullopt},
                                            {"layout", std::nullopt},
-                                           {"embeddings_type", "GENERIC"}})});
+                                           {"embeddings_type", "GENERIC"}})},
+                     kMovesData);
 }
 
 const Registration kRegistration(registerAll);

@@ -7,8 +7,8 @@ from tilewright.ttnn._goldens import Function, Typed
 
 def _embedding(input_tensor: Any, weight: Any) -> Any:
     indices = input_tensor.long()
-    if indices.ndim == 4 and indices.shape[1:3] == (1, 1):
-        indices = indices[:, 0, 0]
+    if set(indices.shape[1:-1]) == {1}:
+        indices = indices.flatten(1)
     return weight.reshape(weight.shape[-2:])[indices]
 
 

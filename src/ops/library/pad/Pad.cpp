@@ -14,7 +14,7 @@ Ints listOf(const IntOrInts& given) {
 }
 
 Tensor pad(const Tensor& input, const std::vector<Ints>& padding, double value, bool,
-           const Output& output) {
+           const std::optional<Cores>&, Output output) {
   const size_t rank = input.shape().size();
   if (padding.size() > rank)
     refuse("padding",
@@ -29,11 +29,34 @@ Tensor pad(const Tensor& input, const std::vector<Ints>& padding, double value, 
     extents[axis] += static_cast<double>(pair[0]) + static_cast<double>(pair[1]);
     piece.axes[axis++].begin = pair[0];
   }
-  return gather({input},
-                {.shape = checkedShape("padding", extents),
-                 .pieces = {piece},
-                 .fill = fillBits("value", value, input.dtype())},
-                output);
+  const TensorSpec spec = {checkedShape("padding", extents), input.dtype(), input.layout()};
+  const uint32_t fill = fillBits("value", value, input.dtype());
+  if (spec.shape == input.shape())
+    return input;
+  if (input.layout() == Layout::Tile && std::ranges::any_of(piece.axes, &AxisMap::begin))
+    warnCard("it cannot pad a tiled tensor at the front", "pad it in ROW_MAJOR_LAYOUT");
+  if (!output.memory_config)
+    output.memory_config = fitted(input.memoryConfig(), spec);
+  if (input.spec().elements() == 0)
+    lacks("the padding of a tensor with no elements", "use ttnn.full");
+  return gather({input}, {.shape = spec.shape, .pieces = {piece}, .fill = fill}, output);
+}
+
+Tensor padToShape(const Tensor& input, const Shape& shape, const Shape& starts, double value,
+                  bool multicore, const std::optional<Cores>& cores, const Output& output) {
+  const Shape& own = input.shape();
+  if (shape.size() != own.size() || starts.size() != own.size())
+    refuse("output_padded_shape", concat("like 'input_tensor_start', of rank ", own.size()),
+           shapeText(shape));
+  std::vector<Ints> padding;
+  for (size_t axis = 0; axis < own.size(); ++axis) {
+    padding.push_back({starts[axis], int64_t{shape[axis]} - starts[axis] - own[axis]});
+    if (padding.back().back() < 0)
+      refuse("output_padded_shape",
+             concat("large enough for ", shapeText(own), " from ", shapeText(starts)),
+             shapeText(shape));
+  }
+  return pad(input, padding, value, multicore, cores, output);
 }
 
 Tensor roll(const Tensor& input, const IntOrInts& givenShifts, const std::optional<IntOrInts>& dim,
@@ -43,6 +66,8 @@ Tensor roll(const Tensor& input, const IntOrInts& givenShifts, const std::option
   if (shifts.size() != dims.size())
     refuse("shifts", concat(counted(dims.size(), "number"), ", one for each of 'dim'"),
            shapeText(shifts));
+  if (input.spec().elements() == 0 || input.shape().empty())
+    return input;
   const auto elements = static_cast<double>(input.spec().elements());
   Piece piece = Piece::whole(dim ? input.shape() : checkedShape("input_tensor", {elements}));
   for (size_t i = 0; i < dims.size(); ++i) {
@@ -51,7 +76,7 @@ Tensor roll(const Tensor& input, const IntOrInts& givenShifts, const std::option
     map.shift = (map.shift + period - shifts[i] % period) % period;
   }
   if (dim)
-    return gather(input, piece, output);
+    return gatherOrAlias(input, piece, output);
   const Tensor flat = gather(
       {input}, {.shape = piece.view, .pieces = {piece}, .layout = Layout::RowMajor}, inDram());
   return gather({flat},
@@ -60,14 +85,17 @@ Tensor roll(const Tensor& input, const IntOrInts& givenShifts, const std::option
 }
 
 void registerAll() {
+  const Parameter multicore = {"use_multicore", true};
+  const Parameter cores = {"sub_core_grids", std::nullopt};
   register_operation(
       "ttnn.pad", "Surrounds a tensor with `value`: a pair (before, after) for each last axis.",
-      {overload(
-          pad,
-          {"input_tensor", "padding", {"value", 0.0}, kKeywordsOnly, {"use_multicore", true}})});
-  register_operation("ttnn.roll",
-                     "Shifts elements round along axes, or without `dim` through the whole tensor.",
-                     {overload(roll, {"input_tensor", "shifts", {"dim", std::nullopt}})});
+      {overload(pad, {"input_tensor", "padding", {"value", 0.0}, kKeywordsOnly, multicore, cores}),
+       overload(padToShape, {"input_tensor", "output_padded_shape", "input_tensor_start", "value",
+                             kKeywordsOnly, multicore, cores})},
+      kMovesData);
+  register_operation(
+      "ttnn.roll", "Shifts elements round along axes, or without `dim` through the whole tensor.",
+      {overload(roll, {"input_tensor", "shifts", {"dim", std::nullopt}})}, kMovesData);
 }
 
 const Registration kRegistration(registerAll);

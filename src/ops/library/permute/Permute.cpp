@@ -21,6 +21,8 @@ Tensor permuteDims(const Tensor& input, const std::vector<int64_t>& dims, double
       !std::ranges::is_permutation(order, std::views::iota(0U, static_cast<uint32_t>(rank))))
     refuse("dims", concat("each of the tensor's ", counted(rank, "dimension"), " once"),
            shapeText(dims));
+  if (std::ranges::is_sorted(order) && padValue == 0)
+    return input;
   return permute(input, order, output, fillBits("pad_value", padValue, input.dtype()));
 }
 
@@ -29,12 +31,22 @@ Tensor transposeDims(const Tensor& input, int64_t dim1, int64_t dim2, double pad
   return transpose(input, dim1, dim2, output, fillBits("pad_value", padValue, input.dtype()));
 }
 
+/// The result's width shards are the input's height shards, transposed.
+Tensor toChannelsFirst(const Tensor& input, const Output& output) {
+  requireRank("input", input, 4, 4);
+  return toLayout(transpose(input, -2, -1), Layout::RowMajor, output);
+}
+
 void registerAll() {
+  register_operation("ttnn.experimental.convert_to_chw",
+                     "From (1, batch, pixels, channels) to (1, batch, channels, pixels), in rows.",
+                     {overload(toChannelsFirst, {"input"})});
   register_operation("ttnn.permute", "Axis i of the result is axis `dims[i]` of the input.",
-                     {overload(permuteDims, {"input_tensor", "dims", {"pad_value", 0.0}})});
+                     {overload(permuteDims, {"input_tensor", "dims", {"pad_value", 0.0}})},
+                     kMovesData);
   register_operation(
       "ttnn.transpose", "Exchanges two axes.",
-      {overload(transposeDims, {"input_tensor", "dim1", "dim2", {"pad_value", 0.0}})});
+      {overload(transposeDims, {"input_tensor", "dim1", "dim2", {"pad_value", 0.0}})}, kMovesData);
 }
 
 const Registration kRegistration(registerAll);

@@ -10,8 +10,16 @@ def _slice(input_tensor: Any, slice_start: Any, slice_end: Any, slice_step: Any 
     return input_tensor[tuple(map(slice, slice_start, slice_end, steps))]
 
 
+def _slice_write(input_tensor: Any, output_tensor: Any, start: Any, end: Any, step: Any) -> Any:
+    result = output_tensor.clone()
+    box = _slice(result, start, end, step)
+    box[...] = input_tensor.reshape(box.shape)
+    return result
+
+
 GOLDEN: dict[str, Function] = {
     "slice": _slice,
+    "slice_write": _slice_write,
     "split": lambda input_tensor, split_size, dim=0: list(input_tensor.split(split_size, dim)),
     "chunk": lambda input_tensor, chunks, dim=0: list(input_tensor.chunk(chunks, dim)),
 }

@@ -20,7 +20,7 @@ Tensor nearest(const Tensor& input, const std::vector<double>& scales, const Sha
     else
       map.ratio = static_cast<float>(1 / scale);
   }
-  return gather(input, piece, output);
+  return gather({input}, {shape, {piece}, Layout::RowMajor}, output);
 }
 
 /// Along one axis, in float32. A pixel of the result lies between two of the input, with the
@@ -85,6 +85,8 @@ Tensor upsample(const Tensor& input, const std::variant<double, std::vector<doub
              given);
   }
   const Shape shape = checkedShape("scale_factor", extents);
+  if (input.spec().paddedShape() != input.shape())
+    warnCard("a tiled input must have no padding", "convert it to ROW_MAJOR_LAYOUT");
   if (mode == "nearest")
     return nearest(input, scales, shape, output);
   if (mode != "bilinear")
@@ -92,15 +94,15 @@ Tensor upsample(const Tensor& input, const std::variant<double, std::vector<doub
   requireFloat("input_tensor", input);
   const Tensor blended =
       interpolate(interpolate(input, 2, scales[1], shape[2]), 1, scales[0], shape[1]);
-  Output placed = placedLike(input, shape, input.layout(), output);
-  placed.dtype = output.dtype.value_or(input.dtype());
-  return deliver(toLayout(blended, input.layout(), placed), placed);
+  Output placed = placedLike(input, shape, Layout::RowMajor, output);
+  placed.dtype = output.dtype.value_or(rowFormat(input.dtype()));
+  return deliver(toLayout(blended, Layout::RowMajor, placed), placed);
 }
 
 void registerAll() {
   register_operation("ttnn.upsample",
                      "Scales the height and the width of a tensor of (batch, height, width, "
-                     "channels). `mode` is \"nearest\" or \"bilinear\".",
+                     "channels), into rows. `mode` is \"nearest\" or \"bilinear\".",
                      {overload(upsample, {"input_tensor",
                                           "scale_factor",
                                           kKeywordsOnly,

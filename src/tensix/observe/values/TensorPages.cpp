@@ -3,24 +3,17 @@
 #include "support/Text.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace tw::tensix {
 namespace {
 
 /// A tensor as a stack of matrices, each cut into pages.
 struct Paging {
-  explicit Paging(const Buffer& tensor) : shape(tensor.contents.shape) {
+  explicit Paging(const Buffer& tensor)
+      : shape(tensor.contents.shape), pageRows(tensor.contents.tiled ? kTileSide : 1),
+        pageColumns(tensor.contents.pageColumns) {
     shape.insert(shape.begin(), 2 - std::min<size_t>(shape.size(), 2), 1);
-    const uint32_t width = shape.back();
-    if (tensor.contents.tiled) {
-      across = (width + kTileSide - 1) / kTileSide;
-    } else {
-      across =
-          tensor.pages() / std::accumulate(shape.begin(), shape.end() - 1, 1U, std::multiplies());
-      pageRows = 1;
-      pageColumns = (width + across - 1) / across;
-    }
+    across = (shape.back() + pageColumns - 1) / pageColumns;
     down = (shape.end()[-2] + pageRows - 1) / pageRows;
   }
 
@@ -38,8 +31,8 @@ struct Paging {
   }
 
   std::vector<uint32_t> shape;
-  uint32_t pageRows = kTileSide;
-  uint32_t pageColumns = kTileSide;
+  uint32_t pageRows;
+  uint32_t pageColumns;
   uint32_t across = 1;
   uint32_t down = 1;
 };
@@ -76,7 +69,7 @@ TensorPages::TensorPages(const Program& program, std::span<Buffer* const> tensor
 
 size_t TensorPages::elementsOf(const Page& page) const {
   const Buffer& tensor = tensorOf(page);
-  return tensor.contents.tiled ? kTileElements : Paging(tensor).pageColumns;
+  return tensor.contents.tiled ? kTileElements : tensor.contents.pageColumns;
 }
 
 std::span<TensorPages::Page> TensorPages::overlapping(const std::byte* bytes, size_t size) {

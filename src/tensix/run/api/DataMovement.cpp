@@ -167,16 +167,17 @@ private:
       const uint32_t offset = remote.offset - tensor.address() + done;
       const uint32_t row = offset / tensor.pageStride();
       const uint32_t within = offset % tensor.pageStride();
-      const uint32_t page = row * tensor.banks() + remote.bank;
       PageUse* use = tensor.use(remote.bank, row);
       if (!use)
-        self.fault(Check::Address, concat("a transfer reaches page ", page,
-                                          " of a tensor that has ", tensor.pages()));
+        self.fault(Check::Address,
+                   concat("a transfer reaches page ", row * tensor.banks() + remote.bank,
+                          " of a tensor that has ", tensor.pages()));
       const uint32_t part = std::min(transfer.bytes - done, tensor.pageStride() - within);
       if (inDram && (writes || !constant))
-        self.notify(event::AccessesPage{tensor, page, within, within + part,
-                                        writes ? AccessKind::Deliver : AccessKind::Fetch,
-                                        transfer.path});
+        if (const std::optional<uint32_t> page = tensor.pageAt(remote.bank, row))
+          self.notify(event::AccessesPage{tensor, *page, within, within + part,
+                                          writes ? AccessKind::Deliver : AccessKind::Fetch,
+                                          transfer.path});
       submit(copy(done, tensor.bytes(remote.bank, offset), part), deferred,
              {.kind = writes ? Dependency::Kind::WritesPage : reading, .page = use});
       done += part;

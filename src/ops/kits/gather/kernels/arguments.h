@@ -11,6 +11,7 @@ namespace gather_arguments {
 inline constexpr uint32_t kReadBuffer = 0;
 inline constexpr uint32_t kConvertedBuffer = 1;
 inline constexpr uint32_t kStagingBuffer = 2;
+inline constexpr uint32_t kWriterStagingBuffer = 3;
 
 inline constexpr uint32_t kStagingBytes = 16384;
 inline constexpr uint32_t kMostUnitRows = 32;
@@ -73,12 +74,25 @@ struct Piece {
   uint32_t rank;
 };
 
-enum class Memory : uint32_t { Dram, L1, Shards }; // NOLINT(performance-enum-size): a word.
-
-/// Where a tensor's pages are. For shards, the rest of the accessor's words follow.
+/// Where a tensor's pages are. For shards, `rank` axes follow it, innermost first, and then the
+/// banks, two to a word.
 struct Place {
   uint32_t address;
-  Memory memory;
+  uint32_t inDram;
+  uint32_t pageStride;
+  uint32_t pageColumns;
+  uint32_t pagesPerRow;
+  uint32_t rank; ///< 0 if it is interleaved.
+  uint32_t banks;
+  uint32_t shardRun; ///< The shards that a bank takes before the next has its turn.
+  uint32_t pagesPerShard;
+};
+
+/// In pages.
+struct ShardAxis {
+  uint32_t extent;
+  uint32_t size;
+  uint32_t shardStride;
   uint32_t pageStride;
 };
 

@@ -97,7 +97,7 @@ void lookUp(const Walk& walk, const Unit& unit, uint32_t* rows) {
   for (uint32_t i = 0; i < unit.rows; ++i) {
     const uint32_t row = unit.firstRow + i;
     const uint64_t source =
-        indices.address(row / walk.indicesPerRow, row % walk.indicesPerRow * walk.indexBytes);
+        indices.element(row / walk.indicesPerRow, row % walk.indicesPerRow, walk.indexBytes).address;
     rows[i] = staging + i * DRAM_ALIGNMENT + source % DRAM_ALIGNMENT;
     noc_async_read(source, rows[i], walk.indexBytes);
   }
@@ -135,14 +135,15 @@ void readRow(RunReader& reader, const Source& source, uint32_t size, uint32_t or
     const uint32_t element = origin + steps * axis.stride;
     const uint32_t row = element / source.piece.rowCells;
     const uint32_t within = element - row * source.piece.rowCells;
-    uint32_t reach = std::min(source.piece.rowCells - within, RunReader::kSpanBytes / size);
+    const auto [address, inPage] = source.pages.element(row, within, size);
+    uint32_t reach = std::min({source.piece.rowCells - within, inPage, RunReader::kSpanBytes / size});
     if (axis.stride > 1)
       reach = (reach - 1) / axis.stride + 1;
     const uint32_t phase = axis.divisor == 1 ? 0 : (column - axis.begin) % axis.divisor;
     const uint64_t available =
         uint64_t{std::min(reach, axis.period - steps)} * axis.divisor - phase;
     const uint32_t count = std::min<uint64_t>(end - column, available);
-    reader.read(source.pages.address(row, within * size), source.pages.alignmentMask(),
+    reader.read(address, source.pages.alignmentMask(),
                 {to + (column - begin) * size, count, axis.stride, axis.divisor, phase});
     column += count;
   }

@@ -22,34 +22,75 @@ constexpr uint32_t tileBytes(const Walk& walk) {
 }
 
 /// An accessor that is described at run time, so that one binary serves every shape and placement.
-/// The first compile-time argument has the flags of a sharded accessor, or 0 if no tensor needs
-/// one. The second stands where its page size would.
 class Pages {
 public:
   Pages() = default;
-  explicit Pages(uint32_t index) : place(recordAt<Place>(index)), index(index) {}
+  explicit Pages(uint32_t index) : place(recordAt<Place>(index)), axes(index + kWordsOf<Place>) {
+    for (uint32_t i = 0; i < std::min(place.rank, kInnerAxes); ++i)
+      inner[i] = axisAt(i);
+  }
 
   uint64_t address(uint32_t page, uint32_t offset = 0) const {
-    if constexpr (TensorAccessorArgs<0>::is_sharded) {
-      // The accessor's own words follow `Place`.
-      if (place.memory == Memory::Shards)
-        return TensorAccessor(TensorAccessorArgs<0>(index + kWordsOf<Place>), place.address,
-                              place.pageStride)
-            .get_noc_addr(page, offset);
-    }
-    if (place.memory == Memory::Dram)
+    if (place.rank != 0)
+      return inShards(page, offset);
+    if (place.inDram)
       return InterleavedAddrGen<true>{place.address, place.pageStride}.get_noc_addr(page, offset);
     return InterleavedAddrGen<false>{place.address, place.pageStride}.get_noc_addr(page, offset);
   }
 
-  /// The two addresses of a read must agree in these bits.
-  uint32_t alignmentMask() const {
-    return (place.memory == Memory::Dram ? DRAM_ALIGNMENT : L1_ALIGNMENT) - 1;
+  /// An element of a row-major tensor, and how many lie in its page from there on.
+  struct Element {
+    uint64_t address;
+    uint32_t following;
+  };
+  Element element(uint32_t row, uint32_t column, uint32_t size) const {
+    if (place.pagesPerRow != 1) {
+      const uint32_t part = column / place.pageColumns;
+      column -= part * place.pageColumns;
+      row = row * place.pagesPerRow + part;
+    }
+    return {address(row, column * size), place.pageColumns - column};
   }
 
+  /// The two addresses of a read must agree in these bits.
+  uint32_t alignmentMask() const { return (place.inDram ? DRAM_ALIGNMENT : L1_ALIGNMENT) - 1; }
+
 private:
+  static constexpr uint32_t kInnerAxes = 2;
+
+  ShardAxis axisAt(uint32_t i) const { return recordAt<ShardAxis>(axes + i * kWordsOf<ShardAxis>); }
+
+  uint64_t inShards(uint32_t page, uint32_t offset) const {
+    uint32_t shard = 0;
+    uint32_t row = 0;
+    for (uint32_t i = 0; i < place.rank; ++i) {
+      const ShardAxis axis = i < kInnerAxes ? inner[i] : axisAt(i);
+      uint32_t coordinate = page;
+      if (i + 1 != place.rank) {
+        page /= axis.extent;
+        coordinate -= page * axis.extent;
+      }
+      const uint32_t box = coordinate / axis.size;
+      shard += box * axis.shardStride;
+      row += (coordinate - box * axis.size) * axis.pageStride;
+    }
+    if (place.shardRun != 1) {
+      row += shard % place.shardRun * place.pagesPerShard;
+      shard /= place.shardRun;
+    } else if (shard >= place.banks) {
+      row += shard / place.banks * place.pagesPerShard;
+      shard %= place.banks;
+    }
+    const uint32_t banks = axes + place.rank * kWordsOf<ShardAxis>;
+    const uint16_t bank = get_common_arg_val<uint32_t>(banks + shard / 2) >> shard % 2 * 16;
+    const uint32_t address = place.address + row * place.pageStride + offset;
+    return place.inDram ? get_noc_addr_from_bank_id<true>(bank >> 8, address)
+                        : get_noc_addr(bank >> 8, bank & 0xFF, address);
+  }
+
   Place place;
-  uint32_t index;
+  uint32_t axes;
+  ShardAxis inner[kInnerAxes];
 };
 
 struct Unit {

@@ -3,5 +3,6 @@
 from tilewright.ttnn._goldens import Function
 
 GOLDEN: dict[str, Function] = {
-    "clone": lambda input_tensor: input_tensor,
+    "triu": lambda input_tensor, diagonal=0: input_tensor.triu(diagonal),
+    "tril": lambda input_tensor, diagonal=0: input_tensor.tril(diagonal),
 }
