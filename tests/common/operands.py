@@ -44,6 +44,21 @@ class Maker:
         return self.kept[-1]
 
 
+def indices(values, device):
+    rows = torch.tensor(values)
+    return ttnn.from_torch(rows, ttnn.int32, layout=ttnn.ROW_MAJOR_LAYOUT, device=device)
+
+
+def by_user(tensor):
+    """[1, users, heads, size] with a shard for each user, as a decode step has its tokens."""
+    _, users, *shard = tensor.padded_shape
+    grid = tensor.device().compute_with_storage_grid_size()
+    cores = ttnn.num_cores_to_corerangeset(users, grid, True)
+    shards = ttnn.ShardSpec(cores, shard, ttnn.ShardOrientation.ROW_MAJOR)
+    layout = ttnn.TensorMemoryLayout.HEIGHT_SHARDED
+    return ttnn.to_memory_config(tensor, ttnn.MemoryConfig(layout, ttnn.BufferType.L1, shards))
+
+
 def in_torch(value):
     if isinstance(value, list):
         return [in_torch(item) for item in value]

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from every_attention_operation import ATTENTION, ROUNDED, attention_call
 from every_operation import CASES, COLLECTIVES, IN_PLACE, LENGTHS, LIBRARY, PLACEMENTS, call_of
 
 import tilewright
@@ -17,7 +18,8 @@ def tensors_of(result):
 
 
 def test_the_table_has_every_operation():
-    assert sorted(LIBRARY) == sorted([*CASES, *IN_PLACE, *PLACEMENTS, *COLLECTIVES])
+    attention = [name.rpartition(".")[2] for name in ATTENTION if "experimental" not in name]
+    assert sorted(LIBRARY) == sorted([*CASES, *IN_PLACE, *PLACEMENTS, *COLLECTIVES, *attention])
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -89,6 +91,20 @@ def test_the_first_argument_is_overwritten(device, name):
         assert check(operation, *arguments, **keywords) is arguments[0]
     with pytest.raises(ValueError, match="'output_tensor' must be None"):
         operation(*arguments, **keywords, output_tensor=arguments[0])
+
+
+@pytest.mark.parametrize("name", ATTENTION)
+def test_attention_and_its_surroundings(device, name):
+    """The rough exponential moves a weight by up to 3%, and values lie up to 5 apart."""
+    make, atol = Maker(device, layout=ttnn.TILE_LAYOUT), 0.15 if name in ROUNDED else 0
+    for again in (False, True):
+        operation, arguments, keywords = attention_call(name, make, 33)
+        device.set_program_cache_misses_allowed(not again)
+        make.kept.append(check(operation, *arguments, **keywords, atol=atol))
+        device.set_program_cache_misses_allowed(True)
+    shared = {"dtype": ttnn.float32, "memory_config": ttnn.L1_MEMORY_CONFIG}
+    for each in tensors_of(check(operation, *arguments, **keywords, **shared, atol=atol)):
+        assert (each.dtype, each.memory_config().buffer_type) == (ttnn.float32, ttnn.BufferType.L1)
 
 
 @pytest.mark.parametrize("name", COLLECTIVES)

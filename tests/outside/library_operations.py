@@ -10,6 +10,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "common"))
 sys.path.insert(0, str(Path(__file__).parents[1] / "ops"))
 
 import numpy as np
+from every_attention_operation import ATTENTION, attention_call
 from every_operation import CASES, COLLECTIVES, LIBRARY, call_of
 
 import ttnn
@@ -23,6 +24,11 @@ def launch(device, name, dtype=ttnn.bfloat16):
         x = ttnn.from_numpy(values, dtype, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0))
         LIBRARY[name](x, *COLLECTIVES[name])
         return
+    if name in ATTENTION:
+        make = Maker(device, dtype, layout=ttnn.TILE_LAYOUT)
+        operation, arguments, keywords = attention_call(name, make, 33)
+        operation(*arguments, **keywords)
+        return
     arguments, keywords = call_of(name, Maker(device, dtype), 33)
     LIBRARY[name](*arguments, **keywords)
 
@@ -30,5 +36,5 @@ def launch(device, name, dtype=ttnn.bfloat16):
 if __name__ == "__main__":
     chosen, *names = sys.argv[1:] or ["bfloat16"]
     opened = ttnn.open_device(device_id=0)
-    for each in names or [*CASES, *COLLECTIVES]:
+    for each in names or [*CASES, *ATTENTION, *COLLECTIVES]:
         launch(opened, each, getattr(ttnn, chosen))

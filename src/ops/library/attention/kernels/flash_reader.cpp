@@ -1,0 +1,254 @@
+// Feeds flash attention: finds which keys each job sees, reads them chunk by chunk, makes the masks
+// of the tiles that are seen in part, and passes states up the team's tree. See flash.h.
+
+#include "flash.h"
+#include "tiles.h"
+
+namespace {
+
+using namespace attention;
+using namespace flash;
+
+constexpr bool has(Feature feature) { return (get_compile_time_arg_val(0) & feature) != 0; }
+
+template <Operand Which>
+auto operand() {
+  return tensorAt<Which, 1>();
+}
+
+/// The keys that one query sees.
+struct Sight {
+  uint32_t first;
+  uint32_t end;
+};
+
+/// Eight elements of a bfloat4_b tile from key `key` on: -inf for those that are out of sight.
+uint32_t hiddenBits(Sight sight, uint32_t key) {
+  const auto below = [&](uint32_t limit) {
+    return limit >= key + 8 ? ~0U : (1U << 4 * (limit - least(limit, key))) - 1;
+  };
+  return 0xCCCCCCCC & (below(sight.first) | ~below(sight.end));
+}
+
+class Reader {
+public:
+  void run() {
+    for (uint32_t round = 0; member.jobAt(plan, round) < plan.jobs; ++round) {
+      const Job job(plan, member.jobAt(plan, round), has(kDecodes));
+      position = positionOf(job);
+      const Span span = spanOf(job);
+      cb_reserve_back(kSpan, 1);
+      *reinterpret_cast<tt_l1_ptr Span*>(get_write_ptr(kSpan)) = span;
+      cb_push_back(kSpan, 1);
+      if (span.first >= span.end)
+        continue;
+      for (uint32_t tile = span.first; tile < span.end; tile += plan.keyChunk)
+        feedChunk(job, span, tile, least(plan.keyChunk, span.end - tile));
+      exchangeStates(span);
+      if constexpr (has(kHasSink))
+        for (uint32_t row = 0; row < span.rows && member.part == 0; ++row)
+          feedSink(has(kDecodes) ? job.firstTile() + row : job.head);
+    }
+  }
+
+private:
+  uint32_t positionOf(const Job& job) {
+    if constexpr (has(kReadsPositions))
+      return positionRow.at(operand<kPositions>(), 0, has(kDecodes) ? job.user : 0);
+    return get_common_arg_val<uint32_t>(kOperandCount + kWordsOf<Plan> + job.user);
+  }
+
+  Sight sightOf(uint32_t row) {
+    const uint32_t token = has(kDecodes) ? position : position + row;
+    Sight sight = {token - least(token, plan.behind), least(plan.keys, token + plan.ahead + 1)};
+    if constexpr (has(kPacked)) {
+      const auto boundary = [&](uint32_t index) {
+        return tableRow.at(operand<kTable>(), 0, index);
+      };
+      while (sequence > 0 && boundary(sequence) > token)
+        --sequence;
+      while (sequence + 2 < plan.boundaries && boundary(sequence + 1) <= token)
+        ++sequence;
+      sight = {most(sight.first, boundary(sequence)), least(sight.end, boundary(sequence + 1))};
+    }
+    return sight;
+  }
+
+  Span spanOf(const Job& job) {
+    if (has(kDecodes) && position == kNone)
+      return {job.rowTiles(), 0, 0, 0, 0, 0};
+    if constexpr (has(kReadsPositions)) {
+      const uint32_t positionsInCache = has(kDecodes) ? plan.keys : plan.keys + 1 - plan.queries;
+      ASSERT(position < positionsInCache);
+    }
+    const Sight top = sightOf(job.firstRow);
+    const Sight bottom = sightOf(job.endRow - 1);
+    const uint32_t first = top.first / kSide;
+    const uint32_t tiles = most(first, tilesFor(bottom.end)) - first;
+    const uint32_t step = plan.parts * plan.granule;
+    const uint32_t share = (tiles + step - 1) / step * plan.granule;
+    uint32_t children = 0;
+    while ((member.part >> children & 1) == 0 && share * (member.part + (1U << children)) < tiles)
+      ++children;
+    return {job.rowTiles(),
+            first + share * member.part,
+            first + least(tiles, share * (member.part + 1)),
+            tilesFor(bottom.first),
+            top.end / kSide,
+            children};
+  }
+
+  /// The row of tiles of the cache that holds a tile of the job's keys.
+  uint32_t cacheRowOf(const Job& job, uint32_t tile) {
+    const Paging& paging = plan.paging;
+    uint32_t block = paging.blocks == 1 ? 0 : job.user;
+    if constexpr (has(kPaged)) {
+      block = tableRow.at(operand<kTable>(), job.user, paging.entryOf(tile), paging.narrowEntries);
+      const uint32_t blocksInCache = paging.blocks;
+      ASSERT(block < blocksInCache);
+    }
+    return paging.rowOf(block, job.keyHead, tile);
+  }
+
+  /// Reads a row of tiles to places that are `stride` bytes apart.
+  template <Operand Which>
+  static void readRow(uint32_t page, uint32_t count, uint32_t address, uint32_t stride) {
+    const auto tensor = operand<Which>();
+    for (uint32_t i = 0; i < count; ++i)
+      noc_async_read_page(page + i, tensor, address + i * stride);
+  }
+
+  /// Padding may hold anything, and neither a mask nor a weight of zero would undo a NaN.
+  static void clearRow(uint32_t address, uint32_t tileBytes, uint32_t stride, uint32_t rows,
+                       uint32_t columns) {
+    for (uint32_t i = 0; i < tilesFor(columns); ++i)
+      clearPadding(address + i * stride, tileBytes, rows, elementsIn(i, columns));
+  }
+
+  void feedChunk(const Job& job, const Span& span, uint32_t first, uint32_t count) {
+    const uint32_t depth = tilesFor(plan.depth);
+    const uint32_t width = tilesFor(plan.width);
+    const uint32_t queryBytes = get_tile_size(kQuery);
+    const uint32_t keyBytes = get_tile_size(kKey);
+    const uint32_t valueBytes = get_tile_size(kValue);
+    if (first == span.first) {
+      cb_reserve_back(kQuery, plan.queryChunk * depth);
+      readRow<kQueries>((job.matrix * tilesFor(plan.queries) + job.firstTile()) * depth,
+                        span.rows * depth, get_write_ptr(kQuery), queryBytes);
+      noc_async_read_barrier();
+      cb_push_back(kQuery, plan.queryChunk * depth);
+    }
+
+    cb_reserve_back(kKey, plan.keyChunk * depth);
+    cb_reserve_back(kValue, plan.keyChunk * width);
+    const uint32_t keys = get_write_ptr(kKey);
+    const uint32_t values = get_write_ptr(kValue);
+    for (uint32_t i = 0; i < count; ++i) {
+      const uint32_t row = cacheRowOf(job, first + i);
+      readRow<kKeys>(row * depth, depth, keys + i * keyBytes, plan.keyChunk * keyBytes);
+      readRow<kValues>(row * width, width, values + i * width * valueBytes, valueBytes);
+    }
+    noc_async_read_barrier();
+    const uint32_t last = count - 1;
+    const uint32_t realRows = elementsIn(first + last, plan.keys);
+    clearRow(keys + last * keyBytes, keyBytes, plan.keyChunk * keyBytes, realRows, plan.depth);
+    clearRow(values + last * width * valueBytes, valueBytes, valueBytes, realRows, plan.width);
+    cb_push_back(kKey, plan.keyChunk * depth);
+    cb_push_back(kValue, plan.keyChunk * width);
+
+    for (uint32_t row = job.firstTile(); row < job.firstTile() + span.rows; ++row) {
+      if constexpr (has(kMasked))
+        feedMask(job, row, first, count);
+      for (uint32_t tile = first; tile < first + count; ++tile)
+        if (!span.isClear(tile))
+          feedEdge(job, row, tile);
+    }
+  }
+
+  void feedMask(const Job& job, uint32_t row, uint32_t first, uint32_t count) {
+    const uint32_t bytes = get_tile_size(kMask);
+    cb_reserve_back(kMask, plan.keyChunk);
+    const uint32_t address = get_write_ptr(kMask);
+    readRow<kMasks>(job.user * plan.maskUserStride + job.head * plan.maskHeadStride +
+                        row * tilesFor(plan.maskColumns) + first,
+                    count, address, bytes);
+    noc_async_read_barrier();
+    clearPadding(address + (count - 1) * bytes, bytes, kSide,
+                 elementsIn(first + count - 1, plan.maskColumns));
+    cb_push_back(kMask, plan.keyChunk);
+  }
+
+  void feedEdge(const Job& job, uint32_t rowTile, uint32_t tile) {
+    const uint32_t key = tile * kSide;
+    const auto sightAt = [&](uint32_t row) {
+      return sightOf(least(rowTile * kSide + row, job.endRow - 1));
+    };
+    const Sight top = sightAt(0);
+    const Sight bottom = sightAt(kSide - 1);
+    const bool isHidden = bottom.end <= key || top.first >= key + kSide;
+    const bool isClear = bottom.first <= key && top.end >= key + kSide;
+    const bool rowsDiffer = !isHidden && !isClear && !has(kDecodes);
+
+    cb_reserve_back(kEdges, 1);
+    auto* const exponents = reinterpret_cast<tt_l1_ptr uint8_t*>(get_write_ptr(kEdges));
+    auto* const elements = reinterpret_cast<tt_l1_ptr uint32_t (*)[2]>(exponents + kFaceRows);
+    memset(exponents, 0xFF, kFaceRows);
+    if (isHidden || isClear) {
+      memset(elements, isHidden ? 0xCC : 0, kSide * kSide / 2);
+    } else {
+      uint32_t words[4];
+      for (uint32_t row = 0; row < kSide; ++row) {
+        if (row == 0 || rowsDiffer) {
+          const Sight sight = sightAt(row);
+          for (uint32_t i = 0; i < 4; ++i)
+            words[i] = hiddenBits(sight, key + 8 * i);
+        }
+        for (uint32_t i = 0; i < 4; ++i)
+          elements[faceRowOf(row) + i / 2 * kHalf][i % 2] = words[i];
+      }
+    }
+    cb_push_back(kEdges, 1);
+  }
+
+  static void feedSink(uint32_t page) {
+    cb_reserve_back(kSink, 1);
+    noc_async_read_page(page, operand<kSinks>(), get_write_ptr(kSink));
+    noc_async_read_barrier();
+    cb_push_back(kSink, 1);
+  }
+
+  /// Each child has its own place in the inbox and its own semaphore, so none waits to send.
+  void exchangeStates(const Span& span) const {
+    if (plan.parts == 1)
+      return;
+    const uint32_t tiles = span.rows * plan.stateTiles();
+    const uint32_t inbox = get_write_ptr(kInbox);
+    for (uint32_t child = 0; child < span.children; ++child) {
+      cb_reserve_back(kInbox, tiles);
+      noc_semaphore_wait(reinterpret_cast<volatile tt_l1_ptr uint32_t*>(get_semaphore(child)), 1);
+      cb_push_back(kInbox, tiles);
+    }
+    if (member.part == 0)
+      return;
+    const uint32_t place = __builtin_ctz(member.part);
+    const uint32_t bytes = tiles * get_tile_size(kOutbox);
+    cb_wait_front(kOutbox, tiles);
+    noc_async_write(get_read_ptr(kOutbox),
+                    get_noc_addr(member.parentX, member.parentY, inbox + place * bytes), bytes);
+    noc_async_write_barrier();
+    noc_semaphore_inc(get_noc_addr(member.parentX, member.parentY, get_semaphore(place)), 1);
+    noc_async_atomic_barrier();
+    cb_pop_front(kOutbox, tiles);
+  }
+
+  const Plan plan = recordAt<Plan>(kOperandCount);
+  const Member member = recordAt<Member, false>(0);
+  IndexRow positionRow{kPositionRow};
+  IndexRow tableRow{kTableRow};
+  uint32_t position = 0;
+  uint32_t sequence = 0; ///< The packed sequence of the query last asked about.
+};
+
+} // namespace
+
+void kernel_main() { Reader().run(); }
