@@ -70,23 +70,23 @@ def golden_of(operation, *arguments, **keywords):
     return ttnn.get_golden_function(operation)(*map(in_torch, arguments), **named)
 
 
-def assert_matches(result, expected, atol=2e-5):
+def assert_matches(result, expected, atol=2e-5, rtol=0):
     """Both sides are rounded once, so they may be neighbours: 2^-7 apart in bfloat16.
 
     In float32, a few roundings of values below 100 stay under `atol`.
     """
     if isinstance(expected, list):
         for each, wanted in zip(result, expected, strict=True):
-            assert_matches(each, wanted, atol)
+            assert_matches(each, wanted, atol, rtol)
         return
     actual = ttnn.to_torch(result)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
-    rtol = {torch.bfloat16: 2**-7, torch.float32: 2**-19}.get(actual.dtype, 0)
+    rtol += {torch.bfloat16: 2**-7, torch.float32: 2**-19}.get(actual.dtype, 0)
     torch.testing.assert_close(actual.double(), expected.double(), rtol=rtol, atol=atol)
 
 
-def check(operation, *arguments, atol=2e-5, **keywords):
+def check(operation, *arguments, atol=2e-5, rtol=0, **keywords):
     expected = golden_of(operation, *arguments, **keywords)
     result = operation(*arguments, **keywords)
-    assert_matches(result, expected, atol)
+    assert_matches(result, expected, atol, rtol)
     return result

@@ -4,6 +4,7 @@ import ttnn
 
 LENGTHS = (1, 31, 33, 70)
 LIBRARY = {each.__name__: each for each in ttnn.query_registered_operations()}
+LIBRARY["fast_reduce_nc"] = ttnn.experimental.fast_reduce_nc
 # These choose the place of their result or free their input; see test_placement.py.
 PLACEMENTS = [
     "assign",
@@ -30,6 +31,20 @@ def binary(second=None, **values):
 
 def each_of(names, case):
     return dict.fromkeys(names.split(), case)
+
+
+def scattered(t, m, n):
+    return t(2, m, n), -1, t(2, m, 9, low=0, high=n, dtype=ttnn.uint32), t(2, m, 9)
+
+
+def attention_scores(t, m, n):
+    return t(2, m, n), {"head_size": 4, "attention_mask": t(1, n)}
+
+
+def with_sums(t, m, n):
+    """As if from several chips, with a variance of more than 1."""
+    x = t(2, m, n)
+    return x, ttnn.concat([t(2, m, 32, low=2 * n, high=3 * n), t(2, m, 32, low=0, high=n)], -1)
 
 
 WHOLE = {"whole": True}  # The chip's sums of products are exact only for small whole numbers.
@@ -65,7 +80,20 @@ CASES = {
     "max": unary(-2, high=-0.5),
     "min": unary((0, 1, 2), **POSITIVE),
     "prod": unary(-1, low=0.8, high=1.25),
+    **each_of("var std", unary((0, -1))),
+    "argmax": unary(-1, whole=True),
+    "fast_reduce_nc": unary({"dims": [0]}),
+    "cumsum": unary(-1, whole=True),
+    "cumprod": unary(-2, low=0.8, high=1.25),
+    "sort": unary(),
+    "topk": lambda t, m, n: (t(2, m, n), min(n, 5)),
+    "gather": lambda t, m, n: (t(2, m, n), -1, t(2, m, 9, low=0, high=n, dtype=ttnn.uint32)),
+    **each_of("scatter scatter_add", scattered),
     "softmax": unary(),
+    "attention_softmax": attention_scores,
+    "group_norm": lambda t, m, n: (t(2, 1, m, 6 * n), {"num_groups": 2, "weight": t(6 * n)}),
+    **each_of("layer_norm_pre_all_gather rms_norm_pre_all_gather", unary()),
+    **each_of("layer_norm_post_all_gather rms_norm_post_all_gather", with_sums),
     "scale_mask_softmax": lambda t, m, n: (t(2, m, n), 0.5, t(1, n)),
     **each_of("layer_norm rms_norm", lambda t, m, n: (t(2, m, n), {"weight": t(n), "bias": t(n)})),
     "matmul": lambda t, m, n: (t(2, m, n, **WHOLE), t(n, n, **WHOLE)),
@@ -107,10 +135,27 @@ CASES = {
 
 # These overwrite their first argument, and so take none of the shared keywords.
 IN_PLACE = {
+    "softmax_in_place": CASES["softmax"],
+    "scale_mask_softmax_in_place": CASES["scale_mask_softmax"],
+    "scale_causal_mask_hw_dims_softmax_in_place": lambda t, m, n: (t(2, m, n), 0.5, t(m, n)),
+    "attention_softmax_": attention_scores,
     **each_of("add_ subtract_ multiply_", binary()),
     "divide_": binary(POSITIVE),
     "plus_one": lambda t, m, n: (ttnn.untilize(t(m, n, **INT32)), {"skip_negative_entries": True}),
 }
+
+
+def tolerance_of(name):
+    """What ttnn's default precision loses, beyond the rounding of the result.
+
+    The rough exponential is up to 3% off in a term and in the sum, and its argument of up to 8 has
+    8 bits. A norm takes up to four steps in bfloat16 on values of up to 8.
+    """
+    if "softmax" in name:
+        return {"rtol": 0.1}
+    if name.startswith(("layer_norm", "rms_norm")):
+        return {"atol": 0.06, "rtol": 0.02}
+    return {}
 
 
 def call_of(name, make, length):

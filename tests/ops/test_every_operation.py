@@ -3,7 +3,16 @@
 import pytest
 import torch
 from every_attention_operation import ATTENTION, ROUNDED, attention_call
-from every_operation import CASES, COLLECTIVES, IN_PLACE, LENGTHS, LIBRARY, PLACEMENTS, call_of
+from every_operation import (
+    CASES,
+    COLLECTIVES,
+    IN_PLACE,
+    LENGTHS,
+    LIBRARY,
+    PLACEMENTS,
+    call_of,
+    tolerance_of,
+)
 
 import tilewright
 import ttnn
@@ -30,9 +39,11 @@ def test_one_compile_and_two_right_answers(device, name):
             arguments, keywords = call_of(name, make, length)
             device.set_program_cache_misses_allowed(not again)
             with tilewright.profile() as profile:
-                make.kept.append(check(LIBRARY[name], *arguments, **keywords))
+                make.kept.append(check(LIBRARY[name], *arguments, **keywords, **tolerance_of(name)))
             device.set_program_cache_misses_allowed(True)
-            assert {row.operation for row in profile.rows} <= {f"ttnn.{name}"}
+            assert {row.operation for row in profile.rows} <= {
+                LIBRARY[name].python_fully_qualified_name
+            }
             assert not again or all(row.cache_hit for row in profile.rows)
 
 
@@ -40,6 +51,7 @@ def test_one_compile_and_two_right_answers(device, name):
 def test_shared_keywords(device, name):
     operation, make = LIBRARY[name], Maker(device)
     arguments, keywords = call_of(name, make, 33)
+    keywords |= tolerance_of(name)
     plain = tensors_of(check(operation, *arguments, **keywords, queue_id=1))
 
     placed = check(operation, *arguments, **keywords, memory_config=ttnn.L1_MEMORY_CONFIG)
@@ -47,7 +59,7 @@ def test_shared_keywords(device, name):
 
     # These are the chip's own errors, which only float32 shows; see docs/reference/functions.md.
     atol = {"erf": 0.0034, "erfc": 1.1e-4, "softplus": 0.0018}.get(name, 2e-5)
-    wide = check(operation, *arguments, **keywords | {"dtype": ttnn.float32}, atol=atol)
+    wide = check(operation, *arguments, **{"atol": atol} | keywords | {"dtype": ttnn.float32})
     assert all(each.dtype == ttnn.float32 for each in tensors_of(wide))
 
     target = ttnn.full_like(plain[0], 77)
@@ -75,10 +87,10 @@ def test_in_place(device, name):
         ):
             expected = golden_of(operation, *arguments, **keywords, dtype=first.dtype)
             assert operation(*arguments, **keywords, output_tensor=first) is first
-            assert_matches(first, expected)
+            assert_matches(first, expected, **tolerance_of(name))
         else:
             before = ttnn.to_torch(first)
-            with pytest.raises(ValueError, match=f"ttnn.{name}: 'output_tensor' must be"):
+            with pytest.raises(ValueError, match=f"{name}: 'output_tensor' must be"):
                 operation(*arguments, **keywords, output_tensor=first)
             assert torch.equal(ttnn.to_torch(first), before)
 
@@ -88,7 +100,7 @@ def test_the_first_argument_is_overwritten(device, name):
     operation, make = LIBRARY[name], Maker(device)
     for length in (1, 70):
         arguments, keywords = call_of(name, make, length)
-        assert check(operation, *arguments, **keywords) is arguments[0]
+        assert check(operation, *arguments, **keywords, **tolerance_of(name)) is arguments[0]
     with pytest.raises(ValueError, match="'output_tensor' must be None"):
         operation(*arguments, **keywords, output_tensor=arguments[0])
 

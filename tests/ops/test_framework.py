@@ -5,6 +5,7 @@ import re
 
 import pytest
 import torch
+from shard_configs import cores
 
 import tilewright
 import ttl
@@ -48,12 +49,12 @@ def test_another_placement_or_attribute_gets_its_own_program(device):
 
 
 def test_a_program_that_no_longer_fits_l1_is_made_again(device):
-    x = Maker(device, ttnn.float32)(2, 3200)
-    check(ttnn.softmax, x)
-    assert tilewright.last_run().operation.factory == "Resident"
+    x = Maker(device, ttnn.float32)(9600, 2)
+    check(ttnn.var, x, 0, sub_core_grids=cores(1, 1))
+    once = tilewright.last_run().dram_bytes_read
     ballast = ttnn.empty((64 * 32, 400 * 32), device=device, memory_config=ttnn.L1_MEMORY_CONFIG)
-    check(ttnn.softmax, x)
-    assert tilewright.last_run().operation.factory == "Streaming"
+    check(ttnn.var, x, 0, sub_core_grids=cores(1, 1))
+    assert tilewright.last_run().dram_bytes_read > 1.9 * once  # The line is read for both passes.
     ttnn.deallocate(ballast)
 
 
@@ -166,7 +167,7 @@ def test_the_other_profilers_list_operations(tmp_path):
     trace = tmp_path / "trace.json"
     variables = {"TTLANG_PERF_DUMP": "1", "TTLANG_AUTO_PROFILE": "1"}
     text = run_script(script, TILEWRIGHT_PERFETTO=str(trace), **variables).stdout
-    assert text.count("operation: ttnn.softmax, as Normalize::Resident\nattributes: ") == 4
+    assert text.count("operation: ttnn.softmax, as Normalize::MultiCore\nattributes: ") == 4
     assert re.findall(r"program cache: (\w+)\nideal: \d", text) == ["miss"] * 2 + ["hit"] * 2
     events = json.loads(trace.read_text())["traceEvents"]
     named = [each for each in events if each.get("name", "").startswith("ttnn.softmax: Normalize(")]

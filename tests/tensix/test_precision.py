@@ -230,8 +230,8 @@ def test_the_librarys_launches_are_merged_at_the_calling_line(study, device):
 
 def test_a_cast_to_bfloat16_does_not_round_the_reference(study, device):
     x = normal((32, 64), 0)
-    got, report = study(lambda: download(ttnn.softmax(upload(x, device), dim=-1)))
-    want = np.exp(x) / np.exp(x).sum(1, keepdims=True)
+    got, report = study(lambda: download(ttnn.softmax(upload(x, device), dim=0)))
+    want = np.exp(x) / np.exp(x).sum(0, keepdims=True)
     assert report.errors == [pytest.approx(error_of(got, want), rel=DIGITS)]
     assert [each.what for each in report.lines] == ["storing as bfloat16 (see 1)"]
 

@@ -32,6 +32,7 @@ class Typed:
     first_is_selector: bool = False  # The first tensor has no say in the type.
     keeps_integers: bool = False  # Although it computes on floats.
     widens_integers: bool = False  # To 32 bits.
+    types: Function | None = None  # From the call's arguments, the type of each result.
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self.function(*arguments, **keywords)
@@ -104,8 +105,11 @@ def golden(of: str | Function, arguments: tuple[Any, ...], keywords: dict[str, A
     if torch.is_tensor(keywords.get("output_tensor")):
         given.append(keywords["output_tensor"].dtype)
 
+    own_types = iter(typed.types(*arguments, **keywords) if typed.types else ())
+    asked = any(isinstance(each, DataType | torch.dtype) for each in given)
+
     def narrowed(each: Any) -> Any:
-        kind = _type_of(typed, each, given)
+        kind = next(own_types) if typed.types and not asked else _type_of(typed, each, given)
         if not each.is_floating_point() and (own := _type_of(typed, each, tensors)).itemsize == 4:
             each = each.to(own)  # Integers wrap before they are converted.
         if kind == torch.uint16 and each.is_floating_point():  # The chip rounds to this type.

@@ -8,7 +8,7 @@ from typing import Any
 
 from tilewright.ttnn import _collectives
 from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
-from tilewright.ttnn._operation import Operation, call, install, install_native
+from tilewright.ttnn._operation import Operation, install, install_native
 from tilewright.ttnn._operators import install_operators
 from tilewright.ttnn._python_operations import with_shared_keywords
 
@@ -17,10 +17,6 @@ def _golden(of: str | Callable[..., Any], /, *arguments: Any, **keywords: Any) -
     from tilewright.ttnn import _goldens
 
     return _goldens.golden(of, arguments, keywords)
-
-
-def _in_place(name: str) -> Callable[..., Any]:
-    return lambda x, *arguments, **keywords: call(name, x, *arguments, output_tensor=x, **keywords)
 
 
 def install_library(namespace: dict[str, Any]) -> None:
@@ -33,5 +29,3 @@ def install_library(namespace: dict[str, Any]) -> None:
         operation = Operation(name, run, function.__doc__, SHARED_KEYWORDS, spans_mesh=True)
         install(name, operation)
         attach_golden_function(operation, functools.partial(_golden, golden))
-    for name in ("softmax", "scale_mask_softmax"):
-        namespace[f"{name}_in_place"] = _in_place(f"ttnn.{name}")

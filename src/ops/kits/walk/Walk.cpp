@@ -3,9 +3,13 @@
 namespace tw::ops {
 namespace {
 
-/// The distance in pages from one position to the next along each axis.
-Shape stridesOf(const Tensor& tensor, size_t rank) {
-  Shape strides = withRank(tilesOf(tensor.shape()), rank);
+/// How many of the last tile's rows or columns are real.
+uint32_t realPart(uint32_t extent) { return (extent - 1) % kTileSide + 1; }
+
+} // namespace
+
+Shape stridesOf(const Shape& shape, size_t rank) {
+  Shape strides = withRank(tilesOf(shape), rank);
   uint32_t pages = 1;
   for (uint32_t& entry : strides | std::views::reverse) {
     const uint32_t extent = std::exchange(entry, entry == 1 ? 0 : pages);
@@ -14,9 +18,8 @@ Shape stridesOf(const Tensor& tensor, size_t rank) {
   return strides;
 }
 
-/// Appends what `pageAt` reads. Axes that follow one another in every tensor become one.
 void appendAxes(std::vector<uint32_t>& words, const Route& route,
-                const std::vector<Tensor>& tensors) {
+                const std::vector<Shape>& tensors) {
   const size_t rank = route.extents.size();
   std::vector<uint32_t> order(route.fastest.rbegin(), route.fastest.rend());
   for (size_t axis = rank; axis-- > 0;)
@@ -27,8 +30,8 @@ void appendAxes(std::vector<uint32_t>& words, const Route& route,
   for (const uint32_t axis : order) {
     std::vector<uint32_t> entry = {route.extents[axis]};
     bool continues = !entries.empty();
-    for (const Tensor& tensor : tensors) {
-      const uint32_t stride = stridesOf(tensor, rank)[axis];
+    for (const Shape& strides : tensors) {
+      const uint32_t stride = strides[axis];
       continues = continues && stride == entries.back()[entry.size()] * entries.back()[0];
       entry.push_back(stride);
     }
@@ -43,11 +46,6 @@ void appendAxes(std::vector<uint32_t>& words, const Route& route,
   for (const std::vector<uint32_t>& entry : entries)
     words.insert(words.end(), entry.begin(), entry.end());
 }
-
-/// How many of the last tile's rows or columns are real.
-uint32_t realPart(uint32_t extent) { return (extent - 1) % kTileSide + 1; }
-
-} // namespace
 
 const char* spreadOf(const Shape& operand, const Shape& result) {
   const Shape from = withRank(operand, 2);
@@ -65,25 +63,17 @@ bool rowsNeedZeros(DataFormat format) {
   return !isInteger(format) && format != DataFormat::Float32;
 }
 
-std::vector<std::vector<uint32_t>> runsOf(const WorkSplit& split, uint32_t positionsPerUnit) {
-  std::vector<std::vector<uint32_t>> runs = split.ranges();
-  for (std::vector<uint32_t>& run : runs)
-    for (uint32_t& end : run)
-      end *= positionsPerUnit;
-  return runs;
-}
-
 Program Walk::program(Kernel compute, const Tensor& result) const {
   std::vector<Tensor> tensors;
-  uint32_t passes = 1;
+  std::vector<Shape> strides;
   for (const Operand& operand : operands) {
     tensors.push_back(operand.tensor);
-    passes = std::max<uint32_t>(passes, std::bit_width(operand.passes));
+    strides.push_back(stridesOf(operand.tensor.shape(), reading.extents.size()));
   }
   Program program = {.grid = grid, .compute = {.fp32Dst = wideDst}};
 
   Kernel reader = loadKernel(KernelRole::Reader, "walk/reader.cpp", tensors);
-  reader.compileTimeArgs = {static_cast<uint32_t>(operands.size()), passes, guides.has_value()};
+  reader.compileTimeArgs = {static_cast<uint32_t>(operands.size()), guides.has_value()};
   uint32_t addedToZeros = 0;
   uint32_t uint16 = 0;
   for (const Operand& operand : operands) {
@@ -92,22 +82,20 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
                     << program.buffers.size();
     uint16 |= uint32_t{format == DataFormat::UInt16} << program.buffers.size();
     const bool repeats = operand.tensor.spec().pages() < TensorSpec{reading.extents}.elements();
-    reader.compileTimeArgs.push_back(operand.passes);
-    reader.compileTimeArgs.push_back(repeats && std::has_single_bit(operand.passes));
+    reader.compileTimeArgs.push_back(repeats);
     program.buffers.push_back(
-        exactBuffer(program.buffers.size(), operand.name, format, operand.capacity));
+        exactBuffer(program.buffers.size(), operand.name, format, 2 * walk::kBatch));
     program.buffers.back().reusesPages = repeats;
   }
   const Shape real = withRank(guides.value_or(Shape{}), 2);
-  reader.commonRuntimeArgs = {lineLength, realPart(real.end()[-2]), realPart(real.back())};
-  appendAxes(reader.commonRuntimeArgs, reading, tensors);
+  reader.commonRuntimeArgs = {realPart(real.end()[-2]), realPart(real.back())};
+  appendAxes(reader.commonRuntimeArgs, reading, strides);
   reader.runtimeArgs = reading.runs;
 
-  const Route& route = writing ? *writing : reading;
   Kernel writer = loadKernel(KernelRole::Writer, "walk/writer.cpp", {result});
-  writer.commonRuntimeArgs = {lineLength, folds};
-  appendAxes(writer.commonRuntimeArgs, route, {result});
-  writer.runtimeArgs = route.runs;
+  appendAxes(writer.commonRuntimeArgs, reading,
+             {stridesOf(result.shape(), reading.extents.size())});
+  writer.runtimeArgs = reading.runs;
 
   compute.defines["ROWS_ADDED_TO_ZEROS"] = std::to_string(addedToZeros);
   compute.defines["UINT16_OPERANDS"] = std::to_string(uint16);
@@ -120,12 +108,6 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
   program.buffers.push_back(tileBuffer(walk::kResult, "result", result.dtype(), walk::kBatch));
   program.kernels = {std::move(reader), std::move(compute), std::move(writer)};
   return program;
-}
-
-void addFoldBuffers(Program& program, DataFormat format) {
-  program.buffers.push_back(exactBuffer(walk::kStaged, "staged", format, 1));
-  program.buffers.push_back(exactBuffer(walk::kUnfolded, "unfolded", format, 1));
-  program.buffers.push_back(exactBuffer(walk::kShifted, "shifted", format, walk::kShiftedTiles));
 }
 
 } // namespace tw::ops

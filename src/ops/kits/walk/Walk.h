@@ -1,6 +1,6 @@
-// The reader and the writer that element-wise operations, reductions, normalisations and fills
-// share. A walk visits the positions of a grid of tiles in some order, and each node takes a run of
-// them. At each position compute gets one tile of each operand, in the buffer of that number.
+// The reader and the writer that element-wise operations and fills share. A walk visits the
+// positions of a grid of tiles in some order, and each node takes a run of them. At each position
+// compute gets one tile of each operand, in the buffer of that number.
 #pragma once
 
 #include "ops/Operation.h"
@@ -24,32 +24,29 @@ struct Route {
   std::vector<std::vector<uint32_t>> runs; ///< By node: its first position, and its end.
 };
 
-/// Each node's units, counted in positions.
-std::vector<std::vector<uint32_t>> runsOf(const WorkSplit& split, uint32_t positionsPerUnit);
+/// The distance in pages from one tile of a tensor to the next along each of `rank` axes, or 0.
+Shape stridesOf(const Shape& shape, size_t rank);
+
+/// Appends what `pageAt` reads, for tensors with these strides. Axes that follow one another in
+/// every tensor become one.
+void appendAxes(std::vector<uint32_t>& words, const Route& route,
+                const std::vector<Shape>& tensors);
 
 struct Walk {
   struct Operand {
     std::string name;
     Tensor tensor;
-    uint32_t passes = 1; ///< Bit p is set if it is read in pass p over a line.
-    uint32_t capacity = 2 * walk::kBatch;
     bool spreadsRow = false;
   };
 
   Grid grid;
   std::vector<Operand> operands;
   Route reading;
-  std::optional<Route> writing; ///< If not the same.
-  uint32_t lineLength = 1;      ///< In positions, of passes and of the results after each fold.
-  uint32_t folds = 0;           ///< How often compute calls `foldRows` for each line.
-  std::optional<Shape> guides;  ///< The shape, in elements, that the guide tiles describe.
+  std::optional<Shape> guides; ///< The shape, in elements, that the guide tiles describe.
   bool wideDst = true;
 
   /// A program with the buffers of the operands, the guides and the result.
   Program program(Kernel compute, const Tensor& result) const;
 };
-
-/// Adds those that `transposeSlot` and `foldRows` use.
-void addFoldBuffers(Program& program, DataFormat format);
 
 } // namespace tw::ops

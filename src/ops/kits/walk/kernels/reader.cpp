@@ -1,5 +1,4 @@
-// Reads the operands' tiles at this node's positions, line by line. A line may be passed over
-// several times, and each operand is read in some of the passes.
+// Reads the operands' tiles at this node's positions.
 
 #include "pages.h"
 #include "protocol.h"
@@ -12,18 +11,17 @@ namespace {
 using namespace walk;
 
 constexpr uint32_t kOperands = get_compile_time_arg_val(0);
-constexpr uint32_t kPasses = get_compile_time_arg_val(1);
-constexpr bool kHasGuides = get_compile_time_arg_val(2);
-// Two words for each operand follow, and then the accessors.
-constexpr uint32_t kOperandWords = 3;
+constexpr bool kHasGuides = get_compile_time_arg_val(1);
+// A word for each operand follows, and then the accessors.
+constexpr uint32_t kOperandWords = 2;
 
 // The common runtime arguments, after the addresses.
-enum : uint8_t { kLineLength = kOperands, kRows, kColumns, kAxes };
+enum : uint8_t { kRows = kOperands, kColumns, kAxes };
 
 template <uint32_t Index>
 constexpr auto accessorArguments() {
   if constexpr (Index == 0)
-    return TensorAccessorArgs<Index + kOperandWords + 2 * kOperands>();
+    return TensorAccessorArgs<Index + kOperandWords + kOperands>();
   else
     return TensorAccessorArgs<accessorArguments<Index - 1>().next_compile_time_args_offset()>();
 }
@@ -31,29 +29,26 @@ constexpr auto accessorArguments() {
 /// Operand `Index`, and through `rest` those after it.
 template <uint32_t Index>
 struct Operands {
-  static constexpr uint32_t kInPasses = get_compile_time_arg_val(kOperandWords + 2 * Index);
-  static constexpr bool kRepeats = get_compile_time_arg_val(kOperandWords + 2 * Index + 1);
+  static constexpr bool kRepeats = get_compile_time_arg_val(kOperandWords + Index);
 
-  void read(uint32_t pass, uint32_t position, uint32_t count) {
-    if (kInPasses >> pass & 1) {
-      const auto tensor =
-          TensorAccessor(accessorArguments<Index>(), get_common_arg_val<uint32_t>(Index));
-      cb_reserve_back(Index, count);
-      for (uint32_t at = position; at < position + count; ++at, ++sent) {
-        const uint32_t page = pageAt(at, kAxes, kOperands, Index);
-        // A tile that is broadcast may still lie in its place from the ring's last lap.
-        if (!kRepeats || sent < capacity || page != pageAt(at - capacity, kAxes, kOperands, Index))
-          noc_async_read_page(page, tensor, ring + sent % capacity * get_tile_size(Index));
-      }
+  void read(uint32_t position, uint32_t count) {
+    const auto tensor =
+        TensorAccessor(accessorArguments<Index>(), get_common_arg_val<uint32_t>(Index));
+    cb_reserve_back(Index, count);
+    for (uint32_t at = position; at < position + count; ++at, ++sent) {
+      const uint32_t page = pageAt(at, kAxes, kOperands, Index);
+      // A tile that is broadcast may still lie in its place from the ring's last lap.
+      if (!kRepeats || sent < capacity || page != pageAt(at - capacity, kAxes, kOperands, Index))
+        noc_async_read_page(page, tensor, ring + sent % capacity * get_tile_size(Index));
     }
-    rest.read(pass, position, count);
+    rest.read(position, count);
   }
 
-  void push(uint32_t pass, uint32_t count) {
+  void push(uint32_t count) {
     // One by one, since a batch may pass the end of the ring.
-    for (uint32_t i = 0; i < count && (kInPasses >> pass & 1); ++i)
+    for (uint32_t i = 0; i < count; ++i)
       cb_push_back(Index, 1);
-    rest.push(pass, count);
+    rest.push(count);
   }
 
   uint32_t ring = get_write_ptr(Index);
@@ -64,8 +59,8 @@ struct Operands {
 
 template <>
 struct Operands<kOperands> {
-  void read(uint32_t, uint32_t, uint32_t) {}
-  void push(uint32_t, uint32_t) {}
+  void read(uint32_t, uint32_t) {}
+  void push(uint32_t) {}
 };
 
 void writeGuides() {
@@ -79,7 +74,6 @@ void writeGuides() {
     const uint32_t inColumn = i / FACE_HEIGHT * 2 * FACE_HW + i % FACE_HEIGHT * FACE_WIDTH;
     tiles[kRealColumns][inRow] = i < columns;
     tiles[kRealRows][inColumn] = i < rows;
-    tiles[kFirstRow][inColumn] = i == 0;
     tiles[kColumnIndex][inRow] = i;
   }
   cb_push_back(kGuides, kGuideCount);
@@ -92,17 +86,11 @@ void kernel_main() {
     writeGuides();
 
   Operands<0> operands;
-  const auto first = get_arg_val<uint32_t>(0);
   const auto last = get_arg_val<uint32_t>(1);
-  const uint32_t length = kPasses > 1 ? get_common_arg_val<uint32_t>(kLineLength) : last - first;
-  for (uint32_t line = first; kOperands > 0 && line < last; line += length) {
-    for (uint32_t pass = 0; pass < kPasses; ++pass) {
-      for (uint32_t done = 0; done < length; done += kBatch) {
-        const uint32_t count = std::min(kBatch, length - done);
-        operands.read(pass, line + done, count);
-        noc_async_read_barrier();
-        operands.push(pass, count);
-      }
-    }
+  for (auto next = get_arg_val<uint32_t>(0); kOperands > 0 && next < last; next += kBatch) {
+    const uint32_t count = std::min(kBatch, last - next);
+    operands.read(next, count);
+    noc_async_read_barrier();
+    operands.push(count);
   }
 }

@@ -30,6 +30,19 @@ void constant(uint32_t slot, uint32_t argument) {
     fill_tile_int<DataFormat::Int32>(slot, get_common_arg_val<uint32_t>(argument));
 }
 
+/// Slot 0 times slot 1, plus slot 2.
+void multiplyAndAdd() {
+  if constexpr (kFormat == DataFormat::Float32) {
+    SFPU(mul_binary_tile, 0, 1, 0);
+    SFPU(add_binary_tile, 0, 2, 0);
+  } else {
+    mul_int_tile_init<DataFormat::Int32>();
+    mul_int_tile<DataFormat::Int32>(0, 1, 0);
+    add_int_tile_init();
+    add_int_tile<DataFormat::Int32>(0, 2, 0);
+  }
+}
+
 } // namespace
 
 void kernel_main() {
@@ -49,9 +62,8 @@ void kernel_main() {
     if constexpr (kRamps) {
       ramp(column);
       constant(1, kStep);
-      combine<Fold::Product, kFormat>();
-      constant(1, kStart);
-      combine<Fold::Sum, kFormat>();
+      constant(2, kStart);
+      multiplyAndAdd();
     } else {
       constant(0, kStart);
     }

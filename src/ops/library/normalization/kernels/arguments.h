@@ -5,10 +5,53 @@
 
 namespace normalization {
 
-enum class Normalization : uint8_t { Softmax, Layer, RootMeanSquare };
+enum class Kind : uint8_t { Softmax, Layer, RootMeanSquare };
 
-/// Circular buffers from compute to itself, counted from `walk::kSpare`.
-inline constexpr uint32_t kCentreOffset = 0; ///< What a line is shifted by,
-inline constexpr uint32_t kScaleOffset = 1;  ///< and what it is then multiplied by.
+/// A norm over several chips takes two launches, between which the chips gather their sums.
+enum class Stage : uint8_t { Whole, Sums, FromSums };
+
+/// The compile-time arguments, in this order.
+struct Recipe {
+  Kind kind;
+  Stage stage;
+  bool onFpu;
+  bool approximates;
+  bool stable; ///< A softmax subtracts the maximum.
+  bool scales; ///< The input is multiplied by a number.
+  bool padded;
+  // The buffers of the optional operands, or 0.
+  uint32_t addend;
+  uint32_t weight;
+  uint32_t bias;
+  uint32_t sums;
+
+  constexpr bool isSoftmax() const { return kind == Kind::Softmax; }
+  /// Whether it needs the maximum or the sum of a line.
+  constexpr bool foldsValues() const {
+    return isSoftmax() ? stable : kind == Kind::Layer && stage != Stage::FromSums;
+  }
+  constexpr bool centres() const {
+    return isSoftmax() ? stable : kind == Kind::Layer && stage != Stage::Sums;
+  }
+  constexpr uint32_t sumsPerChip() const { return kind == Kind::Layer ? 2 : 1; }
+
+  // Which of a line's values, terms and squares the FPU's kernel has to make.
+  constexpr bool makesValues() const { return addend != 0 || scales || (padded && foldsValues()); }
+  constexpr bool makesTerms() const { return isSoftmax() || centres(); }
+  constexpr bool makesSquares() const { return !isSoftmax() && stage != Stage::FromSums; }
+};
+
+/// Circular buffers from compute to itself, counted from `lines::kOwn`.
+enum Own : uint8_t {
+  kCentreOffset,    ///< What a line is shifted by,
+  kScaleOffset,     ///< and what it is then multiplied by.
+  kConstantsOffset, ///< This and the others serve the FPU.
+  kBetweenOffset,   ///< A block, between two steps.
+  kFirstOffset,     ///< A line: its values, and later the squares of its terms.
+  kSecondOffset,    ///< Its terms, or if it needs none the squares of its values.
+};
+
+/// The tiles of the constants.
+enum Constant : uint8_t { kOnes, kZeros, kFactor, kConstantCount };
 
 } // namespace normalization

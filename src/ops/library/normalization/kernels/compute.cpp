@@ -1,181 +1,93 @@
-// Normalises each of this node's lines in up to three passes, all on the SFPU and in float32:
+// Normalises each of this member's lines. With v for its values, the input plus any addend:
 //
-//                      centre     scale                                result
-//   softmax            max x      1 / sum exp(x - centre)              exp(x - centre) * scale
-//   layer norm         mean x     rsqrt(mean (x - centre)^2 + eps)     (x - centre) * scale * w + b
-//   root mean square              rsqrt(mean x^2 + eps)                x * scale * w + b
-//
-// A line that fits stays in its buffer for all passes. A longer one arrives once for each.
+//                      centre     terms             scale                          result
+//   softmax            max v      exp(v - centre)   1 / sum of terms               terms * scale
+//   layer norm         mean v     v - centre        rsqrt(mean terms^2 + epsilon)  that * w + b
+//   root mean square              v                 the same                       the same
 
-#include "api/compute/compute_kernel_api.h"
-#include "api/compute/eltwise_unary/exp.h"
-#include "api/compute/eltwise_unary/recip.h"
-#include "api/compute/eltwise_unary/rsqrt.h"
-#include "arguments.h"
-#include "walk/tiles.h"
+#include "api/compute/copy_dest_values.h"
+#include "api/compute/eltwise_unary/relu.h"
+#include "on_fpu.h"
+#include "on_sfpu.h"
 
 namespace {
 
 using namespace normalization;
-using namespace walk;
 
-constexpr uint32_t kCentre = kSpare + kCentreOffset;
-constexpr uint32_t kScale = kSpare + kScaleOffset;
-
-constexpr auto kKind = static_cast<Normalization>(get_compile_time_arg_val(0));
-/// How a line's statistic covers its tiles: COL if the line runs along the last dimension, ROW if
-/// along the one before, and otherwise NONE.
-constexpr auto kSpread = BroadcastType::STATISTIC_SPREAD;
-constexpr bool kResident = get_compile_time_arg_val(1);
-constexpr uint32_t kInput = 0;
-// The buffers of the optional operands, or 0.
-constexpr uint32_t kAddend = get_compile_time_arg_val(2);
-constexpr uint32_t kWeight = get_compile_time_arg_val(3);
-constexpr uint32_t kBias = get_compile_time_arg_val(4);
-
-constexpr bool kSoftmax = kKind == Normalization::Softmax;
-constexpr bool kCentres = kKind != Normalization::RootMeanSquare;
-constexpr DataFormat kFloat = DataFormat::Float32;
-
-struct Line {
-  uint32_t tiles = get_common_arg_val<uint32_t>(0);
-  bool padded = get_common_arg_val<uint32_t>(1);
-  uint32_t factor = get_common_arg_val<uint32_t>(2);
-  float elements = get_common_arg_val<float>(3);
-  uint32_t epsilon = get_common_arg_val<uint32_t>(4);
-
-  template <BroadcastType Spread>
-  static void take(uint32_t buffer, uint32_t tile, uint32_t slot) {
-    cb_wait_front(buffer, kResident ? tile + 1 : 1);
-    load<Spread>(buffer, kResident ? tile : 0, slot);
-    if constexpr (!kResident)
-      cb_pop_front(buffer, 1);
+/// Adds up, in `slot`, one of the sums that each chip has made of this line.
+void addChips(const lines::Part& part, uint32_t which, uint32_t slot) {
+  const uint32_t tiles = part.plan.amounts[kRecipe.sums];
+  for (uint32_t tile = which; tile < tiles; tile += kRecipe.sumsPerChip()) {
+    load(kRecipe.sums, tile, slot + (tile != which));
+    if (tile != which)
+      lines::combine<Fold::Sum>(slot);
   }
+}
 
-  void input(uint32_t tile, uint32_t slot) const {
-    take<BroadcastType::NONE>(kInput, tile, slot);
-    if (factor != bitsOf(1)) {
-      binop_with_scalar_tile_init();
-      mul_unary_tile(slot, factor);
-    }
-    if constexpr (kAddend != 0) {
-      take<BroadcastType::ADDEND_SPREAD>(kAddend, tile, 2);
-      SFPU(add_binary_tile, slot, 2, slot);
-    }
+/// The first of a chip's sums is that of the squares, and the second that of the values.
+void statisticsFromSums(const lines::Part& part, const Settings& settings) {
+  constexpr auto kColumn = lines::Form::Column;
+  cb_wait_front(kRecipe.sums, part.plan.amounts[kRecipe.sums]);
+  tile_regs_acquire();
+  addChips(part, 0, 0);
+  if constexpr (kRecipe.centres()) {
+    addChips(part, 1, 1);
+    copy_dest_values_init();
+    copy_dest_values<DST_ACCUM_MODE ? DataFormat::Float32 : DataFormat::Float16_b>(1, 2);
+    lines::finish<Finish::Mean, kColumn>(settings.mean, 1);
+    SFPU(mul_binary_tile, 1, 2, 2);
+    SFPU(sub_binary_tile, 0, 2, 0);
+    SFPU(relu_tile, 0); // Rounding may have left less than nothing.
   }
-
-  /// What the last pass scales.
-  void term(uint32_t tile, uint32_t slot) const {
-    input(tile, slot);
-    if constexpr (kCentres) {
-      load<kSpread>(kCentre, 0, 2);
-      SFPU(sub_binary_tile, slot, 2, slot);
-    }
-    if constexpr (kSoftmax)
-      SFPU(exp_tile, slot);
+  lines::finish<Finish::InverseRoot, kColumn>(settings.scale);
+  if constexpr (kRecipe.centres()) {
+    lines::storeBoth(kScale, 1, kCentre);
+    cb_wait_front(kCentre, 1);
+  } else {
+    store(kScale);
   }
+  cb_wait_front(kScale, 1);
+  cb_pop_front(kRecipe.sums, part.plan.amounts[kRecipe.sums]);
+}
 
-  void replacePadding(uint32_t tile, uint32_t slot, uint32_t bits) const {
-    if (padded && tile + 1 == tiles)
-      keepOnly<kSpread == BroadcastType::COL ? kRealColumns : kRealRows>(slot, bits);
+template <typename Steps>
+void normalize(const Steps& steps, const lines::Part& part, const Settings& settings) {
+  constexpr bool kSoftmax = kRecipe.isSoftmax();
+  if constexpr (kRecipe.stage == Stage::FromSums) {
+    statisticsFromSums(part, settings);
+  } else {
+    if constexpr (kRecipe.centres())
+      steps.template foldValues<kSoftmax ? Finish::None : Finish::Mean>(kCentre, settings.mean);
+    steps.template foldTerms<kSoftmax ? Finish::Reciprocal : Finish::InverseRoot>(kScale,
+                                                                                  settings.scale);
   }
+  steps.write();
+  part.completeResults();
+  cb_pop_front(kScale, 1);
+  if constexpr (kRecipe.centres())
+    cb_pop_front(kCentre, 1);
+}
 
-  /// Folds what `value` puts in a slot for each tile, and leaves `finish` of it in `buffer`.
-  template <Fold How, typename Value, typename Finish>
-  void statistic(uint32_t buffer, Value value, Finish finish) const {
-    tile_regs_acquire();
-    for (uint32_t tile = 0; tile < tiles; ++tile) {
-      value(tile, tile != 0);
-      replacePadding(tile, tile != 0, identity<How, kFloat>());
-      if (tile != 0)
-        combine<How, kFloat, false>(); // A NaN that the maximum drops still reaches the sum.
-    }
-    if constexpr (kSpread == BroadcastType::COL)
-      transposeSlot();
-    if constexpr (kSpread != BroadcastType::NONE)
-      foldRows<How, kFloat, false>();
-    finish();
-    if constexpr (kSpread == BroadcastType::COL)
-      transposeSlot();
-    store(buffer);
-    cb_wait_front(buffer, 1);
-  }
-
-  /// A true division, so that the mean of equal values is that value.
-  void average() const {
-    SFPU(fill_tile, 1, elements);
-    SFPU(div_binary_tile, 0, 1, 0);
-  }
-
-  void findStatistics() const {
-    const auto inputs = [&](uint32_t tile, uint32_t slot) { input(tile, slot); };
-    const auto terms = [&](uint32_t tile, uint32_t slot) {
-      term(tile, slot);
-      if constexpr (!kSoftmax)
-        SFPU(square_tile, slot);
-    };
-    if constexpr (kSoftmax) {
-      statistic<Fold::Max>(kCentre, inputs, [] {});
-      statistic<Fold::Sum>(kScale, terms, [] { SFPU(recip_tile, 0); });
+template <typename Steps>
+void run(const lines::Part& part, const Settings& settings) {
+  const Steps steps(part, settings);
+  for (uint32_t line = part.member.firstLine; line < part.member.endLine; ++line) {
+    steps.begin();
+    if constexpr (kRecipe.stage == Stage::Sums) {
+      steps.template foldTerms<Finish::None>(kResult, {});
+      if constexpr (kRecipe.foldsValues())
+        steps.template foldValues<Finish::None>(kResult, {});
     } else {
-      if constexpr (kCentres)
-        statistic<Fold::Sum>(kCentre, inputs, [&] { average(); });
-      statistic<Fold::Sum>(kScale, terms, [&] {
-        average();
-        binop_with_scalar_tile_init();
-        add_unary_tile(0, epsilon);
-        SFPU(rsqrt_tile, 0);
-      });
+      normalize(steps, part, settings);
     }
+    steps.end();
   }
-
-  static void parameter(uint32_t buffer) {
-    cb_wait_front(buffer, 1);
-    load<BroadcastType::ROW>(buffer, 0, 1);
-    cb_pop_front(buffer, 1);
-  }
-
-  void write() const {
-    for (uint32_t tile = 0; tile < tiles; ++tile) {
-      tile_regs_acquire();
-      term(tile, 0);
-      load<kSpread>(kScale, 0, 1);
-      SFPU(mul_binary_tile, 0, 1, 0);
-      if constexpr (kWeight != 0) {
-        parameter(kWeight);
-        SFPU(mul_binary_tile, 0, 1, 0);
-      }
-      if constexpr (kBias != 0) {
-        parameter(kBias);
-        SFPU(add_binary_tile, 0, 1, 0);
-      }
-      // In a block float, padding would share its exponent with real elements.
-      replacePadding(tile, 0, 0);
-      storeResult<kFloat>();
-    }
-  }
-
-  void release() const {
-    cb_pop_front(kScale, 1);
-    if constexpr (kCentres)
-      cb_pop_front(kCentre, 1);
-    if constexpr (kResident)
-      cb_pop_front(kInput, tiles);
-    if constexpr (kResident && kAddend != 0)
-      cb_pop_front(kAddend, tiles);
-  }
-};
+}
 
 } // namespace
 
 void kernel_main() {
-  const Line line;
-  start(kInput, kInput);
-  if (line.padded)
-    cb_wait_front(kGuides, kGuideCount);
-  for (auto next = get_arg_val<uint32_t>(0); next < get_arg_val<uint32_t>(1); ++next) {
-    line.findStatistics();
-    line.write();
-    line.release();
-  }
+  walk::start(kInput, kInput);
+  run<std::conditional_t<kRecipe.onFpu, OnFpu, OnSfpu>>({},
+                                                        lines::commonRecord<Settings>(lines::kOwnArguments));
 }

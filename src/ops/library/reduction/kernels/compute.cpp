@@ -1,73 +1,59 @@
-// Reduces each of this node's parts of lines to one tile: first tile into tile, element by element,
-// and then across the rows or columns of that one. All of it is on the SFPU, in 32 bits.
+// Reduces each of this member's lines on the SFPU: first tile into tile, element by element, and
+// then across the rows or columns of that one. For a variance it finds the mean first.
 
-#include "walk/tiles.h"
+#include "api/compute/compute_kernel_api.h"
+#include "lines/part.h"
 
 namespace {
 
-using namespace walk;
+using namespace lines;
 
-constexpr uint32_t kInput = 0;
 constexpr auto kHow = static_cast<Fold>(get_compile_time_arg_val(0));
-constexpr bool kOverRows = get_compile_time_arg_val(1);
-constexpr bool kOverColumns = get_compile_time_arg_val(2);
-constexpr DataFormat kFormat = DataFormat::NUMBER_FORMAT;
+constexpr auto kFinish = static_cast<Finish>(get_compile_time_arg_val(1));
+constexpr bool kOfDeviations = get_compile_time_arg_val(2);
+constexpr bool kLeavesRow = get_compile_time_arg_val(3); ///< Also for a line along the last axis.
+constexpr uint32_t kMean = kOwn;
 
-/// A line has a tile with padding at the end of every so many tiles; 0 if it has none.
-enum : uint8_t { kColumnsPeriod, kRowsPeriod, kRowTiles, kFactor, kDivisor, kLength, kParts };
-
-void foldIntoFirstRow() {
-  foldRows<kHow, kFormat>();
-  keepOnly<kFirstRow>(0, 0);
-}
+struct Settings {
+  Finishing result;
+  Finishing mean;
+};
 
 } // namespace
 
 void kernel_main() {
-  const auto length = get_common_arg_val<uint32_t>(kLength);
-  const auto parts = get_common_arg_val<uint32_t>(kParts);
-  const auto columnsPeriod = get_common_arg_val<uint32_t>(kColumnsPeriod);
-  const auto rowsPeriod = get_common_arg_val<uint32_t>(kRowsPeriod);
-  const auto rowTiles = get_common_arg_val<uint32_t>(kRowTiles);
-  const auto factor = get_common_arg_val<uint32_t>(kFactor);
-  const auto divisor = get_common_arg_val<float>(kDivisor);
+  const Part part;
+  const auto settings = lines::commonRecord<Settings>(kOwnArguments);
+  const auto value = [&](uint32_t tile, uint32_t slot) {
+    part.take(kInput, tile, slot);
+    orientNans<kHow>(slot);
+  };
+  const auto term = [&](uint32_t tile, uint32_t slot) {
+    value(tile, slot);
+    if constexpr (kOfDeviations) {
+      if (tile == 0)
+        load<kSpread>(kMean, 0, 2);
+      SFPU(sub_binary_tile, slot, 2, slot);
+      SFPU(square_tile, slot);
+    }
+  };
 
-  start(kInput, kInput);
-  if constexpr (kOverRows || kOverColumns)
-    cb_wait_front(kGuides, kGuideCount);
-  for (auto part = get_arg_val<uint32_t>(0); part < get_arg_val<uint32_t>(1); ++part) {
-    const uint32_t first = startOfPart(part % parts, parts, length);
-    const uint32_t last = startOfPart(part % parts + 1, parts, length);
-    tile_regs_acquire();
-    for (uint32_t tile = first; tile < last; ++tile) {
-      const uint32_t slot = tile != first;
-      cb_wait_front(kInput, 1);
-      load(kInput, 0, slot);
-      cb_pop_front(kInput, 1);
-      if (kOverColumns && columnsPeriod != 0 && (tile + 1) % columnsPeriod == 0)
-        keepOnly<kRealColumns>(slot, identity<kHow, kFormat>());
-      if (kOverRows && rowsPeriod != 0 && tile % rowsPeriod >= rowsPeriod - rowTiles)
-        keepOnly<kRealRows>(slot, identity<kHow, kFormat>());
-      if (tile != first)
-        combine<kHow, kFormat>();
+  walk::start(kInput, kInput);
+  for (uint32_t line = part.member.firstLine; line < part.member.endLine; ++line) {
+    if constexpr (kOfDeviations) {
+      part.total<Fold::Sum>(value, part.plan.members);
+      finish<Finish::Mean>(settings.mean);
+      unfold();
+      store(kMean);
+      cb_wait_front(kMean, 1);
     }
-
-    if constexpr (kOverRows)
-      foldIntoFirstRow();
-    if constexpr (kOverColumns) {
-      transposeSlot();
-      foldIntoFirstRow();
-      if constexpr (!kOverRows)
-        transposeSlot();
-    }
-    if (bitsOf(divisor) != bitsOf(1)) {
-      SFPU(fill_tile, 1, divisor);
-      SFPU(div_binary_tile, 0, 1, 0);
-    }
-    if (factor != bitsOf(1)) {
-      binop_with_scalar_tile_init();
-      mul_unary_tile(0, factor);
-    }
-    storeResult<kFormat>();
+    part.total<kHow>(term, part.plan.members);
+    finish<kFinish>(settings.result);
+    if constexpr (!kLeavesRow)
+      unfold();
+    storeResult();
+    if constexpr (kOfDeviations)
+      cb_pop_front(kMean, 1);
+    part.release(kInput);
   }
 }
