@@ -113,6 +113,11 @@ constexpr TileFunction integers(std::string_view name, std::string_view call,
   return function;
 }
 
+constexpr TileFunction division(std::string_view name, std::string_view call,
+                                std::string_view header) {
+  return integers(name, call, header, "", 3500, Form::Plain);
+}
+
 /// One that moves or masks bits, whatever they mean.
 constexpr TileFunction ofBits(TileFunction function) {
   function.takes = function.gives = Values::Bits;
@@ -248,6 +253,8 @@ constexpr TileFunction kTable[] = {
     shaped("hardtanh", "hardtanh_tile", "eltwise_unary/hardtanh.h", "min,max", 230),
     shaped("clamp", "clamp_tile", "eltwise_unary/clamp.h", "min,max", 230),
 
+    software(internal(unary("gelu_tanh", "gelu_tanh_tile", "eltwise_unary/gelu.h", 1800))),
+    software(internal(binary("fmod", "fmod_binary_tile", 2000, "binary_fmod.h"))),
     internal(inForm(Form::RoundingAsOption, binary("rsub", "rsub_binary_tile", 160))),
     software(internal(
         inForm(Form::FastByConfig, binary("atan2", "atan2_binary_tile", 3000, "atan2.h")))),
@@ -289,6 +296,10 @@ constexpr TileFunction kTable[] = {
     integers("sub_int", "sub_int_tile", "sub_int_sfpu.h", "", 160),
     integers("rsub_int", "rsub_int_tile", "sub_int_sfpu.h", "", 160),
     withTemplateInit(integers("mul_int", "mul_int_tile", "mul_int_sfpu.h", "", 1400)),
+    division("div_floor_int", "div_int32_floor_tile", "div_int32_floor.h"),
+    division("div_trunc_int", "div_int32_trunc_tile", "div_int32_floor.h"),
+    division("remainder_int", "remainder_int32_tile", "binary_remainder.h"),
+    division("fmod_int", "fmod_int32_tile", "binary_fmod.h"),
     integers("max_int", "binary_max_int32_tile", "binary_max_min.h", "", 230, Form::Plain),
     integers("min_int", "binary_min_int32_tile", "binary_max_min.h", "", 230, Form::Plain),
     integers("max_uint", "binary_max_uint32_tile", "binary_max_min.h", "", 230, Form::Plain),

@@ -12,6 +12,8 @@ import tilewright
 import ttnn
 from operands import INTEGERS, Maker, assert_matches, check, upload
 
+BEYOND_TTNN = pytest.mark.filterwarnings("ignore:(?s).*ttnn refuses this call")
+
 
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.sampled_from([2, 3, 33]), st.sampled_from("ab-")), max_size=4))
@@ -82,6 +84,7 @@ def test_numbers_share_a_program(device):
 
 @pytest.mark.parametrize("first", [ttnn.bfloat16, ttnn.float32, ttnn.int32, ttnn.uint8])
 @pytest.mark.parametrize("second", [ttnn.bfloat16, ttnn.float32, ttnn.int32, ttnn.uint16])
+@BEYOND_TTNN
 def test_mixed_types(device, first, second):
     make = Maker(device)
     check(ttnn.add, make(33, 70, dtype=first, high=90), make(1, 70, dtype=second, high=90))
@@ -89,6 +92,7 @@ def test_mixed_types(device, first, second):
 
 @pytest.mark.parametrize("kind", INTEGERS, ids=str)
 @pytest.mark.parametrize("name", ["add", "subtract", "multiply", "lt", "ge", "maximum", "minimum"])
+@BEYOND_TTNN
 def test_integers_keep_all_their_bits(device, kind, name):
     most = {ttnn.int32: 2**31, ttnn.uint32: 2**32, ttnn.uint16: 2**16, ttnn.uint8: 2**8}[kind]
     make = Maker(device, kind)
@@ -105,7 +109,10 @@ def test_block_floats_are_not_spoiled_by_padding(device):
 
 def test_row_major_and_host_tensors(device):
     make = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)
-    assert check(ttnn.multiply, make(3, 35), Maker(device)(35)).layout == ttnn.ROW_MAJOR_LAYOUT
+    tiled = Maker(device, layout=ttnn.TILE_LAYOUT)(35)
+    assert check(ttnn.multiply, make(3, 35), make(35)).layout == ttnn.ROW_MAJOR_LAYOUT
+    assert check(ttnn.multiply, make(3, 35), tiled).layout == ttnn.TILE_LAYOUT
+    assert check(ttnn.multiply_, make(3, 35), tiled).layout == ttnn.ROW_MAJOR_LAYOUT
     assert check(ttnn.exp, Maker(None)(3, 35)).device() is None
 
 
@@ -120,6 +127,7 @@ def test_a_result_is_sharded_like_the_first_operand(device, strategy):
     check(ttnn.sum, a, 0)
 
 
+@BEYOND_TTNN
 def test_activations_take_one_launch(device):
     make = Maker(device, ttnn.float32)
     a, b = make(33, 70), make(70)
@@ -133,12 +141,18 @@ def test_activations_take_one_launch(device):
     assert_matches(result, torch.nn.functional.leaky_relu(total, 0.25).tanh())
 
 
+@BEYOND_TTNN
 def test_the_chips_approximation_is_chosen_by_keyword_or_as_an_activation(device, monkeypatch):
     monkeypatch.setenv("TILEWRIGHT_NUMERICS", "chip")
     a = Maker(device, ttnn.float32)(33, 70)
     fast = ttnn.to_torch(ttnn.gelu(a, fast_and_approximate_mode=True))
+    assert torch.equal(ttnn.to_torch(ttnn.gelu(a, variant=ttnn.GeluVariant.FastLut)), fast)
     assert 0.02 < (fast - torch.nn.functional.gelu(ttnn.to_torch(a))).abs().max() < 0.024
-    for activation in ("gelu_approx", ttnn.UnaryWithParam(ttnn.UnaryOpType.GELU, True)):
+    for activation in (
+        "gelu_approx",
+        ttnn.UnaryWithParam(ttnn.UnaryOpType.GELU, True),
+        (ttnn.UnaryOpType.GELU, True),
+    ):
         assert torch.equal(ttnn.to_torch(ttnn.add(a, 0.0, activations=[activation])), fast)
 
 
@@ -155,3 +169,100 @@ def test_typecast_between_all_types(device, source):
     x = Maker(device, source)(33, 33, low=0, high=200)
     for target in (ttnn.bfloat16, ttnn.float32, *INTEGERS):
         check(ttnn.typecast, x, target, atol=0)
+
+
+def test_typecast_may_be_told_the_type_that_it_takes(device):
+    x = Maker(device)(3, 5)
+    assert check(ttnn.typecast, x, ttnn.bfloat16, ttnn.int32).dtype == ttnn.int32
+    placed = ttnn.experimental.typecast(x, ttnn.float32, ttnn.L1_MEMORY_CONFIG)
+    assert (placed.dtype, placed.memory_config()) == (ttnn.float32, ttnn.L1_MEMORY_CONFIG)
+    with pytest.raises(ValueError, match="'input_dtype' must be bfloat16"):
+        ttnn.typecast(x, ttnn.float32, ttnn.int32)
+
+
+@pytest.mark.parametrize(
+    ("function", "on_fpu_by_default"), [(operator.sub, True), (operator.mul, False)]
+)
+def test_the_fast_mode_chooses_the_fpu(device, function, on_fpu_by_default):
+    make = Maker(device)
+    a, b = make(64, 70), make(64, 70)
+    nearest = function(ttnn.to_torch(a), ttnn.to_torch(b))
+    for fast in (None, False, True):
+        result = getattr(ttnn, function.__name__)(a, b, fast_and_approximate_mode=fast)
+        on_fpu = on_fpu_by_default if fast is None else fast
+        assert tilewright.last_run().operation.factory == ("Fpu" if on_fpu else "Sfpu")
+        # A product is rounded once for each phase, and so may be two steps off.
+        torch.testing.assert_close(ttnn.to_torch(result), nearest, rtol=2**-6 * on_fpu, atol=0)
+
+
+def test_the_variants_of_gelu_and_sigmoid(device, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_NUMERICS", "chip")
+    x = Maker(device, ttnn.float32)(33, 70, low=-4)
+    values = ttnn.to_torch(x)
+    expected = torch.nn.functional.gelu(values, approximate="tanh")
+    assert_matches(ttnn.gelu(x, variant=ttnn.GeluVariant.Tanh), expected)
+    left = ttnn.to_torch(check(ttnn.sigmoid, x, vector_mode=2))
+    assert torch.equal(left[:, 16:32], values[:, 16:32])
+    # The errors are those of the chip's approximations; see docs/reference/functions.md.
+    modes = ttnn.SigmoidMode
+    for mode, least, most in [
+        (modes.FastApproximate, 0.1, 0.12),
+        (modes.AccurateWithFastExp, 1e-3, 0.01),
+    ]:
+        assert (
+            least
+            < (ttnn.to_torch(ttnn.sigmoid(x, mode=mode)) - values.sigmoid()).abs().max()
+            < most
+        )
+
+
+def test_ttnns_spellings_of_activations(device):
+    kinds, make = ttnn.UnaryOpType, Maker(device, ttnn.float32)
+    chains = {
+        "ADD_UNARY_SFPU RDIV SUB_UNARY_SFPU RSUB MUL_UNARY_SFPU RPOW POWER DIV_UNARY_SFPU": 1.25,
+        "GELU_TANH LOGSIGMOID PRELU_SFPU FMOD REMAINDER": 0.75,
+        "MINIMUM UNARY_LT": 1.5,
+        "MAXIMUM UNARY_EQ LOGICAL_NOT_UNARY": 1.5,
+    }
+    for names, value in chains.items():
+        steps = [ttnn.UnaryWithParam(kinds[name], value) for name in names.split()]
+        check(ttnn.unary_chain, make(3, 40, low=0.5), steps)
+    steps = [(kinds[name], 5) for name in ("LEFT_SHIFT", "BITWISE_XOR", "RSUB", "RIGHT_SHIFT")]
+    check(ttnn.unary_chain, make(3, 40, dtype=ttnn.int32, low=-1e6, high=1e6), steps, atol=0)
+    with pytest.raises(AttributeError, match=r"does not have 'ttnn\.UnaryOpType\.DROPOUT'"):
+        _ = kinds.DROPOUT
+
+
+@pytest.mark.parametrize(("dim", "shape"), [("W", (33, 1)), ("HW", (2, 32, 32))])
+def test_bcast_takes_only_the_first_row_or_column(device, dim, shape):
+    make = Maker(device)
+    a, b = make(2, 33, 70, whole=True), make(*shape, whole=True, low=2, high=9)
+    check(ttnn.bcast, a, b, ttnn.BcastOpMath.MUL, ttnn.BcastOpDim[dim], atol=0)
+
+
+def test_a_gradient_may_be_left_out_or_given_a_place(device):
+    make = Maker(device)
+    gradient, a, b, target = make(33, 70), make(33, 70), make(33, 1), make(33, 1)
+    left_out, _ = ttnn.mul_bw(gradient, a, b, are_required_outputs=[False, True], other_grad=target)
+    assert left_out is None
+    product = ttnn.to_torch(gradient).double() * ttnn.to_torch(a)
+    assert_matches(target, product.sum(1, keepdim=True).bfloat16())
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [
+        (lambda t: ttnn.exp(t(ttnn.int32)), "does not support int32"),
+        (lambda t: ttnn.neg(t(ttnn.uint8)), "does not support uint8"),
+        (lambda t: ttnn.add(t(ttnn.uint8), t(ttnn.uint8)), "does not support uint8"),
+        (lambda t: ttnn.add(t(ttnn.int32), t(ttnn.bfloat16)), "does not mix int32 and bfloat16"),
+        (lambda t: ttnn.maximum(t(ttnn.float32), t(ttnn.bfloat16)), "does not mix float32"),
+        (lambda t: ttnn.add(t(ttnn.int32), 0.5), "cannot represent the scalar 0.5"),
+        (lambda t: ttnn.add(t(ttnn.float32), 1, activations=["relu"]), "cannot be a string"),
+        (lambda t: ttnn.add(t(None, 2, 1, 1, 1, 1), t(None)), "the last six dimensions"),
+    ],
+)
+def test_what_ttnn_refuses_draws_a_warning(device, call, reason):
+    make = Maker(device)
+    with pytest.warns(tilewright.CheckWarning, match=reason):
+        call(lambda dtype, *batch: make(*batch, 3, 5, dtype=dtype))

@@ -52,7 +52,7 @@ def test_shared_keywords(device, name):
     operation, make = LIBRARY[name], Maker(device)
     arguments, keywords = call_of(name, make, 33)
     keywords |= tolerance_of(name)
-    plain = tensors_of(check(operation, *arguments, **keywords, queue_id=1))
+    plain = check(operation, *arguments, **keywords, queue_id=1)
 
     placed = check(operation, *arguments, **keywords, memory_config=ttnn.L1_MEMORY_CONFIG)
     assert all(each.memory_config() == ttnn.L1_MEMORY_CONFIG for each in tensors_of(placed))
@@ -62,8 +62,8 @@ def test_shared_keywords(device, name):
     wide = check(operation, *arguments, **{"atol": atol} | keywords | {"dtype": ttnn.float32})
     assert all(each.dtype == ttnn.float32 for each in tensors_of(wide))
 
-    target = ttnn.full_like(plain[0], 77)
-    if len(plain) > 1:
+    target = ttnn.full_like(tensors_of(plain)[0], 77)
+    if not isinstance(plain, ttnn.Tensor):
         with pytest.raises(ValueError, match="'output_tensor' must be None"):
             operation(*arguments, **keywords, output_tensor=target)
     else:

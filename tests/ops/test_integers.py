@@ -9,6 +9,8 @@ import ttnn
 
 BIG = 2**24 + 1
 
+pytestmark = pytest.mark.filterwarnings("ignore:(?s).*ttnn refuses this call")
+
 
 def upload(values, dtype):
     return ttnn.from_numpy(np.array(values, dtype))
@@ -48,6 +50,8 @@ def test_where_and_clamp_promote():
         lambda u8, i32: ttnn.add_(u8, i32),
         lambda u8, i32: ttnn.multiply_(i32, 0.5),
         lambda u8, i32: ttnn.divide_(i32, 2),
+        lambda u8, i32: ttnn.pow(i32, -1),
+        lambda u8, i32: ttnn.pow(i32, i32),
         lambda u8, i32: ttnn.to_numpy(i32, np.uint8),
         lambda u8, i32: ttnn.to_torch(i32, torch.int16),
     ],
@@ -101,3 +105,35 @@ def test_plus_one_may_leave_negative_entries(device, skip):
     ttnn.plus_one(x, skip_negative_entries=skip)
     step = [1, 1, 0, 0, 0, 1, 0, 1] if skip else 1
     np.testing.assert_array_equal(ttnn.to_numpy(x), values + np.int32(step))
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.uint16])
+def test_division_is_exact(dtype):
+    edges = [1, -1, 2, -7, 3, 2**31 - 1, -(2**31), 2**31 + 1, 2097153, BIG, 2021531526, 65535]
+    rng = np.random.default_rng(0)
+    values = np.append(edges, rng.integers(0, 2**32, 52) >> rng.integers(0, 31, 52) | 1)
+    values = values.astype(dtype)
+    a, b = np.meshgrid(values, values[values != 0])
+    x, y = ttnn.from_numpy(a), ttnn.from_numpy(b)
+    a, b = a.astype(np.int64), b.astype(np.int64)
+    for got, expected in [
+        (ttnn.floor_div(x, y), a // b),
+        (ttnn.div(x, y, rounding_mode="trunc"), (a - np.fmod(a, b)) // b),
+        (ttnn.div(x, 7, rounding_mode="floor"), a // 7),
+        (ttnn.remainder(x, y), a % b),
+        (ttnn.fmod(x, y), np.fmod(a, b)),
+    ]:
+        np.testing.assert_array_equal(ttnn.to_numpy(got), expected.astype(dtype), strict=True)
+
+
+@pytest.mark.parametrize("exponent", [0, 1, 2.0, 13, 2**31 - 1])
+def test_a_power_wraps(exponent):
+    bases = [0, 1, -1, 3, -7, 46341, BIG]
+    expected = [pow(base, int(exponent), 2**32) for base in bases]
+    got = ttnn.to_numpy(ttnn.pow(upload(bases, np.int32), exponent))
+    assert (got.dtype, got.view(np.uint32).tolist()) == (np.int32, expected)
+
+
+def test_a_whole_float_is_added_as_an_integer():
+    got = ttnn.to_numpy(upload([BIG], np.int32) + 2.0)
+    assert (got.dtype, got.tolist()) == (np.int32, [BIG + 2])

@@ -83,6 +83,8 @@ inline const std::map<std::string_view, OfFloats> kOfFloats = {
     {"atan", {IS(std::atan(a)), 1}}, {"atan2", {IS(std::atan2(a, b)), 1}},
 
     {"sigmoid", {IS(sigmoid(a)), 2}}, {"silu", {IS(a * single(sigmoid(a))), 3}},
+    {"gelu_tanh", {IS(a * sigmoid(std::sqrt(8 / std::numbers::pi) * (a + 0.044715 * a * a * a))), 1}},
+    {"fmod", {IS(std::fmod(a, b))}},
     {"gelu", {IS(a / 2 * std::erfc(-a / std::numbers::sqrt2)), 1}},
     {"erf", {IS(std::erf(a)), 1}}, {"erfc", {IS(std::erfc(a)), 1}},
     {"elu", {IS(unit(a, p, 1)), 1}}, {"celu", {IS(unit(a, p, q)), 1}},
@@ -121,6 +123,10 @@ inline uint32_t converted(float value, bool toBFloat16) {
 inline const std::map<std::string_view, OfWords> kOfWords = {
     {"add_int", WORD(a + b)}, {"sub_int", WORD(a - b)}, {"rsub_int", WORD(b - a)},
     {"mul_int", WORD(a * b)}, {"add_scalar_int", WORD(a + p)}, {"sub_scalar_int", WORD(a - p)},
+    {"div_trunc_int", WORD(b == 0 ? 0 : int64_t{signedOf(a)} / signedOf(b))},
+    {"div_floor_int", WORD(b == 0 ? 0 : std::llround(std::floor(1.0L * signedOf(a) / signedOf(b))))},
+    {"fmod_int", WORD(b == 0 ? a : int64_t{signedOf(a)} % signedOf(b))},
+    {"remainder_int", WORD(b == 0 ? a : std::llround(floorMod(signedOf(a), signedOf(b))))},
     {"rsub_scalar_int", WORD(p - a)}, {"neg_int", WORD(-a)},
     {"abs_int", WORD(signedOf(a) < 0 ? -a : a)}, {"signbit_int", WORD(signedOf(a) < 0)},
     {"max_int", WORD(std::max(signedOf(a), signedOf(b)))},

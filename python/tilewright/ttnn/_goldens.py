@@ -54,8 +54,9 @@ def activate(x: Any, activations: Any) -> Any:
             each = each.op_type, *each.params
         name, *parameters = each if isinstance(each, tuple | list) else (each,)
         name = str(getattr(name, "name", name)).lower().removesuffix("_approx")
-        function = _table()[operations[f"ttnn.{name}"].__name__].function
-        x = function(x, *parameters[: len(inspect.signature(function).parameters) - 1])
+        typed = _table().get(f"activation {name}") or _table()[operations[f"ttnn.{name}"].__name__]
+        taken = inspect.signature(typed.function).parameters.values()
+        x = typed(x, *parameters[: sum(each.kind != each.KEYWORD_ONLY for each in taken) - 1])
     return x
 
 
@@ -75,7 +76,7 @@ def _type_of(typed: Typed, result: Any, given: list[Any]) -> Any:
     """That which the operation gives: see "Types" in docs/reference/operations.md."""
     asked = [each for each in given if isinstance(each, DataType | torch.dtype)]
     if asked:
-        wanted = str(getattr(asked[0], "name", asked[0])).lower().removeprefix("torch.")
+        wanted = str(getattr(asked[-1], "name", asked[-1])).lower().removeprefix("torch.")
         return torch.float32 if wanted.endswith("_b") else getattr(torch, wanted)
     kinds = [each.dtype for each in given if torch.is_tensor(each)]
     if typed.first_is_selector:

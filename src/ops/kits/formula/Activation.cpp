@@ -51,7 +51,9 @@ std::optional<Activation> Argument<Activation>::from(const Value& value) {
   const auto* given = parts.empty() ? nullptr : parts.front().get<std::string>();
   if (!given)
     return std::nullopt;
-  std::string name = *given == "gelu_approx" ? "gelu" : *given;
+  constexpr std::string_view kSuffix = "_approx";
+  const bool hasSuffix = given->ends_with(kSuffix);
+  std::string name = given->substr(0, given->size() - (hasSuffix ? kSuffix.size() : 0));
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
 
   Activations& all = Activations::get();
@@ -60,13 +62,13 @@ std::optional<Activation> Argument<Activation>::from(const Value& value) {
   if (found == all.byName.end())
     return std::nullopt;
   const auto& [function, parameters] = found->second;
-  // One more may ask for the approximation.
-  if (parts.size() - 1 > std::max<size_t>(parameters.size(), 1))
+  // One more may ask for the approximation. Before that, ttnn's sigmoid has a vector mode.
+  if (parts.size() - 1 > parameters.size() + (name == "sigmoid" ? 2 : 1))
     return std::nullopt;
 
   const auto* flag = parts.back().get<bool>();
-  const bool fast = *given == "gelu_approx" ||
-                    (flag ? *flag : Argument<double>::from(parts.back()).value_or(0) != 0);
+  const bool fast =
+      hasSuffix || (flag ? *flag : Argument<double>::from(parts.back()).value_or(0) != 0);
   Activation activation = {fast ? fastFormOf(name, function) : function};
   for (const Parameter& parameter : parameters) {
     const size_t index = activation.parameters.size() + 1;

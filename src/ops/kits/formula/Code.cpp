@@ -154,6 +154,8 @@ private:
 
     std::string options =
         function.templateArguments.empty() ? "" : concat('<', function.templateArguments, '>');
+    if (!call.templateArguments.empty())
+      options = concat('<', call.templateArguments, '>');
     if (function.call == "where_tile")
       options = function.name == "where" ? "<kFloatsInDst>" : "<DataFormat::Int32>";
     if (function.form == TileFunction::Form::RoundingAsOption)

@@ -27,7 +27,8 @@ Expression::Expression(std::vector<Named> given, bool mayUseIntegers, std::optio
         refuse(name, concat("of a shape that broadcasts with ", shapeText(shape)),
                shapeText(tensor->shape()));
       shape = *both;
-      first = first ? first : *tensor;
+      if (!first || (first->layout() != Layout::Tile && tensor->layout() == Layout::Tile))
+        first = *tensor;
     }
   }
   if (!first)
@@ -162,10 +163,14 @@ Tensor Expression::run(Term term, const Output& output, std::optional<bool> fast
   if (wanted != natural && (isInteger(wanted) || usesIntegers()))
     term = term.converted(held, isInteger(wanted) ? wanted : DataFormat::Float32);
 
-  return inLayoutOf(first.value(), output, [&](const Output& target) {
-    std::ranges::transform(operands, operands.begin(), tiled);
-    return evaluate(term, operands, shape, wanted, target, fast);
-  });
+  const bool followsTarget =
+      output.output_tensor &&
+      std::ranges::count(operands, output.output_tensor->layout(), &Tensor::layout) != 0;
+  return inLayoutOf(followsTarget ? *output.output_tensor : first.value(), output,
+                    [&](const Output& target) {
+                      std::ranges::transform(operands, operands.begin(), tiled);
+                      return evaluate(term, operands, shape, wanted, target, fast);
+                    });
 }
 
 } // namespace tw::ops

@@ -61,7 +61,7 @@ private:
 
   std::vector<Named> values;
   std::optional<Named> condition;
-  std::optional<Tensor> first; ///< Of the values, or else the condition.
+  std::optional<Tensor> first; ///< That is tiled, if any is. The result has its layout.
   Shape shape;
   DataFormat domain = DataFormat::Float32;  ///< Or Int32 or UInt32.
   DataFormat natural = DataFormat::Float32; ///< Of the result.

@@ -68,6 +68,12 @@ Term Term::call(std::string_view name, std::vector<Term> operands, std::vector<S
   return Term({Call{function, std::move(operands), std::move(scalars), integerScalars}});
 }
 
+Term Term::withTemplateArguments(std::string arguments) const {
+  Call changed = std::get<Call>(node->kind);
+  changed.templateArguments = std::move(arguments);
+  return Term({std::move(changed)});
+}
+
 Term Term::converted(DataFormat from, DataFormat to) const {
   return Term({Conversion{*this, from, to}});
 }

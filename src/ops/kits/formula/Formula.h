@@ -70,6 +70,7 @@ public:
     std::vector<Term> operands;
     std::vector<Scalar> scalars;
     bool integerScalars;
+    std::string templateArguments; ///< If not those of the function's row.
   };
   struct Conversion;
   struct Application;
@@ -82,6 +83,8 @@ public:
   static Term call(std::string_view name, std::vector<Term> operands,
                    std::vector<Scalar> scalars = {}, bool integerScalars = false);
 
+  /// This call, with other template arguments in the kernel.
+  Term withTemplateArguments(std::string arguments) const;
   Term converted(DataFormat from, DataFormat to) const;
   /// This formula of those values. Each is computed once, in order, however often it is used.
   Term applied(std::vector<Term> arguments, std::vector<double> parameters = {}) const;

@@ -80,7 +80,10 @@ TW_FLOAT(ceil)        TW_FLOAT(trunc)       TW_FLOAT(frac)        TW_FLOAT(gelu)
 TW_FLOAT(sigmoid)     TW_FLOAT(silu)        TW_FLOAT(softsign)    TW_FLOAT(hardsigmoid)
 TW_FLOAT(square)
 TW_UNARY(Float, log1p, "logp1")
-TW_BINARY(Float, pow, "pow")          TW_BINARY(Float, remainder, "remainder")
+TW_UNARY(Float, geluTanh, "gelu_tanh")
+TW_BINARY(Float, pow, "pow")
+TW_BOTH(TW_BINARY, remainder, "remainder")        TW_BOTH(TW_BINARY, fmod, "fmod")
+TW_BINARY(Int, flooredQuotient, "div_floor_int")  TW_BINARY(Int, truncatedQuotient, "div_trunc_int")
 TW_BINARY(Float, atan2, "atan2")      TW_BINARY(Float, rsub, "rsub")
 
 // Comparisons give 1 or 0. The chip's comparisons with zero are wrong for the least int32; its
@@ -109,5 +112,11 @@ inline Int square(const Int& a) { return Int((i * i).term.applied({a.term})); }
 
 /// The order of uint32 is that of int32 with the top bit flipped. Applied again, it undoes itself.
 inline Int flipSign(const Int& a) { return a ^ (int64_t{1} << 31); }
+inline Int unsignedMin(const Int& a, const Int& b) {
+  return flipSign(min(flipSign(a), flipSign(b)));
+}
+inline Int unsignedMax(const Int& a, const Int& b) {
+  return flipSign(max(flipSign(a), flipSign(b)));
+}
 
 } // namespace tw::ops::formula

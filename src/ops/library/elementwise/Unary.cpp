@@ -1,7 +1,10 @@
 // The unary operations, which are also the activations that others can fuse. Each is one row here,
 // and one in golden.py.
 
-#include "ops/kits/formula/Expression.h"
+#include "ops/kits/gather/Rearrange.h"
+#include "ops/library/elementwise/Card.h"
+
+#include <cstring>
 #include <numbers>
 
 namespace tw::ops {
@@ -17,10 +20,9 @@ struct Unary {
   const char* doc;
   Function function;
   std::vector<Parameter> parameters;
-};
 
-Int unsignedMin(const Int& a, const Int& b) { return flipSign(min(flipSign(a), flipSign(b))); }
-Int unsignedMax(const Int& a, const Int& b) { return flipSign(max(flipSign(a), flipSign(b))); }
+  std::string_view name() const { return {names, std::strcspn(names, "|")}; }
+};
 
 const std::vector<Unary>& table() {
   static const std::vector<Unary> rows = {
@@ -98,7 +100,10 @@ const std::vector<Unary>& table() {
        {selu(x, p, q)},
        {{"scale", 1.0507009873554805}, {"alpha", 1.6732632423543772}}},
       {"gelu", "x times the normal distribution function of x.", {gelu(x)}},
-      {"sigmoid|sigmoid_accurate", "1 / (1 + e ** -x).", {sigmoid(x)}},
+      {"sigmoid", "1 / (1 + e ** -x).", {sigmoid(x)}},
+      {"sigmoid_accurate",
+       "sigmoid(x), whose fast form approximates only the power.",
+       {sigmoid(x)}},
       {"log_sigmoid", "log(sigmoid(x)).", {-accurateSoftplus(-x)}},
       {"silu|swish", "x * sigmoid(x).", {silu(x)}},
       {"mish", "x * tanh(softplus(x)).", {x * tanh(accurateSoftplus(x))}},
@@ -109,6 +114,13 @@ const std::vector<Unary>& table() {
        {{"beta", 1.0}, {"threshold", 20.0}}},
       {"hardsigmoid", "x / 6 + 1 / 2, within 0 and 1.", {hardsigmoid(x)}},
       {"hardswish", "x * hardsigmoid(x).", {x * hardsigmoid(x)}},
+      {"tanhshrink", "x - tanh(x).", {x - tanh(x)}},
+      {"hardshrink", "x, or 0 where |x| <= lambd.", {where(abs(x) <= p, 0, x)}, {{"lambd", 0.5}}},
+      {"softshrink",
+       "x, moved toward 0 by at most lambd.",
+       {x - min(max(x, -Float(p)), p)},
+       {{"lambd", 0.5}}},
+      {"heaviside", "0 below 0, `value` at 0, and 1 above.", {where(eqz(x), p, gtz(x))}, {"value"}},
       {"hardtanh",
        "x, within min_val and max_val.",
        {hardtanh(x, p, q), clamp(i, p, q),
@@ -120,6 +132,27 @@ const std::vector<Unary>& table() {
        {"threshold", "value"}},
   };
   return rows;
+}
+
+/// From an operation to its other name in ttnn's UnaryOpType.
+constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
+    {"abs", "abs_int32"},
+    {"eqz", "logical_not_unary"},
+    {"log_sigmoid", "logsigmoid"},
+    {"leaky_relu", "prelu_sfpu"},
+    {"hardtanh", "clamp_tss"}};
+
+Tensor unary(std::string_view name, const Function& function, const Tensor& input,
+             const std::vector<double>& parameters, const Output& output) {
+  Expression expression({{"input_tensor", input}}, true);
+  const Term result = expression.apply(function, {expression.value(0)}, parameters);
+  warnOfUnary(name, input);
+  return expression.run(result, output);
+}
+
+Function sigmoidOfFastPower() {
+  const Term power = fastFormOf("exp", {exp(x)}).onFloats.value().term;
+  return {recip(addScalar(Float(power.applied({(-x).term})), 1))};
 }
 
 /// Its parameters vary from row to row, so it has no C++ function of its own.
@@ -137,15 +170,58 @@ Overload overloadOf(const Unary& row) {
     std::vector<double> parameters;
     for (const Value& value : values.subspan(1, row.parameters.size()))
       parameters.push_back(detail::converted<double>(value));
-    Expression expression({{"input_tensor", *values.front().get<Tensor>()}}, true);
-    const bool fast = detail::converted<bool>(values[1 + row.parameters.size()]);
-    const std::string_view names = row.names;
-    const Function function =
-        fast ? fastFormOf(names.substr(0, names.find('|')), row.function) : row.function;
-    return Value(
-        expression.run(expression.apply(function, {expression.value(0)}, parameters), output));
+    Function function = row.function;
+    if (detail::converted<bool>(values[1 + row.parameters.size()]))
+      function = row.name() == "sigmoid_accurate" ? sigmoidOfFastPower()
+                                                  : fastFormOf(row.name(), function);
+    return Value(unary(row.name(), function, *values.front().get<Tensor>(), parameters, output));
   };
   return result;
+}
+
+enum class GeluVariant : uint8_t { Accurate, FastLut, Tanh };
+enum class SigmoidMode : uint8_t { FastApproximate, AccurateWithFastExp, Accurate };
+
+Tensor geluAs(const Tensor& input, GeluVariant variant, const Output& output) {
+  const Function function = {variant == GeluVariant::Tanh ? geluTanh(x) : gelu(x)};
+  return unary("gelu", variant == GeluVariant::FastLut ? fastFormOf("gelu", function) : function,
+               input, {}, output);
+}
+
+Tensor sigmoidAs(const Tensor& input, int64_t vectorMode, SigmoidMode mode, const Output& output) {
+  constexpr int64_t kLeftFaces = 2;
+  constexpr int64_t kAllFaces = 4;
+  if (vectorMode != kLeftFaces && vectorMode != kAllFaces)
+    refuse("vector_mode", "2 or 4", concat(vectorMode));
+  if (mode == SigmoidMode::AccurateWithFastExp)
+    return unary("sigmoid", sigmoidOfFastPower(), input, {}, output);
+  const bool fast = mode == SigmoidMode::FastApproximate;
+  const Function whole = fast ? fastFormOf("sigmoid", {sigmoid(x)}) : Function{sigmoid(x)};
+  if (vectorMode == kAllFaces)
+    return unary("sigmoid", whole, input, {}, output);
+  const Function half = {Float(whole.onFloats.value().term.withTemplateArguments(
+      fast ? "VectorMode::C, true" : "VectorMode::C"))};
+  return inLayoutOf(input, output, [&](const Output& target) {
+    return unary("sigmoid", half, tiled(input), {}, target);
+  });
+}
+
+Tensor chain(const Tensor& input, const ActivationList& steps, const Output& output) {
+  Expression expression({{"input_tensor", input}}, true);
+  const Term result = expression.activate(expression.value(0), steps);
+  warnOfStrings(steps);
+  return expression.run(result, output);
+}
+
+Tensor plusOne(const Tensor& input, const std::optional<Cores>&, bool skipsNegatives,
+               const Output& output) {
+  requireDtype("input_tensor", input, {DataFormat::Int32, DataFormat::UInt32});
+  if (input.layout() != Layout::RowMajor)
+    warnCard("only the row-major layout is supported for inputs");
+  // The sum is above both 0 and the number just if that is not negative, and does not wrap.
+  const Int next = skipsNegatives ? i + (i + 1 > relu(i)) : i + 1;
+  Expression expression({{"input_tensor", input}}, true);
+  return expression.run(expression.apply({std::nullopt, next}, {expression.value(0)}), output);
 }
 
 Tensor typecast(const Tensor& input, const Output& output) {
@@ -155,17 +231,52 @@ Tensor typecast(const Tensor& input, const Output& output) {
   return expression.run(expression.value(0), output);
 }
 
+Tensor typecastFrom(const Tensor& input, DataFormat from, DataFormat to, const Output& output) {
+  if (from != input.dtype())
+    refuse("input_dtype", concat(info(input.dtype()).name, ", as the tensor is"), info(from).name);
+  if (output.dtype.value_or(to) != to)
+    refuse("output_dtype", concat(info(*output.dtype).name, ", as the other arguments ask"),
+           info(to).name);
+  return typecast(input, {to, output.memory_config, output.output_tensor});
+}
+
 void registerAll() {
+  register_enum<GeluVariant>("ttnn.GeluVariant");
+  register_enum<SigmoidMode>("ttnn.SigmoidMode");
   for (const Unary& row : table()) {
-    register_operation(concat("ttnn.", row.names), row.doc, {overloadOf(row)}, {.takesEmptyTensors = true});
+    std::vector<Overload> overloads = {overloadOf(row)};
+    if (row.name() == "gelu")
+      overloads.push_back(overload(geluAs, {"input_tensor", kKeywordsOnly, "variant"}));
+    if (row.name() == "sigmoid")
+      overloads.push_back(overload(
+          sigmoidAs, {"input_tensor", kKeywordsOnly, {"vector_mode", 4}, {"mode", "Accurate"}}));
+    if (row.name() == "eqz")
+      register_operation("ttnn.logical_not_", concat(row.doc, " It replaces x."),
+                         {inPlace(overloads.front())});
+    register_operation(concat("ttnn.", row.names), row.doc, std::move(overloads),
+                       {.takesEmptyTensors = true});
     registerActivation(row.names, row.function, row.parameters);
+    for (const auto& [name, spelling] : kSpellings)
+      if (name == row.name())
+        registerActivation(spelling, row.function, row.parameters);
   }
-  register_operation("ttnn.typecast", "Converts to another type, as the chip does.",
-                     {overload(typecast, {"input_tensor", "dtype"})}, {.takesEmptyTensors = true});
+
+  register_operation("ttnn.unary_chain", "Applies each activation in turn, in one launch.",
+                     {overload(chain, {"input_tensor", "ops_chain"})});
+  register_operation("ttnn.plus_one",
+                     "Adds 1 to each integer, in place. With `skip_negative_entries` it leaves "
+                     "negative ones and the largest int32.",
+                     {inPlace(overload(plusOne, {"input_tensor",
+                                                 {"sub_core_grids", std::nullopt},
+                                                 {"skip_negative_entries", false}}))});
+  register_operation(
+      "ttnn.typecast|experimental.typecast", "Converts to another type, as the chip does.",
+      {overload(typecast, {"input_tensor", "dtype", "memory_config", "output_tensor"}),
+       overload(typecastFrom, {"input_tensor", "input_dtype", "output_dtype"})},
+      {.takesEmptyTensors = true});
 }
 
 const Registration kRegistration(registerAll);
 
 } // namespace
-
 } // namespace tw::ops

@@ -27,6 +27,12 @@ constexpr Line kGeluLines[] = {{0.5F, 0.19274902F, -0.00010442734F}, {1, 0.49389
                                {1.5F, 0.61865234F, -0.27954102F},    {2, 0.60986328F, -0.26342773F},
                                {3, 0.54003906F, -0.11938477F},       {kInfinity, 0.5F, 0}};
 
+/// (1 + tanh(y)) / 2 is sigmoid(2 y). Below -30 that is far less than any float32.
+HWY_INLINE Doubles geluByTanh(Doubles x) {
+  constexpr double kRate = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return where(x < -30, x * 0, x / (1 + exponential(x * (1 + 0.044715 * x * x) * -kRate)));
+}
+
 /// 1 - erf(|x|), as e^(-x^2) times a polynomial in 1 / (1 + |x| / 3). Its terms have the least
 /// relative error, of 5e-11, up to 10.6, where the result has long left the range of a float32.
 HWY_INLINE Doubles errorTail(Doubles x) {
@@ -117,6 +123,7 @@ constexpr Definition kDefinitions[] = {
     {"gelu", IN_DOUBLES(0.5 * a * errorComplement(a * (-std::numbers::sqrt2 / 2))),
      AMENDED(Away, geluOnChip(chip, a, y)),
      ON_CHIP(Truncate, chip.withNanLike(0.5F * a + piecewise(a, kGeluLines), a))},
+    {"gelu_tanh", IN_DOUBLES(geluByTanh(a)), kRoundedAway},
     {"erf", IN_DOUBLES(errorFunction(a)),
      AMENDED(Truncate, errorFunctionOnChip(chip, a, y, splat(1))),
      AMENDED(Truncate, errorFunctionOnChip(chip, a, y, roughnessOfErrorFunction(chip, a)))},

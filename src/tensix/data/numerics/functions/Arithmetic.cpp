@@ -35,8 +35,8 @@ HWY_INLINE Floats quotient(const Chip& chip, Floats a, Floats b) {
   return where(hasNoBits(b), byZero, chip.product(a, Chip::reciprocal(b)));
 }
 
-/// Python's remainder, which takes the sign of the divisor. It is exact until that sign is given.
-HWY_INLINE Doubles remainder(Doubles a, Doubles b) {
+/// C's remainder, which takes the sign of the dividend. It is exact.
+HWY_INLINE Doubles truncatedRemainder(Doubles a, Doubles b) {
   const auto powerOf = [](Doubles x) HWY_ATTR { return x & all<Doubles>(kInfinity); };
   const Doubles divisor = Abs(b);
   Doubles rest = where(And(Abs(a) < kInfinity, divisor > 0), Abs(a), kNan);
@@ -45,7 +45,12 @@ HWY_INLINE Doubles remainder(Doubles a, Doubles b) {
     const Doubles step = divisor * atLeast(powerOf(rest) * 0x1p-26 / powerOf(divisor), 1);
     rest = where(rest >= divisor, rest - truncated(rest / step) * step, rest);
   }
-  rest = CopySign(rest, a);
+  return CopySign(rest, a);
+}
+
+/// Python's, which takes the sign of the divisor.
+HWY_INLINE Doubles remainder(Doubles a, Doubles b) {
+  const Doubles rest = truncatedRemainder(a, b);
   return where(rest * b < 0, rest + b, rest);
 }
 
@@ -113,6 +118,7 @@ constexpr Definition kDefinitions[] = {
     {"mul", IN_FLOATS(a * b), ON_CHIP(Even, productOfSlots(chip, a, b))},
     {"div", IN_FLOATS(a / b), ON_CHIP(Even, quotient(chip, a, b))},
     {"remainder", IN_DOUBLES(remainder(a, b)), AMENDED(Away, where(y == 0, 0, y))},
+    {"fmod", IN_DOUBLES(truncatedRemainder(a, b)), AMENDED(Away, where(y == 0, 0, y))},
     {"square", IN_FLOATS(a * a), ON_CHIP(Even, chip.product(a, a))},
 
     {"add_scalar", IN_FLOATS(a + p), ON_CHIP(Truncate, chip.sum(a, p))},

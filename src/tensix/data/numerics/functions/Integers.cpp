@@ -53,6 +53,21 @@ HWY_INLINE Words shiftedRightByScalar(const Command& command, Words x, Words cou
   return command.formatA == DataFormat::UInt32 ? x >> count : withSignShiftedIn(x, count);
 }
 
+/// Toward zero, and lane by lane. The chip's quotient by 0 means nothing, and is 0 here.
+HWY_INLINE Words truncatedQuotient(Words a, Words b) {
+  std::array<int32_t, kLanes> dividends;
+  std::array<int32_t, kLanes> divisors;
+  hn::StoreU(intsOf(a), IntTag(), dividends.data());
+  hn::StoreU(intsOf(b), IntTag(), divisors.data());
+  for (size_t i = 0; i < kLanes; ++i)
+    dividends[i] = divisors[i] == 0 ? 0 : static_cast<int32_t>(int64_t{dividends[i]} / divisors[i]);
+  return wordsOf(hn::LoadU(IntTag(), dividends.data()));
+}
+HWY_INLINE Words flooredQuotient(Words a, Words b) {
+  const Words whole = truncatedQuotient(a, b);
+  return whole - where(Or(whole * b == a, b == 0), 0, hn::ShiftRight<31>(a ^ b));
+}
+
 HWY_INLINE Floats floatOfSigned(Words x) { return hn::ConvertTo(FloatTag(), intsOf(x)); }
 
 /// Both halves convert exactly, so there is one rounding.
@@ -120,6 +135,10 @@ constexpr Definition kDefinitions[] = {
     {"sub_int", IN_WORDS(a - b)},
     {"rsub_int", IN_WORDS(b - a)},
     {"mul_int", IN_WORDS(a * b)},
+    {"div_trunc_int", IN_WORDS(truncatedQuotient(a, b))},
+    {"div_floor_int", IN_WORDS(flooredQuotient(a, b))},
+    {"fmod_int", IN_WORDS(a - truncatedQuotient(a, b) * b)},
+    {"remainder_int", IN_WORDS(a - flooredQuotient(a, b) * b)},
     {"add_scalar_int", IN_WORDS(a + p)},
     {"sub_scalar_int", IN_WORDS(a - p)},
     {"rsub_scalar_int", IN_WORDS(p - a)},
