@@ -108,9 +108,8 @@ def main():
     for gate in (plain_gate, fused_gate):
         with tilewright.profile() as profile:
             y = ttnn.to_torch(block(x, weights, gate)).float()
-        # About ten tensors on the way are rounded to 8 bits, the softmax has ttnn's rough
-        # exponential, and the values reach 6.
-        torch.testing.assert_close(y, expected, rtol=2**-6, atol=2**-4)
+        # With ttnn's defaults, each product errs by up to 1% and the softmax by 2%. Values reach 6.
+        torch.testing.assert_close(y, expected, rtol=2**-5, atol=2**-3)
         profiles.append(profile)
     ttnn.close_device(device)
 

@@ -18,7 +18,7 @@ ORDER = {
     "tensix/run": ["*.*", "api", "compute", "vector"],
     "tensix/observe": ["*.* print races validity values"],
     "ops": ["tensor", "framework", "*.*", "kits", "library"],
-    "ops/kits": ["gather", "walk", "lines", "formula"],
+    "ops/kits": ["gather", "walk", "lines", "formula", "product"],
     "ops/library": ["*"],
     "tpc": ["isa", "asm backend sim", "frontend"],
 }

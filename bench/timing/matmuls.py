@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+import tilewright
 import ttnn
 
 from .engines import MATH, run_compute, zone
@@ -155,8 +156,35 @@ class GridMatmul:
         ]
         return run(device, kernels, buffers, [*operands, output], semaphores), output
 
+    def run_library(
+        self, device: ttnn.Device, a: NDArray[np.float32], b: NDArray[np.float32]
+    ) -> tuple[int, ttnn.Tensor]:
+        """The same through our `ttnn.matmul`, with the program config that says the same."""
+        width, height = self.grid
+        config = ttnn.MatmulMultiCoreReuseMultiCastProgramConfig(
+            compute_with_storage_grid_size=self.grid,
+            in0_block_w=self.block_k,
+            out_subblock_h=self.subblock[0],
+            out_subblock_w=self.subblock[1],
+            out_block_h=self.block[0],
+            out_block_w=self.block[1],
+            per_core_M=a.shape[0] // 32 // height,
+            per_core_N=b.shape[1] // 32 // width,
+            transpose_mcast=False,
+        )
+        product = ttnn.matmul(
+            self._tensor(device, a, self.sharded),
+            self._tensor(device, b, False),
+            program_config=config,
+            compute_kernel_config=ttnn.WormholeComputeKernelConfig(
+                math_fidelity=self.fidelity, packer_l1_acc=True
+            ),
+            memory_config=ttnn.L1_BLOCK_SHARDED_MEMORY_CONFIG if self.sharded else None,
+        )
+        return tilewright.last_run().cycles, product
 
-def grid(device: ttnn.Device, row: Row) -> float:
+
+def grid(device: ttnn.Device, row: Row, through_library: bool = False) -> float:
     m, k, n = row.numbers("M=# K=# N=#")
     width, height = row.numbers("grid #(?: columns )?x ?#")
     block_m, block_n = row.numbers("out block #x#")
@@ -178,5 +206,6 @@ def grid(device: ttnn.Device, row: Row) -> float:
         getattr(ttnn.MathFidelity, fidelity),
         sharded,
     )
-    cycles, _ = matmul.run(device, np.ones((m, k), np.float32), np.ones((k, n), np.float32))
+    launch = matmul.run_library if through_library else matmul.run
+    cycles, _ = launch(device, np.ones((m, k), np.float32), np.ones((k, n), np.float32))
     return 1000 * (microseconds(cycles) + LAUNCH_GAP_MICROSECONDS)

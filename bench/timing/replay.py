@@ -76,6 +76,24 @@ def _print_comparisons() -> bool:
     return ranked
 
 
+def report_library() -> bool:
+    """Prints the error of our own `ttnn.matmul` on each row that timed Tenstorrent's.
+
+    Returns whether their median is good enough.
+    """
+    errors = []
+    for row in read_rows():
+        if row.family == "kernel_matmul_grid":
+            with opened(row.chip) as device:
+                figure = matmuls.grid(device, row, through_library=True)
+            errors.append(figure / row.value - 1)
+            times = f"{row.value:>12,.0f}{figure:>12,.0f} {row.unit}"
+            print(f"{row.id} {row.chip:<10}{times}{errors[-1]:>+8.1%}", flush=True)
+    median, worst = statistics.median(map(abs, errors)), max(map(abs, errors))
+    print(f"ttnn.matmul on {len(errors)} rows: median error {median:.1%}, worst {worst:.1%}")
+    return median <= MEDIAN_LIMIT
+
+
 def report(each_row: bool) -> bool:
     """Prints the errors by family and the comparisons. Returns whether they are good enough."""
     rows = read_rows()

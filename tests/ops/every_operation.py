@@ -5,6 +5,7 @@ import ttnn
 LENGTHS = (1, 31, 33, 70)
 LIBRARY = {each.__name__: each for each in ttnn.query_registered_operations()}
 LIBRARY["fast_reduce_nc"] = ttnn.experimental.fast_reduce_nc
+LIBRARY["minimal_matmul"] = ttnn.experimental.minimal_matmul
 # These choose the place of their result or free their input; see test_placement.py.
 PLACEMENTS = [
     "assign",
@@ -50,6 +51,17 @@ def with_sums(t, m, n):
 WHOLE = {"whole": True}  # The chip's sums of products are exact only for small whole numbers.
 POSITIVE = {"low": 0.25}
 INT32 = {"dtype": ttnn.int32, "low": -1e9, "high": 1e9}
+
+SIGNS = {"low": -1.0, "high": 2.0, "whole": True}  # Their sums are exact in 16 bits too.
+
+
+def filter_of(t, n, **keywords):
+    return {"device": t.device, "in_channels": n, "out_channels": 5, "batch_size": 2} | keywords
+
+
+def pooling(*window):
+    return lambda t, m, n: (t(1, 1, 2 * 3 * m, n), 2, 3, m, n, *window)
+
 
 # From a maker of tensors and two lengths to the arguments; a dict at the end holds keywords.
 CASES = {
@@ -111,11 +123,11 @@ CASES = {
     **each_of("layer_norm_post_all_gather rms_norm_post_all_gather", with_sums),
     "scale_mask_softmax": lambda t, m, n: (t(2, m, n), 0.5, t(1, n)),
     **each_of("layer_norm rms_norm", lambda t, m, n: (t(2, m, n), {"weight": t(n), "bias": t(n)})),
-    "matmul": lambda t, m, n: (t(2, m, n, **WHOLE), t(n, n, **WHOLE)),
+    "matmul": lambda t, m, n: (t(2, m, n, **SIGNS), t(n, n, **SIGNS)),
     "linear": lambda t, m, n: (
-        t(2, m, n, **WHOLE),
-        t(n, n, **WHOLE),
-        {"bias": t(n), "activation": "relu"},
+        t(2, m, n, **SIGNS),
+        t(n, n, **SIGNS),
+        {"bias": t(n, **WHOLE), "activation": "relu"},
     ),
     "tilize": lambda t, m, n: (ttnn.untilize(t(2, 32, 32 * (n // 16 + 1))),),
     "tilize_with_zero_padding": lambda t, m, n: (ttnn.untilize(t(2, m, n)),),
@@ -125,6 +137,25 @@ CASES = {
     **each_of("triu tril", unary({"diagonal": -2})),
     "fold": lambda t, m, n: (t(2, 4, 3 * m, n), 2, 3),
     "reshape_on_device": lambda t, m, n: (t(2, m, n), 1, n, -1, 2),
+    "minimal_matmul": lambda t, m, n: (t(2, m, n, **WHOLE), t(n, n, **WHOLE)),
+    "conv2d": lambda t, m, n: (
+        filter_of(t, n, input_height=3, input_width=m, kernel_size=(2, 3), padding=(0, 1))
+        | {"input_tensor": t(2, 3, m, n, **SIGNS), "weight_tensor": t(5, n, 2, 3, **SIGNS)},
+    ),
+    "conv1d": lambda t, m, n: (
+        filter_of(t, n, input_length=m, kernel_size=3, stride=2, padding=1)
+        | {"input_tensor": t(2, m, n, **SIGNS), "weight_tensor": t(5, n, 3, **SIGNS)},
+    ),
+    "prepare_conv_weights": lambda t, m, n: (
+        filter_of(t, n, kernel_size=(2, 3), groups=1, weight_tensor=t(5, n, 2, 3)),
+    ),
+    "prepare_conv_bias": lambda t, m, n: (
+        filter_of(t, n, kernel_size=(2, 3), groups=1, bias_tensor=t(1, 1, 1, 5)),
+    ),
+    "max_pool2d": pooling((2, 3), (1, 2), (0, 1), (1, 1)),
+    "avg_pool2d": pooling((2, 3), (1, 2), (1, 1), True, False),
+    **each_of("adaptive_avg_pool2d adaptive_max_pool2d", pooling((2, 5))),
+    "global_avg_pool2d": lambda t, m, n: (t(2, 3, m, n),),
     "to_layout": unary(ttnn.ROW_MAJOR_LAYOUT),
     "reshape": lambda t, m, n: (t(2, m, n), (n, -1)),
     "view": lambda t, m, n: (t(2, m, n), (1, 2, m, n)),

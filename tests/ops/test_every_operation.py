@@ -76,7 +76,7 @@ def test_in_place(device, name):
     operation, make = LIBRARY[name], Maker(device)
     for length in (1, 33):
         arguments, keywords = call_of(name, make, length)
-        first = tensors_of(arguments[0])[0]
+        first = tensors_of(arguments[0])[0] if arguments else None
         if not isinstance(first, ttnn.Tensor):
             first = operation(*arguments, **keywords) * 0
         keywords.pop("dtype", None)

@@ -94,9 +94,6 @@ BAD_CALLS = {
     ),
     "ttnn.softmax: 'input_tensor' must be of dtype bfloat16, float32, bfloat8_b or bfloat4_b, not "
     "int32": lambda t, x, out: ttnn.softmax(t(33, 70, dtype=ttnn.int32), output_tensor=out),
-    "ttnn.matmul: 'input_tensor_a' must be tiled (TILE_LAYOUT), not row-major": (
-        lambda t, x, out: ttnn.matmul(ttnn.untilize(x), t(70, 70), output_tensor=out)
-    ),
     "ttnn.add: 'input_tensor_b' must be on the device of the other arguments, not on another": (
         lambda t, x, out: ttnn.add(x, Maker(ttnn.open_device())(33, 70), output_tensor=out)
     ),

@@ -1,4 +1,7 @@
-"""Operands are small whole numbers, so every sum is exact and the result is rounded once."""
+"""Operands are mostly small whole numbers, so that every sum is exact and the result is rounded once.
+
+That needs a 32-bit DST, or sums that stay below 256.
+"""
 
 import pytest
 import torch
@@ -10,6 +13,10 @@ import ttnn
 from operands import Maker, assert_matches, check
 
 EXTENTS = st.sampled_from([1, 31, 33, 70, 300, 515])
+SIGNS = {"low": -1.0, "high": 2.0, "whole": True}  # Sums of 515 products stay far below 256.
+WIDE = ttnn.WormholeComputeKernelConfig(
+    math_fidelity=ttnn.MathFidelity.HiFi3, fp32_dest_acc_en=True
+)
 
 
 @settings(max_examples=25)
@@ -18,8 +25,8 @@ EXTENTS = st.sampled_from([1, 31, 33, 70, 300, 515])
 )
 def test_shapes_transposes_and_grids(m, k, n, flip_a, flip_b, x, y):
     make = Maker(ttnn.open_device())
-    a = make(*((k, m) if flip_a else (m, k)), whole=True)
-    b = make(*((n, k) if flip_b else (k, n)), whole=True)
+    a = make(*((k, m) if flip_a else (m, k)), **SIGNS)
+    b = make(*((n, k) if flip_b else (k, n)), **SIGNS)
     settings = {"transpose_a": flip_a, "transpose_b": flip_b, "core_grid": ttnn.CoreGrid(y=y, x=x)}
     check(ttnn.linear, a, b, bias=make(n, whole=True), atol=0, **settings)
     assert tilewright.last_run().nodes <= x * y
@@ -36,7 +43,7 @@ def test_shapes_transposes_and_grids(m, k, n, flip_a, flip_b, x, y):
     ],
     ids=str,
 )
-def test_vectors_and_batches_as_in_pytorch(chip, dtype, left, right):
+def test_vectors_and_batches_as_in_pytorch(chip, dtype, left, right, older_metalium):
     make = Maker(ttnn.open_device(), dtype)
     a, b = make(*left, whole=True), make(*right, whole=True)
     assert torch.equal(ttnn.to_torch(a @ b), ttnn.to_torch(a) @ ttnn.to_torch(b))
@@ -45,8 +52,7 @@ def test_vectors_and_batches_as_in_pytorch(chip, dtype, left, right):
 def test_long_sums_stay_in_float32(device):
     make = Maker(device)
     a, b = make(300, 6001, low=0, whole=True), make(6001, 290, low=0, whole=True)
-    bias = make(290, low=-7000, high=-5000, whole=True)
-    check(ttnn.linear, a, b, bias=bias, activation="relu", dtype=ttnn.float32, atol=0)
+    check(ttnn.matmul, a, b, dtype=ttnn.float32, atol=0)
 
 
 @pytest.mark.parametrize("activation", ["gelu", "silu", "mish"])
@@ -56,7 +62,8 @@ def test_biases_and_activations(device, bias, activation):
     a, b, c = make(33, 5, whole=True), make(5, 70, whole=True), make(*bias)
     plain = torch.addmm(*(ttnn.to_torch(each).double() for each in (c, a, b)))
     expected = getattr(torch.nn.functional, activation)(plain).bfloat16()
-    assert_matches(ttnn.linear(a, b, bias=c, activation=activation), expected)
+    result = ttnn.linear(a, b, bias=c, activation=activation, compute_kernel_config=WIDE)
+    assert_matches(result, expected)
 
 
 def test_block_float_weights(device):
@@ -76,18 +83,46 @@ def test_a_large_product_comes_near_its_ideal(device):
     assert cycles[1] < cycles[0]
 
 
-@pytest.mark.parametrize("result", [ttnn.bfloat16, ttnn.float32])
-def test_wormhole_leaves_out_the_fourth_phase(chip, result):
+@pytest.mark.parametrize(
+    ("left", "right", "keywords", "fidelity", "wide"),
+    [
+        (ttnn.bfloat16, ttnn.bfloat8_b, {}, "HiFi2", False),
+        (ttnn.bfloat16, ttnn.bfloat16, {"core_grid": ttnn.CoreGrid(x=2, y=1)}, "LoFi", False),
+        (ttnn.bfloat8_b, ttnn.bfloat8_b, {}, "LoFi", False),
+        (ttnn.float32, ttnn.bfloat16, {}, "HiFi2", True),
+        (ttnn.float32, ttnn.float32, {}, None, True),
+    ],
+)
+def test_the_defaults_are_ttnns(chip, left, right, keywords, fidelity, wide):
+    """They were read from ttnn 0.81.1. Two float32 operands get all phases that the chip can use."""
     make = Maker(ttnn.open_device())
-    a, b = make(40, 70), make(70, 33)
+    a, b = make(40, 200, dtype=left), make(200, 64, dtype=right)
+    fidelity = fidelity or ("HiFi3" if chip == "wormhole" else "HiFi4")
 
-    def product(fidelity=None):
-        config = fidelity and ttnn.WormholeComputeKernelConfig(math_fidelity=fidelity)
-        return ttnn.to_torch(ttnn.matmul(a, b, dtype=result, compute_kernel_config=config))
+    def is_default(fidelity, wide):
+        config = ttnn.WormholeComputeKernelConfig(
+            math_fidelity=ttnn.MathFidelity[fidelity], fp32_dest_acc_en=wide, packer_l1_acc=not wide
+        )
+        stated = ttnn.matmul(a, b, compute_kernel_config=config, **keywords)
+        return ttnn.to_torch(stated).equal(ttnn.to_torch(ttnn.matmul(a, b, **keywords)))
 
-    three, four = product(ttnn.MathFidelity.HiFi3), product(ttnn.MathFidelity.HiFi4)
-    assert not three.equal(four)
-    assert product().equal(three if chip == "wormhole" else four)
+    assert is_default(fidelity, wide)
+    assert not is_default(fidelity, not wide)
+    assert not is_default("HiFi2" if fidelity == "LoFi" else "LoFi", wide)
+
+
+def test_a_bias_of_higher_rank_raises_the_results(device):
+    make = Maker(device)
+    a, b = make(32, 64, **SIGNS), make(64, 32, **SIGNS)
+    assert check(ttnn.linear, a, b, bias=make(1, 1, 1, 32, **SIGNS)).shape == (1, 1, 32, 32)
+    assert check(ttnn.linear, a, b, bias=make(3, 32, 32, **SIGNS)).shape == (3, 32, 32)
+
+
+def test_row_major_operands_work_and_draw_a_warning(device):
+    make = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)
+    with pytest.warns(tilewright.CheckWarning, match="must be tiled"):
+        result = check(ttnn.matmul, make(33, 70, **SIGNS), make(70, 5, **SIGNS))
+    assert result.layout == ttnn.TILE_LAYOUT
 
 
 def test_compute_kernel_configs_have_ttnns_defaults(device):

@@ -10,6 +10,7 @@ from harness import run_script
 ROOT = Path(__file__).parents[2]
 DEMO = (ROOT / "examples/demo.py").read_text()
 EXAMPLES = set(ROOT.glob("examples/**/*.py")) - set(ROOT.glob("examples/operations/**/*.py"))
+EXAMPLES -= {ROOT / "examples/resnet.py"}  # It needs weights; tests/ops runs it on random ones.
 PROGRAMS = sorted([*EXAMPLES, *ROOT.glob("bench/programs/[!_]*.py")])
 
 

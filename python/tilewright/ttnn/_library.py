@@ -11,6 +11,7 @@ from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
 from tilewright.ttnn._operation import Operation, install, install_native
 from tilewright.ttnn._operators import install_operators
 from tilewright.ttnn._python_operations import with_shared_keywords
+from tilewright.ttnn._windows import install_windows
 
 
 def _golden(of: str | Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
@@ -23,6 +24,7 @@ def install_library(namespace: dict[str, Any]) -> None:
     install_operators()
     for operation in install_native():
         attach_golden_function(operation, functools.partial(_golden, operation.__name__))
+    install_windows(namespace)
     for function, golden in _collectives.GOLDEN.items():
         name = f"ttnn.{function.__name__}"
         run = with_shared_keywords(name, function)

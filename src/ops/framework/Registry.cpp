@@ -118,7 +118,7 @@ Value run(Signature::Bound bound, const DevicePtr& device, const OperationTraits
         lacks(concat("this operation for a tensor with no elements, and '", name, "' is of shape ",
                      shapeText(t.shape())));
       if (!t.device())
-        return copyTo(device, t);
+        return traits.keepsHostTensors ? t : copyTo(device, t);
       detail::requireOn(name, t, device);
       return t;
     });

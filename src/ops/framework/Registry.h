@@ -92,6 +92,8 @@ struct OperationTraits {
   bool takesEmptyTensors = false;
   /// The framework leaves the result as it is, whatever `dtype` and `memory_config` ask.
   bool deliversItself = false;
+  /// Tensors on the host arrive as they are, and are not copied to the device first.
+  bool keepsHostTensors = false;
 };
 
 /// `name` begins with "ttnn.". The first overload that takes a call's arguments is called.

@@ -12,15 +12,24 @@ def _linear(
     transpose_a: bool = False,
     transpose_b: bool = False,
     activation: Any = None,
+    program_config: Any = None,
 ) -> Any:
     a = input_tensor_a.mT if transpose_a and input_tensor_a.ndim > 1 else input_tensor_a
     b = input_tensor_b.mT if transpose_b and input_tensor_b.ndim > 1 else input_tensor_b
     product = a @ b
-    product = product if bias is None else (product + bias).reshape(product.shape)
-    return activate(product, activation and [activation])
+    activations = getattr(program_config, "fused_activation", None), activation
+    return activate(product if bias is None else product + bias, filter(None, activations))
+
+
+def _minimal(
+    input_tensor: Any, weight_tensor: Any, bias_tensor: Any = None, fused_activation: Any = None
+) -> Any:
+    weights = weight_tensor.reshape(weight_tensor.shape[-2:])
+    return _linear(input_tensor, weights, bias_tensor, activation=fused_activation)
 
 
 GOLDEN: dict[str, Function] = {
     "matmul": _linear,
     "linear": _linear,
+    "minimal_matmul": _minimal,
 }

@@ -1,18 +1,22 @@
-// The device operation of ttnn.matmul and ttnn.linear.
+// The one device operation behind matmuls and convolutions: activation(A x B + bias).
 #pragma once
 
 #include "ops/Operation.h"
 #include "ops/kits/formula/Formula.h"
+#include "ops/kits/product/Distribution.h"
+#include "ops/kits/product/kernels/arguments.h"
 
 namespace tw::ops {
 
-/// Both operands have at least two axes.
+/// Both operands are tiled, and have at least two axes. But with `windows`, A is a row-major image
+/// with a pixel in each page, and stands for the matrix whose rows are its windows.
 struct Matmul {
   struct operation_attributes_t {
     bool transpose_b;
     formula::Term activation = formula::x.term; ///< It needs one slot.
     ComputeKernelConfig compute_kernel_config;
-    Grid core_grid;
+    product::Distribution distribution;
+    std::optional<product_arguments::Windows> windows; ///< Up to `replicates`.
   };
   struct tensor_args_t {
     Tensor input_tensor_a;
@@ -30,6 +34,7 @@ struct Matmul {
   using program_factory_t = std::variant<Multicast>;
 
   static void validate_on_program_cache_miss(A attributes, T tensors);
+  /// Its format keeps all that DST holds.
   static TensorSpec compute_output_specs(A attributes, T tensors);
   static MemoryConfig default_memory_config(A, T) { return {}; }
   static bool supports_output_dtype(A attributes, T tensors, DataFormat format);
@@ -38,5 +43,7 @@ struct Matmul {
 
 /// Without the last two axes.
 inline Shape batchOf(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
+
+inline uint32_t matricesOf(const Shape& shape) { return TensorSpec{batchOf(shape)}.elements(); }
 
 } // namespace tw::ops

@@ -1,15 +1,14 @@
-#include "ops/library/matmul/Blocking.h"
+#include "ops/kits/product/Blocking.h"
 
 #include "ops/Operation.h"
 
 #include <limits>
 
-namespace tw::ops::matmul {
+namespace tw::ops::product {
 namespace {
 
 constexpr uint32_t kLongestBlockSide = 32;
 constexpr uint32_t kDeepestBlock = 16;
-constexpr uint32_t kSumTileBytes = info(DataFormat::Float32).tileBytes;
 
 /// For each number of rounds, the shortest block with which `members` cover an extent in them.
 std::vector<uint32_t> blockSides(uint32_t extent, uint32_t members, uint32_t longest) {
@@ -21,13 +20,13 @@ std::vector<uint32_t> blockSides(uint32_t extent, uint32_t members, uint32_t lon
 }
 
 /// The one that unpacks the fewest tiles, and among those the widest.
-std::array<uint32_t, 2> subblockOf(const std::array<uint32_t, 2>& block, uint32_t slots) {
-  std::array<uint32_t, 2> best = {1, 1};
-  const auto unpacked = [&](const std::array<uint32_t, 2>& each) {
+Pair subblockOf(const Pair& block, uint32_t slots) {
+  Pair best = {1, 1};
+  const auto unpacked = [&](const Pair& each) {
     return dividedUp(block[0], each[0]) * block[1] + dividedUp(block[1], each[1]) * block[0];
   };
   for (uint32_t rows = 1; rows <= std::min(slots, block[0]); ++rows) {
-    const std::array<uint32_t, 2> each = {rows, std::min(slots / rows, block[1])};
+    const Pair each = {rows, std::min(slots / rows, block[1])};
     if (unpacked(each) < unpacked(best))
       best = each;
   }
@@ -41,19 +40,23 @@ uint64_t l1BytesOf(const Problem& problem, const Blocking& choice) {
   for (const size_t side : {0, 1})
     bytes += uint64_t{kOperandBlocks} * choice.block[side] * choice.blockDepth *
              problem.operandTileBytes[side];
-  const bool keepsSums = choice.blockDepth < problem.depth;
-  return bytes + uint64_t{keepsSums ? choice.block[0] * choice.block[1] : 1} * kSumTileBytes;
+  if (problem.readsPerTile != 0) // A is there once more, in tiles.
+    bytes += uint64_t{choice.block[0]} * choice.blockDepth * problem.operandTileBytes[0];
+  uint64_t sums = 1;
+  if (choice.sumDepth < problem.depth || problem.biasTileBytes != 0)
+    for (const size_t side : {0, 1})
+      sums *= tensix::alignUp(choice.block[side], choice.subblock[side]);
+  return bytes + sums * problem.sumTileBytes;
 }
 
 /// Fills in what follows from the team and the block.
-Blocking completed(const Problem& problem, Blocking choice) {
+Blocking completed(const Problem& problem, Grid grid, Blocking choice) {
   choice.subblock = subblockOf(choice.block, problem.dstTiles);
   choice.jobs = problem.matrices;
   for (const size_t side : {0, 1})
     choice.jobs *= dividedUp(problem.extent[side], choice.block[side] * choice.team[side]);
-  choice.teams.x = std::min(problem.grid.x / choice.team[1], choice.jobs);
-  choice.teams.y =
-      std::min(problem.grid.y / choice.team[0], dividedUp(choice.jobs, choice.teams.x));
+  choice.teams.x = std::min(grid.x / choice.team[1], choice.jobs);
+  choice.teams.y = std::min(grid.y / choice.team[0], dividedUp(choice.jobs, choice.teams.x));
   // DRAM is read faster on the reader's NoC, so that takes the operand with more traffic.
   const auto traffic = [&](size_t side) {
     return choice.team[side] * choice.block[side] * problem.operandTileBytes[side];
@@ -89,11 +92,14 @@ double estimate(const Problem& problem, const Blocking& choice, const tensix::Ch
         teams * choice.team[side] * bytes * (side == choice.readerSide ? 1 : kWriterNocPenalty);
     unpacked += bytes * dividedUp(choice.block[1 - side], choice.subblock[1 - side]);
   }
-  feeding = std::max(feeding, dramBytes / dramRate);
-  const double computing = std::max(
-      {tiles * choice.blockDepth * timing.matmulPhase * static_cast<int>(problem.fidelity),
-       unpacked / timing.unpackPairBytesPerCycle,
-       tiles * kSumTileBytes * timing.packAccumulateFactor / timing.packer.wideBytesPerCycle});
+  const double issuing =
+      2.0 * timing.nocIssue * problem.readsPerTile * choice.block[0] * choice.blockDepth;
+  feeding = std::max({feeding, dramBytes / dramRate, kReadLatency + issuing});
+  const double computing =
+      std::max({tiles * choice.blockDepth * timing.matmulPhase * static_cast<int>(problem.fidelity),
+                unpacked / timing.unpackPairBytesPerCycle,
+                tiles * dividedUp(choice.blockDepth, choice.sumDepth) * problem.sumTileBytes *
+                    timing.packAccumulateFactor / timing.packer.wideBytesPerCycle});
   const double members = teams * choice.team[0] * choice.team[1];
   const double writing = tiles * problem.resultTileBytes *
                          std::max(1 / timing.l1SendBytesPerCycle, members / dramRate);
@@ -102,15 +108,40 @@ double estimate(const Problem& problem, const Blocking& choice, const tensix::Ch
          std::min(computing, feeding);
 }
 
+/// The operands' blocks hold whole steps of the sums.
+std::vector<uint32_t> blockDepths(const Problem& problem, uint32_t sumDepth) {
+  std::vector<uint32_t> depths =
+      blockSides(dividedUp(problem.depth, sumDepth), 1, std::max(kDeepestBlock / sumDepth, 1U));
+  for (uint32_t& depth : depths)
+    depth *= sumDepth;
+  return depths;
+}
+
+/// The largest part of `whole` that fits, that divides it, and whose tiles follow one another in
+/// it: some of its rows, or a part of one.
+Pair runOf(Pair whole, const std::function<bool(Pair)>& fits) {
+  for (const size_t side : {0, 1})
+    for (uint32_t part = whole[side]; part != 0; --part)
+      if (const Pair run = side == 0 ? Pair{part, whole[1]} : Pair{1, part};
+          whole[side] % part == 0 && fits(run))
+        return run;
+  return {1, 1};
+}
+
 } // namespace
 
-Blocking chooseBlocking(const Problem& problem, const tensix::Chip& chip) {
-  Blocking best = completed(problem, {});
+Blocking chooseBlocking(const Problem& problem, const Distribution& distribution,
+                        const tensix::Chip& chip) {
+  const Grid grid = distribution.grid;
+  Blocking best = completed(problem, grid, {});
   double least = std::numeric_limits<double>::infinity();
-  const std::vector<uint32_t> depths = blockSides(problem.depth, 1, kDeepestBlock);
+  const uint32_t sumDepth =
+      problem.anySumDepth ? 1 : std::min({distribution.sumDepth, problem.depth, kDeepestBlock});
+  const std::vector<uint32_t> depths = blockDepths(problem, sumDepth);
   const auto consider = [&](Blocking choice) {
     for (const uint32_t depth : depths) {
       choice.blockDepth = depth;
+      choice.sumDepth = problem.anySumDepth ? depth : sumDepth;
       if (l1BytesOf(problem, choice) > problem.l1Bytes)
         continue;
       if (const double cycles = estimate(problem, choice, chip); cycles < least) {
@@ -119,12 +150,27 @@ Blocking chooseBlocking(const Problem& problem, const tensix::Chip& chip) {
       }
     }
   };
-  for (uint32_t rows = 1; rows <= std::min(problem.grid.y, problem.extent[0]); ++rows)
-    for (uint32_t columns = 1; columns <= std::min(problem.grid.x, problem.extent[1]); ++columns)
+  for (uint32_t rows = 1; rows <= std::min(grid.y, problem.extent[0]); ++rows)
+    for (uint32_t columns = 1; columns <= std::min(grid.x, problem.extent[1]); ++columns)
       for (const uint32_t height : blockSides(problem.extent[0], rows, kLongestBlockSide))
         for (const uint32_t width : blockSides(problem.extent[1], columns, kLongestBlockSide))
-          consider(completed(problem, {.team = {rows, columns}, .block = {height, width}}));
+          consider(completed(problem, grid, {.team = {rows, columns}, .block = {height, width}}));
   return best;
 }
 
-} // namespace tw::ops::matmul
+Distribution withBlocks(const Problem& problem, Distribution distribution) {
+  if (distribution.block == Pair{})
+    distribution.block = runOf(distribution.perCore, [&](Pair block) {
+      const uint32_t depth = distribution.sumDepth;
+      const Blocking choice = {.block = block, .blockDepth = depth, .sumDepth = depth};
+      const uint64_t result = uint64_t{block[0]} * block[1] * problem.resultTileBytes;
+      return l1BytesOf(problem, choice) + result <= problem.l1Bytes;
+    });
+  if (distribution.subblock == Pair{})
+    distribution.subblock = runOf(distribution.block, [&](Pair subblock) {
+      return subblock[0] * subblock[1] <= problem.dstTiles;
+    });
+  return distribution;
+}
+
+} // namespace tw::ops::product
