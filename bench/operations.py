@@ -6,7 +6,9 @@ most 2.5 times that, plus the cycles of a launch that copies one tile.
 
 Each file of operation_shapes/ has CASES, from a label to a function. That takes `Operands` and
 returns the operation, its arguments and its keywords. The bound comes from the performance model of
-the call's largest launch, so that a launch which only prepares another adds nothing to it.
+the call's largest launch, so that a launch which only prepares another adds nothing to it. If one
+launch reads the input and another writes the result, the function also returns a tensor whose copy
+moves as many bytes, and the bound is that copy's.
 """
 
 import runpy
@@ -37,9 +39,11 @@ class Operands:
 
 def measure(operands: Operands, case) -> tuple[int, int]:
     """The cycles of the call, and its bound."""
-    operation, arguments, keywords = case(operands)
+    operation, arguments, keywords, *copied = case(operands)
     with tilewright.profile() as profile:
         operation(*arguments, **keywords)
+    if copied:
+        return profile.cycles, measure(operands, lambda _: (ttnn.clone, copied, {}))[1]
     return profile.cycles, max((row.ideal_cycles or 0 for row in profile.rows), default=0)
 
 

@@ -121,7 +121,7 @@ def test_a_result_is_sharded_like_the_first_operand(device, strategy):
     config = ttnn.create_sharded_memory_config((128, 128), ttnn.CoreGrid(y=2, x=2), strategy)
     a, b = Maker(device, memory_config=config)(128, 128), Maker(device)(128, 128)
     assert check(ttnn.subtract, a, b).memory_config() == config
-    assert check(ttnn.subtract, b, a).memory_config() == ttnn.DRAM_MEMORY_CONFIG
+    assert check(ttnn.subtract, b, a).memory_config() == config
     check(ttnn.transpose, a, 0, 1)
     check(ttnn.matmul, ttnn.floor(a), ttnn.floor(b), memory_config=config)  # Exact on the chip.
     check(ttnn.sum, a, 0)

@@ -7,6 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import tilewright
 import ttnn
 from operands import Maker, check, upload
 
@@ -98,6 +99,38 @@ def test_block_floats(device):
 def test_upsample(device, mode, scale):
     x = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)(2, 5, 7, 33)
     check(ttnn.upsample, x, scale, mode=mode)
+
+
+@pytest.mark.parametrize("dtype", [ttnn.bfloat16, ttnn.float32, ttnn.uint8])
+def test_rows_of_tiles_move_in_one_launch(chip, device, dtype):
+    t = Maker(device, dtype)
+    indices = t(2, 20, low=0, high=70, dtype=ttnn.uint32)
+    indices = ttnn.untilize(indices)
+    for operation, *arguments in [
+        (ttnn.slice, t(2, 70, 100), (0, 7, 16), (2, 69, 99)),
+        (ttnn.concat, [t(2, 1, 70), t(2, 45, 70), t(2, 20, 70)], 1),
+        (ttnn.concat, [t(33, 48), t(33, 21)], 1),
+        (ttnn.pad, t(40, 16), ((3, 30), (16, 5)), 7),
+        (ttnn.roll, t(3, 50, 40), 11, 1),
+        (ttnn.reshape, t(2, 3, 144), (2, 9, 48)),
+        (ttnn.reshape, t(2, 9, 48), (2, 3, 144)),
+        (ttnn.permute, t(2, 5, 9, 40), (0, 2, 1, 3)),
+        (ttnn.embedding, indices, t(70, 50)),
+    ]:
+        with tilewright.profile() as profile:
+            check(operation, *arguments, atol=0)
+        assert len(profile.rows) == 1
+
+
+def test_a_step_on_the_way_stays_in_l1_and_leaves_no_gap(device):
+    x = Maker(device)(1, 40, 20, 64)
+    with tilewright.profile() as profile:
+        check(ttnn.permute, x, (0, 2, 1, 3), atol=0)
+    assert (len(profile.rows), profile.dram_bytes) == (2, 2048 * (80 + 80))
+    placed = [ttnn.permute(x, (0, 2, 3, 1), memory_config=ttnn.L1_MEMORY_CONFIG)]
+    address = placed.pop().buffer_address()
+    again = ttnn.empty((1, 20, 64, 40), x.dtype, x.layout, device, ttnn.L1_MEMORY_CONFIG)
+    assert again.buffer_address() == address
 
 
 def test_an_index_outside_the_table_is_refused(device):

@@ -93,6 +93,36 @@ def test_an_operation_chooses_the_shards_that_a_config_leaves_out(t, asked, want
     assert check(ttnn.add, t(128, 64), t(128, 64), memory_config=asked).memory_config() == wanted
 
 
+def test_the_operand_with_the_most_cores_places_the_result(t):
+    for a, b, wanted in [
+        (t(128, 64, place=HEIGHT), t(128, 64, place=BLOCK), BLOCK),
+        (t(128, 64, place=WIDTH), t(128, 64, place=HEIGHT), HEIGHT),
+        (t(2, 128, 64), t(128, 64, place=HEIGHT), height(64, 64)),
+        (t(128, 64), t(128, 64, place=L1), DRAM),
+    ]:
+        assert check(ttnn.add, a, b).memory_config() == wanted
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        shards("HEIGHT", cores(2, 3, 1, 2), (64, 96), "COL_MAJOR"),
+        shards("WIDTH", cores(3, 1), (192, 64)),
+        shards("BLOCK", cores(4, 4), (128, 64)),
+    ],
+    ids=["height", "width", "block"],
+)
+def test_alike_shards_are_computed_on_where_they_lie(t, dtype, place):
+    a, b = (t(2, 70, 90, place=place, dtype=dtype) for _ in range(2))
+    for operation, *arguments in [(ttnn.subtract, a, b), (ttnn.multiply, a, a), (ttnn.relu, b)]:
+        assert check(operation, *arguments).memory_config() == place
+        assert not tilewright.last_run().links
+    for shape in [(90,), (70, 1), (2, 1, 90), (70, 90), (2, 70, 90)]:
+        check(ttnn.subtract, t(*shape, dtype=dtype), a)
+    check(ttnn.subtract, a, b, output_tensor=b)
+    check(ttnn.typecast, a, ttnn.int32)
+
+
 def test_a_move_is_one_program_that_moves_each_byte_once(t):
     x = t(256, 256)
     for place, dram_bytes in [

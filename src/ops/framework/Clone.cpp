@@ -15,17 +15,20 @@ bool canFetch(const Tensor& output, const Tensor& input) {
          output.buffer()->pageStride() % input.device()->alignment(input.buffer()->space()) == 0;
 }
 
-/// Each processor that moves data takes half of every shard.
+/// Each processor that moves data takes half of every shard. DRAM is quicker if one NoC carries all
+/// its reads and the other all its writes, unless the pages are too short to keep one busy.
 Program copyAtShards(const Tensor& local, const Tensor& remote, bool reads) {
+  constexpr uint64_t kLongPage = 128;
   const tensix::Sharding& shards = *local.buffer()->sharding();
   const ShardCores cores(local);
   const auto count = static_cast<uint32_t>(shards.shards());
   const auto run = static_cast<uint32_t>(shards.shardsPerCore());
   const auto pages = static_cast<uint32_t>(shards.pagesPerShard());
+  const bool alone = remote.memoryConfig().space == tensix::MemorySpace::Dram && local.pageBytes() >= kLongPage;
+  const uint32_t middle = alone ? pages : dividedUp(pages, 2);
   Program program = {.grid = cores.grid, .buffers = {cores.bufferOn(local, 0, "shards")}};
   for (const KernelRole role : {KernelRole::Reader, KernelRole::Writer}) {
     const bool isFirst = (role == KernelRole::Reader) == reads;
-    const uint32_t middle = dividedUp(pages, 2);
     if (!isFirst && middle == pages)
       continue;
     Kernel kernel = loadKernel(role, "framework/copy_shards.cpp", {local, remote});

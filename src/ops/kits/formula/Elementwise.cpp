@@ -1,7 +1,7 @@
 #include "ops/kits/formula/Elementwise.h"
 
 #include "ops/kits/formula/Code.h"
-#include "ops/kits/walk/Walk.h"
+#include "ops/kits/walk/OnShards.h"
 #include "support/TileFunctions.h"
 
 namespace tw::ops {
@@ -70,6 +70,7 @@ struct Elementwise {
     compute.commonRuntimeArgs.insert(compute.commonRuntimeArgs.end(), code.words.begin(),
                                      code.words.end());
     Program program = walk.program(std::move(compute), output);
+    moveOntoShards(program, walk, output);
     program.compute.fullSync = code.slots > program.compute.dstCapacity();
     return program;
   }
@@ -154,7 +155,8 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
                          {DataFormat::Int32, MemoryConfig{}});
   const auto onFpu = fpuOperationOf(term);
   fast = onFpu && fast.value_or(onFpu != "mul");
-  return launch<Elementwise>({std::move(term), shape, dtype, wide, *fast}, {spreadable}, output);
+  return launch<Elementwise>({std::move(term), shape, dtype, wide, *fast}, {spreadable},
+                             placedByShards(operands, {shape, dtype}, output));
 }
 
 } // namespace tw::ops

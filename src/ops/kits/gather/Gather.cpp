@@ -2,10 +2,15 @@
 
 #include "ops/kits/gather/GatherOperation.h"
 
+#include "ops/kits/gather/Arguments.h"
+
 #include <cmath>
+#include <numeric>
 
 namespace tw::ops {
 namespace {
+
+using gathering::heightOf, gathering::widthOf;
 
 /// With two more leading axes, of extent 1.
 Piece asMatrix(Piece piece) {
@@ -16,10 +21,65 @@ Piece asMatrix(Piece piece) {
   return piece;
 }
 
+/// Whether every column of the piece keeps its place in a face of a tile.
+bool keepsFaces(const Tensor& source, const Piece& piece, const Shape& result) {
+  if (source.layout() != Layout::Tile || isBlockFloat(source.dtype()) || piece.axes.empty())
+    return false;
+  const auto aligned = [](uint32_t count) { return count % kFaceSide == 0; };
+  const AxisMap& map = piece.axes.back();
+  const uint32_t width = widthOf(source.shape());
+  const uint32_t end = map.begin + map.length;
+  return map.from + 1 == piece.view.size() && map.step == 1 && map.divisor == 1 && map.shift == 0 &&
+         map.length <= map.period && aligned(map.start) && aligned(map.begin) &&
+         (aligned(end) || end == result.back()) &&
+         (piece.view.back() == width || (aligned(piece.view.back()) && aligned(width)));
+}
+
+/// Whether the piece's rows follow one another in the source too.
+bool keepsRowsTogether(const Tensor& source, const Piece& piece) {
+  const size_t rank = piece.axes.size();
+  if (rank < 2 || piece.view.back() != widthOf(source.shape()))
+    return false;
+  const AxisMap& map = piece.axes[rank - 2];
+  return map.from + 2 == rank && map.step == 1 && map.divisor == 1 && map.ratio == 0 &&
+         std::min(map.period, heightOf(source.shape())) >= kFaceSide / 2;
+}
+
+/// The row of a face is a slow way to move many elements. It saves a launch, though, and for
+/// indices the untilizing of a whole table.
+bool prefersFaces(const std::vector<Tensor>& sources, const Arrangement& arrangement) {
+  constexpr uint64_t kFewElements = 2048 * kFaceSide;
+  constexpr uint64_t kSlowdown = 10;
+  uint64_t inSingleRows = 0;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Piece& piece = arrangement.pieces[i];
+    if (!keepsFaces(sources[i], piece, arrangement.shape))
+      return false;
+    uint64_t elements = 1;
+    for (const AxisMap& map : piece.axes)
+      elements *= map.length;
+    if (arrangement.indices || !keepsRowsTogether(sources[i], piece))
+      inSingleRows += elements;
+  }
+  const uint64_t whole = arrangement.indices ? sources.front().spec().elements()
+                                             : TensorSpec{arrangement.shape}.elements();
+  return inSingleRows <= std::max(kFewElements, whole / kSlowdown);
+}
+
+/// Short rows are stored many to a page, so that they can travel together.
+Shape inLongRows(const Shape& shape, DataFormat format) {
+  constexpr uint32_t kShortRowBytes = 512;
+  const uint32_t width = widthOf(shape);
+  const uint32_t rows = std::gcd(heightOf(shape), heightOf(shape) < kTileSide ? 0 : kTileSide);
+  if (width % kTileSide != 0 || width * info(format).elementBytes > kShortRowBytes)
+    return shape;
+  return {static_cast<uint32_t>(TensorSpec{shape}.elements() / width / rows), rows * width};
+}
+
 /// Untilizes the tiles that a piece takes from, and makes the piece refer to the rows.
-Tensor untilizeFor(const Tensor& source, Piece& piece) {
+Tensor untilizeFor(const Tensor& source, Piece& piece, bool isTable, const Output& output) {
   Piece box = Piece::whole(source.shape());
-  if (piece.view == source.shape()) {
+  if (piece.view == source.shape() && !isTable) {
     for (AxisMap& map : piece.axes) {
       AxisMap& kept = box.axes[map.from];
       kept.start =
@@ -29,8 +89,13 @@ Tensor untilizeFor(const Tensor& source, Piece& piece) {
     }
     piece.view = box.end();
   }
-  return gather({source}, {.shape = box.end(), .pieces = {box}, .layout = Layout::RowMajor},
-                inDram());
+  const Shape shape = box.end();
+  const DataFormat format = rowFormat(source.dtype());
+  const TensorSpec rows = {isTable ? shape : inLongRows(shape, format), format, Layout::RowMajor};
+  const MemoryConfig memory = onTheWay(*source.device(), rows, output).memory_config.value();
+  return gather({source},
+                {.shape = shape, .pieces = {box}, .layout = rows.layout, .box = Piece::whole(shape)},
+                {.output_tensor = Tensor(rows, source.device(), memory)});
 }
 
 DataFormat formatOf(const Tensor& source, const Arrangement& arrangement, Layout layout,
@@ -101,23 +166,35 @@ Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement
   for (size_t i = 0; i < sources.size(); ++i)
     byTiles = byTiles && isWholeTiles(sources[i].spec(), arrangement.pieces[i], shape);
 
+  const TensorSpec result = {shape, formatOf(first, arrangement, layout, output), layout};
+  Output placed = placedLike(first, shape, layout, output);
+  if (result.elements() == 0) // Nothing is launched.
+    return launch<Gather>({.result = result, .stored = shape}, {sources}, placed);
+
+  const bool byFaces = !byTiles && (layout == Layout::Tile || arrangement.indices) &&
+                       prefersFaces(sources, arrangement);
+  if (byFaces && layout == Layout::RowMajor) {
+    Arrangement inTiles = arrangement;
+    inTiles.layout = Layout::Tile;
+    const Tensor tiles = gather(sources, inTiles, onTheWay(*first.device(), {shape, first.dtype()}, placed));
+    return gather({tiles}, {shape, {Piece::whole(shape)}, layout}, placed);
+  }
   Gather::operation_attributes_t attributes = {
-      .result = {shape, formatOf(first, arrangement, layout, output), layout},
-      .fill = arrangement.fill};
-  if (arrangement.box)
-    attributes.box = asMatrix(*arrangement.box);
-  Gather::tensor_args_t tensors = {.indices = arrangement.indices};
+      .result = result,
+      .fill = arrangement.fill,
+      .byFaces = byFaces,
+      .stored = arrangement.box ? output.output_tensor.value().shape() : shape,
+      .box = asMatrix(arrangement.box.value_or(Piece::whole(shape)))};
+  Gather::tensor_args_t tensors = {sources, arrangement.indices};
   for (size_t i = 0; i < sources.size(); ++i) {
     Piece piece = arrangement.pieces[i];
-    if (attributes.result.elements() == 0) { // Nothing is launched.
-      tensors.sources.push_back(sources[i]);
-      continue;
+    if (!byTiles && !byFaces && sources[i].layout() == Layout::Tile) {
+      placed = reserved(first.device(), result, placed);
+      tensors.sources[i] = untilizeFor(sources[i], piece, arrangement.indices.has_value(), placed);
     }
-    const bool ready = byTiles || sources[i].layout() == Layout::RowMajor;
-    tensors.sources.push_back(ready ? sources[i] : untilizeFor(sources[i], piece));
     attributes.pieces.push_back(asMatrix(std::move(piece)));
   }
-  return launch<Gather>(attributes, std::move(tensors), placedLike(first, shape, layout, output));
+  return launch<Gather>(attributes, std::move(tensors), placed);
 }
 
 Tensor gather(const Tensor& source, const Piece& piece, const Output& output, uint32_t fill) {
@@ -156,6 +233,25 @@ Shape checkedShape(std::string_view argument, const std::vector<double>& extents
     refuse(argument, concat("for a tensor of at most ", kMostElements, " elements"),
            concat("one of ", elements));
   return {extents.begin(), extents.end()};
+}
+
+Output onTheWay(const Device& device, const TensorSpec& spec, const Output& output) {
+  constexpr uint64_t kForBuffers = 128 << 10;
+  const uint64_t bytes = dividedUp(spec.pages(), device.chip().workers.size()) *
+                         tensix::alignUp(spec.pageBytes(), tensix::kL1Alignment);
+  const bool comesLater = !output.output_tensor && output.memory_config &&
+                          output.memory_config->space == tensix::MemorySpace::L1;
+  if (comesLater || 2 * bytes + kForBuffers > freeL1Bytes(device))
+    return inDram();
+  return {.memory_config = MemoryConfig{tensix::MemorySpace::L1}};
+}
+
+Output reserved(const DevicePtr& device, const TensorSpec& spec, Output output) {
+  const MemoryConfig memory = output.memory_config.value_or(MemoryConfig{});
+  if (!output.output_tensor && memory.space == tensix::MemorySpace::L1 &&
+      output.dtype.value_or(spec.format) == spec.format && canHold(memory, spec))
+    output.output_tensor = Tensor(spec, device, memory);
+  return output;
 }
 
 Output placedLike(const Tensor& input, const Shape& shape, Layout layout, Output output) {

@@ -48,8 +48,8 @@ struct Arrangement {
   std::optional<Piece> box;
 };
 
-/// The sources have one format. It takes one launch if they are row-major or whole tiles can be
-/// moved; otherwise they are untilized first.
+/// The sources have one format. It takes one launch if they are row-major, or if whole tiles or
+/// few enough parts of them can be moved; otherwise they are untilized first.
 Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement,
               const Output& output);
 Tensor gather(const Tensor& source, const Piece& piece, const Output& output, uint32_t fill = 0);
@@ -80,6 +80,13 @@ constexpr DataFormat rowFormat(DataFormat format) {
 
 /// For a step on the way to a result.
 inline Output inDram() { return {.memory_config = MemoryConfig{}}; }
+
+/// For a step on the way to `output`: L1 if that has ample room and will not hold the result, which
+/// would then lie below a gap.
+Output onTheWay(const Device& device, const TensorSpec& spec, const Output& output);
+
+/// With its tensor allocated if it is to lie in L1, so that `onTheWay` can use the rest.
+Output reserved(const DevicePtr& device, const TensorSpec& spec, Output output);
 
 /// `output`, placed like `input` unless it says otherwise. Shards keep their kind and their grid,
 /// and are cut anew for another shape.

@@ -4,22 +4,15 @@
 #include "ops/kits/gather/GatherOperation.h"
 
 #include "ops/Operation.h"
-#include "ops/kits/gather/kernels/arguments.h"
-#include "tensix/chip/L1Layout.h"
+#include "ops/kits/gather/Arguments.h"
 
 #include <numeric>
 
 namespace tw::ops {
 namespace {
 
-namespace wire = gather_arguments;
-using Words = std::vector<uint32_t>;
+using namespace gathering;
 
-constexpr uint32_t kWalkWords = sizeof(wire::Walk) / sizeof(uint32_t);
-/// Axes of extent 1 are left out, and no tensor has room for more that are longer.
-constexpr uint32_t kMostAxes = 34;
-
-uint32_t widthOf(const Shape& shape) { return shape.empty() ? 1 : shape.back(); }
 uint32_t tilesIn(uint32_t elements) { return dividedUp(elements, kTileSide); }
 
 /// In the order of their addresses among the reader's arguments.
@@ -28,67 +21,6 @@ std::vector<Tensor> readTensors(const Gather::tensor_args_t& tensors) {
   if (tensors.indices)
     all.push_back(*tensors.indices);
   return all;
-}
-
-uint32_t appendPlace(Words& arguments, const Tensor& tensor) {
-  const tensix::Buffer& buffer = *tensor.buffer();
-  wire::Place place = {buffer.address(), buffer.space() == tensix::MemorySpace::Dram,
-                       buffer.pageStride(), tensor.pageColumns(), tensor.pagesPerRow()};
-  if (!buffer.sharding())
-    return appendRecord(arguments, place);
-  const tensix::Sharding shards = buffer.sharding()->squeezed();
-  place.rank = shards.tensorPages.size();
-  place.banks = shards.cores.size();
-  place.shardRun = shards.contiguous ? shards.shardsPerCore() : 1;
-  place.pagesPerShard = shards.pagesPerShard();
-  const uint32_t index = appendRecord(arguments, place);
-  wire::ShardAxis next = {.shardStride = 1, .pageStride = 1};
-  for (size_t axis = place.rank; axis-- > 0;) {
-    next.extent = shards.tensorPages[axis];
-    next.size = shards.shardPages[axis];
-    appendRecord(arguments, next);
-    next.shardStride *= shards.shardsAlong(axis);
-    next.pageStride *= next.size;
-  }
-  const Words accessor = buffer.accessorWords(); // It ends with the banks.
-  arguments.insert(arguments.end(), accessor.end() - dividedUp(place.banks, 2), accessor.end());
-  return index;
-}
-
-/// Restates a piece in the source's cells: its tiles, or its elements.
-void appendPiece(Words& arguments, const Piece& piece, const Shape& result, const Tensor& source,
-                 uint32_t place) {
-  const size_t rank = piece.axes.size();
-  const auto cellSide = [&](size_t axis) {
-    return source.layout() == Layout::Tile && axis + 2 >= rank ? kTileSide : 1;
-  };
-  Shape strides(rank, 1);
-  for (size_t axis = rank - 1; axis > 0; --axis)
-    strides[axis - 1] = strides[axis] * dividedUp(piece.view[axis], cellSide(axis));
-
-  uint32_t origin = 0;
-  std::vector<wire::Axis> axes;
-  for (size_t i = 0; i < rank; ++i) {
-    const AxisMap& map = piece.axes[i];
-    const uint32_t side = cellSide(i);
-    const uint32_t extent = dividedUp(i < 2 ? 1 : result[i - 2], side);
-    const uint32_t period = dividedUp(map.period, side);
-    origin += map.start / side * strides[map.from];
-    if (extent == 1 && i + 1 != rank)
-      continue;
-    axes.push_back({.extent = extent,
-                    .begin = map.begin / side,
-                    .end = dividedUp(map.begin + map.length, side),
-                    .divisor = period == 1 ? extent : map.divisor, // One cell makes one long run.
-                    .shift = map.shift / side,
-                    .period = period,
-                    .stride = period == 1 ? 0 : map.step * strides[map.from],
-                    .ratio = map.ratio});
-  }
-  appendRecord(arguments, wire::Piece{place, widthOf(source.shape()), origin,
-                                      static_cast<uint32_t>(axes.size())});
-  for (const wire::Axis& axis : axes)
-    appendRecord(arguments, axis);
 }
 
 /// How the output is cut into units.
@@ -104,19 +36,23 @@ struct Cut {
   }
 };
 
-/// A unit is a power of two of tiles, side by side: as many as leave work for every node.
-Cut cutIntoTiles(const TensorSpec& result, uint32_t mostTiles, uint32_t nodes) {
-  const Shape& shape = result.shape;
-  const uint32_t height = shape.size() < 2 ? 1 : shape[shape.size() - 2];
-  const uint32_t width = widthOf(shape);
+/// A unit is tiles side by side: as many as leave work for every node. If its rows travel one by
+/// one, long rows matter more than many nodes, because each packet takes a link's time.
+Cut cutIntoTiles(const TensorSpec& result, uint32_t mostTiles, uint32_t nodes, bool movesRows) {
+  constexpr uint32_t kFewRows = 8;
+  const uint32_t height = heightOf(result.shape);
+  const uint32_t width = widthOf(result.shape);
   Cut cut = {static_cast<uint32_t>(result.elements() / height / width), height, width, kTileSide,
-             kTileSide * std::min(mostTiles, std::bit_ceil(tilesIn(width)))};
-  while (cut.unitColumns > kTileSide && cut.units() < nodes)
-    cut.unitColumns /= 2;
+             kTileSide * std::min(mostTiles, tilesIn(width))};
+  const bool wantsLongRows = movesRows && height >= kFewRows;
+  const uint32_t narrowest = (wantsLongRows ? 4 : 1) * kTileSide;
+  while (cut.unitColumns > narrowest && cut.units() < (wantsLongRows ? nodes / 4 : nodes))
+    cut.unitColumns = std::bit_ceil(cut.unitColumns) / 2;
   return cut;
 }
 
-/// Every row of a unit begins where DRAM can be read to.
+/// Every row of a unit begins where DRAM can be read to. With two units, a node writes one while it
+/// reads the other.
 Cut cutIntoRows(const TensorSpec& result, const tensix::Chip& chip) {
   constexpr uint32_t kLongestRow = 8192;
   constexpr uint32_t kLargestUnit = 16384;
@@ -125,10 +61,10 @@ Cut cutIntoRows(const TensorSpec& result, const tensix::Chip& chip) {
   const auto rows = static_cast<uint32_t>(result.elements() / width);
   const auto pitch = static_cast<uint32_t>(tensix::alignUp(
       std::min(width, kLongestRow / size) * uint64_t{size}, chip.dramReadAlignment));
-  return {
-      1, rows, width,
-      std::min({wire::kMostUnitRows, kLargestUnit / pitch, dividedUp(rows, chip.workers.size())}),
-      pitch / size};
+  return {1, rows, width,
+          std::min({wire::kMostUnitRows, kLargestUnit / pitch,
+                    dividedUp(rows, 2 * chip.workers.size())}),
+          pitch / size};
 }
 
 /// As an integer, an element passes through DST untouched: a NaN, a denormal or -0 too.
@@ -154,7 +90,8 @@ struct Route {
       : from(source.dtype()), to(attributes.result.format),
         readsTiles(source.layout() == Layout::Tile),
         writesTiles(attributes.result.layout == Layout::Tile),
-        transposesTiles(readsTiles && transposes(attributes.pieces.front())) {}
+        transposesTiles(readsTiles && !attributes.byFaces &&
+                        transposes(attributes.pieces.front())) {}
 
   bool computes() const { return from != to || readsTiles != writesTiles || transposesTiles; }
   bool movesBits() const { return from == to && !isBlockFloat(from); }
@@ -195,18 +132,6 @@ bool hasGaps(const Shape& shape, const std::vector<Piece>& pieces) {
   return covered != TensorSpec{shape}.elements();
 }
 
-size_t mostSources(const std::vector<Tensor>& sources, size_t rank) {
-  size_t placeWords = 0;
-  for (const Tensor& source : sources) {
-    Words place;
-    appendPlace(place, source);
-    placeWords = std::max(placeWords, place.size());
-  }
-  const size_t pieceBytes =
-      sizeof(wire::Piece) + std::min<size_t>(rank + 1, kMostAxes) * sizeof(wire::Axis);
-  return (kMostRuntimeArguments - kWalkWords - 2) / (placeWords + pieceBytes / sizeof(uint32_t));
-}
-
 Gather::MultiCore::cached_program_t
 Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor_args_t& tensors,
                           Tensor& output) {
@@ -216,9 +141,10 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
   const bool hasTiles = route.readsTiles || route.writesTiles;
   Program program;
   program.compute.fp32Dst = route.movesBits() && info(route.from).elementBytes != 2;
-  const Cut cut =
-      hasTiles ? cutIntoTiles(result, program.compute.dstCapacity(), chip.workers.size())
-               : cutIntoRows(result, chip);
+  const Cut cut = hasTiles
+                      ? cutIntoTiles(result, program.compute.dstCapacity(), chip.workers.size(),
+                                     route.readsTiles != route.writesTiles)
+                      : cutIntoRows(result, chip);
   const WorkSplit split = split_work_to_cores(*output.device(), cut.units());
   const uint32_t tiles = cut.unitColumns / kTileSide;
   program.grid = split.grid;
@@ -239,29 +165,33 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
   appendPlace(target, output);
   wire::Walk written =
       inFormat(walk, route.to, route.computes() ? wire::kConvertedBuffer : wire::kReadBuffer);
-  written.pieces = attributes.box.has_value();
+  written.pieces = 1;
   written.firstPiece = kWalkWords + target.size();
-  if (attributes.box)
-    appendPiece(target, *attributes.box, result.shape, output, kWalkWords);
+  appendPiece(target, attributes.box, result.shape, output, kWalkWords, route.writesTiles);
   appendRecord(writer.commonRuntimeArgs, written);
   writer.commonRuntimeArgs.insert(writer.commonRuntimeArgs.end(), target.begin(), target.end());
 
-  const std::vector<Tensor> read = readTensors(tensors);
   Words records(kWalkWords);
   Words places;
-  for (const Tensor& tensor : read)
+  for (const Tensor& tensor : tensors.sources)
     places.push_back(appendPlace(records, tensor));
+  walk.tensor = 0;
+  if (const std::optional<Tensor>& indices = tensors.indices) {
+    const Tensor& table = tensors.sources.front();
+    appendRecord(records,
+                 wire::Indices{widthOf(indices->shape()), info(indices->dtype()).elementBytes,
+                               !isInteger(indices->dtype()), heightOf(table.shape())});
+    walk.tensor = places.emplace_back(appendPlace(records, *indices));
+  }
+  const bool readsWholeTiles = route.readsTiles && !attributes.byFaces;
   walk.firstPiece = records.size();
   for (size_t i = 0; i < tensors.sources.size(); ++i)
-    appendPiece(records, attributes.pieces[i], result.shape, tensors.sources[i], places[i]);
-  walk.tensor = tensors.indices ? places.back() : 0;
-  if (tensors.indices) {
-    walk.indicesPerRow = widthOf(tensors.indices->shape());
-    walk.indexBytes = info(tensors.indices->dtype()).elementBytes;
-    walk.indicesAreFloats = !isInteger(tensors.indices->dtype());
-  }
+    appendPiece(records, attributes.pieces[i], result.shape, tensors.sources[i], places[i],
+                readsWholeTiles);
   Kernel reader = loadMover(KernelRole::Reader,
-                            route.readsTiles ? "gather/read_tiles.cpp" : "gather/read_rows.cpp",
+                            readsWholeTiles    ? "gather/read_tiles.cpp"
+                            : route.readsTiles ? "gather/read_faces.cpp"
+                                               : "gather/read_rows.cpp",
                             split);
   appendRecord(reader.commonRuntimeArgs, inFormat(walk, route.from, wire::kReadBuffer));
   reader.commonRuntimeArgs.insert(reader.commonRuntimeArgs.end(), records.begin() + kWalkWords,
@@ -275,9 +205,10 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
                                   hasTiles ? uint64_t{tiles} * info(route.from).tileBytes
                                            : uint64_t{cut.unitRows} * cut.unitColumns *
                                                  info(route.from).elementBytes)};
-  if (!route.readsTiles)
+  if (!readsWholeTiles)
     program.buffers.push_back(byteBuffer(wire::kStagingBuffer, "staging", wire::kStagingBytes, 1));
-  if (!route.writesTiles && (attributes.box || output.pagesPerRow() != 1))
+  if (!route.writesTiles &&
+      (!attributes.box.isWhole() || output.shape() != result.shape || output.pagesPerRow() != 1))
     program.buffers.push_back(
         byteBuffer(wire::kWriterStagingBuffer, "realigned", wire::kStagingBytes, 1));
   return {std::move(program), std::move(places)};
@@ -308,7 +239,8 @@ OpPerformanceModel Gather::create_op_performance_model(const operation_attribute
                : 0;
   };
   // Of each source, only the share that the result takes need be read, and that only once.
-  uint64_t bytes = dramBytes(output) / (output.spec().elements() / attributes.result.elements()) + (tensors.indices ? dramBytes(*tensors.indices) : 0);
+  uint64_t bytes = dramBytes(output) / (output.spec().elements() / attributes.result.elements()) +
+                   (tensors.indices ? dramBytes(*tensors.indices) : 0);
   for (size_t i = 0; i < tensors.sources.size(); ++i) {
     const Tensor& source = tensors.sources[i];
     double taken = 1;

@@ -13,8 +13,9 @@ struct Gather {
     /// They have two more leading axes than the result, of extent 1, so that each is a matrix.
     std::vector<Piece> pieces;
     uint32_t fill;
-    /// If set, the output is its view, and the result replaces the elements that it would take.
-    std::optional<Piece> box;
+    bool byFaces; ///< Tiles are put together from the rows of other tiles.
+    Shape stored; ///< That of the output, in which the result replaces what `box` would take.
+    Piece box;
   };
   struct tensor_args_t {
     std::vector<Tensor> sources;
@@ -36,16 +37,13 @@ struct Gather {
   static void validate_on_program_cache_miss(const operation_attributes_t&, const tensor_args_t&);
   static TensorSpec compute_output_specs(const operation_attributes_t& attributes,
                                          const tensor_args_t&) {
-    TensorSpec spec = attributes.result;
-    if (attributes.box)
-      spec.shape = {attributes.box->view.begin() + 2, attributes.box->view.end()};
-    return spec;
+    return {attributes.stored, attributes.result.format, attributes.result.layout};
   }
   /// Each unit is then written where it was read.
   static bool supports_in_place(const operation_attributes_t& attributes,
                                 const tensor_args_t& tensors) {
     return attributes.pieces.size() == 1 && attributes.pieces.front().isWhole() &&
-           !attributes.box && !tensors.indices;
+           attributes.box.isWhole() && !tensors.indices;
   }
   static bool supports_split_rows(const operation_attributes_t&, const tensor_args_t&) {
     return true;

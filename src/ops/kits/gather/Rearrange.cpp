@@ -159,11 +159,19 @@ Tensor permute(const Tensor& input, const Order& order, const Output& output, ui
     Order together = order;
     std::erase(together, last);
     together.push_back(last);
+    placed = reserved(input.device(), {permuted, input.dtype(), input.layout()}, placed);
+    const auto stageIn = [&](Layout layout) -> Stage {
+      TensorSpec spec = {{}, exact, layout};
+      for (const uint32_t axis : together)
+        spec.shape.push_back(shape[axis]);
+      return {stage.arranged(together, layout, exact, onTheWay(*input.device(), spec, placed)),
+              together};
+    };
     if (input.layout() != Layout::Tile || order.back() != last - 1)
-      stage = {stage.arranged(together, Layout::Tile, exact, inDram()), together};
+      stage = stageIn(Layout::Tile);
     std::swap(together[last - 1], together[last]);
     if (together != order)
-      stage = {stage.arranged(together, Layout::RowMajor, exact, inDram()), together};
+      stage = stageIn(Layout::RowMajor);
   }
   return stage.arranged(order, input.layout(), input.dtype(), placed, fill);
 }

@@ -78,10 +78,8 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int6
       layout.value_or(output.output_tensor ? output.output_tensor->layout() : weight.layout());
   Output placed = output;
   placed.memory_config = output.memory_config.value_or(indices.memoryConfig().interleaved());
-  const auto inRows = [](const Tensor& tensor) {
-    return toLayout(tensor, Layout::RowMajor, inDram());
-  };
-  return gather({inRows(weight)}, {shape, {piece}, wanted, weight.dtype(), 0, inRows(indices)},
+  return gather({weight},
+                {shape, {piece}, wanted, weight.dtype(), 0, toLayout(indices, Layout::RowMajor, inDram())},
                 placed);
 }
 

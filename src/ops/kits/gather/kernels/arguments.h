@@ -34,13 +34,18 @@ struct Walk {
   uint32_t pieces;
   uint32_t firstPiece;
   uint32_t tensor; ///< The `Place` of the writer's output; of the reader's indices, or 0.
-  uint32_t indicesPerRow;
-  uint32_t indexBytes;
-  uint32_t indicesAreFloats;
+};
+
+/// It stands just before the `Place` of the indices.
+struct Indices {
+  uint32_t perRow;
+  uint32_t bytes;
+  uint32_t areFloats;
+  uint32_t limit;
 };
 
 /// How one coordinate of the output moves through a source. It counts cells, which are tiles for
-/// the reader of tiles and elements for the reader of rows.
+/// whatever moves tiles whole, and otherwise elements.
 struct Axis {
   uint32_t extent;
   uint32_t begin; ///< The piece covers the coordinates from here up to `end`.
@@ -72,10 +77,11 @@ struct Piece {
   uint32_t rowCells; ///< The cells in a row of the source, as it is stored.
   uint32_t origin;
   uint32_t rank;
+  uint32_t matrixRows; ///< If rows of padding lie between the source's matrices, and otherwise 0.
 };
 
-/// Where a tensor's pages are. For shards, `rank` axes follow it, innermost first, and then the
-/// banks, two to a word.
+/// Where a tensor's pages are. For shards, a `Dealing` follows it, then `rank` axes, innermost
+/// first, and then the banks, two to a word.
 struct Place {
   uint32_t address;
   uint32_t inDram;
@@ -83,6 +89,9 @@ struct Place {
   uint32_t pageColumns;
   uint32_t pagesPerRow;
   uint32_t rank; ///< 0 if it is interleaved.
+};
+
+struct Dealing {
   uint32_t banks;
   uint32_t shardRun; ///< The shards that a bank takes before the next has its turn.
   uint32_t pagesPerShard;

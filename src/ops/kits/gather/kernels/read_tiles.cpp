@@ -1,6 +1,5 @@
 // Reads the tiles of each unit, whole, from wherever the pieces say, and overwrites their padding.
 
-#include "padding.h"
 #include "walk.h"
 
 #include <algorithm>
@@ -15,7 +14,7 @@ void kernel_main() {
     const uint32_t first = unit.left / kSide;
     const uint32_t count = tilesIn(unit.columns);
     source.forEachPiece(walk, [&] {
-      const uint32_t origin = source.originOf(unit.band);
+      const uint32_t origin = source.rowsFrom(unit.band, 1).origin;
       const Axis& axis = source.columns();
       const uint32_t end = origin == Source::kOutside ? 0 : std::min(first + count, axis.end);
       for (uint32_t tile = std::max(first, axis.begin); tile < end; ++tile)
@@ -23,14 +22,7 @@ void kernel_main() {
                        block + (tile - first) * bytes, bytes);
     });
     noc_async_read_barrier();
-
-    for (uint32_t i = 0; walk.padsTiles && i < count; ++i) {
-      const uint32_t columns = std::min(unit.columns - i * kSide, kSide);
-      if (unit.rows < kSide || columns < kSide)
-        fillPadding(block + i * bytes, walk.elementBits, walk.isBlockFloat,
-                    walk.transposes ? columns : unit.rows, walk.transposes ? unit.rows : columns,
-                    walk.fill);
-    }
+    fillPaddingOf(walk, unit, block);
     cb_push_back(walk.buffer, walk.pagesPerUnit);
   });
 }

@@ -1,97 +1,23 @@
-// What the readers and the writer share: the units of the output, and the tensors' pages.
+// What the readers and the writer share: the units of the output, and the pieces that fill them.
 #pragma once
 
 #include "api/dataflow/dataflow_api.h"
 
-#include "arguments.h"
-#include "records.h"
+#include "padding.h"
+#include "pages.h"
 
 #include <algorithm>
 #include <tt-metalium/constants.hpp>
 
-using namespace gather_arguments;
-
 inline constexpr uint32_t kSide = tt::constants::TILE_WIDTH;
+inline constexpr uint32_t kFace = tt::constants::FACE_WIDTH;
 
 constexpr uint32_t tilesIn(uint32_t elements) { return (elements + kSide - 1) / kSide; }
 
 constexpr uint32_t tileBytes(const Walk& walk) {
   constexpr uint32_t kElements = tt::constants::TILE_HW;
-  return kElements * walk.elementBits / 8 +
-         (walk.isBlockFloat ? kElements / tt::constants::FACE_WIDTH : 0);
+  return kElements * walk.elementBits / 8 + (walk.isBlockFloat ? kElements / kFace : 0);
 }
-
-/// An accessor that is described at run time, so that one binary serves every shape and placement.
-class Pages {
-public:
-  Pages() = default;
-  explicit Pages(uint32_t index) : place(recordAt<Place>(index)), axes(index + kWordsOf<Place>) {
-    for (uint32_t i = 0; i < std::min(place.rank, kInnerAxes); ++i)
-      inner[i] = axisAt(i);
-  }
-
-  uint64_t address(uint32_t page, uint32_t offset = 0) const {
-    if (place.rank != 0)
-      return inShards(page, offset);
-    if (place.inDram)
-      return InterleavedAddrGen<true>{place.address, place.pageStride}.get_noc_addr(page, offset);
-    return InterleavedAddrGen<false>{place.address, place.pageStride}.get_noc_addr(page, offset);
-  }
-
-  /// An element of a row-major tensor, and how many lie in its page from there on.
-  struct Element {
-    uint64_t address;
-    uint32_t following;
-  };
-  Element element(uint32_t row, uint32_t column, uint32_t size) const {
-    if (place.pagesPerRow != 1) {
-      const uint32_t part = column / place.pageColumns;
-      column -= part * place.pageColumns;
-      row = row * place.pagesPerRow + part;
-    }
-    return {address(row, column * size), place.pageColumns - column};
-  }
-
-  /// The two addresses of a read must agree in these bits.
-  uint32_t alignmentMask() const { return (place.inDram ? DRAM_ALIGNMENT : L1_ALIGNMENT) - 1; }
-
-private:
-  static constexpr uint32_t kInnerAxes = 2;
-
-  ShardAxis axisAt(uint32_t i) const { return recordAt<ShardAxis>(axes + i * kWordsOf<ShardAxis>); }
-
-  uint64_t inShards(uint32_t page, uint32_t offset) const {
-    uint32_t shard = 0;
-    uint32_t row = 0;
-    for (uint32_t i = 0; i < place.rank; ++i) {
-      const ShardAxis axis = i < kInnerAxes ? inner[i] : axisAt(i);
-      uint32_t coordinate = page;
-      if (i + 1 != place.rank) {
-        page /= axis.extent;
-        coordinate -= page * axis.extent;
-      }
-      const uint32_t box = coordinate / axis.size;
-      shard += box * axis.shardStride;
-      row += (coordinate - box * axis.size) * axis.pageStride;
-    }
-    if (place.shardRun != 1) {
-      row += shard % place.shardRun * place.pagesPerShard;
-      shard /= place.shardRun;
-    } else if (shard >= place.banks) {
-      row += shard / place.banks * place.pagesPerShard;
-      shard %= place.banks;
-    }
-    const uint32_t banks = axes + place.rank * kWordsOf<ShardAxis>;
-    const uint16_t bank = get_common_arg_val<uint32_t>(banks + shard / 2) >> shard % 2 * 16;
-    const uint32_t address = place.address + row * place.pageStride + offset;
-    return place.inDram ? get_noc_addr_from_bank_id<true>(bank >> 8, address)
-                        : get_noc_addr(bank >> 8, bank & 0xFF, address);
-  }
-
-  Place place;
-  uint32_t axes;
-  ShardAxis inner[kInnerAxes];
-};
 
 struct Unit {
   uint32_t band;     ///< Counted through all matrices, as is the next.
@@ -105,15 +31,54 @@ template <typename Visit>
 void forEachUnit(const Walk& walk, Visit visit) {
   const uint32_t across = (walk.width - 1) / walk.unitColumns + 1;
   const uint32_t bands = (walk.height - 1) / walk.unitRows + 1;
-  const auto end = get_arg_val<uint32_t>(1);
-  for (auto unit = get_arg_val<uint32_t>(0); unit < end; ++unit) {
-    const uint32_t band = unit / across;
-    const uint32_t top = band % bands * walk.unitRows;
-    const uint32_t left = unit % across * walk.unitColumns;
-    visit(Unit{band, band / bands * walk.height + top, left,
-               std::min(walk.unitRows, walk.height - top),
-               std::min(walk.unitColumns, walk.width - left)});
+  const auto first = get_arg_val<uint32_t>(0);
+  uint32_t band = first / across;
+  uint32_t left = (first - band * across) * walk.unitColumns;
+  const uint32_t matrix = band / bands;
+  uint32_t top = (band - matrix * bands) * walk.unitRows;
+  uint32_t row = matrix * walk.height + top;
+  for (uint32_t count = get_arg_val<uint32_t>(1) - first; count != 0; --count) {
+    const uint32_t rows = std::min(walk.unitRows, walk.height - top);
+    visit(Unit{band, row, left, rows, std::min(walk.unitColumns, walk.width - left)});
+    if ((left += walk.unitColumns) < walk.width)
+      continue;
+    left = 0;
+    ++band;
+    row += rows;
+    top = top + rows == walk.height ? 0 : top + rows;
   }
+}
+
+/// Starts reads of the core's zeros, which are quicker than stores. The address is aligned.
+inline void clear(uint32_t address, uint32_t bytes) {
+  const uint64_t zeros = get_noc_addr(MEM_ZEROS_BASE);
+  for (uint32_t done = 0; done < bytes; done += MEM_ZEROS_SIZE)
+    noc_async_read(zeros, address + done, std::min<uint32_t>(bytes - done, MEM_ZEROS_SIZE));
+}
+
+/// All but the first `rows` of a tile.
+inline void clearRows(uint32_t tile, uint32_t size, uint32_t rows) {
+  const uint32_t rowBytes = kFace * size;
+  for (uint32_t face = 0; face < 4; ++face) {
+    const uint32_t kept = std::min(rows - std::min(rows, face / 2 * kFace), kFace);
+    clear(tile + (face * kFace + kept) * rowBytes, (kFace - kept) * rowBytes);
+  }
+}
+
+/// For a unit that has been read as tiles.
+inline void fillPaddingOf(const Walk& walk, const Unit& unit, uint32_t block) {
+  if (!walk.padsTiles || (unit.rows == kSide && unit.columns % kSide == 0))
+    return;
+  for (uint32_t i = 0; i < tilesIn(unit.columns); ++i) {
+    const uint32_t columns = std::min(unit.columns - i * kSide, kSide);
+    if (columns == kSide && walk.fill == 0 && !walk.isBlockFloat && !walk.transposes)
+      clearRows(block + i * tileBytes(walk), walk.elementBits / 8, unit.rows);
+    else if (unit.rows < kSide || columns < kSide)
+      fillPadding(block + i * tileBytes(walk), walk.elementBits, walk.isBlockFloat,
+                  walk.transposes ? columns : unit.rows, walk.transposes ? unit.rows : columns,
+                  walk.fill);
+  }
+  noc_async_read_barrier();
 }
 
 /// A piece, loaded from the arguments.
@@ -134,28 +99,95 @@ public:
 
   const Axis& columns() const { return inner[0]; }
 
-  /// The cell of the source from which a row of the output's cells counts, or `kOutside`.
-  uint32_t originOf(uint32_t row) const {
-    uint32_t cell = piece.origin;
-    const auto enters = [&](const Axis& axis, bool isOutermost) {
+  /// Rows of the output's cells whose sources are `rowStep` apart.
+  struct Rows {
+    uint32_t origin; ///< The cell from which the first one counts, or `kOutside`.
+    uint32_t count;
+  };
+
+  /// As many as it can, up to `most`.
+  Rows rowsFrom(uint32_t row, uint32_t most) const {
+    Rows rows = {piece.origin, most};
+    for (uint32_t i = 1; i < piece.rank; ++i) {
+      const Axis& axis = i < kInnerAxes ? inner[i] : (outer = axisAt(i));
       uint32_t coordinate = row;
-      if (!isOutermost) {
+      if (i + 1 != piece.rank) {
         row /= axis.extent;
         coordinate -= row * axis.extent;
       }
-      if (coordinate < axis.begin || coordinate >= axis.end)
-        return false;
-      cell += axis.steps(coordinate) * axis.stride;
-      return true;
-    };
-    for (uint32_t i = 1; i < piece.rank; ++i) {
-      const bool isOutermost = i + 1 == piece.rank;
-      if (!(i < kInnerAxes ? enters(inner[i], isOutermost) : enters(axisAt(i), isOutermost)))
-        return kOutside;
+      const bool inside = axis.begin <= coordinate && coordinate < axis.end;
+      const uint32_t steps = inside ? axis.steps(coordinate) : 0;
+      if (i == 1)
+        rows.count = std::min(most, runFrom(axis, coordinate, steps));
+      if (!inside)
+        return {kOutside, rows.count};
+      rows.origin += steps * axis.stride;
     }
-    return cell;
+    return rows;
   }
 
+  /// Calls `visit(rows, the first's row in the unit, first column, end of the columns)` for the
+  /// rectangles of elements in which the pieces cover a unit.
+  template <typename Visit>
+  void forEachPatch(const Walk& walk, const Unit& unit, Visit visit) {
+    forEachPiece(walk, [&] {
+      const uint32_t begin = std::max(unit.left, columns().begin);
+      const uint32_t end = std::min(unit.left + unit.columns, columns().end);
+      for (uint32_t top = 0; top < unit.rows && begin < end;) {
+        const Rows rows = rowsFrom(unit.firstRow + top, unit.rows - top);
+        if (rows.origin != kOutside)
+          visit(rows, top, begin, end);
+        top += rows.count;
+      }
+    });
+  }
+
+  struct Cell {
+    uint32_t row;
+    uint32_t column;
+  };
+
+  Cell cellAt(uint32_t index) const {
+    const uint32_t row = index / piece.rowCells;
+    return {row, index - row * piece.rowCells};
+  }
+
+  ALWI void advance(Cell& cell) const {
+    cell = {cell.row + rowStep.row, cell.column + rowStep.column};
+    if (cell.column >= piece.rowCells)
+      cell = {cell.row + 1, cell.column - piece.rowCells};
+  }
+
+  /// For a row-major tensor: reads or writes, itself or by `move(there, here, bytes)`, the runs of
+  /// `count` elements from `first` and from each of `rows` - 1 steps on. Here those lie `pitch`
+  /// elements apart. `named`, if given, moves each on by so many rows.
+  template <bool Reads, typename Move>
+  ALWI void forEachRun(Cell first, uint32_t rows, uint32_t count, uint32_t here, uint32_t pitch,
+                       uint32_t size, const uint32_t* named, Move move) const {
+    if (rowStep.row == 0 && rowStep.column == count && count == pitch) {
+      count *= rows;
+      rows = 1;
+    }
+    if (rows > 1 && rowStep.column == 0 && first.column + count <= piece.rowCells &&
+        pages.moveRows<Reads>(first.row, rowStep.row, named, rows, first.column, count, size, here,
+                              pitch * size))
+      return;
+    for (; rows != 0; --rows, here += pitch * size, advance(first)) {
+      Cell cell = {first.row + (named ? *named++ : 0), first.column};
+      for (uint32_t left = count, to = here;;) {
+        const auto [address, inPage] = pages.element(cell.row, cell.column, size);
+        const uint32_t part = std::min(left, std::min(inPage, piece.rowCells - cell.column));
+        move(address, to, part * size);
+        if ((left -= part) == 0)
+          break;
+        to += part * size;
+        if ((cell.column += part) == piece.rowCells)
+          cell = {cell.row + 1, 0};
+      }
+    }
+  }
+
+  Cell rowStep;
   Piece piece;
   Pages pages;
 
@@ -166,6 +198,19 @@ private:
     pages = Pages(piece.tensor);
     for (uint32_t i = 0; i < std::min(piece.rank, kInnerAxes); ++i)
       inner[i] = axisAt(i);
+    rowStep = piece.rank > 1 ? cellAt(inner[1].stride) : Cell{};
+  }
+
+  /// For how many coordinates the axis stays outside the piece, or steps evenly within it.
+  static uint32_t runFrom(const Axis& axis, uint32_t coordinate, uint32_t steps) {
+    if (coordinate < axis.begin)
+      return axis.begin - coordinate;
+    if (coordinate >= axis.end)
+      return axis.extent - coordinate;
+    if (axis.stride == 0)
+      return axis.end - coordinate;
+    const bool isEven = axis.divisor == 1 && axis.ratio == 0;
+    return isEven ? std::min(axis.end - coordinate, axis.period - steps) : 1;
   }
 
   /// It counts from the innermost.
@@ -174,8 +219,9 @@ private:
   }
 
   /// A processor's stack has no room for all axes, so any others stay among the arguments.
-  static constexpr uint32_t kInnerAxes = 6;
+  static constexpr uint32_t kInnerAxes = 5;
 
   Axis inner[kInnerAxes];
+  mutable Axis outer;
   uint32_t loaded = 0;
 };

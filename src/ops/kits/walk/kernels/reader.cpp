@@ -26,6 +26,24 @@ constexpr auto accessorArguments() {
     return TensorAccessorArgs<accessorArguments<Index - 1>().next_compile_time_args_offset()>();
 }
 
+#ifdef IN_PLACE
+/// This node's positions count the tiles of its shard of the result. The operands of this mask have
+/// such a shard too, which is their buffer.
+constexpr uint32_t kInPlace = IN_PLACE;
+
+uint32_t inWholeWalk(uint32_t position) {
+  enum : uint8_t { kCorner = 2, kShardColumns, kRealColumns, kAcross };
+  const auto columns = get_arg_val<uint32_t>(kShardColumns);
+  const uint32_t row = position / columns;
+  return get_arg_val<uint32_t>(kCorner) + row * get_arg_val<uint32_t>(kAcross) +
+         std::min(position - row * columns, get_arg_val<uint32_t>(kRealColumns) - 1);
+}
+#else
+constexpr uint32_t kInPlace = 0;
+
+uint32_t inWholeWalk(uint32_t position) { return position; }
+#endif
+
 /// Operand `Index`, and through `rest` those after it.
 template <uint32_t Index>
 struct Operands {
@@ -35,10 +53,10 @@ struct Operands {
     const auto tensor =
         TensorAccessor(accessorArguments<Index>(), get_common_arg_val<uint32_t>(Index));
     cb_reserve_back(Index, count);
-    for (uint32_t at = position; at < position + count; ++at, ++sent) {
-      const uint32_t page = pageAt(at, kAxes, kOperands, Index);
+    for (uint32_t at = position; at < position + count && !(kInPlace >> Index & 1); ++at, ++sent) {
+      const uint32_t page = pageAt(inWholeWalk(at), kAxes, kOperands, Index);
       // A tile that is broadcast may still lie in its place from the ring's last lap.
-      if (!kRepeats || sent < capacity || page != pageAt(at - capacity, kAxes, kOperands, Index))
+      if (!kRepeats || sent < capacity || page != pageAt(inWholeWalk(at - capacity), kAxes, kOperands, Index))
         noc_async_read_page(page, tensor, ring + sent % capacity * get_tile_size(Index));
     }
     rest.read(position, count);
