@@ -35,7 +35,12 @@ def cases(n, shards):
             [indices(t), t(1024, 4096, layout=ROWS)],
             {"layout": TILE},
         ),
-        "embedding from tiles": lambda t: (ttnn.embedding, [indices(t), t(1024, 4096)], {}, t(n, 4096)),
+        "embedding from tiles": lambda t: (
+            ttnn.embedding,
+            [indices(t), t(1024, 4096)],
+            {},
+            t(n, 4096),
+        ),
         "to tiles": lambda t: (ttnn.to_layout, [t(n, 4096, layout=ROWS), TILE], {}),
         "to rows": lambda t: (ttnn.to_layout, [t(n, 4096), ROWS], {}),
         "clone": lambda t: (ttnn.clone, [t(n, 4096)], {}),
