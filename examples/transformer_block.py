@@ -100,9 +100,10 @@ def main():
     expected = reference(x.float(), {k: each.bfloat16().float() for k, each in weights.items()})
 
     device = ttnn.open_device()
-    x = ttnn.from_torch(x, device=device)
+    x = ttnn.from_torch(x, layout=ttnn.TILE_LAYOUT, device=device)
     weights = {
-        k: ttnn.from_torch(each, ttnn.bfloat16, device=device) for k, each in weights.items()
+        k: ttnn.from_torch(each, ttnn.bfloat16, layout=ttnn.TILE_LAYOUT, device=device)
+        for k, each in weights.items()
     }
     profiles = []
     for gate in (plain_gate, fused_gate):

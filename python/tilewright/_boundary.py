@@ -9,6 +9,7 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
@@ -34,6 +35,8 @@ def guarded(name: str, function: F) -> F:
             elif isinstance(failure, IndexError):
                 kind = BadIndexError
             reason = str(failure).partition("\n")[0] or type(failure).__name__
+            if unknown := re.search("unexpected keyword argument ('\\w+')", reason):
+                reason = f"Tilewright's version has no argument {unknown[1]}"
             raise kind.here(f"{name} cannot take these arguments: {reason}") from failure
 
     return cast(F, call)

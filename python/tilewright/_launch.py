@@ -21,7 +21,9 @@ def launch(
     cache_hit: bool = False,
 ) -> None:
     with in_native_code():
-        _profile.after_launch(device.launch(program, tensors, options()), cache_hit=cache_hit)
+        report = device.launch(program, tensors, options())
+        if report is not None:  # Otherwise a trace has taken the launch.
+            _profile.after_launch(report, cache_hit=cache_hit)
 
 
 def default_chip() -> _runtime.Chip:

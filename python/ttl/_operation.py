@@ -22,7 +22,9 @@ from tilewright._errors import (
 from tilewright._overrides import overrides
 from tilewright._process import in_native_code
 from tilewright.ttnn import Tensor
+from tilewright.ttnn._default_layout import tile_if_left_out
 from tilewright.ttnn._mesh import on_every_device
+from tilewright.ttnn._operation import call
 from ttl import _resources, _targets, _variants
 from ttl._captures import Fixed, summary_of
 from ttl._frontend import bytecode, ir, source
@@ -90,6 +92,7 @@ class Operation:
         tensors: list[tuple[str, Tensor]] = []
 
         def describe(name: str, tensor: Tensor) -> object:
+            tile_if_left_out(tensor, call)
             tensors.append((name, tensor))
             added = {
                 k: v for k, v in vars(tensor).items() if k[0] != "_" and k not in _TENSOR_ATTRIBUTES

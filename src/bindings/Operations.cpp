@@ -118,6 +118,11 @@ nb::object invoke(const std::string& name, const nb::list& arguments, const nb::
           [&](trace::Report report) {
             const nb::gil_scoped_acquire gil;
             host.attr("after_launch")(std::move(report));
+          },
+      .wantsTiles =
+          [&] {
+            const nb::gil_scoped_acquire gil;
+            host.attr("wants_tiles") = true;
           }};
   Value result;
   try {
@@ -216,6 +221,7 @@ void bindOperations(nb::module_& module) {
   nb::class_<OperationInfo>(module, "OperationInfo")
       .def_ro("names", &OperationInfo::names)
       .def_ro("doc", &OperationInfo::doc)
+      .def_ro("parameters", &OperationInfo::parameters)
       .def_ro("overwritten", &OperationInfo::overwritten)
       .def_ro("keyword_aliases", &OperationInfo::keywordAliases);
   module.def("registered_operations", &ops::registeredOperations);

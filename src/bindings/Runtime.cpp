@@ -8,12 +8,14 @@
 #include "bindings/MemoryConfig.h"
 #include "bindings/Operations.h"
 #include "ops/tensor/Tensor.h"
+#include "ops/tensor/Trace.h"
 #include "support/TileFunctions.h"
 #include "tensix/precision/Study.h"
 #include "tensix/run/Snapshot.h"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -155,6 +157,13 @@ void bindDevice(nb::module_& module) {
       .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
       .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
       .def_prop_ro("is_open", &Device::isOpen)
+      .def_prop_ro("is_capturing", [](const Device& device) { return device.capture != nullptr; })
+      .def("usage",
+           [](const Device& device, bool inDram, bool small) {
+             const auto space = inDram ? tensix::MemorySpace::Dram : tensix::MemorySpace::L1;
+             const auto [total, allocated, largestFree] = device.usage(space, small);
+             return nb::make_tuple(device.banks(space), total, allocated, largestFree);
+           })
       .def("close", &Device::close)
       .def("reserve_small_l1", &Device::reserveSmallL1)
       .def("require_open", &Device::requireOpen)
@@ -167,8 +176,23 @@ void bindDevice(nb::module_& module) {
             throw Error(ErrorKind::Value, "a tensor of the launch is not on its device");
           buffers.push_back(kept.emplace_back(tensor.sharedBuffer()).get());
         }
+        std::optional<trace::Report> report;
         const nb::gil_scoped_release released;
-        return device.launch(program, buffers, talkingToPython(options));
+        if (ops::Trace* capture = device.capture)
+          capture->record(program, kept);
+        else
+          report = device.launch(program, buffers, talkingToPython(options));
+        return report;
+      });
+
+  nb::class_<ops::Trace>(module, "Trace")
+      .def("__init__", [](ops::Trace* self,
+                          Device& device) { new (self) ops::Trace(device.shared_from_this()); })
+      .def("end", &ops::Trace::end)
+      .def("replay", [](const ops::Trace& trace, const LaunchOptions& options,
+                        const std::function<void(trace::Report)>& afterLaunch) {
+        const nb::gil_scoped_release released;
+        trace.replay(talkingToPython(options), afterLaunch);
       });
 }
 
@@ -190,6 +214,9 @@ void bindTensor(nb::module_& module) {
                    [](const Tensor& tensor) {
                      return std::pair(tensor.unwritten().count(), tensor.pages());
                    })
+      .def_prop_ro("is_lost_to_trace",
+                   [](const Tensor& tensor) { return tensor.unwritten().isLostToTrace; })
+      .def("view_as", &Tensor::viewAs)
       .def_prop_ro("allocated_at",
                    [](const Tensor& tensor) {
                      const SourceLocation& at = tensor.unwritten().allocatedAt;

@@ -37,7 +37,7 @@ def integers(tiles, seed=0, bound=2):
 
 
 def tiles_of(array):
-    return (*array.shape[:-2], array.shape[-2] // 32, array.shape[-1] // 32)
+    return (*tuple(array.shape)[:-2], array.shape[-2] // 32, array.shape[-1] // 32)
 
 
 def upload(array, device, dtype=ttnn.bfloat16, **keywords):

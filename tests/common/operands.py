@@ -12,14 +12,14 @@ INTEGERS = [ttnn.int32, ttnn.uint32, ttnn.uint16, ttnn.uint8]
 
 def upload(values, device, dtype=ttnn.bfloat16, **keywords):
     """Its padding is NaN or 255, so a result that depends on padding is wrong."""
-    unpadded = keywords.get("layout") == ttnn.ROW_MAJOR_LAYOUT
+    unpadded = keywords.setdefault("layout", ttnn.TILE_LAYOUT) == ttnn.ROW_MAJOR_LAYOUT
     if dtype not in FLOATS + INTEGERS or unpadded or device is None:
         return ttnn.from_torch(values, dtype, device=device, **keywords)
     tensor = ttnn.from_torch(values, dtype, device=device, **keywords)
     padded = torch.full(tensor.padded_shape, math.nan if dtype in FLOATS else 255.0).double()
     real = values.reshape((1,) * (padded.ndim - values.ndim) + values.shape)
     padded[tuple(map(slice, real.shape))] = real.double()
-    whole = ttnn.from_torch(padded, dtype)
+    whole = ttnn.from_torch(padded, dtype, layout=ttnn.TILE_LAYOUT)
     tensor._native.copy_pages(0, whole._native, 0, tensor.buffer_num_pages())
     return tensor
 

@@ -129,7 +129,12 @@ def test_collectives(name):
 
     def run(length, in_place=False, **keywords):
         values = torch.randn(3, 70, length).bfloat16()
-        x = ttnn.from_torch(values, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0))
+        x = ttnn.from_torch(
+            values,
+            layout=ttnn.TILE_LAYOUT,
+            device=mesh,
+            mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0),
+        )
         keywords |= {"output_tensor": x} if in_place else {}
         golden = ttnn.get_golden_function(operation)
         expected = golden(values[None, :, None], *arguments, dtype=keywords.get("dtype"))

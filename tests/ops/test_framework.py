@@ -52,7 +52,12 @@ def test_a_program_that_no_longer_fits_l1_is_made_again(device):
     x = Maker(device, ttnn.float32)(9600, 2)
     check(ttnn.var, x, 0, sub_core_grids=cores(1, 1))
     once = tilewright.last_run().dram_bytes_read
-    ballast = ttnn.empty((64 * 32, 400 * 32), device=device, memory_config=ttnn.L1_MEMORY_CONFIG)
+    ballast = ttnn.empty(
+        (64 * 32, 400 * 32),
+        layout=ttnn.TILE_LAYOUT,
+        device=device,
+        memory_config=ttnn.L1_MEMORY_CONFIG,
+    )
     check(ttnn.var, x, 0, sub_core_grids=cores(1, 1))
     assert tilewright.last_run().dram_bytes_read > 1.9 * once  # The line is read for both passes.
     ttnn.deallocate(ballast)

@@ -26,7 +26,9 @@ def mesh(clean_settings):
 def test_a_product_sharded_along_k_is_summed_by_all_reduce(mesh):
     a, b = whole(33, 240), whole(240, 70)
     left, right = (
-        ttnn.from_torch(x, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, dim))
+        ttnn.from_torch(
+            x, layout=ttnn.TILE_LAYOUT, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, dim)
+        )
         for x, dim in ((a, 1), (b, 0))
     )
     total = ttnn.all_reduce(ttnn.matmul(left, right, dtype=ttnn.float32))
@@ -35,8 +37,12 @@ def test_a_product_sharded_along_k_is_summed_by_all_reduce(mesh):
 
 def test_sharded_rows_and_a_replicated_bias(mesh):
     x, bias = whole(6 * 35, 70), whole(70)
-    rows = ttnn.from_torch(x, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0))
-    copies = ttnn.from_torch(bias, mesh_mapper=ttnn.ReplicateTensorToMesh(mesh))
+    rows = ttnn.from_torch(
+        x, layout=ttnn.TILE_LAYOUT, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0)
+    )
+    copies = ttnn.from_torch(
+        bias, layout=ttnn.TILE_LAYOUT, mesh_mapper=ttnn.ReplicateTensorToMesh(mesh)
+    )
     with tilewright.profile() as profile:
         y = rows + ttnn.to_device(copies, mesh)
     assert y.shape == (35, 70)
@@ -66,7 +72,12 @@ def test_collectives_along_one_axis_of_the_mesh(mesh, axis, layout):
 def test_links_take_the_time_that_the_manual_gives(chip):
     """In a row of four, the link into an end carries three shards, and the longest route is 3."""
     mesh = ttnn.open_mesh_device(ttnn.MeshShape(1, 4))
-    x = ttnn.from_torch(whole(1024, 256), device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0))
+    x = ttnn.from_torch(
+        whole(1024, 256),
+        layout=ttnn.TILE_LAYOUT,
+        device=mesh,
+        mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0),
+    )
     with tilewright.profile() as profile:
         ttnn.all_gather(x, 0)
     rate, clock = {"wormhole": (12.5, 1.0), "blackhole": (50, 1.35)}[chip]

@@ -71,7 +71,7 @@ def test_nans_denormals_and_negative_zeros_survive(device, dtype):
         ttnn.float32: (torch.float32, torch.int32),
     }[dtype]
     values = torch.tensor([math.nan, -0.0, 1e-39, -math.inf, 1.5]).repeat(33, 7).to(kind)
-    x = ttnn.from_torch(values, device=device)
+    x = ttnn.from_torch(values, layout=ttnn.TILE_LAYOUT, device=device)
     result = ttnn.to_torch(ttnn.tilize(ttnn.untilize(ttnn.transpose(x, 0, 1))))
     assert torch.equal(result.view(bits), ttnn.to_torch(x).T.contiguous().view(bits))
 

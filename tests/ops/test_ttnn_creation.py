@@ -12,7 +12,8 @@ from harness import run_script
 @pytest.mark.parametrize("make", [ttnn.rand, ttnn.zeros, ttnn.empty])
 def test_defaults_and_positional_order(make, device):
     plain = make([3, 40])
-    assert (plain.shape, plain.dtype, plain.layout) == ((3, 40), ttnn.bfloat16, ttnn.TILE_LAYOUT)
+    layout = ttnn.TILE_LAYOUT if make is ttnn.rand else ttnn.ROW_MAJOR_LAYOUT
+    assert (plain.shape, plain.dtype, plain.layout) == ((3, 40), ttnn.bfloat16, layout)
     assert plain.device() is None
     settings = (ttnn.float32, ttnn.ROW_MAJOR_LAYOUT, device, ttnn.L1_MEMORY_CONFIG)
     made = make((3, 40), *settings)
@@ -37,12 +38,21 @@ def test_rand_is_uniform_below_one_and_follows_torchs_seed(dtype):
     np.testing.assert_array_equal(ttnn.to_numpy(ttnn.rand((256, 256), dtype), np.float64), first)
 
 
+def test_rand_takes_a_range_and_a_seed(device):
+    def draw(seed):
+        made = ttnn.rand((64, 64), device, low=-3, high=5, seed=seed)
+        return ttnn.to_numpy(made, np.float64)
+
+    assert -3 <= draw(7).min() < -2.9 and 4.9 < draw(7).max() < 5
+    assert (draw(7) == draw(7)).all() and (draw(7) != draw(8)).any()
+
+
 def test_rand_follows_numpys_seed_without_torch():
     source = """
 import sys, numpy as np, ttnn
 def draw(seed):
     np.random.seed(seed)
-    return ttnn.to_numpy(ttnn.rand((4, 4))).tobytes()
+    return ttnn.to_numpy(ttnn.rand((4, 4), ttnn.open_device())).tobytes()
 assert draw(1) == draw(1) != draw(2) and "torch" not in sys.modules
 """
     run = run_script("-c", source)

@@ -63,7 +63,7 @@ AT_ONCE = 12  # More would not fit a card's memory.
 
 
 def launch(folder, names, wide):
-    chip = "blackhole" if ttnn.open_device().arch() == "blackhole" else "wormhole_b0"
+    chip = ttnn.get_arch_name()
     places = [f"hw/ckernels/{chip}/metal/llk_api/llk_sfpu", f"tt-llk/tt_llk_{chip}/common/inc"]
     includes = ['#include "llk_math_eltwise_unary_sfpu_macros.h"']
     includes += ['#include "llk_math_eltwise_binary_sfpu_macros.h"']

@@ -44,7 +44,11 @@ def apply(function, inputs, shape, device, block=(1, 1), output=None):
         ttl.copy(drain.wait(), out[:, :]).wait()
 
     given = [x if isinstance(x, ttnn.Tensor) else upload(x, device, ttnn.float32) for x in inputs]
-    out = ttnn.zeros(shape, ttnn.float32, device=device) if output is None else output
+    out = (
+        ttnn.zeros(shape, ttnn.float32, layout=ttnn.TILE_LAYOUT, device=device)
+        if output is None
+        else output
+    )
     operation(given, out)
     return download(out)
 
@@ -172,7 +176,7 @@ def test_a_broadcast_needs_only_its_own_row(kind, valid):
 @pytest.mark.parametrize("place", [None, ttnn.DRAM_MEMORY_CONFIG, ttnn.L1_MEMORY_CONFIG])
 def test_an_empty_tensor_as_an_input(device, place):
     where = {"device": device, "memory_config": place} if place else {}
-    total = ttnn.empty((32, 32), ttnn.float32, **where)  # made
+    total = ttnn.empty((32, 32), ttnn.float32, layout=ttnn.TILE_LAYOUT, **where)  # made
     with fails_at("made", "nothing has written it since it was allocated") as caught:
         apply(lambda a, b: a + b, [total, X], (32, 32), device)
     assert "a + b" in lines_named(caught.value)[1]
@@ -181,7 +185,7 @@ def test_an_empty_tensor_as_an_input(device, place):
 
 
 def test_an_empty_tensor_stays_so_where_it_is_only_moved(device):
-    rows = ttnn.empty((64, 32), ttnn.float32, device=device)  # made
+    rows = ttnn.empty((64, 32), ttnn.float32, layout=ttnn.TILE_LAYOUT, device=device)  # made
 
     @ttl.operation(grid=(1, 1))
     def fill_top(a, out):
@@ -199,7 +203,7 @@ def test_an_empty_tensor_stays_so_where_it_is_only_moved(device):
 
 
 def test_where_counts_only_the_arm_that_it_chooses(device):
-    unwritten = ttnn.empty((32, 32), ttnn.float32, device=device)
+    unwritten = ttnn.empty((32, 32), ttnn.float32, layout=ttnn.TILE_LAYOUT, device=device)
 
     def choose(mask):
         return apply(ttl.block.where, [mask, X, unwritten], (32, 32), device)
@@ -321,7 +325,7 @@ def test_padding_that_changes_nothing_is_silent(device, function, inputs, wanted
 
 
 def test_padding_that_the_library_has_left(device):
-    ones = ttnn.zeros((4, 10), ttnn.float32, device=device) + 1
+    ones = ttnn.zeros((4, 10), ttnn.float32, layout=ttnn.TILE_LAYOUT, device=device) + 1
     with warns("padding", r"of shape \(4, 10\)"):
         apply(row_sum, [ones], (4, 1), device)
 

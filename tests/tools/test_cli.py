@@ -24,7 +24,7 @@ print(dict(
     vars(overrides),
     numerics=os.environ.get("TILEWRIGHT_NUMERICS"),
     argv=sys.argv[1:],
-    arch=ttnn.open_device().arch(),
+    arch=ttnn.open_device().arch().name.lower(),
     devices=(ttnn.get_num_devices(), ttnn.GetNumAvailableDevices()),
 ))
 """

@@ -47,7 +47,7 @@ def work():
 """
 PRODUCTS = """
 def work():
-    a = ttnn.ones((512, 512))
+    a = ttnn.ones((512, 512), layout=ttnn.TILE_LAYOUT)
     while True:
         a @ a
 """
@@ -83,7 +83,7 @@ thread.join()
 def test_tensors_come_and_go_while_another_thread_launches(tmp_path):
     text = """
 device = ttnn.open_device()
-a = ttnn.ones((2048, 2048), device=device)
+a = ttnn.ones((2048, 2048), layout=ttnn.TILE_LAYOUT, device=device)
 thread = threading.Thread(target=lambda: print(ttnn.max(a @ a).item()))
 thread.start()
 while thread.is_alive():

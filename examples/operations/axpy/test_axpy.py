@@ -22,7 +22,7 @@ def test_matches_its_golden_function(device, shape, factory):
     kept = []
     for alpha, hit in ((0.5, False), (-3.0, True)):
         x, y = torch.randn(2, *shape, dtype=torch.bfloat16)
-        kept += [ttnn.from_torch(each, device=device) for each in (x, y)]
+        kept += [ttnn.from_torch(each, layout=ttnn.TILE_LAYOUT, device=device) for each in (x, y)]
         result = operation(*kept[-2:], alpha)
         launch = tilewright.last_run().operation
         assert (launch.factory, launch.cache_hit) == (factory, hit)
@@ -32,6 +32,9 @@ def test_matches_its_golden_function(device, shape, factory):
 
 
 def test_refuses_tensors_of_different_shapes(device):
-    x, y = ttnn.ones((32, 32), device=device), ttnn.ones((32, 64), device=device)
+    x, y = (
+        ttnn.ones((32, 32), layout=ttnn.TILE_LAYOUT, device=device),
+        ttnn.ones((32, 64), layout=ttnn.TILE_LAYOUT, device=device),
+    )
     with pytest.raises(ValueError, match=r"'y' must be of shape \(32, 32\), not \(32, 64\)"):
         operation(x, y)

@@ -1,12 +1,11 @@
 """A stand-in for Tenstorrent's `ttnn` whose devices are simulated."""
 
-from types import SimpleNamespace as _Namespace
 from typing import Any as _Any
 
 from tilewright._boundary import guard_all as _guard_all
 from tilewright._errors import MissingNameError as _MissingNameError
 from tilewright._runtime import DataType, Layout
-from tilewright.ttnn import device, types
+from tilewright.ttnn import cluster, core, device, dot_access, model_preprocessing, tracer, types
 from tilewright.ttnn._activations import EmbeddingsType, UnaryOpType, UnaryWithParam
 from tilewright.ttnn._collectives import Topology
 from tilewright.ttnn._comparison import (
@@ -31,10 +30,8 @@ from tilewright.ttnn._configs import (
 from tilewright.ttnn._configs import ComputeKernelConfig as WormholeComputeKernelConfig
 from tilewright.ttnn._convert import (
     from_buffer,
-    from_device,
     from_numpy,
     from_torch,
-    to_device,
     to_numpy,
     to_torch,
 )
@@ -49,6 +46,7 @@ from tilewright.ttnn._cores import (
 )
 from tilewright.ttnn._creation import (
     allocate_tensor_on_device,
+    allocate_tensor_on_host,
     empty,
     empty_like,
     rand,
@@ -70,6 +68,7 @@ from tilewright.ttnn._descriptors import (
     merge_program_descriptors,
 )
 from tilewright.ttnn._device import CoreCoord, Device, close_device, open_device, synchronize_device
+from tilewright.ttnn._files import as_tensor, dump_tensor, load_tensor
 from tilewright.ttnn._generic_op import generic_op
 from tilewright.ttnn._library import install_library as _install_library
 from tilewright.ttnn._mappers import (
@@ -80,7 +79,11 @@ from tilewright.ttnn._mappers import (
     ShardTensor2dMesh,
     ShardTensorToMesh,
     TensorToMesh,
+    concat_mesh_to_tensor_composer,
+    replicate_tensor_to_mesh_mapper,
+    shard_tensor_to_mesh_mapper,
 )
+from tilewright.ttnn._members import set_printoptions
 from tilewright.ttnn._memory import (
     DRAM_MEMORY_CONFIG,
     L1_BLOCK_SHARDED_MEMORY_CONFIG,
@@ -104,6 +107,8 @@ from tilewright.ttnn._mesh import (
     open_mesh_device,
     set_fabric_config,
 )
+from tilewright.ttnn._namespaces import define as _define
+from tilewright.ttnn._namespaces import name_what_is_missing as _name_what_is_missing
 from tilewright.ttnn._normalization import (
     create_group_norm_input_mask,
     create_group_norm_input_negative_mask,
@@ -121,6 +126,7 @@ from tilewright.ttnn._operation import operations as _operations
 from tilewright.ttnn._operation import query_registered_operations
 from tilewright.ttnn._python_operations import register_python_operation
 from tilewright.ttnn._runtime_args import RuntimeArgs
+from tilewright.ttnn._runtime_settings import FabricReliabilityMode, FabricTensixConfig
 from tilewright.ttnn._sharded_configs import (
     ShardStrategy,
     create_sharded_memory_config,
@@ -129,19 +135,57 @@ from tilewright.ttnn._sharded_configs import (
 from tilewright.ttnn._tensor import (
     TILE_SIZE,
     Shape,
+    StorageType,
     Tensor,
+    TensorSpec,
     Tile,
     deallocate,
     get_memory_config,
     is_sharded,
     tile_size,
 )
+from tilewright.ttnn._traces import (
+    MeshEvent,
+    MeshTraceId,
+    begin_trace_capture,
+    end_trace_capture,
+    event_synchronize,
+    execute_trace,
+    record_event,
+    release_trace,
+    wait_for_event,
+)
+from tilewright.ttnn._transfers import (
+    copy_device_to_host_tensor,
+    copy_host_to_device_tensor,
+    from_device,
+    to_device,
+    to_dtype,
+)
+from tilewright.ttnn.core import has_storage_type_of, has_tile_padding, is_tensor_storage_on_device
 from tilewright.ttnn.device import (
+    Arch,
+    CloseDevice,
+    CreateDevice,
+    DispatchCoreAxis,
+    DispatchCoreConfig,
+    DispatchCoreType,
+    GetDefaultDevice,
     GetNumAvailableDevices,
+    GetNumPCIeDevices,
+    GetPCIeDeviceID,
     ReadDeviceProfiler,
+    SetDefaultDevice,
+    get_arch_name,
+    get_device_ids,
     get_dram_alignment,
     get_l1_alignment,
+    get_max_worker_l1_unreserved_size,
+    get_memory_view,
     get_num_devices,
+    get_pcie_device_ids,
+    manage_device,
+    using_distributed_env,
 )
 
 bfloat16 = DataType.BFLOAT16
@@ -156,10 +200,12 @@ TILE_LAYOUT = Layout.TILE
 ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
 BlackholeComputeKernelConfig = DeviceComputeKernelConfig = WormholeComputeKernelConfig
 close_mesh_device = close_device
-_ttnn = _Namespace(multi_device=_Namespace(SystemMeshDescriptor=SystemMeshDescriptor))
+DEVICE_STORAGE_TYPE = StorageType.DEVICE
+Size = Shape
 
 __all__ = [
     "CONFIG",
+    "DEVICE_STORAGE_TYPE",
     "DRAM_MEMORY_CONFIG",
     "L1_BLOCK_SHARDED_MEMORY_CONFIG",
     "L1_HEIGHT_SHARDED_MEMORY_CONFIG",
@@ -170,10 +216,12 @@ __all__ = [
     "ROW_MAJOR_LAYOUT",
     "TILE_LAYOUT",
     "TILE_SIZE",
+    "Arch",
     "BlackholeComputeKernelConfig",
     "BufferType",
     "CBDescriptor",
     "CBFormatDescriptor",
+    "CloseDevice",
     "ComputeConfigDescriptor",
     "ConcatMesh2dToTensor",
     "ConcatMeshToTensor",
@@ -182,21 +230,32 @@ __all__ = [
     "CoreRange",
     "CoreRangeSet",
     "CoreType",
+    "CreateDevice",
     "DataMovementConfigDescriptor",
     "DataMovementProcessor",
     "DataType",
     "Device",
     "DeviceComputeKernelConfig",
+    "DispatchCoreAxis",
+    "DispatchCoreConfig",
+    "DispatchCoreType",
     "EmbeddingsType",
     "FabricConfig",
+    "FabricReliabilityMode",
+    "FabricTensixConfig",
+    "GetDefaultDevice",
     "GetNumAvailableDevices",
+    "GetNumPCIeDevices",
+    "GetPCIeDeviceID",
     "KernelDescriptor",
     "Layout",
     "MathFidelity",
     "MemoryConfig",
     "MeshDevice",
+    "MeshEvent",
     "MeshShape",
     "MeshToTensor",
+    "MeshTraceId",
     "NdShardSpec",
     "ProgramDescriptor",
     "ReadDeviceProfiler",
@@ -204,6 +263,7 @@ __all__ = [
     "ReplicateTensorToMesh",
     "RuntimeArgs",
     "SemaphoreDescriptor",
+    "SetDefaultDevice",
     "Shape",
     "ShardDistributionStrategy",
     "ShardOrientation",
@@ -211,10 +271,13 @@ __all__ = [
     "ShardStrategy",
     "ShardTensor2dMesh",
     "ShardTensorToMesh",
+    "Size",
+    "StorageType",
     "SystemMeshDescriptor",
     "Tensor",
     "TensorAccessorArgs",
     "TensorMemoryLayout",
+    "TensorSpec",
     "TensorToMesh",
     "ThrottleLevel",
     "Tile",
@@ -226,14 +289,22 @@ __all__ = [
     "WormholeComputeKernelConfig",
     "WriterConfigDescriptor",
     "allocate_tensor_on_device",
+    "allocate_tensor_on_host",
+    "as_tensor",
     "attach_golden_function",
+    "begin_trace_capture",
     "bfloat4_b",
     "bfloat8_b",
     "bfloat16",
     "cb_descriptor_from_sharded_tensor",
     "close_device",
     "close_mesh_device",
+    "cluster",
     "compute_program_descriptor_hash",
+    "concat_mesh_to_tensor_composer",
+    "copy_device_to_host_tensor",
+    "copy_host_to_device_tensor",
+    "core",
     "corerange_to_cores",
     "create_group_norm_input_mask",
     "create_group_norm_input_negative_mask",
@@ -246,53 +317,82 @@ __all__ = [
     "determine_expected_group_norm_dram_grid_size",
     "determine_expected_group_norm_sharded_config_and_grid_size",
     "device",
+    "dot_access",
     "dram_group_norm_params_from_torch",
+    "dump_tensor",
     "empty",
     "empty_like",
+    "end_trace_capture",
+    "event_synchronize",
+    "execute_trace",
     "float32",
     "from_buffer",
     "from_device",
     "from_numpy",
     "from_torch",
     "generic_op",
+    "get_arch_name",
     "get_cb_address",
+    "get_device_ids",
     "get_device_tensors",
     "get_dram_alignment",
     "get_fallback_function",
     "get_golden_function",
     "get_group_norm_cores_across_channel",
     "get_l1_alignment",
+    "get_max_worker_l1_unreserved_size",
     "get_memory_config",
+    "get_memory_view",
     "get_num_devices",
+    "get_pcie_device_ids",
+    "has_storage_type_of",
+    "has_tile_padding",
     "init_device_compute_kernel_config",
     "int32",
     "is_sharded",
+    "is_tensor_storage_on_device",
     "layernorm_default_compute_config",
+    "load_tensor",
     "manage_config",
+    "manage_device",
     "merge_program_descriptors",
+    "model_preprocessing",
     "num_cores_to_corerangeset",
     "num_cores_to_corerangeset_in_subcoregrids",
     "open_device",
     "open_mesh_device",
     "query_registered_operations",
     "rand",
+    "record_event",
     "register_python_operation",
+    "release_trace",
+    "replicate_tensor_to_mesh_mapper",
     "rmsnorm_default_compute_config",
     "set_fabric_config",
+    "set_printoptions",
+    "shard_tensor_to_mesh_mapper",
     "split_work_to_cores",
     "synchronize_device",
     "tile_size",
     "to_device",
+    "to_dtype",
     "to_numpy",
     "to_torch",
+    "tracer",
     "types",
     "uint8",
     "uint16",
     "uint32",
+    "using_distributed_env",
+    "wait_for_event",
     "zeros",
     "zeros_like",
 ]
 
+for _class in (MeshDevice, SystemMeshDescriptor):
+    _define(f"ttnn._ttnn.multi_device.{_class.__name__}", _class)
+for _module in (cluster, core, device, dot_access, model_preprocessing, tracer):
+    _name_what_is_missing(_module)
 _install_library(globals())
 _guard_all(globals(), __all__, "ttnn.")
 __all__ += [name.removeprefix("ttnn.") for name in _operations if name.count(".") == 1]

@@ -19,6 +19,7 @@ from tilewright.ttnn._tensor import Tensor
 from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
 
 _DEEPEST_LIST = 4
+_CHOOSE_LAYOUT = ("ttnn.untilize", "ttnn.untilize_with_unpadding")
 
 
 class Arguments:
@@ -27,11 +28,16 @@ class Arguments:
     def __init__(self, operation: str) -> None:
         self._operation = operation
         self._device: Device | None = None
+        self.tensors: list[Tensor] = []
+        self.names_layout = operation in _CHOOSE_LAYOUT
 
     def lower(self, name: str, value: Any, depth: int = 0) -> object:
         if isinstance(value, Tensor):
             self._device = self._device or value._device
+            self.tensors.append(value)
             return value._native
+        if isinstance(value, _runtime.Layout):
+            self.names_layout = True
         if isinstance(value, Device):
             self._device = value
             return value._native
@@ -61,7 +67,15 @@ class Arguments:
             return config_of(result)._copy()
         if not isinstance(result, _runtime.Tensor):
             return result
-        return Tensor(result, self._device if result.on_device else None, config_of(result.memory))
+        tensor = Tensor._of(
+            result, self._device if result.on_device else None, config_of(result.memory)
+        )
+        source = next((each for each in self.tensors if result.shares_storage(each._native)), None)
+        if source is not None:
+            tensor._relate_to(source)
+        left_out = not self.tensors or any(each._layout_left_out for each in self.tensors)
+        tensor._layout_left_out = left_out and not self.names_layout
+        return tensor
 
 
 def _plain(value: Any) -> object:

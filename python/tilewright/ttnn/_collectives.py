@@ -32,6 +32,8 @@ def _groups(function: str, tensor: Tensor, axis: object) -> tuple[MeshDevice, li
             f"ttnn.{function}: 'input_tensor' must be on a mesh, not on {mesh or 'the host'}"
         )
     mesh._native.require_open()
+    if mesh._native.is_capturing:
+        raise BadValueError.here(f"ttnn.{function}: Tilewright lacks collectives within a trace")
     if axis not in (None, 0, 1):
         raise BadValueError.here(
             f"ttnn.{function}: 'cluster_axis' must be 0, 1 or None, not {axis!r}"

@@ -1,4 +1,4 @@
-"""Moves tensors between NumPy or PyTorch, the host and devices. None of it takes device time."""
+"""Makes tensors of NumPy's and PyTorch's, and reads them back. None of it takes device time."""
 
 from __future__ import annotations
 
@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from tilewright import _checks as checks
 from tilewright._errors import BadTypeError, BadValueError, Location
 from tilewright._runtime import DataType, Layout
-from tilewright.ttnn._checks import optional, require
+from tilewright.ttnn import tracer
+from tilewright.ttnn._checks import optional, require, require_queue
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._mappers import MeshToTensor, ReplicateTensorToMesh, TensorToMesh
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
-from tilewright.ttnn._mesh import MeshDevice, MeshTensor, get_device_tensors, spmd
-from tilewright.ttnn._tensor import Tensor
+from tilewright.ttnn._mesh import MeshDevice, MeshTensor, get_device_tensors
+from tilewright.ttnn._tensor import Tensor, TensorSpec, Tile
 
 # Importing ml_dtypes can take most of a second, so only arrays that users get are of its type.
 _BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
@@ -43,7 +44,7 @@ def _for_users(array: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(array.view(ml_dtypes.bfloat16))
 
 
-def _widened(array: NDArray[Any]) -> NDArray[Any]:
+def widened(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype != _BFLOAT16:
         return array
     bits = array.view(np.uint16).astype(np.uint32)
@@ -58,6 +59,23 @@ def _default_dtype(array: NDArray[Any]) -> DataType:
         return DataType.FLOAT32
     exact = [dtype for dtype, host in _NUMPY_TYPES.items() if host == array.dtype]
     return exact[0] if exact else DataType.INT32
+
+
+# ttnn has no type for these, and takes the nearest that is unsigned.
+_UNSIGNED = {"int64": DataType.UINT32, "int16": DataType.UINT16, "bool": DataType.UINT8}
+
+
+def _ttnn_dtype(function: str, array: NDArray[Any]) -> DataType:
+    dtype = _UNSIGNED.get(array.dtype.name)
+    if dtype and array.size and array.min() < 0:
+        checks.report(
+            "card",
+            f"ttnn.{function}: on a card, {array.dtype} becomes {dtype.name.lower()}, in which "
+            f"{array.min()} wraps around; here it becomes int32",
+            "give dtype=ttnn.int32",
+        )
+        dtype = None
+    return dtype or _default_dtype(array)
 
 
 def _require_fit(function: str, array: NDArray[Any], wanted: np.dtype[Any]) -> None:
@@ -87,6 +105,7 @@ def _from_array(
     device: object,
     memory_config: object,
     mesh_mapper: object = None,
+    pad_value: float | None = None,
 ) -> Tensor:
     mapper = optional(function, "mesh_mapper", mesh_mapper, TensorToMesh)
     mesh = device if isinstance(device, MeshDevice) else None
@@ -99,19 +118,20 @@ def _from_array(
             f"not for {len(pieces)} devices"
         )
     shards = [
-        _upload(function, piece, dtype, layout, place, memory_config)
+        upload(function, piece, dtype, layout, place, memory_config, pad_value)
         for piece, place in zip(pieces, places, strict=True)
     ]
     return MeshTensor(shards, mesh) if mesh or len(shards) > 1 else shards[0]
 
 
-def _upload(
+def upload(
     function: str,
     array: NDArray[Any],
     dtype: object,
     layout: object,
     device: object,
     memory_config: object,
+    pad_value: float | None = None,
 ) -> Tensor:
     if array.dtype != _BFLOAT16 and not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise BadTypeError.here(f"ttnn.{function}: {array.dtype} is not a type of real numbers")
@@ -120,9 +140,19 @@ def _upload(
     config = optional(function, "memory_config", memory_config, MemoryConfig) or DRAM_MEMORY_CONFIG
     chosen_layout = optional(function, "layout", layout, Layout) or Layout.TILE
     tensor = Tensor._allocate(array.shape, chosen, chosen_layout, owner, config)
+    note_write(function, owner)
+    if pad_value and chosen_layout == Layout.TILE:
+        rows = np.atleast_2d(widened(array))
+        margins = [
+            (0, padded - real) for padded, real in zip(tensor.padded_shape, rows.shape, strict=True)
+        ]
+        filled = np.pad(rows.astype(np.float64), margins, constant_values=pad_value)
+        whole = upload(function, filled, chosen, chosen_layout, None, None)._native
+        tensor._native.copy_pages(0, whole, 0, whole.unwritten_pages[1])
+        return tensor
     host_type, write = np.dtype(_NUMPY_TYPES[chosen]), tensor._native.write
     if host_type != _BFLOAT16:
-        array = _widened(array)
+        array = widened(array)
     elif array.dtype != _BFLOAT16:
         host_type, write = np.dtype(np.float32), tensor._native.write_rounded
     _require_fit(function, array, host_type)
@@ -136,33 +166,78 @@ def _upload(
     return tensor
 
 
+def note_write(function: str, device: Device | None) -> None:
+    if device and device._native.is_capturing:
+        checks.report(
+            "card",
+            f"ttnn.{function}: on a card, ttnn refuses writes while a trace is captured; here it "
+            "happens now, and a replay does not repeat it",
+            "write before ttnn.begin_trace_capture",
+        )
+
+
+def upload_by_default(
+    function: str,
+    array: NDArray[Any],
+    dtype: DataType | None,
+    layout: Layout | None,
+    device: object,
+    memory_config: object,
+    mesh_mapper: object = None,
+    pad_value: float | None = None,
+    tile: Tile | None = None,
+) -> Tensor:
+    """With ttnn's defaults: rows, unless the type exists only in tiles."""
+    dtype = optional(function, "dtype", dtype, DataType) or _ttnn_dtype(function, array)
+    if tile is not None:
+        require(function, "tile", tile, Tile).get_tile_size(dtype)
+    chosen = layout or (Layout.TILE if dtype.name.endswith("_B") else Layout.ROW_MAJOR)
+    tensor = _from_array(
+        function, array, dtype, chosen, device, memory_config, mesh_mapper, pad_value
+    )
+    for shard in get_device_tensors(tensor):
+        shard._layout_left_out = layout is None
+    return tensor
+
+
 def _report_unwritten(function: str, tensor: Tensor) -> None:
     unwritten, pages = tensor._native.unwritten_pages
     if unwritten:
         made = Location(*tensor._native.allocated_at)
+        reason = (
+            f"nothing has written {unwritten} of {pages} pages; on a card they hold whatever the "
+            "memory held before"
+        )
+        hint = ""
+        if tensor._native.is_lost_to_trace:
+            reason = f"a trace's replay has overwritten {unwritten} of {pages} pages"
+            hint = "allocate it before ttnn.begin_trace_capture"
         checks.report(
             "unwritten-output",
-            f"ttnn.{function} reads a tensor of which nothing has written {unwritten} of {pages} "
-            "pages; on a card they hold whatever the memory held before",
+            f"ttnn.{function} reads a tensor of which {reason}",
+            hint,
             notes=[(made, "it is allocated here")] if made.line else [],
         )
 
 
-def _to_array(function: str, tensor: object, mesh_composer: object = None) -> NDArray[Any]:
+def read(tensor: Tensor) -> NDArray[Any]:
+    tensor._require_readable()
+    array = np.empty(tensor.shape, _NUMPY_TYPES[tensor.dtype])
+    tensor._native.read(array.reshape(-1).view(np.uint8))
+    return array
+
+
+def to_array(function: str, tensor: object, mesh_composer: object = None) -> NDArray[Any]:
     shards = get_device_tensors(require(function, "tensor", tensor, Tensor))
     if composer := optional(function, "mesh_composer", mesh_composer, MeshToTensor):
-        return composer._join([_to_array(function, shard) for shard in shards])
+        return composer._join([to_array(function, shard) for shard in shards])
     if len(shards) > 1:
         raise BadValueError.here(
             f"ttnn.{function}: 'mesh_composer' must be given for a tensor of {len(shards)} shards",
             "or take one of them from ttnn.get_device_tensors",
         )
-    source = shards[0]
-    if source._device is not None:
-        source._device._native.require_open()
-    array = np.empty(source.shape, _NUMPY_TYPES[source.dtype])
-    source._native.read(array.reshape(-1).view(np.uint8))
-    _report_unwritten(function, source)
+    array = read(shards[0])
+    _report_unwritten(function, shards[0])
     return array
 
 
@@ -178,7 +253,7 @@ def from_numpy(
     """Copies an array, rounding to nearest even. By default it is tiled and in DRAM."""
     if not isinstance(tensor, np.ndarray):
         raise BadTypeError.here(f"ttnn.from_numpy needs a NumPy array, not {type(tensor).__name__}")
-    array = tensor.view(_BFLOAT16) if tensor.dtype.name == "bfloat16" else tensor
+    array = elements_of("from_numpy", tensor)
     return _from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper)
 
 
@@ -204,17 +279,17 @@ def to_numpy(
     tensor: Tensor, dtype: Any = None, *, mesh_composer: MeshToTensor | None = None
 ) -> NDArray[Any]:
     """Copies a tensor to an array; bfloat16 is that of `ml_dtypes`."""
-    array = _to_array("to_numpy", tensor, mesh_composer)
+    array = to_array("to_numpy", tensor, mesh_composer)
     if dtype is None:
         return _for_users(array)
-    array = _widened(array)
+    array = widened(array)
     _require_fit("to_numpy", array, np.dtype(dtype))
     with np.errstate(invalid="ignore"):  # Wormhole's NaNs are signalling ones.
         return array.astype(dtype, copy=False)
 
 
 def only_element(tensor: Tensor) -> Any:
-    return _widened(_to_array("Tensor.item", tensor)).item()
+    return widened(to_array("Tensor.item", tensor)).item()
 
 
 def _elements_of(tensor: Any) -> NDArray[Any]:
@@ -229,56 +304,89 @@ def array_of(tensor: Any) -> NDArray[Any]:
     return _for_users(_elements_of(tensor))
 
 
+def _is_torch_tensor(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def elements_of(function: str, source: Any) -> NDArray[Any]:
+    """Of a NumPy array or a PyTorch tensor."""
+    if isinstance(source, np.ndarray):
+        return source.view(_BFLOAT16) if source.dtype.name == "bfloat16" else source
+    if _is_torch_tensor(source):
+        return _elements_of(source)
+    raise BadTypeError.here(
+        f"ttnn.{function} needs a NumPy array or a torch.Tensor, not {type(source).__name__}"
+    )
+
+
 def from_torch(
     tensor: Any,
     dtype: DataType | None = None,
     *,
+    spec: TensorSpec | None = None,
+    tile: Tile | None = None,
+    pad_value: float | None = None,
     layout: Layout | None = None,
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
     mesh_mapper: TensorToMesh | None = None,
+    cq_id: int | None = None,
+    preserve_nan_values: bool = False,
 ) -> Tensor:
-    """`from_numpy` for a PyTorch tensor."""
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(tensor, torch.Tensor):
+    """Copies a PyTorch tensor, rounding to nearest even. By default it is row-major.
+
+    `pad_value` fills the padding of its tiles. NaNs are always preserved, and None gives None.
+    """
+    if tensor is None:
+        return tensor  # type: ignore[return-value]
+    require_queue("from_torch", cq_id)
+    if not _is_torch_tensor(tensor):
         raise BadTypeError.here(
             f"ttnn.from_torch needs a torch.Tensor, not {type(tensor).__name__}",
             "for a NumPy array, call ttnn.from_numpy",
         )
-    array = _elements_of(tensor)
-    return _from_array("from_torch", array, dtype, layout, device, memory_config, mesh_mapper)
+    if spec is not None:
+        if dtype or layout or memory_config or tuple(spec.shape) != tuple(tensor.shape):
+            raise BadValueError.here(
+                "ttnn.from_torch: 'spec' must have the tensor's shape, and stands for 'dtype', "
+                "'layout' and 'memory_config'"
+            )
+        dtype, layout, memory_config = spec.dtype, spec.layout, placement_of(spec)
+    place = device, memory_config, mesh_mapper
+    result = upload_by_default(
+        "from_torch", _elements_of(tensor), dtype, layout, *place, pad_value, tile
+    )
+    tracer.note_call("ttnn.from_torch", [tensor], {}, result)
+    return result
+
+
+def placement_of(spec: TensorSpec) -> MemoryConfig:
+    given = spec.memory_config
+    return given if isinstance(given, MemoryConfig) else MemoryConfig(buffer_type=given)
 
 
 def to_torch(
-    tensor: Tensor, dtype: Any = None, *, mesh_composer: MeshToTensor | None = None
+    tensor: Tensor,
+    dtype: Any = None,
+    *,
+    torch_rank: int | None = None,
+    mesh_composer: MeshToTensor | None = None,
+    device: Device | None = None,
+    cq_id: int | None = None,
 ) -> Any:
-    """`to_numpy` for a PyTorch tensor."""
+    """`to_numpy` for a PyTorch tensor. `torch_rank` drops leading extents of 1."""
+    require_queue("to_torch", cq_id)
     import torch
 
-    array = _to_array("to_torch", tensor, mesh_composer)
+    array = to_array("to_torch", tensor, mesh_composer)
+    if torch_rank is not None:
+        array = array.squeeze(tuple(range(array.ndim - torch_rank)))
     if array.dtype == _BFLOAT16:
         result = torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     else:
         result = torch.from_numpy(array)
     if numpy_type := np.sctypeDict.get(str(dtype).removeprefix("torch.")):
-        _require_fit("to_torch", _widened(array), np.dtype(numpy_type))
-    return result if dtype is None else result.to(dtype)
-
-
-def _copy(function: str, tensor: Tensor, device: Device | None, memory_config: object) -> Tensor:
-    config = optional(function, "memory_config", memory_config, MemoryConfig) or DRAM_MEMORY_CONFIG
-    return require(function, "tensor", tensor, Tensor)._moved(device, config)
-
-
-@spmd
-def to_device(tensor: Tensor, device: Device, memory_config: MemoryConfig | None = None) -> Tensor:
-    """A tensor that is on the device already stays as it is, and is the result."""
-    require("to_device", "device", device, Device)
-    if require("to_device", "tensor", tensor, Tensor).device() is device:
-        return Tensor(tensor._native.alias(), device, tensor._memory_config)
-    return _copy("to_device", tensor, device, memory_config)
-
-
-@spmd
-def from_device(tensor: Tensor) -> Tensor:
-    return _copy("from_device", tensor, None, None)
+        _require_fit("to_torch", widened(array), np.dtype(numpy_type))
+    result = result if dtype is None else result.to(dtype)
+    tracer.note_call("ttnn.to_torch", [tensor], {}, result)
+    return result

@@ -6,10 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from numbers import Integral
+from typing import NamedTuple
 
 from tilewright._errors import BadTypeError, BadValueError
 from tilewright.ttnn._checks import require
-from tilewright.ttnn._device import CoreCoord
+
+
+class CoreCoord(NamedTuple):
+    x: int
+    y: int
 
 
 def _require_count(function: str, argument: str, value: object, least: int) -> None:

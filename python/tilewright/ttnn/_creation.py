@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewright._checks import checks
 from tilewright._errors import BadTypeError, BadValueError, user_location
 from tilewright._runtime import DataType, Layout
-from tilewright.ttnn._checks import optional, require
-from tilewright.ttnn._convert import from_numpy
+from tilewright.ttnn._checks import optional, require, warn_of_form
+from tilewright.ttnn._convert import placement_of, upload_by_default
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
-from tilewright.ttnn._mesh import get_device_tensors
-from tilewright.ttnn._tensor import Tensor
+from tilewright.ttnn._mesh import MeshTensor, get_device_tensors
+from tilewright.ttnn._tensor import Tensor, TensorSpec
 from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
 
 _Fill = Callable[[tuple[int, ...], DataType], NDArray[np.float32]]
@@ -30,11 +31,13 @@ def _zeros(shape: tuple[int, ...], dtype: DataType) -> NDArray[np.float32]:
     return np.zeros(shape, np.float32)
 
 
-def _uniform(shape: tuple[int, ...], dtype: DataType) -> NDArray[np.float32]:
+def _uniform(seed: int, shape: tuple[int, ...], dtype: DataType) -> NDArray[np.float32]:
     if dtype.name not in _EXACT_BITS:
         raise BadTypeError.here(f"ttnn.rand: tensors of {dtype.name} are not supported")
     steps = 1 << _EXACT_BITS[dtype.name]
-    if torch := sys.modules.get("torch"):
+    if seed:
+        draws = np.random.default_rng(seed).integers(steps, size=shape, dtype=np.int32)
+    elif torch := sys.modules.get("torch"):
         draws = torch.randint(steps, shape, dtype=torch.int32, device="cpu").numpy()
     else:
         draws = np.random.randint(steps, size=shape, dtype=np.int32)
@@ -61,31 +64,34 @@ def _create(
     if is_torch_dtype(dtype):
         dtype = datatype_of(dtype)
     chosen = optional(function, "dtype", dtype, DataType) or DataType.BFLOAT16
-    return from_numpy(
-        fill(extents, chosen),
-        chosen,
-        layout=optional(function, "layout", layout, Layout),
-        device=optional(function, "device", device, Device),
-        memory_config=optional(function, "memory_config", memory_config, MemoryConfig),
-    )
+    given = optional(function, "layout", layout, Layout)
+    return upload_by_default(function, fill(extents, chosen), chosen, given, device, memory_config)
 
 
 def _zeros_like(
     function: str, tensor: Tensor, dtype: Any, layout: Any, device: Any, memory_config: Any
 ) -> Tensor:
-    require(function, "tensor", tensor, Tensor)
+    first = get_device_tensors(require(function, "tensor", tensor, Tensor))[0]
+    left_out = first._layout_left_out and tensor.layout == Layout.ROW_MAJOR
     return _create(
         function,
         _zeros,
         tensor.shape,
         dtype or tensor.dtype,
-        layout or tensor.layout,
+        layout or (None if left_out else tensor.layout),
         device or tensor.device(),
         memory_config or tensor.memory_config(),
     )
 
 
-def _unwritten(tensor: Tensor) -> Tensor:
+def _want_device(function: str, device: Device | None) -> None:
+    if device is None:
+        warn_of_form(f"ttnn.{function}", "it needs 'device'")
+
+
+def _unwritten(make: Callable[..., Tensor], *arguments: Any) -> Tensor:
+    with checks("card=off"):  # It only seems to write, so a trace has nothing against it.
+        tensor = make(*arguments)
     for shard in get_device_tensors(tensor):
         shard._native.mark_unwritten(user_location())
     return tensor
@@ -97,14 +103,27 @@ def rand(
     layout: Layout | None = None,
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
+    *,
+    low: float = 0.0,
+    high: float = 1.0,
+    seed: int = 0,
 ) -> Tensor:
-    """Uniform in [0, 1), from PyTorch's generator if PyTorch is imported, else from NumPy's.
+    """Uniform from `low` up to `high`, and tiled by default, as in ttnn.
 
+    Without a seed it draws from PyTorch's generator if PyTorch is imported, else from NumPy's.
     The device may also come second, as in `ttnn.rand(shape, device)`.
     """
     if isinstance(dtype, Device) and device is None:
         dtype, device = None, dtype
-    return _create("rand", _uniform, shape, dtype, layout, device, memory_config)
+    if not low <= high:
+        raise BadValueError.here(f"ttnn.rand: 'high' must be at least {low}, not {high}")
+
+    def fill(extents: tuple[int, ...], chosen: DataType) -> NDArray[np.float32]:
+        return np.float32(low) + np.float32(high - low) * _uniform(seed, extents, chosen)
+
+    tensor = _create("rand", fill, shape, dtype, layout or Layout.TILE, device, memory_config)
+    _want_device("rand", device)
+    return tensor
 
 
 def zeros(
@@ -135,7 +154,9 @@ def empty(
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
     """On a card it holds whatever the memory held, so it must be written before it is used."""
-    return _unwritten(_create("empty", _zeros, shape, dtype, layout, device, memory_config))
+    tensor = _unwritten(_create, "empty", _zeros, shape, dtype, layout, device, memory_config)
+    _want_device("empty", device)
+    return tensor
 
 
 def empty_like(
@@ -145,15 +166,38 @@ def empty_like(
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    return _unwritten(_zeros_like("empty_like", tensor, dtype, layout, device, memory_config))
+    return _unwritten(_zeros_like, "empty_like", tensor, dtype, layout, device, memory_config)
+
+
+def _arguments_of(function: str, given: list[Any], memory_config: MemoryConfig | None) -> list[Any]:
+    """The shape, type, layout, device and placement, of either form of the call."""
+    if isinstance(given[0], TensorSpec):
+        given = [*given[0][:3], given[1] or given[3], placement_of(given[0])]
+    require(function, "mesh_device", given[3], Device)
+    return [*given, memory_config][:5]
 
 
 def allocate_tensor_on_device(
-    shape: Sequence[int],
-    dtype: DataType,
-    layout: Layout,
-    mesh_device: Device,
+    shape: Sequence[int] | TensorSpec,
+    dtype: DataType | Device | None = None,
+    layout: Layout | None = None,
+    mesh_device: Device | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    device = require("allocate_tensor_on_device", "mesh_device", mesh_device, Device)
-    return empty(shape, dtype, layout, device, memory_config)
+    """`empty`. A `TensorSpec` may stand for all but the device."""
+    given = [shape, dtype, layout, mesh_device]
+    return empty(*_arguments_of("allocate_tensor_on_device", given, memory_config))
+
+
+def allocate_tensor_on_host(
+    shape: Sequence[int] | TensorSpec,
+    dtype: DataType | Device | None = None,
+    layout: Layout | None = None,
+    mesh_device: Device | None = None,
+    memory_config: MemoryConfig | None = None,
+) -> Tensor:
+    """Room for what `copy_device_to_host_tensor` reads from such a tensor."""
+    given = [shape, dtype, layout, mesh_device]
+    *spec, device, _ = _arguments_of("allocate_tensor_on_host", given, memory_config)
+    shards = [_unwritten(_create, "empty", _zeros, *spec, None, None) for _ in device._members()]
+    return MeshTensor(shards, None) if len(shards) > 1 else shards[0]

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import enum
+from typing import TYPE_CHECKING, Any
 
 from tilewright import _launch, _program, _runtime
 from tilewright._errors import BadValueError
 from tilewright._overrides import overrides
-from tilewright.ttnn._checks import require
+from tilewright.ttnn._checks import require, require_queue
+from tilewright.ttnn._cores import CoreCoord as CoreCoord
+from tilewright.ttnn._cores import CoreGrid
+from tilewright.ttnn._mesh_shape import MeshShape
+from tilewright.ttnn._namespaces import lacking
 
 
-class CoreCoord(NamedTuple):
-    x: int
-    y: int
+class Arch(enum.Enum):
+    WORMHOLE_B0 = 2
+    BLACKHOLE = 3
+
+
+def arch_of(chip: _runtime.Chip) -> Arch:
+    return next(arch for arch in Arch if arch.name.lower().startswith(chip.name))
 
 
 class Device:
     """A simulated card; TILEWRIGHT_CHIP chooses its chip when it is opened."""
+
+    shape = MeshShape(1, 1)  # In ttnn, every device is a mesh.
 
     def __init__(self, device_id: int) -> None:
         self._id = device_id
@@ -31,9 +42,13 @@ class Device:
     def id(self) -> int:
         return self._id
 
-    def arch(self) -> str:
-        name = self._native.chip.name
-        return "wormhole_b0" if name == "wormhole" else name
+    def arch(self) -> Arch:
+        return arch_of(self._native.chip)
+
+    @property
+    def core_grid(self) -> CoreGrid:
+        x, y = self.compute_with_storage_grid_size()
+        return CoreGrid(x=x, y=y)
 
     def compute_with_storage_grid_size(self) -> CoreCoord:
         return CoreCoord(*(overrides.grid or self._native.chip.grid))
@@ -89,6 +104,15 @@ class Device:
         for each in self._members():
             _runtime.allow_misses(each._native, bool(allowed))
 
+    def get_submeshes(self) -> list[Device]:
+        """Tilewright lacks `create_submesh`, so there are none."""
+        return []
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise lacking("ttnn.Device", name)
+
     def __repr__(self) -> str:
         return f"Device({self._id}, simulated {self._native.chip.name})"
 
@@ -116,6 +140,7 @@ def open_device(
     trace_region_size: int = 0,
     num_command_queues: int = 1,
     worker_l1_size: int = 0,
+    dispatch_core_config: object = None,
 ) -> Device:
     """Opens a new device. `l1_small_size` sets the top of L1 aside; the others have no effect."""
     device = Device(device_id)
@@ -128,6 +153,9 @@ def close_device(device: Device) -> None:
         each._native.close()
 
 
-def synchronize_device(device: Device) -> None:
+def synchronize_device(
+    device: Device, cq_id: int | None = None, sub_device_ids: object = ()
+) -> None:
     """A launch has ended when it returns, so there is never anything to wait for."""
+    require_queue("synchronize_device", cq_id)
     require("synchronize_device", "device", device, Device)._native.require_open()

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any
 
 from tilewright.ttnn import _collectives
 from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
-from tilewright.ttnn._operation import Operation, install, install_native
+from tilewright.ttnn._members import install_members
+from tilewright.ttnn._namespaces import redefine
+from tilewright.ttnn._operation import Operation, install, install_native, operations
 from tilewright.ttnn._operators import install_operators
 from tilewright.ttnn._python_operations import with_shared_keywords
+from tilewright.ttnn._signatures import is_ours_alone
 from tilewright.ttnn._windows import install_windows
 
 
@@ -21,10 +25,16 @@ def _golden(of: str | Callable[..., Any], /, *arguments: Any, **keywords: Any) -
 
 
 def install_library(namespace: dict[str, Any]) -> None:
+    install_members()
     install_operators()
     for operation in install_native():
         attach_golden_function(operation, functools.partial(_golden, operation.__name__))
     install_windows(namespace)
+    for name, operation in operations.items():
+        if is_ours_alone(name) and name != operation.python_fully_qualified_name:
+            alias = copy.copy(operation)  # So that a call by this name can warn.
+            alias._names = (name,)
+            redefine(name, alias)
     for function, golden in _collectives.GOLDEN.items():
         name = f"ttnn.{function.__name__}"
         run = with_shared_keywords(name, function)

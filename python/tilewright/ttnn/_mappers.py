@@ -109,3 +109,8 @@ class ConcatMesh2dToTensor(MeshToTensor):
         self, mesh_device: Device, mesh_shape: Sequence[int], dims: Sequence[int | None]
     ) -> None:
         super().__init__(mesh_device, mesh_shape, dims)
+
+
+replicate_tensor_to_mesh_mapper = ReplicateTensorToMesh
+shard_tensor_to_mesh_mapper = ShardTensorToMesh
+concat_mesh_to_tensor_composer = ConcatMeshToTensor

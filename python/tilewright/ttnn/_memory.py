@@ -13,8 +13,7 @@ from typing import Any
 from tilewright import _runtime
 from tilewright._errors import BadTypeError, BadValueError
 from tilewright.ttnn._checks import optional, require
-from tilewright.ttnn._cores import CoreRange, CoreRangeSet, as_core_range_set
-from tilewright.ttnn._device import CoreCoord
+from tilewright.ttnn._cores import CoreCoord, CoreRange, CoreRangeSet, as_core_range_set
 from tilewright.ttnn._shape import Shape
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import enum
 import functools
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -12,6 +11,7 @@ from tilewright import _profile, _program, _runtime
 from tilewright._errors import BadTypeError, BadValueError, Error
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device, get_num_devices
+from tilewright.ttnn._mesh_shape import MeshShape as MeshShape
 from tilewright.ttnn._tensor import Tensor
 
 P = ParamSpec("P")
@@ -26,28 +26,6 @@ class FabricConfig(enum.Enum):
     FABRIC_1D = enum.auto()
     FABRIC_1D_RING = enum.auto()
     FABRIC_2D = enum.auto()
-
-
-class MeshShape(tuple[int, ...]):
-    """Rows and columns, as two numbers or one sequence. One number alone is a row."""
-
-    def __new__(cls, *extents: Any) -> MeshShape:
-        if len(extents) == 1 and isinstance(extents[0], Sequence):
-            extents = tuple(extents[0])
-        if len(extents) not in (1, 2) or not all(type(n) is int and n >= 1 for n in extents):
-            raise BadValueError.here(
-                f"ttnn.MeshShape must be one or two positive extents, not {extents}"
-            )
-        return super().__new__(cls, (1, *extents)[-2:])
-
-    def dims(self) -> int:
-        return len(self)
-
-    def mesh_size(self) -> int:
-        return math.prod(self)
-
-    def __repr__(self) -> str:
-        return f"MeshShape({list(self)})"
 
 
 class SystemMeshDescriptor:
@@ -82,6 +60,10 @@ class MeshTensor(Tensor):
         vars(self).update(vars(shards[0]), _storage=None, _device=mesh)
         self._shards = list(shards)
 
+    # A TT-Lang operation may tile the shards.
+    layout = property(lambda self: self._shards[0].layout)
+    padded_shape = property(lambda self: self._shards[0].padded_shape)
+
     @property
     def _native(self) -> _runtime.Tensor:
         raise BadValueError.here(
@@ -106,7 +88,7 @@ class MeshTensor(Tensor):
             shard.deallocate(force)
 
     def __repr__(self) -> str:
-        return f"{len(self._shards)} shards of {self._shards[0]}"
+        return "\n".join(f"device {index}: {shard}" for index, shard in enumerate(self._shards))
 
 
 def set_fabric_config(config: FabricConfig, *settings: object, **more: object) -> None:
@@ -121,6 +103,7 @@ def open_mesh_device(
     trace_region_size: int = 0,
     num_command_queues: int = 1,
     worker_l1_size: int = 0,
+    dispatch_core_config: object = None,
 ) -> MeshDevice:
     """Opens new devices: by default, a row of `get_num_devices()`. See `open_device`."""
     shape = MeshShape(get_num_devices() if mesh_shape is None else mesh_shape)

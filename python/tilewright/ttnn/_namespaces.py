@@ -9,9 +9,27 @@ from typing import Any
 from tilewright._errors import BadValueError, MissingNameError
 
 
-class Namespace(types.ModuleType):
-    def __getattr__(self, name: str) -> Any:
-        raise MissingNameError.here(f"Tilewright's ttnn does not have '{self.__name__}.{name}'")
+def lacking(owner: str, name: str) -> MissingNameError:
+    return MissingNameError.here(f"Tilewright's ttnn does not have '{owner}.{name}'")
+
+
+def name_what_is_missing(module: types.ModuleType) -> None:
+    """A name that the module does not have becomes an error which says that we lack it."""
+
+    def missing(name: str) -> Any:
+        raise lacking(module.__name__.removeprefix("tilewright."), name)
+
+    vars(module)["__getattr__"] = missing
+
+
+def _new_namespace(name: str) -> types.ModuleType:
+    """A program can import it, as `from ttnn.transformer import ...` does."""
+    module = sys.modules[f"tilewright.{name}"] = types.ModuleType(f"tilewright.{name}")
+    if sys.modules.get("ttnn") is sys.modules["tilewright.ttnn"]:
+        sys.modules[name] = module
+    module.__path__ = []
+    name_what_is_missing(module)
+    return module
 
 
 def define(name: str, value: object) -> None:
@@ -23,9 +41,16 @@ def define(name: str, value: object) -> None:
         raise BadValueError.here(f"{name!r} is not a name that Python can call")
     scope: Any = sys.modules["tilewright.ttnn"]
     for depth, part in enumerate(path, 1):
-        scope = vars(scope).setdefault(part, Namespace(".".join(["ttnn", *path[:depth]])))
+        if part not in vars(scope):
+            setattr(scope, part, _new_namespace(".".join(["ttnn", *path[:depth]])))
+        scope = vars(scope)[part]
         if not isinstance(scope, types.ModuleType):
             raise BadValueError.here(f"cannot register '{name}': '{part}' is not a namespace")
     if last in vars(scope):
         raise BadValueError.here(f"cannot register '{name}': the name is taken")
     setattr(scope, last, value)
+
+
+def redefine(name: str, value: object) -> None:
+    scope, _, last = name.rpartition(".")
+    setattr(sys.modules[f"tilewright.{scope}"], last, value)

@@ -9,7 +9,7 @@ import numpy as np
 from tilewright._errors import BadValueError
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn._configs import ComputeKernelConfig, MathFidelity
-from tilewright.ttnn._convert import from_numpy, from_torch, to_device
+from tilewright.ttnn._convert import from_numpy, from_torch
 from tilewright.ttnn._cores import CoreGrid, CoreRange, CoreRangeSet
 from tilewright.ttnn._device import CoreCoord
 from tilewright.ttnn._mappers import ShardTensor2dMesh
@@ -21,6 +21,7 @@ from tilewright.ttnn._memory import (
     TensorMemoryLayout,
 )
 from tilewright.ttnn._reflected import classes
+from tilewright.ttnn._transfers import to_device
 
 _TILE = 32
 

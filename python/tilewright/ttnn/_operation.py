@@ -10,11 +10,14 @@ from typing import Any
 
 from tilewright import _launch, _profile, _runtime, _trace
 from tilewright._boundary import guarded
-from tilewright._errors import BadTypeError
+from tilewright._errors import BadTypeError, BadValueError
 from tilewright._process import in_native_code
-from tilewright.ttnn import _comparison
+from tilewright._runtime import Layout
+from tilewright.ttnn import _comparison, _signatures, tracer
 from tilewright.ttnn._arguments import Arguments
+from tilewright.ttnn._checks import warn_of_form
 from tilewright.ttnn._config import CONFIG
+from tilewright.ttnn._default_layout import tile_if_left_out
 from tilewright.ttnn._device import implicit_device
 from tilewright.ttnn._mesh import on_every_device
 from tilewright.ttnn._namespaces import define
@@ -39,17 +42,28 @@ class Operation:
         self._function = function
         self._aliases = aliases
         self._spans_mesh = spans_mesh
+        self._names: tuple[str, ...] = (name,)
+        self._ignored: frozenset[str] = frozenset()
         self._golden: _comparison.Golden | None = None
 
     @functools.partial(guarded, "this operation")
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        result = self._call(arguments, keywords)
+        _signatures.check_form(self._names, arguments, keywords)
+        return result
+
+    def _call(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
         name = self.python_fully_qualified_name
-        named = {self._aliases.get(key, key): value for key, value in keywords.items()}
-        if len(named) < len(keywords):
+        kept = {key: value for key, value in keywords.items() if key not in self._ignored}
+        named = {self._aliases.get(key, key): value for key, value in kept.items()}
+        if len(named) < len(kept):
             raise BadTypeError.here(f"{name}: an argument is given under two of its names")
         if self._spans_mesh:
-            return self._run(*arguments, **named)
-        return on_every_device(name, self._run, arguments, named)
+            result = self._run(*arguments, **named)
+        else:
+            result = on_every_device(name, self._run, arguments, named)
+        tracer.note_call(name, arguments, keywords, result)
+        return result
 
     def _run(self, /, *arguments: Any, **keywords: Any) -> Any:
         if CONFIG.enable_comparison_mode and self._golden:
@@ -63,6 +77,8 @@ class Operation:
 
 class _Host:
     """What a call in C++ asks of Python."""
+
+    wants_tiles = False
 
     @staticmethod
     def default_device() -> _runtime.Device:
@@ -98,9 +114,20 @@ def call_native(
     seen = Arguments(name)
     values = [seen.lower(f"argument {i + 1}", value) for i, value in enumerate(arguments)]
     named = {key: seen.lower(f"'{key}'", value) for key, value in keywords.items()}
-    with in_native_code():
-        result = entry(name, values, named, _launch.options(), _Host)
-    target = keywords.get("output_tensor")
+    host, target = _Host(), keywords.get("output_tensor")
+    try:
+        with in_native_code():
+            result = entry(name, values, named, _launch.options(), host)
+    except BadValueError:
+        rows = [
+            each for each in seen.tensors if each._layout_left_out and each.layout != Layout.TILE
+        ]
+        if not host.wants_tiles or not rows:
+            raise
+        warn_of_form(name, "it needs tiles", "make its tensors with layout=ttnn.TILE_LAYOUT")
+        for tensor in rows:
+            tile_if_left_out(tensor, call)
+        return call_native(entry, name, arguments, keywords)
     return target if isinstance(target, Tensor) else seen.wrap(result)
 
 
@@ -138,6 +165,8 @@ def install_native() -> list[Operation]:
         name = info.names[0]
         function = _native_function(name, info.overwritten)
         made.append(Operation(name, function, info.doc, info.keyword_aliases))
+        made[-1]._names = tuple(info.names)
+        made[-1]._ignored = _signatures.INERT_KEYWORDS - {*info.parameters}
         for each in info.names:
             install(each, made[-1])
     return made
@@ -159,6 +188,6 @@ def query_registered_operations(include_experimental: bool = False) -> list[Oper
 
 
 def call(name: str, *arguments: Any, **keywords: Any) -> Tensor:
-    """One that returns a tensor."""
-    result: Tensor = operations[name](*arguments, **keywords)
+    """One that returns a tensor. The form of this call is ours, so it draws no warning."""
+    result: Tensor = operations[name]._call(arguments, keywords)
     return result

@@ -11,7 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tilewright._errors import BadIndexError, BadTypeError, BadValueError
-from tilewright.ttnn._convert import only_element, to_torch
+from tilewright.ttnn._checks import warn_of_form
+from tilewright.ttnn._convert import only_element
 from tilewright.ttnn._operation import call
 from tilewright.ttnn._tensor import Tensor
 
@@ -26,6 +27,17 @@ def _forward(name: str) -> Callable[[Any, Any], Tensor]:
 
 def _reflected(name: str) -> Callable[[Any, Any], Tensor]:
     return lambda self, other: _call(name, other, self)
+
+
+def _ours(symbol: str, name: str, is_reflected: bool = False) -> Callable[..., Tensor]:
+    """An operator that ttnn's tensors do not have."""
+
+    def apply(*operands: Any) -> Tensor:
+        result = _call(name, *(reversed(operands) if is_reflected else operands))
+        warn_of_form("ttnn.Tensor", f"it has no '{symbol}'", f"call ttnn.{name}")
+        return result
+
+    return apply
 
 
 def _comparison(name: str) -> Callable[[Any, Any], Any]:
@@ -49,18 +61,13 @@ class _Methods(Tensor):
     __mul__ = __rmul__ = _forward("multiply")
     __sub__, __rsub__ = _forward("subtract"), _forward("rsub")
     __truediv__, __rtruediv__ = _forward("divide"), _reflected("divide")
-    __pow__, __rpow__ = _forward("pow"), _reflected("pow")
-    __mod__, __rmod__ = _forward("remainder"), _reflected("remainder")
+    __pow__, __rpow__ = _ours("**", "pow"), _ours("**", "pow", True)
+    __mod__, __rmod__ = _ours("%", "remainder"), _ours("%", "remainder", True)
+    __neg__, __abs__ = _ours("-", "neg"), _ours("abs", "abs")
     __matmul__ = _forward("matmul")
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("lt", "le", "gt", "ge"))
     __eq__, __ne__ = map(_comparison, ("eq", "ne"))
     __hash__ = object.__hash__
-
-    def __neg__(self) -> Tensor:
-        return _call("neg", self)
-
-    def __abs__(self) -> Tensor:
-        return _call("abs", self)
 
     def __bool__(self) -> bool:
         """As in PyTorch. In ttnn any tensor is true, so `if ttnn.eq(a, b):` always passes."""
@@ -77,9 +84,6 @@ class _Methods(Tensor):
                 f"a tensor of {self.shape} is not one number", "reduce it, as with ttnn.min"
             )
         return only_element(self)
-
-    def to_torch(self, mesh_composer: Any = None) -> Any:
-        return to_torch(self, mesh_composer=mesh_composer)
 
     def reshape(self, *shape: Any) -> Tensor:
         return _call("reshape", self, _listed(shape))
@@ -99,6 +103,7 @@ class _Methods(Tensor):
         shape: list[int] = []
         for item in items:
             if item is None:
+                warn_of_form("ttnn.Tensor", "an index cannot be None", "call ttnn.unsqueeze")
                 shape.append(1)
                 continue
             axis = range(self.shape[len(ranges)])

@@ -10,8 +10,9 @@ from tilewright import _profile, _runtime
 from tilewright._errors import BadTypeError, BadValueError
 from tilewright.ttnn._arguments import Arguments
 from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
+from tilewright.ttnn._default_layout import tile_if_left_out
 from tilewright.ttnn._mesh import get_device_tensors, leaves, map_leaves, on_every_device
-from tilewright.ttnn._operation import Operation, call_native, install
+from tilewright.ttnn._operation import Operation, call, call_native, install
 from tilewright.ttnn._tensor import Tensor
 
 Function = Callable[..., Any]
@@ -56,6 +57,9 @@ def _output_for(inputs: list[tuple[str, Tensor]], shared: dict[str, Any]) -> Ten
     if not inputs:
         raise BadTypeError.here("a TT-Lang operation without inputs must be given its output")
     first, target = inputs[0][1], shared["output_tensor"]
+    for tensor in (first, target):
+        if tensor is not None:
+            tile_if_left_out(tensor, call)
     if target is not None:
         kinds = {(each.shape, each.dtype, each.layout) for each in (first, target)}
         storage = get_device_tensors(target)[0]._native

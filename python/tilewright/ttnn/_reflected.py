@@ -77,8 +77,9 @@ def class_of(
 ) -> Any:
     """`lower` and `wrap` take a member's value to C++ and back."""
     name = info.names[0].rpartition(".")[2]
+    new_enum: Any = enum.Enum
     if info.enumerators:
-        made: Any = enum.Enum(name, info.enumerators, module="tilewright.ttnn")  # type: ignore[misc]
+        made = new_enum(name, info.enumerators, module="tilewright.ttnn")
     else:
         types = dict(info.members)
         listed = "".join(f"\n    {member}: {kind}" for member, kind in types.items())

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
+from typing import Any
+
+from tilewright._errors import is_own_file
+from tilewright.ttnn._checks import warn_of_form
+
+
+def _warn_user(reason: str) -> None:
+    if not is_own_file(sys._getframe(2).f_code.co_filename):
+        warn_of_form("ttnn.Shape", reason, "make a tuple of it first")
 
 
 class Shape(tuple[int, ...]):
@@ -20,6 +30,15 @@ class Shape(tuple[int, ...]):
 
     def __ne__(self, other: object) -> bool:
         return not self == other
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            _warn_user("it cannot be sliced")
+        return super().__getitem__(key)
+
+    def __add__(self, other: Any) -> Any:
+        _warn_user("it has no '+'")
+        return super().__add__(other)
 
     __hash__ = tuple.__hash__
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import enum
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tilewright import _program, _runtime
 from tilewright._errors import BadValueError, Error, user_location
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device
-from tilewright.ttnn._memory import MemoryConfig, config_of
+from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, BufferType, MemoryConfig, config_of
+from tilewright.ttnn._namespaces import lacking
 from tilewright.ttnn._shape import Shape as Shape
 
 TILE_SIZE = 32
@@ -30,12 +33,58 @@ def tile_size(dtype: _runtime.DataType) -> int:
     return _runtime.tile_bytes(require("tile_size", "dtype", dtype, _runtime.DataType))
 
 
+class Relatives:
+    """The tensors that share one storage. A tensor's `==` launches, so they go by identity."""
+
+    def __init__(self, tensors: Iterable[Tensor]) -> None:
+        self._all = weakref.WeakValueDictionary({id(tensor): tensor for tensor in tensors})
+
+    def add(self, tensor: Tensor) -> None:
+        self._all[id(tensor)] = tensor
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return iter(list(self._all.values()))
+
+
+class StorageType(enum.Enum):
+    HOST = 0
+    DEVICE = 1
+
+
+class TensorSpec(NamedTuple):
+    """All that is needed to allocate a tensor."""
+
+    shape: Sequence[int]
+    dtype: _runtime.DataType
+    layout: _runtime.Layout
+    memory_config: MemoryConfig | BufferType = DRAM_MEMORY_CONFIG
+
+
 class Tensor:
-    """Made by `from_torch`, `from_numpy` and operations. Its operators are in _operators.py."""
+    """Its constructor and conversions are in _members.py, and its operators in _operators.py."""
 
     tile = Tile()
+    _layout_left_out = False  # See _default_layout.py.
+    _relatives: Relatives
 
-    def __init__(
+    @staticmethod
+    def _of(storage: _runtime.Tensor, device: Device | None, config: MemoryConfig) -> Tensor:
+        tensor = object.__new__(Tensor)
+        tensor._bind(storage, device, config)
+        tensor._relatives = Relatives([tensor])
+        return tensor
+
+    def _view(self, storage: _runtime.Tensor) -> Tensor:
+        view = Tensor._of(storage, self._device, self._memory_config)
+        view._relate_to(self)
+        return view
+
+    def _relate_to(self, source: Tensor) -> None:
+        """For a tensor that shares the storage of `source`."""
+        self._layout_left_out, self._relatives = source._layout_left_out, source._relatives
+        self._relatives.add(self)
+
+    def _bind(
         self, storage: _runtime.Tensor, device: Device | None, memory_config: MemoryConfig
     ) -> None:
         self._storage: _runtime.Tensor | None = storage
@@ -56,14 +105,24 @@ class Tensor:
     ) -> Tensor:
         native = device._native if device else None
         storage = _runtime.Tensor(shape, dtype, layout, native, config._native())
-        return Tensor(storage, device, config_of(storage.memory))
+        return Tensor._of(storage, device, config_of(storage.memory))
 
     def _moved(self, device: Device | None, config: MemoryConfig) -> Tensor:
-        if self._device is not None:
-            self._device._native.require_open()
+        self._require_readable()
         result = Tensor._allocate(self.shape, self.dtype, self.layout, device, config)
         result._native.copy_from(self._native)
+        result._layout_left_out = self._layout_left_out
         return result
+
+    def _require_readable(self) -> None:
+        if self._device is None:
+            return
+        self._device._native.require_open()
+        if self._device._native.is_capturing:
+            raise BadValueError.here(
+                "a tensor cannot be read while its device captures a trace, since nothing runs",
+                "read it after ttnn.execute_trace",
+            )
 
     def _on(self, device: Device) -> Tensor:
         """Itself, or a copy on the device if it is on the host."""
@@ -121,9 +180,27 @@ class Tensor:
         """Frees the memory if no other tensor shares it, or with `force` in any case."""
         self._native.deallocate(bool(force), user_location())
 
-    def __repr__(self) -> str:
-        place = self._memory_config.buffer_type.name if self._device else "host"
-        return f"ttnn.Tensor({self.shape}, {self.dtype}, {self.layout}, {place})"
+    def storage_type(self) -> StorageType:
+        return StorageType.DEVICE if self._device else StorageType.HOST
+
+    def get_dtype(self) -> _runtime.DataType:
+        return self.dtype
+
+    def get_layout(self) -> _runtime.Layout:
+        return self.layout
+
+    def element_size(self) -> int:
+        """A block float counts one byte, as in ttnn."""
+        return 1 if self.dtype.name.endswith("_B") else _runtime.element_bytes(self.dtype)
+
+    @property
+    def spec(self) -> TensorSpec:
+        return TensorSpec(self.shape, self.dtype, self.layout, self.memory_config())
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise lacking("ttnn.Tensor", name)
 
 
 def deallocate(tensor: Tensor, force: bool = True) -> None:

@@ -1,6 +1,7 @@
 #include "ops/framework/Checks.h"
 
 #include "ops/framework/Reflection.h"
+#include "ops/framework/Session.h"
 
 namespace tw::ops {
 
@@ -18,9 +19,13 @@ void requireLayout(std::string_view argument, const Tensor& tensor, Layout layou
   const auto text = [](Layout each) {
     return concat(each == Layout::Tile ? "tiled (" : "row-major (", reflection::textOf(each), ")");
   };
-  if (tensor.layout() != layout)
-    refuse(argument, text(layout), text(tensor.layout()),
-           concat("convert it with ttnn.to_layout(tensor, ttnn.", reflection::textOf(layout), ")"));
+  if (tensor.layout() == layout)
+    return;
+  const detail::ActiveCall* call = detail::activeCall();
+  if (layout == Layout::Tile && call && call->session.wantsTiles)
+    call->session.wantsTiles();
+  refuse(argument, text(layout), text(tensor.layout()),
+         concat("convert it with ttnn.to_layout(tensor, ttnn.", reflection::textOf(layout), ")"));
 }
 
 void requireDtype(std::string_view argument, const Tensor& tensor,

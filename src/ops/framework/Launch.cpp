@@ -12,6 +12,7 @@
 #include "ops/framework/Checks.h"
 #include "ops/framework/DeviceOperation.h"
 #include "ops/framework/Session.h"
+#include "ops/tensor/Trace.h"
 
 namespace tw::ops::detail {
 namespace {
@@ -59,12 +60,11 @@ MemoryConfig defaultMemory(const AnyOperation& operation, const TensorSpec& spec
 /// Where the kernels write a result that is to lie in `wanted`.
 MemoryConfig writtenMemory(const AnyOperation& operation, const MemoryConfig& wanted,
                            const TensorSpec& spec, const Device& device) {
-  const MemoryConfig memory =
-      completed(wanted, spec, device.chip(),
-                operation.inputs.empty() ? MemoryConfig{}
-                                         : operation.inputs.front().tensor->memoryConfig());
-  const bool splits = canHold(memory, spec) &&
-                      pageColumnsOf(memory, spec) != pageColumnsOf(MemoryConfig{}, spec);
+  const MemoryConfig memory = completed(
+      wanted, spec, device.chip(),
+      operation.inputs.empty() ? MemoryConfig{} : operation.inputs.front().tensor->memoryConfig());
+  const bool splits =
+      canHold(memory, spec) && pageColumnsOf(memory, spec) != pageColumnsOf(MemoryConfig{}, spec);
   return splits && !operation.takesSplitRows() ? memory.interleaved() : memory;
 }
 
@@ -122,8 +122,11 @@ std::vector<Tensor> makeOutputs(const AnyOperation& operation, const Output& out
       spec.format = format;
     if (direct && !output.output_tensor)
       outputs.push_back(
-          allocate(spec, device, writtenMemory(operation,
-                   output.memory_config ? *output.memory_config : defaultMemory(operation, spec), spec, *device)));
+          allocate(spec, device,
+                   writtenMemory(operation,
+                                 output.memory_config ? *output.memory_config
+                                                      : defaultMemory(operation, spec),
+                                 spec, *device)));
     else if (direct && mayWriteTo(operation, *output.output_tensor))
       outputs.push_back(*output.output_tensor);
     else
@@ -143,8 +146,11 @@ bool stillFits(AnyProgram& cached, const Device& device) {
   return bytes <= freeL1Bytes(device);
 }
 
-trace::Report runOnTensix(Program& program, const AnyOperation& operation,
-                          std::span<const Tensor> tensors, Device& device, const Session& session) {
+/// Empty if a trace takes the launch.
+std::optional<trace::Report> runOnTensix(Program& program, const AnyOperation& operation,
+                                         const trace::Operation& record,
+                                         std::span<const Tensor> tensors, Device& device,
+                                         const Session& session) {
   // Outputs come last. A buffer that is both an input and an output counts as written.
   std::vector<tensix::Buffer*> buffers;
   std::vector<std::shared_ptr<tensix::Buffer>> kept; // Even if another thread deallocates one.
@@ -156,7 +162,14 @@ trace::Report runOnTensix(Program& program, const AnyOperation& operation,
     buffers.push_back(kept.emplace_back(tensor.sharedBuffer()).get());
   }
   program.name = nameOf(operation);
-  return device.launch(program, buffers, session.options);
+  Trace* capture = device.capture;
+  if (!capture)
+    return device.launch(program, buffers, session.options);
+  if (!record.cacheHit)
+    warnCard("a trace can capture only programs that have run before",
+             "make the same calls once before ttnn.begin_trace_capture");
+  capture->record(program, kept, record);
+  return std::nullopt;
 }
 
 uint64_t bandwidthCycles(const OpPerformanceModel& model, std::span<const Tensor> tensors,
@@ -228,22 +241,26 @@ std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
 
     const auto program = cached->program();
     const bool isTpc = std::holds_alternative<TpcProgram*>(program);
-    trace::Report report =
+    const OpPerformanceModel model = operation.model(outputs);
+    record.idealComputeCycles = model.ideal_compute_cycles;
+    if (!isTpc) // The tensors of a TPC kernel are not in this chip's DRAM.
+      record.idealBandwidthCycles =
+          bandwidthCycles(model, tensors, operation.inputs.size(), device->chip());
+    if (isTpc && device->capture)
+      lacks("TPC kernels within a trace");
+    std::optional<trace::Report> report =
         isTpc ? runOnTpc(*std::get<TpcProgram*>(program), cached->loaded, tensors,
                          operation.inputs.size(), session)
-              : runOnTensix(*std::get<Program*>(program), operation, tensors, *device, session);
+              : runOnTensix(*std::get<Program*>(program), operation, record, tensors, *device,
+                            session);
     if (cache.enabled)
       remember(cache, key, cached);
     lock.unlock();
 
-    const OpPerformanceModel model = operation.model(outputs);
-    record.idealComputeCycles = model.ideal_compute_cycles;
-    if (!isTpc) // The TPC simulator does not time memory.
-      record.idealBandwidthCycles =
-          bandwidthCycles(model, tensors, operation.inputs.size(), device->chip());
-    report.operation = std::move(record);
-    if (session.afterLaunch)
-      session.afterLaunch(std::move(report));
+    if (report && session.afterLaunch) {
+      report->operation = std::move(record);
+      session.afterLaunch(std::move(*report));
+    }
   }
 
   for (Tensor& result : results) {

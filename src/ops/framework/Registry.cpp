@@ -220,6 +220,8 @@ std::vector<OperationInfo> registeredOperations() {
     for (const Signature& overload : entry.overloads) {
       described.doc += concat(entry.names.front(), overload.text(true), '\n');
       overload.addAliases(described.keywordAliases);
+      for (size_t index = 0; index < overload.parameterCount(); ++index)
+        described.parameters.push_back(overload.nameOf(index));
       if (overload.isInPlace())
         described.overwritten = overload.nameOf(0);
     }

@@ -13,13 +13,16 @@ struct Session {
   /// Returns an object file. `TpcProgram::path` is absolute.
   std::function<std::string(const TpcProgram&)> compileTpc;
   std::function<void(trace::Report)> afterLaunch;
+  /// Called before a row-major tensor is refused, since the host may tile it and call again.
+  std::function<void()> wantsTiles;
 };
 
 struct OperationInfo {
   std::vector<std::string> names; ///< The first, and then its other names.
   std::string doc;                ///< With its signatures and the shared keywords.
   std::map<std::string, std::string> keywordAliases;
-  std::string overwritten; ///< The name of the first parameter, if it works in place.
+  std::vector<std::string> parameters; ///< Of all its overloads, without the shared keywords.
+  std::string overwritten;             ///< The name of the first parameter, if it works in place.
 };
 
 /// In the order of their registration.

@@ -31,6 +31,7 @@ public:
   Value invoke(std::span<const Value> values, const Output& output) const {
     return function(values, output);
   }
+  size_t parameterCount() const { return own.size(); }
   const std::string& nameOf(size_t value) const { return slots[own[value]].names.front(); }
   bool isInPlace() const { return overwritesFirst; }
   bool wantsDevice(size_t value) const { return slots[own[value]].isDevice; }

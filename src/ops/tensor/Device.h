@@ -10,6 +10,8 @@
 
 namespace tw::ops {
 
+class Trace;
+
 namespace detail {
 class AnyProgram;
 }
@@ -28,6 +30,7 @@ public:
   using tensix::Simulator::Simulator;
 
   ProgramCache programCache;
+  std::atomic<Trace*> capture = nullptr; ///< It takes the launches, which then do not run.
 };
 
 using DevicePtr = std::shared_ptr<Device>;

@@ -266,6 +266,7 @@ void Tensor::copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t
   }
   if (other.unwritten().count() != 0)
     unwritten().allocatedAt = other.unwritten().allocatedAt;
+  unwritten().isLostToTrace = other.unwritten().isLostToTrace;
 }
 
 std::optional<Tensor> Tensor::viewAs(Shape shape) const {

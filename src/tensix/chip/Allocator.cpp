@@ -36,6 +36,13 @@ std::optional<uint32_t> Allocator::allocate(uint64_t bytes) {
 
 void Allocator::release(uint32_t address) { used.erase(address); }
 
+uint32_t Allocator::allocated() const {
+  uint32_t total = 0;
+  for (const auto [address, bytes] : used)
+    total += bytes;
+  return total;
+}
+
 uint32_t Allocator::largestGap() const {
   uint32_t largest = 0;
   forEachGap([&](uint32_t from, uint32_t to) { largest = std::max(largest, to - from); });

@@ -23,6 +23,8 @@ public:
   /// The lowest address in use, or the end of the range.
   uint32_t lowest() const { return used.empty() ? end : used.begin()->first; }
   uint32_t largestGap() const;
+  uint32_t size() const { return end - begin; }
+  uint32_t allocated() const;
 
 private:
   template <typename Visit>

@@ -14,11 +14,10 @@ Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageB
       pageCount(pages), shards(std::move(sharding)), isSmall(small) {
   if (shards)
     checkShards();
-  const uint64_t rows = shards ? shards->shardsPerCore() * shards->pagesPerShard()
-                               : (pages + bankCount - 1) / bankCount;
-  const uint64_t wanted = rows * stride;
+  const uint64_t wanted = (shards ? rows() : (pages + bankCount - 1) / bankCount) * stride;
   const std::scoped_lock lock(owner->mutex);
   owner->requireOpen();
+  number = ++owner->allocations;
   if (pages == 0)
     return;
   Allocator& allocator = owner->allocatorOf(space, small);
@@ -33,21 +32,45 @@ Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageB
                 space == MemorySpace::L1 ? inL1 : "free the tensors that are no longer needed");
   }
   base = *found;
-  bankSize = wanted;
   try {
-    uses.resize(shards ? rows * bankCount : pages);
-    unwritten = UnwrittenPages(pages);
-    if (space == MemorySpace::Dram) {
-      dram = host::Memory(wanted * bankCount);
-      dram.preferHugePages();
-    }
+    attachMemory();
   } catch (...) {
     allocator.release(base);
     throw;
   }
-  first = space == MemorySpace::Dram ? dram.data() : owner->l1(0) + base;
-  bankStride = space == MemorySpace::Dram ? wanted : owner->chip().l1Bytes;
   owner->memoryOf(space).buffers.emplace(base, this);
+  ownsAddress = true;
+}
+
+Buffer::Buffer(std::shared_ptr<Device> device, const Place& place)
+    : contents(place.contents), owner(std::move(device)), memory(place.space),
+      pageSize(place.pageBytes), stride(alignUp(pageSize, owner->alignment(memory))),
+      bankCount(owner->banks(memory)), pageCount(place.pages), shards(place.sharding),
+      isSmall(false), base(place.address), number(place.serial) {
+  if (pageCount != 0)
+    attachMemory();
+}
+
+Buffer::Place Buffer::place() const {
+  return {number, memory, base, pageSize, pageCount, shards, contents};
+}
+
+/// The places for pages in each bank.
+uint64_t Buffer::rows() const {
+  return shards ? shards->shardsPerCore() * shards->pagesPerShard()
+                : (uint64_t{pageCount} + bankCount - 1) / bankCount;
+}
+
+void Buffer::attachMemory() {
+  bankSize = rows() * stride;
+  uses.resize(shards ? rows() * bankCount : pageCount);
+  unwritten = UnwrittenPages(pageCount);
+  if (memory == MemorySpace::Dram) {
+    dram = host::Memory(size_t{bankSize} * bankCount);
+    dram.preferHugePages();
+  }
+  first = memory == MemorySpace::Dram ? dram.data() : owner->l1(0) + base;
+  bankStride = memory == MemorySpace::Dram ? bankSize : owner->chip().l1Bytes;
 }
 
 void Buffer::checkShards() const {
@@ -116,7 +139,7 @@ std::vector<uint32_t> Buffer::accessorWords() const {
 }
 
 Buffer::~Buffer() {
-  if (pageCount == 0)
+  if (!ownsAddress)
     return;
   const std::scoped_lock lock(owner->mutex);
   owner->memoryOf(memory).buffers.erase(base);

@@ -24,19 +24,24 @@ constexpr std::string_view nameOf(MemorySpace space) {
   return space == MemorySpace::Dram ? "DRAM" : "L1";
 }
 
-class Buffer {
+class Buffer : public std::enable_shared_from_this<Buffer> {
 public:
   /// Throws `Error` if the memory has no room. `small` asks for the part of L1 that
   /// `Device::reserveSmallL1` set aside. A buffer without pages has the address 0.
   Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes, uint64_t pages,
          std::optional<Sharding> sharding = std::nullopt, bool small = false);
+  /// It lies where another lay, without owning the address; see Rewind.h.
+  struct Place;
+  Buffer(std::shared_ptr<Device> device, const Place& place);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
   const std::shared_ptr<Device>& device() const { return owner; }
   MemorySpace space() const { return memory; }
-  uint32_t address() const { return base; } ///< The same in every bank.
+  uint32_t address() const { return base; }  ///< The same in every bank.
+  uint64_t serial() const { return number; } ///< Counts the device's allocations, from 1.
+  Place place() const;
   uint32_t pageStride() const { return stride; }
   uint32_t pageBytes() const { return pageSize; } ///< Without what aligns the next.
   uint32_t pages() const { return pageCount; }
@@ -88,6 +93,8 @@ public:
 private:
   uint32_t bankOf(Coord core) const;
   void checkShards() const;
+  uint64_t rows() const;
+  void attachMemory();
   std::optional<uint32_t> pageInShards(uint32_t bank, uint32_t row) const;
 
   std::shared_ptr<Device> owner;
@@ -100,10 +107,22 @@ private:
   bool isSmall;
   uint32_t bankSize = 0;
   uint32_t base = 0;
+  uint64_t number = 0;
+  bool ownsAddress = false;
   host::Memory dram; ///< Empty for L1, which belongs to the device.
   std::byte* first = nullptr;
   size_t bankStride = 0;
   std::vector<PageUse> uses;
+};
+
+struct Buffer::Place {
+  uint64_t serial;
+  MemorySpace space;
+  uint32_t address;
+  uint32_t pageBytes;
+  uint32_t pages;
+  std::optional<Sharding> sharding;
+  Contents contents;
 };
 
 } // namespace tw::tensix

@@ -50,7 +50,14 @@ void Device::reserveSmallL1(uint64_t bytes) {
 
 uint32_t Device::l1TensorsBegin() const {
   const std::scoped_lock lock(mutex);
-  return l1Tensors.allocator.lowest();
+  return rewoundL1.value_or(l1Tensors.allocator.lowest());
+}
+
+Device::Usage Device::usage(MemorySpace space, bool small) const {
+  const std::scoped_lock lock(mutex);
+  const Allocator& allocator =
+      small ? smallL1 : (space == MemorySpace::Dram ? dram : l1Tensors).allocator;
+  return {allocator.size(), allocator.allocated(), allocator.largestGap()};
 }
 
 Buffer* Device::tensorAt(MemorySpace space, uint32_t address) const {

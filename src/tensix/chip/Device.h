@@ -46,6 +46,11 @@ public:
   /// Where the lowest tensor in L1 begins.
   uint32_t l1TensorsBegin() const;
 
+  struct Usage {
+    uint32_t total, allocated, largestFree; ///< Bytes in each bank.
+  };
+  Usage usage(MemorySpace space, bool small) const;
+
   /// The tensor that holds this address in each bank, or null.
   Buffer* tensorAt(MemorySpace space, uint32_t address) const;
 
@@ -58,6 +63,7 @@ protected:
 
 private:
   friend class Buffer;
+  friend class Rewind;
 
   struct Memory {
     Allocator allocator;
@@ -75,6 +81,8 @@ private:
   Memory l1Tensors; ///< They grow down from the top of L1; circular buffers grow up.
   Allocator smallL1;
   host::Memory l1Memory;
+  uint64_t allocations = 0;
+  std::optional<uint32_t> rewoundL1; ///< Stands for `l1TensorsBegin` during a replay.
 };
 
 } // namespace tw::tensix

@@ -22,9 +22,15 @@ public:
   void setAll(bool unwritten) {
     flags.assign(flags.size(), unwritten);
     total = unwritten ? flags.size() : 0;
+    isLostToTrace = false;
+  }
+  void loseToTrace() {
+    setAll(true);
+    isLostToTrace = true;
   }
 
   SourceLocation allocatedAt; ///< Unknown for the result of an operation.
+  bool isLostToTrace = false; ///< A replay has used its addresses since it was written.
 
 private:
   std::vector<bool> flags;

@@ -70,7 +70,8 @@ struct Fill {
 
 Tensor fill(const Fill::operation_attributes_t& attributes, std::optional<Layout> layout,
             const Output& output) {
-  if (layout.value_or(output.output_tensor ? output.output_tensor->layout() : Layout::Tile) ==
+  const Layout usual = isBlockFloat(attributes.dtype) ? Layout::Tile : Layout::RowMajor;
+  if (layout.value_or(output.output_tensor ? output.output_tensor->layout() : usual) ==
       Layout::Tile)
     return launch<Fill>(attributes, {}, output);
   if (isBlockFloat(attributes.dtype))
@@ -127,7 +128,7 @@ void registerAll() {
   const Parameter layout = {"layout", std::nullopt};
   const Parameter device = {"device", std::nullopt};
   register_operation(
-      "ttnn.full", "A tensor of one value; by default of bfloat16, in tiles.",
+      "ttnn.full", "A tensor of one value; by default of bfloat16, and row-major.",
       {overload(full, {"shape", "fill_value", "dtype", layout, device, "memory_config"})});
   register_operation("ttnn.ones", "`full` with 1.",
                      {overload(ones, {"shape", "dtype", layout, device, "memory_config"})});

@@ -129,7 +129,9 @@ Diagnostic Findings::describeOrigin(const Origin& origin) const {
               concat("bytes of ", name, " are used although nothing has written them"));
   case Kind::EmptyTensor:
     return at(origin.tensor->unwritten.allocatedAt,
-              concat(name, " is read where nothing has written it since it was allocated"));
+              concat(name, " is read where nothing has written it since ",
+                     origin.tensor->unwritten.isLostToTrace ? "a trace's replay used its memory"
+                                                            : "it was allocated"));
   case Kind::Slot:
     return atCall("a slot of DST is read although nothing has written it");
   case Kind::Pushed:

@@ -1,0 +1,89 @@
+"""Traces, which record launches to replay them, and the events that order command queues."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tilewright import _launch, _profile, _runtime
+from tilewright._errors import BadValueError
+from tilewright._process import in_native_code
+from tilewright.ttnn._checks import require, require_queue
+from tilewright.ttnn._device import Device
+
+
+class MeshTraceId:
+    """Names a trace. It holds the launches, for each device of a mesh, until it is released."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._traces = [_runtime.Trace(each._native) for each in device._members()]
+
+
+def _traces_of(function: str, device: Device, trace_id: MeshTraceId) -> list[_runtime.Trace]:
+    require(function, "mesh_device", device, Device)
+    if require(function, "trace_id", trace_id, MeshTraceId)._device is not device:
+        raise BadValueError.here(f"ttnn.{function}: the trace is of another device")
+    if not trace_id._traces:
+        raise BadValueError.here(f"ttnn.{function}: the trace has been released")
+    return trace_id._traces
+
+
+def begin_trace_capture(mesh_device: Device, *, cq_id: int | None = None) -> MeshTraceId:
+    """Until `end_trace_capture`, launches on the device are recorded and do not run."""
+    require_queue("begin_trace_capture", cq_id)
+    return MeshTraceId(require("begin_trace_capture", "mesh_device", mesh_device, Device))
+
+
+def end_trace_capture(
+    mesh_device: Device, trace_id: MeshTraceId, *, cq_id: int | None = None
+) -> None:
+    require_queue("end_trace_capture", cq_id)
+    for trace in _traces_of("end_trace_capture", mesh_device, trace_id):
+        trace.end()
+
+
+def execute_trace(
+    mesh_device: Device, trace_id: MeshTraceId, *, cq_id: int | None = None, blocking: bool = True
+) -> None:
+    """Runs the launches on the same addresses. They have ended when this returns."""
+    require_queue("execute_trace", cq_id)
+    traces = _traces_of("execute_trace", mesh_device, trace_id)
+
+    def replay(index: int) -> None:
+        with in_native_code():
+            traces[index].replay(_launch.options(), _profile.after_launch)
+
+    if len(traces) == 1:
+        replay(0)
+    else:
+        _profile.side_by_side(replay, len(traces))
+
+
+def release_trace(mesh_device: Device, trace_id: MeshTraceId) -> None:
+    _traces_of("release_trace", mesh_device, trace_id).clear()
+
+
+@dataclass(frozen=True)
+class MeshEvent:
+    """A point in a command queue. Every command has ended when it returns, so it has passed."""
+
+    _device: Device
+
+
+def record_event(
+    mesh_device: Device,
+    cq_id: int | None = None,
+    sub_device_ids: object = (),
+    device_range: object = None,
+) -> MeshEvent:
+    require_queue("record_event", cq_id)
+    return MeshEvent(require("record_event", "mesh_device", mesh_device, Device))
+
+
+def wait_for_event(cq_id: int | None = None, mesh_event: MeshEvent | None = None) -> None:
+    require_queue("wait_for_event", cq_id)
+    require("wait_for_event", "mesh_event", mesh_event, MeshEvent)._device._native.require_open()
+
+
+def event_synchronize(mesh_event: MeshEvent) -> None:
+    require("event_synchronize", "mesh_event", mesh_event, MeshEvent)._device._native.require_open()
