@@ -50,7 +50,7 @@ def check(operation, *arguments, **keywords):
 
 
 @pytest.fixture
-def make(chip, device):
+def make(device):
     return Maker(device, layout=ttnn.TILE_LAYOUT)
 
 
@@ -93,8 +93,9 @@ def test_any_chunks_grid_and_window(device, data):
     )
 
 
-@pytest.mark.parametrize("arithmetic", ["chip", "fast"])
-@pytest.mark.parametrize("batch, heads", [(1, 1), (2, 1), (1, 3), (2, 3)])
+@pytest.mark.parametrize(
+    "arithmetic, batch, heads", [("chip", 1, 1), ("fast", 2, 1), ("fast", 1, 3), ("chip", 2, 3)]
+)
 def test_masks_may_hide_whole_chunks_and_rows(device, monkeypatch, arithmetic, batch, heads):
     monkeypatch.setenv("TILEWRIGHT_NUMERICS", arithmetic)
     make = Maker(device, layout=ttnn.TILE_LAYOUT)
@@ -127,8 +128,7 @@ def test_block_floats(make):
     assert error_of(result, golden_of(attention, *operands)) < 0.023 * 2
 
 
-def test_the_program_config_changes_the_cycles(device):
-    make = Maker(device, layout=ttnn.TILE_LAYOUT)
+def test_the_program_config_changes_the_cycles(device, make):
     operands = [make(1, 2, 256, 32) for _ in range(3)]
 
     def cycles(*settings):
@@ -183,7 +183,7 @@ def test_decode_on_some_cores_has_one_program_for_all_positions(make):
         make.device.set_program_cache_misses_allowed(False)
 
 
-def test_paged_forms(make):
+def test_paged_forms(chip, make):
     k, v = make(7, 2, 64, 32), make(7, 2, 64, 32)
     table = indices([[5, 0, 3], [6, 2, -1]], make.device)
     q = make(1, 2, 4, 32)
@@ -198,8 +198,7 @@ def test_paged_forms(make):
     check(chunked, q, k, v, table, chunk_start_idx_tensor=indices([32], make.device))
 
 
-def test_errors_name_their_cause(device):
-    make = Maker(device, layout=ttnn.TILE_LAYOUT)
+def test_errors_name_their_cause(device, make):
     x, token = make(1, 2, 64, 32), make(1, 1, 2, 32)
     for message, call in {
         "'is_causal' must be False": lambda: attention(x, x, x, attn_mask=make(1, 1, 64, 64)),

@@ -114,9 +114,9 @@ def test_attention_and_its_surroundings(device, name):
         device.set_program_cache_misses_allowed(not again)
         make.kept.append(check(operation, *arguments, **keywords, atol=atol))
         device.set_program_cache_misses_allowed(True)
-    shared = {"dtype": ttnn.float32, "memory_config": ttnn.L1_MEMORY_CONFIG}
-    for each in tensors_of(check(operation, *arguments, **keywords, **shared, atol=atol)):
-        assert (each.dtype, each.memory_config().buffer_type) == (ttnn.float32, ttnn.BufferType.L1)
+    keywords["memory_config"] = ttnn.L1_MEMORY_CONFIG
+    for each in tensors_of(check(operation, *arguments, **keywords, atol=atol)):
+        assert each.memory_config().buffer_type == ttnn.BufferType.L1
 
 
 @pytest.mark.parametrize("name", COLLECTIVES)

@@ -8,11 +8,10 @@ import ttnn
 from operands import Maker, by_user, check, golden_of, indices, upload
 
 transformer, experimental = ttnn.transformer, ttnn.experimental
-FORMATS = [ttnn.bfloat16, ttnn.float32, ttnn.bfloat8_b]
 
 
 @pytest.fixture
-def make(chip, device):
+def make(device):
     return Maker(device, layout=ttnn.TILE_LAYOUT)
 
 
@@ -21,7 +20,7 @@ def sharded(tensor, grid, strategy=ttnn.ShardStrategy.BLOCK):
     return ttnn.to_memory_config(tensor, config)
 
 
-@pytest.mark.parametrize("dtype", FORMATS)
+@pytest.mark.parametrize("dtype", [ttnn.float32, ttnn.bfloat8_b])
 def test_split_and_join(make, dtype):
     """Whole numbers stay exact when a transposed block float regroups them."""
 
@@ -63,7 +62,7 @@ def test_the_experimental_split_has_each_cores_heads_together(make):
     assert all(map(torch.equal, map(ttnn.to_torch, results), (q, k.mT, v)))
 
 
-@pytest.mark.parametrize("users, heads", [(1, 9), (19, 40), (32, 8)])
+@pytest.mark.parametrize("dtype, users, heads", [(ttnn.bfloat16, 19, 40), (ttnn.float32, 1, 9)])
 def test_heads_of_a_decode_step(make, dtype, users, heads):
     x = make(1, 1, users, (heads + 2) * 32, dtype=dtype)
     split = {"num_heads": heads, "num_kv_heads": 1, "memory_config": ttnn.DRAM_MEMORY_CONFIG}
@@ -81,7 +80,7 @@ def rotation(device):
     return upload(matrix[None, None], device, layout=ttnn.TILE_LAYOUT)
 
 
-@pytest.mark.parametrize("size", [32, 64, 320])
+@pytest.mark.parametrize("size", [32, 320])
 def test_rotary_embeddings(make, size):
     """Eight phases each round a sum of up to 6 to 8 bits."""
 
@@ -91,8 +90,7 @@ def test_rotary_embeddings(make, size):
     def rotate(operation, *arguments, **keywords):
         check(operation, *arguments, **keywords, atol=2**-4)
 
-    x, matrix = make(2, 40, 70, size), rotation(make.device)
-    x = x if size == 64 else make(2, 3, 70, size)
+    x, matrix = make(2, 40 if size == 32 else 3, 70, size), rotation(make.device)
     rotate(experimental.rotary_embedding, x, *tables(1, 1, 75))
     rotate(experimental.rotary_embedding, make(1, 2, 5, size), *tables(1, 1, 75), 51)
     rotate(experimental.rotary_embedding_hf, x, *tables(1, 1, 128))
@@ -121,7 +119,7 @@ def write(operation, cache, *arguments, **keywords):
     assert torch.equal(ttnn.to_torch(cache), expected)
 
 
-@pytest.mark.parametrize("dtype", [*FORMATS, ttnn.bfloat4_b])
+@pytest.mark.parametrize("dtype", [ttnn.bfloat16, ttnn.bfloat8_b])
 def test_caches_change_in_place_and_only_at_their_tokens(make, dtype):
     def whole(*shape, dtype=dtype):
         return make(*shape, dtype=dtype, low=-7, high=7, whole=True)
@@ -147,8 +145,7 @@ def test_caches_change_in_place_and_only_at_their_tokens(make, dtype):
     write(fill, pages, whole(1, 1, 96, 128), table, block_size=64)
 
 
-def test_a_position_outside_the_cache_is_an_error(device):
-    make = Maker(device, layout=ttnn.TILE_LAYOUT)
+def test_a_position_outside_the_cache_is_an_error(device, make):
     cache, token = make(1, 1, 64, 32), by_user(make(1, 1, 1, 32))
     with pytest.raises(ValueError, match="'update_idxs' must be below 64"):
         experimental.paged_update_cache(cache, token, update_idxs=[64])

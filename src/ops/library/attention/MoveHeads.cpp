@@ -48,23 +48,27 @@ Program MoveHeads::MultiCore::create(A attributes, T tensors, std::vector<Tensor
   };
 
   Program program = crew.program();
-  for (uint32_t processor = 0; processor < processors; ++processor) {
+  for (const uint32_t processor : {0, 1}) {
     Kernel kernel = loadKernel(processor == 0 ? KernelRole::Reader : KernelRole::Writer,
                                "attention/heads.cpp", operands);
     kernel.compileTimeArgs = {attributes.features, static_cast<uint32_t>(units.size()), processor};
     kernel.commonRuntimeArgs = common;
-    crew.add(program, std::move(kernel),
-             [&](uint32_t member) { return rangesOf(member * processors + processor); });
-    program.buffers.push_back(tileBuffer(kScratch + processor, "tiles", input.dtype(), kBatch + 1));
+    crew.add(program, std::move(kernel), [&](uint32_t member) {
+      return rangesOf(member * processors + processor % processors);
+    });
+  }
+  for (uint32_t own = 0; own < processors; ++own) {
+    program.buffers.push_back(tileBuffer(kTiles + own, "tiles", input.dtype(), 2, kBatch));
+    if (has(kDecodes) && has(kJoins))
+      program.buffers.push_back(tileBuffer(kZeros + own, "zeros", input.dtype(), 1));
     if (tensors.batch_offset)
-      program.buffers.push_back(
-          indexBuffer(kOffsetRow + processor, "offset", tensors.batch_offset));
+      program.buffers.push_back(indexBuffer(kOffsetRow + own, "offset", tensors.batch_offset));
   }
   if (has(kTransposesKeys)) {
     program.compute.fp32Dst = input.dtype() == DataFormat::Float32;
     crew.add(program, loadKernel(KernelRole::Compute, "attention/transpose_keys.cpp"), rangesOf);
-    program.buffers.push_back(exactBuffer(kToTranspose, "keys", input.dtype(), kBatch));
-    program.buffers.push_back(tileBuffer(kTransposed, "transposed", input.dtype(), kBatch));
+    program.buffers.push_back(exactBuffer(kToTranspose, "keys", input.dtype(), 2 * kBatch));
+    program.buffers.push_back(tileBuffer(kTransposed, "transposed", input.dtype(), 2, kBatch));
   }
   return program;
 }

@@ -75,8 +75,10 @@ private:
         put(tile, row, 1, plan.users == 1 ? 0 : matrix, rowTile * kSide + row, position, column);
     } else {
       const uint32_t end = elementsIn(rowTile, plan.offset + plan.users);
-      for (uint32_t row = elementsIn(rowTile, plan.offset); row < end; ++row)
-        put(tile, row, 1, rowTile * kSide + row - plan.offset, matrix, indexAt(0), column);
+      const uint32_t position = indexAt(0);
+      inTurn(elementsIn(rowTile, plan.offset), end, unit, [&](uint32_t row) {
+        put(tile, row, 1, rowTile * kSide + row - plan.offset, matrix, position, column);
+      });
     }
   }
 

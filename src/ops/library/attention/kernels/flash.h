@@ -137,8 +137,13 @@ struct Span {
   uint32_t end;
   uint32_t clearFirst; ///< Every query sees all the keys from here up to `clearEnd`.
   uint32_t clearEnd;
+  uint32_t topEnd;   ///< The first row of tiles sees no key from here on, and each next one more.
   uint32_t children; ///< Child i has the part 2^i after this core's.
 
+  /// How many of a chunk's `count` tiles a row works on: at least one, so that it has a state.
+  constexpr uint32_t keysFor(uint32_t row, uint32_t chunk, uint32_t count) const {
+    return least(count, most(topEnd + row, chunk + 1) - chunk);
+  }
   constexpr bool isClear(uint32_t tile) const { return clearFirst <= tile && tile < clearEnd; }
 };
 

@@ -29,7 +29,7 @@ constexpr bool has(Feature feature) { return (get_compile_time_arg_val(0) & feat
 
 /// Loads a tile that the FPU reads too, and which therefore cannot unpack straight to DST.
 [[gnu::noinline]] void load(uint32_t buffer, uint32_t tile, uint32_t slot, Constant plus = kZeros,
-          bool adds = false) {
+                            bool adds = false) {
   reconfig_data_format(buffer, kConstants);
   add_init(buffer, kConstants, adds);
   add_tiles(buffer, kConstants, tile, plus, slot);
@@ -86,8 +86,9 @@ private:
       cb_wait_front(kKey, plan.keyChunk * depth);
       cb_wait_front(kValue, plan.keyChunk * width);
       for (uint32_t row = 0; row < span.rows; ++row) {
-        score(row, first, keys);
-        attend(keys, first != span.first, targetOf(first + keys == span.end && span.children == 0));
+        const uint32_t seen = span.keysFor(row, first, keys);
+        score(row, first, seen);
+        attend(seen, first != span.first, targetOf(first + keys == span.end && span.children == 0));
       }
       cb_pop_front(kKey, plan.keyChunk * depth);
       cb_pop_front(kValue, plan.keyChunk * width);
@@ -194,8 +195,8 @@ private:
         2);
   }
 
-  /// The weights' sum is their product with ones, so it is rounded as the values' sum is. Both start
-  /// from zero, and not from the old sums, in which a 16-bit DST would lose small terms.
+  /// The weights' sum is their product with ones, so it is rounded as the values' sum is. Both
+  /// start from zero, and not from the old sums, in which a 16-bit DST would lose small terms.
   [[gnu::noinline]] void addProducts(uint32_t target, uint32_t at, uint32_t count, uint32_t keys,
                                      bool continues) const {
     const bool isSum = at == sumAt;

@@ -42,6 +42,7 @@ public:
       cb_push_back(kSpan, 1);
       if (span.first >= span.end)
         continue;
+      feedQueries(job);
       for (uint32_t tile = span.first; tile < span.end; tile += plan.keyChunk)
         feedChunk(job, span, tile, least(plan.keyChunk, span.end - tile));
       exchangeStates(span);
@@ -76,7 +77,7 @@ private:
 
   Span spanOf(const Job& job) {
     if (has(kDecodes) && position == kNone)
-      return {job.rowTiles(), 0, 0, 0, 0, 0};
+      return {job.rowTiles(), 0, 0, 0, 0, 0, 0};
     if constexpr (has(kReadsPositions)) {
       const uint32_t positionsInCache = has(kDecodes) ? plan.keys : plan.keys + 1 - plan.queries;
       ASSERT(position < positionsInCache);
@@ -95,6 +96,7 @@ private:
             first + least(tiles, share * (member.part + 1)),
             tilesFor(bottom.first),
             top.end / kSide,
+            tilesFor(position + job.firstRow + kSide + plan.ahead),
             children};
   }
 
@@ -118,27 +120,33 @@ private:
       noc_async_read_page(page + i, tensor, address + i * stride);
   }
 
-  /// Padding may hold anything, and neither a mask nor a weight of zero would undo a NaN.
-  static void clearRow(uint32_t address, uint32_t tileBytes, uint32_t stride, uint32_t rows,
-                       uint32_t columns) {
-    for (uint32_t i = 0; i < tilesFor(columns); ++i)
-      clearPadding(address + i * stride, tileBytes, rows, elementsIn(i, columns));
+  /// In a decode step many cores want the same tiles, so each takes only its own rows.
+  void feedQueries(const Job& job) const {
+    const uint32_t depth = tilesFor(plan.depth);
+    const uint32_t bytes = get_tile_size(kQuery);
+    const uint32_t page = (job.matrix * tilesFor(plan.queries) + job.firstTile()) * depth;
+    cb_reserve_back(kQuery, plan.queryChunk * depth);
+    const uint32_t address = get_write_ptr(kQuery);
+    if constexpr (has(kDecodes)) {
+      readZeros(address, job.rowTiles() * depth * bytes);
+      noc_async_read_barrier();
+      for (uint32_t i = 0; i < job.rowTiles() * depth; ++i) {
+        const uint32_t first = elementsIn(job.firstTile() + i / depth, job.firstRow);
+        readRows(operand<kQueries>().get_noc_addr(page + i), address + i * bytes, bytes, first,
+                 elementsIn(job.firstTile() + i / depth, job.endRow) - first);
+      }
+    } else {
+      readRow<kQueries>(page, job.rowTiles() * depth, address, bytes);
+    }
+    noc_async_read_barrier();
+    cb_push_back(kQuery, plan.queryChunk * depth);
   }
 
   void feedChunk(const Job& job, const Span& span, uint32_t first, uint32_t count) {
     const uint32_t depth = tilesFor(plan.depth);
     const uint32_t width = tilesFor(plan.width);
-    const uint32_t queryBytes = get_tile_size(kQuery);
     const uint32_t keyBytes = get_tile_size(kKey);
     const uint32_t valueBytes = get_tile_size(kValue);
-    if (first == span.first) {
-      cb_reserve_back(kQuery, plan.queryChunk * depth);
-      readRow<kQueries>((job.matrix * tilesFor(plan.queries) + job.firstTile()) * depth,
-                        span.rows * depth, get_write_ptr(kQuery), queryBytes);
-      noc_async_read_barrier();
-      cb_push_back(kQuery, plan.queryChunk * depth);
-    }
-
     cb_reserve_back(kKey, plan.keyChunk * depth);
     cb_reserve_back(kValue, plan.keyChunk * width);
     const uint32_t keys = get_write_ptr(kKey);
@@ -149,17 +157,21 @@ private:
       readRow<kValues>(row * width, width, values + i * width * valueBytes, valueBytes);
     }
     noc_async_read_barrier();
+    // Padding may hold anything, and neither a mask nor a weight of zero would undo a NaN.
     const uint32_t last = count - 1;
     const uint32_t realRows = elementsIn(first + last, plan.keys);
-    clearRow(keys + last * keyBytes, keyBytes, plan.keyChunk * keyBytes, realRows, plan.depth);
-    clearRow(values + last * width * valueBytes, valueBytes, valueBytes, realRows, plan.width);
+    for (uint32_t i = 0; i < depth; ++i)
+      clearPadding(keys + (i * plan.keyChunk + last) * keyBytes, keyBytes, realRows, kSide);
+    for (uint32_t i = 0; i < width; ++i)
+      clearPadding(values + (last * width + i) * valueBytes, valueBytes, realRows, kSide);
     cb_push_back(kKey, plan.keyChunk * depth);
     cb_push_back(kValue, plan.keyChunk * width);
 
     for (uint32_t row = job.firstTile(); row < job.firstTile() + span.rows; ++row) {
+      const uint32_t seen = span.keysFor(row - job.firstTile(), first, count);
       if constexpr (has(kMasked))
-        feedMask(job, row, first, count);
-      for (uint32_t tile = first; tile < first + count; ++tile)
+        feedMask(job, row, first, seen);
+      for (uint32_t tile = first; tile < first + seen; ++tile)
         if (!span.isClear(tile))
           feedEdge(job, row, tile);
     }

@@ -8,9 +8,12 @@
 
 namespace attention::heads {
 
-enum Buffer : uint8_t { kScratch, kToTranspose = 2, kTransposed, kOffsetRow };
+/// In a decode step both data-movement processors read and write, and the second has the buffer
+/// after each of the first three. In a prefill the first reads, and the second writes.
+enum Buffer : uint8_t { kTiles, kZeros = 2, kOffsetRow = 4, kToTranspose = 6, kTransposed };
 
-/// The first compile-time argument is a set of these, and the second counts the sections.
+/// The first compile-time argument is a set of these. The second counts the sections, and the third
+/// says which processor it is.
 enum Feature : uint8_t { kJoins = 1, kDecodes = 2, kTransposesKeys = 4, kReadsOffset = 8 };
 
 inline constexpr uint32_t kMostSections = 3;

@@ -11,12 +11,17 @@ using namespace rotary;
 constexpr auto kTurn = static_cast<Turn>(get_compile_time_arg_val(0));
 
 template <Buffer Which>
-void readRow(uint32_t row, uint32_t width) {
+void readRow(uint32_t row, uint32_t width, uint32_t onlyRow = kNone) {
   const auto tensor = tensorAt<Which, 1>();
   cb_reserve_back(Which, width);
   const uint32_t address = get_write_ptr(Which);
-  for (uint32_t i = 0; i < width; ++i)
-    noc_async_read_page(row * width + i, tensor, address + i * get_tile_size(Which));
+  const uint32_t bytes = get_tile_size(Which);
+  for (uint32_t i = 0; i < width; ++i) {
+    if (onlyRow == kNone)
+      noc_async_read_page(row * width + i, tensor, address + i * bytes);
+    else
+      readRows(tensor.get_noc_addr(row * width + i), address + i * bytes, bytes, onlyRow, 1);
+  }
 }
 
 void pushRow(Buffer buffer, uint32_t width, uint32_t realRows) {
@@ -46,8 +51,8 @@ void kernel_main() {
     const uint32_t tableRow = plan.tableRowOf(unit);
     readRow<kInput>(plan.inputRowOf(unit), plan.width);
     if (tableRow != held) {
-      readRow<kCosines>(tableRow, plan.width);
-      readRow<kSines>(tableRow, plan.width);
+      readRow<kCosines>(tableRow, plan.width, plan.spreadRow);
+      readRow<kSines>(tableRow, plan.width, plan.spreadRow);
     }
     if (kTurn == Turn::Matrix && unit == first)
       readRow<kMatrix>(0, 1);

@@ -77,4 +77,34 @@ inline void writeRows(uint32_t tile, uint32_t tileBytes, uint32_t from, uint64_t
   }
 }
 
+/// Reads `count` rows of the tile at `source` into the same rows of a tile, or all of a block float.
+inline void readRows(uint64_t source, uint32_t tile, uint32_t tileBytes, uint32_t from,
+                     uint32_t count) {
+  if (isBlockFloat(tileBytes))
+    return noc_async_read(source, tile, tileBytes);
+  const uint32_t rowBytes = tileBytes / kFaceRows;
+  for (uint32_t run = 0; count != 0; from += run, count -= run) {
+    run = least(count, kHalf - from % kHalf);
+    for (uint32_t right = 0; right < kSide; right += kHalf) {
+      const uint32_t offset = (faceRowOf(from) + right) * rowBytes;
+      noc_async_read(source + offset, tile + offset, run * rowBytes);
+    }
+  }
+}
+
+inline void readZeros(uint32_t address, uint32_t bytes) {
+  for (uint32_t done = 0; done < bytes; done += MEM_ZEROS_SIZE)
+    noc_async_read(get_noc_addr(MEM_ZEROS_BASE), address + done,
+                   least(MEM_ZEROS_SIZE, bytes - done));
+}
+
+/// Visits the rows from `first` up to `end`, beginning at one that `turn` picks. Cores that deal
+/// out rows would otherwise all send to the same place at the same time.
+template <typename Visit>
+void inTurn(uint32_t first, uint32_t end, uint32_t turn, Visit visit) {
+  uint32_t row = first < end ? first + turn % (end - first) : first;
+  for (uint32_t i = first; i < end; ++i, row = row + 1 == end ? first : row + 1)
+    visit(row);
+}
+
 } // namespace attention
