@@ -266,3 +266,23 @@ def test_what_ttnn_refuses_draws_a_warning(device, call, reason):
     make = Maker(device)
     with pytest.warns(tilewright.CheckWarning, match=reason):
         call(lambda dtype, *batch: make(*batch, 3, 5, dtype=dtype))
+
+
+@pytest.mark.parametrize("shape", [(), (5, 1), (3, 37, 70), (70, 1030), (2, 2500)], ids=str)
+def test_rows_of_one_shape_take_one_launch(device, shape):
+    make = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)
+    mask = make(*shape, dtype=ttnn.uint8, whole=True)
+    a, b, c = make(*shape), make(*shape), make(*shape, dtype=ttnn.float32)
+    with tilewright.profile() as profile:
+        results = [check(ttnn.where, mask, c, a), check(ttnn.subtract_, a, b)]
+    assert len(profile.rows) == 2
+    assert {each.layout for each in results} == {ttnn.ROW_MAJOR_LAYOUT}
+
+
+@pytest.mark.parametrize("other", [(2, 33, 70), (70,), (2, 33, 1), (1, 1)], ids=str)
+def test_the_fpu_broadcasts_and_is_followed_by_an_activation(device, other):
+    make = Maker(device)
+    a, b = make(2, 33, 70, whole=True), make(*other, whole=True, low=-9, high=9)
+    for slope in (0.25, 2.0):
+        check(ttnn.subtract, a, b, activations=[(ttnn.UnaryOpType.LEAKY_RELU, slope)], atol=0)
+        assert tilewright.last_run().operation.factory == "Fpu"

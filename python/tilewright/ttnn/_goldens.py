@@ -73,7 +73,7 @@ def _widened(value: Any) -> Any:
 
 
 def _type_of(typed: Typed, result: Any, given: list[Any]) -> Any:
-    """That which the operation gives: see "Types" in docs/reference/operations.md."""
+    """That which the operation gives: see "Types" in docs/reference/ttnn/elementwise.md."""
     asked = [each for each in given if isinstance(each, DataType | torch.dtype)]
     if asked:
         wanted = str(getattr(asked[-1], "name", asked[-1])).lower().removeprefix("torch.")

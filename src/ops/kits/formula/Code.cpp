@@ -162,6 +162,7 @@ private:
       options = "<DstRoundingMode::NearestEven>";
     write(function.name, function.init() + (function.initIsTemplate ? options : ""),
           concat(function.call, options, '(', joined(arguments, ", "), ')'));
+    code.functionCycles += function.cycles;
     if (function.name != "abs") // It never rounds.
       code.roundsOnce = code.roundsOnce && !std::exchange(computed, true);
     return result;

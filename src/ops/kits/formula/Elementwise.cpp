@@ -1,6 +1,7 @@
 #include "ops/kits/formula/Elementwise.h"
 
 #include "ops/kits/formula/Code.h"
+#include "ops/kits/formula/Rows.h"
 #include "ops/kits/walk/OnShards.h"
 #include "support/TileFunctions.h"
 
@@ -29,6 +30,50 @@ std::optional<std::string_view> fpuOperationOf(const Term& term) {
   return name == "add" || name == "sub" || name == "mul" ? std::optional(name) : std::nullopt;
 }
 
+/// An operation of the FPU, and then at most one function, as ttnn fuses an activation.
+struct FpuForm {
+  std::string name;
+  formula::Code rest; ///< Of the first slot.
+};
+
+std::optional<FpuForm> fpuFormOf(const Term& term) {
+  if (const auto name = fpuOperationOf(term))
+    return FpuForm{std::string(*name)};
+  const auto* outer = term.as<Term::Application>();
+  const auto name = outer && outer->arguments.size() == 1 ? fpuOperationOf(outer->arguments.front())
+                                                          : std::nullopt;
+  if (!name)
+    return std::nullopt;
+  formula::Code rest = compile(outer->body.applied({Term::argument(0)}, outer->parameters), 1);
+  return rest.roundsOnce ? std::optional(FpuForm{std::string(*name), std::move(rest)})
+                         : std::nullopt;
+}
+
+bool areRows(const std::vector<Tensor>& operands) {
+  return !operands.empty() && operands.front().layout() == Layout::RowMajor;
+}
+
+/// Each core reads the few tiles of a broadcast operand from the same few banks, once for each
+/// batch. So it may be quicker to use only as many cores as have a whole batch.
+WorkSplit splitOf(const std::vector<Tensor>& operands, const Tensor& result, uint32_t sfpuCycles) {
+  const Device& device = *result.device();
+  if (areRows(operands))
+    return split_work_to_cores(device, tilesOfRows(operands, result));
+  constexpr uint32_t kUnpackAndPackCycles = 100;
+  double queueing = 0;
+  for (const Tensor& operand : operands)
+    if (operand.memoryConfig().space == tensix::MemorySpace::Dram &&
+        operand.pages() < std::min<uint64_t>(result.pages(), device.chip().dramBanks.size()))
+      queueing += static_cast<double>(operand.pageBytes()) / static_cast<double>(operand.pages()) /
+                  device.chip().timing.dramBytesPerCycle;
+  const WorkSplit all = split_work_to_cores(device, result.pages());
+  const WorkSplit fewer = {split_work_to_cores(device, dividedUp(all.units, walk::kBatch)).grid,
+                           all.units};
+  return std::ranges::min({all, fewer}, {}, [&](const WorkSplit& split) {
+    return split.grid.size() * queueing + split.mostPerNode() * (sfpuCycles + kUnpackAndPackCycles);
+  });
+}
+
 struct Elementwise {
   struct operation_attributes_t {
     Term formula;
@@ -47,7 +92,7 @@ struct Elementwise {
 
   static Program programOf(A attributes, T tensors, const Tensor& output, const std::string& setup,
                            const formula::Code& code) {
-    const WorkSplit split = split_work_to_cores(*output.device(), output.spec().pages());
+    const WorkSplit split = splitOf(tensors.operands, output, code.cycles);
     Walk walk = {.grid = split.grid,
                  .reading = {.extents = tilesOf(attributes.shape), .runs = split.ranges()},
                  .wideDst = attributes.fp32_dest_acc_en};
@@ -70,19 +115,33 @@ struct Elementwise {
     compute.commonRuntimeArgs.insert(compute.commonRuntimeArgs.end(), code.words.begin(),
                                      code.words.end());
     Program program = walk.program(std::move(compute), output);
-    moveOntoShards(program, walk, output);
+    if (areRows(tensors.operands))
+      moveOntoRows(program, tensors.operands, output);
+    else
+      moveOntoShards(program, walk, output);
     program.compute.fullSync = code.slots > program.compute.dstCapacity();
     return program;
+  }
+
+  static void setWords(Program& program, const formula::Code& code) {
+    std::ranges::copy(code.words, program.kernels[kComputeKernel].commonRuntimeArgs.begin() + 1);
   }
 
   /// The matrix unit adds and subtracts 16-bit tiles ten times as fast, and within one step.
   struct Fpu {
     static Program create(A attributes, T tensors, Tensor& output) {
-      const std::string name(fpuOperationOf(attributes.formula).value());
-      return programOf(attributes, tensors, output, name + "_init(0, 1)",
-                       {.text = name + "_tiles(0, 1, 0, 0, slot)"});
+      auto [name, code] = fpuFormOf(attributes.formula).value();
+      const std::string_view spread = spreadOf(tensors.operands[1].shape(), attributes.shape);
+      const std::string form = spread == "NONE"  ? ""
+                               : spread == "ROW" ? "_bcast_rows"
+                               : spread == "COL" ? "_bcast_cols"
+                                                 : "_bcast_scalar";
+      code.text.insert(0, concat(name, "_tiles", form, "(0, 1, 0, 0, slot); "));
+      return programOf(attributes, tensors, output, concat(name, form, "_init(0, 1)"), code);
     }
-    static void override_runtime_arguments(Program&, A, T, Tensor&) {}
+    static void override_runtime_arguments(Program& program, A attributes, T, Tensor&) {
+      setWords(program, fpuFormOf(attributes.formula).value().rest);
+    }
   };
 
   struct Sfpu {
@@ -90,28 +149,21 @@ struct Elementwise {
       return programOf(attributes, tensors, output, "", compile(attributes.formula));
     }
     static void override_runtime_arguments(Program& program, A attributes, T, Tensor&) {
-      std::ranges::copy(compile(attributes.formula).words,
-                        program.kernels[kComputeKernel].commonRuntimeArgs.begin() + 1);
+      setWords(program, compile(attributes.formula));
     }
   };
   using program_factory_t = std::variant<Fpu, Sfpu>;
 
-  static program_factory_t select_program_factory(A attributes, T tensors) {
-
-    const auto isWhole = [&](const Tensor& operand) {
-      return std::string_view(spreadOf(operand.shape(), attributes.shape)) == "NONE";
-    };
-    if (attributes.fast_and_approximate_mode && !attributes.fp32_dest_acc_en &&
-        std::ranges::all_of(tensors.operands, isWhole))
-      return Fpu{};
-    return Sfpu{};
+  static program_factory_t select_program_factory(A attributes, T) {
+    return attributes.fast_and_approximate_mode ? program_factory_t(Fpu{}) : Sfpu{};
   }
 
   /// `Expression` has checked the arguments, under the names that the user knows.
   static void validate_on_program_cache_miss(A, T) {}
 
-  static TensorSpec compute_output_specs(A attributes, T) {
-    return {attributes.shape, attributes.dtype};
+  static TensorSpec compute_output_specs(A attributes, T tensors) {
+    return {attributes.shape, attributes.dtype,
+            areRows(tensors.operands) ? Layout::RowMajor : Layout::Tile};
   }
 
   static bool supports_in_place(A, T) { return true; }
@@ -124,9 +176,14 @@ struct Elementwise {
 
   static OpPerformanceModel create_op_performance_model(A attributes, T tensors, Tensor& output) {
     const tensix::Timing& timing = output.device()->chip().timing;
-    const bool onFpu = std::holds_alternative<Fpu>(select_program_factory(attributes, tensors));
-    const uint32_t cycles = onFpu ? timing.fpuTile : compile(attributes.formula).cycles;
-    return {sharedOut(output, static_cast<double>(output.spec().pages() * cycles))};
+    const uint32_t cycles =
+        attributes.fast_and_approximate_mode
+            ? timing.fpuTile + fpuFormOf(attributes.formula).value().rest.functionCycles
+            : compile(attributes.formula).functionCycles;
+    const uint64_t tiles = areRows(tensors.operands)
+                               ? dividedUp(output.spec().elements(), kTileElements)
+                               : output.pages();
+    return {sharedOut(output, static_cast<double>(tiles * cycles))};
   }
 };
 
@@ -138,9 +195,13 @@ bool fitsNarrowDst(DataFormat format) {
 
 Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& shape,
                 DataFormat dtype, const Output& output, std::optional<bool> fast) {
-  const bool wide = !compile(term).roundsOnce || !fitsNarrowDst(dtype) ||
-                    !std::ranges::all_of(operands, fitsNarrowDst, &Tensor::dtype) ||
-                    paddingSpoils(shape, dtype);
+  const bool typesAreNarrow = fitsNarrowDst(dtype) && !paddingSpoils(shape, dtype) &&
+                              std::ranges::all_of(operands, fitsNarrowDst, &Tensor::dtype);
+  const std::optional<FpuForm> form = typesAreNarrow ? fpuFormOf(term) : std::nullopt;
+  // Only its second operand can be spread over a tile.
+  const bool onFpu = form && fast.value_or(form->name != "mul") &&
+                     std::string_view(spreadOf(operands.front().shape(), shape)) == "NONE";
+  const bool wide = !onFpu && (!typesAreNarrow || !compile(term).roundsOnce);
   if (wide && dtype == DataFormat::BFloat16) // The packer alone would not round ties to even.
     term = term.converted(DataFormat::Float32, dtype);
   const auto* last = term.as<Term::Conversion>();
@@ -153,10 +214,9 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
         std::string_view(spreadOf(operand.shape(), shape)) != "NONE")
       operand = evaluate(Term::operand(0), {operand}, operand.shape(), DataFormat::Int32,
                          {DataFormat::Int32, MemoryConfig{}});
-  const auto onFpu = fpuOperationOf(term);
-  fast = onFpu && fast.value_or(onFpu != "mul");
-  return launch<Elementwise>({std::move(term), shape, dtype, wide, *fast}, {spreadable},
-                             placedByShards(operands, {shape, dtype}, output));
+  const Layout layout = areRows(operands) ? Layout::RowMajor : Layout::Tile;
+  return launch<Elementwise>({std::move(term), shape, dtype, wide, onFpu}, {spreadable},
+                             placedByShards(operands, {shape, dtype, layout}, output));
 }
 
 } // namespace tw::ops

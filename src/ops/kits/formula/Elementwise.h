@@ -6,7 +6,7 @@
 
 namespace tw::ops {
 
-/// `operands` are tiled, and broadcast to `shape`. `term` gives elements of `dtype`, except that
+/// `operands` are tiled and broadcast to `shape`, or are row-major and have it. `term` gives elements of `dtype`, except that
 /// it leaves the rounding of floats to this function.
 ///
 /// `fast` says whether the FPU may make a sum, a difference or a product of 16-bit tiles. By

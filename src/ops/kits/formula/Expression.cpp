@@ -166,7 +166,13 @@ Tensor Expression::run(Term term, const Output& output, std::optional<bool> fast
   const bool followsTarget =
       output.output_tensor &&
       std::ranges::count(operands, output.output_tensor->layout(), &Tensor::layout) != 0;
-  return inLayoutOf(followsTarget ? *output.output_tensor : first.value(), output,
+  const Tensor& like = followsTarget ? *output.output_tensor : first.value();
+  const auto isWholeRows = [&](const Tensor& each) {
+    return each.layout() == Layout::RowMajor && each.spec().elements() == TensorSpec{shape}.elements();
+  };
+  if (isWholeRows(like) && std::ranges::all_of(operands, isWholeRows) && !isBlockFloat(wanted))
+    return evaluate(term, operands, shape, wanted, output, fast);
+  return inLayoutOf(like, output,
                     [&](const Output& target) {
                       std::ranges::transform(operands, operands.begin(), tiled);
                       return evaluate(term, operands, shape, wanted, target, fast);

@@ -53,13 +53,35 @@ struct Operands {
     const auto tensor =
         TensorAccessor(accessorArguments<Index>(), get_common_arg_val<uint32_t>(Index));
     cb_reserve_back(Index, count);
+    struct {
+      uint32_t page;
+      uint32_t slot;
+    } latest = {.page = UINT32_MAX};
     for (uint32_t at = position; at < position + count && !(kInPlace >> Index & 1); ++at, ++sent) {
       const uint32_t page = pageAt(inWholeWalk(at), kAxes, kOperands, Index);
+      const uint32_t slot = ring + sent % capacity * get_tile_size(Index);
       // A tile that is broadcast may still lie in its place from the ring's last lap.
-      if (!kRepeats || sent < capacity || page != pageAt(inWholeWalk(at - capacity), kAxes, kOperands, Index))
-        noc_async_read_page(page, tensor, ring + sent % capacity * get_tile_size(Index));
+      if (kRepeats && sent >= capacity &&
+          page == pageAt(inWholeWalk(at - capacity), kAxes, kOperands, Index))
+        continue;
+      // Or it is on its way already. Many cores want it, so its bank is slow to send it again.
+      if (kRepeats && page == latest.page) {
+        copies[pending++] = {.from = latest.slot, .to = slot};
+      } else {
+        noc_async_read_page(page, tensor, slot);
+        latest = {.page = page, .slot = slot};
+      }
     }
     rest.read(position, count);
+  }
+
+  /// Once the reads have landed. Returns whether it has started any transfer.
+  bool copy() {
+    const bool any = kRepeats && pending != 0;
+    for (; any && pending != 0; --pending)
+      noc_async_read(get_noc_addr(copies[pending - 1].from), copies[pending - 1].to,
+                     get_tile_size(Index));
+    return rest.copy() || any;
   }
 
   void push(uint32_t count) {
@@ -72,12 +94,18 @@ struct Operands {
   uint32_t ring = get_write_ptr(Index);
   uint32_t capacity = get_local_cb_interface(Index).fifo_num_pages;
   uint32_t sent = 0;
+  struct {
+    uint32_t from;
+    uint32_t to;
+  } copies[kBatch];
+  uint32_t pending = 0;
   Operands<Index + 1> rest;
 };
 
 template <>
 struct Operands<kOperands> {
   void read(uint32_t, uint32_t) {}
+  bool copy() { return false; }
   void push(uint32_t) {}
 };
 
@@ -109,6 +137,8 @@ void kernel_main() {
     const uint32_t count = std::min(kBatch, last - next);
     operands.read(next, count);
     noc_async_read_barrier();
+    if (operands.copy())
+      noc_async_read_barrier();
     operands.push(count);
   }
 }
