@@ -17,7 +17,7 @@ ORDER = {
     "tensix": ["chip jit", "engine fabric", "data", "run", "observe", "precision", "launch"],
     "tensix/run": ["*.*", "api", "compute", "vector"],
     "tensix/observe": ["*.* print races validity values"],
-    "ops": ["tensor", "framework", "*.*", "kits", "library"],
+    "ops": ["tensor", "framework", "descriptors", "*.*", "kits", "library"],
     "ops/kits": ["gather", "walk", "lines", "formula", "product"],
     "ops/library": ["*"],
     "tpc": ["isa", "asm backend sim", "frontend"],

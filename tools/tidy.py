@@ -6,6 +6,7 @@ for riscv32 at run time and have no objects; they are small, and are checked eve
 """
 
 import json
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -36,7 +37,24 @@ COMPUTE_FLAGS = [
     *("-DCOMPILE_FOR_TRISC=1", "-UDST_ACCUM_MODE", "-DTW_WIDE_DST=0", "-DTW_PHASES=4"),
     *("-DTW_FULL_SYNC=0", "-UAPPROX", "-DTW_APPROXIMATE=0"),
 ]
+BINDINGS = {
+    "args": "constexpr experimental::RtaArg<uint32_t> {}(0)",
+    "dfb": "constexpr DFBBindingToken<> {}(0)",
+    "tensor": "extern const tensor_accessor::TensorBindingToken<0, 0> {}",
+}
 EXAMPLE_FLAGS = ["-std=c++20", f"-I{ROOT}/src", f"-I{API}", "-DTW_PERF_TRACE=1", "-DKERNELS="]
+
+
+def bindings_of(source: Path, build: Path) -> list[str]:
+    """Flags that declare what a ProgramSpec would bind to the kernel."""
+    names = sorted(set(re.findall(r"\b(args|dfb|tensor)::(\w+)", source.read_text())))
+    if not names or source.is_relative_to(API):
+        return []
+    header = build / f"bindings-{source.parents[1].name}-{source.stem}.h"
+    lines = ['#include "api/dataflow/dataflow_buffer.h"', '#include "experimental/kernel_args.h"']
+    lines += [f"namespace {space} {{ {BINDINGS[space].format(name)}; }}" for space, name in names]
+    header.write_text("\n".join(lines))
+    return ["-include", str(header)]
 
 
 def passes(tidy: str, arguments: list[str], stamp: Path | None) -> bool:
@@ -68,7 +86,19 @@ def main(tidy: str, build: Path, jobs: int) -> int:
     subprocess.run([build / "bin/tilewright-api-headers", generated], check=True)
     kernels = [path for each in OPERATIONS for path in each.rglob("kernels/*.cpp")]
     for source in [*API.rglob("*.h"), *kernels]:
-        work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", f"-I{build}/ops"], None))
+        work.append(
+            (
+                [
+                    str(source),
+                    "--",
+                    *KERNEL_FLAGS,
+                    *bindings_of(source, build),
+                    f"-I{generated}",
+                    f"-I{build}/ops",
+                ],
+                None,
+            )
+        )
     for source in ROOT.glob("device/ttl/*.h"):
         role = COMPUTE_FLAGS if source.name == "print_dst.h" else []
         work.append(([str(source), "--", *KERNEL_FLAGS, f"-I{generated}", *role], None))

@@ -1,6 +1,7 @@
 # tensor/ is below framework/, that below the kits, and those below the library's families. Each kit
 # and family is a folder. Its sources are built, and its kernels/ and golden.py shipped.
-file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp framework/*.cpp kits/*/*.cpp library/*/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp framework/*.cpp descriptors/*.cpp
+     kits/*/*.cpp library/*/*.cpp)
 tw_layer(tw_ops SOURCES ${sources} PUBLIC tw_tensix PRIVATE tw_tpc_sim)
 target_precompile_headers(tw_ops PRIVATE Operation.h)
 # Nearly all of this code runs once for a launch, so it is compiled quickly rather than well.

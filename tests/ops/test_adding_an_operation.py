@@ -16,6 +16,7 @@ from operands import Maker, assert_matches
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples/operations"
+RELEASED = Path(__file__).with_name("released") / "axpy"  # As the first release has it.
 
 
 def run(*command, folder=None):
@@ -62,9 +63,13 @@ def test_new_op_refuses(tmp_path, name, reason):
 
 
 @pytest.mark.slow
-def test_the_example_of_the_guide(tmp_path):
-    ignored = shutil.ignore_patterns("build")
-    build_and_test(shutil.copytree(EXAMPLES / "axpy", tmp_path / "axpy", ignore=ignored))
+def test_the_released_example_still_builds_and_passes_its_test(tmp_path):
+    """The guide's present example is what new-op writes."""
+    folder = shutil.copytree(RELEASED, tmp_path / "axpy")
+    for name in ("CMakeLists.txt", "ttnn_axpy.py"):
+        shutil.copy(EXAMPLES / "axpy" / name, folder)
+    (folder / "check_axpy.py").rename(folder / "test_axpy.py")
+    build_and_test(folder)
 
 
 @pytest.mark.slow
@@ -102,7 +107,7 @@ def test_the_guide_shows_the_code_that_is_tested():
 def test_the_compiler_names_each_missing_member(tmp_path):
     members = ["validate_on_program_cache_miss", "compute_output_specs", "select_program_factory"]
     members += ["create", "override_runtime_arguments"]
-    source = (EXAMPLES / "axpy/axpy.cpp").read_text().replace('#include "ops/Operation.h"', "")
+    source = (RELEASED / "axpy.cpp").read_text().replace('#include "ops/Operation.h"', "")
     variants = (
         f"namespace without_{name} {{ {source.replace(f' {name}(', ' misspelt(')} }}"
         for name in members

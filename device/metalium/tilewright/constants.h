@@ -46,6 +46,7 @@ enum DstSync : uint8_t { SyncHalf, SyncFull };
 inline constexpr MathFidelity MATH_FIDELITY =
     TW_PHASES == 1 ? MathFidelity::LoFi : MathFidelity{TW_PHASES};
 inline constexpr DstSync DST_SYNC_MODE = TW_FULL_SYNC ? SyncFull : SyncHalf;
+#define DST_SYNC_MODE DST_SYNC_MODE // In Metalium it is a macro, and kernels ask for it.
 inline constexpr bool DST_ACCUM_MODE = TW_WIDE_DST; // As in Metalium, `#if` cannot see it.
 inline constexpr bool APPROX = TW_APPROXIMATE;
 #endif

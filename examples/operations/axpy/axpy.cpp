@@ -1,10 +1,11 @@
 // ttnn.axpy: alpha * x + y, element by element.
 
-#include "ops/Operation.h"
+#include "ops/Factories.h"
 
 namespace {
 
 using namespace tw;
+using namespace tw::metal;
 using namespace tw::ops;
 
 struct AxpyOperation {
@@ -32,47 +33,81 @@ struct AxpyOperation {
   static TensorSpec compute_output_specs(A, T tensors) { return tensors.x.spec(); }
   // [end]
 
-  // [program]
-  static constexpr size_t kComputeKernel = 1;
+  // [kernels]
+  static Group<KernelSpec> kernels() {
+    return {{.unique_id = "reader",
+             .source = KERNELS "reader.cpp",
+             .dfb_bindings = {ProducerOf("x", "x"), ProducerOf("y", "y")},
+             .tensor_bindings = {{"x", "x"}, {"y", "y"}},
+             .runtime_arg_schema = {.runtime_arg_names = {"first", "count"}},
+             .hw_config = create_reader_datamovement_config()},
+            {.unique_id = "compute",
+             .source = KERNELS "compute.cpp",
+             .dfb_bindings = {ConsumerOf("x", "x"), ConsumerOf("y", "y"), ProducerOf("out", "out")},
+             .runtime_arg_schema = {.runtime_arg_names = {"count"},
+                                    .common_runtime_arg_names = {"alpha"}},
+             .hw_config = ComputeHardwareConfig{.enable_32_bit_dest = true}},
+            {.unique_id = "writer",
+             .source = KERNELS "writer.cpp",
+             .dfb_bindings = {ConsumerOf("out", "out")},
+             .tensor_bindings = {{"out", "out"}},
+             .runtime_arg_schema = {.runtime_arg_names = {"first", "count"}},
+             .hw_config = create_writer_datamovement_config()}};
+  }
+  // [end]
 
-  static Program programFor(const WorkSplit& split, A attributes, T tensors, Tensor& output) {
-    Program program = {
-        .grid = split.grid,
-        .compute = {.fp32Dst = true},
-        .kernels = {loadKernel(KernelRole::Reader, KERNELS "reader.cpp", {tensors.x, tensors.y}),
-                    loadKernel(KernelRole::Compute, KERNELS "compute.cpp"),
-                    loadKernel(KernelRole::Writer, KERNELS "writer.cpp", {output})},
-        .buffers = {tileBuffer(0, "x", tensors.x.dtype()), tileBuffer(1, "y", tensors.y.dtype()),
-                    tileBuffer(16, "result", output.dtype())}};
-    for (Kernel& kernel : program.kernels)
-      kernel.runtimeArgs = split.ranges();
-    setAlpha(program, attributes);
-    return program;
+  // [program]
+  static ProgramArtifacts programOn(CoreCoord grid, A attributes, T tensors, Tensor& output) {
+    const auto [used, cores, busier, others, more, fewer] =
+        split_work_to_cores(grid, output.pages());
+    ProgramSpec spec = {.kernels = kernels(),
+                        .work_units = {{"all", {"reader", "compute", "writer"}, cores}}};
+    ProgramRunArgs run;
+    for (const auto& [name, tensor] : {std::pair("x", tensors.x), {"y", tensors.y}, {"out", output}}) {
+      spec.dataflow_buffers.push_back({.unique_id = name,
+                                       .entry_size = tile_size(tensor.dtype()),
+                                       .num_entries = 2,
+                                       .data_format_metadata = tensor.dtype()});
+      spec.tensor_parameters.push_back({.unique_id = name, .spec = tensor.tensor_spec()});
+      run.tensor_args.emplace(name, tensor);
+    }
+
+    KernelRunArgs compute = withAlpha(attributes);
+    KernelRunArgs::RuntimeArgValues tiles;
+    uint32_t first = 0;
+    for (const CoreCoord core : corerange_to_cores(cores)) {
+      const uint32_t count = busier.contains(core) ? more : fewer;
+      AddRuntimeArgsForNode(tiles, core, {{"first", first}, {"count", count}});
+      AddRuntimeArgsForNode(compute.runtime_arg_values, core, {{"count", count}});
+      first += count;
+    }
+    run.kernel_run_args = {{"reader", tiles}, compute, {"writer", tiles}};
+    return {.spec = spec, .run_params = run};
   }
 
-  static void setAlpha(Program& program, A attributes) {
-    program.kernels[kComputeKernel].commonRuntimeArgs = {std::bit_cast<uint32_t>(attributes.alpha)};
+  static KernelRunArgs withAlpha(A attributes) {
+    const auto bits = std::bit_cast<uint32_t>(attributes.alpha);
+    return {.kernel = "compute", .common_runtime_arg_values = {{"alpha", bits}}};
   }
   // [end]
 
   // [factories]
   struct SingleCore {
-    static Program create(A attributes, T tensors, Tensor& output) {
-      const WorkSplit all = {.grid = {1, 1}, .units = static_cast<uint32_t>(output.spec().pages())};
-      return programFor(all, attributes, tensors, output);
+    static ProgramArtifacts create_program_artifacts(A attributes, T tensors, Tensor& output) {
+      return programOn({1, 1}, attributes, tensors, output);
     }
-    static void override_runtime_arguments(Program& program, A attributes, T, Tensor&) {
-      setAlpha(program, attributes);
+    static ProgramRunArgs override_runtime_arguments(A attributes, T, Tensor&) {
+      return {.kernel_run_args = {withAlpha(attributes)}};
     }
   };
 
   struct MultiCore {
-    static Program create(A attributes, T tensors, Tensor& output) {
-      const WorkSplit split = split_work_to_cores(*output.device(), output.spec().pages());
-      return programFor(split, attributes, tensors, output);
+    static ProgramArtifacts create_program_artifacts(A attributes, T tensors, Tensor& output) {
+      const CoreCoord grid = output.device()->compute_with_storage_grid_size();
+      return programOn(grid, attributes, tensors, output);
     }
-    static void override_runtime_arguments(Program& program, A attributes, T, Tensor&) {
-      setAlpha(program, attributes);
+    static ProgramRunArgs override_runtime_arguments(A attributes, T, Tensor&) {
+      return {.kernel_run_args = {withAlpha(attributes)}};
     }
   };
 

@@ -6,7 +6,7 @@
 //   tensor_args_t              a plain struct of Tensors, and optionals and vectors of them
 //   spec_return_value_t        TensorSpec, or a vector of them
 //   tensor_return_value_t      Tensor, or a vector of them
-//   program_factory_t          a variant of factories
+//   program_factory_t          a variant of factories, unless the struct is its own factory
 //   void validate_on_program_cache_miss(A, T)
 //   spec_return_value_t compute_output_specs(A, T)     called only for arguments that are valid
 //   program_factory_t select_program_factory(A, T)     if there are several factories
@@ -24,9 +24,16 @@
 //   OpPerformanceModel create_op_performance_model(A, T, R)
 //   bool skip_launch(A, T, R)
 //
-// A factory has `create(A, T, R)`, which returns a Program, a TpcProgram or a CachedProgram. On a
-// hit the framework binds the new addresses, and calls `override_runtime_arguments(cached, A, T,
-// R)` if there is one: for whatever `compute_program_hash` leaves out.
+// A factory has one of three forms. ops/Factories.h has the types of the first two.
+//   ProgramArtifacts create_program_artifacts(A, T, R)
+//     with ProgramRunArgs override_runtime_arguments(A, T, R)
+//   ProgramDescriptor create_descriptor(A, T, R)
+//     with void override_runtime_arguments(Program&, A, T, R)
+//   a Program, a TpcProgram or a CachedProgram from create(A, T, R)
+//     with void override_runtime_arguments(that, A, T, R)
+// On a hit the framework binds the new addresses, and calls `override_runtime_arguments` if there
+// is one: for whatever `compute_program_hash` leaves out. Without it, one of the first two forms is
+// called again if anything could be stale.
 #pragma once
 
 #include "ops/framework/Programs.h"
@@ -64,10 +71,32 @@ concept has_spec_return_value_t = OneOrVectorOf<typename Op::spec_return_value_t
 template <typename Op>
 concept has_tensor_return_value_t = OneOrVectorOf<typename Op::tensor_return_value_t, Tensor>;
 
+template <typename Factory>
+concept has_create_descriptor = requires { &Factory::create_descriptor; };
+
+template <typename Factory>
+concept has_create_program_artifacts = requires { &Factory::create_program_artifacts; };
+
+template <typename Factory>
+concept DescribesProgram = has_create_descriptor<Factory> || has_create_program_artifacts<Factory>;
+
 template <typename Op>
-concept has_program_factory_t = reflection::kIs<typename Op::program_factory_t, std::variant>;
+concept IsItsOwnFactory =
+    !requires { typename Op::program_factory_t; } && (DescribesProgram<Op> || requires { &Op::create; });
+
+template <typename Op>
+concept has_program_factory_t =
+    reflection::kIs<typename Op::program_factory_t, std::variant> || IsItsOwnFactory<Op>;
 
 namespace detail {
+
+template <typename Op>
+auto firstFactory() {
+  if constexpr (IsItsOwnFactory<Op>)
+    return std::variant<Op>();
+  else
+    return typename Op::program_factory_t();
+}
 
 template <typename Op>
 const typename Op::operation_attributes_t& attributes();
@@ -91,7 +120,7 @@ concept has_compute_output_specs = requires {
 };
 
 template <typename Op>
-concept has_select_program_factory =
+concept has_select_program_factory = IsItsOwnFactory<Op> ||
     std::variant_size_v<typename Op::program_factory_t> == 1 || requires {
       {
         Op::select_program_factory(detail::attributes<Op>(), detail::tensorArgs<Op>())
@@ -123,7 +152,7 @@ concept has_override_runtime_arguments =
 
 template <typename Factory, typename Op>
 concept ProgramFactoryConcept =
-    has_create<Factory, Op> && has_override_runtime_arguments<Factory, Op>;
+    (has_create<Factory, Op> && has_override_runtime_arguments<Factory, Op>) || DescribesProgram<Factory>;
 
 template <typename Op>
 concept DeviceOperationConcept =

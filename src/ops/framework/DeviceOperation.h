@@ -38,6 +38,18 @@ public:
   virtual std::shared_ptr<AnyProgram> create(std::vector<Tensor>& outputs) const = 0;
   virtual OpPerformanceModel model(std::vector<Tensor>& outputs) const = 0;
 
+  /// The inputs and then the outputs, as the launch numbers them.
+  std::vector<Tensor> tensorsWith(const std::vector<Tensor>& outputs) const {
+    std::vector<Tensor> all;
+    all.reserve(inputs.size() + outputs.size());
+    for (const reflection::NamedTensor& input : inputs)
+      all.push_back(*input.tensor);
+    all.insert(all.end(), outputs.begin(), outputs.end());
+    if (all.empty())
+      throw Error(ErrorKind::Value, "the operation has neither an input nor a result");
+    return all;
+  }
+
   const void* identity = nullptr; ///< Of the operation's type: names may be equal.
   std::string_view name;
   std::string attributesText;
@@ -131,13 +143,16 @@ public:
     return {};
   }
   std::shared_ptr<AnyProgram> create(std::vector<Tensor>& outputs) const override {
-    typename Op::program_factory_t chosen;
+    auto chosen = firstFactory<Op>();
     if constexpr (requires { &Op::select_program_factory; })
       chosen = Op::select_program_factory(attributes, tensors);
     return std::visit(
         [&]<typename Factory>(const Factory&) -> std::shared_ptr<AnyProgram> {
           static_assert(ProgramFactoryConcept<Factory, Op>);
-          return std::make_shared<Cached<Factory>>(*this, outputs);
+          if constexpr (DescribesProgram<Factory>)
+            return std::make_shared<Described<Factory>>(*this, outputs);
+          else
+            return std::make_shared<Cached<Factory>>(*this, outputs);
         },
         chosen);
   }
@@ -166,6 +181,55 @@ private:
 
   private:
     CachedProgramOf<Factory, Op> cached;
+  };
+
+  /// Calls a factory's function, which may take a last argument for its place in a mesh.
+  template <typename Function, typename... First>
+  auto callFactory(Function function, std::vector<Tensor>& outputs, First&... first) const {
+    if constexpr (requires { function(first..., attributes, tensors, resultOf(outputs)); })
+      return function(first..., attributes, tensors, resultOf(outputs));
+    else
+      return function(first..., attributes, tensors, resultOf(outputs), std::nullopt);
+  }
+
+  template <typename Factory>
+  auto describe(std::vector<Tensor>& outputs) const {
+    static_assert(!has_create_descriptor<Factory> || !has_create_program_artifacts<Factory>,
+                  "a factory has either create_descriptor or create_program_artifacts");
+    if constexpr (has_create_descriptor<Factory>)
+      return callFactory(&Factory::create_descriptor, outputs);
+    else
+      return callFactory(&Factory::create_program_artifacts, outputs);
+  }
+
+  /// A program that was made from a description, whose type says how.
+  template <typename Factory>
+  class Described final : public AnyProgram {
+  public:
+    Described(const Adapter& call, std::vector<Tensor>& outputs)
+        : bound(call.template describe<Factory>(outputs), call.tensorsWith(outputs)) {
+      factory = reflection::typeName<Factory>();
+    }
+    std::variant<Program*, TpcProgram*> program() override { return &bound.program(); }
+    void refresh(AnyOperation& operation, std::vector<Tensor>& outputs) override {
+      const auto& call = static_cast<const Adapter&>(operation);
+      const std::vector<Tensor> all = call.tensorsWith(outputs);
+      if constexpr (!requires { &Factory::override_runtime_arguments; }) {
+        // A descriptor may have an address as a plain number.
+        if (has_create_descriptor<Factory> || requires { &Op::compute_program_hash; })
+          bound = {call.template describe<Factory>(outputs), all};
+      } else if constexpr (has_create_program_artifacts<Factory>) {
+        bound.update(call.callFactory(&Factory::override_runtime_arguments, outputs), all);
+      } else if (bound.rebind(all)) {
+        call.callFactory(&Factory::override_runtime_arguments, outputs, bound.described());
+      } else {
+        bound = {call.template describe<Factory>(outputs), all};
+      }
+    }
+
+  private:
+    typename decltype(std::declval<Adapter>().template describe<Factory>(
+        std::declval<std::vector<Tensor>&>()))::Bound bound;
   };
 
   const typename Op::operation_attributes_t& attributes;

@@ -29,6 +29,16 @@ class Device : public tensix::Simulator, public std::enable_shared_from_this<Dev
 public:
   using tensix::Simulator::Simulator;
 
+  // ttnn's names, for factories that come from there.
+  Grid compute_with_storage_grid_size() const { return chip().workers; }
+  uint32_t l1_size_per_core() const { return chip().l1Bytes; }
+  /// Throws `Error` if the chip has no such core.
+  tensix::Coord worker_core_from_logical_core(const auto& core) const {
+    if (core.x >= chip().workers.x || core.y >= chip().workers.y)
+      throw Error(ErrorKind::Value, concat(chip().name, " has no core (", +core.x, ", ", +core.y, ')'));
+    return chip().translated({static_cast<uint8_t>(core.x), static_cast<uint8_t>(core.y)});
+  }
+
   ProgramCache programCache;
   std::atomic<Trace*> capture = nullptr; ///< It takes the launches, which then do not run.
 };

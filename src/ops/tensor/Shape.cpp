@@ -1,8 +1,11 @@
 #include "ops/tensor/Shape.h"
 
 #include "support/DataFormat.h"
+#include "support/Diagnostic.h"
+#include "support/Text.h"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 namespace tw::ops {
@@ -10,6 +13,17 @@ namespace tw::ops {
 Shape withRank(Shape shape, size_t rank) {
   shape.insert(shape.begin(), rank - std::min(rank, shape.size()), 1);
   return shape;
+}
+
+uint32_t Extents::operator[](int64_t axis) const {
+  const auto index = static_cast<size_t>(axis < 0 ? axis + std::ssize(*this) : axis);
+  if (index >= size())
+    throw Error(ErrorKind::Value, concat("a shape of ", shapeText(*this), " has no axis ", axis));
+  return at(index);
+}
+
+uint64_t Extents::volume() const {
+  return std::accumulate(begin(), end(), uint64_t{1}, std::multiplies());
 }
 
 Shape tilesOf(const Shape& shape) {

@@ -9,6 +9,14 @@ namespace tw::ops {
 
 using Shape = std::vector<uint32_t>;
 
+/// A shape as ttnn's factories use one: an axis may count from the end.
+struct Extents : Shape {
+  /// Throws `Error` if there is no such axis.
+  uint32_t operator[](int64_t axis) const;
+  size_t rank() const { return size(); }
+  uint64_t volume() const;
+};
+
 /// A shape in tiles. It has at least two axes.
 Shape tilesOf(const Shape& shape);
 

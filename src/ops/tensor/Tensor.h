@@ -91,6 +91,17 @@ public:
   /// and they stay in their places. Padding may become elements.
   std::optional<Tensor> reinterpretedAs(Shape shape) const;
 
+  // ttnn's names, for factories that come from there.
+  const Tensor& mesh_tensor() const { return *this; }
+  const TensorSpec& tensor_spec() const { return description; }
+  Extents logical_shape() const { return {shape()}; }
+  Extents padded_shape() const { return {paddedShape()}; }
+  uint64_t logical_volume() const { return description.elements(); }
+  uint64_t physical_volume() const { return padded_shape().volume(); }
+  uint32_t element_size() const { return isBlockFloat(dtype()) ? 1 : info(dtype()).elementBytes; }
+  bool is_sharded() const { return memory.isSharded(); }
+  const std::optional<ShardSpec>& shard_spec() const { return memory.shardSpec; }
+
   /// Among the tensors of the launch whose factory was handed this one.
   std::optional<uint32_t> launchIndex;
   /// The caller of an operation had no other tensor with this storage.

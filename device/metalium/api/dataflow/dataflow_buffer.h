@@ -3,10 +3,13 @@
 
 #include "api/core_local_mem.h"
 #include "api/dataflow/circular_buffer.h"
+#include "api/dataflow/dfb_binding_token.h"
 
 class DataflowBuffer : public CircularBuffer {
 public:
   constexpr DataflowBuffer(uint16_t id) : CircularBuffer(id) {}
+  template <auto... Patterns>
+  constexpr DataflowBuffer(DFBBindingToken<Patterns...> token) : CircularBuffer(token) {}
 
   constexpr uint16_t get_id() const { return get_cb_id(); }
   ALWI uint32_t get_entry_size() const {

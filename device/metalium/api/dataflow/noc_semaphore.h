@@ -2,11 +2,13 @@
 #pragma once
 
 #include "api/dataflow/noc.h"
+#include "api/dataflow/semaphore_binding_token.h"
 
 template <ProgrammableCoreType Type = ProgrammableCoreType::TENSIX>
 class Semaphore {
 public:
   ALWI explicit Semaphore(uint32_t id) : address(get_semaphore<Type>(id)) {}
+  ALWI explicit Semaphore(SemaphoreBindingToken token) : Semaphore(token.id) {}
 
   // Local changes are a plain load and store, which an increment from the NoC can come between.
   ALWI uint32_t value() const { return *word(); }

@@ -2,7 +2,7 @@
 // rank, cut into equal boxes; boxes are numbered in row-major order, as are the pages in each.
 #pragma once
 
-#include "api/tensor/tensor_accessor_args.h"
+#include "api/tensor/tensor_binding_token.h"
 #include "internal/dataflow/dataflow_api_addrgen.h"
 
 namespace tensor_accessor {
@@ -148,6 +148,9 @@ public:
     size_t bank_page_offset;
   };
 
+  template <uint32_t First, uint32_t Address>
+  ALWI TensorAccessor(tensor_accessor::TensorBindingToken<First, Address> token)
+      : TensorAccessor(token.args, token.address()) {}
   ALWI TensorAccessor(const auto& args, uint32_t base)
       : TensorAccessor(args, base, args.get_aligned_page_size()) {}
   ALWI TensorAccessor(const auto& args, uint32_t base, uint32_t page_size)
@@ -264,3 +267,6 @@ private:
 
 template <typename Args, typename... Words>
 TensorAccessor(Args, Words...) -> TensorAccessor<tensor_accessor::Distribution<Args>>;
+template <uint32_t First, uint32_t Address>
+TensorAccessor(tensor_accessor::TensorBindingToken<First, Address>)
+    -> TensorAccessor<tensor_accessor::Distribution<TensorAccessorArgs<First>>>;

@@ -4,33 +4,35 @@
 #include "api/compute/eltwise_binary_sfpu.h"
 #include "api/compute/eltwise_unary/binop_with_scalar.h"
 #include "api/compute/tile_move_copy.h"
+#include "api/dataflow/dataflow_buffer.h"
+#include "experimental/kernel_args.h"
 
 void kernel_main() {
-  constexpr uint32_t cb_x = 0;
-  constexpr uint32_t cb_y = 1;
-  constexpr uint32_t cb_result = 16;
-  const auto alpha = get_common_arg_val<uint32_t>(0);
+  DataflowBuffer x(dfb::x);
+  DataflowBuffer y(dfb::y);
+  DataflowBuffer out(dfb::out);
+  const uint32_t alpha = get_arg(args::alpha);
 
-  compute_kernel_hw_startup(cb_x, cb_result);
-  copy_init(cb_x);
-  for (auto tile = get_arg_val<uint32_t>(0); tile < get_arg_val<uint32_t>(1); ++tile) {
-    cb_wait_front(cb_x, 1);
-    cb_wait_front(cb_y, 1);
+  compute_kernel_hw_startup(dfb::x, dfb::out);
+  copy_init(dfb::x);
+  for (uint32_t tile = 0; tile < get_arg(args::count); ++tile) {
+    x.wait_front(1);
+    y.wait_front(1);
     tile_regs_acquire();
-    copy_tile(cb_x, 0, 0);
-    copy_tile(cb_y, 0, 1);
+    copy_tile(dfb::x, 0, 0);
+    copy_tile(dfb::y, 0, 1);
     binop_with_scalar_tile_init();
     mul_unary_tile(0, alpha);
     add_binary_tile_init();
     add_binary_tile(0, 1, 0);
     tile_regs_commit();
-    cb_pop_front(cb_x, 1);
-    cb_pop_front(cb_y, 1);
+    x.pop_front(1);
+    y.pop_front(1);
 
-    cb_reserve_back(cb_result, 1);
+    out.reserve_back(1);
     tile_regs_wait();
-    pack_tile(0, cb_result);
+    pack_tile(0, dfb::out);
     tile_regs_release();
-    cb_push_back(cb_result, 1);
+    out.push_back(1);
   }
 }

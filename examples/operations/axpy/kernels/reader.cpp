@@ -1,24 +1,28 @@
 // Reads this core's tiles of x and y.
 
 #include "api/dataflow/dataflow_api.h"
+#include "api/dataflow/dataflow_buffer.h"
+#include "api/dataflow/noc.h"
+#include "api/tensor/noc_traits.h"
+#include "experimental/kernel_args.h"
 
 // [reader]
 void kernel_main() {
-  constexpr uint32_t cb_x = 0;
-  constexpr uint32_t cb_y = 1;
-  constexpr auto x_args = TensorAccessorArgs<0>();
-  constexpr auto y_args = TensorAccessorArgs<x_args.next_compile_time_args_offset()>();
-  const auto x = TensorAccessor(x_args, get_common_arg_val<uint32_t>(0));
-  const auto y = TensorAccessor(y_args, get_common_arg_val<uint32_t>(1));
+  const auto x = TensorAccessor(tensor::x);
+  const auto y = TensorAccessor(tensor::y);
+  DataflowBuffer x_tiles(dfb::x);
+  DataflowBuffer y_tiles(dfb::y);
+  const Noc noc;
 
-  for (auto tile = get_arg_val<uint32_t>(0); tile < get_arg_val<uint32_t>(1); ++tile) {
-    cb_reserve_back(cb_x, 1);
-    cb_reserve_back(cb_y, 1);
-    noc_async_read_page(tile, x, get_write_ptr(cb_x));
-    noc_async_read_page(tile, y, get_write_ptr(cb_y));
-    noc_async_read_barrier();
-    cb_push_back(cb_x, 1);
-    cb_push_back(cb_y, 1);
+  const uint32_t first = get_arg(args::first);
+  for (uint32_t tile = first; tile < first + get_arg(args::count); ++tile) {
+    x_tiles.reserve_back(1);
+    y_tiles.reserve_back(1);
+    noc.async_read(x, x_tiles, x_tiles.get_entry_size(), {.page_id = tile}, {});
+    noc.async_read(y, y_tiles, y_tiles.get_entry_size(), {.page_id = tile}, {});
+    noc.async_read_barrier();
+    x_tiles.push_back(1);
+    y_tiles.push_back(1);
   }
 }
 // [end]

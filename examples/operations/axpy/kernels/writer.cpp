@@ -1,15 +1,21 @@
 // Writes this core's tiles of the result.
 
 #include "api/dataflow/dataflow_api.h"
+#include "api/dataflow/dataflow_buffer.h"
+#include "api/dataflow/noc.h"
+#include "api/tensor/noc_traits.h"
+#include "experimental/kernel_args.h"
 
 void kernel_main() {
-  constexpr uint32_t cb_result = 16;
-  const auto result = TensorAccessor(TensorAccessorArgs<0>(), get_common_arg_val<uint32_t>(0));
+  const auto out = TensorAccessor(tensor::out);
+  DataflowBuffer tiles(dfb::out);
+  const Noc noc;
 
-  for (auto tile = get_arg_val<uint32_t>(0); tile < get_arg_val<uint32_t>(1); ++tile) {
-    cb_wait_front(cb_result, 1);
-    noc_async_write_page(tile, result, get_read_ptr(cb_result));
-    noc_async_write_barrier();
-    cb_pop_front(cb_result, 1);
+  const uint32_t first = get_arg(args::first);
+  for (uint32_t tile = first; tile < first + get_arg(args::count); ++tile) {
+    tiles.wait_front(1);
+    noc.async_write(tiles, out, tiles.get_entry_size(), {}, {.page_id = tile});
+    noc.async_write_barrier();
+    tiles.pop_front(1);
   }
 }
