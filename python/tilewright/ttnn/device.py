@@ -28,6 +28,8 @@ __all__ = [
     "DispatchCoreAxis",
     "DispatchCoreConfig",
     "DispatchCoreType",
+    "DisableMemoryReports",
+    "EnableMemoryReports",
     "GetDefaultDevice",
     "GetNumAvailableDevices",
     "GetNumPCIeDevices",
@@ -120,6 +122,13 @@ def is_wormhole_b0(device: Device | None = None) -> bool:
 
 def is_blackhole(device: Device | None = None) -> bool:
     return _arch(device) == Arch.BLACKHOLE
+
+
+def EnableMemoryReports() -> None:
+    """A card's runtime then writes files about its memory. Tilewright has `get_memory_view`."""
+
+
+DisableMemoryReports = EnableMemoryReports
 
 
 class MemoryView(NamedTuple):
