@@ -318,3 +318,27 @@ def test_sets_of_cores_merge_and_subtract(one, other):
     a, b = core_set(sorted(one)), core_set(sorted(other))
     assert sorted(ttnn.corerange_to_cores(a.merge(b))) == sorted(one | other)
     assert sorted(ttnn.corerange_to_cores(a.subtract(b))) == sorted(one - other)
+
+
+def test_a_global_semaphore_keeps_its_value_between_launches(device, out):
+    counter = ttnn.create_global_semaphore(device, ONE, 5)
+    address = ttnn.get_global_semaphore_address(counter)
+    word = f"*reinterpret_cast<volatile uint32_t*>({address})"
+    raises = f"noc_semaphore_inc(get_noc_addr({address}), 3); noc_async_atomic_barrier();"
+
+    def value():
+        launch(out, reporter(out, word))
+        return ttnn.to_numpy(out)[0, 0]
+
+    for expected in (8, 11):
+        run([out, out], reader(raises))
+        assert value() == expected
+    ttnn.reset_global_semaphore_value(counter, 2)
+    assert value() == 2
+
+
+def test_programs_that_a_card_refuses_draw_a_warning(out):
+    with pytest.warns(tilewright.CheckWarning, match="a program with no kernels"):
+        launch(out)
+    with pytest.warns(tilewright.CheckWarning, match="where the kernel does not run"):
+        launch(out, reporter(out, runtime_args=[(ttnn.CoreCoord(1, 1), [7])]))

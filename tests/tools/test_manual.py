@@ -38,7 +38,7 @@ TESTED_ELSEWHERE = {"installation.md", "adding-an-operation.md"}
 PAGES = [
     ROOT / "README.md",
     *sorted(page for page in ROOT.glob("docs/guide/*.md") if page.name not in TESTED_ELSEWHERE),
-    *sorted(ROOT.glob("docs/reference/*.md")),
+    *sorted(ROOT.glob("docs/reference/**/*.md")),
 ]
 LINKED = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
 BLOCK = re.compile(

@@ -70,6 +70,12 @@ from tilewright.ttnn._descriptors import (
 from tilewright.ttnn._device import CoreCoord, Device, close_device, open_device, synchronize_device
 from tilewright.ttnn._files import as_tensor, dump_tensor, load_tensor
 from tilewright.ttnn._generic_op import generic_op
+from tilewright.ttnn._global_semaphores import (
+    GlobalSemaphore,
+    create_global_semaphore,
+    get_global_semaphore_address,
+    reset_global_semaphore_value,
+)
 from tilewright.ttnn._library import install_library as _install_library
 from tilewright.ttnn._mappers import (
     ConcatMesh2dToTensor,
@@ -247,6 +253,7 @@ __all__ = [
     "GetNumAvailableDevices",
     "GetNumPCIeDevices",
     "GetPCIeDeviceID",
+    "GlobalSemaphore",
     "KernelDescriptor",
     "Layout",
     "MathFidelity",
@@ -306,6 +313,7 @@ __all__ = [
     "copy_host_to_device_tensor",
     "core",
     "corerange_to_cores",
+    "create_global_semaphore",
     "create_group_norm_input_mask",
     "create_group_norm_input_negative_mask",
     "create_group_norm_weight_bias_rm",
@@ -337,6 +345,7 @@ __all__ = [
     "get_device_tensors",
     "get_dram_alignment",
     "get_fallback_function",
+    "get_global_semaphore_address",
     "get_golden_function",
     "get_group_norm_cores_across_channel",
     "get_l1_alignment",
@@ -367,6 +376,7 @@ __all__ = [
     "register_python_operation",
     "release_trace",
     "replicate_tensor_to_mesh_mapper",
+    "reset_global_semaphore_value",
     "rmsnorm_default_compute_config",
     "set_fabric_config",
     "set_printoptions",

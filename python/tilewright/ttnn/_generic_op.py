@@ -48,6 +48,8 @@ def generic_op(io_tensors: Sequence[Tensor], program_descriptor: ProgramDescript
         )
     builder = _Builder(_device_of(tensors), tensors, described._copy())
     program = builder.build()
+    if not described.kernels:
+        report("card", "ttnn.generic_op: on a card, ttnn refuses a program with no kernels")
     _launch.launch(builder.device._native, program, [each._native for each in builder.tensors])
     return tensors[-1]
 
@@ -138,6 +140,14 @@ class _Builder:
         kernel.named_compile_time_args = dict(described.named_compile_time_args)
         kernel.common_runtime_args = described.common_runtime_args
         by_core = dict(described.runtime_args)
+        strays = (core for core in by_core if not described.core_ranges.contains(core))
+        if stray := next((core for core in strays if by_core[core]), None):
+            report(
+                "card",
+                f"'runtime_args' has arguments for core {tuple(stray)}, where the kernel does not "
+                "run, and on a card that crashes ttnn",
+                location=described._location,
+            )
         width, height = self._grid
         kernel.runtime_args = [
             by_core.get(CoreCoord(x, y), []) for y in range(height) for x in range(width)

@@ -14,6 +14,7 @@ import numpy as np
 from tilewright._errors import BadTypeError, BadValueError
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn import _convert, _transfers
+from tilewright.ttnn._checks import warn_of_form
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
 from tilewright.ttnn._mesh import get_device_tensors
@@ -70,6 +71,8 @@ def _of_array(
     if mesh_mapper is not None or (device and device.get_num_devices() > 1):
         raise BadValueError.here("Tilewright lacks ttnn.Tensor(...) for a mesh", "use from_torch")
     array = _convert.elements_of("Tensor", tensor)
+    if isinstance(tensor, np.ndarray) and array.dtype == np.float16:
+        warn_of_form("ttnn.Tensor", "it takes no array of float16")
     result = _convert.upload_by_default(
         "Tensor", array, data_type, layout, device, mem_config, None, pad_value, tile
     )
