@@ -284,6 +284,7 @@ def test_tensors_with_no_elements(t):
         (lambda t: ttnn.to_layout(t(33, 32), ROWS, ttnn.float32), "cannot change the type"),
         (lambda t: ttnn.clone(t(3, 32, layout=ROWS), dtype=ttnn.float32), "only of a tiled"),
         (lambda t: ttnn.reshard(t(128, 64), HEIGHT), "must be sharded"),
+        (lambda t: ttnn.to_memory_config(t(64, 64), ttnn.L1_WIDTH_SHARDED_MEMORY_CONFIG), "spec"),
         (lambda t: ttnn.upsample(t(1, 4, 4, 32), 2), "no padding"),
         (lambda t: ttnn.embedding(t(2, dtype=ttnn.uint8), t(5, 32)), "uint32 or bfloat16"),
     ],

@@ -89,6 +89,11 @@ Tensor toMemoryConfig(const Tensor& input, const Output& output) {
   return gather(input, Piece::whole(input.shape()), output);
 }
 
+void warnIfLacksShardSpec(const Output& output) {
+  if (output.memory_config && output.memory_config->lacksShardSpec())
+    warnCard("its memory config needs a shard spec", "use ttnn.create_sharded_memory_config");
+}
+
 Tensor inWholeRows(const Tensor& input) {
   return input.hasSplitRows() ? toMemoryConfig(input, input.memoryConfig().interleaved()) : input;
 }

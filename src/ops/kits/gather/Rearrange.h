@@ -20,6 +20,9 @@ inline Tensor toMemoryConfig(const Tensor& input, const MemoryConfig& memory) {
   return toMemoryConfig(input, Output{.memory_config = memory});
 }
 
+/// For an operation that, on a card, does not choose shards.
+void warnIfLacksShardSpec(const Output& output);
+
 /// The input itself, or an interleaved copy if its pages are not just its rows.
 Tensor inWholeRows(const Tensor& input);
 

@@ -97,6 +97,7 @@ Tensor checkAndJoin(const char* argument, const std::vector<Tensor>& tensors, in
 
 Tensor concatenate(const std::vector<Tensor>& tensors, int64_t dim, uint32_t groups,
                    const std::optional<Cores>&, const Output& output) {
+  warnIfLacksShardSpec(output);
   return checkAndJoin("tensors", tensors, dim, false, groups, output);
 }
 

@@ -57,6 +57,7 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int6
     warnCard("the indices must be of uint32 or bfloat16");
   else if (weight.dtype() != DataFormat::BFloat16)
     warnCard("the weights must be of bfloat16");
+  warnIfLacksShardSpec(output);
   if (indices.unwritten().count() == 0)
     checkIndices(indices, table[0]);
 
@@ -78,9 +79,10 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int6
       layout.value_or(output.output_tensor ? output.output_tensor->layout() : weight.layout());
   Output placed = output;
   placed.memory_config = output.memory_config.value_or(indices.memoryConfig().interleaved());
-  return gather({weight},
-                {shape, {piece}, wanted, weight.dtype(), 0, toLayout(indices, Layout::RowMajor, inDram())},
-                placed);
+  return gather(
+      {weight},
+      {shape, {piece}, wanted, weight.dtype(), 0, toLayout(indices, Layout::RowMajor, inDram())},
+      placed);
 }
 
 void registerAll() {

@@ -11,6 +11,7 @@ using GridOrCores = std::variant<GridSize, Cores>;
 Tensor placed(const Tensor& input, const Output& output) {
   if (!output.memory_config && !output.dtype)
     refuse("memory_config", "a ttnn.MemoryConfig", "None");
+  warnIfLacksShardSpec(output);
   return toMemoryConfig(input, output);
 }
 
@@ -87,6 +88,7 @@ Tensor reshard(const Tensor& input, const Output& output) {
     warnCard("its input must be sharded", "use ttnn.to_memory_config");
   if (!output.memory_config)
     refuse("output_memory_config", "a ttnn.MemoryConfig", "None");
+  warnIfLacksShardSpec(output);
   return clone(input, output);
 }
 

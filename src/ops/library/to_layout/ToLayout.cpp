@@ -38,8 +38,10 @@ Tensor tilizeWithZeros(const Tensor& input, bool, const SubGrid&, const Output& 
   return converted(input, Layout::Tile, 0, output);
 }
 
-Tensor tilize(const Tensor& input, bool multicore, bool, const Value&, const SubGrid& cores,
+Tensor tilize(const Tensor& input, bool multicore, bool, const Value& tile, const SubGrid& cores,
               const Output& output) {
+  if (!tile.isNone() && !tile.text().starts_with("[[32, 32]"))
+    lacks("tiles other than 32 x 32");
   if (input.layout() == Layout::RowMajor && !fillsItsTiles(input))
     warnCard("the height and the width must be multiples of 32", "use ttnn.to_layout");
   return tilizeWithZeros(input, multicore, cores, output);
