@@ -85,6 +85,8 @@ def _memory_config(ttnn: Any, tensor: dict[str, Any], shape: Sequence[int]) -> A
 def _upload(ttnn: Any, device: Any, tensor: dict[str, Any], array: NDArray[Any]) -> Any:
     dtype = getattr(ttnn, tensor["dtype"])
     layout = ttnn.TILE_LAYOUT if tensor["tiled"] else ttnn.ROW_MAJOR_LAYOUT
+    if spare := -array.shape[1] % tensor.get("page_columns", 1):  # Rows fill their last page.
+        array = np.pad(array, ((0, 0), (0, spare)))
     config = _memory_config(ttnn, tensor, array.shape)
     if len(pages := tensor.get("tensor_pages", ())) > 2:
         array = array.reshape(*pages[:-2], -1, array.shape[1])
@@ -95,13 +97,17 @@ def _upload(ttnn: Any, device: Any, tensor: dict[str, Any], array: NDArray[Any])
     return ttnn.to_device(host, device, memory_config=config)
 
 
+def _cut_to(array: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
+    return array.reshape(len(like), -1)[:, : like.shape[1]]
+
+
 def _download(ttnn: Any, tensor: Any, like: NDArray[Any]) -> NDArray[Any]:
     host = ttnn.from_device(tensor)
     if hasattr(ttnn, "from_numpy"):
-        return np.asarray(ttnn.to_numpy(host, like.dtype)).reshape(like.shape)
+        return _cut_to(np.asarray(ttnn.to_numpy(host, like.dtype)), like)
     if like.dtype == np.float32 and host.dtype != ttnn.float32:
         host = ttnn.to_dtype(host, ttnn.float32)
-    return np.array(host.to_numpy(), like.dtype).reshape(like.shape)
+    return _cut_to(np.array(host.to_numpy(), like.dtype), like)
 
 
 def _place(

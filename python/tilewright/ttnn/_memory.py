@@ -94,6 +94,9 @@ class ShardSpec(_Shards):
     def _width(self) -> int:
         return self.shape[1]
 
+    def _parts(self) -> _runtime._Shards:
+        return _corners(self.grid), self.shape, self.orientation.value, 0
+
 
 @dataclass(unsafe_hash=True)
 class NdShardSpec(_Shards):
@@ -108,6 +111,10 @@ class NdShardSpec(_Shards):
 
     def _width(self) -> int:
         return self.shard_shape[-1]
+
+    def _parts(self) -> _runtime._Shards:
+        strategy = self.shard_distribution_strategy.value
+        return _corners(self.grid), self.shard_shape, self.orientation.value, strategy
 
 
 @dataclass(frozen=True, init=False)
@@ -130,7 +137,8 @@ class MemoryConfig:
     ) -> None:
         name = "MemoryConfig"
         if isinstance(buffer_type, NdShardSpec):
-            buffer_type, nd_shard_spec = BufferType.DRAM, buffer_type
+            nd_shard_spec = buffer_type
+            buffer_type = BufferType.DRAM
         if nd_shard_spec is not None:
             if shard_spec is not None:
                 raise BadTypeError.here(f"ttnn.{name} takes 'shard_spec' or 'nd_shard_spec'")
@@ -163,19 +171,10 @@ class MemoryConfig:
         return result
 
     def _native(self) -> _runtime.MemoryConfig:
-        flat, nd = (None, None) if self.interleaved else (self.shard_spec, self.nd_shard_spec)
-        return _runtime.MemoryConfig(
-            self.memory_layout.name,
-            self.buffer_type.name,
-            flat and (_corners(flat.grid), flat.shape, flat.orientation.value, 0),
-            nd
-            and (
-                _corners(nd.grid),
-                nd.shard_shape,
-                nd.orientation.value,
-                nd.shard_distribution_strategy.value,
-            ),
-        )
+        specs: tuple[ShardSpec | NdShardSpec | None, ...]
+        specs = (None, None) if self.interleaved else (self.shard_spec, self.nd_shard_spec)
+        flat, nd = (None if each is None else each._parts() for each in specs)
+        return _runtime.MemoryConfig(self.memory_layout.name, self.buffer_type.name, flat, nd)
 
 
 def _corners(grid: CoreRangeSet) -> list[tuple[int, int, int, int]]:

@@ -92,6 +92,8 @@ Tensor upsample(const Tensor& input, const std::variant<double, std::vector<doub
   if (mode != "bilinear")
     refuse("mode", "'nearest' or 'bilinear'", Value(mode).text());
   requireFloat("input_tensor", input);
+  if (input.device()->usage(tensix::MemorySpace::L1, true).total == 0)
+    warnCard("bilinear upsampling needs L1_SMALL", "give ttnn.open_device an l1_small_size");
   const Tensor blended =
       interpolate(interpolate(input, 2, scales[1], shape[2]), 1, scales[0], shape[1]);
   Output placed = placedLike(input, shape, Layout::RowMajor, output);

@@ -21,7 +21,7 @@ public:
       inner[i] = axisAt(i);
   }
 
-  ALWI uint64_t address(uint32_t page, uint32_t offset = 0) const {
+  FORCE_INLINE uint64_t address(uint32_t page, uint32_t offset = 0) const {
     if (place.rank != 0)
       return inShards(page, offset);
     if (place.inDram)
@@ -34,7 +34,7 @@ public:
     uint64_t address;
     uint32_t following;
   };
-  ALWI Element element(uint32_t row, uint32_t column, uint32_t size) const {
+  FORCE_INLINE Element element(uint32_t row, uint32_t column, uint32_t size) const {
     if (place.pagesPerRow != 1) {
       const uint32_t part = column / place.pageColumns;
       column -= part * place.pageColumns;
@@ -47,9 +47,9 @@ public:
   /// here lie `pitch` bytes apart. This is the tight loop of most gathers. It returns false, and
   /// does nothing, unless each run lies in one page and is aligned.
   template <bool Reads>
-  ALWI bool moveRows(uint32_t row, uint32_t step, const uint32_t* named, uint32_t rows,
-                     uint32_t column, uint32_t count, uint32_t size, uint32_t here,
-                     uint32_t pitch) const {
+  FORCE_INLINE bool moveRows(uint32_t row, uint32_t step, const uint32_t* named, uint32_t rows,
+                             uint32_t column, uint32_t count, uint32_t size, uint32_t here,
+                             uint32_t pitch) const {
     const uint32_t offset = column * size;
     const uint32_t mask = Reads ? alignmentMask() : L1_ALIGNMENT - 1;
     if (place.pagesPerRow != 1 || (((offset ^ here) | pitch) & mask) != 0)

@@ -43,7 +43,8 @@ public:
   explicit RunReader(uint32_t elementBytes)
       : elementBytes(elementBytes), staging(get_write_ptr(kStagingBuffer)), next(staging) {}
 
-  ALWI void readDense(uint64_t source, uint32_t alignmentMask, uint32_t to, uint32_t bytes) {
+  FORCE_INLINE void readDense(uint64_t source, uint32_t alignmentMask, uint32_t to,
+                              uint32_t bytes) {
     if (((static_cast<uint32_t>(source) ^ to) & alignmentMask) == 0) {
       noc_async_read(source, to, bytes);
       return;

@@ -152,7 +152,7 @@ public:
     return {row, index - row * piece.rowCells};
   }
 
-  ALWI void advance(Cell& cell) const {
+  FORCE_INLINE void advance(Cell& cell) const {
     cell = {cell.row + rowStep.row, cell.column + rowStep.column};
     if (cell.column >= piece.rowCells)
       cell = {cell.row + 1, cell.column - piece.rowCells};
@@ -162,8 +162,9 @@ public:
   /// `count` elements from `first` and from each of `rows` - 1 steps on. Here those lie `pitch`
   /// elements apart. `named`, if given, moves each on by so many rows.
   template <bool Reads, typename Move>
-  ALWI void forEachRun(Cell first, uint32_t rows, uint32_t count, uint32_t here, uint32_t pitch,
-                       uint32_t size, const uint32_t* named, Move move) const {
+  FORCE_INLINE void forEachRun(Cell first, uint32_t rows, uint32_t count, uint32_t here,
+                               uint32_t pitch, uint32_t size, const uint32_t* named,
+                               Move move) const {
     if (rowStep.row == 0 && rowStep.column == count && count == pitch) {
       count *= rows;
       rows = 1;

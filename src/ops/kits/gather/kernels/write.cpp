@@ -10,7 +10,7 @@ namespace {
 /// Writes a run whose two addresses may differ in alignment, which the NoC does not allow.
 class RunWriter {
 public:
-  ALWI void write(uint32_t from, uint64_t to, uint32_t bytes) {
+  FORCE_INLINE void write(uint32_t from, uint64_t to, uint32_t bytes) {
     if (((from ^ static_cast<uint32_t>(to)) & kMask) == 0) {
       noc_async_write(from, to, bytes);
       return;
