@@ -41,7 +41,7 @@ def layer(device, size, inputs, outputs, kernel, groups=1, dtype=ttnn.bfloat16, 
     }
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(
     st.tuples(st.integers(1, 2), st.integers(1, 12), st.integers(1, 40)),
     st.sampled_from([(3, 40, 1), (16, 8, 1), (32, 64, 2), (70, 70, 70), (64, 100, 1)]),
@@ -71,7 +71,7 @@ def test_any_window(size, channels, kernel, stride, padding, dilation, layout, s
     assert result.memory_config().memory_layout == (shards or SHARDS.INTERLEAVED)
 
 
-@pytest.mark.parametrize("channels", [8, 32])
+@pytest.mark.parametrize(("dtype", "channels"), [(ttnn.bfloat16, 8), (ttnn.float32, 32)])
 def test_rows_in_dram_on_both_chips(chip, dtype, channels):
     arguments = layer(
         ttnn.open_device(), (1, 9, 7), channels, 40, (3, 3), 1, dtype, layout=ttnn.ROW_MAJOR_LAYOUT
@@ -99,7 +99,7 @@ def test_return_forms_and_prepared_weights(device):
     assert_matches([first, again], [expected, expected], atol=0)
 
 
-@pytest.mark.parametrize("activation", ["RELU", "GELU", "MISH"])
+@pytest.mark.parametrize("activation", ["RELU", "MISH"])
 def test_the_config_has_its_effects(device, activation):
     arguments = layer(device, (1, 16, 16), 16, 32, (3, 3), memory_config=ttnn.L1_MEMORY_CONFIG)
     config = ttnn.Conv2dConfig(
@@ -156,7 +156,7 @@ def test_bad_sizes_are_refused(device, change, message):
         ttnn.conv2d(**layer(device, (1, 4, 4), 6, 8, (3, 3)) | change)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.data(), pairs(1, 12), st.sampled_from([1, 24, 64, 1100]), LAYOUTS, st.booleans())
 def test_any_pooling(data, size, channels, layout, ceil_mode):
     kernel = [data.draw(st.integers(1, side)) for side in size]

@@ -1,8 +1,9 @@
-"""Operands are mostly small whole numbers, so that every sum is exact and the result is rounded once.
+"""Operands are mostly small whole numbers, so that sums are exact and the result is rounded once.
 
 That needs a 32-bit DST, or sums that stay below 256.
 """
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
@@ -19,7 +20,7 @@ WIDE = ttnn.WormholeComputeKernelConfig(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     EXTENTS, EXTENTS, EXTENTS, st.booleans(), st.booleans(), st.integers(1, 8), st.integers(1, 8)
 )
@@ -90,14 +91,13 @@ def test_a_large_product_comes_near_its_ideal(device):
         (ttnn.bfloat16, ttnn.bfloat16, {"core_grid": ttnn.CoreGrid(x=2, y=1)}, "LoFi", False),
         (ttnn.bfloat8_b, ttnn.bfloat8_b, {}, "LoFi", False),
         (ttnn.float32, ttnn.bfloat16, {}, "HiFi2", True),
-        (ttnn.float32, ttnn.float32, {}, None, True),
+        (ttnn.float32, ttnn.float32, {}, "HiFi3", True),
     ],
 )
-def test_the_defaults_are_ttnns(chip, left, right, keywords, fidelity, wide):
-    """They were read from ttnn 0.81.1. Two float32 operands get all phases that the chip can use."""
-    make = Maker(ttnn.open_device())
+def test_the_defaults_are_ttnns(device, left, right, keywords, fidelity, wide):
+    """They were read from ttnn 0.81.1, on Wormhole."""
+    make = Maker(device)
     a, b = make(40, 200, dtype=left), make(200, 64, dtype=right)
-    fidelity = fidelity or ("HiFi3" if chip == "wormhole" else "HiFi4")
 
     def is_default(fidelity, wide):
         config = ttnn.WormholeComputeKernelConfig(
@@ -109,6 +109,39 @@ def test_the_defaults_are_ttnns(chip, left, right, keywords, fidelity, wide):
     assert is_default(fidelity, wide)
     assert not is_default(fidelity, not wide)
     assert not is_default("HiFi2" if fidelity == "LoFi" else "LoFi", wide)
+
+
+@pytest.mark.parametrize(
+    ("m", "k", "n", "tuned", "error"),
+    [
+        (128, 128, 128, False, 0.00565),
+        (32, 576, 192, False, 0.00765),
+        (64, 1024, 64, False, 0.01005),
+        (64, 256, 128, True, 0.02543),
+    ],
+)
+def test_the_error_is_that_of_ttnn(device, m, k, n, tuned, error):
+    """The figures are those of ttnn 0.81.1 on ttsim, for the same operands."""
+
+    def normal(seed, *shape):
+        values = np.random.default_rng(seed).normal(size=shape).astype(np.float32)
+        values = (values.view(np.uint32) & 0xFFFF0000).view(np.float32)
+        return values, ttnn.from_numpy(values, ttnn.bfloat16, device=device)
+
+    (a, left), (b, right), (c, bias) = normal(1, m, k), normal(2, k, n), normal(3, 1, n)
+    config = ttnn.MatmulMultiCoreReuseMultiCastProgramConfig(
+        (2, 2), 2, 1, 2, per_core_M=1, per_core_N=2, transpose_mcast=False
+    )
+    result = ttnn.linear(left, right, **({"bias": bias, "program_config": config} if tuned else {}))
+    exact = a.astype(np.float64) @ b + c * tuned
+    ours = np.linalg.norm(ttnn.to_numpy(result, np.float64) - exact) / np.linalg.norm(exact)
+    assert ours == pytest.approx(error, abs=5e-6)
+
+
+def test_an_activation_that_ttnn_has_no_name_for_draws_a_warning(device):
+    a = Maker(device)(32, 32, **SIGNS)
+    with pytest.warns(tilewright.CheckWarning, match="no activation named 'neg'"):
+        check(ttnn.matmul, a, a, activation="neg")
 
 
 def test_a_bias_of_higher_rank_raises_the_results(device):

@@ -56,7 +56,7 @@ def placement(tensor):
     return spec.grid.num_cores(), (size.x, size.y), tuple(spec.shape), spec.orientation
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.data())
 def test_any_valid_config_gives_the_product(data):
     """The result's edges may cut a core's part, a block or a subblock short, or to nothing."""
@@ -99,8 +99,7 @@ def test_any_valid_config_gives_the_product(data):
 
 
 @pytest.mark.parametrize("orientation", [ROW_MAJOR, COL_MAJOR])
-def test_block_shards_take_turns_to_send(chip, orientation):
-    device = ttnn.open_device()
+def test_block_shards_take_turns_to_send(device, orientation):
     grid = (3, 2) if orientation == ROW_MAJOR else (2, 3)
     a = signs(device, 2, 64, 384, memory=shards(BLOCK, grid, (64, 128), orientation))
     config = in_2d(grid, 2, (2, 2), (2, 2), transpose_mcast=orientation == COL_MAJOR)

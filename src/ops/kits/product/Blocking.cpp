@@ -40,7 +40,7 @@ uint64_t l1BytesOf(const Problem& problem, const Blocking& choice) {
   for (const size_t side : {0, 1})
     bytes += uint64_t{kOperandBlocks} * choice.block[side] * choice.blockDepth *
              problem.operandTileBytes[side];
-  if (problem.readsPerTile != 0) // A is there once more, in tiles.
+  if (problem.windowRun != 0) // A is there once more, in tiles.
     bytes += uint64_t{choice.block[0]} * choice.blockDepth * problem.operandTileBytes[0];
   uint64_t sums = 1;
   if (choice.sumDepth < problem.depth || problem.biasTileBytes != 0)
@@ -87,23 +87,36 @@ double estimate(const Problem& problem, const Blocking& choice, const tensix::Ch
         1.0 * choice.block[side] * choice.blockDepth * problem.operandTileBytes[side];
     const double sending =
         choice.team[1 - side] > 1 ? kMulticastLatency + bytes / timing.l1SendBytesPerCycle : 0;
-    feeding = std::max(feeding, kReadLatency + bytes / timing.l1AnswerBytesPerCycle + sending);
+    double reading = bytes / timing.l1AnswerBytesPerCycle;
+    double fetched = bytes;
+    if (side == 0 && problem.windowRun != 0) {
+      const uint32_t elements = choice.blockDepth * kTileSide;
+      const uint32_t runs =
+          dividedUp(elements, problem.windowRun) +
+          (elements % problem.windowRun != 0 && problem.windowRun % elements != 0);
+      reading = std::max(reading, 1.0 * timing.nocIssue * choice.block[0] * kTileSide * runs);
+      fetched /= problem.windowOverlap;
+    }
+    feeding = std::max(feeding, kReadLatency + reading + sending);
     dramBytes +=
-        teams * choice.team[side] * bytes * (side == choice.readerSide ? 1 : kWriterNocPenalty);
+        teams * choice.team[side] * fetched * (side == choice.readerSide ? 1 : kWriterNocPenalty);
     unpacked += bytes * dividedUp(choice.block[1 - side], choice.subblock[1 - side]);
   }
-  const double issuing =
-      2.0 * timing.nocIssue * problem.readsPerTile * choice.block[0] * choice.blockDepth;
-  feeding = std::max({feeding, dramBytes / dramRate, kReadLatency + issuing});
+  feeding = std::max(feeding, dramBytes / dramRate);
   const double computing =
       std::max({tiles * choice.blockDepth * timing.matmulPhase * static_cast<int>(problem.fidelity),
                 unpacked / timing.unpackPairBytesPerCycle,
                 tiles * dividedUp(choice.blockDepth, choice.sumDepth) * problem.sumTileBytes *
                     timing.packAccumulateFactor / timing.packer.wideBytesPerCycle});
+  const double tilizing = problem.windowRun == 0
+                              ? 0
+                              : 1.0 * choice.block[0] * choice.blockDepth *
+                                    problem.operandTileBytes[0] / timing.packer.bytesPerCycle;
   const double members = teams * choice.team[0] * choice.team[1];
   const double writing = tiles * problem.resultTileBytes *
                          std::max(1 / timing.l1SendBytesPerCycle, members / dramRate);
-  const double perStep = std::max(computing, feeding) + timing.packDrain + 4.0 * timing.init;
+  const double perStep =
+      std::max(computing + tilizing, feeding) + timing.packDrain + 4.0 * timing.init;
   return dividedUp(choice.jobs, choice.teams.size()) * (steps * perStep + writing) +
          std::min(computing, feeding);
 }

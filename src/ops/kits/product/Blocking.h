@@ -20,7 +20,10 @@ struct Problem {
   /// The sums are exact enough that it does not matter how many tiles DST sums at once.
   bool anySumDepth;
   uint64_t l1Bytes;
-  uint32_t readsPerTile = 0; ///< If A is made of windows: the reads that fill one of its tiles.
+  /// If A is made of windows: the elements that one read fetches, and how many windows have a
+  /// pixel.
+  uint32_t windowRun = 0;
+  uint32_t windowOverlap = 1;
 };
 
 /// A team is a rectangle of nodes that share their operands. Teams take rectangles of the result in

@@ -74,21 +74,23 @@ private:
     const bool isWide = program.compute.fp32Dst;
     const bool packerAdds = attributes.compute_kernel_config.packer_l1_acc;
     const uint32_t room = freeL1Bytes(*output.device());
-    const Problem problem = {
-        .matrices = fuses ? 1 : matricesOf(tiles),
-        .extent = {tiles.end()[-2] * (fuses ? matricesOf(tiles) : 1), tiles.back()},
-        .depth = dividedUp(elementsAlongK, kTileSide),
-        .operandTileBytes = {info(operands[0]->dtype()).tileBytes,
-                             info(operands[1]->dtype()).tileBytes},
-        .sumTileBytes = info(formatOfDst()).tileBytes,
-        .resultTileBytes = info(output.dtype()).tileBytes,
-        .biasTileBytes = bias ? info(bias->dtype()).tileBytes : 0,
-        .fidelity = program.compute.fidelity,
-        .dstTiles = program.compute.dstCapacity(),
-        .anySumDepth = isWide || (!packerAdds && !isBlockFloat(output.dtype())),
-        .l1Bytes = windows ? room - room / kBandShare : room,
-        .readsPerTile =
-            windows ? dividedUp(kTileSide * kTileSide, elementsAlongK / windows->kernel[0]) : 0};
+    Problem problem = {.matrices = fuses ? 1 : matricesOf(tiles),
+                       .extent = {tiles.end()[-2] * (fuses ? matricesOf(tiles) : 1), tiles.back()},
+                       .depth = dividedUp(elementsAlongK, kTileSide),
+                       .operandTileBytes = {info(operands[0]->dtype()).tileBytes,
+                                            info(operands[1]->dtype()).tileBytes},
+                       .sumTileBytes = info(formatOfDst()).tileBytes,
+                       .resultTileBytes = info(output.dtype()).tileBytes,
+                       .biasTileBytes = bias ? info(bias->dtype()).tileBytes : 0,
+                       .fidelity = program.compute.fidelity,
+                       .dstTiles = program.compute.dstCapacity(),
+                       .anySumDepth = isWide || (!packerAdds && !isBlockFloat(output.dtype())),
+                       .l1Bytes = windows ? room - room / kBandShare : room};
+    if (windows) {
+      problem.windowRun = elementsAlongK / windows->kernel[0];
+      problem.windowOverlap = dividedUp(windows->kernel[0], windows->stride[0]) *
+                              dividedUp(windows->kernel[1], windows->stride[1]);
+    }
     schedule = scheduleOf(
         problem, distribution,
         {windows ? MemoryConfig{} : operands[0]->memoryConfig(), operands[1]->memoryConfig()},
@@ -102,6 +104,7 @@ private:
     // Padding along K is cleared in the buffer, which therefore cannot be the tensor.
     const bool isWhole = plan.lastDepthElements == kTileSide && plan.depth % plan.blockDepth == 0;
     plan.inPlace[0] = isWhole && !windows && liesInPlace(schedule, 0, *operands[0]);
+    plan.sendsShards = isWhole && !windows && sendsFromShards(schedule, *operands[0]);
     plan.inPlace[1] = isWhole && !attributes.transpose_b && liesInPlace(schedule, 1, *operands[1]);
     plan.inPlace[2] = liesInPlace(schedule, 2, output);
     plan.sumsLieInResult = keepsSums() && formatOfSums() == output.dtype() &&
@@ -216,6 +219,8 @@ private:
     const Device& device = *output.device();
     windows->tapBytes = image.pageBytes();
     windows->pitch = image.buffer()->pageStride();
+    if (image.memoryConfig().layout == TensorMemoryLayout::HeightSharded)
+      windows->shardPixels = image.buffer()->sharding()->pagesPerShard();
     uint32_t pixels = 0;
     for (const auto& [member, lines] : schedule.nodes)
       for (uint32_t job = member.firstJob; job < member.endJob; job += plan.jobStep) {

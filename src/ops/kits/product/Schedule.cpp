@@ -275,4 +275,27 @@ bool liesInPlace(const Schedule& schedule, uint32_t which, const Tensor& tensor)
   return true;
 }
 
+bool sendsFromShards(const Schedule& schedule, const Tensor& a) {
+  const Plan& plan = schedule.plan;
+  const uint32_t width = schedule.nodes.front().lines[0].turnDepth;
+  if (width == 0 || plan.batchRank != 0 || width % plan.blockDepth != 0 ||
+      (plan.block[0] > 1 && width > plan.blockDepth))
+    return false;
+  const tensix::Sharding& sharding = *a.buffer()->sharding();
+  return std::ranges::all_of(schedule.nodes, [&](const Schedule::Node& node) {
+    const Line& line = node.lines[0];
+    for (uint32_t job = node.member.firstJob; job < node.member.endJob; job += plan.jobStep) {
+      const Block block(plan, node.member, job);
+      for (uint32_t turn = 0; turn * width < plan.depth && block.size[0] != 0; ++turn)
+        for (const uint32_t row : {block.first[0], block.first[0] + block.size[0] - 1}) {
+          const tensix::Coord sender(line.corner[0] + turn % line.turnsAcross,
+                                     line.corner[1] + turn / line.turnsAcross);
+          if (sharding.cores[sharding.placeOf(row * plan.depth + turn * width).core] != sender)
+            return false;
+        }
+    }
+    return true;
+  });
+}
+
 } // namespace tw::ops::product

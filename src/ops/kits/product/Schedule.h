@@ -31,4 +31,7 @@ Schedule scheduleOf(const Problem& problem, const Distribution& distribution,
 /// `tensor`, one after the other and laid out as its circular buffer has them.
 bool liesInPlace(const Schedule& schedule, uint32_t which, const Tensor& tensor);
 
+/// Whether each block of A lies in one piece in the shard of the node that multicasts it.
+bool sendsFromShards(const Schedule& schedule, const Tensor& a);
+
 } // namespace tw::ops::product

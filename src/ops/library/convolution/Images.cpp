@@ -66,7 +66,9 @@ Tensor pixelsOf(const Tensor& input, uint32_t channels, uint32_t width) {
   const Device& device = *input.device();
   const bool isSmall = spec.pages() * spec.pageBytes() / device.chip().workers.size() <=
                        freeL1Bytes(device) / kShareOfL1;
-  const MemoryConfig memory = {isSmall ? tensix::MemorySpace::L1 : tensix::MemorySpace::Dram};
+  const MemoryConfig memory =
+      isSmall ? completed({tensix::MemorySpace::L1, HeightSharded}, spec, device.chip())
+              : MemoryConfig{};
   return gather({input}, {spec.shape, {piece}, spec.layout, spec.format},
                 {.memory_config = memory});
 }
@@ -84,7 +86,8 @@ TensorMemoryLayout widestLayout(Pair extent, Grid grid) {
   const uint32_t byRows = used(extent[0], grid.size());
   const uint32_t byColumns = used(extent[1], grid.size());
   const uint32_t byBlocks = used(extent[0], grid.y) * used(extent[1], grid.x);
-  if (byRows >= std::max(byBlocks, byColumns))
+  // Where cores share A, one of them makes the windows for all.
+  if (2 * byRows >= std::max(byBlocks, byColumns))
     return HeightSharded;
   return byBlocks >= byColumns ? BlockSharded : WidthSharded;
 }

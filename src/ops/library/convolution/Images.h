@@ -40,13 +40,13 @@ struct Geometry {
 void requireImage(const Tensor& input, const Geometry& geometry, uint32_t channels);
 
 /// The image as (1, 1, pixels, `width`), row-major and with a pixel in each page. Beyond
-/// `channels` it holds zeros. If it has to be copied for that, the copy is in L1 if it is small.
+/// `channels` it holds zeros. If it has to be copied for that, a small copy lies in height shards.
 Tensor pixelsOf(const Tensor& input, uint32_t channels, uint32_t width);
 
 /// Refuses all but height, width and block shards.
 void requireShards(std::string_view argument, TensorMemoryLayout layout);
 
-/// The kind of shards that gives the most cores a part of a result of `extent` tiles.
+/// For a result of `extent` tiles: height shards, unless another kind uses over twice their cores.
 TensorMemoryLayout widestLayout(Pair extent, Grid grid);
 
 } // namespace tw::ops::convolution

@@ -148,7 +148,8 @@ Tensor pool(const Tensor& input, uint32_t channels, const Pool::operation_attrib
                                                           output.memory_config->interleaved()});
   if (placing.deallocates && input.memoryConfig().space == tensix::MemorySpace::L1)
     input.deallocate();
-  return deliver(toLayout(result, spec.layout, output), output);
+  return result.layout() == spec.layout ? deliver(result, output)
+                                        : toLayout(result, spec.layout, output);
 }
 
 std::array<Axis, 2> axesOf(const Tensor& input, uint32_t channels, const Geometry& geometry) {

@@ -171,8 +171,7 @@ Output placed(Output output, const Tensor& a, const MemoryConfig& byDefault) {
 }
 
 Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bias, bool transposeA,
-              bool transposeB, const std::optional<ProgramConfig>& config,
-              const std::optional<Activation>& activation,
+              bool transposeB, const std::optional<ProgramConfig>& config, const Value& named,
               const std::optional<ComputeKernelConfig>& compute, std::optional<GridSize> grid,
               const Value& outputTile, const Value& globalBuffer, const Output& wanted) {
   for (const auto& [name, value] :
@@ -181,6 +180,7 @@ Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bia
       lacks(name);
   if (config && grid)
     refuse("core_grid", "None if there is a program_config", concat(grid->x, " x ", grid->y));
+  const std::optional<Activation> activation = activationOf("activation", named);
   if (activation && (a.memoryConfig().isSharded() || b.memoryConfig().isSharded()))
     warnCard("with a sharded operand, the activation belongs in the program config",
              "pass it as fused_activation");
@@ -194,8 +194,7 @@ Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bia
 }
 
 Tensor withoutBias(const Tensor& a, const Tensor& b, bool transposeA, bool transposeB,
-                   const std::optional<ProgramConfig>& config,
-                   const std::optional<Activation>& activation,
+                   const std::optional<ProgramConfig>& config, const Value& activation,
                    const std::optional<ComputeKernelConfig>& compute, std::optional<GridSize> grid,
                    const Value& outputTile, const Value& globalBuffer, const Output& output) {
   return linear(a, b, std::nullopt, transposeA, transposeB, config, activation, compute, grid,

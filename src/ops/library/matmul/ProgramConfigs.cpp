@@ -101,13 +101,6 @@ void warnOfShardsOfA(const Call& call, uint32_t perCoreM, uint32_t depth, bool c
                     columnMajor ? "COL_MAJOR" : "ROW_MAJOR"));
 }
 
-std::optional<Activation> activationOf(const Value& value) {
-  std::optional<Activation> activation = Argument<Activation>::from(value);
-  if (!activation && !value.isNone())
-    refuse("fused_activation", Argument<Activation>::name(), value.description());
-  return activation;
-}
-
 Choice choose(const ReuseConfig& config, const Call& call) {
   Distribution distribution = blocksOf(config, Scheme::Apart, call);
   const auto [rows, columns] = call.extent;
@@ -147,7 +140,7 @@ Choice choose(const MultiCastConfig& config, const Call& call) {
   warnUnlessIn("the result", call.memory, {Interleaved, BlockSharded});
   if (call.a.memoryConfig().layout == BlockSharded)
     warnOfShardsOfA(call, config.per_core_M, config.in0_block_w, config.transpose_mcast);
-  return {distribution, {}, activationOf(config.fused_activation)};
+  return {distribution, {}, activationOf("fused_activation", config.fused_activation)};
 }
 
 Choice choose(const MultiCast1DConfig& config, const Call& call) {
@@ -167,7 +160,10 @@ Choice choose(const MultiCast1DConfig& config, const Call& call) {
   warnUnlessIn("B", call.b.memoryConfig(), {Interleaved, config.mcast_in0 ? cut : Interleaved});
   warnUnlessIn("the result", call.memory, {Interleaved, cut});
   warnOfShardsOfA(call, config.per_core_M, config.in0_block_w, false);
-  return {distribution, {}, activationOf(config.fused_activation), config.untilize_out};
+  return {distribution,
+          {},
+          activationOf("fused_activation", config.fused_activation),
+          config.untilize_out};
 }
 
 Choice choose(const DramShardedConfig& config, const Call& call) {
@@ -199,10 +195,27 @@ Choice choose(const DramShardedConfig& config, const Call& call) {
       .perCore = {rows, dividedUp(perBank, config.num_workers_per_dram_bank)}};
   Distribution storage = workers;
   storage.perCore[1] = config.per_core_N;
-  return {workers, storage, activationOf(config.fused_activation)};
+  return {workers, storage, activationOf("fused_activation", config.fused_activation)};
 }
 
 } // namespace
+
+std::optional<Activation> activationOf(std::string_view argument, const Value& value) {
+  constexpr std::string_view kNamedInTtnn =
+      " abs cos cosh exp gelu gelu_approx hardmish hardsigmoid log log10 log1p log2 mish recip "
+      "relu "
+      "relu6 rsqrt selu sigmoid sigmoid_approx sign silu sin sinh softplus sqrt square tanh ";
+  std::optional<Activation> activation = Argument<Activation>::from(value);
+  if (!activation && !value.isNone())
+    throw Error(ErrorKind::Type, concat("'", argument, "' must be a ", Argument<Activation>::name(),
+                                        ", not ", value.description()));
+  // A member of UnaryOpType arrives as its name too, in capitals.
+  if (const auto* name = value.get<std::string>();
+      name && std::islower(name->front()) &&
+      kNamedInTtnn.find(" " + *name + " ") == std::string_view::npos)
+    warnCard(concat("there is no activation named '", *name, "'"), "pass a ttnn.UnaryWithParam");
+  return activation;
+}
 
 Choice choiceOf(const ProgramConfig& config, const Call& call) {
   return std::visit([&](const auto& each) { return choose(each, call); }, config);

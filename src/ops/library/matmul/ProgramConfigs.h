@@ -74,6 +74,9 @@ using ProgramConfig =
 
 void registerConfigs();
 
+/// Empty for None.
+std::optional<Activation> activationOf(std::string_view argument, const Value& value);
+
 /// What the choice of a distribution depends on.
 struct Call {
   const Tensor& a;

@@ -42,6 +42,7 @@ struct Plan {
   uint32_t accumulates;       ///< The packer adds to the sums. Otherwise DST loads them each time.
   uint32_t sumsLieInResult;   ///< The two buffers share their memory.
   uint32_t inPlace[3];        ///< The buffer of A, of B, or of the result is the node's shard.
+  uint32_t sendsShards;       ///< Each block of A lies in one piece in the shard of its sender.
   uint32_t batchRank;
 
   /// A subblock takes as many pages as a whole one, even if it is cut short.
@@ -70,8 +71,9 @@ struct Windows {
   uint32_t pixels;     ///< Of the result, in all its images.
   uint32_t replicates; ///< The padding repeats the nearest pixel, and is not zero.
   uint32_t tapBytes;
-  uint32_t pitch;      ///< The bytes from one pixel of the band to the next.
-  uint32_t bandPixels; ///< 0 if L1 has no room for a band.
+  uint32_t pitch;       ///< The bytes from one pixel of the band to the next.
+  uint32_t shardPixels; ///< If the image has height shards, one read fetches up to so many.
+  uint32_t bandPixels;  ///< 0 if L1 has no room for a band.
 
   /// Where a window begins, with the pixels of all padded images counted in a row.
   uint32_t cornerOf(uint32_t pixel) const {

@@ -79,7 +79,14 @@ void feed(const Plan& plan, const Block& block, const Accessor& operand, Multica
   for (uint32_t done = 0; done < plan.depth; done += plan.blockDepth) {
     const uint32_t depth = least(plan.blockDepth, plan.depth - done);
     cb_reserve_back(kSide, pages);
-    if (count != 0 && line.turnTo(done)) {
+    const bool sends = count != 0 && line.turnTo(done);
+    if (kSide == 0 && sends && plan.sendsShards) {
+      const uint32_t address = get_write_ptr(kSide);
+      const uint64_t source = operand.get_noc_addr(corner + done);
+      noc_async_read(source, address, count * depth * kTileBytes);
+      line.send(static_cast<uint32_t>(source), address, count * depth * kTileBytes);
+      noc_async_read_barrier();
+    } else if (sends) {
       const uint32_t address = get_write_ptr(kSide);
       read(plan, operand, corner + done * (kDepthIsAcross ? 1 : plan.extent[kSide]), count, depth,
            address);

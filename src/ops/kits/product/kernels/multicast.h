@@ -21,11 +21,13 @@ public:
     return senderX == get_absolute_logical_x() && senderY == get_absolute_logical_y();
   }
 
-  void send(uint32_t block, uint32_t bytes) {
+  void send(uint32_t block, uint32_t bytes) { send(block, block, bytes); }
+
+  void send(uint32_t source, uint32_t block, uint32_t bytes) {
     if (listeners == 0)
       return;
     noc_semaphore_wait_min(wordAt(ready), awaited += listeners);
-    noc_async_write_multicast(block, toListeners(block), bytes, listeners);
+    noc_async_write_multicast(source, toListeners(block), bytes, listeners);
     // It keeps the signal behind the data, and ends the reading of the last signal's word.
     noc_async_writes_flushed();
     noc_semaphore_set(wordAt(sent), ++count);

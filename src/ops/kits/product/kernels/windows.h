@@ -12,17 +12,15 @@
 #include <cstring>
 #include <tt-metalium/constants.hpp>
 
+namespace product_arguments {
+
 template <typename Accessor>
 class WindowReader {
 public:
-  using Block = product_arguments::Block;
-
-  WindowReader(const product_arguments::Windows& windows, const Accessor& image)
-      : windows(windows), image(image) {}
+  WindowReader(const Windows& windows, const Accessor& image) : windows(windows), image(image) {}
 
   /// Fills `rowBytes` for each of the block's pixels, from byte `begin` of its window to `end`.
   void read(const Block& block, uint32_t begin, uint32_t end, uint32_t rowBytes, uint32_t address) {
-    using product_arguments::clipped;
     constexpr uint32_t kRows = tt::constants::TILE_HEIGHT;
     const uint32_t first = block.first[0] * kRows;
     const uint32_t pixels = clipped(block.size[0] * kRows, first, windows.pixels);
@@ -32,6 +30,8 @@ public:
     const bool joins =
         windows.bandPixels != 0 && windows.pitch == windows.tapBytes && windows.dilation[1] == 1;
     const uint32_t runBytes = windows.tapBytes * (joins ? windows.kernel[1] : 1);
+    if (windows.bandPixels != 0)
+      noc_async_read_set_state(get_noc_addr(band));
     const uint32_t filled = windows.tapBytes * windows.kernel[0] * windows.kernel[1];
     for (uint32_t at = begin; at < end && at < filled;) {
       const uint32_t bytes = clipped(runBytes - at % runBytes, at, end);
@@ -56,8 +56,8 @@ private:
     if (y >= windows.image[0] || x >= windows.image[1]) {
       if (!windows.replicates)
         return clear(address, bytes);
-      y = row < windows.before[0] ? 0 : product_arguments::least(y, windows.image[0] - 1);
-      x = column < windows.before[1] ? 0 : product_arguments::least(x, windows.image[1] - 1);
+      y = row < windows.before[0] ? 0 : least(y, windows.image[0] - 1);
+      x = column < windows.before[1] ? 0 : least(x, windows.image[1] - 1);
     }
     const uint32_t page = (index * windows.image[0] + y) * windows.image[1] + x;
     noc_async_read(image.get_noc_addr(page, offset), address, bytes);
@@ -65,13 +65,34 @@ private:
 
   void loadBand(uint32_t begin, uint32_t end) {
     const auto [height, width] = windows.padded;
-    band = get_write_ptr(product_arguments::kBandBuffer);
+    band = get_write_ptr(kBandBuffer);
     bandBegin = begin;
+    const uint32_t left = windows.before[1];
+    const uint32_t pitch = windows.pitch;
+    const uint32_t bytes = windows.tapBytes;
+    const uint32_t shard = windows.shardPixels;
+    uint32_t address = band;
     for (uint32_t at = begin; at < end;) {
       const uint32_t index = at / width / height;
       const uint32_t row = at / width % height;
-      for (uint32_t column = at % width; column < width && at < end; ++column, ++at)
-        fetch(index, row, column, 0, windows.tapBytes, band + (at - begin) * windows.pitch);
+      const uint32_t first = at % width;
+      const uint32_t last = least(width, first + end - at);
+      const uint32_t y = row - windows.before[0];
+      const uint32_t page = (index * windows.image[0] + y) * windows.image[1] - left;
+      const uint32_t inside = y < windows.image[0] ? windows.image[1] : 0;
+      for (uint32_t column = first; column < last;) {
+        uint32_t count = 1;
+        if (column - left >= inside) {
+          fetch(index, row, column, 0, bytes, address);
+        } else {
+          if (shard != 0)
+            count = least(least(last, left + inside) - column, shard - (page + column) % shard);
+          noc_async_read(image.get_noc_addr(page + column), address, (count - 1) * pitch + bytes);
+        }
+        column += count;
+        address += count * pitch;
+      }
+      at += last - first;
     }
     noc_async_read_barrier();
   }
@@ -85,26 +106,26 @@ private:
     const uint32_t shift = tap / windows.kernel[1] * windows.dilation[0] * width +
                            tap % windows.kernel[1] * windows.dilation[1];
     for (uint32_t pixel = first, end = first + pixels; pixel < end;) {
-      const uint32_t count =
-          product_arguments::least(windows.result[1] - pixel % windows.result[1], end - pixel);
+      const uint32_t count = least(windows.result[1] - pixel % windows.result[1], end - pixel);
       const uint32_t place = windows.cornerOf(pixel) + shift;
       if (windows.bandPixels == 0) {
         for (uint32_t i = 0; i < count; ++i, address += rowBytes)
           fetch(place / width / height, place / width % height,
                 place % width + i * windows.stride[1], offset, bytes, address);
       } else {
-        uint64_t from = get_noc_addr(band + (place - bandBegin) * windows.pitch + offset);
-        for (uint32_t i = 0; i < count; ++i, address += rowBytes) {
-          noc_async_read(from, address, bytes);
-          from += windows.stride[1] * windows.pitch;
-        }
+        const uint32_t step = windows.stride[1] * windows.pitch;
+        uint32_t from = band + (place - bandBegin) * windows.pitch + offset;
+        for (uint32_t i = 0; i < count; ++i, from += step, address += rowBytes)
+          noc_async_read_with_state(from, address, bytes);
       }
       pixel += count;
     }
   }
 
-  const product_arguments::Windows windows;
+  const Windows windows;
   const Accessor& image;
   uint32_t band = 0;
   uint32_t bandBegin = 0;
 };
+
+} // namespace product_arguments
