@@ -198,6 +198,22 @@ def test_paged_forms(chip, make):
     check(chunked, q, k, v, table, chunk_start_idx_tensor=indices([32], make.device))
 
 
+def test_a_trace_keeps_its_own_positions_and_reads_those_in_tensors(device, make):
+    operands, position = (make(1, 1, 4, 64), make(1, 1, 96, 64), make(1, 1, 96, 64)), [7]
+    tensor = indices(position, device)
+    calls = [{"cur_pos": position}, {"cur_pos_tensor": tensor}]
+    near = [ttnn.to_torch(decode(*operands, **each)) for each in calls]
+    trace = ttnn.begin_trace_capture(device)
+    fixed, moving = (decode(*operands, **each) for each in calls)
+    ttnn.end_trace_capture(device, trace)
+    far = ttnn.to_torch(decode(*operands, cur_pos=[90]))
+    ttnn.copy_host_to_device_tensor(indices([90], None), tensor)
+    ttnn.execute_trace(device, trace)
+    assert not torch.equal(far, near[0])
+    assert torch.equal(ttnn.to_torch(fixed), near[0])
+    assert torch.equal(ttnn.to_torch(moving), far)
+
+
 def test_errors_name_their_cause(device, make):
     x, token = make(1, 2, 64, 32), make(1, 1, 2, 32)
     for message, call in {

@@ -114,6 +114,9 @@ def test_attention_and_its_surroundings(device, name):
         device.set_program_cache_misses_allowed(not again)
         make.kept.append(check(operation, *arguments, **keywords, atol=atol))
         device.set_program_cache_misses_allowed(True)
+    if "cache" in name and "fused" not in name:
+        assert operation(*arguments, **keywords) is arguments[0]
+        return
     keywords["memory_config"] = ttnn.L1_MEMORY_CONFIG
     for each in tensors_of(check(operation, *arguments, **keywords, atol=atol)):
         assert each.memory_config().buffer_type == ttnn.BufferType.L1

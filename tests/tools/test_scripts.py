@@ -10,7 +10,8 @@ from harness import run_script
 ROOT = Path(__file__).parents[2]
 DEMO = (ROOT / "examples/demo.py").read_text()
 EXAMPLES = set(ROOT.glob("examples/**/*.py")) - set(ROOT.glob("examples/operations/**/*.py"))
-EXAMPLES -= {ROOT / "examples/resnet.py"}  # It needs weights; tests/ops runs it on random ones.
+# These need weights. Tests of their own run them on random ones.
+EXAMPLES -= {ROOT / "examples/resnet.py", ROOT / "examples/language_model.py"}
 PROGRAMS = sorted([*EXAMPLES, *ROOT.glob("bench/programs/[!_]*.py")])
 
 

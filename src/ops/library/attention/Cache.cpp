@@ -1,9 +1,9 @@
 // The operations that write keys or values into a cache, in place: a prompt's tokens at once, or
-// one token for each user. See kernels/cache.h.
+// one token for each user. See kernels/cache_plan.h.
 
-#include "ops/library/attention/kernels/cache.h"
 #include "ops/kits/gather/Rearrange.h"
 #include "ops/library/attention/Shared.h"
+#include "ops/library/attention/kernels/cache_plan.h"
 
 namespace tw::ops {
 namespace {
@@ -247,18 +247,18 @@ void registerAll() {
   constexpr const char* kFills = "Writes [1, heads, tokens, size] into one user's part of a cache.";
   constexpr const char* kUpdates =
       "Writes [1, heads, users, size] into a cache, at one position for all users.";
-  register_operation(
-      "ttnn.fill_cache", kFills,
-      {overload(fillCache, {"cache_tensor", "input_tensor", "batch_idx", kKeywordsOnly, start})});
+  register_operation("ttnn.fill_cache", kFills,
+                     {inPlace(overload(fillCache, {"cache_tensor", "input_tensor", "batch_idx",
+                                                   kKeywordsOnly, start}))});
   register_operation(
       "ttnn.kv_cache.fill_cache_for_user_", kFills,
-      {overload(fillCache, {"cache", "input", "batch_index", kKeywordsOnly, start})});
-  register_operation(
-      "ttnn.update_cache", kUpdates,
-      {overload(updateCache, {"cache", "input", "update_idx", kKeywordsOnly, firstUser, config})});
+      {inPlace(overload(fillCache, {"cache", "input", "batch_index", kKeywordsOnly, start}))});
+  register_operation("ttnn.update_cache", kUpdates,
+                     {inPlace(overload(updateCache, {"cache", "input", "update_idx", kKeywordsOnly,
+                                                     firstUser, config}))});
   register_operation(
       "ttnn.kv_cache.update_cache_for_token_", kUpdates,
-      {overload(updateCache, {"cache", "input", "update_index", firstUser, config})});
+      {inPlace(overload(updateCache, {"cache", "input", "update_index", firstUser, config}))});
 
   const auto updating = [&](std::vector<Parameter> parameters, const std::vector<Parameter>& last) {
     parameters.insert(parameters.end(),
@@ -271,9 +271,9 @@ void registerAll() {
   register_operation(
       "ttnn.experimental.paged_update_cache",
       "Writes [1, users, heads, size] into a cache, which may be paged, at each user's position.",
-      {overload(pagedUpdate, updating({"cache_tensor", "input_tensor"},
-                                      {optional("block_size"), optional("num_kv_heads"),
-                                       optional("cache_position_modulo")}))});
+      {inPlace(overload(pagedUpdate, updating({"cache_tensor", "input_tensor"},
+                                              {optional("block_size"), optional("num_kv_heads"),
+                                               optional("cache_position_modulo")})))});
   register_operation(
       "ttnn.experimental.paged_fused_update_cache", "As `paged_update_cache`, for two caches.",
       {overload(
@@ -282,17 +282,17 @@ void registerAll() {
   register_operation("ttnn.experimental.paged_fill_cache",
                      "Writes [users, heads, tokens, size] into the blocks that a page table lists "
                      "for those users.",
-                     {overload(pagedFill, {"cache_tensor",
-                                           "input_tensor",
-                                           "page_table",
-                                           kKeywordsOnly,
-                                           optional("batch_idx_tensor"),
-                                           {"batch_idx", 0},
-                                           config,
-                                           optional("mesh_coords"),
-                                           optional("block_size"),
-                                           optional("cache_position_modulo"),
-                                           optional("valid_seq_len_tensor")})});
+                     {inPlace(overload(pagedFill, {"cache_tensor",
+                                                   "input_tensor",
+                                                   "page_table",
+                                                   kKeywordsOnly,
+                                                   optional("batch_idx_tensor"),
+                                                   {"batch_idx", 0},
+                                                   config,
+                                                   optional("mesh_coords"),
+                                                   optional("block_size"),
+                                                   optional("cache_position_modulo"),
+                                                   optional("valid_seq_len_tensor")}))});
 }
 
 const Registration kRegistration(registerAll);

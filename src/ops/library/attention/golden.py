@@ -107,7 +107,7 @@ def _decode(
     sliding_window_size: int | None = None,
 ) -> Any:
     q, k, v = input_tensor_q[0, :, :, None], input_tensor_k, input_tensor_v
-    users, heads, keys = *q.shape[:2], k.shape[2]
+    users, heads, keys = q.shape[0], q.shape[1], k.shape[2]
     positions = torch.tensor(cur_pos if is_causal and cur_pos else [keys - 1] * users)
     if is_causal and cur_pos_tensor is not None:
         positions = cur_pos_tensor.flatten()[:users]

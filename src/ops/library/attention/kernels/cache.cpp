@@ -1,7 +1,7 @@
-// Writes tokens into a cache; see cache.h. A unit is a tile of the input. Only the rows of those
-// tokens change, so padding never reaches the cache.
+// Writes tokens into a cache; see cache_plan.h. A unit is a tile of the input. Only the rows of
+// those tokens change, so padding never reaches the cache.
 
-#include "cache.h"
+#include "cache_plan.h"
 #include "tiles.h"
 
 namespace {
