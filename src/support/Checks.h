@@ -67,7 +67,13 @@ enum class Severity : uint8_t { Off, Warning, Error };
   X(NonFinite, "non-finite", Error)                                                                \
   X(UnwrittenOutput, "unwritten-output", Warning)                                                  \
   X(TpcHazard, "tpc-hazard", Fatal)                                                                \
-  X(TpcFault, "tpc-fault", Fatal)
+  X(TpcFault, "tpc-fault", Fatal)                                                                  \
+  X(TpcFence, "tpc-fence", Error)                                                                  \
+  X(TpcOverlap, "tpc-overlap", Error)                                                              \
+  X(TpcIndex, "tpc-index", Error)                                                                  \
+  X(TpcDivision, "tpc-division", Error)                                                            \
+  X(TpcElementSize, "tpc-element-size", Error)                                                     \
+  X(TpcAccessPattern, "tpc-access-pattern", Error)
 
 #define TW_ENUMERATOR(check, ...) check,
 enum class Check : uint8_t { TW_CHECKS(TW_ENUMERATOR) };

@@ -1,5 +1,6 @@
 tw_layer(tw_tpc_sim
-  SOURCES Arguments.cpp Blocks.cpp Code.cpp Control.cpp Core.cpp Hazards.cpp Interpreter.cpp
+  SOURCES Arguments.cpp Array.cpp Blocks.cpp Code.cpp Control.cpp Core.cpp Hazards.cpp
+          Interpreter.cpp
           Kernel.cpp Lower.cpp Memory.cpp Movement.cpp Printf.cpp Profile.cpp ScalarUnit.cpp
           Special.cpp Tables.cpp VectorUnit.cpp
   PUBLIC tw_tpc_isa tw_trace hwy::hwy

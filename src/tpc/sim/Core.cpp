@@ -35,10 +35,6 @@ void numberLanes(T* lanes) {
 
 } // namespace
 
-uint64_t Array::bytes() const {
-  return std::accumulate(sizes.begin(), sizes.end(), uint64_t{laneBytes(type)}, std::multiplies());
-}
-
 Core::Core(Arch arch, std::span<const uint32_t> constants, uint32_t vectorMemoryBytes,
            std::span<const Array> arrays)
     : arch(arch), generation(Generation::of(arch)), arrays(arrays),
@@ -120,11 +116,11 @@ void Core::describe(uint32_t tensor) {
   const uint32_t type = std::ranges::find(kMemoryTypes, array.type) - kMemoryTypes.begin();
   const uint32_t lastDim = std::bit_width(array.checkedDims) - 1;
   store(first + Generation::kConfiguration, type | array.checkedDims << 8 | lastDim << 16);
-  uint32_t stride = 1;
-  for (uint32_t dim = 0; dim < kDims; stride *= array.sizes[dim++]) {
+  const Coordinates strides = array.elementStrides();
+  for (uint32_t dim = 0; dim < kDims; ++dim) {
     const uint32_t address = first + Generation::kDimensions + dim * generation.dimensionBytes;
     store(address, array.sizes[dim]);
-    store(address + file::kWord, stride);
+    store(address + file::kWord, strides[dim]);
   }
 }
 

@@ -1,6 +1,7 @@
 // The state of one TPC core while it runs a box of the index space.
 #pragma once
 
+#include "tpc/sim/Array.h"
 #include "tpc/sim/Numbers.h"
 #include "tpc/sim/Step.h"
 
@@ -10,8 +11,6 @@
 #include <vector>
 
 namespace tw::tpc::sim {
-
-using Coordinates = std::array<uint32_t, kDims>;
 
 inline constexpr uint32_t kMostTensors = 16;
 inline constexpr uint32_t kScalarArguments = 31; ///< Those that are passed in registers.
@@ -45,19 +44,6 @@ struct Generation {
 /// The types by their codes in a descriptor and in a read-modify-write word.
 inline constexpr std::array kMemoryTypes{Type::I8,  Type::I16, Type::I32,  Type::U8,
                                          Type::U16, Type::U32, Type::BF16, Type::F32};
-
-/// The host's memory for one tensor. It is contiguous, with dimension 0 innermost.
-struct Array {
-  std::string name; ///< "argument 2 ('out')".
-  std::byte* data = nullptr;
-  Type type = Type::U32;
-  Coordinates sizes{1, 1, 1, 1, 1};
-  uint32_t padding = 0; ///< The bits of one element.
-  bool writable = false;
-  uint8_t checkedDims = kAllDims; ///< The coordinates of the others are ignored.
-
-  uint64_t bytes() const;
-};
 
 /// A tensor's descriptor, decoded again whenever the kernel writes to it.
 struct Descriptor {
@@ -97,11 +83,6 @@ struct Address {
   Type type = Type::None;
 };
 static_assert(sizeof(Address) <= file::kAddressBytes);
-
-struct Box {
-  Coordinates offset{};
-  Coordinates size{1, 1, 1, 1, 1};
-};
 
 struct ActiveLoop {
   uint32_t start = 0; ///< The bundle of the LOOP.

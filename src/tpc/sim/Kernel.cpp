@@ -99,8 +99,8 @@ public:
       bytes += array.bytes();
     const uint64_t boxes =
         options.boxes.value_or(std::clamp<uint64_t>(bytes / kBytesPerBox, 1, kCores));
-    result.boxes =
-        cutIntoBoxes(options.indexSpace, options.cuts.value_or(cutsFor(options.indexSpace, boxes)));
+    const Coordinates cuts = options.cuts.value_or(cutsFor(options.indexSpace, boxes));
+    result.boxes = cutIntoBoxes(options.indexSpace, options.isIndivisible ? Box{}.size : cuts);
     result.runsByBundle.resize(code.size());
     result.hasEvents = options.keepEvents;
     printed.resize(result.boxes.size());
@@ -136,6 +136,8 @@ public:
         options.print(printed[box]);
     if (fault)
       throw Error(std::move(*fault));
+    for (const BoxRun& box : result.boxes)
+      result.cycles = std::max(result.cycles, box.bundles);
     return std::move(result);
   }
 
@@ -222,7 +224,11 @@ Kernel::Kernel(Object object, const std::string& path, std::optional<Arch> arch)
     : code(codeOf(std::move(object), path, arch)), blocks(code) {}
 
 Run Kernel::run(std::span<const Argument> arguments, const RunOptions& options) {
-  return Launch(blocks, sim::bind(code, arguments), options).run();
+  return run(sim::bind(code, arguments), options);
+}
+
+Run Kernel::run(Bound arguments, const RunOptions& options) {
+  return Launch(blocks, std::move(arguments), options).run();
 }
 
 } // namespace tw::tpc::sim
