@@ -56,6 +56,7 @@ FLOATS = {
     for names, domain, bound, *_ in rows_of("Float functions")
     for name in re.findall(r"`(\w+)`", names)
 }
+BFLOATS = re.findall(r"`(\w+_bf16)`", MANUAL)
 FIXED = rows_of("Fixed point")
 REDUCTIONS = [
     (type_, op)
@@ -102,6 +103,7 @@ def checked_kernel(source, march, level="-O2", suffix=".c"):
 def calls_on(march):
     calls = [float_call(name) for name in FLOATS]
     calls += [call for type_, op in REDUCTIONS for call in reduction_calls(type_, op)]
+    calls += [("bf16", f"{name}(x)") for name in BFLOATS]
     if march == "gaudi":
         return tuple(calls)
     calls += [fixed_call(call, exponent) for call, _, exponent, _ in FIXED]
@@ -218,6 +220,14 @@ def test_special_values_give_what_c_gives(march, name):
     assert np.column_stack([*arguments, got])[is_wrong].tolist() == []
 
 
+@pytest.mark.parametrize("name", BFLOATS)
+def test_a_bfloat16_function_is_rounded_once_for_every_argument(name):
+    x = np.arange(2**16, dtype=np.uint16).view(ml_dtypes.bfloat16)
+    got = evaluate("gaudi", ("bf16", f"{name}(x)"), x).astype(np.float32)
+    # Half a unit for the rounding, and a few of float32's units, which are 2**16 times smaller.
+    assert ulps(got, reference(name, x.astype(np.float32))).max() / 2**16 <= 0.501
+
+
 def test_exact_results_are_exact():
     counts = np.arange(1, 4096, dtype=np.float32)
     exponents = np.arange(-126, 127, dtype=np.float32)
@@ -326,7 +336,12 @@ def test_the_bits_depend_on_neither_the_level_nor_the_language(level, suffix):
 def test_the_manual_names_every_public_function():
     source = "".join(path.read_text() for path in (ROOT / "device/tpc/library").glob("*.h"))
     defined = set(re.findall(r"^static inline \w+ (?!__)(\w+)\(", source, re.MULTILINE))
-    listed = {*FLOATS, "s_div_fast_f32", *(f"v_{type_}_reduce_{op}" for type_, op in REDUCTIONS)}
+    listed = {
+        *FLOATS,
+        *BFLOATS,
+        "s_div_fast_f32",
+        *(f"v_{type_}_reduce_{op}" for type_, op in REDUCTIONS),
+    }
     assert defined == listed | {re.search(r"\w+", row[0])[0] for row in FIXED}
 
 

@@ -58,6 +58,7 @@ static inline float64 v_f32_reduce_mul(float64 x) { __TW_REDUCE(float64, 4, v_f3
 static inline float64 v_f32_reduce_min(float64 x) { __TW_REDUCE(float64, 4, v_f32_min_b) }
 static inline float64 v_f32_reduce_max(float64 x) { __TW_REDUCE(float64, 4, v_f32_max_b) }
 static inline int64 v_i32_reduce_add(int64 x) { __TW_REDUCE(int64, 4, v_i32_add_b) }
+static inline int64 v_i32_reduce_min(int64 x) { __TW_REDUCE(int64, 4, v_i32_min_b) }
 static inline int64 v_i32_reduce_max(int64 x) { __TW_REDUCE(int64, 4, v_i32_max_b) }
 static inline uint64 v_u32_reduce_add(uint64 x) { __TW_REDUCE(uint64, 4, v_u32_add_b) }
 static inline short128 v_i16_reduce_min(short128 x) { __TW_REDUCE(short128, 2, v_i16_min_b) }
