@@ -33,7 +33,8 @@ std::string renderWithPythonSources(const Diagnostic& diagnostic) {
     // Python would keep showing the old lines of a kernel or header that has been edited.
     if (!file.ends_with(".py") && std::filesystem::is_regular_file(file))
       return readSourceLine(file, line);
-    return nb::cast<std::string>(getline(toText(file), line));
+    const auto text = nb::cast<std::string>(getline(toText(file), line));
+    return text.empty() && !std::filesystem::exists(file) ? readSourceLine(file, line) : text;
   });
 }
 

@@ -1,9 +1,9 @@
 #include "support/Diagnostic.h"
 
+#include "support/RememberedSources.h"
 #include "support/Text.h"
 
 #include <algorithm>
-#include <fstream>
 #include <iomanip>
 
 namespace tw {
@@ -47,10 +47,10 @@ std::string entry(const SourceLocation& location, std::string_view severity,
 } // namespace
 
 std::string readSourceLine(const std::string& file, uint32_t line) {
-  std::ifstream stream(file);
+  const std::unique_ptr<std::istream> stream = openSource(file);
   std::string text;
   for (uint32_t i = 0; i < line; ++i)
-    if (!std::getline(stream, text))
+    if (!std::getline(*stream, text))
       return {};
   return text;
 }

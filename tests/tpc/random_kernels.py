@@ -159,7 +159,7 @@ class RandomKernel:
                 "({} ? {} : {})", lambda c, x, y: x if c else y, self.test(depth - 1), x, y
             ),
             lambda: apply("(unsigned){}[1]", lambda at: word(at[1]), self.variable("at")),
-            lambda: apply("(unsigned)(int){}", word, self.variable("f")),
+            lambda: apply("(unsigned)(int){}", lambda x: word(np.rint(x)), self.variable("f")),
             lambda: self.element("words") if depth > 1 else x,
             lambda: apply(
                 "s_u32_ld_g(gen_addr({1}, {0}))",

@@ -135,7 +135,7 @@ def test_scalar_casts(march):
     cases["(bool)a"] = a != 0
     assert_rows(cases, evaluate(cases, a, a, march, result=np.float32), cases.values())
     x = np.float32(u // 256 * 256) / np.float32(1.0003)
-    cases = {"(unsigned)a": np.uint32(x), "(int)(a / -4)": np.int32(x / -4)}
+    cases = {"(unsigned)a": np.uint32(np.rint(x)), "(int)(a / -4)": np.int32(np.rint(x / -4))}
     assert_rows(cases, evaluate(cases, x, x, march, result=np.uint32), cases.values())
 
 

@@ -25,6 +25,8 @@ constexpr std::array<std::string_view, 7> kIgnoredDirectives{
     ".type", ".size", ".p2align", ".align", ".ident", ".addrsig", ".addrsig_sym"};
 
 SourceLocation locationOf(const Token& token, const std::string& path) {
+  if (!token.file.empty()) // The preprocessor does not keep columns.
+    return {parseString({Token::Kind::String, token.file, token.line}), token.line};
   const auto width = static_cast<uint32_t>(token.endsLine() ? 0 : token.text.size());
   return {path, token.line, token.column, token.column + width};
 }
@@ -307,8 +309,9 @@ private:
     for (const auto& [matched, where] : bundle.instructions) {
       const Slot slot = matched.instruction.slot;
       const std::optional<LineEntry>& given = locations[static_cast<size_t>(slot)];
+      const SourceLocation own = locationOf(where, path);
       LineEntry entry =
-          given ? *given : LineEntry{0, slot, indexOfFile(path), where.line, where.column};
+          given ? *given : LineEntry{0, slot, indexOfFile(own.file), own.line, own.column};
       entry.bundle = index;
       entry.slot = slot;
       if (entry.line != 0)

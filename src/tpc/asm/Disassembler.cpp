@@ -156,6 +156,8 @@ private:
     const auto [bundle, error] = decode(arch, bytes);
     if (options.sourceDirectives && !object.files.empty())
       listLocations(bundle, address / kBundleBytes);
+    if (options.annotate)
+      text += options.annotate(address / kBundleBytes);
 
     std::string margin = options.addresses ? fmt::format("{:8x}:", address) : "";
     if (options.rawBytes)

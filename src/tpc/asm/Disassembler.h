@@ -12,6 +12,8 @@ struct ListingOptions {
   /// `.file`, `.loc` and `.param` directives, so that an object assembled from the listing still
   /// names its C source and knows its parameters.
   bool sourceDirectives = false;
+  /// Gives whole lines to put before the bundle of that number.
+  std::function<std::string(uint32_t bundle)> annotate;
 };
 
 /// The code, then the metadata block. Bytes that are no bundle are listed as data.

@@ -3,6 +3,7 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 namespace tw::tpc {
@@ -108,11 +109,24 @@ std::string_view Lexer::restOfLine() {
   return text;
 }
 
+void Lexer::readLineMarker(std::string_view comment) {
+  if (!comment.starts_with("# "))
+    return;
+  uint32_t number = 0;
+  const auto [end, error] = std::from_chars(comment.begin() + 2, comment.end(), number);
+  const std::string_view tail(end, comment.end());
+  if (error != std::errc() || !tail.starts_with(" \"") || tail.rfind('"') == 1)
+    return;
+  file = tail.substr(1, tail.rfind('"'));
+  line = number - 1; // The end of this line counts too.
+}
+
 void Lexer::skipSpace() {
   while (!rest.empty()) {
     size_t length = 1;
     if (rest.starts_with("//") || (rest[0] == '#' && current.endsLine())) {
       length = std::min(rest.find_first_of("\r\n"), rest.size());
+      readLineMarker(rest.substr(0, length));
     } else if (rest.starts_with("/*")) {
       const size_t end = rest.find("*/", 2);
       if (end == std::string_view::npos)
@@ -151,7 +165,7 @@ size_t Lexer::numberLength() const {
 Lexer& Lexer::advance() {
   using enum Token::Kind;
   skipSpace();
-  current = {End, rest, line, static_cast<uint32_t>(rest.data() - lineStart + 1)};
+  current = {End, rest, line, static_cast<uint32_t>(rest.data() - lineStart + 1), file};
   if (rest.empty())
     return *this;
   size_t length = 1;

@@ -12,6 +12,7 @@ struct Token {
   Kind kind = Kind::End;
   std::string_view text; ///< A view of the source.
   uint32_t line = 0, column = 0;
+  std::string_view file; ///< In quotes, from the preprocessor's latest `# LINE "FILE"`, if any.
 
   bool is(std::string_view sign) const { return kind == Kind::Sign && text == sign; }
   bool isWord() const { return kind == Kind::Word; }
@@ -52,11 +53,13 @@ public:
 private:
   Lexer& advance();
   void skipSpace();
+  void readLineMarker(std::string_view comment);
   size_t numberLength() const;
 
   std::string_view rest;
   const char* lineStart;
   uint32_t line = 1;
+  std::string_view file;
   Token current;
 };
 

@@ -112,7 +112,14 @@ std::string parseString(const Token& token) {
   for (size_t i = 1; i + 1 < token.text.size(); ++i) {
     const bool isEscape = token.text[i] == '\\';
     const char c = token.text[isEscape ? ++i : i];
-    text += isEscape && c == 'n' ? '\n' : c;
+    const std::string_view digits = token.text.substr(i, 3);
+    uint8_t octal = 0; // The preprocessor writes the bytes of a file's name so.
+    if (isEscape && std::from_chars(digits.begin(), digits.end(), octal, 8).ptr == &digits[0] + 3) {
+      text += static_cast<char>(octal);
+      i += 2;
+    } else {
+      text += isEscape && c == 'n' ? '\n' : isEscape && c == 't' ? '\t' : c;
+    }
   }
   return text;
 }

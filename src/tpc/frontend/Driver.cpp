@@ -5,6 +5,7 @@
 #include "tpc/asm/Assembler.h"
 #include "tpc/asm/Disassembler.h"
 #include "tpc/frontend/LookupCache.h"
+#include "tpc/frontend/Paths.h"
 #include "tpc/frontend/optimize/Optimize.h"
 #include "tpc/frontend/parse/Parse.h"
 #include "tpc/frontend/select/Select.h"
@@ -12,6 +13,7 @@
 #include <filesystem>
 #include <fmt/format.h>
 #include <iostream>
+#include <llvm/Support/CommandLine.h>
 
 namespace tw::tpc {
 namespace frontend {
@@ -29,8 +31,10 @@ Language languageOf(const Options::File& file) {
     return Language::Cxx;
   if (llvm::is_contained({".s", ".tpcasm"}, extension))
     return Language::Assembly;
+  if (llvm::is_contained({".S", ".sx"}, extension))
+    return Language::AssemblyWithMacros;
   throw Error(ErrorKind::Value, fmt::format("the language of '{}' is not known", file.path),
-              "name it .c, .cpp, .s or .tpcasm, or give -x; nothing is linked");
+              "name it .c, .cpp, .s, .S or .tpcasm, or give -x; nothing is linked");
 }
 
 void read(Job& job, const Options::File& file) {
@@ -55,9 +59,40 @@ void checkHiddenTensors(const Kernel& kernel, const Options& options) {
                      options.maxTensors(), joined(hidden, " and one for ")));
 }
 
-std::string written(Object object, const Options& options) {
-  if (options.stage == Stage::Assembly)
+/// For -save-temps. It never replaces the input.
+void keepTemporary(const Job& job, const char* extension, llvm::function_ref<std::string()> text) {
+  const Options& options = job.options;
+  if (options.temporaries == Options::Temporaries::None || options.stage == Stage::Check)
+    return;
+  fs::path path =
+      (job.path == "<stdin>" ? "stdin" : fs::path(job.path).stem().string()) + extension;
+  if (options.temporaries == Options::Temporaries::BesideOutput)
+    path = fs::path(options.output).parent_path() / path;
+  if (std::error_code absent; !fs::equivalent(path, job.path, absent))
+    writeFile(path, text());
+}
+
+std::string textOf(const llvm::Module& module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
+}
+
+std::string written(Object object, const Job& job) {
+  const Options& options = job.options;
+  if (!options.sourceLines) {
+    object.files.clear();
+    object.lines.clear();
+  }
+  if (job.isStored)
+    detachFromFolders(object, job);
+  const auto listing = [&] {
     return disassemble(options.arch, object, {.sourceDirectives = true});
+  };
+  if (options.stage == Stage::Assembly)
+    return listing();
+  if (job.language <= Language::Cxx)
+    keepTemporary(job, ".s", listing);
   // Only these options are recorded, so that the output path does not change the object.
   object.commandLine =
       fmt::format("tpc-clang -march={} -O{}", options.arch == Arch::Goya ? "goya" : "gaudi",
@@ -69,13 +104,21 @@ std::string compileSource(Job& job) {
   const Options& options = job.options;
   if (options.stage <= Stage::Preprocess)
     return preprocess(job);
+  keepTemporary(job, job.language == Language::Cxx ? ".ii" : ".i", [&] {
+    Job first = job; // The second reading repeats its warnings.
+    try {
+      return preprocess(first);
+    } catch (const LoggedError&) {
+      job.log = std::move(first.log);
+      throw;
+    }
+  });
   llvm::LLVMContext context;
   Kernel kernel = parse(job, context);
   optimize(kernel, job);
   checkHiddenTensors(kernel, options);
-  std::string ir;
-  if (options.emitIr)
-    llvm::raw_string_ostream(ir) << *kernel.module;
+  keepTemporary(job, ".ll", [&] { return textOf(*kernel.module); });
+  std::string ir = options.emitIr ? textOf(*kernel.module) : "";
   // Many errors are found only by legalisation and selection, so -fsyntax-only runs them too.
   legalize(kernel, options.arch);
   const mir::Function function = selectInstructions(kernel, job);
@@ -98,18 +141,27 @@ std::string compileSource(Job& job) {
   metadata.paramsNum = scalarsOf(kernel);
   metadata.printfUsed = kernel.prints;
   metadata.printfTensorID = kernel.prints ? kernel.declaredTensors : 0;
-  return written(std::move(code.object), options);
+  return written(std::move(code.object), job);
+}
+
+std::string assembleSource(Job& job) {
+  if (job.options.emitIr)
+    throw Error(ErrorKind::Value, job.path + " is assembly, and has no LLVM IR");
+  const bool hasMacros = job.language == Language::AssemblyWithMacros;
+  std::string text = job.text;
+  if (hasMacros)
+    cc::onLargeStack([&] { text = preprocess(job); });
+  if (job.options.stage <= Stage::Preprocess)
+    return text;
+  if (hasMacros)
+    keepTemporary(job, ".s", [&] { return text; });
+  return written(assemble(job.options.arch, text, job.path), job);
 }
 
 /// Runs the job, and returns the contents of its output file.
 std::string translate(Job& job) {
-  if (job.language == Language::Assembly) {
-    if (job.options.emitIr)
-      throw Error(ErrorKind::Value, job.path + " is assembly, and has no LLVM IR");
-    if (job.options.stage <= Stage::Preprocess)
-      return job.text;
-    return written(assemble(job.options.arch, job.text, job.path), job.options);
-  }
+  if (job.language >= Language::Assembly)
+    return assembleSource(job);
   std::string output;
   cc::onLargeStack([&] { output = compileSource(job); });
   return output;
@@ -148,6 +200,22 @@ void runJob(Job& job, const Options::File& file) {
     writeFile(rule, job.dependencies);
 }
 
+/// Replaces each `@FILE` with the words in that file.
+std::vector<std::string> withResponseFiles(const std::vector<std::string>& arguments) {
+  llvm::SmallVector<const char*> words;
+  for (const std::string& argument : arguments)
+    words.push_back(argument.c_str());
+  llvm::BumpPtrAllocator storage;
+  llvm::cl::ExpansionContext expansion(storage, llvm::cl::TokenizeGNUCommandLine);
+  if (llvm::Error error = expansion.expandResponseFiles(words))
+    throw Error(ErrorKind::Value, llvm::toString(std::move(error)));
+  return {words.begin(), words.end()};
+}
+
+std::string banner(const Options& options) {
+  return options.verbose ? concat(versionText(), "Target: tpc (", name(options.arch), ")\n") : "";
+}
+
 } // namespace
 } // namespace frontend
 
@@ -157,12 +225,12 @@ Compiled compileFile(const std::string& path, const std::string& march,
   std::vector<std::string> arguments{"-march=" + march};
   llvm::append_range(arguments, options);
   arguments.emplace_back("-"); // This placeholder input receives the language of any -x.
-  const Options parsed = parseOptions(arguments);
+  const Options parsed = parseOptions(withResponseFiles(arguments));
   if (parsed.inputs.size() != 1 || parsed.stage != Stage::Object || !parsed.output.empty() ||
       !parsed.answer.empty() || parsed.writeDependencies)
     throw Error(ErrorKind::Value, "the options name another file, or ask for no object",
                 "run tpc-clang for that");
-  Job job{parsed};
+  Job job{.options = parsed, .isStored = false, .log = banner(parsed)};
   read(job, {path, parsed.inputs.front().language});
   try {
     std::string object = translate(job);
@@ -182,12 +250,13 @@ Compiled compileFile(const std::string& path, const std::string& march,
 
 int runCompiler(const std::vector<std::string>& arguments) try {
   using namespace frontend;
-  const Options options = parseOptions(arguments);
+  const Options options = parseOptions(withResponseFiles(arguments));
   if (!options.answer.empty()) {
     writeFile("-", options.answer);
     return 0;
   }
-  if (options.inputs.empty())
+  std::cerr << banner(options);
+  if (options.inputs.empty() && !options.verbose)
     throw Error(ErrorKind::Value, "no input files", "--help lists the options");
   if (options.inputs.size() > 1 && !options.output.empty())
     throw Error(ErrorKind::Value, "cannot specify -o with several inputs: nothing is linked");

@@ -60,13 +60,50 @@ void handOnApart(Parsed& to, const Given& given) {
   to.clang.insert(to.clang.end(), {std::string(given.name), given.value});
 }
 
+void addIncludeFolder(Parsed& to, const Given& given) {
+  to.includeFolders.push_back(given.value);
+  handOnApart(to, given);
+}
+
+void mapPrefix(Parsed& to, const Given& given) {
+  const size_t equals = given.value.find('=');
+  if (equals == std::string::npos)
+    refuse(fmt::format("invalid value '{}' for '{}'", given.value, given.name), "it takes OLD=NEW");
+  if (given.name != "-fmacro-prefix-map=")
+    to.prefixMaps.emplace_back(given.value.substr(0, equals), given.value.substr(equals + 1));
+  if (given.name != "-fdebug-prefix-map=")
+    to.clang.push_back("-fmacro-prefix-map=" + given.value);
+}
+
+void saveTemporaries(Parsed& to, const Given& given) {
+  if (!given.value.empty() && given.value != "cwd" && given.value != "obj")
+    refuse(fmt::format("invalid value '{}' for '{}'", given.value, given.name),
+           "it takes cwd or obj");
+  to.temporaries =
+      given.value == "obj" ? Options::Temporaries::BesideOutput : Options::Temporaries::Here;
+}
+
+void setWrapping(Parsed& to, const Given& given) {
+  std::erase(to.clang, "-fwrapv");
+  if (given.name == "-fwrapv" || given.name == "-fno-strict-overflow")
+    to.clang.emplace_back("-fwrapv");
+}
+
+void keepLines(Parsed& to, const Given&) { to.sourceLines = true; }
+
+void checkTarget(Parsed&, const Given& given) {
+  if (given.value != "tpc" && !given.value.starts_with("tpc-"))
+    refuse(fmt::format("the only target is 'tpc', not '{}'", given.value));
+}
+
 void setLevel(Parsed& to, const Given& given) {
   // As in Clang, a level that does not exist stands for its nearest neighbour.
   if (given.value.empty() || given.value == "g")
     to.backend.level = 1;
   else
-    to.backend.level =
-        given.value == "s" || given.value == "z" ? 2 : std::min(given.number(0, 3), 2U);
+    to.backend.level = given.value == "s" || given.value == "z" || given.value == "fast"
+                           ? 2
+                           : std::min(given.number(0, 3), 2U);
 }
 
 void setLanguage(Parsed& to, const Given& given) {
@@ -76,11 +113,13 @@ void setLanguage(Parsed& to, const Given& given) {
     to.language = Language::Cxx;
   else if (given.value == "assembler")
     to.language = Language::Assembly;
+  else if (given.value == "assembler-with-cpp")
+    to.language = Language::AssemblyWithMacros;
   else if (given.value == "none")
     to.language.reset();
   else
     refuse(fmt::format("language not recognized: '{}'", given.value),
-           "-x takes c, c++, assembler or none");
+           "-x takes c, c++, assembler, assembler-with-cpp or none");
 }
 
 /// Appends the steps of a comma-separated list to `steps`.
@@ -149,22 +188,26 @@ constexpr Option kOptions[]{
     {"-fsyntax-only", Nothing, "", "Only check", [](P to, G) { to.stopAt(Stage::Check); }},
     {"-o", Either, " FILE", "Write to FILE; - is standard output",
      [](P to, G given) { to.output = given.value; }},
-    {"-x", Either, " LANGUAGE", "Read what follows as c, c++ or assembler", setLanguage},
+    {"-x", Either, " LANGUAGE", "Read what follows as c, c++, assembler or assembler-with-cpp", setLanguage},
     {"-march=", Joined, "NAME", "goya (the default) or gaudi",
      [](P to, G given) { parseArch(to.march = given.value); }},
     {"-mtune=", Joined, "", "", [](P to, G given) { to.mtune = given.value; }},
     {"-mcpu=", Joined, "", "", [](P to, G given) { to.mcpu = given.value; }},
     {"-O", Joined, "LEVEL", "2 (the default); 1: no hardware loops; 0: no bundling", setLevel},
-    {"-I", Either, " FOLDER", "Look for headers there", handOnApart},
+    {"-I", Either, " FOLDER", "Look for headers there", addIncludeFolder},
     {"-D", Either, " NAME[=VALUE]", "Define a macro", handOnApart},
     {"-U", Either, " NAME", "Undefine a macro", handOnApart},
     {"-include", Next, " FILE", "Read FILE before the source", handOnApart},
-    {"-isystem", Either, "", "", handOnApart},
-    {"-iquote", Either, "", "", handOnApart},
+    {"-imacros", Next, "", "", handOnApart},
+    {"-isystem", Either, "", "", addIncludeFolder},
+    {"-iquote", Either, "", "", addIncludeFolder},
+    {"-idirafter", Either, "", "", addIncludeFolder},
     {"-std=", Joined, "", "", setStandard},
     {"-W", Joined, "WARNING", "As in Clang: -Wall, -Werror, -Wno-unused and so on", handOn},
     {"-w", Nothing, "", "Give no warnings", [](P to, G given) { to.warn = false; handOn(to, given); }},
     {"-pedantic", Nothing, "", "", handOn},
+    {"-pedantic-errors", Nothing, "", "", handOn},
+    {"-ferror-limit=", Joined, "", "", [](P to, G given) { handOnApart(to, {"-ferror-limit", given.value}); }},
     {"-Rpass", Joined, "", "Give a remark on each loop", [](P to, G) { to.remarks = true; }},
     {"-MD", Nothing, "", "Also write the headers used, as a rule for make",
      [](P to, G) { to.writeDependencies = true; }},
@@ -179,6 +222,35 @@ constexpr Option kOptions[]{
     {"-P", Nothing, "", "", handOn},
     {"-dM", Nothing, "", "With -E, list the macros", handOn},
     {"-ffp-contract=", Joined, "on", "Let a * b + c be one MAC", handOn},
+    {"-fno-unroll-loops", Nothing, "", "Unroll only the loops that have a pragma",
+     [](P to, G) { to.unroll = false; }},
+    {"-funroll-loops", Nothing, "", "", [](P to, G) { to.unroll = true; }},
+    {"-fwrapv", Nothing, "", "Signed overflow wraps", setWrapping},
+    {"-fno-wrapv", Nothing, "", "", setWrapping},
+    {"-fno-strict-overflow", Nothing, "", "", setWrapping},
+    {"-fstrict-overflow", Nothing, "", "", setWrapping},
+    {"-funsigned-char", Nothing, "", "",
+     [](P, G) { refuse("'-funsigned-char' is not supported: the intrinsics take a signed char"); }},
+    {"-g0", Nothing, "", "Leave the source and its line numbers out of the object",
+     [](P to, G) { to.sourceLines = false; }},
+    {"-g", Nothing, "", "", keepLines},
+    {"-g1", Nothing, "", "", keepLines},
+    {"-g2", Nothing, "", "", keepLines},
+    {"-g3", Nothing, "", "", keepLines},
+    {"-ggdb", Joined, "", "", [](P to, G given) { to.sourceLines = given.value != "0"; }},
+    {"-gdwarf", Joined, "", "", keepLines},
+    {"-gline-tables-only", Nothing, "", "", keepLines},
+    {"-ffile-prefix-map=", Joined, "A=B", "Record paths that begin with A as beginning with B", mapPrefix},
+    {"-fdebug-prefix-map=", Joined, "", "", mapPrefix},
+    {"-fmacro-prefix-map=", Joined, "", "", mapPrefix},
+    {"-save-temps=", Joined, "", "", saveTemporaries},
+    {"-save-temps", Nothing, "[=obj]", "Keep the .i, .ll and .s files, here or beside the output", saveTemporaries},
+    {"--save-temps=", Joined, "", "", saveTemporaries},
+    {"--save-temps", Nothing, "", "", saveTemporaries},
+    {"-v", Nothing, "", "Print the version, and the arguments that Clang gets",
+     [](P to, G) { to.verbose = true; }},
+    {"-target", Next, "", "", checkTarget},
+    {"--target", Next, "", "", checkTarget},
     {"-max-tensors", Next, " N", "Allow N tensors, not 8 on Goya or 16 on Gaudi",
      [](P to, G given) { to.tensorLimit = given.number(0, 16); }},
     {"-vlm", Next, " KB", "Vector local memory, not 80, or 16 with a lookup",
@@ -203,7 +275,6 @@ constexpr Option kOptions[]{
     {"-mllvm", Next, " OPTION", "A -print option above, -ignore-mem-overflow=1, "
                                 "-loop-unswitch-threshold=N or -tpc-default-latency=N", setLlvmOption},
     // These options ask for behaviour that is always on.
-    {"-g", Nothing, "", "", ignore},
     {"-no-instr-compress", Nothing, "", "", ignore},
     {"-tpc-special", Nothing, "", "", ignore},
     {"--print-header=", Joined, "NAME", "Print tpc-defs.h or tpc-intrinsics.h",
@@ -211,18 +282,41 @@ constexpr Option kOptions[]{
     {"--tpcversion", Nothing, "", "Print the version",
      [](P to, G) { to.answer += "tilewright " TW_VERSION "\n"; }},
     {"--version", Nothing, "", "",
-     [](P to, G) { to.answer += "TPC C/C++ compiler version " TW_VERSION " (Tilewright)\n"; }},
+     [](P to, G) { to.answer += versionText(); }},
     {"--help", Nothing, "", "Print this", [](P to, G) { to.answer += help(); }},
     {"-h", Nothing, "", "", [](P to, G) { to.answer += help(); }}};
 // clang-format on
 
+/// Clang's flags that build systems pass, and that change nothing here: each asks for what is
+/// always so, allows a liberty that is not taken, or concerns a linker or a terminal. A name stands
+/// for its
+/// `-fno-` form too, and for any value after `=`.
+constexpr std::string_view kWithoutEffect =
+    " -pipe -nostdinc -nostdlib -nostdinc++ -Qunused-arguments -no-canonical-prefixes -fsigned-char"
+    " -ffreestanding -fbuiltin -fcommon -fexceptions -frtti -fthreadsafe-statics -fident -faddrsig"
+    " -fPIC -fpic -fPIE -fpie -fplt -fvisibility -fvisibility-inlines-hidden -ffunction-sections"
+    " -fdata-sections -fomit-frame-pointer -funwind-tables -fasynchronous-unwind-tables"
+    " -fstrict-aliasing -fdelete-null-pointer-checks -finline -finline-functions -fvectorize"
+    " -fslp-vectorize -ftree-vectorize -fjump-tables -ffast-math -fmath-errno -ftrapping-math"
+    " -ffinite-math-only -funsafe-math-optimizations -fsigned-zeros -fcolor-diagnostics"
+    " -fdiagnostics-color -fansi-escape-codes -fdiagnostics-show-option -fmessage-length"
+    " -fdebug-compilation-dir -ffile-compilation-dir -frandom-seed ";
+
+bool isWithoutEffect(std::string_view argument) {
+  const std::string_view name = argument.substr(0, argument.find('='));
+  const std::string word =
+      name.starts_with("-fno-") ? fmt::format(" -f{} ", name.substr(5)) : fmt::format(" {} ", name);
+  return name == "-fno-stack-protector" ||
+         (name != "-fno-signed-char" && kWithoutEffect.find(word) != std::string_view::npos);
+}
+
 std::string help() {
   std::string text = "usage: tpc-clang [options] FILE...\n\n"
-                     "Compiles TPC-C (.c, .cpp) and assembles .s and .tpcasm files.\n\n";
+                     "Compiles TPC-C (.c, .cpp) and assembles .s, .S and .tpcasm files.\n\n";
   for (const Option& option : kOptions)
     if (!option.help.empty())
       text +=
-          fmt::format("  {:<22}{}\n", fmt::format("{}{}", option.name, option.value), option.help);
+          fmt::format("  {:<23}{}\n", fmt::format("{}{}", option.name, option.value), option.help);
   text += "\nThe machine IR is printed to standard error. The steps, in order:";
   constexpr size_t kStepsPerLine = 6;
   const std::vector<std::string> steps = stepNames();
@@ -241,6 +335,8 @@ bool matches(const Option& option, std::string_view argument) {
 
 } // namespace
 
+std::string versionText() { return "TPC C/C++ compiler version " TW_VERSION " (Tilewright)\n"; }
+
 Options parseOptions(const std::vector<std::string>& arguments) {
   Parsed parsed;
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
@@ -248,6 +344,8 @@ Options parseOptions(const std::vector<std::string>& arguments) {
       parsed.inputs.push_back({*argument, parsed.language});
       continue;
     }
+    if (isWithoutEffect(*argument))
+      continue;
     const Option* option = std::ranges::find_if(
         kOptions, [&](const Option& candidate) { return matches(candidate, *argument); });
     if (option == std::end(kOptions))

@@ -7,7 +7,7 @@ namespace tw::tpc::frontend {
 
 /// Where compilation stops. If options ask for several stages, the earliest wins.
 enum class Stage : uint8_t { Dependencies, Preprocess, Check, Assembly, Object };
-enum class Language : uint8_t { C, Cxx, Assembly };
+enum class Language : uint8_t { C, Cxx, Assembly, AssemblyWithMacros };
 
 struct Options {
   struct File {
@@ -27,9 +27,16 @@ struct Options {
   bool warnOfTables = true;
   bool warn = true;
   bool remarks = false;
+  bool verbose = false;
+  bool unroll = true; ///< Whether loops are unrolled without a pragma.
   std::optional<unsigned> unswitchThreshold;
   BackendOptions backend;
   std::vector<std::string> clang; ///< Handed on as `clang -cc1` takes them.
+
+  bool sourceLines = true;
+  std::vector<std::string> includeFolders;
+  std::vector<std::pair<std::string, std::string>> prefixMaps; ///< The last that matches applies.
+  enum class Temporaries : uint8_t { None, Here, BesideOutput } temporaries = Temporaries::None;
 
   bool writeDependencies = false;
   std::string dependencyFile;
@@ -39,6 +46,9 @@ struct Options {
 
   unsigned maxTensors() const { return tensorLimit.value_or(arch == Arch::Goya ? 8 : 16); }
 };
+
+/// What `--version` prints.
+std::string versionText();
 
 /// Throws `Error` for an unknown option or a bad value.
 Options parseOptions(const std::vector<std::string>& arguments);

@@ -26,6 +26,13 @@ void alignTo(std::string& bytes, size_t alignment) {
   bytes.append((alignment - bytes.size() % alignment) % alignment, '\0');
 }
 
+SectionHeader::Kind kindOf(const Elf32_Shdr& header) {
+  using enum SectionHeader::Kind;
+  if (header.sh_flags & SHF_EXECINSTR)
+    return Text;
+  return header.sh_type == SHT_PROGBITS && (header.sh_flags & SHF_ALLOC) ? Data : Other;
+}
+
 class Reader {
 public:
   Reader(std::string_view bytes, const std::string& path) : bytes(bytes), path(path) {}
@@ -47,9 +54,11 @@ public:
     Elf elf;
     size_t text = SHN_UNDEF;
     for (size_t i = 0; i < headers.size(); ++i) {
+      elf.table.emplace_back(string(header.e_shstrndx, headers[i].sh_name), headers[i].sh_size,
+                             kindOf(headers[i]));
       if (headers[i].sh_type != SHT_PROGBITS)
         continue;
-      elf.sections.emplace_back(string(header.e_shstrndx, headers[i].sh_name), contents(i));
+      elf.sections.emplace_back(elf.table.back().name, contents(i));
       if (elf.sections.back().name == ".text" && text == SHN_UNDEF)
         text = i;
     }

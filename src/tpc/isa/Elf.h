@@ -19,9 +19,19 @@ struct Section {
   std::string_view bytes; ///< A view of the file, or of what is to be written.
 };
 
+/// A row of the section table.
+struct SectionHeader {
+  enum class Kind : uint8_t { Other, Text, Data };
+
+  std::string name;
+  uint32_t size = 0;
+  Kind kind = Kind::Other;
+};
+
 struct Elf {
   std::vector<Section> sections; ///< Those that hold program data; `.text` is written first.
   std::vector<Symbol> symbols;
+  std::vector<SectionHeader> table; ///< Of every section of a file that was read.
 
   const Section* find(std::string_view name) const;
 };

@@ -10,6 +10,7 @@
 
 #include "support/Text.h"
 #include "tpc/isa/Encoding.h"
+#include "tpc/isa/Sources.h"
 
 #include <algorithm>
 #include <cstring>
@@ -167,6 +168,9 @@ std::string writeObject(const Object& object) {
        {Section{".IndexMap", object.indexMap}, {".tpc_metadata", metadata}, {".tilewright", own}})
     if (!section.bytes.empty())
       elf.sections.push_back(section);
+  const std::string sources = writeSources(object);
+  if (!sources.empty())
+    elf.sections.emplace_back(std::string(kSourcesSection), sources);
   return writeElf(elf);
 }
 
@@ -198,6 +202,8 @@ Object readObject(std::string_view bytes, const std::string& path) {
   }
   if (const Section* own = elf.find(".tilewright"))
     readOwnSection(own->bytes, path, object);
+  if (const Section* sources = elf.find(kSourcesSection))
+    readSources(sources->bytes, object);
   return object;
 }
 

@@ -69,7 +69,8 @@ struct Object {
 
   std::optional<std::vector<Parameter>> parameters; ///< In `main`'s order, if they are known.
   std::vector<std::string> files;
-  std::vector<LineEntry> lines; ///< Ordered by bundle, then slot; empty slots have no entry.
+  std::vector<std::string> sources; ///< The text of each of `files`, or of none. It may be empty.
+  std::vector<LineEntry> lines;     ///< Ordered by bundle, then slot; empty slots have no entry.
 
   size_t bundleCount() const;
   /// The generation that the metadata names, if any. Throws for one that we do not support.

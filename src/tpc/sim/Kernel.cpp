@@ -2,6 +2,7 @@
 
 #include "support/Text.h"
 #include "support/host/Cpu.h"
+#include "tpc/isa/Sources.h"
 #include "tpc/sim/Printf.h"
 
 #include <future>
@@ -228,6 +229,7 @@ Run Kernel::run(std::span<const Argument> arguments, const RunOptions& options) 
 }
 
 Run Kernel::run(Bound arguments, const RunOptions& options) {
+  rememberSources(code.object);
   return Launch(blocks, std::move(arguments), options).run();
 }
 

@@ -314,6 +314,7 @@ void describeEffects(llvm::Function& function) {
   }
   if (changed.rounding)
     keepRoundedOperators(function);
+  hideCasts(function, changed.rounding);
   for (llvm::CallInst* call : instructionsOf<llvm::CallInst>(function))
     if (const Intrinsic* row = intrinsicOf(call))
       call->setMemoryEffects(effectsOf(*call, *row, changed));

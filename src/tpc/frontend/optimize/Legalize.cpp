@@ -266,6 +266,7 @@ void legalize(Kernel& kernel, Arch arch) {
   llvm::removeUnreachableBlocks(function);
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function))
     llvm::SimplifyInstructionsInBlock(block);
+  revealCasts(function);
 }
 
 } // namespace tw::tpc::frontend

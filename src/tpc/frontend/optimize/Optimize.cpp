@@ -113,6 +113,8 @@ void optimize(Kernel& kernel, Job& job) {
 
   Passes passes(function);
   passes.simplify();
+  while (truncateConstants(function))
+    passes.simplify();
   // Unrolling a loop may fix the trip count of one inside it, and turn an array into registers.
   for (int round = 0; round < 8; ++round) {
     passes.run(llvm::LoopSimplifyPass(), llvm::LCSSAPass());

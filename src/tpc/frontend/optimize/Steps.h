@@ -53,6 +53,14 @@ bool foldCalls(llvm::Function& function);
 /// Broadcasts become calls.
 void hideBroadcasts(llvm::Function& function);
 
+/// Casts from floats to integers become calls, which Casts.cpp explains.
+void hideCasts(llvm::Function& function, bool roundingMayChange);
+/// Folds those calls whose argument is a constant. Returns whether there were any.
+bool truncateConstants(llvm::Function& function);
+/// Turns them back into instructions, which now round. Nothing may simplify the function
+/// afterwards.
+void revealCasts(llvm::Function& function);
+
 void expandPrintf(Kernel& kernel);
 
 /// Takes each `int5` apart, so that its dimensions are ordinary scalars to every later pass.

@@ -114,7 +114,7 @@ bool unrollLoops(llvm::Function& function, llvm::FunctionAnalysisManager& analys
       continue;
     const uint64_t size = body.size * (isPartial ? pragmas.count : trips);
     if (pragmas.unroll == Unroll::Unasked &&
-        (job.options.backend.level < 2 || !loop->isInnermost() ||
+        (job.options.backend.level < 2 || !job.options.unroll || !loop->isInnermost() ||
          size > (body.indexesVectorArray && trips <= 32 ? kMostForArrays : kMostUnasked)))
       continue;
     if (total + size > kMostInKernel) {

@@ -26,8 +26,9 @@ std::filesystem::path includeFolder() { return resourceRoot() / "device/tpc/incl
 
 std::vector<std::string> clangArguments(const Job& job) {
   const bool isCxx = job.language == Language::Cxx;
+  const char* other = job.language == Language::C ? "c" : "assembler-with-cpp";
   std::vector<std::string> arguments{
-      "-triple", kStockTriple, "-x", isCxx ? "c++" : "c", isCxx ? "-std=gnu++17" : "-std=gnu99",
+      "-triple", kStockTriple, "-x", isCxx ? "c++" : other, isCxx ? "-std=gnu++17" : "-std=gnu99",
       isCxx ? "-fno-rtti" : "-fgnu89-inline", "-fno-threadsafe-statics", "-ffreestanding",
       "-fgnuc-version=4.2.1", "-nostdsysteminc", "-nobuiltininc", "-internal-isystem",
       includeFolder(), "-ferror-limit", "20", "-flax-vector-conversions=all",
@@ -89,7 +90,7 @@ public:
       return;
     compiler.setTarget(makeTarget(compiler.getTarget(), job.options).get());
     isReady = BeginSourceFile(compiler, {job.path, compiler.getFrontendOpts().DashX});
-    if (!isReady)
+    if (!isReady || job.language == Language::AssemblyWithMacros)
       return;
     // Before the macros of the command line, which are not meant for our headers.
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
@@ -129,6 +130,8 @@ public:
 std::string survey(Job& job) {
   if (const char* encoding = clang::SrcMgr::ContentCache::getInvalidBOM(job.text))
     throw Error(ErrorKind::Value, job.path + " is encoded in " + encoding, "save it as UTF-8");
+  if (job.options.verbose && job.dependencies.empty())
+    job.log += " clang -cc1 " + llvm::join(clangArguments(job), " ") + ' ' + job.path + '\n';
   clang::IgnoringDiagConsumer silence;
   // If an exception ends the pass, Clang cannot safely be destroyed, so the run is then leaked.
   auto* run = new Run(job, silence, "#include", "");
@@ -144,8 +147,11 @@ std::string survey(Job& job) {
   if (run->isReady) {
     dependencies.attachToPreprocessor(run->compiler.getPreprocessor());
     library = libraryIncludes(run->compiler.getPreprocessor());
+    job.dependencies.clear();
     llvm::raw_string_ostream stream(job.dependencies);
     dependencies.write(stream);
+    for (const std::string& file : dependencies.getDependencies())
+      job.headers.insert(std::filesystem::path(file).lexically_normal());
   }
   delete run;
   return library;
@@ -159,7 +165,9 @@ std::string preprocess(Job& job) {
   std::string text;
   if (Run run(job, messages, "#__include_macros", ""); run.isReady) {
     clang::PreprocessorOutputOptions& options = run.compiler.getPreprocessorOutputOpts();
-    options.ShowCPP = !llvm::is_contained(job.options.clang, "-dM");
+    if (job.options.stage > Stage::Preprocess) // -P and -dM are meant for the user's listing.
+      options = clang::PreprocessorOutputOptions();
+    options.ShowCPP = !options.ShowMacros;
     llvm::raw_string_ostream stream(text);
     clang::DoPrintPreprocessedInput(run.compiler.getPreprocessor(), &stream, options);
   }

@@ -184,11 +184,11 @@ Source Selector::selectCast(const llvm::CastInst& cast) {
   case Instruction::FPToSI:
   case Instruction::FPToUI:
     if (file == Kind::V)
-      return convert(value, from, to, Rounding::Zero);
+      return convert(value, from, to, Rounding::Csr);
     if (file != Kind::S)
       break;
     return convert(convert(value, from, Type::F32, Rounding::NearestEven), Type::F32,
-                   cast.getType()->isIntegerTy(32) ? to : Type::I32, Rounding::Zero);
+                   cast.getType()->isIntegerTy(32) ? to : Type::I32, Rounding::Csr);
   default:
     break;
   }
