@@ -20,7 +20,7 @@ ORDER = {
     "ops": ["tensor", "framework", "*.*", "kits", "library"],
     "ops/kits": ["gather", "walk", "formula"],
     "ops/library": ["*"],
-    "tpc": ["isa", "asm backend sim", "frontend"],
+    "tpc": ["isa", "asm backend sim", "frontend glue"],
 }
 HOST_FOLDER = "support/host"
 HOST_NAMES = re.compile(

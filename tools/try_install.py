@@ -20,6 +20,7 @@ COMMANDS = [
     "tpc-clang -march=gaudi -c tpc/rms_norm.c -o rms_norm.o",
     "tpc-objdump -d rms_norm.o",
     "python tpc/rms_norm.py",
+    "tilewright tpc-cmake tpc.cmake",
     "ttlang-opt --version",
     "tilewright new-op scaled",
 ]

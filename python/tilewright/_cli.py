@@ -255,15 +255,20 @@ def main() -> int:
     parser.add_argument("--version", action="version", version=f"tilewright {__version__}")
     parser.add_argument(
         "command",
-        choices=["run", "replay", "new-op", "cmake-dir"],
+        choices=["run", "replay", "new-op", "cmake-dir", "tpc-cmake"],
         help="run a script on the simulator; run recorded launches; write a new operation; "
-        "print the folder of the CMake package that builds one",
+        "print the folder of the CMake package that builds one; "
+        "write the CMake cache file for a project of TPC kernels",
     )
     command = parser.parse_args(sys.argv[1:2]).command
     if command == "replay":
         return _replay(sys.argv[2:])
     if command == "new-op":
         return _new_op.main(sys.argv[2:])
+    if command == "tpc-cmake":
+        from tilewright import _tpc_cmake
+
+        return _tpc_cmake.main(sys.argv[2:])
     if command == "cmake-dir":
         parser.parse_args()
         print(_tools.PACKAGE / "cmake")

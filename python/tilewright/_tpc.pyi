@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from tilewright._trace import Report
 
 SLOTS: list[str]
+TEST_LIBRARY: str
 
 class Type(Enum):
     float32 = ...
@@ -73,6 +74,20 @@ class Kernel:
         options: RunOptions,
         print: Callable[[bytes], object],
         /,
+    ) -> Report: ...
+
+class KernelLibrary:
+    def __init__(self, path: bytes, /) -> None: ...
+    def guids(self, march: str | None) -> list[bytes]: ...
+    def run(
+        self,
+        guid: str,
+        march: str | None,
+        inputs: Sequence[tuple[Tensor, int]],
+        outputs: Sequence[tuple[Tensor, int]],
+        params: bytes,
+        options: RunOptions,
+        print: Callable[[bytes], object],
     ) -> Report: ...
 
 def bundles_of(report: Report, /) -> Bundles: ...

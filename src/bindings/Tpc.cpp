@@ -1,5 +1,6 @@
 // tilewright._tpc: the TPC simulator.
 
+#include "bindings/Tpc.h"
 #include "bindings/Convert.h"
 #include "bindings/Heartbeat.h"
 #include "tpc/sim/Profile.h"
@@ -57,18 +58,11 @@ void bindArguments(nb::module_& module) {
       .def_rw("keep_events", &sim::RunOptions::keepEvents);
 }
 
-/// A run goes on without the GIL. It takes it to print, and now and then to let Ctrl-C through.
 trace::Report run(sim::Kernel& kernel, const std::vector<sim::Argument>& arguments,
-                  sim::RunOptions options, const nb::callable& print) {
-  Heartbeat heartbeat;
-  options.poll = [&](const Progress& progress) { heartbeat.beat(progress); };
-  options.print = [&](std::string_view text) {
-    heartbeat.erase();
-    const nb::gil_scoped_acquire gil;
-    print(bytesOf(text));
-  };
-  const nb::gil_scoped_release released;
-  return sim::profile(kernel.code, kernel.run(arguments, options));
+                  const sim::RunOptions& options, const nb::callable& print) {
+  return runFromPython(kernel, options, print, [&](const sim::RunOptions& complete) {
+    return kernel.run(arguments, complete);
+  });
 }
 
 void bindFigures(nb::module_& module) {
@@ -100,10 +94,25 @@ void bindFigures(nb::module_& module) {
 
 } // namespace
 
+trace::Report runFromPython(const sim::Kernel& kernel, sim::RunOptions options,
+                            const nb::callable& print,
+                            const std::function<sim::Run(const sim::RunOptions&)>& run) {
+  Heartbeat heartbeat;
+  options.poll = [&](const Progress& progress) { heartbeat.beat(progress); };
+  options.print = [&](std::string_view text) {
+    heartbeat.erase();
+    const nb::gil_scoped_acquire gil;
+    print(bytesOf(text));
+  };
+  const nb::gil_scoped_release released;
+  return sim::profile(kernel.code, run(options));
+}
+
 NB_MODULE(_tpc, module) {
   nb::module_::import_("tilewright._runtime");
   bindArguments(module);
   bindFigures(module);
+  bindKernelLibrary(module);
   nb::class_<sim::Kernel>(module, "Kernel")
       .def(
           "__init__",

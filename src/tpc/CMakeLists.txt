@@ -1,3 +1,3 @@
-foreach(part isa asm sim backend frontend)
+foreach(part isa asm sim glue backend frontend)
   add_subdirectory(${part})
 endforeach()

@@ -22,7 +22,11 @@ _TYPE_NAMES = ", ".join(Type.__members__)
 def convert(args: Sequence[object], padding: object) -> list[Number | Tensor]:
     if not isinstance(padding, Mapping):
         raise BadTypeError.here("padding must map the positions of arguments to numbers")
-    arrays = {i: array for i, arg in enumerate(args) if (array := _as_array(arg, i)) is not None}
+    arrays = {
+        i: array
+        for i, arg in enumerate(args)
+        if (array := as_array(arg, f"argument {i}")) is not None
+    }
     for position in padding:
         if position not in arrays:
             raise BadValueError.here(f"padding names argument {position!r}, which is no array")
@@ -34,16 +38,29 @@ def convert(args: Sequence[object], padding: object) -> list[Number | Tensor]:
     ]
 
 
-def _as_array(value: Any, position: int) -> NDArray[Any] | None:
+def operands(values: Any, role: str) -> list[tuple[Tensor, int]]:
+    """A node's inputs or outputs, each with its rank. One array stands for a list of it."""
+    found = []
+    for i, value in enumerate(values if isinstance(values, list | tuple) else [values]):
+        array = as_array(value, f"{role} {i}")
+        if array is None:
+            raise BadTypeError.here(
+                f"{role} {i} must be an array or a PyTorch tensor, not {type(value).__name__}"
+            )
+        found.append((_tensor(array, f"{role} {i}", 0), array.ndim))
+    return found
+
+
+def as_array(value: Any, what: str) -> NDArray[Any] | None:
     if isinstance(value, np.ndarray):
         return np.asarray(value)
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(value, torch.Tensor):
         return None
     if value.device.type != "cpu" or value.layout != torch.strided:
-        raise BadValueError.here(f"argument {position} must be a dense tensor on the CPU")
+        raise BadValueError.here(f"{what} must be a dense tensor on the CPU")
     name = str(value.dtype).removeprefix("torch.")
-    _type_named(name, f"argument {position}")
+    _type_named(name, what)
     if name != "bfloat16":
         return np.asarray(value.detach())
     import ml_dtypes  # It can take most of a second.

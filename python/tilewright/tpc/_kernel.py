@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
-from tilewright import _launch, _profile, _tpc
+from tilewright import _launch, _profile, _tpc, _trace
 from tilewright._errors import BadTypeError, BadValueError
 from tilewright._process import in_native_code
 from tilewright.tpc import _arguments
@@ -44,29 +45,39 @@ class Kernel:
         arguments = _arguments.convert(args, {} if padding is None else padding)
         options = _tpc.RunOptions()
         options.index_space = _arguments.extents(index_space, "index_space", 0)
-        if isinstance(boxes, Iterable):
-            options.cuts = _arguments.extents(boxes, "boxes", 1)
-        elif boxes is not None:
-            options.boxes = _arguments.count(boxes, "boxes", 1)
-        if max_bundles is not None:
-            options.most_bundles = _arguments.count(max_bundles, "max_bundles", 1, 10**18)
-        shared = _launch.options()
-        options.threads, options.keep_events = shared.threads, shared.keep_events
-
-        pieces: list[bytes] = []
-        try:
-            with in_native_code():
-                native = self._native.run(arguments, options, pieces.append)
-        finally:
-            printed = b"".join(pieces).decode(errors="replace")
-            if printed:
-                _profile.show(printed, end="")
-        report = Report(native, printed)
-        _profile.after_launch(native, report)
-        return report
+        return launch(partial(self._native.run, arguments), options, boxes, max_bundles)
 
 
-def _encoded(path: object) -> bytes:
+def launch(
+    run: Callable[[_tpc.RunOptions, Callable[[bytes], object]], _trace.Report],
+    options: _tpc.RunOptions,
+    boxes: int | Sequence[int] | None,
+    max_bundles: int | None,
+) -> Report:
+    """Completes the options, runs, and shows what the kernel has printed."""
+    if isinstance(boxes, Iterable):
+        options.cuts = _arguments.extents(boxes, "boxes", 1)
+    elif boxes is not None:
+        options.boxes = _arguments.count(boxes, "boxes", 1)
+    if max_bundles is not None:
+        options.most_bundles = _arguments.count(max_bundles, "max_bundles", 1, 10**18)
+    shared = _launch.options()
+    options.threads, options.keep_events = shared.threads, shared.keep_events
+
+    pieces: list[bytes] = []
+    try:
+        with in_native_code():
+            native = run(options, pieces.append)
+    finally:
+        printed = b"".join(pieces).decode(errors="replace")
+        if printed:
+            _profile.show(printed, end="")
+    report = Report(native, printed)
+    _profile.after_launch(native, report)
+    return report
+
+
+def encoded_path(path: object) -> bytes:
     if not isinstance(path, str | bytes | os.PathLike):
         raise BadTypeError.here(f"the path must be a str or a Path, not {type(path).__name__}")
     encoded = os.fsencode(path)
@@ -75,7 +86,7 @@ def _encoded(path: object) -> bytes:
     return b"./-" if encoded == b"-" else encoded  # The tools would take that for standard input.
 
 
-def _march(march: object) -> str:
+def checked_march(march: object) -> str:
     if not isinstance(march, str):
         raise BadTypeError.here(f"march must be 'goya' or 'gaudi', not {march!r}")
     return march
@@ -83,18 +94,20 @@ def _march(march: object) -> str:
 
 def load(path: Path, march: str | None = None) -> Kernel:
     """A kernel from an object. `march` is needed only for one that names no generation."""
-    name = _encoded(path)
-    return Kernel(_tpc.read_file(name), name, None if march is None else _march(march))
+    name = encoded_path(path)
+    return Kernel(_tpc.read_file(name), name, None if march is None else checked_march(march))
 
 
 def compile(path: Path, march: str = "gaudi", options: Iterable[str] = ()) -> Kernel:
     """A kernel from TPC-C or assembly. `options` are those of tpc-clang."""
     from tilewright import _tpc_compiler
 
-    name = _encoded(path)
+    name = encoded_path(path)
     words = list(options) if isinstance(options, Iterable) else [options]
     if isinstance(options, str) or not all(isinstance(word, str | os.PathLike) for word in words):
         raise BadTypeError.here(f"options must be a list of strings, not {options!r}")
-    contents, messages = _tpc_compiler.compile(name, _march(march), [*map(os.fsencode, words)])
+    contents, messages = _tpc_compiler.compile(
+        name, checked_march(march), [*map(os.fsencode, words)]
+    )
     sys.stderr.write(messages.decode(errors="replace"))
     return Kernel(contents, name, march)

@@ -1,0 +1,6 @@
+  .section .rodata
+  .globl kObject, kObjectEnd
+kObject:
+  .incbin "shifted.o"
+kObjectEnd:
+  .section .note.GNU-stack, ""
