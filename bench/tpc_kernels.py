@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests/tpc"))
 
 from cases import CASES
 from tilewright import tpc
-from tpc_harness import KERNELS, MARCHES, check_case, vendor_kernel
+from tpc_harness import KERNELS, VENDOR_MARCHES, check_case, vendor_kernel
 
 ROUNDS = 7
 
@@ -69,11 +69,11 @@ def print_speeds() -> None:
 
 def print_bundles() -> None:
     print("Bundles executed at -O2: ours, the vendor's, and their ratio")
-    print(f"{'kernel':<22}" + "".join(f"{march:>27}" for march in MARCHES))
-    ratios: dict[str, list[float]] = {march: [] for march in MARCHES}
+    print(f"{'kernel':<22}" + "".join(f"{march:>27}" for march in VENDOR_MARCHES))
+    ratios: dict[str, list[float]] = {march: [] for march in VENDOR_MARCHES}
     for name, case in CASES.items():
         row = f"{name:<22}"
-        for march in MARCHES:
+        for march in VENDOR_MARCHES:
             if march not in case().marches:
                 row += " " * 27
                 continue
@@ -84,7 +84,9 @@ def print_bundles() -> None:
             row += f"{ours:>11,}{theirs:>9,}{ours / theirs:>7.2f}"
         print(row, flush=True)
     for title, summary in [("geometric mean", statistics.geometric_mean), ("worst", max)]:
-        print(f"{title:<22}" + "".join(f"{summary(ratios[march]):>27.2f}" for march in MARCHES))
+        print(
+            f"{title:<22}" + "".join(f"{summary(ratios[march]):>27.2f}" for march in VENDOR_MARCHES)
+        )
     print()
 
 

@@ -24,7 +24,7 @@ Long options take one dash or two, and short ones may be joined, as in -dSl.
   -t, --syms              List the labels
   -s, --full-contents     List the sections in hexadecimal
   -j, --section NAME      Only this section; may be repeated
-  --mcpu=goya|gaudi       The generation, if not the one that the metadata names
+  --mcpu=NAME             The generation, if not the one that the metadata names
   --no-show-raw-insn      Leave out the bytes of each bundle
   --no-leading-addr       Leave out addresses
   --no-common-header      Leave out what the assembler has no use for; or --tpc-for-assembler
@@ -94,7 +94,9 @@ Options parseOptions(const std::vector<std::string>& arguments) {
     } else if (flag == "tpc-encoding-info") {
       options.listing.encodingInfo = true;
     } else if (flag == "help" || flag == "version") {
-      options.answer = flag == "help" ? kUsage : "tpc-objdump of Tilewright, for goya and gaudi\n";
+      options.answer = flag == "help"
+                           ? kUsage
+                           : "tpc-objdump of Tilewright, for Goya, Gaudi, Gaudi2 and Gaudi3\n";
     } else if (key == "j" || key == "section") {
       options.sections.push_back(value());
     } else if (key == "mcpu") {
@@ -116,8 +118,8 @@ void warn(const std::string& message) {
 Arch chooseArch(const Options& options, const Object& object, const std::string& path) {
   if (options.arch) {
     const uint32_t march = object.metadata ? object.metadata->march : 0;
-    if (march != 0 && march != marchCode(*options.arch))
-      warn(concat('\'', path, "' is for ", marchName(march), ", and is listed as ",
+    if (march != 0 && march != marchCode(*options.arch, object.metadata->version))
+      warn(concat('\'', path, "' is for ", marchName(*object.metadata), ", and is listed as ",
                   name(*options.arch), " because of --mcpu"));
     return *options.arch;
   }

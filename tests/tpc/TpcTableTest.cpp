@@ -11,8 +11,6 @@
 namespace tw::tpc {
 namespace {
 
-constexpr std::array kArchs{Arch::Goya, Arch::Gaudi};
-
 class Random {
 public:
   explicit Random(uint32_t seed) : engine(seed) {}
@@ -21,31 +19,42 @@ public:
   template <class Enum>
   Enum member(Set<Enum> set) {
     while (true)
-      if (const auto candidate = static_cast<Enum>(below(10)); set.has(candidate))
+      if (const auto candidate = static_cast<Enum>(below(32)); set.has(candidate))
         return candidate;
   }
 
-  Operand operand(const OperandForm& form) {
+  Operand operand(Arch arch, const OperandForm& form) {
     if (form.coding == OperandForm::Coding::Implied)
-      return form.option.empty() || below(2) ? Operand::reg(Kind::S, form.fixed) : Operand{};
-    const Kind kind = member(form.kinds);
+      return form.option.empty() || below(2) ? form.implied() : Operand{};
+    while (form.coding == OperandForm::Coding::Hardware)
+      if (const uint32_t number = below(32); form.registers >> number & 1)
+        return Operand::reg(Kind::H, number);
+    Kind kind = member(form.kinds);
+    while (!takes(arch, form, kind))
+      kind = member(form.kinds);
     if (kind == Kind::Imm)
       return Operand::imm(
           below(uint64_t{1} << (form.coding == OperandForm::Coding::Code ? 32 : form.bits.width)));
     if (fileSize(kind) == 0)
       return Operand::reg(kind, kLfsr + below(kind == Kind::VSpecial ? 5 : 2));
-    return Operand::reg(kind, below(fileSize(kind) / form.count) * form.count, form.count);
+    return asWritten(arch, Operand::reg(kind, below(fileSize(arch, kind) / form.count) * form.count,
+                                        form.count));
   }
 
   Instruction instruction(Arch arch, const Form& form) {
     Instruction made{.op = form.op, .slot = form.slot, .type = member(form.on(arch).types)};
     for (const OperandForm& expected : form.operands)
-      made[expected.role] = operand(expected);
+      made[expected.role] = operand(arch, expected);
+    // The sources of a vector instruction share one immediate and one scalar.
+    const Kinds scalars{Kind::S, Kind::SSpecial};
+    for (const Role from : {Role::A, Role::B, Role::C})
+      for (const Role to : {Role::B, Role::C, Role::D})
+        if (form.slot == Slot::Vpu &&
+            ((made[from].isImm() && made[to].isImm()) ||
+             (scalars.has(made[from].kind) && scalars.has(made[to].kind))))
+          made[to] = made[from];
     if (form.op == Op::Loop)
       made.d = Operand::imm(kBundleBytes * (1 + below(2047)));
-    else if (made.d.present() && made.b.kind != Kind::V && made.d.kind != Kind::V &&
-             form.slot == Slot::Vpu)
-      made.d = made.b;
     for (const SwitchForm& option : form.switches)
       if (option.appliesTo(arch, made.type))
         made.set(option.which,
@@ -75,7 +84,8 @@ public:
   }
 
   Object object(Arch arch, size_t bundles) {
-    Object made{.metadata = Metadata{.march = marchCode(arch), .scalarLd = below(1 << 16)}};
+    Object made{.metadata = Metadata::of(arch)};
+    made.metadata->scalarLd = below(1 << 16);
     for (size_t i = 0; i < bundles; ++i)
       for (const uint8_t byte : encode(arch, bundle(arch)))
         made.text.push_back(byte);
@@ -88,7 +98,7 @@ private:
 
 TEST(TpcTable, EveryRowComesBackFromItsBytesAndFromItsText) {
   Random random(1);
-  for (const Arch arch : kArchs)
+  for (const Arch arch : std::span(kArchs).first(3))
     for (const Form& form : allForms())
       for (int i = 0; form.existsOn(arch) && i < 30; ++i) {
         Bundle bundle;
@@ -98,15 +108,13 @@ TEST(TpcTable, EveryRowComesBackFromItsBytesAndFromItsText) {
         ASSERT_EQ(findForm(arch, made), &form) << "two rows overlap";
         ASSERT_TRUE(decode(arch, encode(arch, bundle)).bundle == bundle);
         ASSERT_TRUE(parseInstruction(arch, text, form.slot) == made);
-        ASSERT_EQ(destCount(made), made.dest.count);
+        ASSERT_EQ(destCount(arch, made), made.dest.count);
       }
 }
 
-TEST(TpcTable, EveryOperationHasARowAndGaudi2HasNone) {
+TEST(TpcTable, EveryOperationHasARow) {
   for (size_t op = 0; op < kOpCount; ++op)
     EXPECT_FALSE(formsOf(static_cast<Op>(op)).empty()) << op;
-  for (const Form& form : allForms())
-    EXPECT_FALSE(form.existsOn(Arch::Gaudi2));
 }
 
 TEST(TpcTable, SlotsThatDoNotClashDoNotDisturbEachOther) {
@@ -171,6 +179,11 @@ TEST(TpcFuzz, AnyBytesAreListedAndTheListingAssembles) {
     for (size_t i = 0; i < object.text.size(); ++i) // From all noise to a flipped bit or two.
       if (random.below(1 + i / 2000) == 0)
         object.text[i] ^= i < 2000 ? random.below(256) : 1 << random.below(8);
+    if (has(arch, Feature::Compression)) {
+      assemble(arch, disassemble(arch, object), "halves.s");
+      for (size_t at = 0; at < object.text.size(); at += kBundleBytes)
+        object.text[at] &= ~1;
+    }
     const Object again = assemble(arch, disassemble(arch, object), "noise.s");
     ASSERT_EQ(again.text.size(), object.text.size());
     EXPECT_TRUE(again.metadata == object.metadata);
@@ -191,7 +204,7 @@ TEST(TpcFuzz, DamagedTextIsAssembledOrRefusedAtALine) {
   const std::string alphabet("VSIPAD019xb_e.,;:!=-+<>{}[]|/*%\"\\ \t\r\n\xff\0", 39);
   unsigned refused = 0, rounds = 4000;
   for (unsigned round = 0; round < rounds; ++round) {
-    const Arch arch = kArchs[round % 2];
+    const Arch arch = kArchs[round % kArchs.size()];
     Object object = random.object(arch, 2);
     object.files = {"a \"b\".c"};
     object.parameters = {{{"x", Type::F32}}};

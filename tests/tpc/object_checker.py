@@ -16,11 +16,11 @@ from pathlib import Path
 from tilewright import _runtime
 
 LOAD, SPU, VPU, STORE = range(4)
-WINDOW = 7  # No rule looks further ahead.
+GOYA, GAUDI, GAUDI2, GAUDI3 = 1, 2, 4, 5  # As the metadata numbers them.
+WINDOW = 7  # No rule looks further ahead, but that of UDIV.
 EVERY_DIM = 0b11111
 REGISTER = re.compile(r"(AD|SP|VP|[VSIDAZ])(\d+)$")
 TUPLES = {"D": ("V", 2), "A": ("V", 4), "Z": ("S", 2)}
-COUNTERS = {"S32", "S33", "S34", "S35"}
 HALF_LOADS = {
     ("ld_tnsr_low", "ld_tnsr_high"),
     ("ld_tnsr_high", "ld_tnsr_low"),
@@ -51,8 +51,10 @@ def members(operand, at_least=1):
 
 
 class Instruction:
-    def __init__(self, gaudi, slot, text):
-        self.gaudi, self.slot, self.text = gaudi, slot, " ".join(text.split())
+    def __init__(self, march, slot, text):
+        self.march, self.slot, self.text = march, slot, " ".join(text.split())
+        self.gaudi, self.gaudi2 = march >= GAUDI, march >= GAUDI2
+        self.counters = {f"S{(12 if march == GAUDI3 else 32) + i}" for i in range(4)}
         head, *words = text.replace(",", " ").split()
         self.name, _, self.type = head.partition(".")
         self.target = None
@@ -61,7 +63,7 @@ class Instruction:
             self.bounds = text.replace(",", " ").split()[1:5]
         elif self.named("jmp") and not REGISTER.match(words[0]):
             self.target, words = words[0], words[1:]
-        is_operand = re.compile(r"!?(AD|SP|VP|[VSIDAZ])\d+$|\d|\w*LFSR|V_LANE").match
+        is_operand = re.compile(r"!?(AD|SP|VP|[VSIDAZ])\d+$|\d|\w*(LFSR|LANE_ID|_REG)").match
         self.switches = {w for w in words if not is_operand(w)}
         operands = [w for w in words if is_operand(w)]
         self.number = None  # A dimension, step or flavor, which comes before the destination.
@@ -74,17 +76,17 @@ class Instruction:
         masks = [int(w[1:], 2) for w in self.switches if re.fullmatch("b[01]{5}", w)]
         self.dims = masks[0] if masks else EVERY_DIM
 
-        self.is_float = self.type in ("f32", "bf16")
-        self.is_product = self.is_float and self.name in ("mac", "mul")
-        self.is_load = slot == LOAD and self.named("ld_", "lookup")
+        self.is_float = self.type in ("f32", "bf16", "f16", "f8_143", "f8_152")
+        self.is_product = self.is_float and self.name in ("mac", "mul", "madd")
+        self.is_load = self.named("ld_", "lookup")
         self.uses_lfsr = "LFSR" in text or "sr" in self.switches
         self.in_vector_pipe = (
             slot == VPU
             or self.named("ld_l_v", "st_l_v", "ld_tnsr", "st_tnsr", "lookup")
             or file_of(self.dest) in ("V", "VP")
-            or "LFSR" in self.dest
+            or ("LFSR" in self.dest and not self.dest.startswith("S"))
         )
-        widens = "all_lanes" in self.switches and self.type == "bf16"
+        widens = "all_lanes" in self.switches and self.type == "bf16" and not self.gaudi2
         self.writes = members(self.dest, 2 if widens else 1)
         self.reads = list(self._reads())
 
@@ -103,12 +105,12 @@ class Instruction:
 
     def _reads(self):
         """(register, dimensions, position); the position is a source's index, "dest" or "guard"."""
-        narrows = "all_lanes" in self.switches and self.type == "f32"
+        narrows = {"all_lanes", "target_type=bf16"} <= self.switches and self.type == "f32"
         dims = 1 << self.number if self.name == "mov_irf_dim" else self.dims
         for position, source in enumerate(self.sources):
             for register in members(source, 2 if narrows else 1):
                 yield register, dims if file_of(source) == "I" else EVERY_DIM, position
-        if self.named("mac", "msac", "udiv"):
+        if self.named("mac", "msac", "udiv_"):
             yield from ((register, EVERY_DIM, "dest") for register in self.writes)
         yield from ((register, EVERY_DIM, "guard") for register in members(self.guard.lstrip("!")))
 
@@ -123,7 +125,9 @@ class Instruction:
         if self.target:
             return {self.target}
         own_field = self.named("gen_addr", "ld_tnsr", "st_tnsr", "get_lut")
-        return set() if own_field else {s for s in self.sources if s.startswith("0x")}
+        short = 16 if self.gaudi2 else 0
+        values = {s for s in self.sources if s.startswith("0x") and int(s, 16) >= short}
+        return set() if own_field else values
 
     def crossing_scalars(self):
         if self.slot == VPU or (self.name == "mov" and self.in_vector_pipe) or self.named("ld_l_v"):
@@ -143,6 +147,8 @@ def ready_stage(writer):
         return 1 if writer.name in ("add", "sub", "mov", "set_indx", "shl", "shr") else 3
     if file in ("SP", "VP"):
         return 4 if writer.is_load else 2
+    if writer.name == "udiv":
+        return 11
     if writer.named("gen_addr", "udiv"):
         return 6
     slow_sum = writer.is_float and writer.name in ("add", "sub") and not writer.gaudi
@@ -154,9 +160,11 @@ def ready_stage(writer):
 def predicate_latency(reader, register, position):
     """After a computed predicate; a loaded one takes two more."""
     if position != "guard":
+        if reader.gaudi2 and reader.named("st_l_v"):
+            return 1
         return 1 if reader.named("st_tnsr") else 3 if reader.slot == STORE else 2
     if register.startswith("VP"):
-        return 3 if reader.is_load else 2
+        return 3 if reader.is_load else 1 if reader.slot == STORE else 2
     if reader.in_vector_pipe and not (reader.gaudi and reader.named("lookup")):
         return 1
     is_plain = reader.slot == SPU or reader.name == "mov"
@@ -165,20 +173,27 @@ def predicate_latency(reader, register, position):
 
 def data_latency(writer, reader, register, position):
     stage, file = ready_stage(writer), file_of(register)
-    ordinary = {3: 4, 4: 5, 5: 6, 6: 7}[stage]
+    ordinary = stage + 1
     if reader.named("ld_tnsr", "st_tnsr"):
         return 7 if file == "S" else 1
+    if reader.gaudi2 and reader.named("st_l_v") and file == "V":
+        return stage - 2
     if reader.name in ("st_l", "st_g") or (reader.named("st_l_v") and file == "V"):
-        return 7
+        return max(ordinary, 7)
     if file in ("S", "AD") and reader.in_vector_pipe:
-        return 1
+        return max(stage - 5, 1)
     if reader.name == "loop" and position == 2:
         return max(ordinary, 5)
     late = (3,) if reader.name == "msac" else (2, 3) if reader.uses_d() else ()
+    if reader.gaudi2 and reader.name in ("mac", "madd") and not reader.is_float:
+        late = ("dest", 2)
+    elif reader.gaudi2 and reader.named("sel"):
+        late = ()
     if position in late:
         return max(ordinary - 1, 4)
     alike = ("acc_fp32" in writer.switches) == ("acc_fp32" in reader.switches)
-    if position == "dest" and writer.gaudi and writer.is_product and reader.is_product and alike:
+    sums = position == ("dest" if reader.name == "mac" else 2)
+    if sums and writer.gaudi and writer.is_product and reader.is_product and alike:
         return 4
     return ordinary
 
@@ -186,7 +201,7 @@ def data_latency(writer, reader, register, position):
 def latency(writer, reader, register, position):
     file = file_of(register)
     if file in ("SP", "VP"):
-        if writer.gaudi and reader.name == "aso" and "vpu" in reader.switches:
+        if writer.march == GAUDI and reader.name == "aso" and "vpu" in reader.switches:
             return 5
         return predicate_latency(reader, register, position) + (2 if writer.is_load else 0)
     if file == "I":
@@ -211,7 +226,7 @@ def slot_rule(x, y):
     if not x.gaudi and x.uses_lfsr and y.uses_lfsr:
         return "two uses of the LFSR"
     vector = x if x.slot == VPU else y
-    if vector.uses_d() or vector.type == "all":
+    if not x.gaudi2 and (vector.uses_d() or vector.type == "all"):
         uses_b = x.named("gen_addr", "set_indx", "prmt_indx", "lookup", "ld_tnsr") or (
             x.name == "ld_l" or (x.named("ld_l_v") and not x.gaudi)
         )
@@ -224,10 +239,12 @@ def slot_rule(x, y):
         if x.crossing_scalars() or x.named("ld_l_v"):
             return "two scalars for the vector pipe"
     if (x.slot, y.slot) == (LOAD, STORE):
-        if x.guard != y.guard:
+        if x.guard != y.guard and x.march != GAUDI3:
             return "two predicates"
         if x.named("ld_l", "lookup", "ld_g", "prefetch") and y.named("st_l", "st_g"):
             return "one memory port"
+        if y.named("ld_tnsr") and x.name != "ld_g":
+            return "two loads"
         if x.name == "ld_g" and y.named("cache", "aso"):
             return "one cache port"
     if x.name == "mul" and file_of(x.dest) == "I" and y.slot == STORE:
@@ -238,7 +255,9 @@ def slot_rule(x, y):
 
 def spacing_rule(first, second, distance):
     """The rules between bundles that do not depend on registers."""
-    if first.named("st_tnsr") and second.named("ld_tnsr") and distance == 4:
+    if first.gaudi2 and first.named("st_l_v") and second.named("lookup") and distance in (2, 3):
+        return "a lookup after a local store"
+    if not first.gaudi2 and first.named("st_tnsr") and second.named("ld_tnsr") and distance == 4:
         return "a tensor load 4 after a tensor store"
     if first.name == second.name == "udiv_4step" and distance < 7:
         return "UDIV_4STEP"
@@ -255,7 +274,7 @@ def spacing_rule(first, second, distance):
     if distance == 1:
         if first.takes_two_cycles() and (second.slot == LOAD or second.uses_d()):
             return "a two-cycle lookup"
-        if first.named("lookup") and second.named("st_l_v"):
+        if not first.gaudi2 and first.named("lookup") and second.named("st_l_v"):
             return "a local store after a lookup"
         for x, y in ((first, second), (second, first)):
             if x.takes_two_cycles() and y.name == "cache_invalidate":
@@ -285,7 +304,7 @@ parse_instruction = lru_cache(4096)(Instruction)
 
 def parse(listing):
     code, _, metadata = listing.partition(".section .tpc_metadata")
-    gaudi = {"1": False, "2": True}[re.search(r"march: DW (\d)", metadata)[1]]
+    march = int(re.search(r"march: DW (\d)", metadata)[1])
     program = Program([], {})
     for line in filter(None, (line.split("//")[0].strip() for line in code.splitlines())):
         if line.endswith(":"):
@@ -294,7 +313,7 @@ def parse(listing):
         assert not line.startswith("."), f"not an instruction: {line}"
         texts = ["nop", line] if line.startswith("loop") else map(str.strip, line.split(";"))
         program.bundles.append(
-            [parse_instruction(gaudi, slot, t) for slot, t in enumerate(texts) if t != "nop"]
+            [parse_instruction(march, slot, t) for slot, t in enumerate(texts) if t != "nop"]
         )
     for index in range(len(program.bundles)):
         if (control := program.control(index)) and control.name == "loop":
@@ -357,7 +376,7 @@ def check_paths(program, following, touched, index, first):
     frontier = {(index, tuple((register, first.dims) for register in first.writes))}
     starters = ("st_tnsr", "st_l", "ld_tnsr_", "udiv", "lookup", "cache")
     is_plain = not (first.named(*starters) or first.uses_lfsr)  # No spacing rule starts at one.
-    for distance in range(1, WINDOW + 1):
+    for distance in range(1, 12 if first.name == "udiv" else WINDOW + 1):
         reached = set()
         for before, live in frontier:
             for at in following[before]:
@@ -385,7 +404,12 @@ def check_jumps_and_halt(program):
         for distance, bundle in enumerate(bundles[index + 1 : index + 3], 1):
             for second in bundle:
                 if (
-                    (distance == 1 and control.guard and second.slot != VPU)
+                    (
+                        distance == 1
+                        and control.guard
+                        and second.slot != VPU
+                        and control.march < GAUDI3
+                    )
                     or second.named("halt", "aso")
                     or (second.slot == SPU and second.named("convert"))
                 ):
@@ -406,7 +430,7 @@ def check_loop(program, start, last, all_loops_entered):
         on_vector_side = (
             i.slot == VPU or i.named("ld_l_v", "st_l_v") or (i.name, i.slot) == ("mov", LOAD)
         )
-        return on_vector_side and i.in_vector_pipe and COUNTERS & set(i.sources)
+        return on_vector_side and i.in_vector_pipe and i.counters & set(i.sources)
 
     def is_unfit_for_delay_slot(i):
         loads_predicate = not i.gaudi and i.is_load and file_of(i.dest) == "SP"
@@ -448,7 +472,7 @@ def violations(listing, all_loops_entered=False):
             if rule := slot_rule(x, y):
                 program.report(index, rule, x, y)
         for instruction in bundle:
-            if instruction.dest in ("SP0", "VP0") or COUNTERS & set(instruction.writes):
+            if instruction.dest in ("SP0", "VP0") or instruction.counters & set(instruction.writes):
                 program.report(index, "a fixed register is written", instruction)
             check_paths(program, following, touched, index, instruction)
     check_jumps_and_halt(program)

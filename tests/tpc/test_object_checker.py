@@ -71,6 +71,19 @@ def test_a_rule_within_a_bundle_is_found(bundle, rule):
     assert rule in " ".join(violations(program(bundle)))
 
 
+@pytest.mark.parametrize(
+    "text, wrong, right",
+    [
+        ("nop; udiv.u32 S0, S1, S2, div | {} | nop; not.i32 S1, S0", 10, 11),
+        ("nop; nop; mul.f16 V0, V1, V2 | {} | nop; nop; nop; st_l_v 0x0, V0", 1, 2),
+        ("nop; nop; nop; st_l_v 0x0, V0 | {} | lookup BV32 V2, V1, 0x2", 2, 3),
+    ],
+)
+def test_gaudi2_has_rules_of_its_own(text, wrong, right):
+    assert violations(program(text.format(wrong), march=4)) != []
+    assert violations(program(text.format(right), march=4)) == []
+
+
 def test_goya_adds_floats_more_slowly():
     text = "nop; nop; add.f32 V0, V1, V2 | 3 | mov V1, V0"
     assert violations(program(text, march=2)) == []

@@ -15,10 +15,10 @@ from tilewright import _runtime
 
 HERE = Path(__file__).parent
 PROGRAMS = Path(_runtime.__file__).parent / "bin"
-MARCHES = ("goya", "gaudi")
+MARCHES = ("goya", "gaudi", "gaudi2")  # Those that the vendor's tools have output for.
 BARE = ("-d", "--no-show-raw-insn", "--no-leading-addr", "--no-common-header")
 with open(HERE / "vendor" / "objects.tsv") as table:
-    OBJECTS = [row for row in csv.DictReader(table, delimiter="\t") if row["march"] in MARCHES]
+    OBJECTS = list(csv.DictReader(table, delimiter="\t"))
 
 
 @pytest.fixture(autouse=True)
@@ -32,9 +32,9 @@ def run(program, *arguments, fails=False, text=None):
     return (result.stderr if fails else result.stdout).decode(errors="replace")
 
 
-def assemble(source, march="gaudi", fails=False):
+def assemble(source, march="gaudi", flag="-no-instr-compress", fails=False):
     Path("k.s").write_bytes(source.encode())
-    return run("tpc-clang", "-c", f"-march={march}", "k.s", fails=fails)
+    return run("tpc-clang", "-c", f"-march={march}", flag, "k.s", fails=fails)
 
 
 def section(name, path="k.o"):
@@ -42,8 +42,8 @@ def section(name, path="k.o"):
     return Path("section.bin").read_bytes()
 
 
-def code_of(source, march="gaudi"):
-    assemble(source, march)
+def code_of(source, march="gaudi", flag="-no-instr-compress"):
+    assemble(source, march, flag)
     return section(".text")
 
 
@@ -88,7 +88,8 @@ def test_loops_and_jumps_come_back_from_a_binary_without_labels(march):
 @pytest.mark.parametrize("row", OBJECTS, ids=lambda row: "{name}.{march}.{level}".format(**row))
 def test_a_listing_gives_the_vendors_object_and_that_gives_the_listing(row):
     listing = (HERE / "vendor" / "{name}.{march}.{level}.s".format(**row)).read_text()
-    assert hashlib.sha256(code_of(listing, row["march"])).hexdigest() == row["text_sha256"]
+    code = code_of(listing, row["march"], f"-{row['level']}")
+    assert hashlib.sha256(code).hexdigest() == row["text_sha256"]
     assert section(".tpc_metadata") == bytes.fromhex(row["metadata_hex"]).ljust(262, b"\0")
     assert run("tpc-objdump", *BARE, "k.o") == listing
 
@@ -267,12 +268,12 @@ def test_what_is_no_supported_object_is_refused_by_its_cause():
         (whole[:700], "is truncated"),
         (b"main: nop\n", "not an ELF object"),
         ((PROGRAMS / "tpc-objdump").read_bytes(), "not a TPC object"),
-        (whole[:march] + b"\4" + whole[march + 1 :], "'gaudi2' is not supported"),
+        (whole[:march] + b"\3" + whole[march + 1 :], "'greco' is not supported"),
     ]:
         Path("bad one.o").write_bytes(contents)
         assert cause in run("tpc-objdump", "-d", "bad one.o", fails=True)
     assert "cannot read 'absent.o'" in run("tpc-objdump", "-d", "absent.o", fails=True)
-    assert "'gaudi2' is not supported" in assemble("nop", "gaudi2", fails=True)
+    assert "'greco' is not supported" in assemble("nop", "greco", fails=True)
 
 
 def test_the_manuals_example_assembles():

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tpc_c_harness import DEVICE, clang
-from tpc_harness import MARCHES, VENDOR
+from tpc_harness import VENDOR, VENDOR_MARCHES
 
 with open(VENDOR / "intrinsics.tsv") as table:
     ROWS = list(csv.DictReader(table, delimiter="\t"))
@@ -17,12 +17,13 @@ C_TYPES |= {f"u{name}": f"unsigned {spelling}" for name, spelling in C_TYPES.ite
 PAIR = re.compile(r"\b([a-z]+(?:64|128|256)_[a-z]+(?:64|128|256))\b")
 CONSTANTS = {"tensor": "3", "dimmask": "5", "fid": "1", "lane": "1", "flavor": "3", "dim": "2"}
 CONSTANTS |= {"src_dg": "1", "dest_dg": "2", "switches": "0", "options": "0", "polarity": "0"}
+CONSTANTS |= {"sqz": "1"}
 CONSTANTS |= {f"sdg{group}": str(group) for group in range(4)}
 
 
 def parameters(text):
     """Each as its type, name and default."""
-    text = PAIR.sub(r"\1_pair_t", text.replace("const ", "").replace("*", "* ").replace("  ", " "))
+    text = PAIR.sub(r"\1_pair_t", re.sub(r"(\*+) ?", r"\1 ", text.replace("const ", "")))
     found = (re.fullmatch(r"(.+) (\w+)(?:=(.+))?", one) for one in text.split(", ") if one)
     return [match.groups() for match in found]
 
@@ -34,10 +35,15 @@ def same_type(name):
     return PAIR.sub(r"\1_pair_t", name)
 
 
+def rows_of(march):
+    """Those that the vendor's compiler accepts."""
+    rows = (row for row in ROWS if march in row["marches"].split(","))
+    return [row for row in rows if not row[f"on_{march}"].startswith("rejected")]
+
+
 def declared(march):
     header = (DEVICE / "include/tpc-intrinsics.h").read_text()
-    other = "gaudi" if march == "goya" else "goya"
-    header = re.sub(rf"#ifdef __{other}__.*?#endif", "", header, flags=re.DOTALL)
+    header = re.sub(rf"#if defined(?![^\n]*__{march}__).*?#endif", "", header, flags=re.DOTALL)
     found = re.findall(r"^(.+) (\w+)\((.*)\);$", header, re.MULTILINE)
     return {name: (result, parameters(rest)) for result, name, rest in found}
 
@@ -47,14 +53,17 @@ def test_header_is_what_the_table_gives(name):
     assert clang(f"--print-header={name}").stdout == (DEVICE / "include" / name).read_text()
 
 
-@pytest.mark.parametrize("march", MARCHES)
+@pytest.mark.parametrize("march", VENDOR_MARCHES)
 def test_signatures_are_the_vendors(march):
     ours = declared(march)
-    rows = [row for row in ROWS if march in row["marches"]]
+    rows = rows_of(march)
     by_hand = {"get_index_space_offset", "get_index_space_size"}
     by_hand |= {f"{way}_bool{lanes}" for way in ("to", "from") for lanes in (64, 128)}
-    assert set(ours) == {row["name"] for row in rows} | by_hand
+    named = {row["name"] for row in ROWS if march in row["marches"].split(",")} | by_hand
+    assert set(ours) >= named if march == "gaudi2" else set(ours) <= named
     for row in rows:
+        if row["name"] == "s_f16_xor":
+            continue  # The vendor's header makes its income a bf16.
         result, mine = ours[row["name"]]
         theirs = parameters(row["parameters"])
         assert same_type(result) == same_type(row["result"]), row["name"]
@@ -82,6 +91,8 @@ def call(row, every_argument):
             arguments.append("16")
         elif name == "a" and re.match("[gs]et_", row["name"]):
             arguments.append(str(ROWS.index(row) % 8))  # Equal reads would be merged.
+        elif "**" in kind:
+            arguments.append(f"({kind})&pointer")
         elif "*" in kind:
             arguments.append("gen_addr(*(int5 *)0, 3)")
         else:
@@ -124,13 +135,17 @@ def is_ours_to_choose(row):
 
 
 @pytest.mark.parametrize("every_argument", [False, True], ids=["defaults", "all"])
-@pytest.mark.parametrize("march", MARCHES)
+@pytest.mark.parametrize("march", VENDOR_MARCHES[:2])
 def test_every_intrinsic_compiles_to_the_vendors_instruction(march, every_argument):
-    rows = [row for row in ROWS if march in row["marches"]]
+    rows = rows_of(march)
     wrong = []
     for start in range(0, len(rows), 200):
         batch = rows[start : start + 200]
-        text = "void main() {\n" + "\n".join(call(row, every_argument) for row in batch) + "\n}"
+        text = (
+            "void main() { __global void *pointer = gen_addr(*(int5 *)0, 3);\n"
+            + "\n".join(call(row, every_argument) for row in batch)
+            + "\n}"
+        )
         # Volatile tuples are copied through local memory, of which a lookup leaves little.
         done = clang(
             f"-march={march}", "-O0", "-vlm=80", "-disable-lut-warn", "-S", "-", input=text

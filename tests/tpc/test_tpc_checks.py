@@ -262,9 +262,9 @@ JUMP = line("spu: jmpr next, SP1") + NOP + "next:\n"
             "the tables take all but 16 KB",
         ),
         (
-            line("load: lookup_1c BV16 V0, V4, 394"),
-            line("load: lookup_1c BV16 V0, V4, 394, SP1"),
-            "needs lookup table 394 of gaudi",
+            line("load: lookup_1c BV16 V0, V4, 510"),
+            line("load: lookup_1c BV16 V0, V4, 510, SP1"),
+            "needs lookup table 510 of gaudi",
         ),
         (line("load: ld_g S1, AD3"), line("load: ld_g S1, AD3, SP1"), "before any gen_addr"),
         (

@@ -263,7 +263,7 @@ def test_version_and_help():
         ([], "no input files"),
         (["missing.c"], "missing.c"),
         (["k.c", "-frobnicate"], "unknown argument: '-frobnicate'"),
-        (["k.c", "-march=gaudi2"], "audi2"),
+        (["k.c", "-march=greco"], "greco"),
         (["k.c", "-max-tensors", "17"], "from 0 to 16"),
         (["k.c", "-vlm", "-1"], "invalid value '-1'"),
         (["k.c", "-mllvm", "-time-passes"], "-mllvm takes"),

@@ -16,10 +16,10 @@ from object_checker import listing_of, violations
 from random_kernels import RandomKernel
 from tilewright import tpc
 from tpc_c_harness import succeed
-from tpc_harness import KERNELS, MARCHES, check_case, from_text, vendor_kernel
+from tpc_harness import KERNELS, MARCHES, VENDOR_MARCHES, check_case, from_text, vendor_kernel
 
 LEVELS = ("-O0", "-O1", "-O2")
-SEEDS = range(int(os.environ.get("RANDOM_TPC_KERNELS", "10")))
+SEEDS = range(int(os.environ.get("RANDOM_TPC_KERNELS", "12")))
 PAIRS = [(name, march) for name in CASES for march in MARCHES if march in CASES[name]().marches]
 
 
@@ -38,7 +38,7 @@ def test_a_kernel_gives_the_results_of_its_case(name, march, tmp_path):
             check_case(kernel, name, boxes=boxes)
 
 
-@pytest.mark.parametrize("march", MARCHES)
+@pytest.mark.parametrize("march", VENDOR_MARCHES)
 def test_our_code_executes_fewer_bundles_than_the_vendors(march):
     ratios = {
         name: check_case(tpc.compile(KERNELS / f"{name}.c", march), name).bundles
@@ -46,7 +46,7 @@ def test_our_code_executes_fewer_bundles_than_the_vendors(march):
         for name in CASES
         if (name, march) in PAIRS
     }
-    assert statistics.geometric_mean(ratios.values()) <= 0.65, ratios
+    assert statistics.geometric_mean(ratios.values()) <= (0.6 if march == "gaudi2" else 0.65)
     assert max(ratios.values()) <= 1.05, ratios
 
 
@@ -56,7 +56,7 @@ def test_a_random_kernel_matches_its_evaluation(seed, tmp_path):
     source.write_text(random_kernel.source())
     wanted = {key: random_kernel.evaluate(key) for key in (0, 5, 1234567)}
     for level in LEVELS:
-        kernel = checked_kernel(source, MARCHES[seed % 2], level, tmp_path)
+        kernel = checked_kernel(source, MARCHES[seed % len(MARCHES)], level, tmp_path)
         for key, want in wanted.items():
             got = random_kernel.arguments(key)
             kernel.run(*got)

@@ -45,5 +45,7 @@ def test_removing_a_needed_nop_is_caught(listing):
         if not broken:
             check_case(from_text(text, march), name)
             continue
+        if all(re.search(r"SP\d+ /", rule) for rule in broken):
+            continue  # The writer is predicated, and this case may never run it.
         with pytest.raises(tilewright.Error, match=r"kernel.s:\d+:\d+: error: '.*' in bundle \d+ "):
             check_case(from_text(text, march), name)

@@ -253,12 +253,9 @@ def test_aso_counts_and_the_cache_instructions_change_nothing():
     assert execute(code, {"S0": np.array([9], np.int32)}, {"S0": np.int32})[0].tolist() == [2]
 
 
-LOOKUPS = {"goya": ("lookup_c0", "lookup_c1c2"), "gaudi": ("lookup_1c", "lookup_2c")}
-
-
 def coefficients(index, numbers, march, lanes=("BV32",), number_of_c0=None):
-    number = numbers[MARCHES.index(march)]
-    first, rest = LOOKUPS[march]
+    number = numbers[march != "goya"]
+    first, rest = ("lookup_c0", "lookup_c1c2") if march == "goya" else ("lookup_1c", "lookup_2c")
     code = [f"load: {first} {lane} V0, V4, {number_of_c0 or number}" for lane in lanes]
     code += [f"load: {rest} {lane} D2, V4, {number}" for lane in lanes]
     return execute(code, {"V4": index}, dict.fromkeys(["V0", "V2", "V3"], index.dtype), march)

@@ -19,7 +19,16 @@ import tilewright
 from cases import CASES
 from tilewright import tpc
 from tpc_c_harness import succeed
-from tpc_harness import END, MARCHES, NOP, VENDOR, check_case, from_text, spaced, vendor_kernel
+from tpc_harness import (
+    END,
+    NOP,
+    VENDOR,
+    VENDOR_MARCHES,
+    check_case,
+    from_text,
+    spaced,
+    vendor_kernel,
+)
 
 ADD = "add_f32.gaudi.O2"
 FUZZED_KERNELS = 1000
@@ -27,7 +36,7 @@ FUZZED_KERNELS = 1000
 
 def assembled(source, folder, march="gaudi"):
     path = folder / "kernel é.o"
-    succeed("-c", f"-march={march}", source, "-o", path)
+    succeed("-c", f"-march={march}", "-no-instr-compress", source, "-o", path)
     return path
 
 
@@ -275,7 +284,7 @@ def test_bad_files(tmp_path):
         (lambda: tpc.load(None), "path must be"),
         (lambda: tpc.load(whole, march="goya"), "is a kernel for gaudi, not for goya"),
         (lambda: tpc.compile(VENDOR / f"{ADD}.s", march="goya"), "(?i)gaudi|goya"),
-        (lambda: tpc.compile(VENDOR / f"{ADD}.s", march="gaudi2"), "(?i)gaudi2"),
+        (lambda: tpc.compile(VENDOR / f"{ADD}.s", march="greco"), "greco"),
         (lambda: tpc.compile(tmp_path / "empty.s"), "holds no code"),
     ]:
         with pytest.raises(tilewright.Error, match=words):
@@ -294,7 +303,7 @@ def random_code(rng, bundles):
     return code
 
 
-@pytest.mark.parametrize("march", MARCHES)
+@pytest.mark.parametrize("march", VENDOR_MARCHES)
 @pytest.mark.slow
 def test_random_bytes_end_in_a_result_or_an_error(tmp_path, march):
     folder = Path(__file__).with_name("encodings")
@@ -304,6 +313,8 @@ def test_random_bytes_end_in_a_result_or_an_error(tmp_path, march):
     path = assembled(tmp_path / "frame.s", tmp_path, march)
     frame = path.read_bytes()
     nop = bytes.fromhex("3f00000000f8010000000000000080 0f00f001") + bytes(13)
+    if march == "gaudi2":
+        nop = bytes.fromhex("fc00000000e007 0000000000000000000000 7c00000000e003") + bytes(7)
     bundles = [nop] + [bytes.fromhex(row[:64]) for row in rows if row[:64].isalnum() and row[63:]]
     start, rng, halted = frame.index(nop), random.Random(march), 0
     for _ in range(FUZZED_KERNELS):

@@ -10,7 +10,8 @@ from tilewright import tpc
 
 KERNELS = Path(__file__).with_name("kernels")
 VENDOR = Path(__file__).with_name("vendor")
-MARCHES = ("goya", "gaudi")
+MARCHES = ("goya", "gaudi", "gaudi2", "gaudi3")
+VENDOR_MARCHES = MARCHES[:3]  # Those for which vendor/ has the output of the vendor's tools.
 LISTINGS = sorted(path.stem for path in VENDOR.glob("*.s"))  # "add_f32.gaudi.O2"
 SLOTS = ("load", "spu", "vpu", "store")
 NOP = "nop; nop; nop; nop\n"

@@ -4,10 +4,15 @@
 #pragma once
 
 typedef int tensor;
-#ifdef __gaudi__
+#if defined(__gaudi__) || defined(__gaudi2__) || defined(__gaudi3__)
 typedef _BFloat16 bf16;
 typedef _BFloat16 bfloat;
 #define as_bf16(x) as_bfloat(x)
+#endif
+#if defined(__gaudi2__) || defined(__gaudi3__)
+typedef char nibble;
+typedef unsigned char unibble;
+typedef int squeeze_cntr;
 #endif
 typedef int __attribute__((ext_vector_type(5))) int5;
 typedef unsigned long long __attribute__((ext_vector_type(32))) bool256;
@@ -72,7 +77,7 @@ typedef struct _uint32_t_pair_t { unsigned int v1; unsigned int v2; } uint32_t_p
 typedef struct _uint16_t_pair_t { unsigned int v1; unsigned int v2; } uint16_t_pair_t;
 typedef struct _uint8_t_pair_t { unsigned int v1; unsigned int v2; } uint8_t_pair_t;
 typedef struct _int32_t_pair_t { int v1; int v2; } int32_t_pair_t;
-#ifdef __gaudi__
+#if defined(__gaudi__) || defined(__gaudi2__) || defined(__gaudi3__)
 typedef _BFloat16 __attribute__((ext_vector_type(128))) bfloat128;
 #define as_bfloat128(x) __builtin_bit_cast(bfloat128, (x))
 #define as_bfloat(x) __builtin_bit_cast(_BFloat16, (x))
@@ -83,6 +88,47 @@ typedef struct _bfloat128_short128_pair_t { bfloat128 v1; short128 v2; } bfloat1
 typedef struct _bfloat128_ushort128_pair_t { bfloat128 v1; ushort128 v2; } bfloat128_ushort128_pair_t;
 typedef struct _short128_bfloat128_pair_t { short128 v1; bfloat128 v2; } short128_bfloat128_pair_t;
 typedef struct _ushort128_bfloat128_pair_t { ushort128 v1; bfloat128 v2; } ushort128_bfloat128_pair_t;
+#endif
+#if defined(__gaudi2__) || defined(__gaudi3__)
+typedef _Float16 half;
+typedef _Float16 __attribute__((ext_vector_type(128))) half128;
+#define as_half128(x) __builtin_bit_cast(half128, (x))
+#define as_half(x) __builtin_bit_cast(_Float16, (x))
+typedef signed _BitInt(8) minifloat;
+typedef signed _BitInt(8) __attribute__((ext_vector_type(256))) minifloat256;
+#define as_minifloat256(x) __builtin_bit_cast(minifloat256, (x))
+#define as_minifloat(x) __builtin_bit_cast(signed _BitInt(8), (x))
+typedef unsigned _BitInt(8) minihalf;
+typedef unsigned _BitInt(8) __attribute__((ext_vector_type(256))) minihalf256;
+#define as_minihalf256(x) __builtin_bit_cast(minihalf256, (x))
+#define as_minihalf(x) __builtin_bit_cast(unsigned _BitInt(8), (x))
+typedef struct _bfloat128_half128_pair_t { bfloat128 v1; half128 v2; } bfloat128_half128_pair_t;
+typedef struct _short128_half128_pair_t { short128 v1; half128 v2; } short128_half128_pair_t;
+typedef struct _ushort128_half128_pair_t { ushort128 v1; half128 v2; } ushort128_half128_pair_t;
+typedef struct _char256_minifloat256_pair_t { char256 v1; minifloat256 v2; } char256_minifloat256_pair_t;
+typedef struct _char256_minihalf256_pair_t { char256 v1; minihalf256 v2; } char256_minihalf256_pair_t;
+typedef struct _uchar256_minifloat256_pair_t { uchar256 v1; minifloat256 v2; } uchar256_minifloat256_pair_t;
+typedef struct _uchar256_minihalf256_pair_t { uchar256 v1; minihalf256 v2; } uchar256_minihalf256_pair_t;
+typedef struct _half128_bfloat128_pair_t { half128 v1; bfloat128 v2; } half128_bfloat128_pair_t;
+typedef struct _half128_short128_pair_t { half128 v1; short128 v2; } half128_short128_pair_t;
+typedef struct _half128_ushort128_pair_t { half128 v1; ushort128 v2; } half128_ushort128_pair_t;
+typedef struct _half128_pair_t { half128 v1; half128 v2; } half128_pair_t;
+typedef half128_pair_t half256;
+typedef half128_pair_t half128_half128_pair_t;
+typedef struct _minifloat256_char256_pair_t { minifloat256 v1; char256 v2; } minifloat256_char256_pair_t;
+typedef struct _minifloat256_uchar256_pair_t { minifloat256 v1; uchar256 v2; } minifloat256_uchar256_pair_t;
+typedef struct _minifloat256_pair_t { minifloat256 v1; minifloat256 v2; } minifloat256_pair_t;
+typedef minifloat256_pair_t minifloat512;
+typedef minifloat256_pair_t minifloat256_minifloat256_pair_t;
+typedef struct _minifloat256_minihalf256_pair_t { minifloat256 v1; minihalf256 v2; } minifloat256_minihalf256_pair_t;
+typedef struct _minihalf256_char256_pair_t { minihalf256 v1; char256 v2; } minihalf256_char256_pair_t;
+typedef struct _minihalf256_uchar256_pair_t { minihalf256 v1; uchar256 v2; } minihalf256_uchar256_pair_t;
+typedef struct _minihalf256_minifloat256_pair_t { minihalf256 v1; minifloat256 v2; } minihalf256_minifloat256_pair_t;
+typedef struct _minihalf256_pair_t { minihalf256 v1; minihalf256 v2; } minihalf256_pair_t;
+typedef minihalf256_pair_t minihalf512;
+typedef minihalf256_pair_t minihalf256_minihalf256_pair_t;
+typedef char256 nibble512;
+typedef uchar256 unibble512;
 #endif
 
 enum {
@@ -154,7 +200,7 @@ enum {
   SW_LUT_SQRT_RSQRT = 2 << 13,
   SW_LUT_SIN_COS = 3 << 13,
   SW_LUT_LOG = 4 << 13,
-#ifdef __goya__
+#if defined(__goya__)
   // The lanes of a lookup.
   SW_BV32 = 0 << 0,
   SW_BV16 = 1 << 0,
@@ -165,7 +211,7 @@ enum {
   SW_BV8_2 = 6 << 0,
   SW_BV8_3 = 7 << 0,
 #endif
-#ifdef __gaudi__
+#if defined(__gaudi__) || defined(__gaudi2__) || defined(__gaudi3__)
   // The lanes of a lookup.
   SW_BV32 = 0 << 0,
   SW_BV16 = 1 << 0,
@@ -234,8 +280,122 @@ enum {
   RMW_OP_SUB = 1 << 4,
   RMW_OP_MIN = 2 << 4,
   RMW_OP_MAX = 3 << 4,
+#if defined(__goya__) || defined(__gaudi__)
   // It is enabled.
   RMW_SET = 1 << 6,
+#endif
   // It takes the tensor's type.
   RMW_TNSR_DT = 1 << 7,
+#if defined(__gaudi2__) || defined(__gaudi3__)
+  // It is enabled.
+  RMW_SET = 1 << 8,
+  // More of its types.
+  RMW_DT_FP16 = 8 << 0,
+  RMW_DT_FP8_152 = 9 << 0,
+  // It adds, and keeps the sum above 0.
+  RMW_OP_MAX_0_ADD = 4 << 4,
+  // A tensor load deals its elements across words.
+  SW_UNPACK = 1 << 4,
+  // How it deals them.
+  SW_UNPCK_16_TO_32 = 0 << 1,
+  SW_UNPCK_8_TO_16 = 1 << 1,
+  SW_UNPCK_8_TO_32 = 2 << 1,
+  SW_UNPCK_4_TO_8 = 3 << 1,
+  // How SW_PACK gathers them.
+  SW_PCK_32_TO_16 = 0 << 4,
+  SW_PCK_16_TO_8 = 1 << 4,
+  SW_PCK_32_TO_8 = 2 << 4,
+  SW_PCK_8_TO_4 = 3 << 4,
+  // An access goes past its cache.
+  SW_L0CS = 1 << 5,
+  SW_L0CD = 1 << 5,
+  SW_SBCD = 1 << 5,
+  // Its line is evicted next.
+  SW_EV_HINT = 1 << 6,
+  // It starts no prefetch.
+  SW_PD = 1 << 15,
+  // The bytes by which an _inc access moves its pointer.
+  SW_INC_1 = 1 << 0,
+  SW_INC_2 = 2 << 0,
+  SW_INC_4 = 3 << 0,
+  SW_INC_8 = 4 << 0,
+  // ld_g loads 64 bits.
+  SW_BV64 = 1 << 4,
+  // st_tnsr_s stores 64 bits.
+  SW_ST_TNSR_S_BV64 = 1 << 2,
+  // An access is direct, as its name says.
+  SW_DIRECT = 1 << 6,
+  // ld_l takes a lock, and st_l frees it.
+  SW_LOCK = 1 << 1,
+  SW_UNLOCK = 1 << 1,
+  // The type of the elements at gen_addr's address.
+  SW_DT_INT8 = 0 << 0,
+  SW_DT_INT16 = 1 << 0,
+  SW_DT_INT32 = 2 << 0,
+  SW_DT_UINT8 = 3 << 0,
+  SW_DT_UINT16 = 4 << 0,
+  SW_DT_UINT32 = 5 << 0,
+  SW_DT_BF16 = 6 << 0,
+  SW_DT_FP32 = 7 << 0,
+  SW_DT_FP16 = 8 << 0,
+  SW_DT_FP8_152 = 9 << 0,
+  SW_DT_FP8_143 = 10 << 0,
+  SW_DT_INT64 = 11 << 0,
+  // That type counts, and not the tensor's.
+  SW_DT_OVERRIDE = 1 << 4,
+  // What cache_invalidate empties.
+  SW_SB = 1 << 0,
+  SW_D = 2 << 0,
+  SW_LU = 4 << 0,
+  SW_RST_LU = 8 << 0,
+  SW_RST_D_PREF = 16 << 0,
+  // A lookup reads a table that set_lut_32 or its like has named.
+  SW_LUT_PTR = 1 << 3,
+  // A lookup is issued twice.
+  SW_X2 = 1 << 4,
+  // Variants of get_lut_entry_and_interval_start.
+  SW_LUT_OPT = 1 << 0,
+  SW_LUT_EXP0 = 2 << 0,
+  // A variant of extract_exp.
+  SW_PRE_LOG = 1 << 1,
+  // Variants of form_fp_num.
+  SW_PRE_LOG_FUNC = 5 << 13,
+  // More of them, with the switches that they need.
+  SW_PRE_SQRT_RSQRT = 34 << 8,
+  SW_POST_SQRT = 66 << 8,
+  SW_POST_RSQRT = 98 << 8,
+  SW_POST_RECIP = 129 << 8,
+  // A conversion gives the largest number for an infinity.
+  SW_CLIP_FP = 1 << 20,
+  // It rounds at random, but to nearest among subnormals.
+  SW_SR_RNE = 7 << 16,
+  // The 1-4-3 float has the bias 7, as it has after a reset.
+  SW_FP8_BIAS7 = 0 << 0,
+  // abs does not saturate.
+  SW_NO_SAT = 1 << 0,
+  // add and sub leave the carry.
+  SW_NO_CARRY_GEN = 1 << 2,
+  SW_NO_BORROW_GEN = 1 << 2,
+  // sub takes the borrow.
+  SW_BORROW = 1 << 3,
+  // and inverts b.
+  SW_ANDN = 1 << 1,
+  // mac and madd negate the zero point.
+  SW_NEG_ZP = 1 << 6,
+  // A 32-bit mul keeps its round and sticky bits.
+  SW_KEEP_RS = 2 << 0,
+  SW_KEEP_RS_FOR_ADD = 3 << 0,
+  // What udiv gives.
+  SW_DIV_MODE_DIV = 0 << 0,
+  SW_DIV_MODE_MOD = 1 << 0,
+  SW_DIV_MODE_BOTH = 2 << 0,
+  // The lane that unpack writes.
+  SW_UNPACK_LANE_0 = 0 << 11,
+  SW_UNPACK_LANE_1 = 1 << 11,
+  // How dual groups are packed or unpacked.
+  SW_PACK21 = 0 << 2,
+  SW_PACK41 = 1 << 2,
+  SW_UNPACK_EVEN_LANES = 0 << 2,
+  SW_UNPACK_ODD_LANES = 1 << 2,
+#endif
 };

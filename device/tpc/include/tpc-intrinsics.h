@@ -93,36 +93,6 @@ uint8_t s_u8_max(uint8_t a, uint8_t b, int switches=0, uint8_t income={}, bool p
 uchar256 v_u8_max_b(uchar256 a, uchar256 b, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
 uchar256 v_u8_max_vb(uchar256 a, uchar256 b, int switches, uchar256 income, bool256 predicate, bool polarity=0);
 
-float s_f32_mul(float a, float b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
-float64 v_f32_mul_b(float64 a, float64 b, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
-float64 v_f32_mul_vb(float64 a, float64 b, int switches, float64 income, bool64 predicate, bool polarity=0);
-int32_t s_i32_mul(int32_t a, int32_t b, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
-int128 v_i32_mul_b(int64 a, int64 b, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
-int128 v_i32_mul_vb(int64 a, int64 b, int switches, int128 income, bool64 predicate, bool polarity=0);
-uint32_t s_u32_mul(uint32_t a, uint32_t b, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
-uint128 v_u32_mul_b(uint64 a, uint64 b, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
-uint128 v_u32_mul_vb(uint64 a, uint64 b, int switches, uint128 income, bool64 predicate, bool polarity=0);
-int32_t s_i16_mul(int16_t a, int16_t b, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
-int128 v_i16_mul_b(short128 a, short128 b, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
-int128 v_i16_mul_vb(short128 a, short128 b, int switches, int128 income, bool128 predicate, bool polarity=0);
-uint32_t s_u16_mul(uint16_t a, uint16_t b, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
-uint128 v_u16_mul_b(ushort128 a, ushort128 b, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
-uint128 v_u16_mul_vb(ushort128 a, ushort128 b, int switches, uint128 income, bool128 predicate, bool polarity=0);
-int64 v_i32_mul_round_b(int64 a, int64 b, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
-int64 v_i32_mul_round_vb(int64 a, int64 b, int switches, int64 income, bool64 predicate, bool polarity=0);
-uint64 v_u32_mul_round_b(uint64 a, uint64 b, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
-uint64 v_u32_mul_round_vb(uint64 a, uint64 b, int switches, uint64 income, bool64 predicate, bool polarity=0);
-
-float s_f32_mac(float a, float b, float accumulator, int switches=0, bool predicate=1, bool polarity=0);
-float64 v_f32_mac_b(float64 a, float64 b, float64 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-float64 v_f32_mac_vb(float64 a, float64 b, float64 accumulator, int switches, bool64 predicate, bool polarity=0);
-int32_t s_i16_mac(int16_t a, int16_t b, int32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
-int128 v_i16_mac_b(short128 a, short128 b, int128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-int128 v_i16_mac_vb(short128 a, short128 b, int128 accumulator, int switches, bool128 predicate, bool polarity=0);
-uint32_t s_u16_mac(uint16_t a, uint16_t b, uint32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
-uint128 v_u16_mac_b(ushort128 a, ushort128 b, uint128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-uint128 v_u16_mac_vb(ushort128 a, ushort128 b, uint128 accumulator, int switches, bool128 predicate, bool polarity=0);
-
 float s_f32_abs(float a, int switches=0, float income=0, bool predicate=1, bool polarity=0);
 float64 v_f32_abs_b(float64 a, int switches=0, float64 income=0, bool predicate=1, bool polarity=0);
 float64 v_f32_abs_vb(float64 a, int switches, float64 income, bool64 predicate, bool polarity=0);
@@ -380,6 +350,36 @@ float64 v_f32_form_fp_num_b(float64 a, float64 b, float64 c, int switches=0, flo
 float64 v_f32_form_fp_num_vb(float64 a, float64 b, float64 c, int switches, float64 income, bool64 predicate, bool polarity=0);
 float64 v_f32_form_fp_num_ie_b(char256 a, float64 b, float64 c, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
 float64 v_f32_form_fp_num_ie_vb(char256 a, float64 b, float64 c, int switches, float64 income, bool64 predicate, bool polarity=0);
+
+float s_f32_mac(float a, float b, float accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float64 v_f32_mac_b(float64 a, float64 b, float64 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float64 v_f32_mac_vb(float64 a, float64 b, float64 accumulator, int switches, bool64 predicate, bool polarity=0);
+int32_t s_i16_mac(int16_t a, int16_t b, int32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int128 v_i16_mac_b(short128 a, short128 b, int128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int128 v_i16_mac_vb(short128 a, short128 b, int128 accumulator, int switches, bool128 predicate, bool polarity=0);
+uint32_t s_u16_mac(uint16_t a, uint16_t b, uint32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+uint128 v_u16_mac_b(ushort128 a, ushort128 b, uint128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+uint128 v_u16_mac_vb(ushort128 a, ushort128 b, uint128 accumulator, int switches, bool128 predicate, bool polarity=0);
+
+float s_f32_mul(float a, float b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_mul_b(float64 a, float64 b, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_mul_vb(float64 a, float64 b, int switches, float64 income, bool64 predicate, bool polarity=0);
+int32_t s_i32_mul(int32_t a, int32_t b, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int128 v_i32_mul_b(int64 a, int64 b, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_i32_mul_vb(int64 a, int64 b, int switches, int128 income, bool64 predicate, bool polarity=0);
+uint32_t s_u32_mul(uint32_t a, uint32_t b, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint128 v_u32_mul_b(uint64 a, uint64 b, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_u32_mul_vb(uint64 a, uint64 b, int switches, uint128 income, bool64 predicate, bool polarity=0);
+int32_t s_i16_mul(int16_t a, int16_t b, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int128 v_i16_mul_b(short128 a, short128 b, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_i16_mul_vb(short128 a, short128 b, int switches, int128 income, bool128 predicate, bool polarity=0);
+uint32_t s_u16_mul(uint16_t a, uint16_t b, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint128 v_u16_mul_b(ushort128 a, ushort128 b, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_u16_mul_vb(ushort128 a, ushort128 b, int switches, uint128 income, bool128 predicate, bool polarity=0);
+int64 v_i32_mul_round_b(int64 a, int64 b, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_mul_round_vb(int64 a, int64 b, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_mul_round_b(uint64 a, uint64 b, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_mul_round_vb(uint64 a, uint64 b, int switches, uint64 income, bool64 predicate, bool polarity=0);
 
 bool s_f32_cmp_eq(float a, float b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
 bool64 v_f32_cmp_eq_b(float64 a, float64 b, int switches=0, bool64 income={}, bool predicate=1, bool polarity=0);
@@ -1044,25 +1044,13 @@ uchar256 v_convert_i8_to_u8_vb(char256 src, int switches, uchar256 income, bool2
 
 int16_t s_convert_int32_to_i16(int32_t value, int32_t shift, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
 int8_t s_convert_int32_to_i8(int32_t value, int32_t shift, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
-short128 v_convert_int32_to_i16_b(int64 value, char256 shift, int lane, int switches, short128 income, bool predicate=1, bool polarity=0);
-short128 v_convert_int32_to_i16_vb(int64 value, char256 shift, int lane, int switches, short128 income, bool64 predicate, bool polarity=0);
-char256 v_convert_int32_to_i8_b(int64 value, char256 shift, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
-char256 v_convert_int32_to_i8_vb(int64 value, char256 shift, int lane, int switches, char256 income, bool64 predicate, bool polarity=0);
 
 uint16_t s_convert_uint32_to_u16(uint32_t value, int32_t shift, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
 uint8_t s_convert_uint32_to_u8(uint32_t value, int32_t shift, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
-ushort128 v_convert_uint32_to_u16_b(uint64 value, char256 shift, int lane, int switches, ushort128 income, bool predicate=1, bool polarity=0);
-ushort128 v_convert_uint32_to_u16_vb(uint64 value, char256 shift, int lane, int switches, ushort128 income, bool64 predicate, bool polarity=0);
-uchar256 v_convert_uint32_to_u8_b(uint64 value, char256 shift, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
-uchar256 v_convert_uint32_to_u8_vb(uint64 value, char256 shift, int lane, int switches, uchar256 income, bool64 predicate, bool polarity=0);
 
 int8_t s_convert_int16_to_i8(int16_t value, int32_t shift, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
-char256 v_convert_int16_to_i8_b(short128 value, char256 shift, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
-char256 v_convert_int16_to_i8_vb(short128 value, char256 shift, int lane, int switches, char256 income, bool128 predicate, bool polarity=0);
 
 uint8_t s_convert_uint16_to_u8(uint16_t value, int32_t shift, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
-uchar256 v_convert_uint16_to_u8_b(ushort128 value, char256 shift, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
-uchar256 v_convert_uint16_to_u8_vb(ushort128 value, char256 shift, int lane, int switches, uchar256 income, bool128 predicate, bool polarity=0);
 
 int64 convert_float64_to_int64(float64 a, int options);
 int128 convert_float128_to_int128(float128 a, int options);
@@ -1328,24 +1316,6 @@ void v_i8_st_l_v(uint32_t addr, char256 value, int switches=0, bool predicate=1,
 void v_u8_st_l_v(uint32_t addr, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
 void v_i1_st_l_v(uint32_t addr, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
 
-float64 v_f32_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
-int64 v_i32_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
-uint64 v_u32_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
-short128 v_i16_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
-ushort128 v_u16_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
-char256 v_i8_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
-uchar256 v_u8_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
-bool256 v_i1_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
-
-void v_f32_st_tnsr(int5 ndx, int8_t tensor, float64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr(int5 ndx, int8_t tensor, int64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr(int5 ndx, int8_t tensor, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr(int5 ndx, int8_t tensor, short128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr(int5 ndx, int8_t tensor, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr(int5 ndx, int8_t tensor, char256 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr(int5 ndx, int8_t tensor, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i1_st_tnsr(int5 ndx, int8_t tensor, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
-
 float64 v_f32_ld_l_v_low_b(uint32_t addr, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
 float64 v_f32_ld_l_v_low_vb(uint32_t addr, int switches, float64 income, bool64 predicate, bool polarity=0);
 int64 v_i32_ld_l_v_low_b(uint32_t addr, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
@@ -1372,24 +1342,6 @@ void v_i8_st_l_v_low(uint32_t addr, char256 value, int switches=0, bool predicat
 void v_u8_st_l_v_low(uint32_t addr, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
 void v_i1_st_l_v_low(uint32_t addr, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
 
-float64 v_f32_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
-int64 v_i32_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
-uint64 v_u32_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
-short128 v_i16_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
-ushort128 v_u16_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
-char256 v_i8_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
-uchar256 v_u8_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
-bool256 v_i1_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
-
-void v_f32_st_tnsr_low(int5 ndx, int8_t tensor, float64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr_low(int5 ndx, int8_t tensor, int64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr_low(int5 ndx, int8_t tensor, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr_low(int5 ndx, int8_t tensor, short128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr_low(int5 ndx, int8_t tensor, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr_low(int5 ndx, int8_t tensor, char256 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr_low(int5 ndx, int8_t tensor, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i1_st_tnsr_low(int5 ndx, int8_t tensor, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
-
 float64 v_f32_ld_l_v_high_b(uint32_t addr, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
 float64 v_f32_ld_l_v_high_vb(uint32_t addr, int switches, float64 income, bool64 predicate, bool polarity=0);
 int64 v_i32_ld_l_v_high_b(uint32_t addr, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
@@ -1415,24 +1367,6 @@ void v_u16_st_l_v_high(uint32_t addr, ushort128 value, int switches=0, bool pred
 void v_i8_st_l_v_high(uint32_t addr, char256 value, int switches=0, bool predicate=1, bool polarity=0);
 void v_u8_st_l_v_high(uint32_t addr, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
 void v_i1_st_l_v_high(uint32_t addr, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
-
-float64 v_f32_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
-int64 v_i32_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
-uint64 v_u32_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
-short128 v_i16_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
-ushort128 v_u16_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
-char256 v_i8_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
-uchar256 v_u8_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
-bool256 v_i1_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
-
-void v_f32_st_tnsr_high(int5 ndx, int8_t tensor, float64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr_high(int5 ndx, int8_t tensor, int64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr_high(int5 ndx, int8_t tensor, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr_high(int5 ndx, int8_t tensor, short128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr_high(int5 ndx, int8_t tensor, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr_high(int5 ndx, int8_t tensor, char256 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr_high(int5 ndx, int8_t tensor, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_i1_st_tnsr_high(int5 ndx, int8_t tensor, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
 
 uint64_float64_pair_t v_f32_get_lut_entry_and_interval_start_b(float64 src, int8_t shift, int switches=0, uint64_float64_pair_t income={}, bool predicate=1, bool polarity=0);
 uint64_float64_pair_t v_f32_get_lut_entry_and_interval_start_vb(float64 src, int8_t shift, int switches, uint64_float64_pair_t income, bool64 predicate, bool polarity=0);
@@ -1491,52 +1425,61 @@ void set_csr_value(int32_t val);
 int32_t get_convert_csr_value();
 
 void set_convert_csr_value(int32_t val);
-#ifdef __goya__
 
-int32_t s_i8_mul(int8_t a, int8_t b, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
-int256 v_i8_mul_b(char256 a, char256 b, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
-int256 v_i8_mul_vb(char256 a, char256 b, int switches, int256 income, bool256 predicate, bool polarity=0);
-uint32_t s_u8_mul(uint8_t a, uint8_t b, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
-uint256 v_u8_mul_b(uchar256 a, uchar256 b, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
-uint256 v_u8_mul_vb(uchar256 a, uchar256 b, int switches, uint256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
 
-int32_t s_i8_mac(int8_t a, int8_t b, int32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
-int256 v_i8_mac_b(char256 a, char256 b, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-int256 v_i8_mac_vb(char256 a, char256 b, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
-uint32_t s_u8_mac(uint8_t a, uint8_t b, uint32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
-uint256 v_u8_mac_b(uchar256 a, uchar256 b, uint256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-uint256 v_u8_mac_vb(uchar256 a, uchar256 b, uint256 accumulator, int switches, bool256 predicate, bool polarity=0);
+void v_f32_st_tnsr(int5 ndx, int8_t tensor, float64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr(int5 ndx, int8_t tensor, int64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr(int5 ndx, int8_t tensor, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr(int5 ndx, int8_t tensor, short128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr(int5 ndx, int8_t tensor, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr(int5 ndx, int8_t tensor, char256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr(int5 ndx, int8_t tensor, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr(int5 ndx, int8_t tensor, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
 
-short128 v_i16_msac_b(short128 a, short128 b, char256 n1, char256 n2, int switches, short128 income, bool predicate=1, bool polarity=0);
-short128 v_i16_msac_vb(short128 a, short128 b, char256 n1, char256 n2, int switches, short128 income, bool128 predicate, bool polarity=0);
-ushort128 v_u16_msac_b(ushort128 a, ushort128 b, char256 n1, char256 n2, int switches, ushort128 income, bool predicate=1, bool polarity=0);
-ushort128 v_u16_msac_vb(ushort128 a, ushort128 b, char256 n1, char256 n2, int switches, ushort128 income, bool128 predicate, bool polarity=0);
-char256 v_i8_msac_b(char256 a, char256 b, char256 n1, char256 n2, int switches, char256 income, bool predicate=1, bool polarity=0);
-char256 v_i8_msac_vb(char256 a, char256 b, char256 n1, char256 n2, int switches, char256 income, bool256 predicate, bool polarity=0);
-uchar256 v_u8_msac_b(uchar256 a, uchar256 b, char256 n1, char256 n2, int switches, uchar256 income, bool predicate=1, bool polarity=0);
-uchar256 v_u8_msac_vb(uchar256 a, uchar256 b, char256 n1, char256 n2, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
 
-uint32_t_pair_t u32_udiv_step(uint32_t a, uint32_t step, int switches=0, uint32_t_pair_t income={}, bool predicate=1, bool polarity=0);
-uint16_t_pair_t u16_udiv_step(uint16_t a, uint32_t step, int switches=0, uint16_t_pair_t income={}, bool predicate=1, bool polarity=0);
-uint8_t_pair_t u8_udiv_step(uint8_t a, uint32_t step, int switches=0, uint8_t_pair_t income={}, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_low(int5 ndx, int8_t tensor, float64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_low(int5 ndx, int8_t tensor, int64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_low(int5 ndx, int8_t tensor, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_low(int5 ndx, int8_t tensor, short128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_low(int5 ndx, int8_t tensor, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_low(int5 ndx, int8_t tensor, char256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_low(int5 ndx, int8_t tensor, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr_low(int5 ndx, int8_t tensor, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
 
-uint8_t s_convert_i32_to_u8(int32_t src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
-uchar256 v_convert_i32_to_u8_b(int64 src, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
-uchar256 v_convert_i32_to_u8_vb(int64 src, int lane, int switches, uchar256 income, bool64 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
 
-float64 v_f32_lookup_c0(uint64 a, int fid, int switches, float64 income, bool predicate=1, bool polarity=0);
-int64 v_i32_lookup_c0(uint64 a, int fid, int switches, int64 income, bool predicate=1, bool polarity=0);
-uint64 v_u32_lookup_c0(uint64 a, int fid, int switches, uint64 income, bool predicate=1, bool polarity=0);
-short128 v_i16_lookup_c0(ushort128 a, int fid, int switches, short128 income, bool predicate=1, bool polarity=0);
-ushort128 v_u16_lookup_c0(ushort128 a, int fid, int switches, ushort128 income, bool predicate=1, bool polarity=0);
-char256 v_i8_lookup_c0(uchar256 a, int fid, int switches, char256 income, bool predicate=1, bool polarity=0);
-
-float128 v_f32_lookup_c1c2(uint64 a, int fid, int switches, float128 income, bool predicate=1, bool polarity=0);
-short256 v_i16_lookup_c1c2(ushort128 a, int fid, int switches, short256 income, bool predicate=1, bool polarity=0);
-ushort256 v_u16_lookup_c1c2(ushort128 a, int fid, int switches, ushort256 income, bool predicate=1, bool polarity=0);
-char512 v_i8_lookup_c1c2(uchar256 a, int fid, int switches, char512 income, bool predicate=1, bool polarity=0);
-#endif
-#ifdef __gaudi__
+void v_f32_st_tnsr_high(int5 ndx, int8_t tensor, float64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_high(int5 ndx, int8_t tensor, int64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_high(int5 ndx, int8_t tensor, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_high(int5 ndx, int8_t tensor, short128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_high(int5 ndx, int8_t tensor, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_high(int5 ndx, int8_t tensor, char256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_high(int5 ndx, int8_t tensor, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr_high(int5 ndx, int8_t tensor, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
+#if defined(__gaudi__) || defined(__gaudi2__) || defined(__gaudi3__)
 
 bf16 s_bf16_add(bf16 a, bf16 b, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_add_b(bfloat128 a, bfloat128 b, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
@@ -1554,31 +1497,9 @@ bf16 s_bf16_max(bf16 a, bf16 b, int switches=0, bf16 income={}, bool predicate=1
 bfloat128 v_bf16_max_b(bfloat128 a, bfloat128 b, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_max_vb(bfloat128 a, bfloat128 b, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
 
-bf16 s_bf16_mul(bf16 a, bf16 b, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_mul_b(bfloat128 a, bfloat128 b, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_mul_vb(bfloat128 a, bfloat128 b, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
-
-bf16 s_bf16_mac(bf16 a, bf16 b, bf16 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_mac_b(bfloat128 a, bfloat128 b, bfloat128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_mac_vb(bfloat128 a, bfloat128 b, bfloat128 accumulator, int switches, bool128 predicate, bool polarity=0);
-
-float s_bf16_mul_acc32(bf16 a, bf16 b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
-
-float s_bf16_mac_acc32(bf16 a, bf16 b, float accumulator, int switches=0, bool predicate=1, bool polarity=0);
-
-float128 v_bf16_mul_acc32_b(bfloat128 a, bfloat128 b, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
-float128 v_bf16_mul_acc32_vb(bfloat128 a, bfloat128 b, int switches, float128 income, bool128 predicate, bool polarity=0);
-
-float128 v_bf16_mac_acc32_b(bfloat128 a, bfloat128 b, float128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
-float128 v_bf16_mac_acc32_vb(bfloat128 a, bfloat128 b, float128 accumulator, int switches, bool128 predicate, bool polarity=0);
-
 bf16 s_bf16_abs(bf16 a, int switches=0, bf16 income=0, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_abs_b(bfloat128 a, int switches=0, bfloat128 income=0, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_abs_vb(bfloat128 a, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
-
-uint32_t_pair_t u32_udiv_4step(uint32_t a, uint32_t step, int switches=0, uint32_t_pair_t income={}, bool predicate=1, bool polarity=0);
-uint16_t_pair_t u16_udiv_4step(uint16_t a, uint32_t step, int switches=0, uint16_t_pair_t income={}, bool predicate=1, bool polarity=0);
-uint8_t_pair_t u8_udiv_4step(uint8_t a, uint32_t step, int switches=0, uint8_t_pair_t income={}, bool predicate=1, bool polarity=0);
 
 bf16 s_bf16_and(bf16 a, bf16 b, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_and_b(bfloat128 a, bfloat128 b, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
@@ -1667,6 +1588,20 @@ bfloat128 v_bf16_form_fp_num_b(bfloat128 a, bfloat128 b, bfloat128 c, int switch
 bfloat128 v_bf16_form_fp_num_vb(bfloat128 a, bfloat128 b, bfloat128 c, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
 bfloat128 v_bf16_form_fp_num_ie_b(char256 a, bfloat128 b, bfloat128 c, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_form_fp_num_ie_vb(char256 a, bfloat128 b, bfloat128 c, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+
+bf16 s_bf16_mac(bf16 a, bf16 b, bf16 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_mac_b(bfloat128 a, bfloat128 b, bfloat128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_mac_vb(bfloat128 a, bfloat128 b, bfloat128 accumulator, int switches, bool128 predicate, bool polarity=0);
+float s_bf16_mac_acc32(bf16 a, bf16 b, float accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float128 v_bf16_mac_acc32_b(bfloat128 a, bfloat128 b, float128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float128 v_bf16_mac_acc32_vb(bfloat128 a, bfloat128 b, float128 accumulator, int switches, bool128 predicate, bool polarity=0);
+
+bf16 s_bf16_mul(bf16 a, bf16 b, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_mul_b(bfloat128 a, bfloat128 b, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_mul_vb(bfloat128 a, bfloat128 b, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+float s_bf16_mul_acc32(bf16 a, bf16 b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float128 v_bf16_mul_acc32_b(bfloat128 a, bfloat128 b, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_bf16_mul_acc32_vb(bfloat128 a, bfloat128 b, int switches, float128 income, bool128 predicate, bool polarity=0);
 
 bool s_bf16_cmp_eq(bf16 a, bf16 b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
 bool128 v_bf16_cmp_eq_b(bfloat128 a, bfloat128 b, int switches=0, bool128 income={}, bool predicate=1, bool polarity=0);
@@ -1927,8 +1862,8 @@ void s_bf16_st_g(__global void * addr, bf16 value, int switches=0, bool predicat
 
 void prefetch(__global void * a, int switches=0, bool predicate=1, bool polarity=0);
 
-float64 v_f32_ld_l_v_vb(uint32_t addr, int switches, float64 income, bool64 predicate, bool polarity=0);
 bfloat128 v_bf16_ld_l_v_b(uint32_t addr, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_l_v_vb(uint32_t addr, int switches, float64 income, bool64 predicate, bool polarity=0);
 bfloat128 v_bf16_ld_l_v_vb(uint32_t addr, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
 int64 v_i32_ld_l_v_vb(uint32_t addr, int switches, int64 income, bool64 predicate, bool polarity=0);
 uint64 v_u32_ld_l_v_vb(uint32_t addr, int switches, uint64 income, bool64 predicate, bool polarity=0);
@@ -1940,115 +1875,15 @@ bool256 v_i1_ld_l_v_vb(uint32_t addr, int switches, bool256 income, bool256 pred
 
 void v_bf16_st_l_v(uint32_t addr, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
 
-float64 v_f32_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, float64 income, bool64 predicate, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
-int64 v_i32_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, int64 income, bool64 predicate, bool polarity=0);
-uint64 v_u32_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, uint64 income, bool64 predicate, bool polarity=0);
-short128 v_i16_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, short128 income, bool128 predicate, bool polarity=0);
-ushort128 v_u16_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, ushort128 income, bool128 predicate, bool polarity=0);
-char256 v_i8_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, char256 income, bool256 predicate, bool polarity=0);
-uchar256 v_u8_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, uchar256 income, bool256 predicate, bool polarity=0);
-bool256 v_i1_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, bool256 income, bool256 predicate, bool polarity=0);
-
-void v_bf16_st_tnsr(int5 ndx, int8_t tensor, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_f32_st_tnsr_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_bf16_st_tnsr_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-
 bfloat128 v_bf16_ld_l_v_low_b(uint32_t addr, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_ld_l_v_low_vb(uint32_t addr, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
 
 void v_bf16_st_l_v_low(uint32_t addr, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
 
-float64 v_f32_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, float64 income, bool64 predicate, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
-int64 v_i32_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, int64 income, bool64 predicate, bool polarity=0);
-uint64 v_u32_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, uint64 income, bool64 predicate, bool polarity=0);
-short128 v_i16_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, short128 income, bool128 predicate, bool polarity=0);
-ushort128 v_u16_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, ushort128 income, bool128 predicate, bool polarity=0);
-char256 v_i8_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, char256 income, bool256 predicate, bool polarity=0);
-uchar256 v_u8_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, uchar256 income, bool256 predicate, bool polarity=0);
-bool256 v_i1_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, bool256 income, bool256 predicate, bool polarity=0);
-
-void v_bf16_st_tnsr_low(int5 ndx, int8_t tensor, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_f32_st_tnsr_low_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_bf16_st_tnsr_low_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr_low_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr_low_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr_low_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr_low_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr_low_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr_low_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-
 bfloat128 v_bf16_ld_l_v_high_b(uint32_t addr, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
 bfloat128 v_bf16_ld_l_v_high_vb(uint32_t addr, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
 
 void v_bf16_st_l_v_high(uint32_t addr, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
-
-float64 v_f32_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, float64 income, bool64 predicate, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
-int64 v_i32_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, int64 income, bool64 predicate, bool polarity=0);
-uint64 v_u32_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, uint64 income, bool64 predicate, bool polarity=0);
-short128 v_i16_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, short128 income, bool128 predicate, bool polarity=0);
-ushort128 v_u16_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, ushort128 income, bool128 predicate, bool polarity=0);
-char256 v_i8_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, char256 income, bool256 predicate, bool polarity=0);
-uchar256 v_u8_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, uchar256 income, bool256 predicate, bool polarity=0);
-bool256 v_i1_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, bool256 income, bool256 predicate, bool polarity=0);
-
-void v_bf16_st_tnsr_high(int5 ndx, int8_t tensor, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
-void v_f32_st_tnsr_high_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_bf16_st_tnsr_high_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr_high_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr_high_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr_high_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr_high_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr_high_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr_high_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
-
-float64 v_f32_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
-float64 v_f32_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
-bfloat128 v_bf16_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
-int64 v_i32_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
-int64 v_i32_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
-uint64 v_u32_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
-uint64 v_u32_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
-short128 v_i16_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
-short128 v_i16_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
-ushort128 v_u16_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
-ushort128 v_u16_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
-char256 v_i8_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
-char256 v_i8_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
-uchar256 v_u8_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
-uchar256 v_u8_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
-bool256 v_i1_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
-bool256 v_i1_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bool256 income, bool256 predicate, bool polarity=0);
-
-void v_f32_st_tnsr_partial(int5 ndx, int8_t tensor, float64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_bf16_st_tnsr_partial(int5 ndx, int8_t tensor, bfloat128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr_partial(int5 ndx, int8_t tensor, int64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr_partial(int5 ndx, int8_t tensor, uint64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr_partial(int5 ndx, int8_t tensor, short128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr_partial(int5 ndx, int8_t tensor, ushort128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr_partial(int5 ndx, int8_t tensor, char256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr_partial(int5 ndx, int8_t tensor, uchar256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_i1_st_tnsr_partial(int5 ndx, int8_t tensor, bool256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_f32_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_bf16_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_i32_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_u32_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_i16_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_u16_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_i8_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
-void v_u8_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
 
 ushort128_bfloat128_pair_t v_bf16_get_lut_entry_and_interval_start_b(bfloat128 src, int8_t shift, int switches=0, ushort128_bfloat128_pair_t income={}, bool predicate=1, bool polarity=0);
 ushort128_bfloat128_pair_t v_bf16_get_lut_entry_and_interval_start_vb(bfloat128 src, int8_t shift, int switches, ushort128_bfloat128_pair_t income, bool128 predicate, bool polarity=0);
@@ -2072,6 +1907,2405 @@ ushort256 v_u16_lookup_2c(ushort128 a, int fid, int switches, ushort256 income, 
 bf16 get_pad_value_bf16(int32_t a);
 
 void set_pad_value_bf16(int32_t a, bf16 value);
+
+bfloat128 v_bf16_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, bool256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_bf16_st_tnsr(int5 ndx, int8_t tensor, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_partial(int5 ndx, int8_t tensor, float64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_partial(int5 ndx, int8_t tensor, bfloat128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_partial(int5 ndx, int8_t tensor, int64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_partial(int5 ndx, int8_t tensor, uint64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_partial(int5 ndx, int8_t tensor, short128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_partial(int5 ndx, int8_t tensor, ushort128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_partial(int5 ndx, int8_t tensor, char256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_partial(int5 ndx, int8_t tensor, uchar256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr_partial(int5 ndx, int8_t tensor, bool256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_bf16_st_tnsr_low(int5 ndx, int8_t tensor, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_low_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_low_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_low_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_low_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_low_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_low_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_low_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_low_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_bf16_st_tnsr_high(int5 ndx, int8_t tensor, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_high_rmw(int5 ndx, int8_t tensor, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_high_rmw(int5 ndx, int8_t tensor, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_high_rmw(int5 ndx, int8_t tensor, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_high_rmw(int5 ndx, int8_t tensor, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_high_rmw(int5 ndx, int8_t tensor, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_high_rmw(int5 ndx, int8_t tensor, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_high_rmw(int5 ndx, int8_t tensor, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_high_rmw(int5 ndx, int8_t tensor, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+#endif
+#if defined(__gaudi2__) || defined(__gaudi3__)
+
+half s_f16_add(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_add_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_add_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+float s_f8_add(float a, minifloat b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float256 v_f8_add_b(float256 a, minifloat256 b, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_f8_add_vb(float256 a, minifloat256 b, int switches, float256 income, bool256 predicate, bool polarity=0);
+float s_h8_add(float a, minihalf b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float256 v_h8_add_b(float256 a, minihalf256 b, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_h8_add_vb(float256 a, minihalf256 b, int switches, float256 income, bool256 predicate, bool polarity=0);
+float128 v_f32_add_x2_b(float128 a, float64 b, float64 c, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_add_x2_vb(float128 a, float64 b, float64 c, int switches, float128 income, bool128 predicate, bool polarity=0);
+
+half s_f16_sub(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sub_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sub_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+float s_f8_sub(float a, minifloat b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float256 v_f8_sub_b(float256 a, minifloat256 b, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_f8_sub_vb(float256 a, minifloat256 b, int switches, float256 income, bool256 predicate, bool polarity=0);
+float s_h8_sub(float a, minihalf b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float256 v_h8_sub_b(float256 a, minihalf256 b, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_h8_sub_vb(float256 a, minihalf256 b, int switches, float256 income, bool256 predicate, bool polarity=0);
+float128 v_f32_sub_x2_b(float128 a, float64 b, float64 c, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_sub_x2_vb(float128 a, float64 b, float64 c, int switches, float128 income, bool128 predicate, bool polarity=0);
+
+half s_f16_min(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_min_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_min_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_min(minifloat a, minifloat b, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_min_b(minifloat256 a, minifloat256 b, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_min_vb(minifloat256 a, minifloat256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_min(minihalf a, minihalf b, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_min_b(minihalf256 a, minihalf256 b, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_min_vb(minihalf256 a, minihalf256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_max(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_max_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_max_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_max(minifloat a, minifloat b, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_max_b(minifloat256 a, minifloat256 b, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_max_vb(minifloat256 a, minifloat256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_max(minihalf a, minihalf b, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_max_b(minihalf256 a, minihalf256 b, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_max_vb(minihalf256 a, minihalf256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_abs(half a, int switches=0, half income=0, bool predicate=1, bool polarity=0);
+half128 v_f16_abs_b(half128 a, int switches=0, half128 income=0, bool predicate=1, bool polarity=0);
+half128 v_f16_abs_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_abs(minifloat a, int switches=0, minifloat income=0, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_abs_b(minifloat256 a, int switches=0, minifloat256 income=0, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_abs_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_abs(minihalf a, int switches=0, minihalf income=0, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_abs_b(minihalf256 a, int switches=0, minihalf256 income=0, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_abs_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+uint32_t u32_udiv(uint32_t a, uint32_t b, int switches, uint32_t income, bool predicate=1, bool polarity=0);
+uint16_t u16_udiv(uint16_t a, uint16_t b, int switches, uint16_t income, bool predicate=1, bool polarity=0);
+uint8_t u8_udiv(uint8_t a, uint8_t b, int switches, uint8_t income, bool predicate=1, bool polarity=0);
+uint32_t_pair_t u32_udiv_both(uint32_t a, uint32_t b, int switches, uint32_t_pair_t income, bool predicate=1, bool polarity=0);
+uint16_t_pair_t u16_udiv_both(uint16_t a, uint16_t b, int switches, uint16_t_pair_t income, bool predicate=1, bool polarity=0);
+uint8_t_pair_t u8_udiv_both(uint8_t a, uint8_t b, int switches, uint8_t_pair_t income, bool predicate=1, bool polarity=0);
+
+half s_f16_and(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_and_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_and_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_and(minifloat a, minifloat b, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_and_b(minifloat256 a, minifloat256 b, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_and_vb(minifloat256 a, minifloat256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_and(minihalf a, minihalf b, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_and_b(minihalf256 a, minihalf256 b, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_and_vb(minihalf256 a, minihalf256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_or(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_or_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_or_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_or(minifloat a, minifloat b, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_or_b(minifloat256 a, minifloat256 b, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_or_vb(minifloat256 a, minifloat256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_or(minihalf a, minihalf b, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_or_b(minihalf256 a, minihalf256 b, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_or_vb(minihalf256 a, minihalf256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_xor(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_xor_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_xor_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_xor(minifloat a, minifloat b, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_xor_b(minifloat256 a, minifloat256 b, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_xor_vb(minifloat256 a, minifloat256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_xor(minihalf a, minihalf b, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_xor_b(minihalf256 a, minihalf256 b, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_xor_vb(minihalf256 a, minihalf256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_not(half a, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_not_b(half128 a, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_not_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_not(minifloat a, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_not_b(minifloat256 a, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_not_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_not(minihalf a, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_not_b(minihalf256 a, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_not_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_shl(half a, uint8_t b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_shl_b(half128 a, short128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_shl_vb(half128 a, short128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_shl(minifloat a, uint8_t b, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_shl_b(minifloat256 a, char256 b, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_shl_vb(minifloat256 a, char256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_shl(minihalf a, uint8_t b, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_shl_b(minihalf256 a, char256 b, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_shl_vb(minihalf256 a, char256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_shr(half a, uint8_t b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_shr_b(half128 a, short128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_shr_vb(half128 a, short128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_shr(minifloat a, uint8_t b, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_shr_b(minifloat256 a, char256 b, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_shr_vb(minifloat256 a, char256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_shr(minihalf a, uint8_t b, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_shr_b(minihalf256 a, char256 b, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_shr_vb(minihalf256 a, char256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+int64 v_i32_ash_rhaz_b(int128 a, char256 b, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ash_rhaz_vb(int128 a, char256 b, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ash_rhaz_b(uint128 a, char256 b, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ash_rhaz_vb(uint128 a, char256 b, int switches, uint64 income, bool64 predicate, bool polarity=0);
+
+uint8_t s_f16_popcnt(half a, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f16_popcnt_b(half128 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f16_popcnt_vb(half128 a, int switches, uchar256 income, bool128 predicate, bool polarity=0);
+uint8_t s_f8_popcnt(minifloat a, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f8_popcnt_b(minifloat256 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f8_popcnt_vb(minifloat256 a, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+uint8_t s_h8_popcnt(minihalf a, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_h8_popcnt_b(minihalf256 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_h8_popcnt_vb(minihalf256 a, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uint8_t s_f16_find_first(half a, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f16_find_first_b(half128 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f16_find_first_vb(half128 a, int switches, uchar256 income, bool128 predicate, bool polarity=0);
+uint8_t s_f8_find_first(minifloat a, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f8_find_first_b(minifloat256 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f8_find_first_vb(minifloat256 a, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+uint8_t s_h8_find_first(minihalf a, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_h8_find_first_b(minihalf256 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_h8_find_first_vb(minihalf256 a, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+int16_t s_f16_brev(half a, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+int8_t s_f8_brev(minifloat a, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+int8_t s_h8_brev(minihalf a, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_f16_brev_b(half128 a, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_f16_brev_vb(half128 a, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+uchar256 v_f8_brev_b(minifloat256 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_f8_brev_vb(minifloat256 a, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+uchar256 v_h8_brev_b(minihalf256 a, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_h8_brev_vb(minihalf256 a, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_mov(half a, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_mov_b(half128 a, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_mov_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_mov(minifloat a, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_mov_b(minifloat256 a, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_mov_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_mov(minihalf a, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_mov_b(minihalf256 a, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_mov_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_nearbyint(half a, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_nearbyint_b(half128 a, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_nearbyint_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_nearbyint(minifloat a, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_nearbyint_b(minifloat256 a, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_nearbyint_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_nearbyint(minihalf a, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_nearbyint_b(minihalf256 a, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_nearbyint_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float64_int64_pair_t v_f32_nearbyint_cnvrt_b(float64 a, int switches=0, float64_int64_pair_t income={}, bool predicate=1, bool polarity=0);
+float64_int64_pair_t v_f32_nearbyint_cnvrt_vb(float64 a, int switches, float64_int64_pair_t income, bool64 predicate, bool polarity=0);
+bfloat128_short128_pair_t v_bf16_nearbyint_cnvrt_b(bfloat128 a, int switches=0, bfloat128_short128_pair_t income={}, bool predicate=1, bool polarity=0);
+bfloat128_short128_pair_t v_bf16_nearbyint_cnvrt_vb(bfloat128 a, int switches, bfloat128_short128_pair_t income, bool128 predicate, bool polarity=0);
+half128_short128_pair_t v_f16_nearbyint_cnvrt_b(half128 a, int switches=0, half128_short128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_short128_pair_t v_f16_nearbyint_cnvrt_vb(half128 a, int switches, half128_short128_pair_t income, bool128 predicate, bool polarity=0);
+minifloat256_char256_pair_t v_f8_nearbyint_cnvrt_b(minifloat256 a, int switches=0, minifloat256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_char256_pair_t v_f8_nearbyint_cnvrt_vb(minifloat256 a, int switches, minifloat256_char256_pair_t income, bool256 predicate, bool polarity=0);
+minihalf256_char256_pair_t v_h8_nearbyint_cnvrt_b(minihalf256 a, int switches=0, minihalf256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_char256_pair_t v_h8_nearbyint_cnvrt_vb(minihalf256 a, int switches, minihalf256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+int16_t s_f16_extract_exp(half a, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_f16_extract_exp_b(half128 a, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_f16_extract_exp_vb(half128 a, int switches, short128 income, bool128 predicate, bool polarity=0);
+int8_t s_f8_extract_exp(minifloat a, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_f8_extract_exp_b(minifloat256 a, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_f8_extract_exp_vb(minifloat256 a, int switches, char256 income, bool256 predicate, bool polarity=0);
+int8_t s_h8_extract_exp(minihalf a, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_h8_extract_exp_b(minihalf256 a, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_h8_extract_exp_vb(minihalf256 a, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_fclass(half a, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_fclass_b(half128 a, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_fclass_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_f8_fclass(minifloat a, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_fclass_b(minifloat256 a, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_fclass_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_h8_fclass(minihalf a, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_fclass_b(minihalf256 a, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_fclass_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+float64 v_f32_fclass_limit_b(float64 a, float64 b, float64 c, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_fclass_limit_vb(float64 a, float64 b, float64 c, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_fclass_limit_b(bfloat128 a, bfloat128 b, bfloat128 c, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_fclass_limit_vb(bfloat128 a, bfloat128 b, bfloat128 c, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_fclass_limit_b(half128 a, half128 b, half128 c, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_fclass_limit_vb(half128 a, half128 b, half128 c, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_fclass_limit_b(minifloat256 a, minifloat256 b, minifloat256 c, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_fclass_limit_vb(minifloat256 a, minifloat256 b, minifloat256 c, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_fclass_limit_b(minihalf256 a, minihalf256 b, minihalf256 c, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_fclass_limit_vb(minihalf256 a, minihalf256 b, minihalf256 c, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_calc_fp_special(half src1, half src2, int switches, half income, bool predicate=1, bool polarity=0);
+half128 v_f16_calc_fp_special_b(half128 src1, half128 src2, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_calc_fp_special_vb(half128 src1, half128 src2, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_form_fp_num_b(half128 a, half128 b, half128 c, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_form_fp_num_vb(half128 a, half128 b, half128 c, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_form_fp_num_b(minifloat256 a, minifloat256 b, minifloat256 c, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_form_fp_num_vb(minifloat256 a, minifloat256 b, minifloat256 c, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_form_fp_num_b(minihalf256 a, minihalf256 b, minihalf256 c, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_form_fp_num_vb(minihalf256 a, minihalf256 b, minihalf256 c, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+half128 v_f16_form_fp_num_ie_b(char256 a, half128 b, half128 c, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_form_fp_num_ie_vb(char256 a, half128 b, half128 c, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_form_fp_num_ie_b(char256 a, minifloat256 b, minifloat256 c, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_form_fp_num_ie_vb(char256 a, minifloat256 b, minifloat256 c, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_form_fp_num_ie_b(char256 a, minihalf256 b, minihalf256 c, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_form_fp_num_ie_vb(char256 a, minihalf256 b, minihalf256 c, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_mac(half a, half b, half accumulator, int switches=0, bool predicate=1, bool polarity=0);
+half128 v_f16_mac_b(half128 a, half128 b, half128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+half128 v_f16_mac_vb(half128 a, half128 b, half128 accumulator, int switches, bool128 predicate, bool polarity=0);
+
+float64 v_f32_madd_b(float64 a, float64 b, float64 c, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_madd_vb(float64 a, float64 b, float64 c, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_madd_b(bfloat128 a, bfloat128 b, bfloat128 c, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_madd_vb(bfloat128 a, bfloat128 b, bfloat128 c, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_madd_b(half128 a, half128 b, half128 c, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_madd_vb(half128 a, half128 b, half128 c, int switches, half128 income, bool128 predicate, bool polarity=0);
+int128 v_i16_madd_b(short128 a, short128 b, int128 c, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_i16_madd_vb(short128 a, short128 b, int128 c, int switches, int128 income, bool128 predicate, bool polarity=0);
+uint128 v_u16_madd_b(ushort128 a, ushort128 b, uint128 c, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_u16_madd_vb(ushort128 a, ushort128 b, uint128 c, int switches, uint128 income, bool128 predicate, bool polarity=0);
+int256 v_i8_madd_b(char256 a, char256 b, int256 c, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_i8_madd_vb(char256 a, char256 b, int256 c, int switches, int256 income, bool256 predicate, bool polarity=0);
+uint256 v_u8_madd_b(uchar256 a, uchar256 b, uint256 c, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
+uint256 v_u8_madd_vb(uchar256 a, uchar256 b, uint256 c, int switches, uint256 income, bool256 predicate, bool polarity=0);
+
+int256 v_i8_mac_x2_b(char256 a, char256 b, char256 c, char256 d, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_i8_mac_x2_vb(char256 a, char256 b, char256 c, char256 d, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+uint256 v_u8_mac_x2_b(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uint256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+uint256 v_u8_mac_x2_vb(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uint256 accumulator, int switches, bool256 predicate, bool polarity=0);
+int256 v_i8_mac_zp_b(char256 a, char256 b, char256 zp, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_i8_mac_zp_vb(char256 a, char256 b, char256 zp, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+uint256 v_u8_mac_zp_b(uchar256 a, uchar256 b, uchar256 zp, uint256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+uint256 v_u8_mac_zp_vb(uchar256 a, uchar256 b, uchar256 zp, uint256 accumulator, int switches, bool256 predicate, bool polarity=0);
+int256 v_i8_mac_x2_zp_b(char256 a, char256 b, char256 c, char256 d, char256 zp, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_i8_mac_x2_zp_vb(char256 a, char256 b, char256 c, char256 d, char256 zp, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+uint256 v_u8_mac_x2_zp_b(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uchar256 zp, uint256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+uint256 v_u8_mac_x2_zp_vb(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uchar256 zp, uint256 accumulator, int switches, bool256 predicate, bool polarity=0);
+
+int256 v_i8_madd_zp_b(char256 a, char256 b, int256 c, char256 zp, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_i8_madd_zp_vb(char256 a, char256 b, int256 c, char256 zp, int switches, int256 income, bool256 predicate, bool polarity=0);
+uint256 v_u8_madd_zp_b(uchar256 a, uchar256 b, uint256 c, uchar256 zp, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
+uint256 v_u8_madd_zp_vb(uchar256 a, uchar256 b, uint256 c, uchar256 zp, int switches, uint256 income, bool256 predicate, bool polarity=0);
+
+float s_f16_mac_acc32(half a, half b, float accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float128 v_f16_mac_acc32_b(half128 a, half128 b, float128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float128 v_f16_mac_acc32_vb(half128 a, half128 b, float128 accumulator, int switches, bool128 predicate, bool polarity=0);
+float s_f8_mac_acc32(minifloat a, minifloat b, float accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float256 v_f8_mac_acc32_b(minifloat256 a, minifloat256 b, float256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float256 v_f8_mac_acc32_vb(minifloat256 a, minifloat256 b, float256 accumulator, int switches, bool256 predicate, bool polarity=0);
+float s_h8_mac_acc32(minihalf a, minihalf b, float accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float256 v_h8_mac_acc32_b(minihalf256 a, minihalf256 b, float256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float256 v_h8_mac_acc32_vb(minihalf256 a, minihalf256 b, float256 accumulator, int switches, bool256 predicate, bool polarity=0);
+
+float128 v_bf16_madd_acc32_b(bfloat128 a, bfloat128 b, float128 c, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_bf16_madd_acc32_vb(bfloat128 a, bfloat128 b, float128 c, int switches, float128 income, bool128 predicate, bool polarity=0);
+float128 v_f16_madd_acc32_b(half128 a, half128 b, float128 c, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f16_madd_acc32_vb(half128 a, half128 b, float128 c, int switches, float128 income, bool128 predicate, bool polarity=0);
+float256 v_f8_madd_acc32_b(minifloat256 a, minifloat256 b, float256 c, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_f8_madd_acc32_vb(minifloat256 a, minifloat256 b, float256 c, int switches, float256 income, bool256 predicate, bool polarity=0);
+float256 v_h8_madd_acc32_b(minihalf256 a, minihalf256 b, float256 c, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_h8_madd_acc32_vb(minihalf256 a, minihalf256 b, float256 c, int switches, float256 income, bool256 predicate, bool polarity=0);
+
+int32_t s_u16_mac_acc32(uint16_t a, uint16_t b, int32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int128 v_u16_mac_acc32_b(ushort128 a, ushort128 b, int128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int128 v_u16_mac_acc32_vb(ushort128 a, ushort128 b, int128 accumulator, int switches, bool128 predicate, bool polarity=0);
+
+int128 v_u16_madd_acc32_b(ushort128 a, ushort128 b, int128 c, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_u16_madd_acc32_vb(ushort128 a, ushort128 b, int128 c, int switches, int128 income, bool128 predicate, bool polarity=0);
+
+int32_t s_u8_mac_acc32(uint8_t a, uint8_t b, int32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_u8_mac_acc32_b(uchar256 a, uchar256 b, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_u8_mac_acc32_vb(uchar256 a, uchar256 b, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+
+int256 v_u8_madd_acc32_b(uchar256 a, uchar256 b, int256 c, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_u8_madd_acc32_vb(uchar256 a, uchar256 b, int256 c, int switches, int256 income, bool256 predicate, bool polarity=0);
+
+int256 v_u8_mac_x2_acc32_b(uchar256 a, uchar256 b, uchar256 c, uchar256 d, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_u8_mac_x2_acc32_vb(uchar256 a, uchar256 b, uchar256 c, uchar256 d, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+int256 v_u8_mac_zp_acc32_b(uchar256 a, uchar256 b, uchar256 zp, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_u8_mac_zp_acc32_vb(uchar256 a, uchar256 b, uchar256 zp, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+int256 v_u8_mac_x2_zp_acc32_b(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uchar256 zp, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_u8_mac_x2_zp_acc32_vb(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uchar256 zp, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+
+int256 v_u8_madd_zp_acc32_b(uchar256 a, uchar256 b, int256 c, uchar256 zp, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_u8_madd_zp_acc32_vb(uchar256 a, uchar256 b, int256 c, uchar256 zp, int switches, int256 income, bool256 predicate, bool polarity=0);
+
+int16_t s_i8_mac_acc16(int8_t a, int8_t b, int16_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+short256 v_i8_mac_acc16_b(char256 a, char256 b, short256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+short256 v_i8_mac_acc16_vb(char256 a, char256 b, short256 accumulator, int switches, bool256 predicate, bool polarity=0);
+uint16_t s_u8_mac_acc16(uint8_t a, uint8_t b, uint16_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+ushort256 v_u8_mac_acc16_b(uchar256 a, uchar256 b, ushort256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+ushort256 v_u8_mac_acc16_vb(uchar256 a, uchar256 b, ushort256 accumulator, int switches, bool256 predicate, bool polarity=0);
+
+short256 v_i8_madd_acc16_b(char256 a, char256 b, short256 c, int switches=0, short256 income={}, bool predicate=1, bool polarity=0);
+short256 v_i8_madd_acc16_vb(char256 a, char256 b, short256 c, int switches, short256 income, bool256 predicate, bool polarity=0);
+ushort256 v_u8_madd_acc16_b(uchar256 a, uchar256 b, ushort256 c, int switches=0, ushort256 income={}, bool predicate=1, bool polarity=0);
+ushort256 v_u8_madd_acc16_vb(uchar256 a, uchar256 b, ushort256 c, int switches, ushort256 income, bool256 predicate, bool polarity=0);
+
+short256 v_i8_mac_x2_acc16_b(char256 a, char256 b, char256 c, char256 d, short256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+short256 v_i8_mac_x2_acc16_vb(char256 a, char256 b, char256 c, char256 d, short256 accumulator, int switches, bool256 predicate, bool polarity=0);
+ushort256 v_u8_mac_x2_acc16_b(uchar256 a, uchar256 b, uchar256 c, uchar256 d, ushort256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+ushort256 v_u8_mac_x2_acc16_vb(uchar256 a, uchar256 b, uchar256 c, uchar256 d, ushort256 accumulator, int switches, bool256 predicate, bool polarity=0);
+short256 v_i8_mac_zp_acc16_b(char256 a, char256 b, char256 zp, short256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+short256 v_i8_mac_zp_acc16_vb(char256 a, char256 b, char256 zp, short256 accumulator, int switches, bool256 predicate, bool polarity=0);
+ushort256 v_u8_mac_zp_acc16_b(uchar256 a, uchar256 b, uchar256 zp, ushort256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+ushort256 v_u8_mac_zp_acc16_vb(uchar256 a, uchar256 b, uchar256 zp, ushort256 accumulator, int switches, bool256 predicate, bool polarity=0);
+short256 v_i8_mac_x2_zp_acc16_b(char256 a, char256 b, char256 c, char256 d, char256 zp, short256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+short256 v_i8_mac_x2_zp_acc16_vb(char256 a, char256 b, char256 c, char256 d, char256 zp, short256 accumulator, int switches, bool256 predicate, bool polarity=0);
+ushort256 v_u8_mac_x2_zp_acc16_b(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uchar256 zp, ushort256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+ushort256 v_u8_mac_x2_zp_acc16_vb(uchar256 a, uchar256 b, uchar256 c, uchar256 d, uchar256 zp, ushort256 accumulator, int switches, bool256 predicate, bool polarity=0);
+
+short256 v_i8_madd_zp_acc16_b(char256 a, char256 b, short256 c, char256 zp, int switches=0, short256 income={}, bool predicate=1, bool polarity=0);
+short256 v_i8_madd_zp_acc16_vb(char256 a, char256 b, short256 c, char256 zp, int switches, short256 income, bool256 predicate, bool polarity=0);
+ushort256 v_u8_madd_zp_acc16_b(uchar256 a, uchar256 b, ushort256 c, uchar256 zp, int switches=0, ushort256 income={}, bool predicate=1, bool polarity=0);
+ushort256 v_u8_madd_zp_acc16_vb(uchar256 a, uchar256 b, ushort256 c, uchar256 zp, int switches, ushort256 income, bool256 predicate, bool polarity=0);
+
+half s_f16_mul(half a, half b, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_mul_b(half128 a, half128 b, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_mul_vb(half128 a, half128 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+float s_f16_mul_acc32(half a, half b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float128 v_f16_mul_acc32_b(half128 a, half128 b, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f16_mul_acc32_vb(half128 a, half128 b, int switches, float128 income, bool128 predicate, bool polarity=0);
+float s_f8_mul_acc32(minifloat a, minifloat b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float256 v_f8_mul_acc32_b(minifloat256 a, minifloat256 b, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_f8_mul_acc32_vb(minifloat256 a, minifloat256 b, int switches, float256 income, bool256 predicate, bool polarity=0);
+float s_h8_mul_acc32(minihalf a, minihalf b, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float256 v_h8_mul_acc32_b(minihalf256 a, minihalf256 b, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_h8_mul_acc32_vb(minihalf256 a, minihalf256 b, int switches, float256 income, bool256 predicate, bool polarity=0);
+float128 v_f32_mul_x2_b(float128 a, float64 b, float64 c, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_mul_x2_vb(float128 a, float64 b, float64 c, int switches, float128 income, bool128 predicate, bool polarity=0);
+float128 v_f32_mul_x2_svv_b(float a, float64 b, float64 c, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_mul_x2_svv_vb(float a, float64 b, float64 c, int switches, float128 income, bool128 predicate, bool polarity=0);
+
+float128 v_f32_mac_x2_b(float128 a, float64 b, float64 c, float128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float128 v_f32_mac_x2_vb(float128 a, float64 b, float64 c, float128 accumulator, int switches, bool128 predicate, bool polarity=0);
+float128 v_f32_mac_x2_svv_b(float a, float64 b, float64 c, float128 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+float128 v_f32_mac_x2_svv_vb(float a, float64 b, float64 c, float128 accumulator, int switches, bool128 predicate, bool polarity=0);
+
+float128 v_f32_madd_x2_b(float128 a, float64 b, float128 c, float64 d, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_madd_x2_vb(float128 a, float64 b, float128 c, float64 d, int switches, float128 income, bool128 predicate, bool polarity=0);
+float128 v_f32_madd_x2_svvv_b(float a, float64 b, float128 c, float64 d, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_madd_x2_svvv_vb(float a, float64 b, float128 c, float64 d, int switches, float128 income, bool128 predicate, bool polarity=0);
+float128 v_f32_madd_x2_vvsv_b(float128 a, float64 b, float c, float64 d, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_madd_x2_vvsv_vb(float128 a, float64 b, float c, float64 d, int switches, float128 income, bool128 predicate, bool polarity=0);
+
+bool s_f16_cmp_eq(half a, half b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_eq_b(half128 a, half128 b, int switches=0, bool128 income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_eq_vb(half128 a, half128 b, int switches, bool128 income, bool128 predicate, bool polarity=0);
+bool s_f8_cmp_eq(minifloat a, minifloat b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_eq_b(minifloat256 a, minifloat256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_eq_vb(minifloat256 a, minifloat256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+bool s_h8_cmp_eq(minihalf a, minihalf b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_eq_b(minihalf256 a, minihalf256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_eq_vb(minihalf256 a, minihalf256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+bool i_i32_cmp_eq(int5 a, int5 b, int dimmask, bool income, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_sel_eq_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_sel_eq_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+short128 v_i16_sel_eq_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_sel_eq_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_sel_eq_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_sel_eq_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_sel_eq_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_eq_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+char256 v_i8_sel_eq_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_eq_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_sel_eq_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_eq_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_sel_eq_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_eq_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half128 v_f16_sel_eq_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_eq_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_sel_eq_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_eq_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_sel_eq_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_eq_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_sel_eq_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_eq_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_sel_eq_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_eq_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minifloat256 v_f8_sel_eq_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_eq_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minifloat256 v_f8_sel_eq_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_eq_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minifloat256 v_f8_sel_eq_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_eq_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_eq_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_eq_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_eq_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_eq_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_eq_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_eq_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_eq_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_eq_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+bool s_f16_cmp_neq(half a, half b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_neq_b(half128 a, half128 b, int switches=0, bool128 income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_neq_vb(half128 a, half128 b, int switches, bool128 income, bool128 predicate, bool polarity=0);
+bool s_f8_cmp_neq(minifloat a, minifloat b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_neq_b(minifloat256 a, minifloat256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_neq_vb(minifloat256 a, minifloat256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+bool s_h8_cmp_neq(minihalf a, minihalf b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_neq_b(minihalf256 a, minihalf256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_neq_vb(minihalf256 a, minihalf256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+bool i_i32_cmp_neq(int5 a, int5 b, int dimmask, bool income, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_sel_neq_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_sel_neq_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+short128 v_i16_sel_neq_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_sel_neq_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_sel_neq_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_sel_neq_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_sel_neq_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_neq_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+char256 v_i8_sel_neq_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_neq_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_sel_neq_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_neq_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_sel_neq_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_neq_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half128 v_f16_sel_neq_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_neq_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_sel_neq_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_neq_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_sel_neq_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_neq_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_sel_neq_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_neq_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_sel_neq_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_neq_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minifloat256 v_f8_sel_neq_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_neq_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minifloat256 v_f8_sel_neq_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_neq_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minifloat256 v_f8_sel_neq_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_neq_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_neq_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_neq_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_neq_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_neq_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_neq_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_neq_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_sel_neq_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_neq_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+bool s_f16_cmp_less(half a, half b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_less_b(half128 a, half128 b, int switches=0, bool128 income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_less_vb(half128 a, half128 b, int switches, bool128 income, bool128 predicate, bool polarity=0);
+bool s_f8_cmp_less(minifloat a, minifloat b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_less_b(minifloat256 a, minifloat256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_less_vb(minifloat256 a, minifloat256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+bool s_h8_cmp_less(minihalf a, minihalf b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_less_b(minihalf256 a, minihalf256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_less_vb(minihalf256 a, minihalf256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+bool i_i32_cmp_less(int5 a, int5 b, int dimmask, bool income, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_sel_less_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_sel_less_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+
+bfloat128_half128_pair_t v_bf16_sel2_less_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+bfloat128_half128_pair_t v_bf16_sel2_less_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+short128 v_i16_sel_less_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_sel_less_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128 income, bool128 predicate, bool polarity=0);
+
+short128_half128_pair_t v_i16_sel2_less_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+short128_half128_pair_t v_i16_sel2_less_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+ushort128 v_u16_sel_less_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_sel_less_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+
+ushort128_half128_pair_t v_u16_sel2_less_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+ushort128_half128_pair_t v_u16_sel2_less_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+char256 v_i8_sel_less_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_less_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minifloat256_pair_t v_i8_sel2_less_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minifloat256_pair_t v_i8_sel2_less_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+char256 v_i8_sel_less_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_less_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minihalf256_pair_t v_i8_sel2_less_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minihalf256_pair_t v_i8_sel2_less_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_less_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_less_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minifloat256_pair_t v_u8_sel2_less_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minifloat256_pair_t v_u8_sel2_less_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_less_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_less_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minihalf256_pair_t v_u8_sel2_less_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minihalf256_pair_t v_u8_sel2_less_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_sel_less_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_less_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_bfloat128_pair_t v_f16_sel2_less_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128_bfloat128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_bfloat128_pair_t v_f16_sel2_less_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128_bfloat128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_less_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_less_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_short128_pair_t v_f16_sel2_less_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128_short128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_short128_pair_t v_f16_sel2_less_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128_short128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_less_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_less_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_ushort128_pair_t v_f16_sel2_less_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128_ushort128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_ushort128_pair_t v_f16_sel2_less_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128_ushort128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_less_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_less_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_pair_t v_f16_sel2_less_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_pair_t v_f16_sel2_less_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128_pair_t income, bool128 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_less_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_less_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_char256_pair_t v_f8_sel2_less_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_char256_pair_t v_f8_sel2_less_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_less_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_less_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_uchar256_pair_t v_f8_sel2_less_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_uchar256_pair_t v_f8_sel2_less_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_less_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_less_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_pair_t v_f8_sel2_less_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_pair_t v_f8_sel2_less_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_less_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_less_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_minihalf256_pair_t v_f8_sel2_less_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_minihalf256_pair_t v_f8_sel2_less_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_less_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_less_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_char256_pair_t v_h8_sel2_less_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_char256_pair_t v_h8_sel2_less_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_less_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_less_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_uchar256_pair_t v_h8_sel2_less_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_uchar256_pair_t v_h8_sel2_less_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_less_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_less_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_minifloat256_pair_t v_h8_sel2_less_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_minifloat256_pair_t v_h8_sel2_less_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_less_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_less_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_pair_t v_h8_sel2_less_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_pair_t v_h8_sel2_less_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+bool s_f16_cmp_leq(half a, half b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_leq_b(half128 a, half128 b, int switches=0, bool128 income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_leq_vb(half128 a, half128 b, int switches, bool128 income, bool128 predicate, bool polarity=0);
+bool s_f8_cmp_leq(minifloat a, minifloat b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_leq_b(minifloat256 a, minifloat256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_leq_vb(minifloat256 a, minifloat256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+bool s_h8_cmp_leq(minihalf a, minihalf b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_leq_b(minihalf256 a, minihalf256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_leq_vb(minihalf256 a, minihalf256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+bool i_i32_cmp_leq(int5 a, int5 b, int dimmask, bool income, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_sel_leq_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_sel_leq_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+
+bfloat128_half128_pair_t v_bf16_sel2_leq_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+bfloat128_half128_pair_t v_bf16_sel2_leq_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+short128 v_i16_sel_leq_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_sel_leq_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128 income, bool128 predicate, bool polarity=0);
+
+short128_half128_pair_t v_i16_sel2_leq_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+short128_half128_pair_t v_i16_sel2_leq_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+ushort128 v_u16_sel_leq_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_sel_leq_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+
+ushort128_half128_pair_t v_u16_sel2_leq_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+ushort128_half128_pair_t v_u16_sel2_leq_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+char256 v_i8_sel_leq_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_leq_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minifloat256_pair_t v_i8_sel2_leq_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minifloat256_pair_t v_i8_sel2_leq_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+char256 v_i8_sel_leq_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_leq_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minihalf256_pair_t v_i8_sel2_leq_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minihalf256_pair_t v_i8_sel2_leq_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_leq_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_leq_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minifloat256_pair_t v_u8_sel2_leq_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minifloat256_pair_t v_u8_sel2_leq_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_leq_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_leq_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minihalf256_pair_t v_u8_sel2_leq_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minihalf256_pair_t v_u8_sel2_leq_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_sel_leq_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_leq_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_bfloat128_pair_t v_f16_sel2_leq_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128_bfloat128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_bfloat128_pair_t v_f16_sel2_leq_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128_bfloat128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_leq_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_leq_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_short128_pair_t v_f16_sel2_leq_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128_short128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_short128_pair_t v_f16_sel2_leq_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128_short128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_leq_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_leq_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_ushort128_pair_t v_f16_sel2_leq_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128_ushort128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_ushort128_pair_t v_f16_sel2_leq_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128_ushort128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_leq_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_leq_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_pair_t v_f16_sel2_leq_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_pair_t v_f16_sel2_leq_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128_pair_t income, bool128 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_leq_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_leq_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_char256_pair_t v_f8_sel2_leq_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_char256_pair_t v_f8_sel2_leq_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_leq_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_leq_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_uchar256_pair_t v_f8_sel2_leq_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_uchar256_pair_t v_f8_sel2_leq_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_leq_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_leq_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_pair_t v_f8_sel2_leq_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_pair_t v_f8_sel2_leq_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_leq_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_leq_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_minihalf256_pair_t v_f8_sel2_leq_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_minihalf256_pair_t v_f8_sel2_leq_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_leq_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_leq_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_char256_pair_t v_h8_sel2_leq_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_char256_pair_t v_h8_sel2_leq_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_leq_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_leq_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_uchar256_pair_t v_h8_sel2_leq_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_uchar256_pair_t v_h8_sel2_leq_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_leq_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_leq_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_minifloat256_pair_t v_h8_sel2_leq_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_minifloat256_pair_t v_h8_sel2_leq_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_leq_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_leq_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_pair_t v_h8_sel2_leq_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_pair_t v_h8_sel2_leq_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+bool s_f16_cmp_grt(half a, half b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_grt_b(half128 a, half128 b, int switches=0, bool128 income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_grt_vb(half128 a, half128 b, int switches, bool128 income, bool128 predicate, bool polarity=0);
+bool s_f8_cmp_grt(minifloat a, minifloat b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_grt_b(minifloat256 a, minifloat256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_grt_vb(minifloat256 a, minifloat256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+bool s_h8_cmp_grt(minihalf a, minihalf b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_grt_b(minihalf256 a, minihalf256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_grt_vb(minihalf256 a, minihalf256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+bool i_i32_cmp_grt(int5 a, int5 b, int dimmask, bool income, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_sel_grt_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_sel_grt_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+
+bfloat128_half128_pair_t v_bf16_sel2_grt_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+bfloat128_half128_pair_t v_bf16_sel2_grt_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+short128 v_i16_sel_grt_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_sel_grt_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128 income, bool128 predicate, bool polarity=0);
+
+short128_half128_pair_t v_i16_sel2_grt_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+short128_half128_pair_t v_i16_sel2_grt_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+ushort128 v_u16_sel_grt_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_sel_grt_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+
+ushort128_half128_pair_t v_u16_sel2_grt_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+ushort128_half128_pair_t v_u16_sel2_grt_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+char256 v_i8_sel_grt_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_grt_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minifloat256_pair_t v_i8_sel2_grt_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minifloat256_pair_t v_i8_sel2_grt_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+char256 v_i8_sel_grt_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_grt_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minihalf256_pair_t v_i8_sel2_grt_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minihalf256_pair_t v_i8_sel2_grt_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_grt_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_grt_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minifloat256_pair_t v_u8_sel2_grt_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minifloat256_pair_t v_u8_sel2_grt_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_grt_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_grt_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minihalf256_pair_t v_u8_sel2_grt_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minihalf256_pair_t v_u8_sel2_grt_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_sel_grt_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_grt_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_bfloat128_pair_t v_f16_sel2_grt_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128_bfloat128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_bfloat128_pair_t v_f16_sel2_grt_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128_bfloat128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_grt_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_grt_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_short128_pair_t v_f16_sel2_grt_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128_short128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_short128_pair_t v_f16_sel2_grt_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128_short128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_grt_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_grt_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_ushort128_pair_t v_f16_sel2_grt_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128_ushort128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_ushort128_pair_t v_f16_sel2_grt_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128_ushort128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_grt_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_grt_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_pair_t v_f16_sel2_grt_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_pair_t v_f16_sel2_grt_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128_pair_t income, bool128 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_grt_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_grt_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_char256_pair_t v_f8_sel2_grt_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_char256_pair_t v_f8_sel2_grt_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_grt_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_grt_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_uchar256_pair_t v_f8_sel2_grt_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_uchar256_pair_t v_f8_sel2_grt_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_grt_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_grt_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_pair_t v_f8_sel2_grt_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_pair_t v_f8_sel2_grt_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_grt_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_grt_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_minihalf256_pair_t v_f8_sel2_grt_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_minihalf256_pair_t v_f8_sel2_grt_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_grt_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_grt_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_char256_pair_t v_h8_sel2_grt_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_char256_pair_t v_h8_sel2_grt_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_grt_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_grt_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_uchar256_pair_t v_h8_sel2_grt_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_uchar256_pair_t v_h8_sel2_grt_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_grt_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_grt_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_minifloat256_pair_t v_h8_sel2_grt_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_minifloat256_pair_t v_h8_sel2_grt_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_grt_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_grt_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_pair_t v_h8_sel2_grt_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_pair_t v_h8_sel2_grt_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+bool s_f16_cmp_geq(half a, half b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_geq_b(half128 a, half128 b, int switches=0, bool128 income={}, bool predicate=1, bool polarity=0);
+bool128 v_f16_cmp_geq_vb(half128 a, half128 b, int switches, bool128 income, bool128 predicate, bool polarity=0);
+bool s_f8_cmp_geq(minifloat a, minifloat b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_geq_b(minifloat256 a, minifloat256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_f8_cmp_geq_vb(minifloat256 a, minifloat256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+bool s_h8_cmp_geq(minihalf a, minihalf b, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_geq_b(minihalf256 a, minihalf256 b, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_h8_cmp_geq_vb(minihalf256 a, minihalf256 b, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+bool i_i32_cmp_geq(int5 a, int5 b, int dimmask, bool income, bool predicate=1, bool polarity=0);
+
+bfloat128 v_bf16_sel_geq_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_sel_geq_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+
+bfloat128_half128_pair_t v_bf16_sel2_geq_f16_b(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches=0, bfloat128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+bfloat128_half128_pair_t v_bf16_sel2_geq_f16_vb(half128 a, half128 b, bfloat128 c, bfloat128 d, int switches, bfloat128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+short128 v_i16_sel_geq_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_sel_geq_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128 income, bool128 predicate, bool polarity=0);
+
+short128_half128_pair_t v_i16_sel2_geq_f16_b(half128 a, half128 b, short128 c, short128 d, int switches=0, short128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+short128_half128_pair_t v_i16_sel2_geq_f16_vb(half128 a, half128 b, short128 c, short128 d, int switches, short128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+ushort128 v_u16_sel_geq_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_sel_geq_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+
+ushort128_half128_pair_t v_u16_sel2_geq_f16_b(half128 a, half128 b, ushort128 c, ushort128 d, int switches=0, ushort128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+ushort128_half128_pair_t v_u16_sel2_geq_f16_vb(half128 a, half128 b, ushort128 c, ushort128 d, int switches, ushort128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+char256 v_i8_sel_geq_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_geq_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minifloat256_pair_t v_i8_sel2_geq_f8_b(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches=0, char256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minifloat256_pair_t v_i8_sel2_geq_f8_vb(minifloat256 a, minifloat256 b, char256 c, char256 d, int switches, char256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+char256 v_i8_sel_geq_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_sel_geq_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+char256_minihalf256_pair_t v_i8_sel2_geq_h8_b(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches=0, char256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+char256_minihalf256_pair_t v_i8_sel2_geq_h8_vb(minihalf256 a, minihalf256 b, char256 c, char256 d, int switches, char256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_geq_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_geq_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minifloat256_pair_t v_u8_sel2_geq_f8_b(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minifloat256_pair_t v_u8_sel2_geq_f8_vb(minifloat256 a, minifloat256 b, uchar256 c, uchar256 d, int switches, uchar256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+uchar256 v_u8_sel_geq_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_sel_geq_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uchar256_minihalf256_pair_t v_u8_sel2_geq_h8_b(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches=0, uchar256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+uchar256_minihalf256_pair_t v_u8_sel2_geq_h8_vb(minihalf256 a, minihalf256 b, uchar256 c, uchar256 d, int switches, uchar256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_sel_geq_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_geq_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_bfloat128_pair_t v_f16_sel2_geq_bf16_b(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches=0, half128_bfloat128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_bfloat128_pair_t v_f16_sel2_geq_bf16_vb(bfloat128 a, bfloat128 b, half128 c, half128 d, int switches, half128_bfloat128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_geq_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_geq_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_short128_pair_t v_f16_sel2_geq_i16_b(short128 a, short128 b, half128 c, half128 d, int switches=0, half128_short128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_short128_pair_t v_f16_sel2_geq_i16_vb(short128 a, short128 b, half128 c, half128 d, int switches, half128_short128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_geq_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_geq_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_ushort128_pair_t v_f16_sel2_geq_u16_b(ushort128 a, ushort128 b, half128 c, half128 d, int switches=0, half128_ushort128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_ushort128_pair_t v_f16_sel2_geq_u16_vb(ushort128 a, ushort128 b, half128 c, half128 d, int switches, half128_ushort128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_sel_geq_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_sel_geq_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128 income, bool128 predicate, bool polarity=0);
+
+half128_pair_t v_f16_sel2_geq_f16_b(half128 a, half128 b, half128 c, half128 d, int switches=0, half128_pair_t income={}, bool predicate=1, bool polarity=0);
+half128_pair_t v_f16_sel2_geq_f16_vb(half128 a, half128 b, half128 c, half128 d, int switches, half128_pair_t income, bool128 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_geq_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_geq_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_char256_pair_t v_f8_sel2_geq_i8_b(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_char256_pair_t v_f8_sel2_geq_i8_vb(char256 a, char256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_geq_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_geq_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_uchar256_pair_t v_f8_sel2_geq_u8_b(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_uchar256_pair_t v_f8_sel2_geq_u8_vb(uchar256 a, uchar256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_geq_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_geq_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_pair_t v_f8_sel2_geq_f8_b(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_pair_t v_f8_sel2_geq_f8_vb(minifloat256 a, minifloat256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minifloat256 v_f8_sel_geq_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_sel_geq_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+
+minifloat256_minihalf256_pair_t v_f8_sel2_geq_h8_b(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches=0, minifloat256_minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minifloat256_minihalf256_pair_t v_f8_sel2_geq_h8_vb(minihalf256 a, minihalf256 b, minifloat256 c, minifloat256 d, int switches, minifloat256_minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_geq_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_geq_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_char256_pair_t v_h8_sel2_geq_i8_b(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_char256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_char256_pair_t v_h8_sel2_geq_i8_vb(char256 a, char256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_char256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_geq_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_geq_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_uchar256_pair_t v_h8_sel2_geq_u8_b(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_uchar256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_uchar256_pair_t v_h8_sel2_geq_u8_vb(uchar256 a, uchar256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_uchar256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_geq_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_geq_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_minifloat256_pair_t v_h8_sel2_geq_f8_b(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_minifloat256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_minifloat256_pair_t v_h8_sel2_geq_f8_vb(minifloat256 a, minifloat256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_minifloat256_pair_t income, bool256 predicate, bool polarity=0);
+
+minihalf256 v_h8_sel_geq_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_sel_geq_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+minihalf256_pair_t v_h8_sel2_geq_h8_b(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches=0, minihalf256_pair_t income={}, bool predicate=1, bool polarity=0);
+minihalf256_pair_t v_h8_sel2_geq_h8_vb(minihalf256 a, minihalf256 b, minihalf256 c, minihalf256 d, int switches, minihalf256_pair_t income, bool256 predicate, bool polarity=0);
+
+half s_convert_i8_to_f16(uint8_t src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_f32_to_f16_single_b(float64 src, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_convert_f32_to_f16_single_vb(float64 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+bfloat128 v_convert_f32_to_bf16_b(float64 src, int lane, int switches, bfloat128 income, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_f32_to_bf16_vb(float64 src, int lane, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+bfloat128 v_convert_f32_to_bf16_all_vb(float128 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+uint32_t s_convert_f32_to_u32(float src, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_f32_to_u32_b(float64 src, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_f32_to_u32_vb(float64 src, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_convert_f32_to_i16_all_b(float128 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_f32_to_i16_all_vb(float128 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+uint16_t s_convert_f32_to_u16(float src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_f32_to_u16_b(float64 src, int lane, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_convert_f32_to_u16_vb(float64 src, int lane, int switches, ushort128 income, bool64 predicate, bool polarity=0);
+ushort128 v_convert_f32_to_u16_all_b(float128 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_f32_to_u16_all_vb(float128 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_convert_f32_to_i8_all_b(float256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_f32_to_i8_all_vb(float256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uint8_t s_convert_f32_to_u8(float src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f32_to_u8_b(float64 src, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f32_to_u8_vb(float64 src, int lane, int switches, uchar256 income, bool64 predicate, bool polarity=0);
+uchar256 v_convert_f32_to_u8_all_b(float256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f32_to_u8_all_vb(float256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_f32_to_f16(float src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_f32_to_f16_b(float64 src, int lane, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_convert_f32_to_f16_vb(float64 src, int lane, int switches, half128 income, bool128 predicate, bool polarity=0);
+half128 v_convert_f32_to_f16_all_b(float128 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_f32_to_f16_all_vb(float128 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_convert_f32_to_f8(float src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_f32_to_f8_b(float64 src, int lane, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_f32_to_f8_vb(float64 src, int lane, int switches, minifloat256 income, bool64 predicate, bool polarity=0);
+minifloat256 v_convert_f32_to_f8_all_b(float256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_f32_to_f8_all_vb(float256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_f32_to_h8(float src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f32_to_h8_b(float64 src, int lane, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f32_to_h8_vb(float64 src, int lane, int switches, minihalf256 income, bool64 predicate, bool polarity=0);
+minihalf256 v_convert_f32_to_h8_all_b(float256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f32_to_h8_all_vb(float256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float64 v_convert_bf16_to_f32_b(bfloat128 src, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_bf16_to_f32_vb(bfloat128 src, int switches, float64 income, bool64 predicate, bool polarity=0);
+int32_t s_convert_bf16_to_i32(bf16 src, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_bf16_to_i32_b(bfloat128 src, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_bf16_to_i32_vb(bfloat128 src, int switches, int64 income, bool64 predicate, bool polarity=0);
+int128 v_convert_bf16_to_i32_all_b(bfloat128 src, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_convert_bf16_to_i32_all_vb(bfloat128 src, int switches, int128 income, bool128 predicate, bool polarity=0);
+uint32_t s_convert_bf16_to_u32(bf16 src, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_bf16_to_u32_b(bfloat128 src, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_bf16_to_u32_vb(bfloat128 src, int switches, uint64 income, bool64 predicate, bool polarity=0);
+uint128 v_convert_bf16_to_u32_all_b(bfloat128 src, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_convert_bf16_to_u32_all_vb(bfloat128 src, int switches, uint128 income, bool128 predicate, bool polarity=0);
+uint16_t s_convert_bf16_to_u16(bf16 src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_bf16_to_u16_b(bfloat128 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_bf16_to_u16_vb(bfloat128 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+int8_t s_convert_bf16_to_i8(bf16 src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_bf16_to_i8_b(bfloat128 src, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_bf16_to_i8_vb(bfloat128 src, int lane, int switches, char256 income, bool128 predicate, bool polarity=0);
+char256 v_convert_bf16_to_i8_all_b(bfloat256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_bf16_to_i8_all_vb(bfloat256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uint8_t s_convert_bf16_to_u8(bf16 src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_bf16_to_u8_b(bfloat128 src, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_bf16_to_u8_vb(bfloat128 src, int lane, int switches, uchar256 income, bool128 predicate, bool polarity=0);
+uchar256 v_convert_bf16_to_u8_all_b(bfloat256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_bf16_to_u8_all_vb(bfloat256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_bf16_to_f16(bf16 src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_bf16_to_f16_b(bfloat128 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_bf16_to_f16_vb(bfloat128 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_convert_bf16_to_f8(bf16 src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_bf16_to_f8_b(bfloat128 src, int lane, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_bf16_to_f8_vb(bfloat128 src, int lane, int switches, minifloat256 income, bool128 predicate, bool polarity=0);
+minifloat256 v_convert_bf16_to_f8_all_b(bfloat256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_bf16_to_f8_all_vb(bfloat256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_bf16_to_h8(bf16 src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_bf16_to_h8_b(bfloat128 src, int lane, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_bf16_to_h8_vb(bfloat128 src, int lane, int switches, minihalf256 income, bool128 predicate, bool polarity=0);
+minihalf256 v_convert_bf16_to_h8_all_b(bfloat256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_bf16_to_h8_all_vb(bfloat256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+bfloat128 v_convert_i32_to_bf16_all_b(int128 src, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_i32_to_bf16_all_vb(int128 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+int16_t s_convert_i32_to_i16(int32_t src, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_i32_to_i16_b(int64 src, int lane, int switches, short128 income, bool predicate=1, bool polarity=0);
+short128 v_convert_i32_to_i16_vb(int64 src, int lane, int switches, short128 income, bool64 predicate, bool polarity=0);
+short128 v_convert_i32_to_i16_all_b(int128 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_i32_to_i16_all_vb(int128 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+uint16_t s_convert_i32_to_u16(int32_t src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_i32_to_u16_b(int64 src, int lane, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_convert_i32_to_u16_vb(int64 src, int lane, int switches, ushort128 income, bool64 predicate, bool polarity=0);
+ushort128 v_convert_i32_to_u16_all_b(int128 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_i32_to_u16_all_vb(int128 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+int8_t s_convert_i32_to_i8(int32_t src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_i32_to_i8_b(int64 src, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_i32_to_i8_vb(int64 src, int lane, int switches, char256 income, bool64 predicate, bool polarity=0);
+char256 v_convert_i32_to_i8_all_b(int256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_i32_to_i8_all_vb(int256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_convert_i32_to_u8_all_b(int256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_i32_to_u8_all_vb(int256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_i32_to_f16(int32_t src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_i32_to_f16_b(int64 src, int lane, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_convert_i32_to_f16_vb(int64 src, int lane, int switches, half128 income, bool64 predicate, bool polarity=0);
+half128 v_convert_i32_to_f16_all_b(int128 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_i32_to_f16_all_vb(int128 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_convert_i32_to_f8(int32_t src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i32_to_f8_b(int64 src, int lane, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i32_to_f8_vb(int64 src, int lane, int switches, minifloat256 income, bool64 predicate, bool polarity=0);
+minifloat256 v_convert_i32_to_f8_all_b(int256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i32_to_f8_all_vb(int256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_i32_to_h8(int32_t src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i32_to_h8_b(int64 src, int lane, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i32_to_h8_vb(int64 src, int lane, int switches, minihalf256 income, bool64 predicate, bool polarity=0);
+minihalf256 v_convert_i32_to_h8_all_b(int256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i32_to_h8_all_vb(int256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float s_convert_u32_to_f32(uint32_t src, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_u32_to_f32_b(uint64 src, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_u32_to_f32_vb(uint64 src, int switches, float64 income, bool64 predicate, bool polarity=0);
+bf16 s_convert_u32_to_bf16(uint32_t src, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_u32_to_bf16_b(uint64 src, int lane, int switches, bfloat128 income, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_u32_to_bf16_vb(uint64 src, int lane, int switches, bfloat128 income, bool64 predicate, bool polarity=0);
+bfloat128 v_convert_u32_to_bf16_all_b(uint128 src, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_u32_to_bf16_all_vb(uint128 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+int32_t s_convert_u32_to_i32(uint32_t src, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_u32_to_i32_b(uint64 src, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_u32_to_i32_vb(uint64 src, int switches, int64 income, bool64 predicate, bool polarity=0);
+int16_t s_convert_u32_to_i16(uint32_t src, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_u32_to_i16_b(uint64 src, int lane, int switches, short128 income, bool predicate=1, bool polarity=0);
+short128 v_convert_u32_to_i16_vb(uint64 src, int lane, int switches, short128 income, bool64 predicate, bool polarity=0);
+short128 v_convert_u32_to_i16_all_b(uint128 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_u32_to_i16_all_vb(uint128 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+uint16_t s_convert_u32_to_u16(uint32_t src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_u32_to_u16_b(uint64 src, int lane, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_convert_u32_to_u16_vb(uint64 src, int lane, int switches, ushort128 income, bool64 predicate, bool polarity=0);
+ushort128 v_convert_u32_to_u16_all_b(uint128 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_u32_to_u16_all_vb(uint128 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+int8_t s_convert_u32_to_i8(uint32_t src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_u32_to_i8_b(uint64 src, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_u32_to_i8_vb(uint64 src, int lane, int switches, char256 income, bool64 predicate, bool polarity=0);
+char256 v_convert_u32_to_i8_all_b(uint256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_u32_to_i8_all_vb(uint256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uint8_t s_convert_u32_to_u8(uint32_t src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u32_to_u8_b(uint64 src, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u32_to_u8_vb(uint64 src, int lane, int switches, uchar256 income, bool64 predicate, bool polarity=0);
+uchar256 v_convert_u32_to_u8_all_b(uint256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u32_to_u8_all_vb(uint256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_u32_to_f16(uint32_t src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_u32_to_f16_b(uint64 src, int lane, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_convert_u32_to_f16_vb(uint64 src, int lane, int switches, half128 income, bool64 predicate, bool polarity=0);
+half128 v_convert_u32_to_f16_all_b(uint128 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_u32_to_f16_all_vb(uint128 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_convert_u32_to_f8(uint32_t src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u32_to_f8_b(uint64 src, int lane, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u32_to_f8_vb(uint64 src, int lane, int switches, minifloat256 income, bool64 predicate, bool polarity=0);
+minifloat256 v_convert_u32_to_f8_all_b(uint256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u32_to_f8_all_vb(uint256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_u32_to_h8(uint32_t src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u32_to_h8_b(uint64 src, int lane, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u32_to_h8_vb(uint64 src, int lane, int switches, minihalf256 income, bool64 predicate, bool polarity=0);
+minihalf256 v_convert_u32_to_h8_all_b(uint256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u32_to_h8_all_vb(uint256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float128 v_convert_i16_to_f32_all_b(short128 src, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_convert_i16_to_f32_all_vb(short128 src, int switches, float128 income, bool128 predicate, bool polarity=0);
+int128 v_convert_i16_to_i32_all_b(short128 src, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_convert_i16_to_i32_all_vb(short128 src, int switches, int128 income, bool128 predicate, bool polarity=0);
+uint128 v_convert_i16_to_u32_all_b(short128 src, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_convert_i16_to_u32_all_vb(short128 src, int switches, uint128 income, bool128 predicate, bool polarity=0);
+int8_t s_convert_i16_to_i8(int16_t src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_i16_to_i8_all_b(short256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_i16_to_i8_all_vb(short256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_convert_i16_to_u8_all_b(short256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_i16_to_u8_all_vb(short256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_i16_to_f16(int16_t src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_i16_to_f16_b(short128 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_i16_to_f16_vb(short128 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_convert_i16_to_f8(int16_t src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i16_to_f8_b(short128 src, int lane, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i16_to_f8_vb(short128 src, int lane, int switches, minifloat256 income, bool128 predicate, bool polarity=0);
+minifloat256 v_convert_i16_to_f8_all_b(short256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i16_to_f8_all_vb(short256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_i16_to_h8(int16_t src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i16_to_h8_b(short128 src, int lane, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i16_to_h8_vb(short128 src, int lane, int switches, minihalf256 income, bool128 predicate, bool polarity=0);
+minihalf256 v_convert_i16_to_h8_all_b(short256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i16_to_h8_all_vb(short256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float s_convert_u16_to_f32(uint16_t src, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_u16_to_f32_b(ushort128 src, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_u16_to_f32_vb(ushort128 src, int switches, float64 income, bool64 predicate, bool polarity=0);
+float128 v_convert_u16_to_f32_all_b(ushort128 src, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_convert_u16_to_f32_all_vb(ushort128 src, int switches, float128 income, bool128 predicate, bool polarity=0);
+int32_t s_convert_u16_to_i32(uint16_t src, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_u16_to_i32_b(ushort128 src, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_u16_to_i32_vb(ushort128 src, int switches, int64 income, bool64 predicate, bool polarity=0);
+int128 v_convert_u16_to_i32_all_b(ushort128 src, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_convert_u16_to_i32_all_vb(ushort128 src, int switches, int128 income, bool128 predicate, bool polarity=0);
+uint32_t s_convert_u16_to_u32(uint16_t src, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_u16_to_u32_b(ushort128 src, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_u16_to_u32_vb(ushort128 src, int switches, uint64 income, bool64 predicate, bool polarity=0);
+uint128 v_convert_u16_to_u32_all_b(ushort128 src, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_convert_u16_to_u32_all_vb(ushort128 src, int switches, uint128 income, bool128 predicate, bool polarity=0);
+int16_t s_convert_u16_to_i16(uint16_t src, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_u16_to_i16_b(ushort128 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_u16_to_i16_vb(ushort128 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+int8_t s_convert_u16_to_i8(uint16_t src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_u16_to_i8_b(ushort128 src, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_u16_to_i8_vb(ushort128 src, int lane, int switches, char256 income, bool128 predicate, bool polarity=0);
+char256 v_convert_u16_to_i8_all_b(ushort256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_u16_to_i8_all_vb(ushort256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uint8_t s_convert_u16_to_u8(uint16_t src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u16_to_u8_b(ushort128 src, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u16_to_u8_vb(ushort128 src, int lane, int switches, uchar256 income, bool128 predicate, bool polarity=0);
+uchar256 v_convert_u16_to_u8_all_b(ushort256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u16_to_u8_all_vb(ushort256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_u16_to_f16(uint16_t src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_u16_to_f16_b(ushort128 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_u16_to_f16_vb(ushort128 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat s_convert_u16_to_f8(uint16_t src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u16_to_f8_b(ushort128 src, int lane, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u16_to_f8_vb(ushort128 src, int lane, int switches, minifloat256 income, bool128 predicate, bool polarity=0);
+minifloat256 v_convert_u16_to_f8_all_b(ushort256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u16_to_f8_all_vb(ushort256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_u16_to_h8(uint16_t src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u16_to_h8_b(ushort128 src, int lane, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u16_to_h8_vb(ushort128 src, int lane, int switches, minihalf256 income, bool128 predicate, bool polarity=0);
+minihalf256 v_convert_u16_to_h8_all_b(ushort256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u16_to_h8_all_vb(ushort256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float256 v_convert_i8_to_f32_all_b(char256 src, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_convert_i8_to_f32_all_vb(char256 src, int switches, float256 income, bool256 predicate, bool polarity=0);
+bfloat128 v_convert_i8_to_bf16_b(char256 src, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_i8_to_bf16_vb(char256 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+bfloat256 v_convert_i8_to_bf16_all_b(char256 src, int switches=0, bfloat256 income={}, bool predicate=1, bool polarity=0);
+bfloat256 v_convert_i8_to_bf16_all_vb(char256 src, int switches, bfloat256 income, bool256 predicate, bool polarity=0);
+int256 v_convert_i8_to_i32_all_b(char256 src, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_convert_i8_to_i32_all_vb(char256 src, int switches, int256 income, bool256 predicate, bool polarity=0);
+uint256 v_convert_i8_to_u32_all_b(char256 src, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
+uint256 v_convert_i8_to_u32_all_vb(char256 src, int switches, uint256 income, bool256 predicate, bool polarity=0);
+short256 v_convert_i8_to_i16_all_b(char256 src, int switches=0, short256 income={}, bool predicate=1, bool polarity=0);
+short256 v_convert_i8_to_i16_all_vb(char256 src, int switches, short256 income, bool256 predicate, bool polarity=0);
+ushort256 v_convert_i8_to_u16_all_b(char256 src, int switches=0, ushort256 income={}, bool predicate=1, bool polarity=0);
+ushort256 v_convert_i8_to_u16_all_vb(char256 src, int switches, ushort256 income, bool256 predicate, bool polarity=0);
+half128 v_convert_i8_to_f16_b(char256 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_i8_to_f16_vb(char256 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+half256 v_convert_i8_to_f16_all_b(char256 src, int switches=0, half256 income={}, bool predicate=1, bool polarity=0);
+half256 v_convert_i8_to_f16_all_vb(char256 src, int switches, half256 income, bool256 predicate, bool polarity=0);
+minifloat s_convert_i8_to_f8(int8_t src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i8_to_f8_b(char256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_i8_to_f8_vb(char256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_i8_to_h8(int8_t src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i8_to_h8_b(char256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_i8_to_h8_vb(char256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float s_convert_u8_to_f32(uint8_t src, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_u8_to_f32_b(uchar256 src, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_u8_to_f32_vb(uchar256 src, int switches, float64 income, bool64 predicate, bool polarity=0);
+float256 v_convert_u8_to_f32_all_b(uchar256 src, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_convert_u8_to_f32_all_vb(uchar256 src, int switches, float256 income, bool256 predicate, bool polarity=0);
+bf16 s_convert_u8_to_bf16(uint8_t src, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_u8_to_bf16_b(uchar256 src, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_u8_to_bf16_vb(uchar256 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+bfloat256 v_convert_u8_to_bf16_all_b(uchar256 src, int switches=0, bfloat256 income={}, bool predicate=1, bool polarity=0);
+bfloat256 v_convert_u8_to_bf16_all_vb(uchar256 src, int switches, bfloat256 income, bool256 predicate, bool polarity=0);
+int32_t s_convert_u8_to_i32(uint8_t src, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_u8_to_i32_b(uchar256 src, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_u8_to_i32_vb(uchar256 src, int switches, int64 income, bool64 predicate, bool polarity=0);
+int256 v_convert_u8_to_i32_all_b(uchar256 src, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_convert_u8_to_i32_all_vb(uchar256 src, int switches, int256 income, bool256 predicate, bool polarity=0);
+uint32_t s_convert_u8_to_u32(uint8_t src, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_u8_to_u32_b(uchar256 src, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_u8_to_u32_vb(uchar256 src, int switches, uint64 income, bool64 predicate, bool polarity=0);
+uint256 v_convert_u8_to_u32_all_b(uchar256 src, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
+uint256 v_convert_u8_to_u32_all_vb(uchar256 src, int switches, uint256 income, bool256 predicate, bool polarity=0);
+int16_t s_convert_u8_to_i16(uint8_t src, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_u8_to_i16_b(uchar256 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_u8_to_i16_vb(uchar256 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+short256 v_convert_u8_to_i16_all_b(uchar256 src, int switches=0, short256 income={}, bool predicate=1, bool polarity=0);
+short256 v_convert_u8_to_i16_all_vb(uchar256 src, int switches, short256 income, bool256 predicate, bool polarity=0);
+uint16_t s_convert_u8_to_u16(uint8_t src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_u8_to_u16_b(uchar256 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_u8_to_u16_vb(uchar256 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+ushort256 v_convert_u8_to_u16_all_b(uchar256 src, int switches=0, ushort256 income={}, bool predicate=1, bool polarity=0);
+ushort256 v_convert_u8_to_u16_all_vb(uchar256 src, int switches, ushort256 income, bool256 predicate, bool polarity=0);
+int8_t s_convert_u8_to_i8(uint8_t src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_u8_to_i8_b(uchar256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_u8_to_i8_vb(uchar256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+half s_convert_u8_to_f16(uint8_t src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_u8_to_f16_b(uchar256 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_u8_to_f16_vb(uchar256 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+half256 v_convert_u8_to_f16_all_b(uchar256 src, int switches=0, half256 income={}, bool predicate=1, bool polarity=0);
+half256 v_convert_u8_to_f16_all_vb(uchar256 src, int switches, half256 income, bool256 predicate, bool polarity=0);
+minifloat s_convert_u8_to_f8(uint8_t src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u8_to_f8_b(uchar256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_u8_to_f8_vb(uchar256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_u8_to_h8(uint8_t src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u8_to_h8_b(uchar256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_u8_to_h8_vb(uchar256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float s_convert_f16_to_f32(half src, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_f16_to_f32_b(half128 src, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_f16_to_f32_vb(half128 src, int switches, float64 income, bool64 predicate, bool polarity=0);
+float128 v_convert_f16_to_f32_all_b(half128 src, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_convert_f16_to_f32_all_vb(half128 src, int switches, float128 income, bool128 predicate, bool polarity=0);
+bf16 s_convert_f16_to_bf16(half src, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_f16_to_bf16_b(half128 src, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_f16_to_bf16_vb(half128 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+int32_t s_convert_f16_to_i32(half src, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_f16_to_i32_b(half128 src, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_f16_to_i32_vb(half128 src, int switches, int64 income, bool64 predicate, bool polarity=0);
+int128 v_convert_f16_to_i32_all_b(half128 src, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_convert_f16_to_i32_all_vb(half128 src, int switches, int128 income, bool128 predicate, bool polarity=0);
+uint32_t s_convert_f16_to_u32(half src, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_f16_to_u32_b(half128 src, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_f16_to_u32_vb(half128 src, int switches, uint64 income, bool64 predicate, bool polarity=0);
+uint128 v_convert_f16_to_u32_all_b(half128 src, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_convert_f16_to_u32_all_vb(half128 src, int switches, uint128 income, bool128 predicate, bool polarity=0);
+int16_t s_convert_f16_to_i16(half src, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_f16_to_i16_b(half128 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_f16_to_i16_vb(half128 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+uint16_t s_convert_f16_to_u16(half src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_f16_to_u16_b(half128 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_f16_to_u16_vb(half128 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+int8_t s_convert_f16_to_i8(half src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_f16_to_i8_b(half128 src, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_f16_to_i8_vb(half128 src, int lane, int switches, char256 income, bool128 predicate, bool polarity=0);
+char256 v_convert_f16_to_i8_all_b(half256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_f16_to_i8_all_vb(half256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uint8_t s_convert_f16_to_u8(half src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f16_to_u8_b(half128 src, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f16_to_u8_vb(half128 src, int lane, int switches, uchar256 income, bool128 predicate, bool polarity=0);
+uchar256 v_convert_f16_to_u8_all_b(half256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f16_to_u8_all_vb(half256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+minifloat s_convert_f16_to_f8(half src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_f16_to_f8_b(half128 src, int lane, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_f16_to_f8_vb(half128 src, int lane, int switches, minifloat256 income, bool128 predicate, bool polarity=0);
+minifloat256 v_convert_f16_to_f8_all_b(half256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_f16_to_f8_all_vb(half256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_f16_to_h8(half src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f16_to_h8_b(half128 src, int lane, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f16_to_h8_vb(half128 src, int lane, int switches, minihalf256 income, bool128 predicate, bool polarity=0);
+minihalf256 v_convert_f16_to_h8_all_b(half256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f16_to_h8_all_vb(half256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float s_convert_f8_to_f32(minifloat src, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_f8_to_f32_b(minifloat256 src, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_f8_to_f32_vb(minifloat256 src, int switches, float64 income, bool64 predicate, bool polarity=0);
+float256 v_convert_f8_to_f32_all_b(minifloat256 src, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_convert_f8_to_f32_all_vb(minifloat256 src, int switches, float256 income, bool256 predicate, bool polarity=0);
+bf16 s_convert_f8_to_bf16(minifloat src, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_f8_to_bf16_b(minifloat256 src, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_f8_to_bf16_vb(minifloat256 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+bfloat256 v_convert_f8_to_bf16_all_b(minifloat256 src, int switches=0, bfloat256 income={}, bool predicate=1, bool polarity=0);
+bfloat256 v_convert_f8_to_bf16_all_vb(minifloat256 src, int switches, bfloat256 income, bool256 predicate, bool polarity=0);
+int32_t s_convert_f8_to_i32(minifloat src, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_f8_to_i32_b(minifloat256 src, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_f8_to_i32_vb(minifloat256 src, int switches, int64 income, bool64 predicate, bool polarity=0);
+int256 v_convert_f8_to_i32_all_b(minifloat256 src, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_convert_f8_to_i32_all_vb(minifloat256 src, int switches, int256 income, bool256 predicate, bool polarity=0);
+uint32_t s_convert_f8_to_u32(minifloat src, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_f8_to_u32_b(minifloat256 src, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_f8_to_u32_vb(minifloat256 src, int switches, uint64 income, bool64 predicate, bool polarity=0);
+uint256 v_convert_f8_to_u32_all_b(minifloat256 src, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
+uint256 v_convert_f8_to_u32_all_vb(minifloat256 src, int switches, uint256 income, bool256 predicate, bool polarity=0);
+int16_t s_convert_f8_to_i16(minifloat src, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_f8_to_i16_b(minifloat256 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_f8_to_i16_vb(minifloat256 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+short256 v_convert_f8_to_i16_all_b(minifloat256 src, int switches=0, short256 income={}, bool predicate=1, bool polarity=0);
+short256 v_convert_f8_to_i16_all_vb(minifloat256 src, int switches, short256 income, bool256 predicate, bool polarity=0);
+uint16_t s_convert_f8_to_u16(minifloat src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_f8_to_u16_b(minifloat256 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_f8_to_u16_vb(minifloat256 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+ushort256 v_convert_f8_to_u16_all_b(minifloat256 src, int switches=0, ushort256 income={}, bool predicate=1, bool polarity=0);
+ushort256 v_convert_f8_to_u16_all_vb(minifloat256 src, int switches, ushort256 income, bool256 predicate, bool polarity=0);
+int8_t s_convert_f8_to_i8(minifloat src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_f8_to_i8_b(minifloat256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_f8_to_i8_vb(minifloat256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uint8_t s_convert_f8_to_u8(minifloat src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f8_to_u8_b(minifloat256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_f8_to_u8_vb(minifloat256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_f8_to_f16(minifloat src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_f8_to_f16_b(minifloat256 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_f8_to_f16_vb(minifloat256 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+half256 v_convert_f8_to_f16_all_b(minifloat256 src, int switches=0, half256 income={}, bool predicate=1, bool polarity=0);
+half256 v_convert_f8_to_f16_all_vb(minifloat256 src, int switches, half256 income, bool256 predicate, bool polarity=0);
+minihalf s_convert_f8_to_h8(minifloat src, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f8_to_h8_b(minifloat256 src, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_convert_f8_to_h8_vb(minifloat256 src, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float s_convert_h8_to_f32(minihalf src, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_h8_to_f32_b(minihalf256 src, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_convert_h8_to_f32_vb(minihalf256 src, int switches, float64 income, bool64 predicate, bool polarity=0);
+float256 v_convert_h8_to_f32_all_b(minihalf256 src, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_convert_h8_to_f32_all_vb(minihalf256 src, int switches, float256 income, bool256 predicate, bool polarity=0);
+bf16 s_convert_h8_to_bf16(minihalf src, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_h8_to_bf16_b(minihalf256 src, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_convert_h8_to_bf16_vb(minihalf256 src, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+bfloat256 v_convert_h8_to_bf16_all_b(minihalf256 src, int switches=0, bfloat256 income={}, bool predicate=1, bool polarity=0);
+bfloat256 v_convert_h8_to_bf16_all_vb(minihalf256 src, int switches, bfloat256 income, bool256 predicate, bool polarity=0);
+int32_t s_convert_h8_to_i32(minihalf src, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_h8_to_i32_b(minihalf256 src, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_convert_h8_to_i32_vb(minihalf256 src, int switches, int64 income, bool64 predicate, bool polarity=0);
+int256 v_convert_h8_to_i32_all_b(minihalf256 src, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_convert_h8_to_i32_all_vb(minihalf256 src, int switches, int256 income, bool256 predicate, bool polarity=0);
+uint32_t s_convert_h8_to_u32(minihalf src, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_h8_to_u32_b(minihalf256 src, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_convert_h8_to_u32_vb(minihalf256 src, int switches, uint64 income, bool64 predicate, bool polarity=0);
+uint256 v_convert_h8_to_u32_all_b(minihalf256 src, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
+uint256 v_convert_h8_to_u32_all_vb(minihalf256 src, int switches, uint256 income, bool256 predicate, bool polarity=0);
+int16_t s_convert_h8_to_i16(minihalf src, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_h8_to_i16_b(minihalf256 src, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_h8_to_i16_vb(minihalf256 src, int switches, short128 income, bool128 predicate, bool polarity=0);
+short256 v_convert_h8_to_i16_all_b(minihalf256 src, int switches=0, short256 income={}, bool predicate=1, bool polarity=0);
+short256 v_convert_h8_to_i16_all_vb(minihalf256 src, int switches, short256 income, bool256 predicate, bool polarity=0);
+uint16_t s_convert_h8_to_u16(minihalf src, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_h8_to_u16_b(minihalf256 src, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_h8_to_u16_vb(minihalf256 src, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+ushort256 v_convert_h8_to_u16_all_b(minihalf256 src, int switches=0, ushort256 income={}, bool predicate=1, bool polarity=0);
+ushort256 v_convert_h8_to_u16_all_vb(minihalf256 src, int switches, ushort256 income, bool256 predicate, bool polarity=0);
+int8_t s_convert_h8_to_i8(minihalf src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_h8_to_i8_b(minihalf256 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_h8_to_i8_vb(minihalf256 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+uint8_t s_convert_h8_to_u8(minihalf src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_h8_to_u8_b(minihalf256 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_h8_to_u8_vb(minihalf256 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+half s_convert_h8_to_f16(minihalf src, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_h8_to_f16_b(minihalf256 src, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_convert_h8_to_f16_vb(minihalf256 src, int switches, half128 income, bool128 predicate, bool polarity=0);
+half256 v_convert_h8_to_f16_all_b(minihalf256 src, int switches=0, half256 income={}, bool predicate=1, bool polarity=0);
+half256 v_convert_h8_to_f16_all_vb(minihalf256 src, int switches, half256 income, bool256 predicate, bool polarity=0);
+minifloat s_convert_h8_to_f8(minihalf src, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_h8_to_f8_b(minihalf256 src, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_convert_h8_to_f8_vb(minihalf256 src, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+float128 v_convert_i32_to_f32_x2_b(int128 src, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_convert_i32_to_f32_x2_vb(int128 src, int switches, float128 income, bool128 predicate, bool polarity=0);
+float256 v_convert_i32_to_f32_x4_b(int256 src, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_convert_i32_to_f32_x4_vb(int256 src, int switches, float256 income, bool256 predicate, bool polarity=0);
+float128 v_convert_u32_to_f32_x2_b(uint128 src, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_convert_u32_to_f32_x2_vb(uint128 src, int switches, float128 income, bool128 predicate, bool polarity=0);
+float256 v_convert_u32_to_f32_x4_b(uint256 src, int switches=0, float256 income={}, bool predicate=1, bool polarity=0);
+float256 v_convert_u32_to_f32_x4_vb(uint256 src, int switches, float256 income, bool256 predicate, bool polarity=0);
+int32_t s_convert_i64_to_i32(int32_t src1, int32_t src2, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int8_t s_convert_i4_to_i8(int4_t src, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_i4_to_i8_b(nibble512 src, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_i4_to_i8_vb(nibble512 src, int switches, char256 income, bool256 predicate, bool polarity=0);
+char512 v_convert_i4_to_i8_all_b(nibble512 src, int switches=0, char512 income={}, bool predicate=1, bool polarity=0);
+char512 v_convert_i4_to_i8_all_vb(nibble512 src, int switches, char512 income, bool256 predicate, bool polarity=0);
+
+int8_t s_convert_int8_to_i4(int8_t value, int32_t shift, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+nibble512 v_convert_int8_to_i4_all_b(char512 value, char256 shift, int switches=0, nibble512 income={}, bool predicate=1, bool polarity=0);
+nibble512 v_convert_int8_to_i4_all_vb(char512 value, char256 shift, int switches, nibble512 income, bool256 predicate, bool polarity=0);
+
+uint8_t s_convert_u4_to_u8(uint4_t src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u4_to_u8_b(unibble512 src, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_u4_to_u8_vb(unibble512 src, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+uchar512 v_convert_u4_to_u8_all_b(unibble512 src, int switches=0, uchar512 income={}, bool predicate=1, bool polarity=0);
+uchar512 v_convert_u4_to_u8_all_vb(unibble512 src, int switches, uchar512 income, bool256 predicate, bool polarity=0);
+
+uint8_t s_convert_uint8_to_u4(int8_t value, int32_t shift, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+unibble512 v_convert_uint8_to_u4_all_b(uchar512 value, char256 shift, int switches=0, unibble512 income={}, bool predicate=1, bool polarity=0);
+unibble512 v_convert_uint8_to_u4_all_vb(uchar512 value, char256 shift, int switches, unibble512 income, bool256 predicate, bool polarity=0);
+
+short128 v_convert_int32_to_i16_single_b(int64 value, int64 shift, int lane, int switches, short128 income, bool predicate=1, bool polarity=0);
+short128 v_convert_int32_to_i16_single_vb(int64 value, int64 shift, int lane, int switches, short128 income, bool64 predicate, bool polarity=0);
+char256 v_convert_int32_to_i8_single_b(int64 value, int64 shift, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_int32_to_i8_single_vb(int64 value, int64 shift, int lane, int switches, char256 income, bool64 predicate, bool polarity=0);
+short128 v_convert_int32_to_i16_all_b(int128 value, short128 shift, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_convert_int32_to_i16_all_vb(int128 value, short128 shift, int switches, short128 income, bool128 predicate, bool polarity=0);
+char256 v_convert_int32_to_i8_all_b(int256 value, char256 shift, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_int32_to_i8_all_vb(int256 value, char256 shift, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+ushort128 v_convert_uint32_to_u16_single_b(uint64 value, int64 shift, int lane, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_convert_uint32_to_u16_single_vb(uint64 value, int64 shift, int lane, int switches, ushort128 income, bool64 predicate, bool polarity=0);
+uchar256 v_convert_uint32_to_u8_single_b(uint64 value, int64 shift, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_uint32_to_u8_single_vb(uint64 value, int64 shift, int lane, int switches, uchar256 income, bool64 predicate, bool polarity=0);
+ushort128 v_convert_uint32_to_u16_all_b(uint128 value, short128 shift, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_convert_uint32_to_u16_all_vb(uint128 value, short128 shift, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+uchar256 v_convert_uint32_to_u8_all_b(uint256 value, char256 shift, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_uint32_to_u8_all_vb(uint256 value, char256 shift, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+char256 v_convert_int16_to_i8_single_b(short128 value, short128 shift, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_int16_to_i8_single_vb(short128 value, short128 shift, int lane, int switches, char256 income, bool128 predicate, bool polarity=0);
+char256 v_convert_int16_to_i8_all_b(short256 value, char256 shift, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_convert_int16_to_i8_all_vb(short256 value, char256 shift, int switches, char256 income, bool256 predicate, bool polarity=0);
+
+uchar256 v_convert_uint16_to_u8_single_b(ushort128 value, short128 shift, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_uint16_to_u8_single_vb(ushort128 value, short128 shift, int lane, int switches, uchar256 income, bool128 predicate, bool polarity=0);
+uchar256 v_convert_uint16_to_u8_all_b(ushort256 value, char256 shift, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_uint16_to_u8_all_vb(ushort256 value, char256 shift, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+half128 convert_float128_to_half128(float128 a, int options);
+half256 convert_float256_to_half256(float256 a, int options);
+minifloat256 convert_float256_to_minifloat256(float256 a, int options);
+minihalf256 convert_float256_to_minihalf256(float256 a, int options);
+half128 convert_bfloat128_to_half128(bfloat128 a, int options);
+half256 convert_bfloat256_to_half256(bfloat256 a, int options);
+minifloat256 convert_bfloat256_to_minifloat256(bfloat256 a, int options);
+minihalf256 convert_bfloat256_to_minihalf256(bfloat256 a, int options);
+half128 convert_int128_to_half128(int128 a, int options);
+half256 convert_int256_to_half256(int256 a, int options);
+minifloat256 convert_int256_to_minifloat256(int256 a, int options);
+minihalf256 convert_int256_to_minihalf256(int256 a, int options);
+half128 convert_uint128_to_half128(uint128 a, int options);
+half256 convert_uint256_to_half256(uint256 a, int options);
+minifloat256 convert_uint256_to_minifloat256(uint256 a, int options);
+minihalf256 convert_uint256_to_minihalf256(uint256 a, int options);
+half128 convert_short128_to_half128(short128 a, int options);
+half256 convert_short256_to_half256(short256 a, int options);
+minifloat256 convert_short256_to_minifloat256(short256 a, int options);
+minihalf256 convert_short256_to_minihalf256(short256 a, int options);
+half128 convert_ushort128_to_half128(ushort128 a, int options);
+half256 convert_ushort256_to_half256(ushort256 a, int options);
+minifloat256 convert_ushort256_to_minifloat256(ushort256 a, int options);
+minihalf256 convert_ushort256_to_minihalf256(ushort256 a, int options);
+half256 convert_char256_to_half256(char256 a, int options);
+minifloat256 convert_char256_to_minifloat256(char256 a, int options);
+minifloat512 convert_char512_to_minifloat512(char512 a, int options);
+minihalf256 convert_char256_to_minihalf256(char256 a, int options);
+minihalf512 convert_char512_to_minihalf512(char512 a, int options);
+half256 convert_uchar256_to_half256(uchar256 a, int options);
+minifloat256 convert_uchar256_to_minifloat256(uchar256 a, int options);
+minifloat512 convert_uchar512_to_minifloat512(uchar512 a, int options);
+minihalf256 convert_uchar256_to_minihalf256(uchar256 a, int options);
+minihalf512 convert_uchar512_to_minihalf512(uchar512 a, int options);
+float128 convert_half128_to_float128(half128 a, int options);
+float256 convert_half256_to_float256(half256 a, int options);
+bfloat128 convert_half128_to_bfloat128(half128 a, int options);
+bfloat256 convert_half256_to_bfloat256(half256 a, int options);
+int128 convert_half128_to_int128(half128 a, int options);
+int256 convert_half256_to_int256(half256 a, int options);
+uint128 convert_half128_to_uint128(half128 a, int options);
+uint256 convert_half256_to_uint256(half256 a, int options);
+short128 convert_half128_to_short128(half128 a, int options);
+short256 convert_half256_to_short256(half256 a, int options);
+ushort128 convert_half128_to_ushort128(half128 a, int options);
+ushort256 convert_half256_to_ushort256(half256 a, int options);
+char256 convert_half256_to_char256(half256 a, int options);
+uchar256 convert_half256_to_uchar256(half256 a, int options);
+minifloat256 convert_half256_to_minifloat256(half256 a, int options);
+minihalf256 convert_half256_to_minihalf256(half256 a, int options);
+float256 convert_minifloat256_to_float256(minifloat256 a, int options);
+bfloat256 convert_minifloat256_to_bfloat256(minifloat256 a, int options);
+int256 convert_minifloat256_to_int256(minifloat256 a, int options);
+uint256 convert_minifloat256_to_uint256(minifloat256 a, int options);
+short256 convert_minifloat256_to_short256(minifloat256 a, int options);
+ushort256 convert_minifloat256_to_ushort256(minifloat256 a, int options);
+char256 convert_minifloat256_to_char256(minifloat256 a, int options);
+uchar256 convert_minifloat256_to_uchar256(minifloat256 a, int options);
+half256 convert_minifloat256_to_half256(minifloat256 a, int options);
+minihalf256 convert_minifloat256_to_minihalf256(minifloat256 a, int options);
+minihalf512 convert_minifloat512_to_minihalf512(minifloat512 a, int options);
+float256 convert_minihalf256_to_float256(minihalf256 a, int options);
+bfloat256 convert_minihalf256_to_bfloat256(minihalf256 a, int options);
+int256 convert_minihalf256_to_int256(minihalf256 a, int options);
+uint256 convert_minihalf256_to_uint256(minihalf256 a, int options);
+short256 convert_minihalf256_to_short256(minihalf256 a, int options);
+ushort256 convert_minihalf256_to_ushort256(minihalf256 a, int options);
+char256 convert_minihalf256_to_char256(minihalf256 a, int options);
+uchar256 convert_minihalf256_to_uchar256(minihalf256 a, int options);
+half256 convert_minihalf256_to_half256(minihalf256 a, int options);
+minifloat256 convert_minihalf256_to_minifloat256(minihalf256 a, int options);
+minifloat512 convert_minihalf512_to_minifloat512(minihalf512 a, int options);
+
+half128 v_f16_shuffle_b(half128 a, uchar256 b, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_shuffle_vb(half128 a, uchar256 b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_shuffle_b(minifloat256 a, uchar256 b, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_shuffle_vb(minifloat256 a, uchar256 b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_shuffle_b(minihalf256 a, uchar256 b, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_shuffle_vb(minihalf256 a, uchar256 b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_pack_b(half128 a, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_pack_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_pack_b(minifloat256 a, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_pack_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_pack_b(minihalf256 a, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_pack_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_unpack_b(half128 a, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_unpack_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_unpack_b(minifloat256 a, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_unpack_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_unpack_b(minihalf256 a, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_unpack_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_mov_group_b(half128 a, uint32_t b, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_mov_group_vb(half128 a, uint32_t b, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_mov_group_b(minifloat256 a, uint32_t b, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_mov_group_vb(minifloat256 a, uint32_t b, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_mov_group_b(minihalf256 a, uint32_t b, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_mov_group_vb(minihalf256 a, uint32_t b, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_mov_dual_group_b(half128 a, uint32_t b, int src_dg, int dest_dg, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_mov_dual_group_vb(half128 a, uint32_t b, int src_dg, int dest_dg, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_b(minifloat256 a, uint32_t b, int src_dg, int dest_dg, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_vb(minifloat256 a, uint32_t b, int src_dg, int dest_dg, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_b(minihalf256 a, uint32_t b, int src_dg, int dest_dg, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_vb(minihalf256 a, uint32_t b, int src_dg, int dest_dg, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+half128 v_f16_mov_dual_group_all_b(half128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_mov_dual_group_all_vb(half128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_all_b(minifloat256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_all_vb(minifloat256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_all_b(minihalf256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_all_vb(minihalf256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+float64 v_f32_mov_dual_group_unpack_b(float64 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, float64 income, bool predicate=1, bool polarity=0);
+float64 v_f32_mov_dual_group_unpack_vb(float64 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_mov_dual_group_unpack_b(bfloat128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, bfloat128 income, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_mov_dual_group_unpack_vb(bfloat128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_mov_dual_group_unpack_b(half128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_mov_dual_group_unpack_vb(half128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_unpack_b(minifloat256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_unpack_vb(minifloat256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_unpack_b(minihalf256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_unpack_vb(minihalf256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_mov_dual_group_unpack_b(int64 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, int64 income, bool predicate=1, bool polarity=0);
+int64 v_i32_mov_dual_group_unpack_vb(int64 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_mov_dual_group_unpack_b(uint64 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, uint64 income, bool predicate=1, bool polarity=0);
+uint64 v_u32_mov_dual_group_unpack_vb(uint64 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_mov_dual_group_unpack_b(short128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, short128 income, bool predicate=1, bool polarity=0);
+short128 v_i16_mov_dual_group_unpack_vb(short128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_mov_dual_group_unpack_b(ushort128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_u16_mov_dual_group_unpack_vb(ushort128 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_mov_dual_group_unpack_b(char256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_i8_mov_dual_group_unpack_vb(char256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_mov_dual_group_unpack_b(uchar256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_u8_mov_dual_group_unpack_vb(uchar256 a, uint32_t b, int sdg0, int sdg1, int sdg2, int sdg3, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+float64 v_f32_mov_dual_group_pack_b(float64 a, int switches, float64 income, bool predicate=1, bool polarity=0);
+float64 v_f32_mov_dual_group_pack_vb(float64 a, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_mov_dual_group_pack_b(bfloat128 a, int switches, bfloat128 income, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_mov_dual_group_pack_vb(bfloat128 a, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_mov_dual_group_pack_b(half128 a, int switches, half128 income, bool predicate=1, bool polarity=0);
+half128 v_f16_mov_dual_group_pack_vb(half128 a, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_pack_b(minifloat256 a, int switches, minifloat256 income, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_mov_dual_group_pack_vb(minifloat256 a, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_pack_b(minihalf256 a, int switches, minihalf256 income, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_mov_dual_group_pack_vb(minihalf256 a, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_mov_dual_group_pack_b(int64 a, int switches, int64 income, bool predicate=1, bool polarity=0);
+int64 v_i32_mov_dual_group_pack_vb(int64 a, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_mov_dual_group_pack_b(uint64 a, int switches, uint64 income, bool predicate=1, bool polarity=0);
+uint64 v_u32_mov_dual_group_pack_vb(uint64 a, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_mov_dual_group_pack_b(short128 a, int switches, short128 income, bool predicate=1, bool polarity=0);
+short128 v_i16_mov_dual_group_pack_vb(short128 a, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_mov_dual_group_pack_b(ushort128 a, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_u16_mov_dual_group_pack_vb(ushort128 a, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_mov_dual_group_pack_b(char256 a, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_i8_mov_dual_group_pack_vb(char256 a, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_mov_dual_group_pack_b(uchar256 a, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_u8_mov_dual_group_pack_vb(uchar256 a, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+float128 v_f32_mov_x2_b(float128 a, int switches=0, float128 income={}, bool predicate=1, bool polarity=0);
+float128 v_f32_mov_x2_vb(float128 a, int switches, float128 income, bool64 predicate, bool polarity=0);
+bfloat256 v_bf16_mov_x2_b(bfloat256 a, int switches=0, bfloat256 income={}, bool predicate=1, bool polarity=0);
+bfloat256 v_bf16_mov_x2_vb(bfloat256 a, int switches, bfloat256 income, bool128 predicate, bool polarity=0);
+half256 v_f16_mov_x2_b(half256 a, int switches=0, half256 income={}, bool predicate=1, bool polarity=0);
+half256 v_f16_mov_x2_vb(half256 a, int switches, half256 income, bool128 predicate, bool polarity=0);
+minifloat512 v_f8_mov_x2_b(minifloat512 a, int switches=0, minifloat512 income={}, bool predicate=1, bool polarity=0);
+minifloat512 v_f8_mov_x2_vb(minifloat512 a, int switches, minifloat512 income, bool256 predicate, bool polarity=0);
+minihalf512 v_h8_mov_x2_b(minihalf512 a, int switches=0, minihalf512 income={}, bool predicate=1, bool polarity=0);
+minihalf512 v_h8_mov_x2_vb(minihalf512 a, int switches, minihalf512 income, bool256 predicate, bool polarity=0);
+int128 v_i32_mov_x2_b(int128 a, int switches=0, int128 income={}, bool predicate=1, bool polarity=0);
+int128 v_i32_mov_x2_vb(int128 a, int switches, int128 income, bool64 predicate, bool polarity=0);
+uint128 v_u32_mov_x2_b(uint128 a, int switches=0, uint128 income={}, bool predicate=1, bool polarity=0);
+uint128 v_u32_mov_x2_vb(uint128 a, int switches, uint128 income, bool64 predicate, bool polarity=0);
+short256 v_i16_mov_x2_b(short256 a, int switches=0, short256 income={}, bool predicate=1, bool polarity=0);
+short256 v_i16_mov_x2_vb(short256 a, int switches, short256 income, bool128 predicate, bool polarity=0);
+ushort256 v_u16_mov_x2_b(ushort256 a, int switches=0, ushort256 income={}, bool predicate=1, bool polarity=0);
+ushort256 v_u16_mov_x2_vb(ushort256 a, int switches, ushort256 income, bool128 predicate, bool polarity=0);
+char512 v_i8_mov_x2_b(char512 a, int switches=0, char512 income={}, bool predicate=1, bool polarity=0);
+char512 v_i8_mov_x2_vb(char512 a, int switches, char512 income, bool256 predicate, bool polarity=0);
+uchar512 v_u8_mov_x2_b(uchar512 a, int switches=0, uchar512 income={}, bool predicate=1, bool polarity=0);
+uchar512 v_u8_mov_x2_vb(uchar512 a, int switches, uchar512 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_mov_u32_b(uint64 a, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_mov_u32_vb(uint64 a, int switches, bool256 income, bool256 predicate, bool polarity=0);
+uint64 v_u32_mov_i1_b(bool256 a, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_mov_i1_vb(bool256 a, int switches, uint64 income, bool256 predicate, bool polarity=0);
+
+int32_t s_read_lfsr(int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+
+void write_lfsr_s(int32_t src, bool predicate=1, bool polarity=0);
+
+int32_t_pair_t long_irf_dim(int5 src, int8_t dim, int switches, int32_t_pair_t income={}, bool predicate=1, bool polarity=0);
+
+half s_f16_ld_l(uint32_t addr, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+minifloat s_f8_ld_l(uint32_t addr, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minihalf s_h8_ld_l(uint32_t addr, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+
+void s_f16_st_l(uint32_t addr, half value, int switches=0, bool predicate=1, bool polarity=0);
+void s_f8_st_l(uint32_t addr, minifloat value, int switches=0, bool predicate=1, bool polarity=0);
+void s_h8_st_l(uint32_t addr, minihalf value, int switches=0, bool predicate=1, bool polarity=0);
+
+half s_f16_ld_g(__global void * addr, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+minifloat s_f8_ld_g(__global void * addr, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minihalf s_h8_ld_g(__global void * addr, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_g(__global void * addr, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_g(__global void * addr, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_g(__global void * addr, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+
+void s_f16_st_g(__global void * addr, half value, int switches=0, bool predicate=1, bool polarity=0);
+void s_f8_st_g(__global void * addr, minifloat value, int switches=0, bool predicate=1, bool polarity=0);
+void s_h8_st_g(__global void * addr, minihalf value, int switches=0, bool predicate=1, bool polarity=0);
+
+float64 v_f32_ld_g_vb(__global void * addr, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_g_vb(__global void * addr, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_g_vb(__global void * addr, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_g_vb(__global void * addr, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_g_vb(__global void * addr, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_g_vb(__global void * addr, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_g_vb(__global void * addr, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_g_vb(__global void * addr, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_g_vb(__global void * addr, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_g_vb(__global void * addr, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_g_vb(__global void * addr, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_g(__global void * addr, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_g_vb(__global void * addr, int switches, bool256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_g_partial_b(__global void * addr, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_g_partial_vb(__global void * addr, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+int5 i_i32_ld_g(__global void * addr, int dimmask, int switches, int5 income, bool predicate=1, bool polarity=0);
+
+float s_f32_ld_g_inc(__global float ** addr, int switches=0, float income={}, bool predicate=1, bool polarity=0);
+bf16 s_bf16_ld_g_inc(__global bf16 ** addr, int switches=0, bf16 income={}, bool predicate=1, bool polarity=0);
+half s_f16_ld_g_inc(__global half ** addr, int switches=0, half income={}, bool predicate=1, bool polarity=0);
+minifloat s_f8_ld_g_inc(__global minifloat ** addr, int switches=0, minifloat income={}, bool predicate=1, bool polarity=0);
+minihalf s_h8_ld_g_inc(__global minihalf ** addr, int switches=0, minihalf income={}, bool predicate=1, bool polarity=0);
+int32_t s_i32_ld_g_inc(__global int32_t ** addr, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+uint32_t s_u32_ld_g_inc(__global uint32_t ** addr, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+int16_t s_i16_ld_g_inc(__global int16_t ** addr, int switches=0, int16_t income={}, bool predicate=1, bool polarity=0);
+uint16_t s_u16_ld_g_inc(__global uint16_t ** addr, int switches=0, uint16_t income={}, bool predicate=1, bool polarity=0);
+int8_t s_i8_ld_g_inc(__global int8_t ** addr, int switches=0, int8_t income={}, bool predicate=1, bool polarity=0);
+uint8_t s_u8_ld_g_inc(__global uint8_t ** addr, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+bool s_i1_ld_g_inc(__global bool ** addr, int switches=0, bool income={}, bool predicate=1, bool polarity=0);
+
+void s_f32_st_g_inc(__global float ** addr, float value, int switches=0, bool predicate=1, bool polarity=0);
+void s_bf16_st_g_inc(__global bf16 ** addr, bf16 value, int switches=0, bool predicate=1, bool polarity=0);
+void s_f16_st_g_inc(__global half ** addr, half value, int switches=0, bool predicate=1, bool polarity=0);
+void s_f8_st_g_inc(__global minifloat ** addr, minifloat value, int switches=0, bool predicate=1, bool polarity=0);
+void s_h8_st_g_inc(__global minihalf ** addr, minihalf value, int switches=0, bool predicate=1, bool polarity=0);
+void s_i32_st_g_inc(__global int32_t ** addr, int32_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_u32_st_g_inc(__global uint32_t ** addr, uint32_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_i16_st_g_inc(__global int16_t ** addr, int16_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_u16_st_g_inc(__global uint16_t ** addr, uint16_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_i8_st_g_inc(__global int8_t ** addr, int8_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_u8_st_g_inc(__global uint8_t ** addr, uint8_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_i1_st_g_inc(__global bool ** addr, bool value, int switches=0, bool predicate=1, bool polarity=0);
+
+float64 v_f32_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_g_inc_partial_b(__global void ** addr, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_g_inc_partial_vb(__global void ** addr, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+int5 i_i32_ld_g_inc(__global void ** addr, int dimmask, int switches, int5 income, bool predicate=1, bool polarity=0);
+
+void update_addr(__global void ** addr, uint32_t_pair_t value, int switches=0, bool predicate=1, bool polarity=0);
+
+uint32_t_pair_t get_addr(__global void * addr, int switches=0, uint32_t_pair_t income={}, bool predicate=1, bool polarity=0);
+
+void s_f32_st_tnsr_s(int5 ndx, int8_t tensor, float value, int switches=0, bool predicate=1, bool polarity=0);
+void s_bf16_st_tnsr_s(int5 ndx, int8_t tensor, bf16 value, int switches=0, bool predicate=1, bool polarity=0);
+void s_f16_st_tnsr_s(int5 ndx, int8_t tensor, half value, int switches=0, bool predicate=1, bool polarity=0);
+void s_f8_st_tnsr_s(int5 ndx, int8_t tensor, minifloat value, int switches=0, bool predicate=1, bool polarity=0);
+void s_h8_st_tnsr_s(int5 ndx, int8_t tensor, minihalf value, int switches=0, bool predicate=1, bool polarity=0);
+void s_i32_st_tnsr_s(int5 ndx, int8_t tensor, int32_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_u32_st_tnsr_s(int5 ndx, int8_t tensor, uint32_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_i16_st_tnsr_s(int5 ndx, int8_t tensor, int16_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_u16_st_tnsr_s(int5 ndx, int8_t tensor, uint16_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_i8_st_tnsr_s(int5 ndx, int8_t tensor, int8_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_u8_st_tnsr_s(int5 ndx, int8_t tensor, uint8_t value, int switches=0, bool predicate=1, bool polarity=0);
+void s_f32_st_tnsr_s_rmw(int5 ndx, int8_t tensor, float value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_bf16_st_tnsr_s_rmw(int5 ndx, int8_t tensor, bf16 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_f16_st_tnsr_s_rmw(int5 ndx, int8_t tensor, half value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_h8_st_tnsr_s_rmw(int5 ndx, int8_t tensor, minihalf value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_i32_st_tnsr_s_rmw(int5 ndx, int8_t tensor, int32_t value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_u32_st_tnsr_s_rmw(int5 ndx, int8_t tensor, uint32_t value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_i16_st_tnsr_s_rmw(int5 ndx, int8_t tensor, int16_t value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_u16_st_tnsr_s_rmw(int5 ndx, int8_t tensor, uint16_t value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_i8_st_tnsr_s_rmw(int5 ndx, int8_t tensor, int8_t value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void s_u8_st_tnsr_s_rmw(int5 ndx, int8_t tensor, uint8_t value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void st_tnsr_s_hwr(int5 ndx, int8_t tensor, squeeze_cntr sqz, int switches=0, bool predicate=1, bool polarity=0);
+void st_tnsr_s_hwr_rmw(int5 ndx, int8_t tensor, squeeze_cntr sqz, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+
+void event(uint16_t a, int switches=0, bool predicate=1, bool polarity=0);
+
+half128 v_f16_ld_l_v_b(uint32_t addr, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_l_v_b(uint32_t addr, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_l_v_b(uint32_t addr, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_l_v_vb(uint32_t addr, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_l_v_vb(uint32_t addr, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_l_v_vb(uint32_t addr, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+void v_f16_st_l_v(uint32_t addr, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_l_v(uint32_t addr, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_l_v(uint32_t addr, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_l_v_b(uint32_t addr, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_l_v_b(uint32_t addr, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_l_v_vb(uint32_t addr, float64 value, int switches, bool64 predicate, bool polarity=0);
+void v_bf16_st_l_v_vb(uint32_t addr, bfloat128 value, int switches, bool128 predicate, bool polarity=0);
+void v_f16_st_l_v_vb(uint32_t addr, half128 value, int switches, bool128 predicate, bool polarity=0);
+void v_f8_st_l_v_vb(uint32_t addr, minifloat256 value, int switches, bool256 predicate, bool polarity=0);
+void v_h8_st_l_v_vb(uint32_t addr, minihalf256 value, int switches, bool256 predicate, bool polarity=0);
+void v_i32_st_l_v_vb(uint32_t addr, int64 value, int switches, bool64 predicate, bool polarity=0);
+void v_u32_st_l_v_vb(uint32_t addr, uint64 value, int switches, bool64 predicate, bool polarity=0);
+void v_i16_st_l_v_vb(uint32_t addr, short128 value, int switches, bool128 predicate, bool polarity=0);
+void v_u16_st_l_v_vb(uint32_t addr, ushort128 value, int switches, bool128 predicate, bool polarity=0);
+void v_i8_st_l_v_vb(uint32_t addr, char256 value, int switches, bool256 predicate, bool polarity=0);
+void v_u8_st_l_v_vb(uint32_t addr, uchar256 value, int switches, bool256 predicate, bool polarity=0);
+void v_i1_st_l_v_vb(uint32_t addr, bool256 value, int switches, bool256 predicate, bool polarity=0);
+
+half128 v_f16_ld_l_v_low_b(uint32_t addr, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_l_v_low_vb(uint32_t addr, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_l_v_low_b(uint32_t addr, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_l_v_low_vb(uint32_t addr, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_l_v_low_b(uint32_t addr, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_l_v_low_vb(uint32_t addr, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+void v_f16_st_l_v_low(uint32_t addr, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_l_v_low(uint32_t addr, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_l_v_low(uint32_t addr, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_l_v_low_b(uint32_t addr, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_l_v_low_b(uint32_t addr, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_l_v_low_vb(uint32_t addr, float64 value, int switches, bool64 predicate, bool polarity=0);
+void v_bf16_st_l_v_low_vb(uint32_t addr, bfloat128 value, int switches, bool128 predicate, bool polarity=0);
+void v_f16_st_l_v_low_vb(uint32_t addr, half128 value, int switches, bool128 predicate, bool polarity=0);
+void v_f8_st_l_v_low_vb(uint32_t addr, minifloat256 value, int switches, bool256 predicate, bool polarity=0);
+void v_h8_st_l_v_low_vb(uint32_t addr, minihalf256 value, int switches, bool256 predicate, bool polarity=0);
+void v_i32_st_l_v_low_vb(uint32_t addr, int64 value, int switches, bool64 predicate, bool polarity=0);
+void v_u32_st_l_v_low_vb(uint32_t addr, uint64 value, int switches, bool64 predicate, bool polarity=0);
+void v_i16_st_l_v_low_vb(uint32_t addr, short128 value, int switches, bool128 predicate, bool polarity=0);
+void v_u16_st_l_v_low_vb(uint32_t addr, ushort128 value, int switches, bool128 predicate, bool polarity=0);
+void v_i8_st_l_v_low_vb(uint32_t addr, char256 value, int switches, bool256 predicate, bool polarity=0);
+void v_u8_st_l_v_low_vb(uint32_t addr, uchar256 value, int switches, bool256 predicate, bool polarity=0);
+void v_i1_st_l_v_low_vb(uint32_t addr, bool256 value, int switches, bool256 predicate, bool polarity=0);
+
+half128 v_f16_ld_l_v_high_b(uint32_t addr, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_l_v_high_vb(uint32_t addr, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_l_v_high_b(uint32_t addr, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_l_v_high_vb(uint32_t addr, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_l_v_high_b(uint32_t addr, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_l_v_high_vb(uint32_t addr, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+void v_f16_st_l_v_high(uint32_t addr, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_l_v_high(uint32_t addr, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_l_v_high(uint32_t addr, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_l_v_high_b(uint32_t addr, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_l_v_high_b(uint32_t addr, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_l_v_high_vb(uint32_t addr, float64 value, int switches, bool64 predicate, bool polarity=0);
+void v_bf16_st_l_v_high_vb(uint32_t addr, bfloat128 value, int switches, bool128 predicate, bool polarity=0);
+void v_f16_st_l_v_high_vb(uint32_t addr, half128 value, int switches, bool128 predicate, bool polarity=0);
+void v_f8_st_l_v_high_vb(uint32_t addr, minifloat256 value, int switches, bool256 predicate, bool polarity=0);
+void v_h8_st_l_v_high_vb(uint32_t addr, minihalf256 value, int switches, bool256 predicate, bool polarity=0);
+void v_i32_st_l_v_high_vb(uint32_t addr, int64 value, int switches, bool64 predicate, bool polarity=0);
+void v_u32_st_l_v_high_vb(uint32_t addr, uint64 value, int switches, bool64 predicate, bool polarity=0);
+void v_i16_st_l_v_high_vb(uint32_t addr, short128 value, int switches, bool128 predicate, bool polarity=0);
+void v_u16_st_l_v_high_vb(uint32_t addr, ushort128 value, int switches, bool128 predicate, bool polarity=0);
+void v_i8_st_l_v_high_vb(uint32_t addr, char256 value, int switches, bool256 predicate, bool polarity=0);
+void v_u8_st_l_v_high_vb(uint32_t addr, uchar256 value, int switches, bool256 predicate, bool polarity=0);
+void v_i1_st_l_v_high_vb(uint32_t addr, bool256 value, int switches, bool256 predicate, bool polarity=0);
+
+ushort128_half128_pair_t v_f16_get_lut_entry_and_interval_start_b(half128 src, int8_t shift, int switches=0, ushort128_half128_pair_t income={}, bool predicate=1, bool polarity=0);
+ushort128_half128_pair_t v_f16_get_lut_entry_and_interval_start_vb(half128 src, int8_t shift, int switches, ushort128_half128_pair_t income, bool128 predicate, bool polarity=0);
+
+half128 v_f16_lookup(uint64 a, int fid, int switches, half128 income, bool predicate=1, bool polarity=0);
+
+half128 v_f16_lookup_1c(ushort128 a, int fid, int switches, half128 income, bool predicate=1, bool polarity=0);
+
+half256 v_f16_lookup_2c(ushort128 a, int fid, int switches, half256 income, bool predicate=1, bool polarity=0);
+
+uint32_t get_tensor_hwpref_stride(int32_t tensor);
+
+void set_tensor_hwpref_stride(int32_t tensor, uint32_t value);
+
+void set_lut_32(int32_t tensor);
+void set_lut_64(int32_t tensor);
+void set_lut_128(int32_t tensor);
+void set_lut_256(int32_t tensor);
+
+half128 v_f16_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_b(int5 ndx, int8_t tensor, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_vb(int5 ndx, int8_t tensor, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+
+void v_f16_st_tnsr(int5 ndx, int8_t tensor, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr(int5 ndx, int8_t tensor, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr(int5 ndx, int8_t tensor, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_rmw(int5 ndx, int8_t tensor, half128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_rmw(int5 ndx, int8_t tensor, minihalf256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_partial(int5 ndx, int8_t tensor, half128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr_partial(int5 ndx, int8_t tensor, minifloat256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_partial(int5 ndx, int8_t tensor, minihalf256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, half128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_partial_rmw(int5 ndx, int8_t tensor, minihalf256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+
+half128 v_f16_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_b(int5 ndx, int8_t tensor, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_vb(int5 ndx, int8_t tensor, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_f16_st_tnsr_low(int5 ndx, int8_t tensor, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr_low(int5 ndx, int8_t tensor, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_low(int5 ndx, int8_t tensor, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_low_rmw(int5 ndx, int8_t tensor, half128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_low_rmw(int5 ndx, int8_t tensor, minihalf256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+
+half128 v_f16_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_b(int5 ndx, int8_t tensor, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_vb(int5 ndx, int8_t tensor, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_partial_b(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_partial_vb(int5 ndx, int8_t tensor, int8_t size, int8_t offset, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_f16_st_tnsr_high(int5 ndx, int8_t tensor, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr_high(int5 ndx, int8_t tensor, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_high(int5 ndx, int8_t tensor, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_high_rmw(int5 ndx, int8_t tensor, half128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_high_rmw(int5 ndx, int8_t tensor, minihalf256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+
+float64 v_f32_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_direct_vb(uint32_t addr1, uint32_t addr2, int switches, bool256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, minihalf256 income, bool128 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_f32_st_tnsr_direct(uint32_t addr1, uint32_t addr2, float64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_direct(uint32_t addr1, uint32_t addr2, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr_direct(uint32_t addr1, uint32_t addr2, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_direct(uint32_t addr1, uint32_t addr2, int64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_direct(uint32_t addr1, uint32_t addr2, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_direct(uint32_t addr1, uint32_t addr2, short128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_direct(uint32_t addr1, uint32_t addr2, char256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr_direct(uint32_t addr1, uint32_t addr2, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, half128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_rmw_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, float64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, half128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, minifloat256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, int64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, uint64 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, short128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, char256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr_partial_direct(uint32_t addr1, uint32_t addr2, bool256 value, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, float64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, half128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, int64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, uint64 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, short128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, char256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_partial_rmw_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int rmw, int8_t size, int8_t offset, int switches=0, bool predicate=1, bool polarity=0);
+
+float64 v_f32_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_direct_vb(uint32_t addr1, uint32_t addr2, int switches, bool256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_low_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_f32_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, float64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, int64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, short128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, char256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr_low_direct(uint32_t addr1, uint32_t addr2, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, half128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_low_rmw_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+
+float64 v_f32_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_direct_b(uint32_t addr1, uint32_t addr2, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_direct_vb(uint32_t addr1, uint32_t addr2, int switches, bool256 income, bool256 predicate, bool polarity=0);
+float64 v_f32_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, float64 income={}, bool predicate=1, bool polarity=0);
+float64 v_f32_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, float64 income, bool64 predicate, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, bfloat128 income={}, bool predicate=1, bool polarity=0);
+bfloat128 v_bf16_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, bfloat128 income, bool128 predicate, bool polarity=0);
+half128 v_f16_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, half128 income={}, bool predicate=1, bool polarity=0);
+half128 v_f16_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, half128 income, bool128 predicate, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, minifloat256 income={}, bool predicate=1, bool polarity=0);
+minifloat256 v_f8_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, minifloat256 income, bool256 predicate, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, minihalf256 income={}, bool predicate=1, bool polarity=0);
+minihalf256 v_h8_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, minihalf256 income, bool256 predicate, bool polarity=0);
+int64 v_i32_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, int64 income={}, bool predicate=1, bool polarity=0);
+int64 v_i32_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, int64 income, bool64 predicate, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, uint64 income={}, bool predicate=1, bool polarity=0);
+uint64 v_u32_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, uint64 income, bool64 predicate, bool polarity=0);
+short128 v_i16_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, short128 income={}, bool predicate=1, bool polarity=0);
+short128 v_i16_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, ushort128 income={}, bool predicate=1, bool polarity=0);
+ushort128 v_u16_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, char256 income={}, bool predicate=1, bool polarity=0);
+char256 v_i8_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, uchar256 income={}, bool predicate=1, bool polarity=0);
+uchar256 v_u8_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_partial_direct_b(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches=0, bool256 income={}, bool predicate=1, bool polarity=0);
+bool256 v_i1_ld_tnsr_high_partial_direct_vb(uint32_t addr1, uint32_t addr2, int8_t size, int8_t offset, int switches, bool256 income, bool256 predicate, bool polarity=0);
+
+void v_f32_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, float64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, half128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f8_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, minifloat256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, int64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, uint64 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, short128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, char256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_i1_st_tnsr_high_direct(uint32_t addr1, uint32_t addr2, bool256 value, int switches=0, bool predicate=1, bool polarity=0);
+void v_f32_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, float64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_bf16_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, bfloat128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_f16_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, half128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_h8_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, minihalf256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i32_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, int64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u32_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, uint64 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i16_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, short128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u16_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, ushort128 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_i8_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, char256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+void v_u8_st_tnsr_high_rmw_direct(uint32_t addr1, uint32_t addr2, uchar256 value, int rmw, int switches=0, bool predicate=1, bool polarity=0);
+#endif
+#if defined(__goya__)
+
+uint32_t_pair_t u32_udiv_step(uint32_t a, uint32_t step, int switches=0, uint32_t_pair_t income={}, bool predicate=1, bool polarity=0);
+uint16_t_pair_t u16_udiv_step(uint16_t a, uint32_t step, int switches=0, uint16_t_pair_t income={}, bool predicate=1, bool polarity=0);
+uint8_t_pair_t u8_udiv_step(uint8_t a, uint32_t step, int switches=0, uint8_t_pair_t income={}, bool predicate=1, bool polarity=0);
+
+float64 v_f32_lookup_c0(uint64 a, int fid, int switches, float64 income, bool predicate=1, bool polarity=0);
+int64 v_i32_lookup_c0(uint64 a, int fid, int switches, int64 income, bool predicate=1, bool polarity=0);
+uint64 v_u32_lookup_c0(uint64 a, int fid, int switches, uint64 income, bool predicate=1, bool polarity=0);
+short128 v_i16_lookup_c0(ushort128 a, int fid, int switches, short128 income, bool predicate=1, bool polarity=0);
+ushort128 v_u16_lookup_c0(ushort128 a, int fid, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+char256 v_i8_lookup_c0(uchar256 a, int fid, int switches, char256 income, bool predicate=1, bool polarity=0);
+
+float128 v_f32_lookup_c1c2(uint64 a, int fid, int switches, float128 income, bool predicate=1, bool polarity=0);
+short256 v_i16_lookup_c1c2(ushort128 a, int fid, int switches, short256 income, bool predicate=1, bool polarity=0);
+ushort256 v_u16_lookup_c1c2(ushort128 a, int fid, int switches, ushort256 income, bool predicate=1, bool polarity=0);
+char512 v_i8_lookup_c1c2(uchar256 a, int fid, int switches, char512 income, bool predicate=1, bool polarity=0);
+#endif
+#if defined(__gaudi__)
+
+uint32_t_pair_t u32_udiv_4step(uint32_t a, uint32_t step, int switches=0, uint32_t_pair_t income={}, bool predicate=1, bool polarity=0);
+uint16_t_pair_t u16_udiv_4step(uint16_t a, uint32_t step, int switches=0, uint16_t_pair_t income={}, bool predicate=1, bool polarity=0);
+uint8_t_pair_t u8_udiv_4step(uint8_t a, uint32_t step, int switches=0, uint8_t_pair_t income={}, bool predicate=1, bool polarity=0);
+#endif
+#if defined(__goya__) || defined(__gaudi2__) || defined(__gaudi3__)
+
+int32_t s_i8_mac(int8_t a, int8_t b, int32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_i8_mac_b(char256 a, char256 b, int256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+int256 v_i8_mac_vb(char256 a, char256 b, int256 accumulator, int switches, bool256 predicate, bool polarity=0);
+uint32_t s_u8_mac(uint8_t a, uint8_t b, uint32_t accumulator, int switches=0, bool predicate=1, bool polarity=0);
+uint256 v_u8_mac_b(uchar256 a, uchar256 b, uint256 accumulator, int switches=0, bool predicate=1, bool polarity=0);
+uint256 v_u8_mac_vb(uchar256 a, uchar256 b, uint256 accumulator, int switches, bool256 predicate, bool polarity=0);
+
+int32_t s_i8_mul(int8_t a, int8_t b, int switches=0, int32_t income={}, bool predicate=1, bool polarity=0);
+int256 v_i8_mul_b(char256 a, char256 b, int switches=0, int256 income={}, bool predicate=1, bool polarity=0);
+int256 v_i8_mul_vb(char256 a, char256 b, int switches, int256 income, bool256 predicate, bool polarity=0);
+uint32_t s_u8_mul(uint8_t a, uint8_t b, int switches=0, uint32_t income={}, bool predicate=1, bool polarity=0);
+uint256 v_u8_mul_b(uchar256 a, uchar256 b, int switches=0, uint256 income={}, bool predicate=1, bool polarity=0);
+uint256 v_u8_mul_vb(uchar256 a, uchar256 b, int switches, uint256 income, bool256 predicate, bool polarity=0);
+
+short128 v_i16_msac_b(short128 a, short128 b, char256 n1, char256 n2, int switches, short128 income, bool predicate=1, bool polarity=0);
+short128 v_i16_msac_vb(short128 a, short128 b, char256 n1, char256 n2, int switches, short128 income, bool128 predicate, bool polarity=0);
+ushort128 v_u16_msac_b(ushort128 a, ushort128 b, char256 n1, char256 n2, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_u16_msac_vb(ushort128 a, ushort128 b, char256 n1, char256 n2, int switches, ushort128 income, bool128 predicate, bool polarity=0);
+char256 v_i8_msac_b(char256 a, char256 b, char256 n1, char256 n2, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_i8_msac_vb(char256 a, char256 b, char256 n1, char256 n2, int switches, char256 income, bool256 predicate, bool polarity=0);
+uchar256 v_u8_msac_b(uchar256 a, uchar256 b, char256 n1, char256 n2, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_u8_msac_vb(uchar256 a, uchar256 b, char256 n1, char256 n2, int switches, uchar256 income, bool256 predicate, bool polarity=0);
+
+uint8_t s_convert_i32_to_u8(int32_t src, int switches=0, uint8_t income={}, bool predicate=1, bool polarity=0);
+uchar256 v_convert_i32_to_u8_b(int64 src, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_i32_to_u8_vb(int64 src, int lane, int switches, uchar256 income, bool64 predicate, bool polarity=0);
+#endif
+#if defined(__goya__) || defined(__gaudi__)
+
+short128 v_convert_int32_to_i16_b(int64 value, char256 shift, int lane, int switches, short128 income, bool predicate=1, bool polarity=0);
+short128 v_convert_int32_to_i16_vb(int64 value, char256 shift, int lane, int switches, short128 income, bool64 predicate, bool polarity=0);
+char256 v_convert_int32_to_i8_b(int64 value, char256 shift, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_int32_to_i8_vb(int64 value, char256 shift, int lane, int switches, char256 income, bool64 predicate, bool polarity=0);
+
+ushort128 v_convert_uint32_to_u16_b(uint64 value, char256 shift, int lane, int switches, ushort128 income, bool predicate=1, bool polarity=0);
+ushort128 v_convert_uint32_to_u16_vb(uint64 value, char256 shift, int lane, int switches, ushort128 income, bool64 predicate, bool polarity=0);
+uchar256 v_convert_uint32_to_u8_b(uint64 value, char256 shift, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_uint32_to_u8_vb(uint64 value, char256 shift, int lane, int switches, uchar256 income, bool64 predicate, bool polarity=0);
+
+char256 v_convert_int16_to_i8_b(short128 value, char256 shift, int lane, int switches, char256 income, bool predicate=1, bool polarity=0);
+char256 v_convert_int16_to_i8_vb(short128 value, char256 shift, int lane, int switches, char256 income, bool128 predicate, bool polarity=0);
+
+uchar256 v_convert_uint16_to_u8_b(ushort128 value, char256 shift, int lane, int switches, uchar256 income, bool predicate=1, bool polarity=0);
+uchar256 v_convert_uint16_to_u8_vb(ushort128 value, char256 shift, int lane, int switches, uchar256 income, bool128 predicate, bool polarity=0);
+#endif
+#if defined(__gaudi2__)
+
+void v_f32_st_tnsr_sqz(int5 ndx, int8_t tensor, int8_t sqz, float64 value, int switches, bool256 predicate, bool polarity=0);
+void v_i32_st_tnsr_sqz(int5 ndx, int8_t tensor, int8_t sqz, int64 value, int switches, bool256 predicate, bool polarity=0);
+void v_u32_st_tnsr_sqz(int5 ndx, int8_t tensor, int8_t sqz, uint64 value, int switches, bool256 predicate, bool polarity=0);
+void v_f32_st_tnsr_sqz_rmw(int5 ndx, int8_t tensor, int8_t sqz, float64 value, int rmw, int switches, bool256 predicate, bool polarity=0);
+void v_i32_st_tnsr_sqz_rmw(int5 ndx, int8_t tensor, int8_t sqz, int64 value, int rmw, int switches, bool256 predicate, bool polarity=0);
+void v_u32_st_tnsr_sqz_rmw(int5 ndx, int8_t tensor, int8_t sqz, uint64 value, int rmw, int switches, bool256 predicate, bool polarity=0);
+
+void reset_sqz_cntr(int8_t cntr_idx, int32_t val, bool predicate=1, bool polarity=0);
 #endif
 
 #endif

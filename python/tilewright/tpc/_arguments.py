@@ -61,19 +61,20 @@ def as_array(value: Any, what: str) -> NDArray[Any] | None:
         raise BadValueError.here(f"{what} must be a dense tensor on the CPU")
     name = str(value.dtype).removeprefix("torch.")
     _type_named(name, what)
-    if name != "bfloat16":
+    if name not in ("bfloat16", "float8_e5m2"):
         return np.asarray(value.detach())
     import ml_dtypes  # It can take most of a second.
 
-    bits = value.detach().view(torch.int16).numpy()
-    return np.asarray(bits.view(ml_dtypes.bfloat16))
+    bits = value.detach().view(torch.int16 if name == "bfloat16" else torch.int8).numpy()
+    return np.asarray(bits.view(getattr(ml_dtypes, name)))
 
 
 def _type_named(name: str, what: str) -> Type:
     if name not in Type.__members__:
-        raise BadTypeError.here(
-            f"{what} holds {name}, and a TPC tensor cannot", f"use one of {_TYPE_NAMES}"
-        )
+        hint = f"use one of {_TYPE_NAMES}"
+        if name == "float8_e4m3fn":
+            hint = "the TPC's 1-4-3 float has infinities and ends at 240: it is float8_e4m3"
+        raise BadTypeError.here(f"{what} holds {name}, and a TPC tensor cannot", hint)
     return Type[name]
 
 

@@ -88,7 +88,7 @@ def encoded_path(path: object) -> bytes:
 
 def checked_march(march: object) -> str:
     if not isinstance(march, str):
-        raise BadTypeError.here(f"march must be 'goya' or 'gaudi', not {march!r}")
+        raise BadTypeError.here(f"march must be a name such as 'gaudi2', not {march!r}")
     return march
 
 

@@ -4,7 +4,7 @@
 
 #include "support/Text.h"
 #include "tpc/asm/Statement.h"
-#include "tpc/isa/Encoding.h"
+#include "tpc/isa/Text.h"
 #include "tpc/isa/Timing.h"
 
 #include <algorithm>
@@ -33,10 +33,10 @@ SourceLocation locationOf(const Token& token, const std::string& path) {
 
 class Assembler {
 public:
-  Assembler(Arch arch, std::string_view source, const std::string& path)
-      : arch(arch), lexer(source), path(path) {
+  Assembler(Arch arch, std::string_view source, const std::string& path, bool compresses)
+      : arch(arch), lexer(source), path(path), compresses(compresses),
+        metadata(Metadata::of(arch)) {
     object.name = std::filesystem::path(path).stem();
-    metadata.march = marchCode(arch);
     object.hasDefaultMetadata = true;
   }
 
@@ -57,8 +57,11 @@ public:
       encodeAll();
     if (!mistakes.empty())
       report();
-    for (Symbol& symbol : object.symbols)
+    for (Symbol& symbol : object.symbols) {
       symbol.isGlobal = globals.contains(symbol.name);
+      symbol.address = addresses[labels.at(symbol.name).bundle];
+    }
+    metadata.march = marchCode(arch, metadata.version);
     object.metadata = metadata;
     return std::move(object);
   }
@@ -105,12 +108,11 @@ private:
     lexer.expect(":");
     if (!isIdentifier(name.text))
       throw Mistake{name, quoted(name) + " cannot be a label"};
-    const auto address = static_cast<uint32_t>(bundles.size() * kBundleBytes);
-    const auto [label, isNew] = labels.try_emplace(name.text, address, name.line);
+    const auto [label, isNew] = labels.try_emplace(name.text, bundles.size(), name.line);
     if (!isNew)
       throw Mistake{name, concat("the label ", quoted(name), " is already defined on line ",
                                  label->second.line)};
-    object.symbols.emplace_back(std::string(name.text), address);
+    object.symbols.emplace_back(std::string(name.text));
   }
 
   /// `march: DW 2`, `scalarLd[3]: DB 1` or `scalarLd: DH 0001000000000000`. False for a label.
@@ -155,11 +157,12 @@ private:
       const uint32_t given = parseInteger(lexer, subject, field->least, field->most);
       value = tensor ? value | given << *tensor : given;
     }
-    if (field->member == &Metadata::march && value != marchCode(arch))
-      throw Mistake{
-          number,
-          concat("the metadata is for ", marchName(value), ", and the target is ", tpc::name(arch)),
-          "-march chooses the target: goya or gaudi"};
+    if (field->member == &Metadata::march && value != marchCode(arch, metadata.version) &&
+        (givenFields.contains("version") || value != marchCode(arch, Metadata{}.version)))
+      throw Mistake{number,
+                    concat("the metadata is for ", marchName(metadata), ", and the target is ",
+                           tpc::name(arch)),
+                    "-march chooses the target: " + namesOf(kEveryArch)};
     return true;
   }
 
@@ -243,7 +246,8 @@ private:
       uint8_t code = 0;
       while (Type{code} != Type::None && !equalsIgnoringCase(name(Type{code}), word.text))
         ++code;
-      if (Type{code} == Type::None && word.text != "tensor")
+      if (Type{code} == Type::None ? word.text != "tensor"
+                                   : kNibbles.has(Type{code}) || Type{code} == Type::I64)
         throw Mistake{word, "expected 'tensor' or a type such as 'i32', found " + quoted(word)};
       const Token& label = lexer.peek();
       const std::string text = label.kind == Token::Kind::String
@@ -319,16 +323,38 @@ private:
     }
   }
 
-  void resolve(Matched& matched, uint32_t address) const {
-    if (!matched.label)
-      return;
-    const auto label = labels.find(matched.label->text);
+  uint32_t bundleOf(const Token& name) const {
+    const auto label = labels.find(name.text);
     if (label == labels.end())
-      throw Mistake{*matched.label,
-                    concat("the label ", quoted(*matched.label), " is not defined")};
+      throw Mistake{name, concat("the label ", quoted(name), " is not defined")};
+    return label->second.bundle;
+  }
+
+  void resolve(Matched& matched, uint32_t address) const {
     Instruction& branch = matched.instruction;
-    (branch.op == Op::Loop ? branch.d : branch.a).value =
-        label->second.address - (branch.op == Op::Jmpa ? 0 : address);
+    if (matched.label)
+      (branch.op == Op::Loop ? branch.d : branch.a).value =
+          addresses[bundleOf(*matched.label)] - (branch.op == Op::Jmpa ? 0 : address);
+  }
+
+  void findAddresses() {
+    std::vector<Outline> outlines;
+    for (const Pending& pending : bundles) {
+      Bundle bundle;
+      std::optional<uint32_t> target;
+      for (const auto& [matched, where] : pending.instructions) {
+        const Instruction& instruction = bundle[matched.instruction.slot] = matched.instruction;
+        if (matched.label && labels.contains(matched.label->text))
+          target = bundleOf(*matched.label);
+        // A distance in bytes counts on the bundles staying as they are written.
+        if (!matched.label &&
+            (instruction.op == Op::Loop || (isJump(instruction.op) && instruction.a.isImm())))
+          compresses = false;
+      }
+      outlines.push_back(
+          {pending.raw ? Outline::Kind::Fixed : outlineOf(arch, bundle).kind, target});
+    }
+    addresses = placeBundles(arch, outlines, compresses);
   }
 
   BundleBytes encodeOne(Pending& pending, uint32_t address) const {
@@ -348,11 +374,12 @@ private:
   }
 
   void encodeAll() {
+    findAddresses();
     for (size_t i = 0; i < bundles.size() && mistakes.size() < kMaxMistakes; ++i) {
       try {
         const std::optional<BundleBytes>& raw = bundles[i].raw;
-        const BundleBytes bytes = raw ? *raw : encodeOne(bundles[i], i * kBundleBytes);
-        object.text.insert(object.text.end(), bytes.begin(), bytes.end());
+        const BundleBytes bytes = raw ? *raw : encodeOne(bundles[i], addresses[i]);
+        appendBundle(arch, object.text, bytes, addresses[i + 1] - addresses[i]);
       } catch (Mistake& mistake) {
         mistakes.push_back(std::move(mistake));
       }
@@ -360,15 +387,17 @@ private:
   }
 
   struct Label {
-    uint32_t address, line;
+    uint32_t bundle, line;
   };
 
   Arch arch;
   Lexer lexer;
   const std::string& path;
+  bool compresses;
   Object object;
   Metadata metadata;
   std::vector<Pending> bundles;
+  std::vector<uint32_t> addresses;
   std::vector<Mistake> mistakes;
   std::map<std::string_view, Label> labels;
   std::set<std::string_view, std::less<>> globals;
@@ -381,8 +410,8 @@ private:
 
 } // namespace
 
-Object assemble(Arch arch, std::string_view source, const std::string& path) {
-  return Assembler(arch, source, path).run();
+Object assemble(Arch arch, std::string_view source, const std::string& path, bool compresses) {
+  return Assembler(arch, source, path, compresses).run();
 }
 
 } // namespace tw::tpc

@@ -5,6 +5,7 @@
 #include "support/Text.h"
 #include "tpc/asm/Statement.h"
 #include "tpc/isa/Layout.h"
+#include "tpc/isa/Text.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -15,10 +16,10 @@
 namespace tw::tpc {
 namespace {
 
-using Bytes = std::span<const uint8_t, kBundleBytes>;
+using Bytes = std::span<const uint8_t>;
 
-Bytes bytesAt(const Object& object, size_t address) {
-  return std::span(object.text).subspan(address).first<kBundleBytes>();
+Bytes bytesOf(const Object& object, std::span<const uint32_t> addresses, size_t bundle) {
+  return Bytes(object.text).subspan(addresses[bundle], addresses[bundle + 1] - addresses[bundle]);
 }
 
 std::string hexDigits(Bytes bytes, std::string_view separator) {
@@ -29,7 +30,8 @@ std::string hexDigits(Bytes bytes, std::string_view separator) {
   return text;
 }
 
-std::string encodingComment(Arch arch, Bytes bytes) {
+std::string encodingComment(Arch arch, Bytes stored) {
+  const BundleBytes bytes = expand(arch, stored);
   std::string text = "\t// ";
   for (const Place& place : placesOf(arch, bytes))
     ((text += place.name) += '=') += std::to_string(readBits(bytes, place)) + ',';
@@ -37,17 +39,25 @@ std::string encodingComment(Arch arch, Bytes bytes) {
   return text;
 }
 
-/// `D4=[V4,V5]`, for the tuples that a bundle writes.
-std::string tupleComment(const Bundle& bundle) {
+/// `D4=[V4,V5]`, for the tuples that a bundle's text names.
+std::string tupleComment(Arch arch, const Bundle& bundle) {
   std::vector<std::string> tuples;
   for (const Instruction& instruction : bundle.slots) {
-    const Operand& dest = instruction.dest;
-    if (dest.count == 1 || instruction.op == Op::Convert)
-      continue;
-    std::vector<std::string> members(dest.count);
-    for (uint32_t i = 0; i < dest.count; ++i)
-      members[i] = toText(Operand::reg(dest.kind, dest.value + i));
-    tuples.push_back(concat(toText(dest), "=[", joined(members, ","), ']'));
+    if (instruction.op == Op::StTnsrScalar && !instruction.c.present()) {
+      const std::string counter = concat("SQZ_CNTR", unsigned{instruction.get(Switch::Counter)});
+      tuples.push_back(concat(counter, "=[", counter, "_LO,", counter, "_HI]"));
+    }
+    for (const OperandForm& form : formOf(arch, instruction).operands) {
+      const Operand& tuple = instruction[form.role];
+      if (tuple.count == 1 || form.anyFirst)
+        continue;
+      std::vector<std::string> members(tuple.count);
+      for (uint32_t i = 0; i < tuple.count; ++i)
+        members[i] = toText(Operand::reg(tuple.kind, tuple.value + i));
+      const std::string text = concat(toText(tuple), "=[", joined(members, ","), ']');
+      if (std::ranges::find(tuples, text) == tuples.end())
+        tuples.push_back(text);
+    }
   }
   return tuples.empty() ? "" : " \t// " + joined(tuples, " , ");
 }
@@ -63,15 +73,16 @@ std::optional<uint32_t> targetOf(const Instruction& instruction, uint32_t addres
 class Listing {
 public:
   Listing(Arch arch, const Object& object, const ListingOptions& options)
-      : arch(arch), object(object), options(options) {}
+      : arch(arch), object(object), options(options),
+        addresses(bundleAddresses(arch, object.text)) {}
 
   std::string run() {
     collectLabels();
     if (options.sourceDirectives)
       listPreamble();
-    for (uint32_t address = 0; address < object.text.size(); address += kBundleBytes) {
-      listLabels(address);
-      listBundle(address);
+    for (uint32_t index = 0; index + 1 < addresses.size(); ++index) {
+      listLabels(addresses[index]);
+      listBundle(index);
     }
     for (const std::string& label : labels[object.text.size()])
       text += label + ":\n";
@@ -79,17 +90,22 @@ public:
   }
 
 private:
+  Decoded decodeBundle(uint32_t index) const {
+    return decode(arch, expand(arch, bytesOf(object, addresses, index)));
+  }
+
   /// Takes the object's labels, and names the targets that have none as the vendor does.
   void collectLabels() {
     std::set<std::string> names;
     for (const Symbol& symbol : object.symbols)
-      if (isIdentifier(symbol.name) && names.insert(symbol.name).second)
+      if (isIdentifier(symbol.name) && bundleAt(addresses, symbol.address) &&
+          names.insert(symbol.name).second)
         labels[symbol.address].insert(symbol.name);
     unsigned loops = 0, jumps = 0;
-    for (uint32_t address = 0; address < object.text.size(); address += kBundleBytes) {
-      const Instruction branch = decode(arch, bytesAt(object, address)).bundle[Slot::Spu];
-      const std::optional<uint32_t> target = targetOf(branch, address);
-      if (!target || *target > object.text.size() || *target % kBundleBytes != 0)
+    for (uint32_t index = 0; index + 1 < addresses.size(); ++index) {
+      const Instruction branch = decodeBundle(index).bundle[Slot::Spu];
+      const std::optional<uint32_t> target = targetOf(branch, addresses[index]);
+      if (!target || !bundleAt(addresses, *target))
         continue;
       while (labels[*target].empty()) {
         const std::string name =
@@ -147,17 +163,19 @@ private:
     const auto found = target ? labels.find(*target) : labels.end();
     const std::string result =
         toText(arch, instruction, found == labels.end() ? "" : *found->second.begin());
-    const bool isBare = instruction.op >= Op::Aso && result.find(' ') == std::string::npos;
+    const bool isBare = is(instruction.op, OpClass::Cache) && result.find(' ') == std::string::npos;
     return isBare ? result + ' ' : result;
   }
 
-  void listBundle(uint32_t address) {
-    const Bytes bytes = bytesAt(object, address);
-    const auto [bundle, error] = decode(arch, bytes);
+  void listBundle(uint32_t index) {
+    const uint32_t address = addresses[index];
+    const Bytes bytes = bytesOf(object, addresses, index);
+    const BundleBytes whole = expand(arch, bytes);
+    const auto [bundle, error] = decodeBundle(index);
     if (options.sourceDirectives && !object.files.empty())
-      listLocations(bundle, address / kBundleBytes);
+      listLocations(bundle, index);
     if (options.annotate)
-      text += options.annotate(address / kBundleBytes);
+      text += options.annotate(index);
 
     std::string margin = options.addresses ? fmt::format("{:8x}:", address) : "";
     if (options.rawBytes)
@@ -167,16 +185,18 @@ private:
     text += (options.sourceDirectives ? "" : margin) + '\t';
 
     if (!error.empty()) {
-      text += concat(".bundle \"", hexDigits(bytes, ""), "\" \t// <unknown>: ", error);
+      text += concat(".bundle \"", hexDigits(whole, ""), "\" \t// <unknown>: ", error);
     } else if (bundle[Slot::Spu].op == Op::Loop) {
       text += instructionText(bundle[Slot::Spu], address);
     } else {
       for (const Instruction& instruction : bundle.slots)
         (text += instruction.slot == Slot::Load ? "" : "; \t") +=
             instructionText(instruction, address);
-      text += tupleComment(bundle);
+      text += tupleComment(arch, bundle);
     }
-    if (error.empty() && !std::ranges::equal(encode(arch, bundle), bytes))
+    if (bytes.size() != kBundleBytes)
+      text += concat(" \t// compressed, part ", address % kBundleBytes == 0 ? 1 : 2);
+    if (error.empty() && encode(arch, bundle) != whole)
       text += " \t// has other bits set, which this text does not express";
     if (options.encodingInfo)
       text += encodingComment(arch, bytes);
@@ -186,6 +206,7 @@ private:
   Arch arch;
   const Object& object;
   const ListingOptions& options;
+  const std::vector<uint32_t> addresses;
   std::map<uint32_t, std::set<std::string>> labels;
   std::array<std::string, 4> latestLoc;
   std::string text;
@@ -201,7 +222,7 @@ std::string listMetadata(const Metadata& metadata) {
   std::string text = "\n.section .tpc_metadata\n";
   for (const MetadataField& field : metadataFields()) {
     const uint32_t value = metadata.*field.member;
-    if (field.since > metadata.version)
+    if (!field.isIn(metadata.version))
       continue;
     if (!field.isMask)
       text += concat('\t', field.name, ": D", "BWD"[field.bytes / 2], ' ', value, '\n');
@@ -214,8 +235,9 @@ std::string listMetadata(const Metadata& metadata) {
 
 std::string listEncodings(Arch arch, const Object& object) {
   std::string text;
-  for (size_t address = 0; address < object.text.size(); address += kBundleBytes)
-    text += encodingComment(arch, bytesAt(object, address));
+  const std::vector<uint32_t> addresses = bundleAddresses(arch, object.text);
+  for (size_t index = 0; index + 1 < addresses.size(); ++index)
+    text += encodingComment(arch, bytesOf(object, addresses, index));
   return text;
 }
 

@@ -33,7 +33,7 @@ std::string kindsText(Kinds kinds) {
     if (file.count == 1 && kinds.has(file.kind))
       files.emplace_back(file.prefix);
   if (files.empty())
-    return "a number";
+    return kinds.has(Kind::Imm) ? "a number" : "a hardware register";
   return concat(files[0][0] == 'V' ? "a " : "an ", listed(files), " register",
                 kinds.has(Kind::Imm) ? " or a number" : "");
 }
@@ -150,7 +150,7 @@ private:
         return hasKeyword = true;
       for (const OperandForm& expected : form.operands)
         if (equalsIgnoringCase(item.word, expected.option)) {
-          result[expected.role] = Operand::reg(Kind::S, expected.fixed);
+          result[expected.role] = expected.implied();
           return true;
         }
     }
@@ -170,10 +170,11 @@ private:
       else
         return false;
     }
-    if (!form.keyword.empty() && !hasKeyword)
-      return fail(statement.mnemonic,
-                  concat("these switches need '", form.mnemonic, '.', form.keyword, '\''));
-    return true;
+    if (form.keyword.empty() || hasKeyword)
+      return true;
+    progress = 1;
+    return fail(statement.mnemonic, concat("these switches need '", form.mnemonic,
+                                           form.slot == Slot::Vpu ? '.' : ' ', form.keyword, '\''));
   }
 
   /// Takes the next operand as a switch, if the row has one that a number here stands for.
@@ -188,10 +189,12 @@ private:
 
   bool takeOperand(const OperandForm& expected) {
     const Item& item = *operands[next++];
-    Operand operand = item.operand;
+    Operand operand = written(arch, item);
     if (item.isNegated)
       return fail(item.token, "only the predicate, after all the operands, can have a '!'");
-    if (!expected.kinds.has(operand.kind)) {
+    if (!takes(arch, expected, operand.kind) ||
+        (operand.kind == Kind::H && expected.registers != 0 &&
+         !(expected.registers >> operand.value & 1))) {
       failure.wanted = expected.kinds;
       return fail(item.token, "");
     }
@@ -204,16 +207,16 @@ private:
       return fail(item.token, concat("there is no register ", quoted(item.token),
                                      ": its number must be a multiple of ", int{operand.count}));
     operand.count = expected.count;
-    if (const std::string why = whyOutOfRange(expected, operand); !why.empty())
+    if (const std::string why = whyOutOfRange(arch, expected, operand); !why.empty())
       return fail(item.token, why);
     if (item.realBytes != 0 && expected.coding != OperandForm::Coding::Code)
       return fail(item.token, "this operand is an integer");
-    if (item.realBytes == 4 && result.type == Type::BF16 &&
+    if (item.realBytes == 4 && (result.type == Type::BF16 || result.type == Type::F16) &&
         (operand.value & 0xffff) != operand.value)
       return fail(item.token,
                   concat(quoted(item.token), " is an f32, of which ", subject(),
                          " would read the low half"),
-                  "end the number in 'bf'");
+                  result.type == Type::BF16 ? "end the number in 'bf'" : "end the number in 'h'");
     result[expected.role] = operand;
     return true;
   }
@@ -222,17 +225,17 @@ private:
     if (!takeBareNumber(SwitchForm::Bare::First))
       return false;
     for (size_t i = next + 1; i < operands.size(); ++i)
-      if (!operands[i]->followsComma)
+      if (!operands[i]->followsComma &&
+          operands[i - 1]->operand != controlRegister(Arch::Gaudi2, Control::ZeroPoint))
         return fail(operands[i]->token, "expected ',' before " + quoted(operands[i]->token));
     for (const OperandForm& expected : form.operands) {
       const bool isLeft = next < operands.size();
-      if (!expected.option.empty() &&
-          !(isLeft && operands[next]->operand == Operand::reg(Kind::S, expected.fixed)))
+      if (!expected.option.empty() && !(isLeft && operands[next]->operand == expected.implied()))
         continue;
       if (!isLeft)
         return fail(statement.token,
                     concat(subject(), " needs another operand: ", kindsText(expected.kinds)));
-      if (!takeOperand(expected))
+      if (!takeOperand(expected) || (next == 1 && !takeBareNumber(SwitchForm::Bare::Second)))
         return false;
     }
     if (!takeBareNumber(SwitchForm::Bare::Last))
@@ -242,9 +245,9 @@ private:
       if (!form.predicates.has(item.operand.kind))
         return fail(item.token, concat(subject(), " takes no ",
                                        form.predicates.empty() ? "" : "vector ", "predicate"));
-      if (const std::string why = whyOutOfRange({}, item.operand); !why.empty())
+      if (const std::string why = whyOutOfRange(arch, {}, written(arch, item)); !why.empty())
         return fail(item.token, why);
-      result.predicate = item.operand;
+      result.predicate = written(arch, item);
       result.polarity = item.isNegated;
     }
     return next == operands.size() ||
@@ -282,91 +285,6 @@ private:
   int progress = 0;
 };
 
-/// Jumps and LOOP, whose words are labels.
-class Branch {
-public:
-  explicit Branch(const Statement& statement) : statement(statement) {}
-
-  Matched match(Op op) {
-    if (statement.type != Type::None)
-      throw Mistake{statement.typeToken, quoted(statement.mnemonic) + " takes no type"};
-    Instruction& result = matched.instruction = {.op = op, .slot = Slot::Spu};
-    if (op == Op::Loop) {
-      result.a = value("the start");
-      result.b = value("the boundary");
-      result.c = value("the step");
-      const Item& sign = take("a comparison");
-      if (sign.kind != Item::Kind::Compare)
-        throw Mistake{sign.token, "expected one of > >= < <= == !=, found " + quoted(sign.token)};
-      result.set(Switch::Compare,
-                 std::ranges::find(kCompareSigns, sign.token.text) - kCompareSigns.begin());
-      result.d = target();
-      if (nextIs(Kind::Imm)) {
-        const Item& once = take("");
-        if (once.operand.value > 1)
-          throw Mistake{once.token, "after the label comes 1 for \"at most once\", or 0"};
-        result.set(Switch::AtMostOnce, once.operand.value);
-      }
-    } else {
-      result.a = nextIs(Kind::S) || (op == Op::Jmpa && nextIs(Kind::Imm)) ? value("") : target();
-    }
-    if (nextIs(Kind::SP)) {
-      const Item& predicate = take("");
-      result.predicate = inRange(predicate);
-      result.polarity = predicate.isNegated;
-    }
-    if (next < statement.items.size())
-      throw Mistake{statement.items[next].token, "expected an SP register or nothing, found " +
-                                                     quoted(statement.items[next].token)};
-    return matched;
-  }
-
-private:
-  bool nextIs(Kind kind) const {
-    return next < statement.items.size() && statement.items[next].kind == Item::Kind::Operand &&
-           statement.items[next].operand.kind == kind;
-  }
-
-  const Item& take(std::string_view what) {
-    if (next == statement.items.size())
-      throw Mistake{statement.token, concat(quoted(statement.mnemonic), " needs ", what)};
-    const Item& item = statement.items[next++];
-    if (next > 1 && !item.followsComma)
-      throw Mistake{item.token, "expected ',' before " + quoted(item.token)};
-    return item;
-  }
-
-  static Operand inRange(const Item& item) {
-    if (const std::string why = whyOutOfRange({}, item.operand); !why.empty())
-      throw Mistake{item.token, why};
-    return item.operand;
-  }
-
-  Operand value(std::string_view what) {
-    const bool fits = nextIs(Kind::S) || nextIs(Kind::Imm);
-    const Item& item = take(what);
-    if (!fits || item.isNegated || item.realBytes != 0 || item.operand.count != 1)
-      throw Mistake{item.token,
-                    "expected an S register or an integer, found " + quoted(item.token)};
-    return inRange(item);
-  }
-
-  Operand target() {
-    const Item& item = take("a label");
-    if (item.kind == Item::Kind::Distance && item.realBytes == 0 &&
-        matched.instruction.op != Op::Jmpa)
-      return item.operand;
-    if (!isIdentifier(item.token.text))
-      throw Mistake{item.token, "expected a label, found " + quoted(item.token)};
-    matched.label = item.token;
-    return Operand::imm(kBundleBytes);
-  }
-
-  const Statement& statement;
-  Matched matched;
-  size_t next = 0;
-};
-
 [[noreturn]] void refuseMnemonic(Arch arch, Slot slot, const Statement& statement) {
   const std::string mnemonic = quoted(statement.mnemonic);
   std::vector<std::string> slots;
@@ -377,12 +295,16 @@ private:
         statement.mnemonic,
         concat(mnemonic, " stands in the ", name(slot), " slot, and belongs in ", listed(slots)),
         "slots go by position, LOAD; SPU; VPU; STORE, with 'nop' in an empty one"};
-  const Arch other = arch == Arch::Goya ? Arch::Gaudi : Arch::Goya;
-  if (slotsFor(other, statement).empty())
+  Archs others;
+  for (const Arch other : kArchs)
+    if (!slotsFor(other, statement).empty())
+      others = others | Archs{other};
+  if (others.empty())
     throw Mistake{statement.mnemonic, "unknown instruction " + mnemonic};
-  throw Mistake{statement.mnemonic,
-                concat(mnemonic, " is an instruction of ", name(other), ", not of ", name(arch)),
-                "-march chooses the generation"};
+  throw Mistake{
+      statement.mnemonic,
+      concat(mnemonic, " is an instruction of ", namesOf(others), ", not of ", name(arch)),
+      "-march chooses the generation"};
 }
 
 /// `mov S1, 5` fits no row without a type, but its operands are not what is wrong.
@@ -424,8 +346,8 @@ Matched match(Arch arch, Slot slot, const Statement& statement) {
   for (const Form& form : allForms()) {
     if (form.slot != slot || !form.existsOn(arch) || !isSpelled(form, statement))
       continue;
-    if (isBetween(form.op, Op::Loop, Op::Jmpa))
-      return Branch(statement).match(form.op);
+    if (form.op == Op::Loop || isJump(form.op))
+      return matchBranch(arch, form.op, statement);
     Attempt attempt(arch, form, statement);
     if (attempt.run())
       return {attempt.result};

@@ -1,5 +1,6 @@
 #include "tpc/asm/Statement.h"
 
+#include "support/Text.h"
 #include "tpc/isa/Table.h"
 
 #include <algorithm>
@@ -26,6 +27,13 @@ Operand registerNamed(std::string_view text) {
     for (const RegisterName& file : kRegisterNames)
       if (equalsIgnoringCase(text.substr(0, digits), file.prefix))
         return Operand::reg(file.kind, number, file.count);
+  for (uint32_t code = 0;
+       code < fileSize(Kind::H) && (text.size() == 2 || text.find('_') != text.npos); ++code)
+    if (const Operand reg = Operand::reg(Kind::H, code); equalsIgnoringCase(text, toText(reg)))
+      return reg;
+  for (const MovedSpecial& special : kMovedSpecials)
+    if (equalsIgnoringCase(text, special.name))
+      return special.reg;
   const bool isScalar = equalsIgnoringCase(text.substr(0, 2), "S_");
   for (uint32_t code = kLfsr; code <= (isScalar ? kLfsrNoChange : kLaneId8); ++code)
     if (equalsIgnoringCase(text.substr(isScalar ? 2 : 0), kSpecialNames[code - kLfsr]))
@@ -98,6 +106,15 @@ void addSuffix(Statement& statement, const Token& suffix) {
 
 } // namespace
 
+Operand written(Arch arch, const Item& item) {
+  const Operand& operand = item.operand;
+  if ((operand.kind == Kind::SP || operand.kind == Kind::VP) && operand.value == kOrdinaryZero)
+    throw Mistake{item.token,
+                  concat("there is no register ", item.token.text.substr(item.isNegated),
+                         "; the last is ", toText(Operand::reg(operand.kind, kOrdinaryZero - 1)))};
+  return asWritten(arch, operand);
+}
+
 Statement parseStatement(Lexer& lexer) {
   const Token head = lexer.expect(Token::Kind::Word, "an instruction");
   Statement statement{.token = head, .mnemonic = partOf(head, 0), .typeToken = head};
@@ -114,6 +131,9 @@ Statement parseStatement(Lexer& lexer) {
   for (bool isFirst = true; !endsStatement(lexer.peek()); isFirst = false) {
     const bool followsComma = !isFirst && lexer.accept(",");
     Item& item = statement.items.emplace_back(parseItem(lexer));
+    // A division step has a switch with the name of the register that it stands for.
+    if (equalsIgnoringCase(head.text.substr(0, 5), "udiv_") && item.operand.kind == Kind::H)
+      item = {.kind = Item::Kind::Word, .token = item.token, .word = item.token.text};
     item.followsComma = followsComma;
     statement.token = head.through(item.token);
     checkLength();

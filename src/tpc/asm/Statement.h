@@ -27,6 +27,9 @@ struct Item {
   std::optional<Token> value; ///< After `=`.
 };
 
+/// The item's operand as the generation numbers it.
+Operand written(Arch arch, const Item& item);
+
 struct Statement {
   Token token;    ///< All of it.
   Token mnemonic; ///< Without suffixes.
@@ -45,6 +48,7 @@ struct Matched {
 
 /// The instruction that a statement is in this slot. Throws a `Mistake` that says why it is none.
 Matched match(Arch arch, Slot slot, const Statement& statement);
+Matched matchBranch(Arch arch, Op op, const Statement& statement);
 
 /// The slots that have the statement's mnemonic, in the order SPU, VPU, LOAD, STORE.
 std::vector<Slot> slotsFor(Arch arch, const Statement& statement);

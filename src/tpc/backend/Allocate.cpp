@@ -129,7 +129,7 @@ private:
   };
 
   Fit fit(Value tuple, int reg, bool listConflicts) {
-    Fit result;
+    Fit result{.isHopeless = machine.isCounter(function.file(tuple), reg)};
     forEachSegment(tuple, reg, [&](auto& occupants, const Segment& segment) {
       if (result.isHopeless)
         return;
@@ -260,7 +260,7 @@ void rejectAddressCopies(const Function& function) {
   const Cfg cfg(function);
   for (const BlockId id : cfg.order)
     for (const Instr& instr : function.blocks[id].instrs)
-      if (instr.op == Op::Mov && instr.dest.kind == Kind::AD)
+      if (instr.op == Op::Mov && instr.dest.kind == Kind::AD && instr.a.kind == Kind::AD)
         failForAddresses(function, instr.place);
 }
 

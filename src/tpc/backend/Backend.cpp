@@ -14,8 +14,6 @@ namespace {
 
 using namespace mir;
 
-constexpr uint32_t kVectorLocalBytes = 80 * 1024, kVectorLocalBytesWithLookup = 16 * 1024;
-
 /// The settings to try, in order.
 constexpr std::array<Aggressiveness, 3> kSettings{{
     {},
@@ -24,7 +22,8 @@ constexpr std::array<Aggressiveness, 3> kSettings{{
 }};
 
 /// Finds the hardware loops whose end the LOOP instruction cannot reach. An outer loop is measured
-/// with its inner loops as they are, so this may include one that would just have fitted.
+/// with its inner loops as they are and without compression, so this may include one that would
+/// just have fitted.
 std::set<int32_t> findLongLoops(const Function& function, const std::deque<BundledBlock>& blocks) {
   const std::vector<uint32_t> addresses = blockAddresses(function, blocks);
   std::set<int32_t> found;
@@ -53,9 +52,10 @@ std::vector<Diagnostic> checkMemory(const Function& function, const PerFile<uint
       });
     return isOver;
   };
-  check("scalar", function.scalarLocalBytes, spills[Kind::S], options.scalarLocalBytes);
-  const uint32_t limit = options.vectorLocalBytes.value_or(code.lookup ? kVectorLocalBytesWithLookup
-                                                                       : kVectorLocalBytes);
+  check("scalar", function.scalarLocalBytes, spills[Kind::S],
+        options.scalarLocalBytes.value_or(generationOf(function.arch).scalarMemoryBytes));
+  const uint32_t limit = options.vectorLocalBytes.value_or(code.lookup ? kVectorMemoryBesideTables
+                                                                       : kVectorMemoryBytes);
   if (check("vector", function.vectorLocalBytes, spills[Kind::V], limit) && code.lookup &&
       !options.vectorLocalBytes)
     problems.back().notes.push_back({*code.lookup, "the lookup tables take the rest of it"});
@@ -80,7 +80,7 @@ GeneratedCode finish(const Compilation& compilation) {
   code.usage = fmt::format("Total SLM used: {} bytes\nTotal VLM used: {} bytes\n",
                            uint64_t{function.scalarLocalBytes} + spills[Kind::S],
                            uint64_t{function.vectorLocalBytes} + spills[Kind::V]);
-  emit(function, blocks, code);
+  emit(function, blocks, compilation.options.compresses(), code);
   code.warnings = checkMemory(function, spills, code, compilation.options);
 
   std::vector<uint32_t> bundles(reports.size());

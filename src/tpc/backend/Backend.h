@@ -11,7 +11,8 @@ struct BackendOptions {
   unsigned level = 2; ///< -O0, -O1 or -O2.
   /// -vlm, in bytes. By default 80 KB, or 16 KB if the kernel has a LOOKUP.
   std::optional<uint32_t> vectorLocalBytes;
-  uint32_t scalarLocalBytes = 1024; ///< -slm.
+  std::optional<uint32_t> scalarLocalBytes; ///< -slm. By default all that the generation has.
+  bool mayCompress = true;                  ///< Not -no-instr-compress.
   /// -spill-vlm, in bytes: how much of the vector local memory spills may take.
   std::optional<uint32_t> vectorSpillBytes;
   bool allLoopsTaken = false;        ///< -all-loops-taken.
@@ -21,6 +22,8 @@ struct BackendOptions {
   std::optional<unsigned> defaultLatency;
   /// -print-before and -print-after: the names of the steps at which the machine IR is printed.
   std::vector<std::string> printBefore, printAfter;
+
+  bool compresses() const { return mayCompress && level == 2; }
 };
 
 /// The first step, instruction selection, which the front end performs.

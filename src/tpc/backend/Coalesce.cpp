@@ -173,11 +173,12 @@ private:
   }
 
   void findGroups() {
-    // A pair operand gets two new values, each with an affinity to one of the operand's members.
+    // A tuple operand gets new values, each with an affinity to one of the operand's members.
     for (const BlockId id : cfg.order)
       for (size_t i = 0; i < function.blocks[id].instrs.size(); ++i)
-        if (const Instr& instr = function.blocks[id].instrs[i]; instr.secondOfA != kNoValue)
-          pairs[{id, i}] = function.newValue(instr.a.kind, 2);
+        for (const Role role : {Role::A, Role::C})
+          if (const Operand& source = function.blocks[id].instrs[i][role]; source.count > 1)
+            sourceTuples[{id, i, role}] = function.newValue(source.kind, source.count);
     memberships.resize(function.values.size());
     groups.assign(function.values.size(), std::vector<Lane>(1));
     const Liveness live = Liveness::ofValues(function, cfg);
@@ -199,11 +200,13 @@ private:
         for (unsigned member = 0; member < instr.results(); ++member)
           if (instr.tied[member] != kNoValue)
             demand(instr.result(member), instr.tied[member]);
-        if (instr.secondOfA != kNoValue) {
-          const Value pair = pairs.at({id, i});
-          makeTuple(pair, 2);
-          demand(pair, instr.a.value);
-          demand(pair + 1, instr.secondOfA);
+        for (const Role role : {Role::A, Role::C}) {
+          if (instr[role].count == 1)
+            continue;
+          const Value tuple = sourceTuples.at({id, i, role});
+          makeTuple(tuple, instr[role].count);
+          for (unsigned member = 0; member < instr[role].count; ++member)
+            demand(tuple + member, Instr::member(instr, role, member));
         }
         if (isCopy(instr))
           affinities.push_back({priority, AffinityKind::Copy, instr.result(), instr.a.value});
@@ -279,10 +282,9 @@ private:
         for (unsigned member = 0; member < instr.results(); ++member)
           if (instr.tied[member] != kNoValue)
             bring(instr.tied[member], instr.result(member));
-        if (instr.secondOfA != kNoValue) {
-          bring(instr.a.value, pairs.at({id, i}));
-          bring(instr.secondOfA, pairs.at({id, i}) + 1);
-        }
+        for (const Role role : {Role::A, Role::C})
+          for (unsigned member = 0; instr[role].count > 1 && member < instr[role].count; ++member)
+            bring(Instr::member(instr, role, member), sourceTuples.at({id, i, role}) + member);
         Instr::forEachUse(instr, rename);
         if (instr.results() != 0)
           rename(instr.dest.value);
@@ -300,7 +302,7 @@ private:
   const Cfg cfg;
   Constants constants;
   std::vector<bool> isPhi;
-  std::map<std::pair<BlockId, size_t>, Value> pairs;
+  std::map<std::tuple<BlockId, size_t, Role>, Value> sourceTuples;
   std::vector<Membership> memberships;
   std::vector<std::vector<Lane>> groups;
   std::vector<Affinity> affinities;

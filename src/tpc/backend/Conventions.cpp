@@ -1,7 +1,7 @@
-// Handles the registers that have a fixed role: the arguments at entry, Gaudi's hidden operands of
-// tensor accesses, Goya's zero register, and the counters of hardware loops. Each is represented by
-// short-lived values that are pinned to the register and connected to other values by copies, so
-// the other passes need no special cases.
+// Handles the registers that have a fixed role: the arguments at entry, the hidden operands of
+// tensor accesses and sums, Goya's zero register, and the counters of hardware loops. Each is
+// represented by short-lived values that are pinned to the register and connected to other values
+// by copies, so the other passes need no special cases.
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/Passes.h"
 #include "tpc/backend/Semantics.h"
@@ -12,21 +12,26 @@
 namespace tw::tpc::mir {
 namespace {
 
-Value fixedScalar(Function& function, uint32_t number) {
-  const Value value = function.newValue(Kind::S);
-  function.values[value].fixed = static_cast<int8_t>(number);
+Value fixedValue(Function& function, const Operand& reg) {
+  const Value value = function.newValue(reg.kind);
+  function.values[value].fixed = static_cast<int8_t>(reg.value);
   return value;
+}
+
+Value fixedScalar(Function& function, uint32_t number) {
+  return fixedValue(function, Operand::reg(Kind::S, number));
 }
 
 /// Whether an MMIO access is to a tensor descriptor. Only the kernel's own stores change a
 /// descriptor, whereas other MMIO registers can change at any time.
 bool readsDescriptor(Arch arch, const Instr& instr) {
-  constexpr uint32_t kFirst = 0x400;
-  const uint32_t bytes = arch == Arch::Goya ? 8 * 0x4c : 16 * 0x38;
-  return instr.a.isImm() && instr.a.value - kFirst < bytes;
+  const Generation& generation = generationOf(arch);
+  return instr.a.isImm() && generation.tensorAt(instr.a.value) < generation.tensors;
 }
 
 void prepare(Function& function, Instr& instr) {
+  function.writesConfiguration |=
+      instr.dest.kind == Kind::AD && (instr.a.kind == Kind::S || instr.has(Switch::OverridesType));
   if (instr.has(Switch::Mmio)) {
     function.writesConfiguration |= instr.op == Op::StL;
     instr.access.isVolatile |= !readsDescriptor(function.arch, instr);
@@ -52,7 +57,7 @@ void prepare(Function& function, Instr& instr) {
 
 std::vector<LoopReport> prepare(Machine& machine, Function& function) {
   normalize(function);
-  if (machine.arch == Arch::Goya)
+  if (has(machine.arch, Feature::TwoPartLocalAddress))
     function.zero = fixedScalar(function, kGoyaZeroRegister);
   for (Block& block : function.blocks)
     for (Instr& instr : block.instrs)
@@ -91,15 +96,17 @@ void pinHiddenOperands(Function& function) {
   const Definitions definitions(function, cfg);
   const auto forEachHidden = [&](Instr& instr, auto&& visit) {
     for (const Role role : {Role::B, Role::D, Role::E})
-      if (const std::optional<uint32_t> number = hiddenRegister(instr, role))
-        visit(*number, instr[role].value);
+      if (const std::optional<Operand> reg = hiddenRegister(function.arch, instr, role))
+        visit(*reg, instr[role]);
   };
 
   // The value that each loop needs in each hidden register, or `kNoValue` if it needs several.
   std::map<std::pair<int, uint32_t>, Value> needs;
   for (const BlockId id : cfg.order)
     for (Instr& instr : function.blocks[id].instrs)
-      forEachHidden(instr, [&](uint32_t number, Value value) {
+      forEachHidden(instr, [&](const Operand& reg, const Operand& operand) {
+        const uint32_t number = reg.value;
+        const Value value = operand.value;
         for (int loop = cfg.loopOf[id]; loop != kNoLoop; loop = cfg.loops[loop].parent)
           if (Value& known = needs.try_emplace({loop, number}, value).first->second; known != value)
             known = kNoValue;
@@ -118,17 +125,19 @@ void pinHiddenOperands(Function& function) {
     std::vector<Instr> out;
     std::map<uint32_t, std::pair<Value, Value>> held;
     for (Instr instr : function.blocks[id].instrs) {
-      forEachHidden(instr, [&](uint32_t number, Value& value) {
+      forEachHidden(instr, [&](const Operand& reg, Operand& operand) {
+        const uint32_t number = reg.value;
+        const Value value = operand.value;
         const int loop = outermostLoopThatKeeps(id, number, value);
         if (loop == kNoLoop && held[number].first != value)
           held[number] = {value, kNoValue};
         Value& pinned = loop == kNoLoop ? held[number].second : hoisted[{loop, number}];
         if (pinned == kNoValue) {
-          pinned = fixedScalar(function, number);
+          pinned = fixedValue(function, reg);
           (loop == kNoLoop ? out : function.blocks[cfg.loops[loop].preheader].instrs)
               .push_back(function.copy(pinned, value, instr.place));
         }
-        value = pinned;
+        operand = function.operand(pinned);
       });
       out.push_back(instr);
     }

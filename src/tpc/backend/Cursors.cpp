@@ -102,7 +102,7 @@ private:
         for (const Phi::Input& input : phi->inputs)
           pending.push_back(input.value);
       } else {
-        const uint32_t count = function.arch == Arch::Goya ? 8 : 16;
+        const uint32_t count = generationOf(function.arch).tensors;
         for (uint32_t tensor = 0; tensor < count; ++tensor)
           tensors.insert(tensor);
       }

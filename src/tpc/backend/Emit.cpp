@@ -1,6 +1,6 @@
 #include "tpc/backend/Emit.h"
 
-#include "tpc/isa/Encoding.h"
+#include "tpc/isa/Text.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -12,40 +12,53 @@ namespace {
 class Emitter {
 public:
   Emitter(const Function& function, GeneratedCode& code)
-      : function(function), code(code), object(code.object), metadata(object.metadata.emplace()) {
-    metadata.march = marchCode(function.arch);
+      : function(function), code(code), object(code.object),
+        metadata(object.metadata.emplace(Metadata::of(function.arch))) {
     object.symbols.push_back({"main", 0, true});
   }
 
-  void run(const std::deque<BundledBlock>& blocks) {
-    const std::vector<uint32_t> addresses = blockAddresses(function, blocks);
+  void run(const std::deque<BundledBlock>& blocks, bool compresses) {
+    const std::vector<uint32_t> firstBundles = blockAddresses(function, blocks);
+    const Outline empty = outlineOf(function.arch, {});
     for (const BundledBlock& block : blocks) {
       for (const BundledBlock::Row& row : block.rows) {
         Bundle bundle;
-        for (const Timed* timed : row)
+        std::optional<uint32_t> target;
+        for (const Timed* timed : row) {
           if (timed)
-            add(bundle, *timed,
-                timed == &block.exit && block.label != kNoBlock ? addresses[block.label] - count
-                                                                : 0);
-        write(bundle);
+            add(bundle, *timed);
+          if (timed == &block.exit && block.label != kNoBlock)
+            target = firstBundles[block.label];
+        }
+        if (bundle != Bundle{})
+          filled.emplace_back(outlines.size(), bundle);
+        outlines.push_back({outlineOf(function.arch, bundle).kind, target});
       }
-      for (int i = 0; i < block.trail; ++i)
-        write({});
+      outlines.insert(outlines.end(), std::max(block.trail, 0), empty);
     }
+    write(placeBundles(function.arch, outlines, compresses));
     listRegisters();
   }
 
 private:
-  void write(const Bundle& bundle) {
-    const bool isEmpty = bundle == Bundle{};
-    if (isEmpty && !emptyBytes)
-      emptyBytes = encode(function.arch, bundle);
-    const BundleBytes bytes = isEmpty ? *emptyBytes : encode(function.arch, bundle);
-    object.text.insert(object.text.end(), bytes.begin(), bytes.end());
-    ++count;
+  void write(const std::vector<uint32_t>& addresses) {
+    const BundleBytes empty = encode(function.arch, {});
+    auto next = filled.begin();
+    for (uint32_t index = 0; index < outlines.size(); ++index) {
+      BundleBytes bytes = empty;
+      if (next != filled.end() && next->first == index) {
+        Bundle& bundle = (next++)->second;
+        Instruction& branch = bundle[Slot::Spu];
+        if (const std::optional<uint32_t> target = outlines[index].target)
+          (branch.op == Op::Loop ? branch.d : branch.a) =
+              Operand::imm(addresses[*target] - addresses[index]);
+        bytes = encode(function.arch, bundle);
+      }
+      appendBundle(function.arch, object.text, bytes, addresses[index + 1] - addresses[index]);
+    }
   }
 
-  void add(Bundle& bundle, const Timed& timed, uint32_t bundlesToLabel) {
+  void add(Bundle& bundle, const Timed& timed) {
     const Instr& instr = *timed.instr;
     Instruction& placed = bundle[timed.slot] = instr;
     placed.slot = timed.slot;
@@ -57,8 +70,6 @@ private:
       for (uint32_t member = 0; member < operand.count; ++member)
         used[operand.kind].insert(operand.value + member);
     }
-    if (instr.op == Op::Jmpr || instr.op == Op::Loop)
-      (instr.op == Op::Loop ? placed.d : placed.a) = Operand::imm(bundlesToLabel * kBundleBytes);
     if (instr.op == Op::Halt)
       bundle[Slot::Vpu].op = Op::Halt;
     noteLine(instr, timed.slot);
@@ -72,7 +83,8 @@ private:
     const auto file = std::ranges::find(object.files, place.file) - object.files.begin();
     if (file == std::ssize(object.files))
       object.files.push_back(place.file);
-    object.lines.push_back({count, slot, static_cast<uint32_t>(file), place.line, place.column});
+    object.lines.push_back({static_cast<uint32_t>(outlines.size()), slot,
+                            static_cast<uint32_t>(file), place.line, place.column});
   }
 
   void noteMetadata(const Instr& instr) {
@@ -86,10 +98,21 @@ private:
     }
     if (instr.has(Switch::Mmio))
       metadata.mmioUsed = 1;
-    if (instr.op == Op::LdG && instr.dest.kind != Kind::V)
+    if (instr.op == Op::LdG && instr.dest.kind != Kind::V && instr.dest.kind != Kind::VP)
       metadata.scalarLd |= tensors;
-    if (isTensorStore(instr.op) && instr.d.present())
+    if (isStore(instr.op) && instr.d.present())
       metadata.rmwStore |= tensors;
+    if (metadata.version == Metadata{}.version)
+      return;
+    if (instr.op == Op::GenAddr)
+      metadata.genAddrTensorMask |= 1U << instr.b.value;
+    if (is(instr.op, OpClass::Tensor) && !instr.b.isImm())
+      metadata.regIDUsed = 1;
+    if (isStore(instr.op) &&
+        (instr.e.present() || instr.op == Op::StTnsrScalar || instr.op == Op::StTnsrSqueeze))
+      metadata.partialStore |= tensors;
+    if (instr.op == Op::StG)
+      metadata.scalarStore |= tensors;
   }
 
   void listRegisters() {
@@ -113,8 +136,8 @@ private:
   GeneratedCode& code;
   Object& object;
   Metadata& metadata;
-  uint32_t count = 0;
-  std::optional<BundleBytes> emptyBytes;
+  std::vector<Outline> outlines;
+  std::deque<std::pair<uint32_t, Bundle>> filled; ///< The bundles that are not empty, by number.
   PerFile<std::set<uint32_t>> used;
 };
 
@@ -129,8 +152,9 @@ std::vector<uint32_t> blockAddresses(const Function& function,
   return addresses;
 }
 
-void emit(const Function& function, const std::deque<BundledBlock>& blocks, GeneratedCode& code) {
-  Emitter(function, code).run(blocks);
+void emit(const Function& function, const std::deque<BundledBlock>& blocks, bool compresses,
+          GeneratedCode& code) {
+  Emitter(function, code).run(blocks, compresses);
 }
 
 } // namespace tw::tpc::mir

@@ -11,6 +11,7 @@ std::vector<uint32_t> blockAddresses(const Function& function,
                                      const std::deque<BundledBlock>& blocks);
 
 /// Sets `code.object` and `code.lookup`, and appends the registers used to `code.usage`.
-void emit(const Function& function, const std::deque<BundledBlock>& blocks, GeneratedCode& code);
+void emit(const Function& function, const std::deque<BundledBlock>& blocks, bool compresses,
+          GeneratedCode& code);
 
 } // namespace tw::tpc::mir

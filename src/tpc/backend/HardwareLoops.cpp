@@ -294,7 +294,8 @@ private:
     unsigned depth = 0;
     for (int outer = loop.parent; outer != kNoLoop; outer = cfg.loops[outer].parent)
       depth += counted[outer] ? 1 : 0;
-    function.values[test.counter].fixed = static_cast<int8_t>(kFirstLoopCounter + depth);
+    function.values[test.counter].fixed =
+        static_cast<int8_t>(generationOf(function.arch).firstLoopCounter + depth);
 
     function.blocks[found.exiting].exit = Exit::jump(found.inside, place);
     body.instrs = std::exchange(header.instrs, {});

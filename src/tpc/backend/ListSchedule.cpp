@@ -30,7 +30,10 @@ public:
     for (uint32_t node = graph.nodes.size(); node-- > 0;) {
       planned = block.instrs[node].cycle >= 0 ? block.instrs[node].cycle : planned;
       if (block.length != 0)
-        earliest[node] = block.instrs[node].cycle >= 0 ? planned : planned - int{kMaxLatency};
+        earliest[node] =
+            block.instrs[node].cycle >= 0
+                ? planned
+                : planned - static_cast<int>(generationOf(machine.arch).longestLatency);
       unissued[node] = graph.nodes[node].predecessors;
       for (const BlockGraph::Edge& edge : graph.nodes[node].successors)
         unissuedComputed[edge.to] += isVectorMove(node) ? 0 : 1;

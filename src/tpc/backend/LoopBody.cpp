@@ -39,7 +39,9 @@ public:
       Issue& issue = body.issues.emplace_back(machine.issue(function, instr));
       // The immediates of these instructions are known only after unrolling, so each is assumed to
       // differ from all others.
-      if (issue.immediate && (instr.stride != 0 || body.readsCounter(instr)))
+      const bool mayGrow = has(machine.arch, Feature::ShortImmediates) &&
+                           (instr.a.isImm() || (instr.b.isImm() && !is(instr.op, OpClass::Tensor)));
+      if ((issue.immediate || mayGrow) && (instr.stride != 0 || body.readsCounter(instr)))
         issue.immediate = uint64_t{body.issues.size()} << 32;
     }
     addRegisterEdges();
@@ -220,13 +222,18 @@ private:
         if (tied != kNoValue && (!source || source->tiedTo != instr.result(member)))
           tied = build.copy(tied);
       }
-      if (instr.secondOfA != kNoValue &&
-          (body.source(instr.a.value) || body.source(instr.secondOfA)))
-        for (const unsigned member : {0, 1}) {
-          Value& value = member == 0 ? instr.a.value : instr.secondOfA;
-          if (!body.source(value) || !fitsLane(value, member, 2) || !paired.insert(value).second)
+      for (const Role role : {Role::A, Role::C}) {
+        const unsigned count = instr[role].count;
+        bool isComputedHere = false;
+        for (unsigned member = 0; count > 1 && member < count; ++member)
+          isComputedHere |= body.source(Instr::member(instr, role, member)) != nullptr;
+        for (unsigned member = 0; isComputedHere && member < count; ++member) {
+          Value& value = Instr::member(instr, role, member);
+          if (!body.source(value) || !fitsLane(value, member, count) ||
+              !paired.insert(value).second)
             value = build.copy(value);
         }
+      }
       out.push_back(instr);
     }
     body.instrs = std::move(out);
@@ -270,7 +277,8 @@ private:
   /// value, the reader also depends on the earlier writes.
   void addReadEdges(unsigned reader, Role role, Value value) {
     int distance = 0, cursor = kNone;
-    for (unsigned depth = 0; depth < kMaxLatency && body.source(value); ++depth) {
+    for (unsigned depth = 0;
+         depth < generationOf(machine.arch).longestLatency && body.source(value); ++depth) {
       const Source& source = *body.source(value);
       if (source.carried != kNone) {
         if (distance++ != 0)
@@ -289,10 +297,10 @@ private:
   }
 
   /// Whether `instr` reads the given pinned S register, which all iterations share.
-  bool usesFixed(const Instr& instr, int8_t fixed) const {
+  bool usesFixed(const Instr& instr, Kind file, int8_t fixed) const {
     bool uses = false;
     Instr::forEachUse(instr, [&](Value value) {
-      uses |= function.file(value) == Kind::S && function.values[value].fixed == fixed;
+      uses |= function.file(value) == file && function.values[value].fixed == fixed;
     });
     return uses;
   }
@@ -307,7 +315,7 @@ private:
         accesses.push_back(node);
       const int8_t fixed = instr.results() != 0 ? function.values[instr.result()].fixed : -1;
       for (unsigned other = 0; fixed >= 0 && other < body.instrs.size(); ++other)
-        if (usesFixed(body.instrs[other], fixed))
+        if (usesFixed(body.instrs[other], instr.dest.kind, fixed))
           body.edges.push_back({other, node, 0, other < node ? 0 : 1});
     }
     for (const unsigned first : accesses)
@@ -335,10 +343,9 @@ private:
 std::optional<Role> movableStep(const LoopBody& body, const Instr& instr) {
   if (instr.dest.kind == Kind::I && instr.op == Op::Add && instr.a.isImm())
     return Role::A;
-  const bool isArithmetic =
-      isBetween(instr.op, Op::Mul, Op::Xor) || isBetween(instr.op, Op::CmpEq, Op::Shl);
-  if (isArithmetic && instr.a.kind == Kind::S && instr.b.isImm() && instr.dest.kind != Kind::I &&
-      laneBytes(instr.type) == kWordBytes && !body.readsCounter(instr))
+  if (is(instr.op, OpClass::Lanewise) && instr.a.kind == Kind::S && instr.b.isImm() &&
+      instr.dest.kind != Kind::I && laneBytes(instr.type) == kWordBytes &&
+      !body.readsCounter(instr))
     return Role::B;
   return std::nullopt;
 }

@@ -11,33 +11,43 @@ constexpr Strictness kStrictness = Strictness::Vendor;
 constexpr std::array kOperandRoles{Role::Dest, Role::A, Role::B, Role::C, Role::D, Role::E};
 
 /// Returns the instruction with its registers and constants replaced by the given ones.
-Instruction generic(Instruction instruction, Slot slot, uint32_t reg, uint32_t immediate,
+Instruction generic(Arch arch, Instruction instruction, Slot slot, uint32_t reg, uint32_t immediate,
                     uint32_t predicate) {
+  constexpr uint32_t kLongImmediate = 16;
   instruction.slot = slot;
   for (const Role role : kOperandRoles) {
     Operand& operand = instruction[role];
     if (operand.isImm())
-      operand.value = immediate;
+      operand.value = kLongImmediate + immediate;
     else if (fileSize(operand.kind) != 0)
-      operand.value = hiddenRegister(instruction, role).value_or(reg);
+      operand.value = reg;
   }
   if (instruction.isPredicated())
     instruction.predicate.value = predicate;
   instruction.polarity = false;
-  return instruction;
+  return withHiddenRegisters(arch, instruction);
 }
 
-Instruction inSlot(const Shape& shape, Slot slot) { return generic(shape.sample, slot, 4, 0, 1); }
+Instruction inSlot(Arch arch, const Shape& shape, Slot slot) {
+  return generic(arch, shape.sample, slot, 4, 0, 1);
+}
+
+/// A load in the STORE slot leaves the LOAD slot all but useless, so it gains nothing.
+bool isWorthUsing(const Instruction& instruction) {
+  return instruction.slot != Slot::Store ||
+         !(isLoad(instruction.op) || instruction.op == Op::Event);
+}
 
 void addSlot(Shape& shape, Arch arch, const Instruction& instruction, unsigned hiddenLatency) {
   shape.slots |= bit(instruction.slot);
   const Effects does = effects(arch, instruction);
   for (const Read& read : does.reads) {
     Shape::Operand& operand = shape.reads[static_cast<size_t>(read.role)];
-    const unsigned least = hiddenRegister(instruction, read.role) ? hiddenLatency : 0;
+    const unsigned least = hiddenRegister(arch, instruction, read.role) ? hiddenLatency : 0;
     for (size_t producer = 0; producer < kProducerCount; ++producer)
-      operand.latency[producer] = std::max<unsigned>(
-          {operand.latency[producer], least, latency(Producer(producer), read.consumer)});
+      operand.latency[producer] =
+          std::max<unsigned>({operand.latency[producer], least,
+                              latency(Producer(producer), read.consumer, kStrictness)});
     operand.dims |= read.dims;
     if (read.inVectorPipe)
       operand.vectorPipeSlots |= bit(instruction.slot);
@@ -69,23 +79,38 @@ size_t hash(const Instruction& instruction) {
 
 size_t Machine::Hash::operator()(const Instruction& instruction) const { return hash(instruction); }
 
-std::optional<uint32_t> hiddenRegister(const Instruction& instruction, Role role) {
-  const bool loads = isTensorLoad(instruction.op);
-  if ((!loads && !isTensorStore(instruction.op)) || instruction[role].kind != Kind::S)
+std::optional<Operand> hiddenRegister(Arch arch, const Instruction& instruction, Role role) {
+  const Op op = instruction.op;
+  if (!instruction[role].isRegister())
     return std::nullopt;
-  if (role == Role::B)
-    return loads ? kLoadTensorRegister : kStoreTensorRegister;
-  if (role == Role::E)
-    return loads ? kPartialLoadRegister : kPartialStoreRegister;
-  return role == Role::D ? std::optional(kRmwRegister) : std::nullopt;
+  if (role == Role::E && is(op, OpClass::Product))
+    return controlRegister(arch, Control::ZeroPoint);
+  if (role == Role::B && is(op, OpClass::Tensor))
+    return controlRegister(arch, isLoad(op) ? Control::LoadTensor : Control::StoreTensor);
+  if (role == Role::E && (isLoad(op) || isStore(op)))
+    return controlRegister(arch, isLoad(op) ? Control::PartialLoad : Control::PartialStore);
+  if (role == Role::D && isStore(op))
+    return controlRegister(arch, Control::ReadModifyWrite);
+  return std::nullopt;
+}
+
+Instruction withHiddenRegisters(Arch arch, Instruction instruction) {
+  for (const Role role : {Role::B, Role::D, Role::E})
+    instruction[role] = hiddenRegister(arch, instruction, role).value_or(instruction[role]);
+  // The hardware registers of one width are alike.
+  if (instruction.dest.kind == Kind::H)
+    instruction.dest = controlRegister(arch, instruction.a.kind == Kind::V ? Control::ZeroPoint
+                                                                           : Control::LoadTensor);
+  return instruction;
 }
 
 const Shape& Machine::shape(const Instruction& instruction) {
-  const auto [entry, isNew] = shapeOf.try_emplace(generic(instruction, Slot::Load, 4, 0, 1));
+  const auto [entry, isNew] = shapeOf.try_emplace(generic(arch, instruction, Slot::Load, 4, 0, 1));
   if (isNew) {
     Shape& made = shapes.emplace_back(entry->first, static_cast<uint32_t>(shapes.size()));
     for (const Slot slot : kSlots)
-      if (const Instruction placed = inSlot(made, slot); tpc::exists(arch, placed))
+      if (const Instruction placed = inSlot(arch, made, slot);
+          tpc::exists(arch, placed) && isWorthUsing(placed))
         addSlot(made, arch, placed, hiddenLatency);
     entry->second = &made;
   }
@@ -102,13 +127,14 @@ Issue Machine::issue(const Function& function, const Instr& instr) {
     });
   unsigned slots = form.slots;
   forEachRead(instr, [&](Role role, Value value) {
-    if (isCounter(function, value))
+    if (mir::isCounter(function, value))
       slots &= ~unsigned{form.read(role).vectorPipeSlots};
   });
   // If no slot can read the counter, `copyCounters` will later make the instruction read a copy.
-  Instruction placed = instr;
+  Instruction placed = withHiddenRegisters(arch, instr);
   placed.slot = Slot(std::countr_zero(form.slots));
-  return {&form, static_cast<uint8_t>(slots != 0 ? slots : form.slots), sharedImmediate(placed),
+  return {&form, static_cast<uint8_t>(slots != 0 ? slots : form.slots),
+          sharedImmediate(arch, placed),
           uint64_t{instr.predicate.value} << 1 | uint64_t{instr.polarity}};
 }
 
@@ -140,8 +166,8 @@ unsigned Machine::writeDistance(const Shape& first, const Shape& second) {
     for (const Slot x : kSlots)
       for (const Slot y : kSlots)
         if ((first.slots & bit(x)) != 0 && (second.slots & bit(y)) != 0)
-          worst = std::max(
-              worst, tpc::writeDistance(arch, inSlot(first, x), inSlot(second, y), kStrictness));
+          worst = std::max(worst, tpc::writeDistance(arch, inSlot(arch, first, x),
+                                                     inSlot(arch, second, y), kStrictness));
     return worst;
   });
 }
@@ -151,21 +177,21 @@ unsigned Machine::forbidden(const Shape& first, Slot firstSlot, const Shape& sec
   if (!first.startsRule)
     return 0;
   return remember(1, first, firstSlot, second, secondSlot, [&] {
-    return forbiddenDistances(arch, inSlot(first, firstSlot), inSlot(second, secondSlot),
-                              kStrictness);
+    return forbiddenDistances(arch, inSlot(arch, first, firstSlot),
+                              inSlot(arch, second, secondSlot), kStrictness);
   });
 }
 
 bool Machine::clash(const Issue& x, Slot xSlot, const Issue& y, Slot ySlot) {
   if (xSlot == ySlot)
     return true;
-  const unsigned otherImmediate = x.immediate != y.immediate ? 1 : 0;
+  const unsigned otherImmediate = x.immediate && y.immediate && x.immediate != y.immediate ? 1 : 0;
   const unsigned otherPredicate = x.predicate != y.predicate ? 1 : 0;
   const unsigned question = 4 | otherImmediate << 1 | otherPredicate;
   return remember(question, *x.shape, xSlot, *y.shape, ySlot, [&] {
            const Instruction other =
-               generic(y.shape->sample, ySlot, 0, otherImmediate, 1 + otherPredicate);
-           return slotClash(arch, inSlot(*x.shape, xSlot), other, kStrictness) != nullptr;
+               generic(arch, y.shape->sample, ySlot, 0, otherImmediate, 1 + otherPredicate);
+           return slotClash(arch, inSlot(arch, *x.shape, xSlot), other, kStrictness) != nullptr;
          }) != 0;
 }
 
@@ -176,9 +202,17 @@ unsigned Machine::firstRegister(Kind file) {
 }
 
 unsigned Machine::endRegister(Kind file) const {
-  if (file == Kind::S)
-    return arch == Arch::Goya ? kGoyaZeroRegister : kFirstLoopCounter;
-  return fileSize(file);
+  if (file == Kind::S && has(arch, Feature::TwoPartLocalAddress))
+    return kGoyaZeroRegister;
+  const unsigned size = fileSize(arch, file);
+  return isCounter(file, size - 1) ? size - kMaxLoopDepth : size;
+}
+
+int Machine::capacity(Kind file) const {
+  const bool holdsCounters =
+      file == Kind::S && generationOf(arch).firstLoopCounter < endRegister(file);
+  return static_cast<int>(endRegister(file) - firstRegister(file) -
+                          (holdsCounters ? kMaxLoopDepth : 0));
 }
 
 } // namespace tw::tpc::mir

@@ -11,14 +11,15 @@
 
 namespace tw::tpc::mir {
 
-inline constexpr std::array kFiles{Kind::V, Kind::S, Kind::I, Kind::AD, Kind::SP, Kind::VP};
+inline constexpr std::array kFiles{Kind::V,  Kind::S,  Kind::I, Kind::AD,
+                                   Kind::SP, Kind::VP, Kind::H};
 inline constexpr size_t kRoleCount = static_cast<size_t>(Role::Predicate) + 1;
 inline constexpr uint32_t kVectorBytes = 256, kWordBytes = 4;
 
 /// One `T` for each register file.
 template <class T>
 struct PerFile {
-  std::array<T, static_cast<size_t>(Kind::VP) + 1> entries{};
+  std::array<T, static_cast<size_t>(Kind::H) + 1> entries{};
   T& operator[](Kind file) { return entries[static_cast<size_t>(file)]; }
   const T& operator[](Kind file) const { return entries[static_cast<size_t>(file)]; }
 };
@@ -58,8 +59,9 @@ void forEachRead(const Instr& instr, Visit&& visit) {
   for (const Role role : {Role::A, Role::B, Role::C, Role::D, Role::E, Role::Predicate})
     if (fileSize(instr[role].kind) != 0 && instr[role].value != kNoValue)
       visit(role, instr[role].value);
-  if (instr.secondOfA != kNoValue)
-    visit(Role::A, instr.secondOfA);
+  for (const Role role : {Role::A, Role::C})
+    for (unsigned index = 1; index < instr[role].count; ++index)
+      visit(role, Instr::member(instr, role, index));
   for (const Value tied : instr.tied)
     if (tied != kNoValue)
       visit(Role::Dest, tied);
@@ -83,14 +85,16 @@ public:
   /// Bit n is set if `second` may not come n bundles after `first`.
   unsigned forbidden(const Shape& first, Slot firstSlot, const Shape& second, Slot secondSlot);
   /// No rule reaches further than this.
-  unsigned horizon() const { return std::max(kMaxLatency, hiddenLatency); }
+  unsigned horizon() const { return std::max(generationOf(arch).longestLatency, hiddenLatency); }
 
-  /// The registers that the allocator hands out are `firstRegister` up to `endRegister`.
+  /// The registers that the allocator hands out are `firstRegister` up to `endRegister`, without
+  /// the loop counters.
   static unsigned firstRegister(Kind file);
   unsigned endRegister(Kind file) const;
-  int capacity(Kind file) const {
-    return static_cast<int>(endRegister(file) - firstRegister(file));
+  bool isCounter(Kind file, unsigned number) const {
+    return file == Kind::S && generationOf(arch).isLoopCounter(number);
   }
+  int capacity(Kind file) const;
 
   const Arch arch;
 
@@ -114,12 +118,15 @@ size_t hash(const Instruction& instruction);
 /// Goya's zero for two-part addresses is kept here.
 inline constexpr uint32_t kGoyaZeroRegister = 31;
 
-/// The register that Gaudi wants this operand of a tensor access in, if it is such an operand.
-std::optional<uint32_t> hiddenRegister(const Instruction& instruction, Role role);
+/// The register that this operand must be in, if it is a control of a tensor access or a zero
+/// point.
+std::optional<Operand> hiddenRegister(Arch arch, const Instruction& instruction, Role role);
+/// The instruction with such operands in those registers, which is how the ISA has it.
+Instruction withHiddenRegisters(Arch arch, Instruction instruction);
 
 inline bool isCounter(const Function& function, Value value) {
   const ValueInfo& info = function.values[value];
-  return info.file == Kind::S && info.fixed >= static_cast<int>(kFirstLoopCounter);
+  return info.file == Kind::S && generationOf(function.arch).isLoopCounter(info.fixed);
 }
 
 } // namespace tw::tpc::mir

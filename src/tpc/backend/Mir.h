@@ -49,13 +49,15 @@ struct Access {
 
 struct Instr : Instruction {
   // Each register operand holds a value. A tuple destination defines `dest.count` consecutive
-  // values. S27 to S31 as operands of a tensor access are ordinary values too.
+  // values. The controls of a tensor access, and a zero point, are ordinary
+  // values too.
 
   /// The tied operands, which give what each register of the destination holds beforehand: the
   /// accumulator of a MAC or a UDIV step, or the value that passes through under a false predicate
   /// or a mask. An entry is `kNoValue` if the old contents do not matter.
   std::array<Value, 4> tied{};
-  Value secondOfA = kNoValue; ///< The second member of `a`, if `a.count` is 2.
+  /// The members after the first of `a` and of `c`, if they are tuples.
+  std::array<Value, 3> restOfA{}, restOfC{};
   Access access;
   Place place = 0;
 
@@ -68,14 +70,22 @@ struct Instr : Instruction {
   /// How many values it defines.
   unsigned results() const { return fileSize(dest.kind) != 0 ? dest.count : 0; }
 
+  /// A member of a source; only `a` and `c` can be tuples.
+  template <class Self>
+  static auto& member(Self& instr, Role role, unsigned index) {
+    return index == 0 ? instr[role].value
+                      : (role == Role::A ? instr.restOfA : instr.restOfC)[index - 1];
+  }
+
   /// Calls `visit(Value&)` for each value that is read, except the tied operands.
   template <class Self, class Visit>
   static void forEachSource(Self& instr, Visit&& visit) {
     for (auto* operand : {&instr.a, &instr.b, &instr.c, &instr.d, &instr.e, &instr.predicate})
       if (fileSize(operand->kind) != 0 && operand->value != kNoValue)
         visit(operand->value);
-    if (instr.secondOfA != kNoValue)
-      visit(instr.secondOfA);
+    for (const Role role : {Role::A, Role::C})
+      for (unsigned index = 1; index < instr[role].count; ++index)
+        visit(member(instr, role, index));
   }
   /// Visits the sources, then the tied operands.
   template <class Self, class Visit>
@@ -193,7 +203,8 @@ struct Function {
 
   // The rest is set by the back end.
   bool isAllocated = false; ///< Every value in use stands for one physical register.
-  /// Whether the kernel stores to MMIO, where tensor descriptors and the rounding mode are set.
+  /// Whether the kernel stores to MMIO, where tensor descriptors and the rounding mode are set, or
+  /// makes an address that its coordinates and tensor do not give.
   bool writesConfiguration = false;
   std::vector<Kind> spillSlots; ///< S for a word of scalar memory, V for a vector.
   Value zero = kNoValue;        ///< On Goya, the second part of a vector local address.

@@ -27,7 +27,8 @@ bool isShort(Machine& machine, const Block& arm, bool inInnermostLoop) {
     if (isGather(instr) || isConstant(instr))
       continue;
     const unsigned slots = machine.shape(instr).slots;
-    load[slots == 0 ? 0 : std::bit_width(slots) - 1] += instr.op == Op::Udiv4Step ? 7 : 1;
+    load[slots == 0 ? 0 : std::bit_width(slots) - 1] +=
+        instr.op == Op::Udiv4Step || instr.op == Op::Udiv ? 7 : 1;
     ++total;
   }
   return inInnermostLoop ? std::ranges::max(load) <= kLongestArmInLoop : total <= kLongestArm;

@@ -16,7 +16,8 @@ Pressure::Pressure(const Machine& machine, const Function& function, const Block
   const auto counts = [&](Value value) {
     const ValueInfo& info = function.values[value];
     return info.fixed < 0 ||
-           (info.file == Kind::S && std::cmp_less(info.fixed, machine.endRegister(Kind::S)));
+           (info.file == Kind::S && std::cmp_less(info.fixed, machine.endRegister(Kind::S)) &&
+            !machine.isCounter(Kind::S, info.fixed));
   };
   for (const Value value : liveIn)
     if (counts(value)) {

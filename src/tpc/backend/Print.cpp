@@ -29,6 +29,7 @@ std::string_view virtualPrefix(Kind file) {
   prefixes[Kind::SP] = "%sp";
   prefixes[Kind::I] = "%i";
   prefixes[Kind::AD] = "%ad";
+  prefixes[Kind::H] = "%h";
   return prefixes[file];
 }
 
@@ -105,8 +106,8 @@ private:
     return function.isAllocated ? physical : name + ':' + physical;
   }
 
-  /// `second` is the second member of a pair whose members are not yet consecutive values.
-  std::string operandText(Operand operand, Value second = kNoValue) const {
+  /// `rest` has the later members of a tuple whose members are not yet consecutive values.
+  std::string operandText(Operand operand, const std::array<Value, 3>& rest = {}) const {
     if (fileSize(operand.kind) == 0)
       return toText(operand);
     if (operand.count == 1)
@@ -115,7 +116,7 @@ private:
     members.reserve(operand.count);
     for (Value member = 0; member < operand.count; ++member)
       members.push_back(
-          valueText(member == 1 && second != kNoValue ? second : operand.value + member));
+          valueText(member > 0 && rest[0] != kNoValue ? rest[member - 1] : operand.value + member));
     return '{' + joined(members, ", ") + '}';
   }
 
@@ -133,7 +134,9 @@ private:
       if (fileSize(operand.kind) == 0 || operand.value == kNoValue)
         continue;
       const std::string name =
-          operandText(operand, Role(index) == Role::A ? instr.secondOfA : kNoValue);
+          operandText(operand, Role(index) == Role::A   ? instr.restOfA
+                               : Role(index) == Role::C ? instr.restOfC
+                                                        : std::array<Value, 3>{});
       operand.value = index + 1;
       // Some instructions name a tuple by its first register.
       names[toText(operand)] = names[toText(Operand::reg(operand.kind, operand.value))] = name;

@@ -86,16 +86,17 @@ Footprint footprint(Machine& machine, const Instr& instr) {
   const Op op = instr.op;
   if (isGather(instr))
     return touches;
-  touches.isBarrier = instr.access.isVolatile || op == Op::Aso || op == Op::CacheFlush ||
-                      op == Op::CacheInvalidate || op == Op::Dbg;
+  touches.isBarrier = instr.access.isVolatile || is(op, OpClass::Cache) || op == Op::Dbg ||
+                      op == Op::Event || op == Op::StTnsrSqueeze || instr.has(Switch::Exclusive);
   if (instr.has(Switch::Mmio)) {
     touches.readsConfiguration = true;
     touches.writes = touches.writesConfiguration = op == Op::StL;
     touches.isBarrier |= touches.writes;
     return touches;
   }
-  touches.writes = isBetween(op, Op::StL, Op::StTnsrHigh);
-  if (isTensorLoad(op) || isTensorStore(op) || op == Op::LdG || op == Op::StG || op == Op::Prefetch)
+  touches.writes = isStore(op);
+  if (is(op, OpClass::Tensor) || is(op, OpClass::Direct) || op == Op::LdG || op == Op::StG ||
+      op == Op::Prefetch)
     touches.space = Space::Tensor;
   else if (op == Op::LdL || op == Op::StL)
     touches.space = Space::Scalar;
@@ -103,7 +104,8 @@ Footprint footprint(Machine& machine, const Instr& instr) {
     touches.space = Space::Vector;
 
   const Shape& shape = machine.shape(instr);
-  touches.readsConfiguration = op == Op::GenAddr || isLookup(op) || shape.usesRounding;
+  touches.readsConfiguration = op == Op::GenAddr || isLookup(op) || shape.usesRounding ||
+                               instr.type == Type::F8_143 || instr.targetType() == Type::F8_143;
   if (shape.usesLfsr) {
     // An instruction that uses both the LFSR and memory is rare, so it is simply made a barrier.
     touches.isBarrier |= touches.space != Space::None;
@@ -135,7 +137,7 @@ bool isSpeculable(Machine& machine, const Instr& instr) {
     return instr.a.isImm();
   if (instr.op == Op::GenAddr)
     return instr.b.isImm();
-  return instr.op != Op::LdG && !isLookup(instr.op);
+  return !isLoad(instr.op);
 }
 
 bool mustFollow(const Instr& first, const Footprint& x, const Instr& second, const Footprint& y,

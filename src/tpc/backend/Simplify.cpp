@@ -211,7 +211,7 @@ private:
         instr.op == Op::GenAddr || isTensorLoad(instr.op) || isTensorStore(instr.op);
     const bool takesValue = instr.op == Op::Mov || instr.op == Op::SetIndx;
     Operand& operand = takesValue || instr.op == Op::LdL || instr.op == Op::StL ? instr.a : instr.b;
-    if (operand.kind != Kind::S || !isWord || instr.a.isImm() ||
+    if (operand.kind != Kind::S || operand.count != 1 || !isWord || instr.a.isImm() ||
         (!takesTensor && !takesValue && instr.a.kind != Kind::S))
       return;
     if (const std::optional<uint32_t> known = constantIn(operand)) {
@@ -222,7 +222,7 @@ private:
   }
 
   void foldArithmetic(Instr& instr) {
-    if (instr.results() != 1)
+    if (instr.results() != 1 || instr.has(Switch::AndNot))
       return;
     const std::optional<uint32_t> a = constantIn(instr.a), b = constantIn(instr.b);
     if (const auto result = a && b ? evaluate(instr, *a, *b) : std::nullopt) {
@@ -322,8 +322,8 @@ private:
         (isConstant(instr) ? earlier.block == site.block
                            : cfg.dominates(earlier.block, site.block))) {
       const Instr& other = function.blocks[earlier.block].instrs[earlier.index];
-      if (operation(other) == key && other.tied == instr.tied &&
-          other.secondOfA == instr.secondOfA) {
+      if (operation(other) == key && other.tied == instr.tied && other.restOfA == instr.restOfA &&
+          other.restOfC == instr.restOfC) {
         for (unsigned member = 0; member < instr.results(); ++member)
           forward[instr.result(member)] = other.result(member);
         return true;

@@ -6,9 +6,6 @@
 namespace tw::tpc::mir {
 namespace {
 
-/// Bit 0 of this MMIO register must be set on Gaudi while a kernel uses ASO.
-constexpr uint32_t kAsoControl = 0x99c;
-
 Instr cacheOperation(Op op, Place place) {
   Instr instr;
   instr.op = op;
@@ -23,10 +20,10 @@ Instr flushUnder(const Instr& instr) {
   return flush;
 }
 
-Instr asoControlAccess(Op op, Operand data, Place place) {
+Instr asoControlAccess(uint32_t address, Op op, Operand data, Place place) {
   Instr instr = cacheOperation(op, place);
   instr.set(Switch::Mmio);
-  instr.a = Operand::imm(kAsoControl);
+  instr.a = Operand::imm(address);
   instr.c = data;
   instr.access.isVolatile = true;
   return instr;
@@ -35,7 +32,8 @@ Instr asoControlAccess(Op op, Operand data, Place place) {
 } // namespace
 
 void addWorkarounds(Function& function) {
-  const bool isGoya = function.arch == Arch::Goya;
+  const Generation& generation = generationOf(function.arch);
+  const uint32_t control = generation.mmio.asoControl;
   const Cfg cfg(function);
   bool hasLookup = false, hasAso = false;
   for (const BlockId id : cfg.order)
@@ -45,17 +43,18 @@ void addWorkarounds(Function& function) {
     }
 
   std::vector<Instr> entry;
-  if (!hasLookup)
-    entry.push_back(cacheOperation(Op::CacheInvalidate, function.place));
-  if (hasAso && !isGoya) {
+  if (!hasLookup && generation.has(Feature::InvalidateAtEntry))
+    entry.emplace_back(cacheOperation(Op::CacheInvalidate, function.place))
+        .set(Switch::Caches, generation.has(Feature::SelectiveInvalidate) ? kLookupCache : 0);
+  if (hasAso && control != 0) {
     Builder build(function, entry, function.place);
-    const Operand before =
-        function.operand(build.define(Kind::S, asoControlAccess(Op::LdL, {}, function.place)));
+    const Operand before = function.operand(
+        build.define(Kind::S, asoControlAccess(control, Op::LdL, {}, function.place)));
     const Operand during = build.scalar(Op::Or, before, Operand::imm(1));
-    entry.push_back(asoControlAccess(Op::StL, during, function.place));
+    entry.push_back(asoControlAccess(control, Op::StL, during, function.place));
     for (const BlockId id : cfg.order)
       if (Block& block = function.blocks[id]; block.exit.kind == Exit::Kind::Halt)
-        block.instrs.push_back(asoControlAccess(Op::StL, before, block.exit.place));
+        block.instrs.push_back(asoControlAccess(control, Op::StL, before, block.exit.place));
   }
   std::vector<Instr>& first = function.blocks[0].instrs;
   first.insert(first.begin(), entry.begin(), entry.end());
@@ -63,9 +62,9 @@ void addWorkarounds(Function& function) {
   for (const BlockId id : cfg.order) {
     std::vector<Instr>& instrs = function.blocks[id].instrs;
     for (auto at = instrs.begin(); at != instrs.end(); ++at) {
-      if (isGoya && at->op == Op::Aso)
+      if (generation.has(Feature::FlushBeforeAso) && at->op == Op::Aso)
         at = instrs.insert(at, flushUnder(*at)) + 1;
-      else if (!isGoya && at->op == Op::CacheInvalidate)
+      else if (generation.has(Feature::FlushAfterInvalidate) && at->op == Op::CacheInvalidate)
         at = instrs.insert(at + 1, flushUnder(*at));
     }
   }

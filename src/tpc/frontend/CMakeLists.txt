@@ -1,7 +1,8 @@
 # The tables, the options and the half of instruction selection that does not see LLVM.
 add_library(tw_tpc_language OBJECT
   Job.cpp LookupCache.cpp Options.cpp Paths.cpp
-  language/Families.cpp language/Headers.cpp language/Intrinsics.cpp language/Switches.cpp
+  language/ConversionFamilies.cpp language/Families.cpp language/MemoryFamilies.cpp
+          language/Headers.cpp language/Intrinsics.cpp language/Switches.cpp
   language/Types.cpp
   select/Conversions.cpp select/Emitter.cpp select/IntrinsicCalls.cpp)
 target_link_libraries(tw_tpc_language PRIVATE tw_settings fmt::fmt-header-only)
@@ -11,6 +12,7 @@ set_source_files_properties(Options.cpp PROPERTIES
 tw_layer(tw_tpc_frontend
   SOURCES Driver.cpp Kernel.cpp
           optimize/Calls.cpp optimize/Casts.cpp
+          optimize/Compounds.cpp
           optimize/Division.cpp optimize/Indices.cpp optimize/Inline.cpp
           optimize/Legalize.cpp optimize/Memory.cpp optimize/Optimize.cpp optimize/Printf.cpp
           optimize/Unroll.cpp

@@ -51,8 +51,8 @@ void checkHiddenTensors(const Kernel& kernel, const Options& options) {
   std::vector<std::string> hidden;
   if (kernel.prints)
     hidden.emplace_back("printf");
-  if (scalarsOf(kernel) > kArgumentRegisters)
-    hidden.push_back(fmt::format("the scalar arguments after the first {}", kArgumentRegisters));
+  if (scalarsOf(kernel) > kScalarArguments)
+    hidden.push_back(fmt::format("the scalar arguments after the first {}", kScalarArguments));
   if (kernel.declaredTensors + hidden.size() > options.maxTensors())
     fail(kernel.location,
          fmt::format("too many tensors are declared: the limit is {}, with one for {}",
@@ -95,8 +95,7 @@ std::string written(Object object, const Job& job) {
     keepTemporary(job, ".s", listing);
   // Only these options are recorded, so that the output path does not change the object.
   object.commandLine =
-      fmt::format("tpc-clang -march={} -O{}", options.arch == Arch::Goya ? "goya" : "gaudi",
-                  options.backend.level);
+      fmt::format("tpc-clang -march={} -O{}", name(options.arch), options.backend.level);
   return writeObject(object);
 }
 
@@ -155,7 +154,7 @@ std::string assembleSource(Job& job) {
     return text;
   if (hasMacros)
     keepTemporary(job, ".s", [&] { return text; });
-  return written(assemble(job.options.arch, text, job.path), job);
+  return written(assemble(job.options.arch, text, job.path, job.options.backend.compresses()), job);
 }
 
 /// Runs the job, and returns the contents of its output file.

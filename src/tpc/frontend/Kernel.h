@@ -39,7 +39,6 @@ inline constexpr LoopCarrier kUnrollCarrier{"pipeline_initiation_interval",
 inline constexpr unsigned kMostShortLanes = 16;
 
 /// Scalar arguments beyond these come in a tensor.
-inline constexpr unsigned kArgumentRegisters = 31;
 
 struct Kernel {
   std::unique_ptr<llvm::Module> module;

@@ -189,7 +189,7 @@ constexpr Option kOptions[]{
     {"-o", Either, " FILE", "Write to FILE; - is standard output",
      [](P to, G given) { to.output = given.value; }},
     {"-x", Either, " LANGUAGE", "Read what follows as c, c++, assembler or assembler-with-cpp", setLanguage},
-    {"-march=", Joined, "NAME", "goya (the default) or gaudi",
+    {"-march=", Joined, "NAME", "goya (the default), gaudi, gaudi2 or gaudi3",
      [](P to, G given) { parseArch(to.march = given.value); }},
     {"-mtune=", Joined, "", "", [](P to, G given) { to.mtune = given.value; }},
     {"-mcpu=", Joined, "", "", [](P to, G given) { to.mcpu = given.value; }},
@@ -255,7 +255,7 @@ constexpr Option kOptions[]{
      [](P to, G given) { to.tensorLimit = given.number(0, 16); }},
     {"-vlm", Next, " KB", "Vector local memory, not 80, or 16 with a lookup",
      [](P to, G given) { to.backend.vectorLocalBytes = given.kilobytes(); }},
-    {"-slm", Next, " KB", "Scalar local memory, not 1",
+    {"-slm", Next, " KB", "Scalar local memory, not 1, or 16 from Gaudi2 on",
      [](P to, G given) { to.backend.scalarLocalBytes = given.kilobytes(); }},
     {"-spill-vlm", Next, " KB", "How much vector local memory spills may take",
      [](P to, G given) { to.backend.vectorSpillBytes = given.kilobytes(); }},
@@ -275,7 +275,7 @@ constexpr Option kOptions[]{
     {"-mllvm", Next, " OPTION", "A -print option above, -ignore-mem-overflow=1, "
                                 "-loop-unswitch-threshold=N or -tpc-default-latency=N", setLlvmOption},
     // These options ask for behaviour that is always on.
-    {"-no-instr-compress", Nothing, "", "", ignore},
+    {"-no-instr-compress", Nothing, "", "Keep every bundle whole, also at -O2", [](P to, G) { to.backend.mayCompress = false; }},
     {"-tpc-special", Nothing, "", "", ignore},
     {"--print-header=", Joined, "NAME", "Print tpc-defs.h or tpc-intrinsics.h",
      [](P to, G given) { to.answer += generatedHeader(given.value); }},

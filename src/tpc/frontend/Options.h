@@ -44,7 +44,7 @@ struct Options {
 
   std::string answer; ///< What `--help` and its like print, in place of compiling.
 
-  unsigned maxTensors() const { return tensorLimit.value_or(arch == Arch::Goya ? 8 : 16); }
+  unsigned maxTensors() const { return tensorLimit.value_or(generationOf(arch).tensors); }
 };
 
 /// What `--version` prints.

@@ -20,11 +20,11 @@ bool exists(Arch arch, const Instruction& instruction);
 std::string whyInvalid(Arch arch, const Instruction& instruction);
 
 /// How many consecutive registers the instruction's type and switches make its destination.
-uint8_t destCount(const Instruction& instruction);
+uint8_t destCount(Arch arch, const Instruction& instruction);
 
 /// The value that the instruction needs in the bundle's one immediate field. A tensor's number
-/// and GET_LUT_ENTRY's shift have fields of their own.
-std::optional<uint32_t> sharedImmediate(const Instruction& instruction);
+/// and GET_LUT_ENTRY's shift have fields of their own, and a short immediate needs none.
+std::optional<uint32_t> sharedImmediate(Arch arch, const Instruction& instruction);
 
 /// Throws `Error` if an instruction is invalid or two of them need the same bits.
 BundleBytes encode(Arch arch, const Bundle& bundle);

@@ -23,14 +23,17 @@ bool hasSwitches(Arch arch, const Form& form, const Instruction& instruction) {
   return unexplained == decltype(unexplained){};
 }
 
-bool hasOperands(const Form& form, const Instruction& instruction, bool anyDestCount) {
+bool hasOperands(Arch arch, const Form& form, const Instruction& instruction, bool anyDestCount) {
   Set<Role> roles;
   for (const OperandForm& expected : form.operands) {
     const Operand& operand = instruction[expected.role];
     roles = roles | Set{expected.role};
     if (!operand.present() && !expected.option.empty())
       continue;
-    if (!expected.kinds.has(operand.kind))
+    if (!takes(arch, expected, operand.kind))
+      return false;
+    if (operand.kind == Kind::H && expected.coding == Coding::Hardware &&
+        !(operand.value < fileSize(Kind::H) && expected.registers >> operand.value & 1))
       return false;
     if (operand.count != expected.count && (!anyDestCount || expected.role != Role::Dest))
       return false;
@@ -46,39 +49,39 @@ const Form* search(Arch arch, const Instruction& instruction, bool anyDestCount)
   for (const Form& form : formsOf(instruction.op))
     if (form.slot == instruction.slot &&
         form.on(arch).types.has(form.ignoresType ? Type::None : instruction.type) &&
-        hasOperands(form, instruction, anyDestCount) && hasSwitches(arch, form, instruction))
+        hasOperands(arch, form, instruction, anyDestCount) && hasSwitches(arch, form, instruction))
       return &form;
   return nullptr;
 }
 
-std::string whyNoRegister(const Operand& operand) {
+std::string whyNoRegister(Arch arch, const Operand& operand) {
   if (operand.kind == Kind::VSpecial || operand.kind == Kind::SSpecial) {
     const uint32_t last = operand.kind == Kind::VSpecial ? kLaneId8 : kLfsrNoChange;
     return operand.value >= kLfsr && operand.value <= last
                ? ""
                : concat("there is no special register ", operand.value);
   }
-  const unsigned size = fileSize(operand.kind);
-  if (operand.value < size)
+  const unsigned size = fileSize(arch, operand.kind);
+  if (operand.value < size || operand == asWritten(arch, Operand::reg(operand.kind, 0)))
     return {};
   return concat("there is no register ", toText(operand), "; the last is ",
                 toText(Operand::reg(operand.kind, size - operand.count, operand.count)));
 }
 
-/// B and D of a select share the one path on which a scalar reaches the vector pipe, and IMM.
+/// The operands of a vector instruction share IMM, and the one path on which a scalar reaches them.
 std::string whyNotBoth(const Instruction& instruction) {
-  const Operand &b = instruction.b, &d = instruction.d;
-  const auto isScalar = [](const Operand& operand) {
-    return operand.kind == Kind::S || operand.kind == Kind::SSpecial;
-  };
-  if (instruction.slot != Slot::Vpu || b == d)
-    return {};
-  if (b.isImm() && d.isImm())
-    return concat("a bundle holds one immediate, and this needs both ", toText(b), " and ",
-                  toText(d));
-  if (isScalar(b) && isScalar(d))
-    return concat("one scalar reaches the vector pipe per bundle, and this needs both ", toText(b),
-                  " and ", toText(d));
+  constexpr Kinds kScalars{Kind::S, Kind::SSpecial};
+  const std::array operands{instruction.a, instruction.b, instruction.c, instruction.d};
+  for (size_t i = 1; i < operands.size() && instruction.slot == Slot::Vpu; ++i)
+    for (const Operand& x : std::span(operands).first(i)) {
+      const Operand& y = operands[i];
+      if (x != y && x.isImm() && y.isImm())
+        return concat("a bundle holds one immediate, and this needs both ", toText(x), " and ",
+                      toText(y));
+      if (x != y && kScalars.has(x.kind) && kScalars.has(y.kind))
+        return concat("one scalar reaches the vector pipe per bundle, and this needs both ",
+                      toText(x), " and ", toText(y));
+    }
   return {};
 }
 
@@ -95,7 +98,6 @@ std::string whyBadLoop(const Instruction& loop) {
 } // namespace
 
 uint8_t SwitchForm::valueIn(const Instruction& instruction) const {
-  const bool inParts = which == Switch::Sources || which == Switch::WriteEnables;
   return inParts ? (instruction.get(which) >> part) & limit : instruction.get(which);
 }
 
@@ -118,35 +120,41 @@ bool exists(Arch arch, const Instruction& instruction) {
   return findForm(arch, instruction) != nullptr;
 }
 
-uint8_t destCount(const Instruction& instruction) {
-  for (const Arch arch : {Arch::Gaudi, Arch::Goya})
-    if (const Form* form = search(arch, instruction, true))
-      return instruction.dest.present() ? form->operands.front().count : 1;
+uint8_t destCount(Arch arch, const Instruction& instruction) {
+  if (const Form* form = search(arch, instruction, true); form && instruction.dest.present())
+    return std::ranges::find(form->operands, Role::Dest, &OperandForm::role)->count;
   return 1;
 }
 
-std::optional<uint32_t> sharedImmediate(const Instruction& instruction) {
-  for (const Arch arch : {Arch::Gaudi, Arch::Goya})
-    if (const Form* form = findForm(arch, instruction); form && form->op != Op::Loop) {
-      const Fields fields = fieldsOf(arch, *form, instruction);
-      return fields.used.has(Field::Imm) ? std::optional(fields[Field::Imm]) : std::nullopt;
-    }
-  return {};
+std::optional<uint32_t> sharedImmediate(Arch arch, const Instruction& instruction) {
+  const Form* form = findForm(arch, instruction);
+  if (!form || form->op == Op::Loop)
+    return {};
+  const Fields fields = fieldsOf(arch, *form, instruction);
+  return fields.used.has(Field::Imm) ? std::optional(fields[Field::Imm]) : std::nullopt;
 }
 
-std::string whyOutOfRange(const OperandForm& form, const Operand& operand) {
+bool takes(Arch arch, const OperandForm& form, Kind kind) {
+  const bool isSpecial = kind == Kind::VSpecial || kind == Kind::SSpecial;
+  return form.kinds.has(kind) &&
+         !(isSpecial && arch == Arch::Gaudi3 && form.coding == Coding::Code);
+}
+
+std::string whyOutOfRange(Arch arch, const OperandForm& form, const Operand& operand) {
   if (form.coding == Coding::Implied)
-    return operand.value == form.fixed
-               ? ""
-               : concat("this operand can only be S", int{form.fixed}, ", not ", toText(operand));
+    return operand.value == form.fixed ? ""
+                                       : concat("this operand can only be ", toText(form.implied()),
+                                                ", not ", toText(operand));
   if (operand.isImm()) {
     const uint64_t limit = (uint64_t{1} << form.bits.width) - 1;
     return form.coding == Coding::Code || operand.value <= limit
                ? ""
                : concat(toText(operand), " does not fit: this operand runs from 0 to ", limit);
   }
-  if (std::string why = whyNoRegister(operand); !why.empty())
+  if (std::string why = whyNoRegister(arch, operand); !why.empty())
     return why;
+  if (operand != asWritten(arch, operand))
+    return concat(name(arch), " has no predicate that is always true");
   if (operand.value % operand.count != 0 && !form.anyFirst)
     return concat("this operand is ", int{operand.count},
                   " registers, so its number must be a multiple of ", int{operand.count}, ", not ",
@@ -161,10 +169,12 @@ std::string whyInvalid(Arch arch, const Instruction& instruction) {
                   name(instruction.slot), " slot");
   for (const OperandForm& operand : form->operands)
     if (instruction[operand.role].present())
-      if (std::string why = whyOutOfRange(operand, instruction[operand.role]); !why.empty())
+      if (std::string why = whyOutOfRange(arch, operand, instruction[operand.role]); !why.empty())
         return why;
-  if (std::string why = whyNoRegister(instruction.predicate); !why.empty())
+  if (std::string why = whyNoRegister(arch, instruction.predicate); !why.empty())
     return why;
+  if (instruction.polarity && instruction.predicate != asWritten(arch, instruction.predicate))
+    return concat(name(arch), " has no predicate that is always false");
   return instruction.op == Op::Loop ? whyBadLoop(instruction) : whyNotBoth(instruction);
 }
 

@@ -12,6 +12,7 @@ namespace tw::tpc {
 namespace {
 
 using Style = SwitchForm::Style;
+using Position = SwitchForm::Position;
 
 std::string maskText(uint8_t dims) { return 'b' + std::bitset<kDims>(dims).to_string(); }
 
@@ -23,6 +24,10 @@ std::optional<std::string> switchText(const SwitchForm& form, uint8_t value) {
   switch (form.style) {
   case Style::Flag:
     return value != 0 ? std::optional(std::string(form.key)) : std::nullopt;
+  case Style::RareWord:
+    if (value == form.fallback)
+      return {};
+    return word.starts_with("0x") ? key + word : word;
   case Style::Word:
     return word;
   case Style::KeyNonzero:
@@ -41,6 +46,9 @@ std::optional<std::string> switchText(const SwitchForm& form, uint8_t value) {
   case Style::Number:
     return form.required || value != form.fallback ? std::optional(hex(value)) : std::nullopt;
   case Style::MaskOperand:
+  case Style::SecondOperand:
+  case Style::ThirdOperand:
+  case Style::LastWord:
   case Style::Silent:
     break;
   }
@@ -92,25 +100,70 @@ std::string plainText(const Instruction& instruction) {
   return text + ' ' + joined(operands, ", ");
 }
 
+/// The list of switches: the row's, and among them the words that its other parts stand for.
+std::string switchList(Arch arch, const Form& form, const Instruction& instruction) {
+  const auto rank = [](Bits bits) { return bits.shift + (bits.field == Field::Switches ? 0 : 8); };
+  std::vector<std::pair<int, std::string>> words;
+  for (const SwitchForm& option : form.switches)
+    if (option.appliesTo(arch, instruction.type) && option.position == Position::Among)
+      if (const std::optional<std::string> word = switchText(option, option.valueIn(instruction)))
+        words.emplace_back(rank(option.bits), *word);
+  const auto insert = [&](Bits bits, std::string_view word) {
+    words.emplace(
+        std::ranges::find_if(words, [&](auto& other) { return other.first > rank(bits); }),
+        rank(bits), word);
+  };
+  if (!form.keyword.empty() && form.slot != Slot::Vpu)
+    insert(std::ranges::find(form.fixed, true, &FixedBits::distinctive)->bits, form.keyword);
+  for (const OperandForm& operand : form.operands)
+    if (operand.printsOption && instruction[operand.role].present())
+      insert(operand.bits, operand.option);
+  std::string text;
+  for (const auto& entry : words)
+    text += (text.empty() ? "" : " ") + entry.second;
+  return text;
+}
+
+std::string operandList(Arch arch, const Form& form, const Instruction& instruction,
+                        std::string_view label) {
+  std::string prefix;
+  std::vector<std::string> items;
+  bool widensGap = false;
+  for (const OperandForm& expected : form.operands) {
+    Operand operand = instruction[expected.role];
+    if (!operand.present())
+      continue;
+    widensGap |= expected.widensGap;
+    if (expected.anyFirst)
+      operand.count = 1;
+    const auto* moved = std::ranges::find(kMovedSpecials, operand, &MovedSpecial::reg);
+    if (expected.coding == OperandForm::Coding::Hardware && moved != kMovedSpecials.end())
+      items.emplace_back(moved->name);
+    else if (!expected.option.empty() && items.empty())
+      prefix = toText(operand) + ' ';
+    else
+      items.push_back(isJump(instruction.op) ? targetText(instruction, operand, label)
+                                             : toText(operand));
+  }
+  for (const SwitchForm& option : form.switches) {
+    if (!option.appliesTo(arch, instruction.type))
+      continue;
+    const uint8_t value = option.valueIn(instruction);
+    if (option.style == Style::MaskOperand || option.style == Style::SecondOperand)
+      items.insert(items.begin() + 1,
+                   option.style == Style::MaskOperand ? maskText(value) : hex(value));
+    if (option.style == Style::ThirdOperand || option.style == Style::LastWord)
+      items.emplace(option.style == Style::LastWord ? items.end() : items.begin() + 2,
+                    option.choiceFor(value)->word);
+  }
+  if (widensGap)
+    items[1].insert(0, " ");
+  if (instruction.isPredicated())
+    items.push_back(predicateText(instruction));
+  return prefix + joined(items, ", ");
+}
+
 } // namespace
-
-Arch parseArch(std::string_view name) {
-  if (name == "goya" || name == "dali")
-    return Arch::Goya;
-  if (name == "gaudi")
-    return Arch::Gaudi;
-  constexpr std::array<std::string_view, 5> later{"gaudi2", "gaudib", "greco", "goya2", "doron1"};
-  throw Error(ErrorKind::Value,
-              std::ranges::count(later, name) != 0
-                  ? concat("the TPC generation '", name, "' is not supported")
-                  : concat("unknown TPC generation '", name, '\''),
-              "the supported generations are goya and gaudi");
-}
-
-std::string_view name(Arch arch) {
-  constexpr std::array names{"goya", "gaudi", "gaudi2"};
-  return names[static_cast<size_t>(arch)];
-}
 
 std::string_view name(Slot slot) {
   constexpr std::array names{"LOAD", "SPU", "VPU", "STORE"};
@@ -118,7 +171,8 @@ std::string_view name(Slot slot) {
 }
 
 std::string_view name(Type type) {
-  constexpr std::array names{"f32", "bf16", "i32", "u32", "i8", "u8", "b", "i16", "u16", ""};
+  constexpr std::array names{"f32", "bf16", "i32", "u32", "i8",     "u8",     "b",   "i16",
+                             "u16", "i4",   "u4",  "f16", "f8_152", "f8_143", "i64", ""};
   return names[static_cast<size_t>(type)];
 }
 
@@ -130,6 +184,14 @@ std::string toText(const Operand& operand) {
     return concat(operand.kind == Kind::SSpecial ? "S_" : "",
                   index < kSpecialNames.size() ? kSpecialNames[index] : "?");
   }
+  if (operand.kind == Kind::H) {
+    const uint32_t half = operand.value - kHardwareNames.size();
+    return operand.value < kHardwareNames.size()
+               ? std::string(kHardwareNames[operand.value])
+               : concat("SQZ_CNTR", half / 2, half % 2 ? "_HI" : "_LO");
+  }
+  if ((operand.kind == Kind::SP || operand.kind == Kind::VP) && operand.value == kOrdinaryZero)
+    return toText(Operand::reg(operand.kind, 0));
   const auto* file = std::ranges::find_if(kRegisterNames, [&](const RegisterName& candidate) {
     return candidate.kind == operand.kind && candidate.count == operand.count;
   });
@@ -147,39 +209,24 @@ std::string toText(Arch arch, const Instruction& instruction, std::string_view l
   std::string text(form->mnemonic);
   if (form->typeBits.width != 0)
     (text += '.') += name(instruction.type);
-  if (!form->keyword.empty())
+  if (!form->keyword.empty() && form->slot == Slot::Vpu)
     (text += '.') += form->keyword;
   text.append(form->padding, ' ');
+  if (form->op == Op::Mul && instruction.type == Type::F16 && instruction.dest.count == 1 &&
+      form->slot == Slot::Vpu && instruction.predicate.kind != Kind::VP)
+    text += ' '; // As the vendor prints it.
 
-  std::string afterSwitches, afterDest;
-  const char* gap = "";
-  for (const SwitchForm& option : form->switches) {
-    if (!option.appliesTo(arch, instruction.type))
-      continue;
-    const uint8_t value = option.valueIn(instruction);
-    if (option.style == Style::MaskOperand)
-      afterDest = ", " + maskText(value);
-    const std::optional<std::string> word = switchText(option, value);
-    if (word && option.apart)
-      afterSwitches += ' ' + *word;
-    else if (word)
-      text += std::exchange(gap, " ") + *word;
-  }
-  text += afterSwitches;
-
-  gap = " ";
-  for (const OperandForm& expected : form->operands) {
-    Operand operand = instruction[expected.role];
-    if (!operand.present())
-      continue;
-    if (expected.anyFirst)
-      operand.count = 1;
-    text += std::exchange(gap, ", ");
-    text += isJump(instruction.op) ? targetText(instruction, operand, label) : toText(operand);
-    text += std::exchange(afterDest, "");
-  }
-  if (instruction.isPredicated())
-    text += gap + predicateText(instruction);
+  std::string after;
+  for (const SwitchForm& option : form->switches)
+    if (option.appliesTo(arch, instruction.type) && option.position != Position::Among)
+      if (const std::optional<std::string> word = switchText(option, option.valueIn(instruction))) {
+        if (option.position == Position::Before)
+          text += *word + ' ';
+        else
+          after += ' ' + *word;
+      }
+  text += concat(switchList(arch, *form, instruction), after, ' ',
+                 operandList(arch, *form, instruction, label));
   return text.erase(text.find_last_not_of(' ') + 1);
 }
 

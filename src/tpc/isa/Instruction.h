@@ -3,6 +3,9 @@
 // and encoded is in the table (Table.h).
 #pragma once
 
+#include "tpc/isa/Generation.h"
+#include "tpc/isa/Op.h"
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,151 +14,101 @@
 
 namespace tw::tpc {
 
-enum class Arch : uint8_t { Goya, Gaudi, Gaudi2 };
-
-/// Takes the value of `-march`. Throws for an unknown name, and refuses Gaudi2 and others by name.
-Arch parseArch(std::string_view name);
-std::string_view name(Arch arch);
-
 /// In the order in which a bundle is written.
 enum class Slot : uint8_t { Load, Spu, Vpu, Store };
 inline constexpr std::array kSlots{Slot::Load, Slot::Spu, Slot::Vpu, Slot::Store};
 std::string_view name(Slot slot); ///< "LOAD", "SPU", "VPU" or "STORE".
 
 /// The values are the codes of the type field.
-enum class Type : uint8_t { F32, BF16, I32, U32, I8, U8, Bool, I16, U16, None };
+enum class Type : uint8_t {
+  F32,
+  BF16,
+  I32,
+  U32,
+  I8,
+  U8,
+  Bool,
+  I16,
+  U16,
+  I4, ///< Two to a byte, the first in the low bits. Only conversions have it.
+  U4,
+  F16,
+  F8_152, ///< Bits of sign, exponent and mantissa.
+  F8_143,
+  I64,
+  None,
+};
 std::string_view name(Type type); ///< The suffix without its dot: "f32".
 
-constexpr bool isFloat(Type type) { return type == Type::F32 || type == Type::BF16; }
+using Types = Set<Type>;
+inline constexpr Types kByteFloats{Type::F8_152, Type::F8_143}, kNibbles{Type::I4, Type::U4};
+inline constexpr Types kSmallFloats = kByteFloats | Types{Type::F16};
+
+constexpr bool isFloat(Type type) {
+  return type == Type::F32 || type == Type::BF16 || kSmallFloats.has(type);
+}
 constexpr bool isSigned(Type type) {
-  return type == Type::I32 || type == Type::I16 || type == Type::I8;
+  return Types{Type::I32, Type::I16, Type::I8, Type::I4, Type::I64}.has(type);
 }
+/// 1 for a four-bit type.
 constexpr unsigned laneBytes(Type type) {
-  if (type == Type::I8 || type == Type::U8 || type == Type::Bool)
+  if ((Types{Type::I8, Type::U8, Type::Bool} | kByteFloats | kNibbles).has(type))
     return 1;
-  return type == Type::BF16 || type == Type::I16 || type == Type::U16 ? 2 : 4;
+  return Types{Type::BF16, Type::F16, Type::I16, Type::U16}.has(type) ? 2 : 4;
+}
+constexpr unsigned laneBits(Type type) { return kNibbles.has(type) ? 4 : 8 * laneBytes(type); }
+
+/// The generations that have the type.
+constexpr Archs having(Type type) {
+  if ((kSmallFloats | kNibbles | Types{Type::I64}).has(type))
+    return having(Feature::SmallTypes);
+  return type == Type::BF16 ? having(Feature::Bfloat16) : kEveryArch;
 }
 
-/// What an instruction does, whichever slot holds it. The comments name the operands other than
-/// the usual `dest = a op b` and `dest = op a`.
-enum class Op : uint8_t {
-  Nop,
-  Halt,
-  Dbg,
-  Mac, ///< Also reads dest.
-  Mul,
-  Add, ///< On index registers, a scalar or immediate is `a`; likewise up to Xor.
-  Sub,
-  Max,
-  Min,
-  Or,
-  And,
-  Xor,
-  Abs,
-  Not,
-  Mov, ///< Has a type only from S or an immediate into S or V.
-  CmpEq,
-  CmpNeq,
-  CmpLess,
-  CmpLeq,
-  CmpGrt,
-  CmpGeq,
-  Shr,
-  Shl,
-  Ash,
-  Convert,      ///< The type is the source's. dest is a pair for bf16 to f32 on all lanes.
-  ConvertInt32, ///< b: the shift. No type; likewise the next three.
-  ConvertUint32,
-  ConvertInt16,
-  ConvertUint16,
-  Popcnt,
-  FindFirst,
-  Nearbyint,
-  ExtractExp,
-  Fclass,
-  Brev,
-  CalcFpSpecial,
-  Loop,      ///< a: start; b: boundary; c: step; d: bytes from the LOOP to its label.
-  Jmpr,      ///< a: signed bytes from the jump's own bundle.
-  Jmpa,      ///< a: the address.
-  MovIrfDim, ///< a: I.
-  SetIndx,   ///< a: the value.
-  UdivStep,  ///< dest: a Z pair, also read; a: the divisor. Goya.
-  Udiv4Step, ///< The same on Gaudi.
-  SelEq,     ///< dest = a == b ? c : d; likewise up to Sel2Geq.
-  SelNeq,
-  SelLess,
-  SelLeq,
-  SelGrt,
-  SelGeq,
-  Sel2Less,
-  Sel2Leq,
-  Sel2Grt,
-  Sel2Geq,
-  Shuffle,
-  Pack,
-  Unpack,
-  GetLutEntry,     ///< b: the shift, an immediate.
-  FormFpNum,       ///< a: exponent; b: sign; c: mantissa.
-  MovDualGroup,    ///< b: the byte mask, an immediate; likewise the next two.
-  MovDualGroupAll, //
-  MovGroup,        //
-  Msac,            ///< c: n1; d: n2. Also reads dest.
-  GenAddr,         ///< a: I; b: the tensor, an immediate.
-  PrmtIndx,        ///< a: I; b: the selector.
-  Lookup,          ///< a: indices; b: the function, an immediate; likewise the next two.
-  LookupC0,        ///< `lookup_1c` on Gaudi.
-  LookupC1C2,      ///< `lookup_2c` on Gaudi.
-  LdL,             ///< a: the address.
-  LdG,             ///< a: AD.
-  Prefetch,        ///< a: AD.
-  LdLV,            ///< The address is a on Gaudi, and a + b on Goya, where b is an S register.
-  LdLVLow,
-  LdLVHigh,
-  LdTnsr, ///< a: I; b: the tensor, an immediate or S27; e: S30 if the load is partial.
-  LdTnsrLow,
-  LdTnsrHigh,
-  StL, ///< Every store has the address operands of its load, and its data in c.
-  StG,
-  StLV,
-  StLVLow,
-  StLVHigh,
-  StTnsr, ///< b: an immediate or S28; d: S29 to read, modify and write; e: S31 if partial.
-  StTnsrLow,
-  StTnsrHigh,
-  Aso,
-  CacheFlush,
-  CacheInvalidate,
-};
-inline constexpr size_t kOpCount = static_cast<size_t>(Op::CacheInvalidate) + 1;
+/// A register file, or what else an operand can be. H holds the hardware registers.
+enum class Kind : uint8_t { None, Imm, V, S, I, AD, SP, VP, H, VSpecial, SSpecial };
 
-constexpr bool isBetween(Op op, Op first, Op last) { return first <= op && op <= last; }
-constexpr bool isJump(Op op) { return op == Op::Jmpr || op == Op::Jmpa; }
-constexpr bool isCompare(Op op) { return isBetween(op, Op::CmpEq, Op::CmpGeq); }
-constexpr bool isConvert(Op op) { return isBetween(op, Op::Convert, Op::ConvertUint16); }
-constexpr bool isSelect(Op op) { return isBetween(op, Op::SelEq, Op::Sel2Geq); }
-constexpr bool isLookup(Op op) { return isBetween(op, Op::Lookup, Op::LookupC1C2); }
-constexpr bool isLocalVectorLoad(Op op) { return isBetween(op, Op::LdLV, Op::LdLVHigh); }
-constexpr bool isLocalVectorStore(Op op) { return isBetween(op, Op::StLV, Op::StLVHigh); }
-constexpr bool isTensorLoad(Op op) { return isBetween(op, Op::LdTnsr, Op::LdTnsrHigh); }
-constexpr bool isTensorStore(Op op) { return isBetween(op, Op::StTnsr, Op::StTnsrHigh); }
+/// Where SP0 and VP0 are ordinary registers they have this number, since 0 means "always true".
+inline constexpr uint32_t kOrdinaryZero = 16;
 
-/// A register file, or what else an operand can be.
-enum class Kind : uint8_t { None, Imm, V, S, I, AD, SP, VP, VSpecial, SSpecial };
-
-/// How many registers a file has; 0 for the other kinds.
+/// How many numbers a file has on any generation; 0 for the other kinds.
 constexpr unsigned fileSize(Kind kind) {
-  constexpr std::array<uint8_t, 10> sizes{0, 0, 40, 36, 32, 8, 16, 16, 0, 0};
+  constexpr std::array<uint8_t, 11> sizes{0, 0, 40, 64, 64, 16, 17, 17, 32, 0, 0};
   return sizes[static_cast<size_t>(kind)];
+}
+
+/// How many registers it has on this one.
+constexpr unsigned fileSize(Arch arch, Kind kind) {
+  const Generation& generation = generationOf(arch);
+  switch (kind) {
+  case Kind::S:
+    return generation.scalarRegisters;
+  case Kind::I:
+    return generation.indexRegisters;
+  case Kind::AD:
+    return generation.addressRegisters;
+  case Kind::SP:
+  case Kind::VP:
+    return kOrdinaryZero;
+  default:
+    return fileSize(kind);
+  }
 }
 
 /// The values of a VSpecial operand; an SSpecial is one of the first two.
 inline constexpr uint32_t kLfsr = 40, kLfsrNoChange = 41, kLaneId32 = 42, kLaneId16 = 43,
                           kLaneId8 = 44;
-/// S registers with a fixed role. The first five are Gaudi's.
-inline constexpr uint32_t kLoadTensorRegister = 27, kStoreTensorRegister = 28, kRmwRegister = 29,
-                          kPartialLoadRegister = 30, kPartialStoreRegister = 31,
-                          kFirstLoopCounter = 32;
+
+/// The hardware registers that instructions name. The squeeze counters follow them, in pairs.
+enum class Control : uint8_t {
+  LoadTensor = 8,
+  StoreTensor,
+  ReadModifyWrite,
+  PartialLoad,
+  PartialStore,
+  ZeroPoint, ///< A vector.
+  FirstSqueezeCounter = 16,
+};
 
 /// Only the encoder looks at the range of a register's number, so a compiler may keep virtual
 /// registers here.
@@ -174,8 +127,41 @@ struct Operand {
   constexpr bool operator==(const Operand&) const = default;
 };
 
+/// A register as text or bits name it.
+constexpr Operand asWritten(Arch arch, Operand reg) {
+  if ((reg.kind == Kind::SP || reg.kind == Kind::VP) && reg.value == 0 &&
+      has(arch, Feature::PredicateBit))
+    reg.value = kOrdinaryZero;
+  return reg;
+}
+
+/// The register that holds a control: on Gaudi, one of S27 to S31.
+constexpr Operand controlRegister(Arch arch, Control control) {
+  const auto number = static_cast<uint32_t>(control);
+  return has(arch, Feature::HardwareRegisters)
+             ? Operand::reg(Kind::H, number)
+             : Operand::reg(Kind::S, number - static_cast<uint32_t>(Control::LoadTensor) + 27);
+}
+
 /// Gaudi's numbering, which is also that of TPC-C. The encoder translates for Goya.
-enum class Rounding : uint8_t { NearestEven, Zero, Up, Down, Stochastic, Csr, NearestAway };
+enum class Rounding : uint8_t {
+  NearestEven,
+  Zero,
+  Up,
+  Down,
+  Stochastic,
+  Csr,
+  NearestAway,
+  StochasticNearest
+};
+constexpr bool isRandom(Rounding mode) {
+  return mode == Rounding::Stochastic || mode == Rounding::StochasticNearest;
+}
+/// How a tensor access changes the order of lanes: from or to lanes this many bits wide.
+enum class Packing : uint8_t { Bits16In32, Bits8In16, Bits8In32, Bits4In8 };
+/// Which of the 256 bytes an access moves.
+enum class Extent : uint8_t { Whole, Low, High };
+enum class DivideMode : uint8_t { Quotient, Remainder, Both };
 enum class Compare : uint8_t { Greater, GreaterEqual, Less, LessEqual, Equal, NotEqual };
 enum class FpFunction : uint8_t { Recip, Rsqrt, Sqrt, Log, Exp, Tanh, Div, Pow };
 enum class LutVariant : uint8_t { None, Tanh, SqrtRsqrt, SinCos, Log };
@@ -196,7 +182,7 @@ enum class Switch : uint8_t {
   Round,      ///< A `Rounding`. Text without one means Csr for CONVERT and NEARBYINT.
   TargetType, ///< A `Type`.
   LaneSel,    ///< 0 to 3.
-  AllLanes,   ///< A Gaudi VPU CONVERT between f32 and bf16 that takes or fills a pair.
+  AllLanes,   ///< A vector conversion takes or fills a whole tuple.
   To16,       ///< CONVERT_[U]INT32 narrows to 16 bits, not 8.
   Function,   ///< An `FpFunction`.
   NormalizeC,
@@ -228,10 +214,40 @@ enum class Switch : uint8_t {
   UpperHalf,
   Decrement,  ///< ASO.
   VectorPipe, ///< ASO.
-  Compare,    ///< LOOP: a `Compare`.
-  AtMostOnce, ///< LOOP.
+  // These came with Gaudi2.
+  NoCarry,       ///< ADD and SUB leave the carry alone.
+  Borrow,        //
+  NoSaturation,  ///< ABS.
+  AndNot,        ///< AND inverts b.
+  AccI16,        ///< Bytes are summed in 16 bits.
+  AccI32,        ///< Unsigned products are summed as signed numbers.
+  X2,            ///< Two operations at once.
+  X4,            //
+  NegZeroPoint,  //
+  KeepBits,      ///< A 32-bit MUL keeps its round and sticky bits: 2, or 3 for an add.
+  RoundAway,     ///< ASH, of a pair with those bits.
+  Clip,          ///< CONVERT gives the largest number for an infinity.
+  AlsoConverts,  ///< NEARBYINT gives a pair, with the integer second.
+  Division,      ///< A `DivideMode`.
+  Variant,       ///< Of EXTRACT_EXP, FORM_FP_NUM and GET_LUT_ENTRY, for special functions.
+  ByFour,        ///< `mov_dg.pack` packs four to one. `mov_dg.unpack` fills the odd lanes.
+  Unpack,        ///< LD_TNSR*.
+  Packing,       ///< A `Packing`.
+  Extent,        ///< An `Extent`, of a direct access.
+  ElementType,   ///< GEN_ADDR: a descriptor's code, which counts only with the next.
+  OverridesType, //
+  Increment,     ///< LD_G and ST_G add 2^(n - 1) bytes to AD, if this is not 0.
+  Wide,          ///< An access of 64 bits.
+  Hints,         ///< For the caches, a bit each. They change no result.
+  Exclusive,     ///< An access takes or frees a lock.
+  Caches,        ///< Those that CACHE_INVALIDATE empties, a bit each.
+  Counter,       ///< A squeeze counter's number.
+  Compare,       ///< LOOP: a `Compare`.
+  AtMostOnce,    ///< LOOP.
 };
 inline constexpr size_t kSwitchCount = static_cast<size_t>(Switch::AtMostOnce) + 1;
+
+inline constexpr uint8_t kLookupCache = 1 << 2; ///< In `Switch::Caches`.
 
 inline constexpr unsigned kDims = 5;
 inline constexpr uint8_t kAllDims = 0b11111;
@@ -257,6 +273,12 @@ struct Instruction {
     return *this;
   }
   constexpr Rounding rounding() const { return static_cast<Rounding>(get(Switch::Round)); }
+  constexpr Packing packing() const { return static_cast<Packing>(get(Switch::Packing)); }
+  constexpr Extent extent() const {
+    if (is(op, OpClass::LowHalf) || is(op, OpClass::HighHalf))
+      return is(op, OpClass::LowHalf) ? Extent::Low : Extent::High;
+    return static_cast<Extent>(get(Switch::Extent));
+  }
   constexpr Type targetType() const { return static_cast<Type>(get(Switch::TargetType)); }
 
   constexpr Operand& operator[](Role role) { return this->*member(role); }

@@ -9,8 +9,8 @@
 #include "tpc/isa/Object.h"
 
 #include "support/Text.h"
-#include "tpc/isa/Encoding.h"
 #include "tpc/isa/Sources.h"
+#include "tpc/isa/Text.h"
 
 #include <algorithm>
 #include <cstring>
@@ -19,12 +19,15 @@ namespace tw::tpc {
 namespace {
 
 constexpr size_t kMetadataBytes = 262;
+constexpr uint8_t kLatestVersion = 20;
+constexpr uint32_t kTensorParameter =
+    9; ///< In our section; no parameter has the type of this code.
 constexpr uint32_t kOwnVersion = 1, kKnowsParameters = 1, kDefaultMetadata = 2;
 constexpr std::string_view kNameBegin = "KERNELINFOBEGIN KernelName:[";
 constexpr std::string_view kNameEnd = "] #KERNELINFOEND";
 
-constexpr std::array<MetadataField, 13> kMetadataFields{{
-    {"version", &Metadata::version, 0, 4, 0, 0, Metadata{}.version},
+constexpr std::array<MetadataField, 24> kMetadataFields{{
+    {"version", &Metadata::version, 0, 4, 0, 0, kLatestVersion},
     {"specialFunctionUsed", &Metadata::specialFunctionUsed, 4, 1, 3, 0, 1},
     {"printfUsed", &Metadata::printfUsed, 5, 1, 3, 0, 1},
     {"lockUnLock", &Metadata::lockUnLock, 6, 1, 3, 0, 1},
@@ -34,9 +37,20 @@ constexpr std::array<MetadataField, 13> kMetadataFields{{
     {"printfTensorID", &Metadata::printfTensorID, 13, 1, 9, 0, 16},
     {"numberOfThreads", &Metadata::numberOfThreads, 14, 1, 10, 1, 4},
     {"directMMIOAccess", &Metadata::directMMIOAccess, 15, 1, 11, 0, 1},
-    {"dnorm", &Metadata::dnorm, 16, 1, 12, 0, 1},
+    {"dnorm", &Metadata::dnorm, 16, 1, 12, 0, 1, false, kLatestVersion},
+    {"targetSpecific", &Metadata::targetSpecific, 16, 1, kLatestVersion, 0, 255},
+    {"dnorm", &Metadata::dnorm, 17, 1, kLatestVersion, 0, 1},
+    {"hashedISA", &Metadata::hashedISA, 18, 4, kLatestVersion, 0, UINT32_MAX},
     {"scalarLd", &Metadata::scalarLd, 26, 2, 3, 0, 1, true},
     {"rmwStore", &Metadata::rmwStore, 28, 2, 4, 0, 1, true},
+    {"duplicateTensors", &Metadata::duplicateTensors, 30, 4, kLatestVersion, 0, UINT32_MAX},
+    {"genAddrTensorMask", &Metadata::genAddrTensorMask, 38, 2, kLatestVersion, 0, 1, true},
+    {"regIDUsed", &Metadata::regIDUsed, 40, 1, kLatestVersion, 0, 1},
+    {"irf32Mode", &Metadata::irf32Mode, 41, 1, kLatestVersion, 0, 1},
+    {"partialStore", &Metadata::partialStore, 42, 2, kLatestVersion, 0, 1, true},
+    {"exclusiveSwitch", &Metadata::exclusiveSwitch, 44, 2, kLatestVersion, 0, 1, true},
+    {"unsetSmallVLM", &Metadata::unsetSmallVLM, 46, 1, kLatestVersion, 0, 1},
+    {"scalarStore", &Metadata::scalarStore, 47, 2, kLatestVersion, 0, 1, true},
 }};
 
 auto placeOf(const LineEntry& entry) { return std::pair(entry.bundle, entry.slot); }
@@ -44,7 +58,7 @@ auto placeOf(const LineEntry& entry) { return std::pair(entry.bundle, entry.slot
 std::string writeMetadata(const Metadata& metadata) {
   std::string bytes(kMetadataBytes, '\0');
   for (const MetadataField& field : kMetadataFields)
-    if (metadata.version >= field.since)
+    if (field.isIn(metadata.version))
       std::memcpy(&bytes[field.offset], &(metadata.*field.member), field.bytes);
   return bytes;
 }
@@ -54,7 +68,12 @@ Metadata readMetadata(std::string_view bytes, const std::string& path) {
     throw Error(ErrorKind::Value, concat('\'', path, "' is damaged: its metadata has ",
                                          counted(bytes.size(), "byte"), ", not ", kMetadataBytes));
   Metadata metadata;
+  std::memcpy(&metadata.version, bytes.data(), sizeof metadata.version);
+  // The fields of the older versions never moved, so all of those are read.
+  const uint32_t layout = std::max(metadata.version, Metadata{}.version);
   for (const MetadataField& field : kMetadataFields) {
+    if (!field.isIn(layout))
+      continue;
     metadata.*field.member = 0;
     std::memcpy(&(metadata.*field.member), &bytes[field.offset], field.bytes);
   }
@@ -77,7 +96,7 @@ std::string writeOwnSection(const Object& object) {
   const std::vector<Parameter> parameters = object.parameters.value_or(std::vector<Parameter>{});
   word(parameters.size());
   for (const Parameter& parameter : parameters) {
-    word(static_cast<size_t>(parameter.type));
+    word(parameter.type == Type::None ? kTensorParameter : static_cast<size_t>(parameter.type));
     string(parameter.name);
   }
   word(object.files.size());
@@ -113,18 +132,22 @@ void readOwnSection(std::string_view bytes, const std::string& path, Object& obj
   object.hasDefaultMetadata = (flags & kDefaultMetadata) != 0;
   std::vector<Parameter> parameters;
   for (uint32_t count = word(); count != 0; --count) {
-    const auto type = static_cast<Type>(word(static_cast<uint32_t>(Type::None) + 1));
+    const uint32_t code = word(static_cast<uint32_t>(Type::I64));
+    const Type type = code == kTensorParameter ? Type::None : static_cast<Type>(code);
     parameters.emplace_back(std::string(take(word())), type);
   }
   if (flags & kKnowsParameters)
     object.parameters = std::move(parameters);
   for (uint32_t count = word(); count != 0; --count)
     object.files.emplace_back(take(word()));
+  const bool mayCompress = object.metadata && object.metadata->march > marchCode(Arch::Gaudi, 0);
+  const size_t bundles =
+      bundleAddresses(mayCompress ? Arch::Gaudi2 : Arch::Gaudi, object.text).size() - 1;
   for (uint32_t count = word(); count != 0; --count) {
     const LineEntry entry{word(), static_cast<Slot>(word(kSlots.size())), word(object.files.size()),
                           word(), word()};
     expect(object.lines.empty() || placeOf(object.lines.back()) <= placeOf(entry));
-    if (entry.bundle < object.bundleCount()) // objcopy may have replaced the code.
+    if (entry.bundle < bundles) // objcopy may have replaced the code.
       object.lines.push_back(entry);
   }
 }
@@ -133,17 +156,30 @@ void readOwnSection(std::string_view bytes, const std::string& path, Object& obj
 
 std::span<const MetadataField> metadataFields() { return kMetadataFields; }
 
-std::string marchName(uint32_t code) {
-  constexpr std::array names{"goya", "gaudi", "greco", "gaudi2", "gaudib", "doron1"};
-  return code - 1 < names.size() ? names[code - 1] : concat("number ", code);
+Metadata Metadata::of(Arch arch) {
+  const uint32_t version = generationOf(arch).metadataVersion;
+  return {.version = version,
+          .march = marchCode(arch, version),
+          .irf32Mode = version >= kLatestVersion};
 }
 
-size_t Object::bundleCount() const { return text.size() / kBundleBytes; }
+uint32_t marchCode(Arch arch, uint32_t version) {
+  return std::array{1, 2, 4, version >= kLatestVersion ? 5 : 6}[static_cast<size_t>(arch)];
+}
+
+std::string marchName(const Metadata& metadata) {
+  for (const Arch arch : kArchs)
+    if (metadata.march == marchCode(arch, metadata.version))
+      return std::string(name(arch));
+  if (metadata.march == 3 || metadata.march == 5)
+    return metadata.march == 3 ? "greco" : "gaudib";
+  return concat("number ", metadata.march);
+}
 
 std::optional<Arch> Object::arch() const {
   if (!metadata || metadata->march == 0)
     return {};
-  return parseArch(marchName(metadata->march));
+  return parseArch(marchName(*metadata));
 }
 
 SourceLocation Object::locate(uint32_t bundle, Slot slot) const {
@@ -186,7 +222,7 @@ Object readObject(std::string_view bytes, const std::string& path) {
 
   Object object{.text = {text->bytes.begin(), text->bytes.end()}};
   for (Symbol& symbol : elf.symbols)
-    if (symbol.address <= object.text.size() && symbol.address % kBundleBytes == 0)
+    if (symbol.address <= object.text.size() && symbol.address % kHalfBundleBytes == 0)
       object.symbols.push_back(std::move(symbol));
   for (const auto& [name, contents] : elf.sections) {
     if (name == ".tpc_metadata" || name == ".TPC_METADATA") {

@@ -27,6 +27,20 @@ struct Metadata {
   uint32_t dnorm = 0;
   uint32_t scalarLd = 0; ///< A bit for each tensor that a scalar LD_G reads.
   uint32_t rmwStore = 0; ///< A bit for each tensor that gets a read-modify-write store.
+  // Version 20 adds these.
+  uint32_t targetSpecific = 0;
+  uint32_t hashedISA = 0;
+  uint32_t duplicateTensors = 0;  ///< The low half of 64 bits.
+  uint32_t genAddrTensorMask = 0; ///< A bit for each tensor that GEN_ADDR names.
+  uint32_t regIDUsed = 0;         ///< A tensor's number is in a register.
+  uint32_t irf32Mode = 0;         ///< Coordinates have 32 bits. Without it they have 44.
+  uint32_t partialStore = 0;      ///< A bit for each tensor that gets less than whole vectors.
+  uint32_t exclusiveSwitch = 0;
+  uint32_t unsetSmallVLM = 0;
+  uint32_t scalarStore = 0; ///< A bit for each tensor that ST_G writes.
+
+  /// What we write for the generation, before anything is known of the code.
+  static Metadata of(Arch arch);
 
   bool operator==(const Metadata&) const = default;
 };
@@ -37,12 +51,18 @@ struct MetadataField {
   uint8_t offset, bytes;
   uint8_t since; ///< The first version that has it.
   uint32_t least, most;
-  bool isMask = false; ///< Written one tensor at a time: `scalarLd[3]: DB 1`.
+  bool isMask = false;       ///< Written one tensor at a time: `scalarLd[3]: DB 1`.
+  uint8_t until = UINT8_MAX; ///< The first version that has it elsewhere.
+
+  bool isIn(uint32_t version) const {
+    return version >= since && (version < until || until == UINT8_MAX);
+  }
 };
 std::span<const MetadataField> metadataFields();
 
-constexpr uint32_t marchCode(Arch arch) { return arch == Arch::Gaudi2 ? 4 : uint32_t(arch) + 1; }
-std::string marchName(uint32_t code);
+/// The open compiler and the runtime that reads version 20 give Gaudi3 different numbers.
+uint32_t marchCode(Arch arch, uint32_t version);
+std::string marchName(const Metadata& metadata);
 
 /// Where the instruction in one slot came from.
 struct LineEntry {
@@ -60,7 +80,7 @@ struct Parameter {
 
 struct Object {
   std::string name;          ///< The kernel's, as `.KernelInfo` has it: its source file's stem.
-  std::vector<uint8_t> text; ///< Whole bundles.
+  std::vector<uint8_t> text; ///< Whole words of 32 bytes; see Text.h.
   std::optional<Metadata> metadata; ///< Absent from a raw binary that was wrapped by objcopy.
   std::vector<Symbol> symbols;      ///< Labels in `text`.
   std::string commandLine;          ///< `.tpc_compiler`.
@@ -72,7 +92,6 @@ struct Object {
   std::vector<std::string> sources; ///< The text of each of `files`, or of none. It may be empty.
   std::vector<LineEntry> lines;     ///< Ordered by bundle, then slot; empty slots have no entry.
 
-  size_t bundleCount() const;
   /// The generation that the metadata names, if any. Throws for one that we do not support.
   std::optional<Arch> arch() const;
   /// Unknown if the table has no entry.

@@ -9,29 +9,6 @@
 
 namespace tw::tpc {
 
-/// A set of the values of a small enumeration.
-template <class Enum>
-class Set {
-public:
-  constexpr Set() = default;
-  constexpr Set(std::initializer_list<Enum> members) {
-    for (const Enum member : members)
-      bits |= 1U << static_cast<unsigned>(member);
-  }
-  constexpr bool has(Enum member) const { return (bits >> static_cast<unsigned>(member)) & 1; }
-  constexpr bool empty() const { return bits == 0; }
-  constexpr Set operator|(Set other) const { return fromBits(bits | other.bits); }
-  constexpr Set operator-(Set other) const { return fromBits(bits & ~other.bits); }
-
-private:
-  static constexpr Set fromBits(uint32_t value) {
-    Set set;
-    set.bits = value;
-    return set;
-  }
-  uint32_t bits = 0;
-};
-using Types = Set<Type>;
 using Kinds = Set<Kind>;
 
 /// A field of a slot. Where each lies in the bundle is in Layout.h.
@@ -46,10 +23,11 @@ struct Bits {
 
 struct OperandForm {
   enum class Coding : uint8_t {
-    Code,     ///< A register's code, or 0x7f with the value in IMM.
+    Code,     ///< A register's code, a short immediate, or a code for the value in IMM.
     Number,   ///< An immediate that lies in `bits` itself.
     Repeated, ///< The same, and again in IMM.
-    Implied,  ///< One fixed S register; `bits` says that it is there.
+    Implied,  ///< One fixed register; `bits` says that it is there.
+    Hardware, ///< A hardware register's number.
   };
   Role role;
   Kinds kinds;
@@ -57,9 +35,15 @@ struct OperandForm {
   Consumer consumer = Consumer::Ordinary; ///< For V, S and AD; `effects` adds the general rules.
   Coding coding = Coding::Code;
   uint8_t count = 1;
-  bool anyFirst = false;   ///< A pair that is written as its first register, even or odd.
+  bool anyFirst = false;   ///< A tuple that is written as its first register, whichever that is.
   uint8_t fixed = 0;       ///< The number of an implied register.
   std::string_view option; ///< If not empty: the operand is optional, and this switch implies it.
+  bool printsOption = false;
+  bool widensGap = false; ///< If it is there, the vendor prints two spaces after the first comma.
+  uint32_t registers = 0; ///< A bit for each hardware register that it can be.
+
+  /// The register of an implied operand.
+  Operand implied() const { return Operand::reg(kinds.has(Kind::H) ? Kind::H : Kind::S, fixed); }
 };
 
 /// One value of a switch. Of several with one value, the first is printed.
@@ -71,19 +55,30 @@ struct Choice {
 
 struct SwitchForm {
   enum class Style : uint8_t {
-    Flag,       ///< `neg`
-    Word,       ///< `rhne`
-    KeyWord,    ///< `target_type=fp32`
-    KeyDecimal, ///< `src=1`
-    KeyNonzero, ///< The same, but left out when zero.
-    KeyHex,     ///< `wr_lg=0x1`
-    KeyBinary,  ///< `g_en=0b11`
-    Mask,       ///< `b00101`
-    MaskOperand,
+    Flag,          ///< `neg`
+    Word,          ///< `rhne`
+    RareWord,      ///< The same, but left out at its default.
+    LastWord,      ///< The same, after the operands.
+    KeyWord,       ///< `target_type=fp32`
+    KeyDecimal,    ///< `src=1`
+    KeyNonzero,    ///< The same, but left out when zero.
+    KeyHex,        ///< `wr_lg=0x1`
+    KeyBinary,     ///< `g_en=0b11`
+    Mask,          ///< `b00101`
+    MaskOperand,   ///< The same, after the first operand.
+    SecondOperand, ///< `0x2` there.
+    ThirdOperand,  ///< A word, after the second operand.
     Number, ///< `0x2` before the first operand; left out if it is the default of an optional one.
     Silent, ///< Read, but never printed.
   };
-  enum class Bare : uint8_t { Never, First, Last }; ///< Where a number alone can stand for it.
+  /// The vendor prints some switches apart from the list of the others, with spaces of their own.
+  enum class Position : uint8_t { Before, Among, After };
+  enum class Bare : uint8_t {
+    Never,
+    First,
+    Second,
+    Last
+  }; ///< Where a number alone can stand for it.
 
   Switch which;
   Bits bits;
@@ -94,14 +89,15 @@ struct SwitchForm {
   uint8_t limit = 1;
   uint8_t fallback = 0; ///< The value when the text says nothing.
   bool required = false;
-  bool apart = false; ///< Printed after the space that ends the other switches.
+  Position position = Position::Among;
   Bare bare = Bare::Never;
-  uint8_t part = 0;   ///< For a switch of several parts, this one's lowest bit in its value.
-  Types types;        ///< If not empty, only these have the switch.
-  Set<Arch> absentOn; ///< Generations that lack it.
+  bool inParts = false; ///< Several of these make up the switch's value,
+  uint8_t part = 0;     ///< and this is the lowest bit of this one.
+  Types types;          ///< If not empty, only these have the switch.
+  Archs archs = kEveryArch;
 
   bool appliesTo(Arch arch, Type type) const {
-    return !absentOn.has(arch) && (types.empty() || types.has(type));
+    return archs.has(arch) && (types.empty() || types.has(type));
   }
   uint8_t valueIn(const Instruction& instruction) const;
   const Choice* choiceFor(uint8_t value) const;
@@ -118,6 +114,7 @@ struct FixedBits {
 struct Column {
   Types types; ///< Empty if the generation lacks the form; `Type::None` if it has no suffix.
   Producer ready = Producer::Stage3;
+  Consumer scalarGuard = Consumer::Predicate;
 };
 
 struct Form {
@@ -125,19 +122,20 @@ struct Form {
   std::string_view mnemonic;
   Slot slot;
   uint8_t opcode;
-  std::array<Column, 3> columns;     ///< By `Arch`. Gaudi2's is empty in every row.
-  std::vector<OperandForm> operands; ///< In the order of the text.
-  std::vector<SwitchForm> switches;  ///< Likewise.
+  std::array<Column, kArchs.size()> columns; ///< By `Arch`.
+  std::vector<OperandForm> operands;         ///< In the order of the text.
+  std::vector<SwitchForm> switches;          ///< Likewise.
   std::vector<FixedBits> fixed;
   Bits typeBits;
   Kinds predicates; ///< Empty if it cannot be predicated.
-  Consumer scalarGuard = Consumer::Predicate;
   Consumer vectorGuard = Consumer::Predicate;
   bool inVectorPipe = false;
   bool ignoresType = false; ///< A suffix is accepted and dropped.
   uint8_t padding = 1;      ///< Spaces after the mnemonic, as the vendor prints them.
   std::string_view olderMnemonic;
-  std::string_view keyword; ///< A second half of the mnemonic: the `all` of `mov_dg.all`.
+  /// A word that tells the form apart: in the VPU a second half of the mnemonic, as in
+  /// `mov_dg.all`, and elsewhere printed among the switches, in the order of its bit.
+  std::string_view keyword;
 
   const Column& on(Arch arch) const { return columns[static_cast<size_t>(arch)]; }
   bool existsOn(Arch arch) const { return !on(arch).types.empty(); }
@@ -160,6 +158,38 @@ inline constexpr std::array<RegisterName, 9> kRegisterNames{{{"V", Kind::V},
 /// From kLfsr on. The scalar ones begin with "S_".
 inline constexpr std::array<std::string_view, 5> kSpecialNames{
     "LFSR", "LFSR_NO_CHANGE", "V_LANE_ID_32", "V_LANE_ID_16", "V_LANE_ID_8"};
+/// Gaudi3 has the special registers among its hardware registers.
+struct MovedSpecial {
+  Operand reg;
+  uint32_t number;
+  std::string_view name;
+};
+inline constexpr std::array<MovedSpecial, 7> kMovedSpecials{{
+    {Operand::reg(Kind::VSpecial, kLfsr), 16, "VPU_LFSR"},
+    {Operand::reg(Kind::SSpecial, kLfsr), 17, "SPU_LFSR"},
+    {Operand::reg(Kind::VSpecial, kLfsrNoChange), 18, "VPU_LFSR_RO"},
+    {Operand::reg(Kind::SSpecial, kLfsrNoChange), 19, "SPU_LFSR_RO"},
+    {Operand::reg(Kind::VSpecial, kLaneId32), 20, "LANE_ID_4B"},
+    {Operand::reg(Kind::VSpecial, kLaneId16), 21, "LANE_ID_2B"},
+    {Operand::reg(Kind::VSpecial, kLaneId8), 22, "LANE_ID_1B"},
+}};
+/// The first hardware registers, by number. The rest are the halves of the squeeze counters.
+inline constexpr std::array<std::string_view, 16> kHardwareNames{"",
+                                                                 "DIV_STEP",
+                                                                 "S_CARRY",
+                                                                 "V_CARRY",
+                                                                 "M0",
+                                                                 "M1",
+                                                                 "M2",
+                                                                 "M3",
+                                                                 "LD_TNSR_ID_REG",
+                                                                 "ST_TNSR_ID_REG",
+                                                                 "ST_RMW_REG",
+                                                                 "LD_PARTIAL_REG",
+                                                                 "ST_PARTIAL_REG",
+                                                                 "ZP_REG",
+                                                                 "",
+                                                                 ""};
 /// By `Compare`.
 inline constexpr std::array<std::string_view, 6> kCompareSigns{">", ">=", "<", "<=", "==", "!="};
 
@@ -170,7 +200,10 @@ std::span<const Form> formsOf(Op op);
 /// The row of an instruction, whatever its registers' numbers; null if it has none.
 const Form* findForm(Arch arch, const Instruction& instruction);
 
+/// Whether an operand of the row can be of this kind on the generation.
+bool takes(Arch arch, const OperandForm& form, Kind kind);
+
 /// Why a register's number or an immediate's value does not fit; empty if it does.
-std::string whyOutOfRange(const OperandForm& form, const Operand& operand);
+std::string whyOutOfRange(Arch arch, const OperandForm& form, const Operand& operand);
 
 } // namespace tw::tpc

@@ -23,8 +23,10 @@ enum class Producer : uint8_t {
   FloatMac,     ///< Stage 5, but Gaudi forwards it to the accumulator of a MAC,
   FloatMacFp32, ///< if both have `acc_fp32` or neither has.
   Lookup,       ///< LOOKUP_C0 and LOOKUP_C1C2: stage 3, and one more for every reader.
+  PlainLookup,  ///< LOOKUP from Gaudi2 on: stage 3, but no reader at a distance of 4.
+  Stage11,      ///< UDIV.
 };
-inline constexpr size_t kProducerCount = static_cast<size_t>(Producer::Lookup) + 1;
+inline constexpr size_t kProducerCount = static_cast<size_t>(Producer::Stage11) + 1;
 
 enum class Consumer : uint8_t {
   Ordinary,
@@ -34,6 +36,10 @@ enum class Consumer : uint8_t {
   Stored,   ///< Other stores' operands, and S27 to S31 as hidden operands.
   Accumulator,
   AccumulatorFp32,
+  Addend,     ///< An accumulator that is not the destination, as in MADD,
+  WideAddend, ///< and one that is a tuple.
+  Address,    ///< A scalar that the scalar pipe reads, for an instruction of the vector pipe.
+  LocalData,  ///< ST_L_V data and masks, from Gaudi2 on.
   QuickIndex,
   SlowIndex,
   LatePredicate,  ///< 1 after a computed predicate, 3 after a loaded one.
@@ -43,9 +49,17 @@ enum class Consumer : uint8_t {
 };
 inline constexpr size_t kConsumerCount = static_cast<size_t>(Consumer::AsoPredicate) + 1;
 
-/// The least distance from a write to a read of it; from 1 to kMaxLatency.
-unsigned latency(Producer producer, Consumer consumer);
-inline constexpr unsigned kMaxLatency = 8;
+/// Which authority a rule has. Each level includes those before it.
+enum class Strictness : uint8_t {
+  Encoding, ///< The bits cannot hold it: the assembler's level.
+  Hardware, ///< The core cannot run it: the simulator's level.
+  Vendor,   ///< The vendor's compiler avoids it too, so it is untried: our compiler's level.
+};
+
+/// The least distance from a write to a read of it; from 1 to the generation's `longestLatency`.
+unsigned latency(Producer producer, Consumer consumer,
+                 Strictness strictness = Strictness::Hardware);
+inline constexpr unsigned kMaxLatency = 12;
 
 struct Read {
   Role role;    ///< `Dest` for an accumulator.
@@ -67,19 +81,16 @@ struct Write {
 struct Effects {
   std::vector<Read> reads;
   Write write{};
+  Write increment{};         ///< Of the address register, by an LD_G or ST_G that advances it.
   bool usesLfsr = false;     ///< Reads or writes it, stochastic rounding included.
   bool usesRounding = false; ///< Reads the rounding CSR.
 };
 
+bool usesLfsr(const Instruction& instruction);
+bool usesRounding(const Instruction& instruction);
+
 /// A LOOP's write of its counter is not listed, since the register depends on the nesting.
 Effects effects(Arch arch, const Instruction& instruction);
-
-/// Which authority a rule has. Each level includes those before it.
-enum class Strictness : uint8_t {
-  Encoding, ///< The bits cannot hold it: the assembler's level.
-  Hardware, ///< The core cannot run it: the simulator's level.
-  Vendor,   ///< The vendor's compiler avoids it too, so it is untried: our compiler's level.
-};
 
 /// The least distance between two writes of one register (and, for an index register, of one
 /// dimension).
@@ -109,7 +120,6 @@ bool startsDistanceRule(Arch arch, const Instruction& first);
 const char* delaySlotRule(Arch arch, const Instruction& instruction);
 
 // Where things may stand in and around a hardware loop. A LOOKUP may not be in its last bundle.
-inline constexpr unsigned kMaxLoopDepth = 4;
 inline constexpr unsigned kMaxLoopBytes = 0xffff;    ///< From the LOOP to its label.
 inline constexpr unsigned kMinLoopBody = 6;          ///< Bundles, without the delay slot.
 inline constexpr unsigned kNestedLoopEnds = 4;       ///< Between last bundles; 1 if always entered.

@@ -4,6 +4,7 @@
 #include "tpc/sim/Arguments.h"
 
 #include "support/Text.h"
+#include "tpc/isa/Floats.h"
 
 #include <iomanip>
 
@@ -15,6 +16,8 @@ std::string textOf(const Number& number) { return concat(std::setprecision(17), 
 /// A 32-bit integer may be given with either sign, as in C.
 uint32_t bitsFor(const Number& number, Type type, const std::string& what) {
   if (isFloat(type)) {
+    if (kSmallFloats.has(type))
+      return FloatFormat::of(type).encode(number.value, Rounding::NearestEven);
     const Rounder nearest;
     if (type == Type::F32)
       return bitsOf(static_cast<float>(number.value));
@@ -114,8 +117,12 @@ Bound bind(const Code& code, std::span<const Argument> arguments) {
       continue;
     }
     const auto& [given, padding] = std::get<TensorArgument>(arguments[i]);
-    if (given.type == Type::BF16 && code.arch == Arch::Goya)
-      throw Error(ErrorKind::Type, concat(what, " holds bfloat16, which goya does not have"));
+    if (!having(given.type).has(code.arch))
+      throw Error(ErrorKind::Type, concat(what, " holds ",
+                                          given.type == Type::BF16  ? "bfloat16"
+                                          : given.type == Type::F16 ? "float16"
+                                                                    : name(given.type),
+                                          ", which ", name(code.arch), " does not have"));
     Array& array = bound.arrays.emplace_back(given);
     array.name = what;
     array.padding = bitsFor(padding, array.type, "the padding of " + what);

@@ -1,8 +1,9 @@
 tw_layer(tw_tpc_sim
-  SOURCES Arguments.cpp Array.cpp Blocks.cpp Code.cpp Control.cpp Core.cpp Hazards.cpp
+  SOURCES Addresses.cpp Arguments.cpp Array.cpp Blocks.cpp Code.cpp Control.cpp Core.cpp Hazards.cpp
+          Integers.cpp
           Interpreter.cpp
           Kernel.cpp Lower.cpp Memory.cpp Movement.cpp Printf.cpp Profile.cpp ScalarUnit.cpp
-          Special.cpp Tables.cpp VectorUnit.cpp
+          SmallFloats.cpp Special.cpp Tables.cpp Unsupported.cpp VectorUnit.cpp
   PUBLIC tw_tpc_isa tw_trace hwy::hwy
   PRIVATE fmt::fmt-header-only Threads::Threads)
 # A register is read as lanes of any type. Without FMA or SSE4, some loops cannot be vectorised.

@@ -1,7 +1,7 @@
 #include "tpc/sim/Code.h"
 
 #include "support/Text.h"
-#include "tpc/isa/Encoding.h"
+#include "tpc/isa/Text.h"
 
 #include <fmt/format.h>
 
@@ -21,12 +21,15 @@ std::string compact(Arch arch, const Instruction& instruction) {
 } // namespace
 
 Code::Code(Arch arch, Object given, std::string path)
-    : arch(arch), object(std::move(given)), path(std::move(path)), bundles(object.bundleCount()) {
+    : arch(arch), object(std::move(given)), path(std::move(path)),
+      addresses(bundleAddresses(arch, object.text)), bundles(addresses.size() - 1) {
   uint32_t open = kNoLoop;
   for (uint32_t index = 0; index < size(); ++index) {
     DecodedBundle& bundle = bundles[index];
     Decoded decoded = decode(
-        arch, std::span(object.text).subspan(index * size_t{kBundleBytes}).first<kBundleBytes>());
+        arch,
+        expand(arch, std::span(object.text)
+                         .subspan(addresses[index], addresses[index + 1] - addresses[index])));
     bundle.error = std::move(decoded.error);
     if (bundle.error.empty())
       bundle.slots = decoded.bundle.slots;
@@ -39,7 +42,7 @@ Code::Code(Arch arch, Object given, std::string path)
     bundle.loop = open != kNoLoop && index < loops[open].first() ? loops[open].outer : open;
     if (bundle.control().op != Op::Loop)
       continue;
-    const uint32_t last = index + bundle.control().d.value / kBundleBytes - 1;
+    const uint32_t last = bundleFrom(index, bundle.control().d.value).value_or(0) - 1;
     if (last >= index + 2 && last < size()) {
       bundles[last].endsLoop = true;
       loops.push_back({index, last, open});
@@ -48,12 +51,15 @@ Code::Code(Arch arch, Object given, std::string path)
   }
 }
 
+std::optional<uint32_t> Code::bundleFrom(uint32_t bundle, uint32_t bytes) const {
+  return bundleAt(std::span(addresses).first(size()), addresses[bundle] + bytes);
+}
+
 std::optional<uint32_t> Code::targetOf(uint32_t bundle) const {
   const Instruction& jump = bundles[bundle].control();
   if (!isJump(jump.op) || !jump.a.isImm())
     return std::nullopt;
-  const uint32_t address = jump.a.value + (jump.op == Op::Jmpr ? bundle * kBundleBytes : 0);
-  return address / kBundleBytes < size() ? std::optional(address / kBundleBytes) : std::nullopt;
+  return bundleFrom(jump.op == Op::Jmpr ? bundle : 0, jump.a.value);
 }
 
 std::string Code::describe(uint32_t bundle, Slot slot) const {

@@ -45,6 +45,8 @@ public:
           visit(bundle, instruction);
   }
 
+  /// The bundle that begins so many bytes after this one does, if there is one.
+  std::optional<uint32_t> bundleFrom(uint32_t bundle, uint32_t bytes) const;
   /// The bundle that a jump with an immediate target goes to, if there is one.
   std::optional<uint32_t> targetOf(uint32_t bundle) const;
   /// "'add.f32 V0, V0, V1' in bundle 12".
@@ -58,6 +60,7 @@ public:
   const Arch arch;
   const Object object;
   const std::string path;
+  const std::vector<uint32_t> addresses; ///< Of each bundle, and of the end.
   std::vector<DecodedBundle> bundles;
   std::vector<HardwareLoop> loops;
 

@@ -2,7 +2,7 @@
 // block ends.
 
 #include "support/Text.h"
-#include "tpc/isa/Encoding.h"
+#include "tpc/isa/Text.h"
 #include "tpc/isa/Timing.h"
 #include "tpc/sim/Core.h"
 #include "tpc/sim/Handlers.h"
@@ -35,7 +35,7 @@ void startLoop(Core& core, const Step& step) {
   const uint32_t start = core.word(step.a);
   ActiveLoop& loop = core.loops[core.depth];
   loop = {.start = step.bundle,
-          .last = step.bundle + instruction.d.value / kBundleBytes - 1,
+          .last = step.mode,
           .boundary = static_cast<int32_t>(core.word(step.b)),
           .step = static_cast<int32_t>(core.word(step.c)),
           .compare = static_cast<Compare>(instruction.get(Switch::Compare)),
@@ -48,13 +48,19 @@ void startLoop(Core& core, const Step& step) {
 }
 
 void jump(Core& core, const Step& step) {
-  const bool isRelative = step.instruction->op == Op::Jmpr;
+  if (step.mode != Core::kNoJump) {
+    core.jumpTarget = step.mode;
+    return;
+  }
+  // The address of each bundle is among the constants, from b on, and their number is c.
+  const std::span addresses(core.at<const uint32_t>(step.b), core.word(step.c));
   const int64_t address = int64_t{static_cast<int32_t>(core.word(step.a))} +
-                          (isRelative ? int64_t{step.bundle} * kBundleBytes : 0);
-  if (address < 0 || address % kBundleBytes != 0 || address / kBundleBytes >= step.mode)
+                          (step.instruction->op == Op::Jmpr ? addresses[step.bundle] : 0);
+  const std::optional<uint32_t> target = bundleAt(addresses, address);
+  if (!target)
     throw Fault{&step, concat("jumps to byte ", address, ", where none of the kernel's ",
-                              counted(step.mode, "bundle"), " begins")};
-  core.jumpTarget = address / kBundleBytes;
+                              counted(addresses.size(), "bundle"), " begins")};
+  core.jumpTarget = *target;
 }
 
 void halt(Core& core, const Step&) { core.halted = true; }

@@ -2,6 +2,7 @@
 
 #include "tpc/sim/Core.h"
 #include "support/host/FloatMode.h"
+#include "tpc/isa/Floats.h"
 
 #include <cstring>
 #include <numeric>
@@ -10,12 +11,6 @@
 namespace tw::tpc::sim {
 namespace {
 
-// Gaudi's registers. Nothing is published about Goya's counterparts.
-constexpr uint32_t kIndexSpace = 0x790;
-constexpr uint32_t kKernelConfiguration = 0x7B8;
-constexpr uint32_t kInitialScalars = 0x7C0;
-constexpr uint32_t kLfsrPolynomial = 0x918;
-constexpr uint32_t kAsoConfiguration = 0x99C;
 constexpr uint32_t kResetPolynomial = 0x800002CC;
 
 /// Array n has the device address (n + 1) << kArrayShift.
@@ -37,13 +32,13 @@ void numberLanes(T* lanes) {
 
 Core::Core(Arch arch, std::span<const uint32_t> constants, uint32_t vectorMemoryBytes,
            std::span<const Array> arrays)
-    : arch(arch), generation(Generation::of(arch)), arrays(arrays),
+    : arch(arch), generation(generationOf(arch)), arrays(arrays),
       fileStorage((file::kConstants + constants.size_bytes()) / kVectorBytes + 1),
-      memoryStorage((kScalarMemoryBytes + vectorMemoryBytes) / kVectorBytes) {
+      memoryStorage((generation.scalarMemoryBytes + vectorMemoryBytes) / kVectorBytes) {
   registers = reinterpret_cast<std::byte*>(fileStorage.data());
   const std::span memory = std::as_writable_bytes(std::span(memoryStorage));
-  scalarMemory = memory.first(kScalarMemoryBytes);
-  vectorMemory = memory.subspan(kScalarMemoryBytes);
+  scalarMemory = memory.first(generation.scalarMemoryBytes);
+  vectorMemory = memory.subspan(generation.scalarMemoryBytes);
   std::ranges::copy(constants, at<uint32_t>(file::kConstants));
   numberLanes(at<uint32_t>(file::kLaneIds));
   numberLanes(at<uint16_t>(file::kLaneIds + kVectorBytes));
@@ -58,7 +53,8 @@ void Core::reset(const Box& box, std::span<const uint32_t> scalars) {
   std::ranges::copy(box.offset, at<uint32_t>(file::kI));
   std::ranges::copy(box.size, at<uint32_t>(file::kI + file::kIndexBytes));
   const std::span passed = scalars.first(std::min<size_t>(scalars.size(), kScalarArguments));
-  std::ranges::copy(passed, at<uint32_t>(file::kS));
+  for (uint32_t number = 0; number < passed.size(); ++number)
+    at<uint32_t>(file::kS)[generation.argumentRegister(number)] = passed[number];
   depth = 0;
   jumpTarget = kNoJump;
   halted = false;
@@ -78,19 +74,24 @@ void Core::reset(const Box& box, std::span<const uint32_t> scalars) {
       describe(tensor);
     decodeDescriptor(tensor);
   }
-  writeMmio(generation.roundingCsr, 0);
-  store(generation.semaphore, 0);
-  if (arch == Arch::Goya)
-    return;
+  const MmioMap& map = generation.mmio;
+  const auto preset = [&](uint32_t first, uint32_t offset, uint32_t value) {
+    if (first != 0)
+      writeMmio(first + offset, value);
+  };
+  for (const uint32_t address :
+       {map.rounding, map.conversionRounding, map.semaphore, map.asoControl})
+    preset(address, 0, 0);
   for (uint32_t dim = 0; dim < kDims; ++dim) {
-    store(kIndexSpace + 8 * dim, box.offset[dim]);
-    store(kIndexSpace + 8 * dim + 4, box.size[dim]);
+    preset(map.indexSpace, 8 * dim, box.offset[dim]);
+    preset(map.indexSpace, 8 * dim + 4, box.size[dim]);
   }
-  store(kKernelConfiguration, (vectorMemory.size() < kVectorMemoryBytes) | passed.size() << 2);
+  preset(map.kernelConfiguration, 0,
+         (vectorMemory.size() < kVectorMemoryBytes) | passed.size() << 2);
   for (uint32_t i = 0; i <= kScalarArguments; ++i)
-    store(kInitialScalars + file::kWord * i, word(file::kS + file::kWord * i));
-  store(kLfsrPolynomial, kResetPolynomial);
-  store(kAsoConfiguration, 0);
+    preset(map.initialScalars, file::kWord * i, word(file::kS + file::kWord * i));
+  preset(map.lfsrPolynomial, 0, kResetPolynomial);
+  preset(map.floatBias, 0, kResetFloatBias);
 }
 
 void Core::store(uint32_t address, uint32_t value) {
@@ -101,31 +102,49 @@ void Core::store(uint32_t address, uint32_t value) {
 void Core::writeMmio(uint32_t address, uint32_t value) {
   store(address, value);
   if (const uint32_t tensor = generation.tensorAt(address); tensor < generation.tensors)
-    decodeDescriptor(tensor);
-  else if (address == generation.roundingCsr)
-    setRounding(value & 7);
+    return decodeDescriptor(tensor);
+  if (address == generation.mmio.rounding)
+    setArithmeticRounding(value & 7);
+  if (address == generation.mmio.conversionRounding) {
+    rounding = static_cast<Rounding>(value & 7);
+    if (rounding == Rounding::Csr ||
+        (rounding == Rounding::StochasticNearest && !generation.has(Feature::EveryConversion)))
+      rounding = Rounding::NearestEven;
+  }
+  if (address == generation.mmio.floatBias)
+    floatBias = static_cast<int>(value & 15);
+}
+
+std::pair<const Array*, uint64_t> Core::locate(uint64_t address) const {
+  const uint64_t number = (address >> kArrayShift) - 1;
+  return {number < arrays.size() ? &arrays[number] : nullptr,
+          address & ((uint64_t{1} << kArrayShift) - 1)};
+}
+
+uint64_t Core::deviceAddress(const Array& array, uint64_t offset) const {
+  return (static_cast<uint64_t>(&array - arrays.data() + 1) << kArrayShift) + offset;
 }
 
 void Core::describe(uint32_t tensor) {
   const Array& array = arrays[tensor];
-  const uint32_t first = Generation::kDescriptors + tensor * generation.descriptorBytes;
-  for (uint32_t offset = 0; offset < generation.descriptorBytes; offset += file::kWord)
+  const uint32_t first = generation.descriptorOf(tensor);
+  for (uint32_t offset = 0; offset < generation.mmio.descriptorBytes; offset += file::kWord)
     store(first + offset, 0);
   store(first + file::kWord, (tensor + 1) << (kArrayShift - 32));
-  store(first + Generation::kPadding, replicated(array.padding, array.type));
+  store(first + MmioMap::kPadding, replicated(array.padding, array.type));
   const uint32_t type = std::ranges::find(kMemoryTypes, array.type) - kMemoryTypes.begin();
   const uint32_t lastDim = std::bit_width(array.checkedDims) - 1;
-  store(first + Generation::kConfiguration, type | array.checkedDims << 8 | lastDim << 16);
+  store(first + MmioMap::kConfiguration, type | array.checkedDims << 8 | lastDim << 16);
   const Coordinates strides = array.elementStrides();
   for (uint32_t dim = 0; dim < kDims; ++dim) {
-    const uint32_t address = first + Generation::kDimensions + dim * generation.dimensionBytes;
+    const uint32_t address = first + MmioMap::kDimensions + dim * generation.mmio.dimensionBytes;
     store(address, array.sizes[dim]);
     store(address + file::kWord, strides[dim]);
   }
 }
 
 void Core::decodeDescriptor(uint32_t tensor) {
-  const uint32_t first = Generation::kDescriptors + tensor * generation.descriptorBytes;
+  const uint32_t first = generation.descriptorOf(tensor);
   Descriptor& descriptor = descriptors[tensor] = {};
   const uint64_t base = readMmio(first) | uint64_t{readMmio(first + file::kWord)} << 32;
   const uint64_t number = (base >> kArrayShift) - 1;
@@ -133,16 +152,18 @@ void Core::decodeDescriptor(uint32_t tensor) {
   if (number >= arrays.size() || descriptor.base > arrays[number].bytes())
     return;
   const Array& array = arrays[number];
-  const uint32_t configuration = readMmio(first + Generation::kConfiguration);
+  const uint32_t configuration = readMmio(first + MmioMap::kConfiguration);
   descriptor.array = &array;
   descriptor.data = array.data + descriptor.base;
-  descriptor.type = kMemoryTypes[configuration & 7];
+  const uint32_t type = configuration & (generation.has(Feature::SmallTypes) ? 15 : 7);
+  descriptor.type = type < kMemoryTypes.size() ? kMemoryTypes[type] : Type::U8;
   descriptor.lanes = kVectorBytes / laneBytes(descriptor.type);
-  descriptor.padding = readMmio(first + Generation::kPadding);
-  if (arch != Arch::Goya && (configuration >> 19 & 1))
-    descriptor.rmw = 0xC0 | (configuration >> 21 & 3) << 4;
+  descriptor.padding = readMmio(first + MmioMap::kPadding);
+  const uint32_t enable = 1U << generation.rmwEnableBit;
+  if (generation.has(Feature::TensorControl) && (configuration >> 19 & 1))
+    descriptor.rmw = enable | 0x80 | (configuration >> 17 & 0x70 & (enable - 1));
   for (uint32_t dim = 0; dim < kDims; ++dim) {
-    const uint32_t address = first + Generation::kDimensions + dim * generation.dimensionBytes;
+    const uint32_t address = first + MmioMap::kDimensions + dim * generation.mmio.dimensionBytes;
     const bool checked = dim == 0 || (configuration >> (8 + dim) & 1);
     // Coordinates are compared as unsigned numbers, so no size may reach the negative ones.
     descriptor.sizes[dim] = checked ? std::min(readMmio(address), 1U << 31) : UINT64_MAX;
@@ -154,20 +175,19 @@ void Core::decodeDescriptor(uint32_t tensor) {
   descriptor.writeLimit = array.writable && descriptor.rmw == 0 ? descriptor.readLimit : 0;
 }
 
-void Core::setRounding(uint32_t code) {
-  rounding = static_cast<Rounding>(code);
-  if (rounding == Rounding::Csr || rounding > Rounding::NearestAway)
-    rounding = Rounding::NearestEven;
+void Core::setArithmeticRounding(uint32_t code) {
   // The host has only the first four modes. Under the others, arithmetic rounds to nearest.
   constexpr std::array kHostModes = {host::Rounding::NearestEven, host::Rounding::TowardZero,
                                      host::Rounding::Up, host::Rounding::Down};
   const uint32_t mode = code < kHostModes.size() ? code : 0;
-  rounder = Rounder::of(static_cast<Rounding>(mode));
+  arithmeticRounding = static_cast<Rounding>(mode);
+  rounder = Rounder::of(arithmeticRounding);
   host::setFlushingMode(kHostModes[mode]);
 }
 
 uint32_t Core::draw(uint32_t& state) const {
-  const uint32_t polynomial = arch == Arch::Goya ? kResetPolynomial : readMmio(kLfsrPolynomial);
+  const uint32_t address = generation.mmio.lfsrPolynomial;
+  const uint32_t polynomial = address == 0 ? kResetPolynomial : readMmio(address);
   const uint32_t drawn = state;
   for (int bit = 0; bit < 32; ++bit)
     state = (state >> 1) ^ (-(state & 1) & polynomial);

@@ -12,38 +12,12 @@
 
 namespace tw::tpc::sim {
 
-inline constexpr uint32_t kMostTensors = 16;
-inline constexpr uint32_t kScalarArguments = 31; ///< Those that are passed in registers.
-inline constexpr uint32_t kScalarMemoryBytes = 1024;
-inline constexpr uint32_t kVectorMemoryBytes = 80 * 1024;
-inline constexpr uint32_t kVectorMemoryBesideTables = 16 * 1024;
 inline constexpr uint32_t kMmioBytes = 4096;
 
-/// What differs between the generations, apart from their instructions.
-struct Generation {
-  uint32_t tensors;
-  uint32_t descriptorBytes;
-  uint32_t dimensionBytes;
-  uint32_t roundingCsr;
-  uint32_t semaphore;
-
-  static constexpr uint32_t kDescriptors = 0x400;
-  /// Within a descriptor, after the two words of its base address.
-  static constexpr uint32_t kPadding = 0x8, kConfiguration = 0xC, kDimensions = 0x10;
-
-  static constexpr Generation of(Arch arch) {
-    return arch == Arch::Goya ? Generation{8, 0x4C, 12, 0x7FC, 0x808}
-                              : Generation{kMostTensors, 0x38, 8, 0x8FC, 0x908};
-  }
-  /// The tensor whose descriptor holds this address; `tensors` or more if none does.
-  constexpr uint32_t tensorAt(uint32_t address) const {
-    return (address - kDescriptors) / descriptorBytes;
-  }
-};
-
 /// The types by their codes in a descriptor and in a read-modify-write word.
-inline constexpr std::array kMemoryTypes{Type::I8,  Type::I16, Type::I32,  Type::U8,
-                                         Type::U16, Type::U32, Type::BF16, Type::F32};
+inline constexpr std::array kMemoryTypes{Type::I8,  Type::I16,    Type::I32,   Type::U8,
+                                         Type::U16, Type::U32,    Type::BF16,  Type::F32,
+                                         Type::F16, Type::F8_152, Type::F8_143};
 
 /// A tensor's descriptor, decoded again whenever the kernel writes to it.
 struct Descriptor {
@@ -81,6 +55,7 @@ struct Address {
   const Array* array = nullptr; ///< Null until the register is written.
   uint32_t padding = 0;
   Type type = Type::None;
+  bool strays = false; ///< It has been moved out of its array, to the offset in `padding`.
 };
 static_assert(sizeof(Address) <= file::kAddressBytes);
 
@@ -111,21 +86,27 @@ public:
   }
   uint32_t& word(uint32_t offset) const { return *at<uint32_t>(offset); }
   uint32_t& counter(uint32_t loop) const {
-    return word(file::kS + (kFirstLoopCounter + loop) * file::kWord);
+    return word(file::kS + (generation.firstLoopCounter + loop) * file::kWord);
   }
 
   bool knowsMmio(uint32_t address) const { return mmioKnown[address / file::kWord]; }
   uint32_t readMmio(uint32_t address) const { return mmio[address / file::kWord]; }
   void writeMmio(uint32_t address, uint32_t value);
 
+  /// The array that holds a device address, if any, and the offset in it.
+  std::pair<const Array*, uint64_t> locate(uint64_t address) const;
+  uint64_t deviceAddress(const Array& array, uint64_t offset) const;
+
   /// Returns the state of an LFSR's lane, and moves it on by a whole word.
   uint32_t draw(uint32_t& state) const;
 
   std::byte* registers = nullptr;
   const Arch arch;
-  const Generation generation;
-  Rounding rounding = Rounding::NearestEven; ///< The CSR's.
-  Rounder rounder;                           ///< What arithmetic makes of it.
+  const Generation& generation;
+  Rounding rounding = Rounding::NearestEven;           ///< What the CSR gives conversions.
+  Rounding arithmeticRounding = Rounding::NearestEven; ///< What it gives arithmetic.
+  Rounder rounder;                                     ///< The same.
+  int floatBias = 0;                                   ///< Of the 1-4-3 float.
   std::array<Descriptor, kMostTensors> descriptors;
   std::span<std::byte> scalarMemory;
   std::span<std::byte> vectorMemory;
@@ -146,7 +127,7 @@ private:
   void store(uint32_t address, uint32_t value);
   void describe(uint32_t tensor);
   void decodeDescriptor(uint32_t tensor);
-  void setRounding(uint32_t code);
+  void setArithmeticRounding(uint32_t code);
 
   std::span<const Array> arrays;
   std::vector<Vector> fileStorage;

@@ -5,6 +5,7 @@
 
 #include "support/Text.h"
 #include "tpc/isa/Encoding.h"
+#include "tpc/sim/Handlers.h"
 #include "tpc/sim/Tables.h"
 
 namespace tw::tpc::sim {
@@ -108,15 +109,20 @@ private:
   void checkRead(const Read& read) {
     uint8_t unknown = UINT8_MAX; // The parts whose last write has not been found yet.
     forEachEarlier(1, [&](const Earlier& writer) {
-      const uint8_t parts = overlap(writer.effects.write, read.reg, read.dims) & unknown;
+      const bool advances = overlap(writer.effects.increment, read.reg, read.dims) != 0;
+      const Write& write = advances ? writer.effects.increment : writer.effects.write;
+      const uint8_t parts = overlap(write, read.reg, read.dims) & unknown;
       if (parts == 0 || !mayRun(writer))
         return;
-      const uint32_t needed = latency(writer.effects.write.producer, read.consumer);
+      // An access that advances its address forwards it to another of its kind.
+      const uint32_t needed = advances && writer.instruction.op == bundle[slot].op
+                                  ? 1
+                                  : latency(write.producer, read.consumer);
       if (writer.distance < needed)
         report("reads " + toText(read.reg), writer,
                concat(" writes it, inside a latency of ", needed, " bundles"),
                "the core would read the old value: " + moreBundles(needed - writer.distance));
-      else if (hidesOlderWrites(writer))
+      else if (!advances && hidesOlderWrites(writer))
         unknown &= ~parts;
     });
   }
@@ -125,7 +131,7 @@ private:
     const Write& write = bundle.effectsOf(slot).write;
     if (!write.reg.present())
       return;
-    if (write.reg.kind == Kind::S && write.reg.value + write.reg.count > kFirstLoopCounter)
+    if (write.reg.kind == Kind::S && generationOf(code.arch).isLoopCounter(write.reg.value))
       report(concat("writes ", toText(write.reg), ", a counter that only LOOP may write"));
     forEachEarlier(0, [&](const Earlier& writer) {
       if (overlap(writer.effects.write, write.reg, write.dims) == 0 || !mayRun(writer))
@@ -171,7 +177,7 @@ private:
   void checkDelaySlot(const Instruction& instruction, const Earlier& loop) {
     if (const char* rule = delaySlotRule(code.arch, instruction))
       report("comes", loop, concat(", but ", rule), moreBundles(1));
-    Operand counter = Operand::reg(Kind::S, kFirstLoopCounter);
+    Operand counter = Operand::reg(Kind::S, generationOf(code.arch).firstLoopCounter);
     for (uint32_t outer = bundle.loop; outer != kNoLoop; outer = code.loops[outer].outer)
       ++counter.value;
     if (std::ranges::count(bundle.effectsOf(slot).reads, counter, &Read::reg) != 0)
@@ -180,9 +186,10 @@ private:
              "the bundle after a LOOP runs once, before the body: put a NOP there");
   }
 
-  static bool readsCounterLate(const Effects& effects) {
-    return std::ranges::any_of(effects.reads, [](const Read& read) {
-      return read.inVectorPipe && read.reg.kind == Kind::S && read.reg.value >= kFirstLoopCounter;
+  bool readsCounterLate(const Effects& effects) const {
+    return std::ranges::any_of(effects.reads, [&](const Read& read) {
+      return read.inVectorPipe && read.reg.kind == Kind::S &&
+             generationOf(code.arch).isLoopCounter(read.reg.value);
     });
   }
 
@@ -193,9 +200,12 @@ private:
              concat("end the kernel with ", kNopsAfterHalt, " NOP bundles"));
     if (instruction.op != Op::Loop)
       return;
-    const uint32_t reach = instruction.d.value / kBundleBytes;
-    if (instruction.d.value % kBundleBytes != 0 || reach >= code.size() - here)
+    const std::optional<uint32_t> end = code.bundleFrom(here, instruction.d.value);
+    const uint32_t reach = end.value_or(here) - here;
+    if (!end)
       report("ends where none of the kernel's bundles begins");
+    else if (code.addresses[*end] - code.addresses[*end - 1] != kBundleBytes)
+      report("ends in a compressed bundle");
     else if (reach < kMinLoopBody + 2)
       report(concat("has a body of ", counted(std::max(reach, 2U) - 2, "bundle"),
                     " after its delay slot, and needs at least ", kMinLoopBody),
@@ -241,18 +251,24 @@ private:
   void checkSupport(const Instruction& instruction) {
     for (const Operand& operand : {instruction.dest, instruction.a})
       if (operand.kind == Kind::V && operand.value % operand.count != 0)
-        report(
-            concat("uses a pair from V", operand.value, ", and a pair begins at an even register"));
+        report(operand.count == 2 ? concat("uses a pair from V", operand.value,
+                                           ", and a pair begins at an even register")
+                                  : concat("uses four registers from V", operand.value,
+                                           ", and those begin at a multiple of 4"));
+    if (isLookup(instruction.op) && has(code.arch, Feature::LookupClobbersIndex) &&
+        !instruction.has(Switch::LookupLane) &&
+        overlap(bundle.effectsOf(slot).write, instruction.a, kAllDims) != 0)
+      report(concat("writes the register of its indices, which a 32-bit lookup of ",
+                    name(code.arch), " may not"));
     if (instruction.dest.kind == Kind::VSpecial && instruction.dest.value >= kLaneId32)
       report(concat("writes ", toText(instruction.dest), ", which is constant"));
-    if (isLookup(instruction.op) && !findTable(code.arch, instruction.b.value))
+    if (isLookup(instruction.op) && instruction.b.isImm() &&
+        !findTable(code.arch, instruction.b.value))
       report(concat("needs lookup table ", instruction.b.value, " of ", name(code.arch),
                     ", which the simulator does not have"),
              "docs/reference/tpc-simulator.md lists the tables");
-    if (instruction.has(Switch::Carry) || instruction.has(Switch::StepRegister))
-      report(
-          concat("uses the ", instruction.has(Switch::Carry) ? "carry" : "DIV_STEP",
-                 " register, which the simulator does not model: nothing about it is published"));
+    if (const std::string why = whyUnmodelled(code.arch, instruction); !why.empty())
+      report(why);
   }
 
   const Code& code;

@@ -2,6 +2,7 @@
 
 #include "support/Text.h"
 #include "support/host/Cpu.h"
+#include "tpc/isa/Encoding.h"
 #include "tpc/isa/Sources.h"
 #include "tpc/sim/Printf.h"
 
@@ -26,11 +27,11 @@ Code codeOf(Object object, const std::string& path, std::optional<Arch> asked) {
                 concat("'", path, "' is a kernel for ", name(*named), ", not for ", name(*asked)));
   if (!named && !asked)
     throw Error(ErrorKind::Value, concat("'", path, "' does not say which generation it is for"),
-                "pass march=\"goya\" or march=\"gaudi\"");
-  if (object.bundleCount() == 0)
+                "pass march=, which is " + namesOf(kEveryArch));
+  if (object.text.size() / kBundleBytes == 0)
     throw Error(ErrorKind::Value, concat("'", path, "' holds no code"));
-  if (object.bundleCount() > kMostBundles)
-    throw Error(ErrorKind::Value, concat("'", path, "' holds ", object.bundleCount(),
+  if (object.text.size() / kBundleBytes > kMostBundles)
+    throw Error(ErrorKind::Value, concat("'", path, "' holds ", object.text.size() / kBundleBytes,
                                          " bundles, and the simulator takes ", kMostBundles));
   return {named ? *named : *asked, std::move(object), path};
 }
@@ -66,15 +67,16 @@ std::vector<BoxRun> cutIntoBoxes(const Coordinates& space, const Coordinates& cu
 
 /// Boxes that add into the same memory would round differently in another order.
 bool needsOrder(const Code& code) {
-  const Generation generation = Generation::of(code.arch);
+  const Generation& generation = generationOf(code.arch);
   bool needs = false;
   code.forEachInstruction([&](uint32_t, const Instruction& store) {
-    const uint32_t offset = (store.a.value - Generation::kDescriptors) % generation.descriptorBytes;
+    const uint32_t offset =
+        (store.a.value - generation.mmio.descriptors) % generation.mmio.descriptorBytes;
     const bool configures =
         store.op == Op::StL && store.has(Switch::Mmio) &&
         (!store.a.isImm() || (generation.tensorAt(store.a.value) < generation.tensors &&
-                              offset == Generation::kConfiguration));
-    needs |= configures || (isTensorStore(store.op) && store.d.present());
+                              offset == MmioMap::kConfiguration));
+    needs |= configures || (isStore(store.op) && store.d.present());
   });
   return needs;
 }
@@ -92,7 +94,7 @@ public:
       : blocks(blocks), code(blocks.code), bound(std::move(given)), options(options),
         prints(code.object.metadata && code.object.metadata->printfUsed) {
     const size_t tensors = bound.arrays.size() + prints + (bound.scalars.size() > kScalarArguments);
-    if (const uint32_t most = Generation::of(code.arch).tensors; tensors > most)
+    if (const uint32_t most = generationOf(code.arch).tensors; tensors > most)
       throw Error(ErrorKind::Value, concat("this run needs ", tensors, " tensors, and ",
                                            name(code.arch), " has ", most));
     uint64_t bytes = 0;

@@ -16,7 +16,7 @@ namespace tw::tpc::sim {
 inline constexpr std::array kLaneSwitches{
     Switch::Saturate,   Switch::Neg,      Switch::RoundHalfUp, Switch::Set,
     Switch::StartMsb,   Switch::Biased,   Switch::ExpAddBias,  Switch::ForceSign0,
-    Switch::ForceSign1, Switch::ExpIsNum, Switch::SignLsb};
+    Switch::ForceSign1, Switch::ExpIsNum, Switch::SignLsb,     Switch::NoSaturation};
 
 constexpr uint32_t laneFlag(Switch which) {
   return 1U << (std::ranges::find(kLaneSwitches, which) - kLaneSwitches.begin());
@@ -130,8 +130,9 @@ T extreme(T a, T b, T, Mode) {
 }
 
 template <typename T>
-T absolute(T a, T, T, Mode) {
-  return saturated<T>(std::abs(Wider<T>{a}));
+T absolute(T a, T, T, Mode mode) {
+  const Wider<T> magnitude = std::abs(Wider<T>{a});
+  return mode.has<Switch::NoSaturation>() ? static_cast<T>(magnitude) : saturated<T>(magnitude);
 }
 
 template <typename T>
@@ -211,6 +212,11 @@ T bitwise(T a, T b, T, Mode) {
 }
 
 template <typename T>
+T andNot(T a, T b, T, Mode) {
+  return a & ~b;
+}
+
+template <typename T>
 T complement(T a, T, T, Mode) {
   return ~a;
 }
@@ -256,6 +262,7 @@ Handler laneHandlerFor(const Instruction& instruction) {
       return Unit::template run<multiply<T, Sum<T>>>;
     return Unit::template run<multiply<T, Plain>>;
   case Op::Mac:
+  case Op::Madd:
     if constexpr (!kIsWord) {
       if (widens)
         return Unit::template run<accumulate<T, Sum<T>>>;
@@ -269,6 +276,8 @@ Handler laneHandlerFor(const Instruction& instruction) {
   case Op::Or:
     return Unit::template run<bitwise<U, std::bit_or<>>>;
   case Op::And:
+    if (instruction.has(Switch::AndNot))
+      return Unit::template run<andNot<U>>;
     return Unit::template run<bitwise<U, std::bit_and<>>>;
   case Op::Xor:
     return Unit::template run<bitwise<U, std::bit_xor<>>>;

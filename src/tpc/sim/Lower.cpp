@@ -23,26 +23,29 @@ namespace {
 
 using Order = std::array<Slot, kSlots.size()>;
 
-bool isVector(Kind kind) { return kind == Kind::V || kind == Kind::VP || kind == Kind::VSpecial; }
+bool isVector(const Operand& reg) {
+  return reg.kind == Kind::V || reg.kind == Kind::VP || reg.kind == Kind::VSpecial ||
+         reg == Operand::reg(Kind::H, static_cast<uint32_t>(Control::ZeroPoint));
+}
 
 /// Memory is always coherent here, and no debugger listens.
 bool hasEffect(Op op) {
   return op != Op::Nop && op != Op::Dbg && op != Op::Prefetch && op != Op::CacheFlush &&
-         op != Op::CacheInvalidate;
+         op != Op::CacheInvalidate && op != Op::Event;
 }
 
 void unsupported(Core&, const Step& step) {
   throw Fault{&step, "is a form that the simulator does not implement"};
 }
 
-uint32_t sizeOf(Kind kind) {
-  if (isVector(kind))
+uint32_t sizeOf(const Operand& reg) {
+  if (isVector(reg))
     return kVectorBytes;
-  return kind == Kind::I || kind == Kind::AD ? file::kIndexBytes : file::kWord;
+  return reg.kind == Kind::I || reg.kind == Kind::AD ? file::kIndexBytes : file::kWord;
 }
 
 uint32_t registerPlace(const Operand& reg) {
-  const uint32_t offset = reg.value * sizeOf(reg.kind);
+  const uint32_t offset = reg.value * sizeOf(reg);
   switch (reg.kind) {
   case Kind::V:
     return file::kV + offset;
@@ -56,6 +59,8 @@ uint32_t registerPlace(const Operand& reg) {
     return file::kSp + offset;
   case Kind::VP:
     return file::kVp + offset;
+  case Kind::H:
+    return isVector(reg) ? file::kZeroPoint : file::kH + offset;
   case Kind::VSpecial:
     return reg.value < kLaneId32 ? file::kVectorLfsr
                                  : file::kLaneIds + (reg.value - kLaneId32) * kVectorBytes;
@@ -70,7 +75,9 @@ void forEachLateRead(const DecodedBundle& bundle, const Order& order, Visitor vi
   for (auto reader = order.begin(); reader != order.end(); ++reader)
     for (const Read& read : bundle.effectsOf(*reader).reads)
       if (std::any_of(order.begin(), reader, [&](Slot writer) {
-            return overlap(bundle.effectsOf(writer).write, read.reg, read.dims) != 0;
+            const Effects& effects = bundle.effectsOf(writer);
+            return overlap(effects.write, read.reg, read.dims) != 0 ||
+                   overlap(effects.increment, read.reg, read.dims) != 0;
           }))
         visit(*reader, read);
 }
@@ -116,7 +123,7 @@ private:
     forEachLateRead(bundle, order, [&](Slot slot, const Read& read) {
       step = {.bundle = index, .instruction = &bundle[slot]};
       const uint32_t copy = copies[{slot, read.role}] = temporary(read.reg.count);
-      const uint32_t size = sizeOf(read.reg.kind);
+      const uint32_t size = sizeOf(read.reg);
       for (uint32_t offset = 0; offset < read.reg.count * size; offset += size)
         emit(copierOf(size), copy + offset, registerPlace(read.reg) + offset);
     });
@@ -144,11 +151,15 @@ private:
     const uint32_t e = operand(Role::E);
     std::tie(step.a, step.b, step.c, step.d, step.e) = std::tuple(a, b, c, d, e);
     step.old = source(Role::Dest);
+    if (isStore(instruction.op))
+      step.old = isMasked ? predicate : file::kVp;
     const bool isConstant = (dest.kind == Kind::SP || dest.kind == Kind::VP) && dest.value == 0;
     const uint32_t place = !dest.present() || isConstant ? temporary() : registerPlace(dest);
     const uint32_t result = step.dest = isMasked ? temporary(dest.count) : place;
     select(instruction);
-    if (!isMasked)
+    if (instruction.has(Switch::Increment))
+      emit(advanceAddress, registerPlace(instruction.a), a);
+    if (!isMasked || !dest.present())
       return;
     for (uint32_t offset = 0; offset < dest.count * kVectorBytes; offset += kVectorBytes) {
       const auto [set, clear] =
@@ -161,6 +172,10 @@ private:
     const Op op = instruction.op;
     for (const Switch which : kLaneSwitches)
       step.mode |= instruction.has(which) ? laneFlag(which) : 0;
+    if (const Handler handler = isCompare(op) && instruction.b.kind == Kind::I
+                                    ? compareIndices
+                                    : sumHandler(instruction))
+      return emit(handler);
     if (exchangesOperands(op))
       std::swap(step.a, step.b);
     if (op == Op::Mac)
@@ -172,6 +187,14 @@ private:
       emit(copyWord, step.dest, step.a + instruction.get(Switch::Dim) * file::kWord);
     } else if (isSelect(op)) {
       lowerSelect(instruction);
+    } else if (instruction.has(Switch::X2) && is(op, OpClass::Rounds)) {
+      lowerPair(instruction);
+    } else if (instruction.has(Switch::AlsoConverts)) {
+      step.mode = 1;
+      const uint32_t whole = emit(unit.convert, temporary(), step.a);
+      step.mode = 0;
+      emit(unit.convert);
+      emit(unit.copy, step.dest + kVectorBytes, whole);
     } else if (op == Op::Mul && instruction.dest.count == 2 && laneBytes(instruction.type) == 4) {
       const uint32_t low = temporary();
       emit(unit.lanewise(instruction), low, step.a, step.b);
@@ -194,15 +217,20 @@ private:
     const Op op = instruction.op;
     const bool movesVector = instruction.dest.kind == Kind::V || instruction.c.kind == Kind::V;
     if (isConvert(op) || op == Op::Nearbyint)
-      return unit.convert;
+      return instruction.type == Type::I64 ? narrowLongInteger : unit.convert;
+    if (const Handler handler = smallFloatHandler(instruction))
+      return handler;
+    if (instruction.has(Switch::RoundAway))
+      return shiftAwayFromZero;
     if (isLookup(op)) // Hazards.cpp reports a table that is missing.
-      return findTable(code.arch, instruction.b.value) ? lookUp : unsupported;
+      return !instruction.b.isImm() || findTable(code.arch, instruction.b.value) ? lookUp
+                                                                                 : unsupported;
     if (isTensorLoad(op) || isTensorStore(op)) {
       step.mode = instruction.b.value;
       const bool isPlain = (op == Op::LdTnsr || op == Op::StTnsr) && movesVector &&
                            instruction.b.isImm() && step.mode < kMostTensors &&
                            !instruction.d.present() && !instruction.e.present() &&
-                           !instruction.has(Switch::Pack);
+                           !instruction.has(Switch::Pack) && !instruction.has(Switch::Unpack);
       if (isTensorLoad(op))
         return isPlain ? unit.loadTensor : loadTensor;
       return isPlain ? unit.storeTensor : storeTensor;
@@ -210,18 +238,29 @@ private:
     if (isLocalVectorLoad(op))
       return op == Op::LdLV && movesVector ? unit.loadLocal : loadVector;
     if (isLocalVectorStore(op))
-      return op == Op::StLV && movesVector ? unit.storeLocal : storeVector;
+      return op == Op::StLV && movesVector && instruction.predicate.kind == Kind::SP
+                 ? unit.storeLocal
+                 : storeVector;
     if (op == Op::LdG)
-      return movesVector ? unit.loadElement : loadGlobal;
+      return movesVector && !instruction.e.present() ? unit.loadElement : loadGlobal;
     if (isJump(op)) {
-      step.mode = code.size();
+      step.mode = code.targetOf(step.bundle).value_or(Core::kNoJump);
+      if (step.mode == Core::kNoJump)
+        std::tie(step.b, step.c) = std::pair(bundleAddresses(), constant(code.size()));
       return jump;
     }
+    if (op == Op::Loop)
+      step.mode = code.bundleFrom(step.bundle, instruction.d.value).value_or(0) - 1;
     static const std::map<Op, Handler> kOthers{{Op::Halt, halt},
                                                {Op::CalcFpSpecial, fixSpecialValues},
                                                {Op::Loop, startLoop},
                                                {Op::UdivStep, divideStep},
                                                {Op::Udiv4Step, divideStep},
+                                               {Op::Udiv, divide},
+                                               {Op::FclassLimit, classifyWithLimits},
+                                               {Op::MovDualGroupPack, moveGroups},
+                                               {Op::LdDirect, loadTensor},
+                                               {Op::StDirect, storeTensor},
                                                {Op::Shuffle, shuffle},
                                                {Op::Pack, pack},
                                                {Op::Unpack, unpack},
@@ -247,15 +286,34 @@ private:
       emitForEachDim(copyWord);
     else if (to == Kind::SP)
       emit(copyLowBit);
-    else if (sizeOf(to) == sizeOf(from))
-      emit(copierOf(sizeOf(to)));
+    else if (to == Kind::AD || from == Kind::AD)
+      emit(to == Kind::AD ? writeAddress : readAddress);
+    else if ((to == Kind::V && from == Kind::VP) || (to == Kind::VP && from == Kind::V))
+      emit(to == Kind::V ? moveFromPredicate : moveToPredicate);
+    else if (const uint32_t size = sizeOf(instruction.dest); size == sizeOf(instruction.a))
+      for (uint32_t offset = 0; offset < instruction.dest.count * size; offset += size)
+        emit(copierOf(size), step.dest + offset, step.a + offset);
     else
       emit(to == Kind::VP ? moveToPredicate : broadcasterOf(instruction.type));
   }
 
+  /// Two operations on floats: with b for the first register, and with d for the second.
+  void lowerPair(const Instruction& instruction) {
+    const Operand& addend = instruction.op == Op::Mac ? instruction.dest : instruction.c;
+    const auto second = [](uint32_t place, const Operand& operand) {
+      return place + (operand.count - 1) * kVectorBytes;
+    };
+    const Handler handler = unit.lanewise(instruction);
+    const uint32_t first = emit(handler, temporary(), step.a, step.b, step.c);
+    emit(handler, step.dest + kVectorBytes, second(step.a, instruction.a), step.d,
+         second(step.c, addend));
+    emit(unit.copy, step.dest, first);
+  }
+
   void lowerSelect(const Instruction& instruction) {
     const uint32_t holds = temporary();
-    emit(unit.lanewise(instruction), holds, step.a, step.b);
+    const Handler small = smallFloatHandler(instruction);
+    emit(small ? small : unit.lanewise(instruction), holds, step.a, step.b);
     if (instruction.dest.count == 1) {
       emit(unit.blend, step.dest, step.c, step.d, holds);
       return;
@@ -282,18 +340,19 @@ private:
     const Operand& given = instruction[role];
     uint32_t place = source(role);
     if ((given.kind == Kind::VSpecial || given.kind == Kind::SSpecial) && given.value == kLfsr) {
-      step.mode = sizeOf(given.kind) / file::kWord;
+      step.mode = sizeOf(given) / file::kWord;
       place = emit(drawRandom, temporary(), place);
       step.mode = 0;
     }
     const bool isControl = instruction.op == Op::Mov || instruction.op == Op::GetLutEntry ||
-                           isBetween(instruction.op, Op::MovDualGroup, Op::MovGroup);
-    if (instruction.slot != Slot::Vpu || !given.present() || isVector(given.kind) || isControl)
+                           is(instruction.op, OpClass::GroupMove);
+    if (instruction.slot != Slot::Vpu || !given.present() || isVector(given) || isControl)
       return place;
-    // A shift is the low byte of its lane, whatever the lane's width.
-    return emit(
-        broadcasterOf(isConvert(instruction.op) && role == Role::B ? Type::I8 : instruction.type),
-        temporary(), place);
+    // A shift is the low byte of its lane, whatever the lane's width. On all lanes, a scalar is a
+    // word of them.
+    const bool isByte =
+        isConvert(instruction.op) && role == Role::B && !instruction.has(Switch::AllLanes);
+    return emit(broadcasterOf(isByte ? Type::I8 : instruction.type), temporary(), place);
   }
 
   uint32_t constant(uint32_t value) {
@@ -301,6 +360,14 @@ private:
     if (isNew)
       steps.constants.push_back(value);
     return file::kConstants + entry->second * file::kWord;
+  }
+
+  uint32_t bundleAddresses() {
+    if (addressTable == 0) {
+      addressTable = file::kConstants + steps.constants.size() * file::kWord;
+      steps.constants.insert(steps.constants.end(), code.addresses.begin(), code.addresses.end());
+    }
+    return addressTable;
   }
 
   uint32_t temporary(uint32_t vectors = 1) {
@@ -337,6 +404,7 @@ private:
   const VectorUnit& unit;
   Steps steps;
   std::map<uint32_t, uint32_t> constants;
+  uint32_t addressTable = 0;
 
   // Of the present bundle.
   uint32_t nextTemporary = 0;

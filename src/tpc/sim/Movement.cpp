@@ -89,11 +89,19 @@ void unpack(Core& core, const Step& step) {
     const uint32_t first = instruction.get(Switch::SourceGroup) * kGroupLanes<T> +
                            instruction.get(Switch::GroupHalf) * count % kGroupLanes<T>;
     for (uint32_t i = 0; i < count; ++i)
-      result[stride * i] = source[first + i];
+      result[stride * i + instruction.get(Switch::LaneSel)] = source[first + i];
   });
 }
 
 void moveGroups(Core& core, const Step& step) {
+  if (step.instruction->op == Op::MovDualGroupPack) {
+    // What PACK has left at the start of each dual group.
+    const uint32_t bytes = kDualGroupBytes / (step.instruction->has(Switch::ByFour) ? 4 : 2);
+    return rewrite<std::byte>(core, step, [&](std::byte* result, const std::byte* source) {
+      for (uint32_t dual = 0; dual < kVectorBytes / kDualGroupBytes; ++dual)
+        std::memcpy(result + dual * bytes, source + dual * kDualGroupBytes, bytes);
+    });
+  }
   const uint32_t mask = step.instruction->b.value;
   rewrite<std::byte>(core, step, [&](std::byte* result, const std::byte* source) {
     for (uint32_t group = 0; group < kVectorBytes / kGroupBytes; ++group, result += kGroupBytes) {
@@ -120,6 +128,11 @@ void moveToPredicate(Core& core, const Step& step) {
     std::memset(core.at(step.dest), core.word(step.a) ? 0xFF : 0, kVectorBytes);
     return;
   }
+  if (step.instruction->a.kind == Kind::V) {
+    for (uint32_t word = 0; word < kVectorBytes; word += file::kWord)
+      expandBits(core.at(step.a + word), file::kWord, core.at(step.dest + word));
+    return;
+  }
   constexpr uint32_t kSections = kVectorBytes / 32;
   const uint32_t flavor = step.instruction->get(Switch::Flavor);
   rewrite<std::byte>(core, step, [&](std::byte* result, const std::byte* bits) {
@@ -127,6 +140,34 @@ void moveToPredicate(Core& core, const Step& step) {
       if (flavor == section || flavor >= kSections)
         expandBits(bits, 32, result + 32 * section);
   });
+}
+
+void moveFromPredicate(Core& core, const Step& step) {
+  for (uint32_t word = 0; word < kVectorBytes; word += file::kWord) {
+    const uint32_t bytes = core.word(step.a + word);
+    core.word(step.dest + word) =
+        (bytes & 1) | (bytes >> 8 & 2) | (bytes >> 16 & 4) | (bytes >> 24 & 8);
+  }
+}
+
+void packLanes(Packing packing, std::byte* bytes, bool undoes) {
+  const uint32_t bits = packing == Packing::Bits16In32 ? 16 : packing == Packing::Bits4In8 ? 4 : 8;
+  const uint32_t ratio = packing == Packing::Bits8In32 ? 4 : 2,
+                 clusters = 8 * kVectorBytes / bits / ratio;
+  std::array<std::byte, kVectorBytes> result{};
+  for (uint32_t part = 0; part < ratio; ++part)
+    for (uint32_t cluster = 0; cluster < clusters; ++cluster) {
+      uint32_t from = cluster * ratio + part, to = part * clusters + cluster;
+      if (undoes)
+        std::swap(from, to);
+      if (bits == 16)
+        std::memcpy(&result[2 * to], bytes + 2 * from, 2);
+      else if (bits == 8)
+        result[to] = bytes[from];
+      else
+        result[to / 2] |= (bytes[from / 2] >> from % 2 * 4 & std::byte{15}) << to % 2 * 4;
+    }
+  std::ranges::copy(result, bytes);
 }
 
 } // namespace tw::tpc::sim

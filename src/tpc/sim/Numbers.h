@@ -132,7 +132,8 @@ constexpr T saturated(From value) {
   return static_cast<T>(value < kLeast ? kLeast : (value > kMost ? kMost : value));
 }
 
-/// Calls `visit` with a value of the C++ type of these lanes. Untyped data is `uint32_t`.
+/// Calls `visit` with a value of the C++ type of these lanes. Untyped data is `uint32_t`, and half
+/// and the 8-bit floats are their bits.
 template <typename Visitor>
 auto withType(Type type, Visitor visit) {
   switch (type) {
@@ -145,10 +146,15 @@ auto withType(Type type, Visitor visit) {
   case Type::I16:
     return visit(int16_t{});
   case Type::U16:
+  case Type::F16:
     return visit(uint16_t{});
   case Type::I8:
+  case Type::I4:
     return visit(int8_t{});
   case Type::U8:
+  case Type::U4:
+  case Type::F8_152:
+  case Type::F8_143:
     return visit(uint8_t{});
   default:
     return visit(uint32_t{});

@@ -1,5 +1,7 @@
 // The instructions from which special functions are built.
 
+#include "support/Text.h"
+#include "tpc/isa/Floats.h"
 #include "tpc/sim/Core.h"
 #include "tpc/sim/Handlers.h"
 #include "tpc/sim/Tables.h"
@@ -65,22 +67,21 @@ FixedResults fixedResultsOf(FpFunction function) {
   return fixed;
 }
 
-template <Float T>
-void findIntervals(Core& core, const Step& step) {
+template <typename T>
+void findIntervals(Core& core, const Step& step, const FloatFormat& format) {
   constexpr uint32_t kLanes = kVectorBytes / sizeof(T);
   const auto variant = static_cast<LutVariant>(step.instruction->get(Switch::LutVariant));
-  const uint32_t shift = std::min(step.instruction->b.value, kMantissaBits<T>);
-  const uint32_t kept = kMantissaBits<T> - shift;
-  const auto intervals = static_cast<float>(1U << kept);
-  std::array<Bits<T>, 2 * kLanes> result;
+  const uint32_t shift = std::min<uint32_t>(step.instruction->b.value, format.mantissaBits);
+  const uint32_t kept = format.mantissaBits - shift;
+  const double intervals = 1U << kept;
+  std::array<T, 2 * kLanes> result;
   for (uint32_t i = 0; i < kLanes; ++i) {
     const T x = core.at<T>(step.a)[i];
-    const uint32_t exponent = exponentField(x) - kExponentBias;
-    const bool belowOne = exponentField(x) < kExponentBias;
-    if (belowOne && (variant == LutVariant::Tanh || variant == LutVariant::SinCos)) {
-      result[i] = static_cast<uint32_t>(std::abs(valueOf(x)) * intervals);
-      const float start = std::copysign(static_cast<float>(result[i]) / intervals, valueOf(x));
-      result[kLanes + i] = bitsOf(start) >> (32 - kWidth<T>);
+    const int exponent = static_cast<int>(format.exponentField(x)) - format.bias;
+    if (exponent < 0 && (variant == LutVariant::Tanh || variant == LutVariant::SinCos)) {
+      result[i] = static_cast<uint32_t>(std::abs(format.decode(x)) * intervals);
+      result[kLanes + i] =
+          format.encode(result[i] / intervals, Rounding::Zero) | (x & format.signBit());
       continue;
     }
     uint32_t piece = 0;
@@ -90,10 +91,29 @@ void findIntervals(Core& core, const Step& step) {
       piece = exponent != 0;
     else if (variant != LutVariant::None)
       piece = exponent + 1;
-    result[i] = piece << kept | ((bitsOf(x) >> shift) & ((1U << kept) - 1));
-    result[kLanes + i] = bitsOf(x) >> shift << shift;
+    result[i] = piece << kept | ((x >> shift) & ((1U << kept) - 1));
+    result[kLanes + i] = x >> shift << shift;
   }
   std::memcpy(core.at(step.dest), result.data(), sizeof(result));
+}
+
+/// The bytes from the start of a table on.
+std::span<const std::byte> tableOf(const Core& core, const Step& step) {
+  if (step.instruction->b.isImm())
+    return {findTable(core.arch, step.instruction->b.value), coefficientOffset(2 * kTableIndices)};
+  // The low bits choose one of four bases, and the rest counts pairs of lines from there.
+  constexpr uint64_t kTableBytes = 256;
+  const uint32_t function = core.word(step.b), size = 3 - function % 4;
+  const uint32_t base = core.generation.mmio.userTables + 8 * size;
+  const auto [array, start] =
+      core.locate(uint64_t{core.readMmio(base + file::kWord)} << 32 | core.readMmio(base));
+  if (!array)
+    throw Fault{&step,
+                concat("reads a user's table of ", 32 << size,
+                       " entries, and no base address is set for those"),
+                concat("call set_lut_", 32 << size, "(tensor) first")};
+  const uint64_t offset = std::min(start + function / 4 * kTableBytes, array->bytes());
+  return {array->data + offset, array->bytes() - offset};
 }
 
 /// Fills lanes `first`, `first + every`... of one register or two from the bytes at `place(index)`,
@@ -103,13 +123,19 @@ void gather(Core& core, const Step& step, uint32_t first, uint32_t every, uint32
             Place place) {
   constexpr uint32_t kLanes = kVectorBytes / sizeof(T);
   const Instruction& instruction = *step.instruction;
-  const std::byte* table = findTable(core.arch, instruction.b.value);
+  const std::span<const std::byte> table = tableOf(core, step);
+  if (instruction.dest.count == 1)
+    apart = 0;
   const uint32_t skipped = instruction.has(Switch::UpperHalf) ? 32 : 0;
   const uint32_t bytes = instruction.dest.count * kVectorBytes;
   std::array<T, 2 * kLanes> result;
   std::memcpy(result.data(), core.at(step.old), bytes);
   for (uint32_t i = first; i < kLanes; i += every) {
-    const std::byte* entry = table + place(core.at<T>(step.a)[i] % kTableIndices + skipped);
+    const uint32_t index = core.at<T>(step.a)[i] % kTableIndices + skipped;
+    if (place(index) + apart + sizeof(T) > table.size())
+      throw Fault{&step, concat("looks up entry ", index, " of the user's table ",
+                                core.word(step.b) / 4, ", beyond the end of its tensor")};
+    const std::byte* entry = &table[place(index)];
     std::memcpy(&result[i], entry, sizeof(T));
     std::memcpy(&result[kLanes + i], entry + apart, sizeof(T));
   }
@@ -147,20 +173,25 @@ void fixSpecialValues(Core& core, const Step& step) {
   const Instruction& instruction = *step.instruction;
   const uint8_t function = instruction.get(Switch::Function);
   const uint32_t second = static_cast<FpFunction>(function) >= FpFunction::Div ? step.b : step.a;
+  const auto narrowed = [&](uint32_t bits) {
+    return FloatFormat::of(instruction.type).encode(fromBits<float>(bits), Rounding::NearestEven);
+  };
   const auto fix = [&]<typename T>(T) {
     const uint32_t lanes = instruction.slot == Slot::Vpu ? kVectorBytes / sizeof(T) : 1;
     for (uint32_t i = 0; i < lanes; ++i) {
       const uint32_t x = std::countr_zero(core.at<T>(step.a)[i]);
       const uint32_t y = std::countr_zero(core.at<T>(second)[i]);
       const auto fixed = std::max(x, y) < kClasses ? kByFunction[function][x][y] : std::nullopt;
-      core.at<T>(step.dest)[i] = fixed ? *fixed >> (32 - kWidth<T>) : core.at<T>(step.old)[i];
+      core.at<T>(step.dest)[i] = fixed ? narrowed(*fixed) : core.at<T>(step.old)[i];
     }
   };
   instruction.type == Type::F32 ? fix(uint32_t{}) : fix(uint16_t{});
 }
 
 void findInterval(Core& core, const Step& step) {
-  (step.instruction->type == Type::F32 ? findIntervals<float> : findIntervals<Bf16>)(core, step);
+  const Type type = step.instruction->type;
+  (type == Type::F32 ? findIntervals<uint32_t> : findIntervals<uint16_t>)(core, step,
+                                                                          FloatFormat::of(type));
 }
 
 void lookUp(Core& core, const Step& step) {
@@ -171,7 +202,7 @@ void lookUp(Core& core, const Step& step) {
   };
   if (lane == 0)
     gather<uint32_t>(core, step, 0, 1, 4, inWords);
-  else if (core.arch != Arch::Goya)
+  else if (core.generation.has(Feature::WholeLaneLookups))
     gather<uint16_t>(core, step, 0, 1, 2,
                      [op](uint32_t index) { return index * (op == Op::LookupC0 ? 2 : 4); });
   else if (lane < 4)

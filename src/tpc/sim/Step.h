@@ -20,17 +20,19 @@ inline constexpr uint32_t kAddressBytes = 32;
 inline constexpr uint32_t kSp = 0;
 inline constexpr uint32_t kS = kSp + fileSize(Kind::SP) * kWord;
 inline constexpr uint32_t kScalarLfsr = kS + fileSize(Kind::S) * kWord;
-inline constexpr uint32_t kI = kVectorBytes;
+inline constexpr uint32_t kH = kScalarLfsr + 2 * kWord - kScalarLfsr % 8;
+inline constexpr uint32_t kI = 2 * kVectorBytes;
 inline constexpr uint32_t kAd = kI + fileSize(Kind::I) * kIndexBytes;
 inline constexpr uint32_t kV = kAd + fileSize(Kind::AD) * kAddressBytes;
 inline constexpr uint32_t kVp = kV + fileSize(Kind::V) * kVectorBytes;
 inline constexpr uint32_t kVectorLfsr = kVp + fileSize(Kind::VP) * kVectorBytes;
-inline constexpr uint32_t kLaneIds = kVectorLfsr + kVectorBytes; ///< Of 32, 16 and 8 bits.
+inline constexpr uint32_t kZeroPoint = kVectorLfsr + kVectorBytes;
+inline constexpr uint32_t kLaneIds = kZeroPoint + kVectorBytes; ///< Of 32, 16 and 8 bits.
 /// For one bundle, which may need a copy of every operand in it.
 inline constexpr uint32_t kTemporaries = kLaneIds + 3 * kVectorBytes;
 inline constexpr uint32_t kConstants = kTemporaries + 96 * kVectorBytes;
 
-static_assert(kScalarLfsr + kWord <= kI && kV % kVectorBytes == 0);
+static_assert(kH % 8 == 0 && kH + fileSize(Kind::H) * kWord <= kI && kV % kVectorBytes == 0);
 } // namespace file
 
 class Core;

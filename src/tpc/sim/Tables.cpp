@@ -1,5 +1,6 @@
 #include "tpc/sim/Tables.h"
 
+#include "tpc/isa/Floats.h"
 #include "tpc/sim/Numbers.h"
 #include "tpc/sim/Step.h"
 
@@ -7,6 +8,7 @@
 #include <functional>
 #include <numbers>
 #include <set>
+#include <span>
 #include <vector>
 
 namespace tw::tpc::sim {
@@ -53,6 +55,27 @@ Entries floatTable(uint32_t intervals, std::initializer_list<Piece> pieces) {
                                     [](int, double value) { return static_cast<float>(value); });
       std::ranges::transform(coefficients, entries.emplace_back().begin(),
                              [](double value) { return bitsOf(static_cast<float>(value)); });
+    }
+  }
+  return entries;
+}
+
+/// 2^m intervals of each piece, with coefficients of 16 bits. A line has its two in the places of
+/// C1 and C2, and a constant is the function at the interval's start.
+Entries shortTable(Type type, int m, int degree, std::span<const Piece> pieces) {
+  const FloatFormat format = FloatFormat::of(type);
+  const auto bits = [&](double value) { return format.encode(value, Rounding::NearestEven); };
+  Entries entries;
+  for (const Piece& piece : pieces) {
+    const double width = std::ldexp(piece.end - piece.begin, -m);
+    for (int i = 0; i < 1 << m; ++i) {
+      // A quotient such as sin(x) / x is continued to where it is 0 / 0.
+      const auto coefficients =
+          fit(piece.f, piece.begin + i * width, degree == 0 ? 0x1p-30 : width, degree,
+              [&](int, double value) { return format.decode(bits(value)); });
+      Entry& entry = entries.emplace_back();
+      for (int k = 0; k <= degree; ++k)
+        entry[degree == 1 ? k + 1 : k] = bits(coefficients[k]);
     }
   }
   return entries;
@@ -112,10 +135,14 @@ public:
       std::memcpy(table + coefficientOffset(i), entries[i].data(), sizeof(Entry));
   }
 
-  /// Gaudi keeps 16 bits of each narrow coefficient, and C0 in a table of its own.
+  /// Gaudi keeps 16 bits of each narrow coefficient, and C0 in a table of its own. A number of 0 is
+  /// no table.
   void addNarrow(uint32_t function, uint32_t functionOfC0, const Entries& entries) {
     for (uint32_t i = 0; i < entries.size(); ++i) {
-      std::memcpy(claim(functionOfC0) + 2 * i, &entries[i][0], 2);
+      if (functionOfC0 != 0)
+        std::memcpy(claim(functionOfC0) + 2 * i, &entries[i][0], 2);
+      if (function == 0)
+        continue;
       std::memcpy(claim(function) + 4 * i, &entries[i][1], 2);
       std::memcpy(claim(function) + 4 * i + 2, &entries[i][2], 2);
     }
@@ -177,6 +204,69 @@ struct Images {
     addNarrow(38, 262, fixedTable<int8_t>({tanh, 0, 8}, {7, 7}));
     addNarrow(39, 263, fixedTable<int8_t>({sigmoid, 0, 8}, {7, 9}));
     addNarrow(40, 264, fixedTable<int8_t>({decay, 0, 8}, {7, 7}));
+
+    struct Short {
+      int m, degree;
+      uint32_t function, functionOfC0;
+    };
+    const auto addShort = [&](Type type, const std::vector<Piece>& pieces,
+                              std::initializer_list<Short> tables) {
+      for (const auto& [m, degree, function, functionOfC0] : tables)
+        gaudi.addNarrow(function, functionOfC0, shortTable(type, m, degree, pieces));
+    };
+    const std::vector<Piece> tanhs{{tanhOverX, 0, 1}, {tanh, 1, 2}, {tanh, 2, 4}};
+    const std::vector<Piece> sines{{sinOverX, 0, 1}, {cos, 0, 1}},
+        roots{{sqrt, 1, 2}, {sqrt, 2, 4}};
+    const std::vector<Piece> logs{{log2OverRest, 1, 2}, {log2, 1, 2}},
+        inverseRoots{{rsqrt, 1, 2}, {rsqrt, 2, 4}};
+    addShort(Type::BF16, {{reciprocal, 1, 2}},
+             {{7, 0, 0, 131},
+              {7, 0, 0, 288},
+              {2, 1, 399, 0},
+              {3, 1, 400, 0},
+              {4, 1, 401, 0},
+              {2, 2, 402, 405},
+              {3, 2, 403, 406},
+              {4, 2, 404, 407}});
+    addShort(Type::BF16, roots,
+             {{6, 0, 0, 276},
+              {2, 1, 409, 0},
+              {3, 1, 410, 0},
+              {4, 1, 411, 0},
+              {2, 2, 412, 415},
+              {3, 2, 413, 416},
+              {4, 2, 414, 417}});
+    addShort(Type::BF16, tanhs,
+             {{2, 1, 418, 0},
+              {3, 1, 419, 0},
+              {4, 1, 273, 0},
+              {2, 2, 421, 424},
+              {3, 2, 422, 425},
+              {4, 2, 274, 275}});
+    addShort(Type::BF16, sines,
+             {{7, 0, 0, 132},
+              {2, 1, 427, 0},
+              {3, 1, 428, 0},
+              {4, 1, 429, 0},
+              {5, 1, 278, 0},
+              {6, 1, 133, 0},
+              {2, 2, 430, 431},
+              {3, 2, 432, 433},
+              {4, 2, 434, 435},
+              {5, 2, 279, 280},
+              {6, 2, 134, 135}});
+    addShort(Type::BF16, logs, {{5, 1, 277, 0}});
+    addShort(Type::BF16, {{log2OverRest, 0.75, 1}}, {{2, 1, 426, 0}});
+    addShort(Type::BF16, inverseRoots, {{4, 0, 0, 384}});
+    addShort(Type::BF16, {{pow2, 1, 2}}, {{2, 2, 389, 396}});
+    // The older names of the first five say bf16, but the runtime's coefficients are halves.
+    addShort(Type::F16, {tanhs[0], tanhs[1], tanhs[2], {tanh, 4, 8}}, {{4, 2, 257, 265}});
+    addShort(Type::F16, logs, {{3, 2, 385, 392}});
+    addShort(Type::F16, roots, {{2, 2, 386, 393}});
+    addShort(Type::F16, sines, {{4, 2, 388, 395}});
+    addShort(Type::F16, {{reciprocal, 1, 2}}, {{3, 2, 387, 394}, {3, 2, 398, 408}});
+    addShort(Type::F16, inverseRoots, {{3, 2, 440, 441}});
+    addShort(Type::F16, {{pow2, 1, 2}}, {{2, 2, 444, 445}});
   }
 
   void add(uint32_t onGoya, uint32_t onGaudi, const Entries& entries) {
@@ -194,7 +284,7 @@ struct Images {
 
 const std::byte* findTable(Arch arch, uint32_t function) {
   static const Images images;
-  return (arch == Arch::Goya ? images.goya : images.gaudi).find(function);
+  return (has(arch, Feature::SubLaneLookups) ? images.goya : images.gaudi).find(function);
 }
 
 } // namespace tw::tpc::sim

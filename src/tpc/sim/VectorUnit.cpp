@@ -2,6 +2,7 @@
 // The loops are plain ones over the functions of Lanes.h, which the compiler vectorises, so every
 // width gives the same bits.
 
+#include "tpc/isa/Floats.h"
 #include "tpc/sim/Core.h"
 #include "tpc/sim/Handlers.h"
 #include "tpc/sim/Lanes.h"
@@ -14,7 +15,7 @@
 
 #include <hwy/highway.h>
 
-#include "tpc/sim/Convert-inl.h"
+#include "tpc/sim/SmallFloats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tw::tpc::sim::HWY_NAMESPACE {
@@ -146,6 +147,7 @@ const VectorUnit* unit() {
   static constexpr VectorUnit kUnit{
       .lanewise = laneHandler<Lanewise>,
       .convert = convert,
+      .computeSmallFloats = computeSmallFloats,
       .copy = copy,
       .broadcast = {broadcast<uint8_t>, broadcast<uint16_t>, broadcast<uint32_t>},
       .blend = blend,

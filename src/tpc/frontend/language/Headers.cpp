@@ -1,15 +1,17 @@
 #include "tpc/frontend/language/Headers.h"
 
 #include "support/Diagnostic.h"
+#include "support/Text.h"
 #include "tpc/frontend/language/Intrinsics.h"
 #include "tpc/frontend/language/Switches.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace tw::tpc::frontend {
 namespace {
 
-/// Text in which each piece may belong to one generation.
+/// Text in which each piece may belong to some generations.
 class Header {
 public:
   Header(std::string_view name, std::string_view about)
@@ -17,13 +19,17 @@ public:
                          "// clang-format off\n#pragma once\n",
                          about, name)) {}
 
-  void add(std::string_view line, std::optional<Arch> only = {}) {
-    if (only != current) {
-      if (current)
+  void add(std::string_view line, Archs archs = kEveryArch) {
+    if (archs != current) {
+      if (current != kEveryArch)
         text += "#endif\n";
-      if (only)
-        text += fmt::format("#ifdef __{}__\n", only == Arch::Goya ? "goya" : "gaudi");
-      current = only;
+      std::vector<std::string> tests;
+      for (const Arch arch : kArchs)
+        if (archs.has(arch))
+          tests.push_back(fmt::format("defined(__{}__)", name(arch)));
+      if (archs != kEveryArch)
+        text += "#if " + joined(tests, " || ") + '\n';
+      current = archs;
     }
     text.append(line).append("\n");
   }
@@ -31,19 +37,15 @@ public:
   std::string text;
 
 private:
-  std::optional<Arch> current;
+  Archs current = kEveryArch;
 };
-
-std::optional<Arch> generationOf(const CType& type) {
-  return type.needsGaudi() ? std::optional(Arch::Gaudi) : std::nullopt;
-}
 
 std::string memberName(const CType& tuple, Type lane) {
   return tuple.file == Kind::V ? vectorName(lane) : std::string(namesOf(lane).spelling);
 }
 
 void addType(Header& header, const CType& type) {
-  const auto add = [&](const std::string& line) { header.add(line, generationOf(type)); };
+  const auto add = [&](const std::string& line) { header.add(line, type.archs()); };
   const auto addVector = [&](std::string_view lane, unsigned lanes) {
     add(fmt::format("typedef {} __attribute__((ext_vector_type({}))) {};", lane, lanes, type.name));
   };
@@ -64,6 +66,10 @@ void addType(Header& header, const CType& type) {
     // Three types of a vector's size that no vector of data has.
     constexpr std::array kLanes{"unsigned long long", "long long", "unsigned _BitInt(64)"};
     addVector(kLanes[laneBytes(type.lane) / 2], kVectorBytes / 8);
+  } else if (kNibbles.has(type.lane) && type.file == Kind::V) {
+    add(fmt::format("typedef {} {};", vectorName(integerOf(1, isSigned(type.lane))), type.name));
+  } else if (type.file == Kind::S && kSmallFloats.has(type.lane)) {
+    add(fmt::format("typedef {} {};", namesOf(type.lane).spelling, type.name));
   } else if (type.file == Kind::V) {
     const LaneNames& lane = namesOf(type.lane);
     addVector(lane.spelling, kVectorBytes / laneBytes(type.lane));
@@ -77,16 +83,18 @@ std::string definitions() {
                 "// The types and switches of TPC-C. Every source begins with these.");
   header.add("\ntypedef int tensor;");
   header.add("typedef _BFloat16 bf16;\ntypedef _BFloat16 bfloat;\n#define as_bf16(x) as_bfloat(x)",
-             Arch::Gaudi);
-  for (const bool needsGaudi : {false, true})
+             having(Type::BF16));
+  header.add("typedef char nibble;\ntypedef unsigned char unibble;\ntypedef int squeeze_cntr;",
+             having(Type::I4));
+  for (const Archs archs : {kEveryArch, having(Type::BF16), having(Type::F16)})
     for (const CType& type : types())
-      if (type.needsGaudi() == needsGaudi)
+      if (type.archs() == archs)
         addType(header, type);
   header.add("\nenum {");
   for (const SwitchField& field : switchFields()) {
-    header.add(fmt::format("  // {}.", field.purpose), field.only);
+    header.add(fmt::format("  // {}.", field.purpose), field.archs);
     for (const SwitchField::Name& name : field.names)
-      header.add(fmt::format("  {} = {} << {},", name.text, name.value, field.shift), field.only);
+      header.add(fmt::format("  {} = {} << {},", name.text, name.value, field.shift), field.archs);
   }
   header.add("};");
   return header.text;
@@ -98,9 +106,13 @@ std::string declarations() {
                 "// An argument with `=` may be left out, and `{}` leaves it undefined.");
   header.add("#ifndef __TPC__");
   const Intrinsic* previous = nullptr;
-  for (const std::optional<Arch> only : {std::optional<Arch>(), {Arch::Goya}, {Arch::Gaudi}})
+  std::vector<Archs> groups{kEveryArch};
+  for (const Intrinsic& intrinsic : intrinsics())
+    if (std::ranges::find(groups, intrinsic.archs) == groups.end())
+      groups.push_back(intrinsic.archs);
+  for (const Archs only : groups)
     for (const Intrinsic& intrinsic : intrinsics()) {
-      if (intrinsic.only != only)
+      if (intrinsic.archs != only || intrinsic.name.starts_with(kOwnPrefix))
         continue;
       if (!previous || previous->op != intrinsic.op || previous->lowering != intrinsic.lowering)
         header.add("", only);

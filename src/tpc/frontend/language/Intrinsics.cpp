@@ -36,6 +36,11 @@ struct Instance {
     return isScalar ? std::string(namesOf(lane).scalar) : vectorName(lane);
   }
 
+  /// A wider value for each lane.
+  std::string sums(Type wide) const {
+    return isScalar ? value(wide) : vectorName(wide, laneBytes(wide) / laneBytes(type));
+  }
+
   std::string product() const {
     if (isFloat(type))
       return value(type);
@@ -47,7 +52,13 @@ struct Instance {
     const unsigned bytes = laneBytes(type);
     switch (letter) {
     case 'T':
-      return std::string(type == Type::Bool ? "i1" : name(type));
+      return std::string(type == Type::Bool ? "i1" : namesOf(type).tag);
+    case 'F':
+      return sums(Type::F32);
+    case 'S':
+      return sums(Type::I32);
+    case 'H':
+      return sums(integerOf(2, isSigned(type)));
     case 'I':
       return value(integerOf(bytes, true));
     case 'U':
@@ -65,7 +76,7 @@ struct Instance {
       return product();
     case 'K':
       if (isScalar)
-        return value(type == Type::BF16 ? Type::U8 : Type::I8);
+        return value(isFloat(type) && type != Type::F32 ? Type::U8 : Type::I8);
       return value(integerOf(bytes, true));
     default:
       return value(type);
@@ -108,7 +119,7 @@ Intrinsic make(const Family& family, Type type, char form, std::string_view suff
                  .type = type,
                  .lowering = family.lowering,
                  .implied = family.implied,
-                 .only = isMasked && family.onlyGaudiMasks ? Arch::Gaudi : family.only};
+                 .archs = family.archs & having(type)};
   if (stem.starts_with('@'))
     made.name = stem.substr(1);
   else
@@ -129,37 +140,43 @@ Intrinsic make(const Family& family, Type type, char form, std::string_view suff
     const bool isOptional = equals < text.size() && (!isMasked || use == Use::Polarity);
     made.declaration.append(position == 0 ? "" : ", ");
     made.declaration.append(isOptional ? text : text.substr(0, equals));
-    made.parameters.push_back({findType(typeName), std::string(name), use,
+    made.parameters.push_back({findType(typeName.ends_with("**") ? kPointerVariable : typeName),
+                               std::string(name), use,
                                std::string(isOptional ? text.substr(equals + 1) : ""), position});
     position += made.parameters.back().type->members;
   }
   made.declaration += ')';
 
-  if (isConvert(made.op))
+  if (isConvert(made.op) && type != Type::I64)
     made.type = made.parameters.front().type->lane;
-  if (type == Type::BF16 || made.result->needsGaudi() ||
-      std::ranges::any_of(made.parameters, [](const auto& one) { return one.type->needsGaudi(); }))
-    made.only = Arch::Gaudi;
+  made.archs = made.archs & made.result->archs();
+  for (const Intrinsic::Parameter& parameter : made.parameters)
+    made.archs = made.archs & parameter.type->archs();
   return made;
 }
 
 std::vector<Intrinsic> listIntrinsics() {
   std::vector<Intrinsic> list;
+  std::unordered_map<std::string, size_t> places;
   for (const Family& family : families())
-    for (const std::string_view entry : split(family.types, " ")) {
-      const std::vector<std::string_view> parts = split(entry, ":");
-      Type type = Type::Bool;
-      for (const LaneNames& lane : laneTypes())
-        if (name(lane.type) == parts[0])
-          type = lane.type;
+    for (const std::string_view tag : split(family.types, " ")) {
+      const auto lane = std::ranges::find(laneTypes(), tag, &LaneNames::tag);
+      const Type type = lane != laneTypes().end() ? lane->type
+                        : tag == "i64"            ? Type::I64
+                                                  : Type::Bool;
+      // Of two rows with one name, the first gives the signature.
       const auto add = [&](char form, std::string_view suffix) {
-        list.push_back(make(family, type, form, suffix));
-        if (parts.size() > 1)
-          list.back().only = parseArch(parts[1]);
+        Intrinsic made = make(family, type, form, suffix);
+        const auto [place, isNew] = places.try_emplace(made.name, list.size());
+        if (isNew)
+          list.push_back(std::move(made));
+        else
+          list[place->second].archs = list[place->second].archs | made.archs;
       };
       for (const char form : family.forms) {
-        add(form, form == kBothMasks ? "_b" : "");
-        if (form == kBothMasks)
+        if (form != kVectorMask)
+          add(form, form == kBothMasks || form == kScalarMask ? "_b" : "");
+        if (form == kBothMasks || form == kVectorMask)
           add(form, "_vb");
       }
     }

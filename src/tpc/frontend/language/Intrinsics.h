@@ -14,6 +14,8 @@ enum class Use : char {
   B = 'b',
   C = 'c',
   D = 'd',
+  E = 'e',
+  Function = 'F', ///< Of a lookup: a constant, unless the table is the user's.
   Tensor = 't',
   Size = 'n', ///< Of a partial access.
   Offset = 'o',
@@ -25,6 +27,7 @@ enum class Use : char {
   Switches = 'S',
   Immediate = 'm', ///< Operand b.
   Lane = 'l',
+  Counter = 'q', ///< The number of a squeeze counter.
   Flavor = 'f',
   Step = 's',
   FromGroup = 'x',
@@ -33,13 +36,14 @@ enum class Use : char {
 };
 
 constexpr bool mustBeConstant(Use use) {
-  return std::string_view("Smlfsxyg").find(static_cast<char>(use)) != std::string_view::npos;
+  return std::string_view("Smlqfsxyg").find(static_cast<char>(use)) != std::string_view::npos;
 }
 
 /// How an intrinsic becomes instructions.
 enum class Lowering : uint8_t {
   Instruction,  ///< Its `op`, or what stands in for it.
   PerDimension, ///< The scalar `op` on each dimension that the mask names.
+  Advance,      ///< It takes the address of a global pointer, and moves the pointer on.
   Retype,
   ConvertTuple,
   ShiftTuple,
@@ -48,15 +52,28 @@ enum class Lowering : uint8_t {
   LaneId,
   ReadLfsr,
   WriteLfsr,
+  SetCounter,
+  LongIndex,
   // A word of the configuration space, which `op` loads or stores.
   DimSize,
   DimStride,
   Padding,
+  PrefetchStride,
+  UserTable,
   Semaphore,
   RoundingMode,
+  ConversionRounding,
 };
 
 constexpr bool isConfiguration(Lowering lowering) { return lowering >= Lowering::DimSize; }
+
+struct Setting {
+  Switch which;
+  uint8_t value = 1;
+};
+
+/// Begins the name of an intrinsic that only the compiler calls.
+inline constexpr std::string_view kOwnPrefix = "__tw_";
 
 struct Intrinsic {
   struct Parameter {
@@ -74,10 +91,10 @@ struct Intrinsic {
   Op op;
   Type type; ///< Of the operation.
   Lowering lowering;
-  std::optional<Switch> implied; ///< The switch that its name stands for.
-  std::optional<Arch> only;
+  std::vector<Setting> implied; ///< The switches that its name stands for.
+  Archs archs;
 
-  bool existsOn(Arch arch) const { return only.value_or(arch) == arch; }
+  bool existsOn(Arch arch) const { return archs.has(arch); }
   const Parameter* find(Use use) const;
   unsigned requiredArguments() const;
 };

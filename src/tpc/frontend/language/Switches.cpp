@@ -8,11 +8,18 @@ std::span<const SwitchField> switchFields() {
   using enum Op;
   using S = Switch;
   static const std::vector kLookups{Lookup, LookupC0, LookupC1C2};
+  static const std::vector kVectorLoads{LdTnsr, LdTnsrLow, LdTnsrHigh, LdDirect};
+  static const std::vector kVectorStores{StTnsr, StTnsrLow, StTnsrHigh, StDirect};
+  constexpr Archs kProducts = having(Feature::MultiplyAdd),
+                  kGlobal = having(Feature::GlobalAddressing);
+  constexpr Archs kConverts = having(Feature::EveryConversion),
+                  kTables = having(Feature::UserTables);
+  constexpr Archs kMoves = having(Feature::WideMoves);
   // clang-format off
   static const std::vector<SwitchField> fields{
-      {"Integer add, sub and mac saturate", S::Saturate, 0, 1, {Add, Sub, Mac}, {{"SW_SAT", 1}}},
+      {"Integer add, sub and mac saturate", S::Saturate, 0, 1, {Add, Sub, Mac, Madd}, {{"SW_SAT", 1}}},
       {"add takes the carry", S::Carry, 1, 1, {Add}, {{"SW_CARRY", 1}}},
-      {"sub negates its result, and mac its product", S::Neg, 1, 1, {Sub, Mac},
+      {"sub negates its result, and mac its product", S::Neg, 1, 1, {Sub, Mac, Madd},
        {{"SW_NO_NEG", 0}, {"SW_NEG", 1}}},
       {"The half of a scalar 32-bit product", S::Upper32, 2, 1, {Mul},
        {{"SW_LOWER32", 0}, {"SW_UPPER32", 1}}},
@@ -26,7 +33,8 @@ std::span<const SwitchField> switchFields() {
        {{"SW_COUNT_ZEROS", 0}, {"SW_COUNT_ONES", 1}, {"SW_FIND_ZERO", 0}, {"SW_FIND_ONE", 1}}},
       {"Where find_first starts", S::StartMsb, 1, 1, {FindFirst}, {{"SW_LSB", 0}, {"SW_MSB", 1}}},
       {"How conversions and nearbyint round", S::Round, kRoundingShift, 3,
-       {Convert, ConvertInt32, ConvertUint32, ConvertInt16, ConvertUint16, Nearbyint},
+       {Convert, ConvertInt32, ConvertUint32, ConvertInt16, ConvertUint16, ConvertInt8,
+        ConvertUint8, Nearbyint},
        {{"SW_RHNE", 0}, {"SW_RZ", 1}, {"SW_RU", 2}, {"SW_RD", 3}, {"SW_SR", 4}, {"SW_CSR", 5},
         {"SW_RHAZ", 6}}},
       {"The lane that a narrowing conversion writes", S::LaneSel, 0, 2, {Convert},
@@ -49,11 +57,11 @@ std::span<const SwitchField> switchFields() {
        {{"SW_LUT_TANH", 1}, {"SW_LUT_SQRT_RSQRT", 2}, {"SW_LUT_SIN_COS", 3}, {"SW_LUT_LOG", 4}}},
       {"The lanes of a lookup", S::LookupLane, 0, 3, kLookups,
        {{"SW_BV32", 0}, {"SW_BV16", 1}, {"SW_BV16_LOW", 2}, {"SW_BV16_HIGH", 3}, {"SW_BV8_0", 4},
-        {"SW_BV8_1", 5}, {"SW_BV8_2", 6}, {"SW_BV8_3", 7}}, Arch::Goya},
+        {"SW_BV8_1", 5}, {"SW_BV8_2", 6}, {"SW_BV8_3", 7}}, having(Feature::SubLaneLookups)},
       {"The lanes of a lookup", S::LookupLane, 0, 2, kLookups,
-       {{"SW_BV32", 0}, {"SW_BV16", 1}, {"SW_BV8_0", 2}, {"SW_BV8_1", 3}}, Arch::Gaudi},
+       {{"SW_BV32", 0}, {"SW_BV16", 1}, {"SW_BV8_0", 2}, {"SW_BV8_1", 3}}, having(Feature::WholeLaneLookups)},
       {"A lookup takes the upper half", S::UpperHalf, 2, 1, kLookups, {{"SW_UPPER_HALF", 1}},
-       Arch::Gaudi},
+       having(Feature::WholeLaneLookups)},
       {"The source group of pack and unpack", S::SourceGroup, 8, 1, {Pack, Unpack},
        {{"SW_GROUP_0", 0}, {"SW_GROUP_1", 1}, {"SW_GROUP_SOURCE", 1}}},
       {"The stride of pack and unpack", S::Stride4, 9, 1, {Pack, Unpack},
@@ -69,23 +77,94 @@ std::span<const SwitchField> switchFields() {
        {{"SW_WR_LOWER_GROUP", 1}}},
       {"mov_dual_group writes the upper group", S::WriteUpper, 13, 1, {MovDualGroup},
        {{"SW_WR_UPPER_GROUP", 1}}},
-      {"The groups that mov_dual_group_all writes", S::WriteEnables, 16, 8, {MovDualGroupAll},
+      {"The groups that mov_dual_group_all writes", S::WriteEnables, 16, 8,
+       {MovDualGroupAll, MovDualGroupUnpack},
        {{"SW_WR_LOWER_GROUP0", 1}, {"SW_WR_UPPER_GROUP0", 2}, {"SW_WR_LOWER_GROUP1", 4},
         {"SW_WR_UPPER_GROUP1", 8}, {"SW_WR_LOWER_GROUP2", 16}, {"SW_WR_UPPER_GROUP2", 32},
         {"SW_WR_LOWER_GROUP3", 64}, {"SW_WR_UPPER_GROUP3", 128}}},
       {"The space of ld_l and st_l", S::Mmio, 0, 1, {LdL, StL}, {{"SW_SLM", 0}, {"SW_MMIO", 1}}},
-      {"st_tnsr stores the even lanes first", S::Pack, 2, 1, {StTnsr, StTnsrLow, StTnsrHigh},
+      {"st_tnsr stores the even lanes first", S::Pack, 2, 1, kVectorStores,
        {{"SW_PACK", 1}}},
       {"How aso changes the semaphore", S::Decrement, 8, 1, {Aso}, {{"SW_INC", 0}, {"SW_DEC", 1}}},
-      {"The pipe that aso waits for", S::VectorPipe, 9, 1, {Aso}, {{"SW_SPU", 0}, {"SW_VPU", 1}}},
+      {"The pipe that aso waits for", S::VectorPipe, 9, 1, {Aso, Event},
+       {{"SW_SPU", 0}, {"SW_VPU", 1}}},
       {"read_lfsr does not advance the register", {}, 0, 1, {}, {{"SW_READ_ONLY", 1}}},
       {"The word of a read-modify-write store: the type", {}, 0, 4, {},
        {{"RMW_DT_INT8", 0}, {"RMW_DT_INT16", 1}, {"RMW_DT_INT32", 2}, {"RMW_DT_UINT8", 3},
         {"RMW_DT_UINT16", 4}, {"RMW_DT_UINT32", 5}, {"RMW_DT_BF16", 6}, {"RMW_DT_FP32", 7}}},
       {"Its operation", {}, 4, 2, {},
        {{"RMW_OP_ADD", 0}, {"RMW_OP_SUB", 1}, {"RMW_OP_MIN", 2}, {"RMW_OP_MAX", 3}}},
-      {"It is enabled", {}, 6, 1, {}, {{"RMW_SET", 1}}},
-      {"It takes the tensor's type", {}, 7, 1, {}, {{"RMW_TNSR_DT", 1}}}};
+      {"It is enabled", {}, 6, 1, {}, {{"RMW_SET", 1}}, kEveryArch - kGlobal},
+      {"It takes the tensor's type", {}, 7, 1, {}, {{"RMW_TNSR_DT", 1}}},
+      {"It is enabled", {}, 8, 1, {}, {{"RMW_SET", 1}}, kGlobal},
+      {"More of its types", {}, 0, 4, {}, {{"RMW_DT_FP16", 8}, {"RMW_DT_FP8_152", 9}}, kGlobal},
+      {"It adds, and keeps the sum above 0", {}, 4, 3, {}, {{"RMW_OP_MAX_0_ADD", 4}}, kGlobal},
+      {"A tensor load deals its elements across words", S::Unpack, 4, 1, kVectorLoads,
+       {{"SW_UNPACK", 1}}, kGlobal},
+      {"How it deals them", S::Packing, 1, 2, kVectorLoads,
+       {{"SW_UNPCK_16_TO_32", 0}, {"SW_UNPCK_8_TO_16", 1}, {"SW_UNPCK_8_TO_32", 2},
+        {"SW_UNPCK_4_TO_8", 3}}, kGlobal},
+      {"How SW_PACK gathers them", S::Packing, 4, 2, kVectorStores,
+       {{"SW_PCK_32_TO_16", 0}, {"SW_PCK_16_TO_8", 1}, {"SW_PCK_32_TO_8", 2}, {"SW_PCK_8_TO_4", 3}},
+       kGlobal},
+      {"An access goes past its cache", S::Hints, 5, 1,
+       {LdTnsr, LdTnsrLow, LdTnsrHigh, LdDirect, LdG, StG, Lookup, LookupC0, LookupC1C2},
+       {{"SW_L0CS", 1}, {"SW_L0CD", 1}, {"SW_SBCD", 1}}, kGlobal},
+      {"Its line is evicted next", S::Hints, 6, 1, {LdG, StG}, {{"SW_EV_HINT", 1}}, kGlobal, 1},
+      {"It starts no prefetch", S::Hints, 15, 1, {LdG, StG}, {{"SW_PD", 1}}, kGlobal, 2},
+      {"The bytes by which an _inc access moves its pointer", S::Increment, 0, 3, {LdG, StG},
+       {{"SW_INC_1", 1}, {"SW_INC_2", 2}, {"SW_INC_4", 3}, {"SW_INC_8", 4}}, kGlobal},
+      {"ld_g loads 64 bits", S::Wide, 4, 1, {LdG}, {{"SW_BV64", 1}}, kGlobal},
+      {"st_tnsr_s stores 64 bits", S::Wide, 2, 1, {StTnsrScalar}, {{"SW_ST_TNSR_S_BV64", 1}},
+       kGlobal},
+      {"An access is direct, as its name says", {}, 6, 1, {LdDirect, StDirect}, {{"SW_DIRECT", 1}},
+       kGlobal},
+      {"ld_l takes a lock, and st_l frees it", S::Exclusive, 1, 1, {LdL, StL},
+       {{"SW_LOCK", 1}, {"SW_UNLOCK", 1}}, kGlobal},
+      {"The type of the elements at gen_addr's address", S::ElementType, 0, 4, {GenAddr},
+       {{"SW_DT_INT8", 0}, {"SW_DT_INT16", 1}, {"SW_DT_INT32", 2}, {"SW_DT_UINT8", 3},
+        {"SW_DT_UINT16", 4}, {"SW_DT_UINT32", 5}, {"SW_DT_BF16", 6}, {"SW_DT_FP32", 7},
+        {"SW_DT_FP16", 8}, {"SW_DT_FP8_152", 9}, {"SW_DT_FP8_143", 10}, {"SW_DT_INT64", 11}},
+       kGlobal},
+      {"That type counts, and not the tensor's", S::OverridesType, 4, 1, {GenAddr},
+       {{"SW_DT_OVERRIDE", 1}}, kGlobal},
+      {"What cache_invalidate empties", S::Caches, 0, 5, {CacheInvalidate},
+       {{"SW_SB", 1}, {"SW_D", 2}, {"SW_LU", 4}, {"SW_RST_LU", 8}, {"SW_RST_D_PREF", 16}},
+       having(Feature::SelectiveInvalidate)},
+      {"A lookup reads a table that set_lut_32 or its like has named", {}, 3, 1, kLookups,
+       {{"SW_LUT_PTR", 1}}, kTables},
+      {"A lookup is issued twice", S::X2, 4, 1, {LookupC0, LookupC1C2}, {{"SW_X2", 1}}, kTables},
+      {"Variants of get_lut_entry_and_interval_start", S::Variant, 0, 2, {GetLutEntry},
+       {{"SW_LUT_OPT", 1}, {"SW_LUT_EXP0", 2}}, kTables},
+      {"A variant of extract_exp", S::Variant, 1, 1, {ExtractExp}, {{"SW_PRE_LOG", 1}}, kTables},
+      {"Variants of form_fp_num", S::Variant, 13, 3, {FormFpNum}, {{"SW_PRE_LOG_FUNC", 5}}, kTables},
+      {"More of them, with the switches that they need", {}, 8, 8, {},
+       {{"SW_PRE_SQRT_RSQRT", 0x22}, {"SW_POST_SQRT", 0x42}, {"SW_POST_RSQRT", 0x62},
+        {"SW_POST_RECIP", 0x81}}, kTables},
+      {"A conversion gives the largest number for an infinity", S::Clip, 20, 1, {Convert},
+       {{"SW_CLIP_FP", 1}}, kConverts},
+      {"It rounds at random, but to nearest among subnormals", {}, kRoundingShift, 3, {},
+       {{"SW_SR_RNE", 7}}, kConverts},
+      {"The 1-4-3 float has the bias 7, as it has after a reset", {}, 0, 0, {},
+       {{"SW_FP8_BIAS7", 0}}, kConverts},
+      {"abs does not saturate", S::NoSaturation, 0, 1, {Abs}, {{"SW_NO_SAT", 1}}, kProducts},
+      {"add and sub leave the carry", S::NoCarry, 2, 1, {Add, Sub},
+       {{"SW_NO_CARRY_GEN", 1}, {"SW_NO_BORROW_GEN", 1}}, kProducts},
+      {"sub takes the borrow", S::Borrow, 3, 1, {Sub}, {{"SW_BORROW", 1}}, kProducts},
+      {"and inverts b", S::AndNot, 1, 1, {And}, {{"SW_ANDN", 1}}, kProducts},
+      {"mac and madd negate the zero point", S::NegZeroPoint, 6, 1, {Mac, Madd}, {{"SW_NEG_ZP", 1}},
+       kProducts},
+      {"A 32-bit mul keeps its round and sticky bits", S::KeepBits, 0, 2, {Mul},
+       {{"SW_KEEP_RS", 2}, {"SW_KEEP_RS_FOR_ADD", 3}}, kProducts},
+      {"What udiv gives", S::Division, 0, 2, {Udiv},
+       {{"SW_DIV_MODE_DIV", 0}, {"SW_DIV_MODE_MOD", 1}, {"SW_DIV_MODE_BOTH", 2}},
+       having(Feature::Divide)},
+      {"The lane that unpack writes", S::LaneSel, 11, 1, {Unpack},
+       {{"SW_UNPACK_LANE_0", 0}, {"SW_UNPACK_LANE_1", 1}}, kMoves},
+      {"How dual groups are packed or unpacked", S::ByFour, 2, 1,
+       {MovDualGroupPack, MovDualGroupUnpack},
+       {{"SW_PACK21", 0}, {"SW_PACK41", 1}, {"SW_UNPACK_EVEN_LANES", 0}, {"SW_UNPACK_ODD_LANES", 1}},
+       kMoves}};
   // clang-format on
   return fields;
 }
@@ -93,11 +172,12 @@ std::span<const SwitchField> switchFields() {
 uint32_t applySwitches(Arch arch, uint32_t word, Instruction& instruction) {
   for (const SwitchField& field : switchFields()) {
     const uint32_t bits = word & ((1U << field.width) - 1) << field.shift;
-    if (bits == 0 || field.only.value_or(arch) != arch ||
+    if (bits == 0 || !field.archs.has(arch) ||
         std::ranges::find(field.ops, instruction.op) == field.ops.end())
       continue;
     if (field.meaning)
-      instruction.set(*field.meaning, bits >> field.shift);
+      instruction.set(*field.meaning,
+                      instruction.get(*field.meaning) | bits >> field.shift << field.part);
     word ^= bits;
   }
   return word;

@@ -11,7 +11,8 @@
 namespace tw::tpc::frontend {
 
 inline constexpr uint32_t kSwitchSaturate = 1, kSwitchMmio = 1, kSwitchReadOnly = 1,
-                          kSwitchUpper32 = 1 << 2, kSwitchLinear = 1 << 24;
+                          kSwitchUpper32 = 1 << 2, kSwitchLinear = 1 << 24, kSwitchIncrement = 7,
+                          kSwitchUserTable = 1 << 3, kSwitchClip = 1 << 20;
 inline constexpr unsigned kRoundingShift = 16;
 
 struct SwitchField {
@@ -25,7 +26,8 @@ struct SwitchField {
   unsigned shift, width;
   std::vector<Op> ops;
   std::vector<Name> names;
-  std::optional<Arch> only;
+  Archs archs = kEveryArch;
+  unsigned part = 0; ///< Where its bits lie in the switch's value.
 };
 
 std::span<const SwitchField> switchFields();

@@ -7,21 +7,34 @@
 namespace tw::tpc::frontend {
 namespace {
 
-constexpr std::array<LaneNames, 8> kLanes{{{Type::F32, "float", "float", "float"},
-                                           {Type::BF16, "_BFloat16", "bf16", "bfloat"},
-                                           {Type::I32, "int", "int32_t", "int"},
-                                           {Type::U32, "unsigned int", "uint32_t", "uint"},
-                                           {Type::I16, "short", "int16_t", "short"},
-                                           {Type::U16, "unsigned short", "uint16_t", "ushort"},
-                                           {Type::I8, "char", "int8_t", "char"},
-                                           {Type::U8, "unsigned char", "uint8_t", "uchar"}}};
+// Clang has no 8-bit floats, so two types of that size which nothing else uses stand for them.
+constexpr std::array<LaneNames, 11> kLanes{{
+    {Type::F32, "float", "float", "float", "f32"},
+    {Type::BF16, "_BFloat16", "bf16", "bfloat", "bf16"},
+    {Type::I32, "int", "int32_t", "int", "i32"},
+    {Type::U32, "unsigned int", "uint32_t", "uint", "u32"},
+    {Type::I16, "short", "int16_t", "short", "i16"},
+    {Type::U16, "unsigned short", "uint16_t", "ushort", "u16"},
+    {Type::I8, "char", "int8_t", "char", "i8"},
+    {Type::U8, "unsigned char", "uint8_t", "uchar", "u8"},
+    {Type::F16, "_Float16", "half", "half", "f16"},
+    {Type::F8_143, "signed _BitInt(8)", "minifloat", "minifloat", "f8"},
+    {Type::F8_152, "unsigned _BitInt(8)", "minihalf", "minihalf", "h8"},
+}};
 
 std::vector<CType> listTypes() {
   std::vector<CType> list{{"void"},
                           {"bool", Kind::SP, Type::Bool},
                           {"int", Kind::S, Type::I32},
                           {"int5", Kind::I, Type::I32, kDims},
-                          {"__global void *", Kind::AD}};
+                          {"__global void *", Kind::AD},
+                          {std::string(kPointerVariable), Kind::S},
+                          {"int4_t", Kind::S, Type::I4},
+                          {"uint4_t", Kind::S, Type::U4},
+                          {.name = "squeeze_cntr",
+                           .file = Kind::S,
+                           .lane = Type::I32,
+                           .only = having(Feature::GlobalAddressing)}};
   for (const Type lane : {Type::U8, Type::U16, Type::U32})
     list.push_back({predicateName(lane), Kind::VP, lane});
   for (const LaneNames& lane : kLanes) {
@@ -42,6 +55,8 @@ std::vector<CType> listTypes() {
     if (laneBytes(first.type) == 4)
       list.push_back({vectorName(first.type, 4), Kind::V, first.type, 4, first.type});
   }
+  list.push_back({"nibble512", Kind::V, Type::I4});
+  list.push_back({"unibble512", Kind::V, Type::U4});
   for (const char* name : {"uint32_t_pair_t", "uint16_t_pair_t", "uint8_t_pair_t"})
     list.push_back({name, Kind::S, Type::U32, 2, Type::U32});
   list.push_back({"int32_t_pair_t", Kind::S, Type::I32, 2, Type::I32});

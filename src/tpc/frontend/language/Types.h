@@ -17,6 +17,7 @@ struct LaneNames {
   std::string_view spelling; ///< In C.
   std::string_view scalar;   ///< In the signature of an intrinsic.
   std::string_view stem;     ///< A vector is called by this and its number of lanes.
+  std::string_view tag;      ///< In the name of an intrinsic.
 };
 std::span<const LaneNames> laneTypes();
 const LaneNames& namesOf(Type lane);
@@ -37,10 +38,14 @@ struct CType {
   uint8_t members = 1;    ///< A tuple has two or four, and `int5` five.
   Type lastLane = Type::None;
   std::vector<std::string> aliases;
+  Archs only = kEveryArch;
 
   bool isTuple() const { return members > 1 && file != Kind::I; }
-  bool needsGaudi() const { return lane == Type::BF16 || lastLane == Type::BF16; }
+  Archs archs() const { return having(lane) & having(lastLane) & only; }
 };
+
+/// What takes the address of any global pointer.
+inline constexpr std::string_view kPointerVariable = "__global void **";
 
 /// Each after the types of its members.
 std::span<const CType> types();

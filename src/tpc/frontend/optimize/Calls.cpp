@@ -12,13 +12,14 @@
 namespace tw::tpc::frontend {
 
 using llvm::Value;
-using Values = llvm::SmallVector<Value*, 16>;
 
 llvm::Type* Builder::memberType(const CType& type, unsigned member) {
   const Type lane = member == 0 || type.file == Kind::I ? type.lane : type.lastLane;
   llvm::Type* scalar = getIntNTy(8 * laneBytes(lane));
-  if (isFloat(lane))
-    scalar = lane == Type::F32 ? getFloatTy() : getBFloatTy();
+  if (isFloat(lane) && !kByteFloats.has(lane))
+    scalar = lane == Type::F32 ? getFloatTy() : lane == Type::F16 ? getHalfTy() : getBFloatTy();
+  if (type.name == kPointerVariable)
+    return getPtrTy();
   switch (type.file) {
   case Kind::None:
     return getVoidTy();
@@ -69,40 +70,6 @@ Value* argument(const llvm::CallInst& call, const Intrinsic& row, Use use) {
   return parameter ? call.getArgOperand(parameter->position) : nullptr;
 }
 
-/// An `i_` intrinsic or one of its relatives, as the members of its result.
-Values perDimension(Builder& builder, const Intrinsic& row, const llvm::CallInst& call) {
-  const auto member = [&](Use use, unsigned dimension) {
-    const Intrinsic::Parameter& parameter = *row.find(use);
-    return call.getArgOperand(parameter.position + dimension % parameter.type->members);
-  };
-  Value* enabled = builder.CreateXor(member(Use::Predicate, 0), member(Use::Polarity, 0));
-  Value* dimensions = builder.CreateZExt(member(Use::Dimension, 0), builder.getInt32Ty());
-  if (row.op == Op::MovIrfDim) {
-    if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(dimensions);
-        known && known->uge(kDims))
-      fail(locate(call), "the dimension of 'mov_irf_dim' must be from 0 to 4");
-    Value* chosen = member(Use::A, 0);
-    for (unsigned dimension = 1; dimension < kDims; ++dimension)
-      chosen = builder.CreateSelect(builder.CreateICmpEQ(dimensions, builder.getInt32(dimension)),
-                                    member(Use::A, dimension), chosen);
-    return {builder.CreateSelect(enabled, chosen, member(Use::Tied, 0))};
-  }
-  const std::string scalar = row.op == Op::Mov ? "s_i32_mov" : 's' + row.name.substr(1);
-  Values members;
-  for (unsigned dimension = 0; dimension < kDims; ++dimension) {
-    Values arguments{member(Use::A, dimension)};
-    if (row.find(Use::B))
-      arguments.push_back(
-          builder.CreateTrunc(member(Use::B, dimension),
-                              builder.memberType(*findIntrinsic(scalar)->parameters[1].type, 0)));
-    Value* named = builder.CreateIsNotNull(builder.CreateAnd(dimensions, 1U << dimension));
-    arguments.append({member(Use::Switches, 0), member(Use::Tied, dimension),
-                      builder.CreateAnd(named, enabled)});
-    members.push_back(builder.intrinsic(scalar, arguments));
-  }
-  return members;
-}
-
 void normalize(llvm::CallInst& written) {
   const Intrinsic& row = *findIntrinsic(
       written.getCalledFunction()->getName().drop_front(kWrittenPrefix.size()).split('.').first);
@@ -127,8 +94,8 @@ void normalize(llvm::CallInst& written) {
   }
   llvm::CallInst* call = builder.intrinsic(row.name, arguments);
   Values members{call};
-  if (row.lowering == Lowering::PerDimension) {
-    members = perDimension(builder, row, *call);
+  if (row.lowering == Lowering::PerDimension || row.lowering == Lowering::Advance) {
+    members = (row.lowering == Lowering::Advance ? advancing : perDimension)(builder, row, *call);
     call->eraseFromParent();
   } else if (row.result->members > 1) {
     members.clear();
@@ -149,7 +116,7 @@ void normalize(llvm::CallInst& written) {
 /// The name, within an intrinsic's, of a type with these bits; empty if there is none.
 llvm::StringRef laneName(const llvm::Type* type) {
   if (type->isFloatingPointTy())
-    return type->isFloatTy() ? "f32" : "bf16";
+    return type->isFloatTy() ? "f32" : type->isHalfTy() ? "f16" : "bf16";
   if (type->isIntegerTy(8) || type->isIntegerTy(16))
     return type->isIntegerTy(8) ? "i8" : "i16";
   return type->isIntegerTy(32) ? "i32" : "";
@@ -201,11 +168,12 @@ llvm::MemoryEffects effectsOf(const llvm::CallInst& call, const Intrinsic& row,
   const auto* word = llvm::dyn_cast_or_null<llvm::ConstantInt>(argument(call, row, Use::Switches));
   const bool drawsRandomBits =
       isConvert(op) && word &&
-      static_cast<Rounding>(word->getZExtValue() >> kRoundingShift & 7) == Rounding::Stochastic;
+      isRandom(static_cast<Rounding>(word->getZExtValue() >> kRoundingShift & 7));
   if (row.result->file == Kind::None || row.lowering == Lowering::ReadLfsr || drawsRandomBits ||
       call.hasFnAttr(kVolatile))
     return writes;
-  if (op == Op::LdG || isTensorLoad(op) || (op == Op::GenAddr && changed.descriptors) ||
+  if ((isLoad(op) && !isLookup(op)) ||
+      ((op == Op::GenAddr || isLookup(op)) && changed.descriptors) ||
       (changed.rounding && (isFloat(row.type) || isConvert(op))))
     return reads;
   return Effects::none();
@@ -236,9 +204,9 @@ Value* native(Builder& builder, const llvm::CallInst& call, const Intrinsic& row
   Value *a = argument(call, row, Use::A), *b = argument(call, row, Use::B);
   const bool withSign = isSigned(row.type);
   if (isCompare(row.op)) {
-    constexpr std::array kRelations{CmpInst::ICMP_EQ,  CmpInst::ICMP_NE,  CmpInst::ICMP_SLT,
-                                    CmpInst::ICMP_SLE, CmpInst::ICMP_SGT, CmpInst::ICMP_SGE};
-    const CmpInst::Predicate relation = kRelations[size_t(row.op) - size_t(Op::CmpEq)];
+    constexpr std::array kPredicates{CmpInst::ICMP_EQ,  CmpInst::ICMP_NE,  CmpInst::ICMP_SLT,
+                                     CmpInst::ICMP_SLE, CmpInst::ICMP_SGT, CmpInst::ICMP_SGE};
+    const CmpInst::Predicate relation = kPredicates[relationOf(row.op)];
     return builder.CreateICmp(withSign ? relation : llvm::ICmpInst::getUnsignedPredicate(relation),
                               a, b);
   }
@@ -310,7 +278,8 @@ void describeEffects(llvm::Function& function) {
       continue;
     const bool isRaw = mayHaveSwitch(*call, *row, kSwitchMmio, kSwitchMmio);
     changed.descriptors |= isRaw || isConfiguration(row->lowering);
-    changed.rounding |= isRaw || row->lowering == Lowering::RoundingMode;
+    changed.rounding |= isRaw || row->lowering == Lowering::RoundingMode ||
+                        row->lowering == Lowering::ConversionRounding;
   }
   if (changed.rounding)
     keepRoundedOperators(function);

@@ -61,6 +61,17 @@ Division bySteps(Builder& builder, Value* x, Value* y) {
   return pair;
 }
 
+/// Two instructions, so that the one whose result is not needed goes.
+Division atOnce(Builder& builder, Value* x, Value* y) {
+  const auto part = [&](DivideMode which) {
+    llvm::CallInst* call = builder.intrinsic(
+        "u32_udiv", {x, y, builder.getInt32(uint32_t(which)), llvm::UndefValue::get(x->getType())});
+    call->setDoesNotAccessMemory();
+    return call;
+  };
+  return {part(DivideMode::Quotient), part(DivideMode::Remainder)};
+}
+
 /// Newton's method in integers for z, just under 2^32 / y. It starts within a factor of two and
 /// squares the error five times, after which the quotient is at most two short. All but the last
 /// few operations depend on the divisor alone, and leave a loop with it.
@@ -95,7 +106,9 @@ Division divideWords(Builder& builder, Arch arch, Value* x, Value* y, bool isSig
     return withRemainder(
         builder, (isSigned ? signedByConstant : unsignedByConstant)(builder, x, *known), x, y);
   // Goya's step gives one bit in seven bundles.
-  const auto divide = arch == Arch::Goya || x->getType()->isVectorTy() ? byReciprocal : bySteps;
+  const auto divide = has(arch, Feature::DivideStep) || x->getType()->isVectorTy() ? byReciprocal
+                      : has(arch, Feature::Divide)                                 ? atOnce
+                                                                                   : bySteps;
   if (!isSigned)
     return divide(builder, x, y);
   const auto magnitude = [&](Value* value) {

@@ -67,6 +67,23 @@ Value* divideBfloats(Builder& builder, Value* a, Value* b) {
   return narrowed;
 }
 
+Value* divideHalves(Builder& builder, Value* a, Value* b) {
+  if (!a->getType()->isVectorTy())
+    return divideBfloats(builder, a, b);
+  const auto call = [&](const char* name, llvm::ArrayRef<Value*> arguments) {
+    llvm::CallInst* made = builder.intrinsic(name, arguments);
+    made->setDoesNotAccessMemory();
+    return made;
+  };
+  Value *x = call("v_convert_f16_to_f32_all_b", a), *y = call("v_convert_f16_to_f32_all_b", b);
+  llvm::SmallVector<Value*> parts;
+  for (const unsigned part : {0, 1}) {
+    Value* dividend = builder.CreateExtractValue(x, part);
+    parts.push_back(divideFloats(builder, dividend, builder.CreateExtractValue(y, part)));
+  }
+  return call("v_convert_f32_to_f16_all_b", parts);
+}
+
 Value* countOnes(Builder& builder, Value* x) {
   const unsigned bits = x->getType()->getScalarSizeInBits();
   constexpr std::array<uint32_t, 5> kHalves{0x55555555, 0x33333333, 0x0f0f0f0f, 0x00ff00ff, 0xffff};
@@ -103,20 +120,22 @@ Value* funnel(Builder& builder, Value* high, Value* low, Value* count, bool toLe
 
 Value* isOfClass(Builder& builder, Value* x, uint64_t classes) {
   const unsigned bits = x->getType()->getScalarSizeInBits();
+  const bool isHalf = x->getType()->getScalarType()->isHalfTy();
   x = builder.CreateBitCast(x, x->getType()->getWithNewType(builder.getIntNTy(bits)));
   struct Range {
     llvm::FPClassTest test;
-    uint32_t first, end; ///< Of the magnitude of a float; a bf16 is its upper half.
+    uint32_t first, end; ///< Of the magnitude of a float; a 16-bit one is the upper half.
   };
-  constexpr uint32_t kNormal = 0x00800000, kInfinite = 0x7f800000, kQuiet = 0x7fc00000;
+  const uint32_t normal = isHalf ? 0x04000000 : 0x00800000, infinite = 0x80000000 - normal;
+  const uint32_t quiet = infinite + normal / 2;
   const uint32_t next = 1U << (32 - bits);
   Value* result = builder.CreateICmpNE(x, x);
   for (const auto& [test, first, end] : {Range{llvm::fcZero, 0, next},
-                                         {llvm::fcSubnormal, next, kNormal},
-                                         {llvm::fcNormal, kNormal, kInfinite},
-                                         {llvm::fcInf, kInfinite, kInfinite + next},
-                                         {llvm::fcSNan, kInfinite + next, kQuiet},
-                                         {llvm::fcQNan, kQuiet, 0x80000000}})
+                                         {llvm::fcSubnormal, next, normal},
+                                         {llvm::fcNormal, normal, infinite},
+                                         {llvm::fcInf, infinite, infinite + next},
+                                         {llvm::fcSNan, infinite + next, quiet},
+                                         {llvm::fcQNan, quiet, 0x80000000}})
     for (const bool isNegative : {false, true})
       if (classes & test & (llvm::fcNan | (isNegative ? llvm::fcNegative : llvm::fcPositive)))
         result = builder.CreateOr(
@@ -215,7 +234,9 @@ Value* expand(Instruction& instruction, Arch arch) {
   Value *a = operation->getOperand(0), *b = operation->getOperand(1);
   const Instruction::BinaryOps kind = operation->getOpcode();
   if (kind == Instruction::FDiv)
-    return (type->getScalarType()->isFloatTy() ? divideFloats : divideBfloats)(builder, a, b);
+    return (type->getScalarType()->isFloatTy()  ? divideFloats
+            : type->getScalarType()->isHalfTy() ? divideHalves
+                                                : divideBfloats)(builder, a, b);
   if (operation->isIntDivRem())
     return inWords(builder, a, b, kind == Instruction::SDiv || kind == Instruction::SRem,
                    [&](Value* x, Value* y) { return divideIntegers(builder, arch, kind, x, y); });

@@ -83,4 +83,10 @@ llvm::Value* divideIntegers(Builder& builder, Arch arch, llvm::Instruction::Bina
                             llvm::Value* dividend, llvm::Value* divisor);
 llvm::Value* multiplyHigh(Builder& builder, llvm::Value* a, llvm::Value* b, bool isSigned);
 
+using Values = llvm::SmallVector<llvm::Value*, 16>;
+
+/// Each builds what a call with that `Lowering` stands for, and returns the members of its result.
+Values perDimension(Builder& builder, const Intrinsic& row, const llvm::CallInst& call);
+Values advancing(Builder& builder, const Intrinsic& row, const llvm::CallInst& call);
+
 } // namespace tw::tpc::frontend

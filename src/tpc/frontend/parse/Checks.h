@@ -40,4 +40,14 @@ private:
 
 std::unique_ptr<Check> checkExpressions(clang::ASTContext& context);
 
+/// The 8-bit float that a scalar's or a vector's type stands for; `None` for any other.
+inline Type byteFloatOf(clang::QualType type) {
+  if (const auto* vector = type->getAs<clang::VectorType>())
+    type = vector->getElementType();
+  const auto* bits = type->getAs<clang::BitIntType>();
+  if (!bits || bits->getNumBits() != 8)
+    return Type::None;
+  return bits->isSigned() ? Type::F8_143 : Type::F8_152;
+}
+
 } // namespace tw::tpc::frontend

@@ -40,7 +40,7 @@ private:
       return {function(name, dialect.isPrintfEnabled() ? kPrintf : kSilentPrintf, context.IntTy,
                        {context.getPointerType(context.CharTy.withConst())}, true)};
     const Intrinsic* intrinsic = findIntrinsic(name.getName());
-    if (!intrinsic || !intrinsic->existsOn(arch)) {
+    if (!intrinsic || !intrinsic->existsOn(arch) || name.getName().starts_with(kOwnPrefix)) {
       clang::NamedDecl* spare = inPrelude("__tw_spare_" + name.getName().str());
       return spare ? Declarations{spare} : Declarations{};
     }
@@ -90,12 +90,25 @@ private:
     if (type.file == Kind::AD)
       return context.getPointerType(context.getAddrSpaceQualType(
           context.VoidTy, clang::getLangASFromTargetAS(kGlobalAddressSpace)));
+    if (type.name == kPointerVariable)
+      return context.VoidPtrTy;
     if (type.members == 1 && (type.file == Kind::S || type.file == Kind::SP))
-      return std::array<clang::QualType, 9>{
+      return std::array<clang::QualType, size_t(Type::I64)>{
           // In the order of `Type`.
-          context.FloatTy,       context.BFloat16Ty, context.IntTy,
-          context.UnsignedIntTy, context.CharTy,     context.UnsignedCharTy,
-          context.BoolTy,        context.ShortTy,    context.UnsignedShortTy}[size_t(type.lane)];
+          context.FloatTy,
+          context.BFloat16Ty,
+          context.IntTy,
+          context.UnsignedIntTy,
+          context.CharTy,
+          context.UnsignedCharTy,
+          context.BoolTy,
+          context.ShortTy,
+          context.UnsignedShortTy,
+          context.CharTy,
+          context.UnsignedCharTy,
+          context.Float16Ty,
+          context.getBitIntType(true, 8),
+          context.getBitIntType(false, 8)}[size_t(type.lane)];
     const auto* name = llvm::dyn_cast_or_null<clang::TypedefNameDecl>(inPrelude(type.name));
     // The name is missing only if the source has redefined it, which is already an error.
     return name ? context.getTypedefType(clang::ElaboratedTypeKeyword::None, std::nullopt, name)

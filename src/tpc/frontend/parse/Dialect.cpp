@@ -79,7 +79,7 @@ void Dialect::watch(clang::Token& token) {
   else if (token.is(tok::identifier) && afterLocal)
     localNames.insert(token.getLocation());
   else if (token.is(tok::numeric_constant) && compiler.getTarget().hasBFloat16Type())
-    readBfloatLiteral(token);
+    readShortLiteral(token);
   if (!compiler.getLangOpts().CPlusPlus)
     allowVectorIncrement(token);
   previous = token.getKind();
@@ -216,21 +216,22 @@ void Dialect::enterHints() {
         llvm::ArrayRef(hints).copy(preprocessor.getPreprocessorAllocator()), false, false);
 }
 
-/// Clang knows no such suffix, so the parser is handed the finished expression.
-void Dialect::readBfloatLiteral(clang::Token& token) {
+/// Clang knows neither `bf` nor `h` as a suffix, so the parser is handed the finished expression.
+void Dialect::readShortLiteral(clang::Token& token) {
   llvm::SmallString<32> buffer;
   llvm::StringRef digits = preprocessor.getSpelling(token, buffer);
-  if (!digits.consume_back_insensitive("bf") ||
+  const bool isHalf = compiler.getTarget().hasFloat16Type() && digits.consume_back_insensitive("h");
+  if (!(isHalf || digits.consume_back_insensitive("bf")) ||
       digits.find_first_of(digits.starts_with_insensitive("0x") ? "pP" : ".eE") == digits.npos)
     return;
-  llvm::APFloat value(llvm::APFloat::BFloat());
+  llvm::APFloat value(isHalf ? llvm::APFloat::IEEEhalf() : llvm::APFloat::BFloat());
   if (llvm::errorToBool(
           value.convertFromString(digits, llvm::APFloat::rmNearestTiesToEven).takeError()))
     return;
   const clang::ASTContext& context = compiler.getASTContext();
   const clang::SourceLocation location = token.getLocation();
-  const clang::ExprResult literal =
-      clang::FloatingLiteral::Create(context, value, false, context.BFloat16Ty, location);
+  const clang::ExprResult literal = clang::FloatingLiteral::Create(
+      context, value, false, isHalf ? context.Float16Ty : context.BFloat16Ty, location);
   token.setKind(tok::annot_primary_expr);
   token.setAnnotationValue(literal.getAsOpaquePointer());
   token.setAnnotationEndLoc(location);

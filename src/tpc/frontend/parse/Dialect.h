@@ -34,7 +34,7 @@ private:
   clang::Token word(llvm::StringRef text, clang::SourceLocation location) const;
   void complain(const clang::Token& at, const llvm::Twine& message) const;
 
-  void readBfloatLiteral(clang::Token& token);
+  void readShortLiteral(clang::Token& token);
   void renamePredicateConstraint(clang::Token& token);
   void allowVectorIncrement(const clang::Token& token);
 

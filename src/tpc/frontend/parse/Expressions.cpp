@@ -1,6 +1,7 @@
 // The restrictions on expressions; see Restrictions.h.
 #include "tpc/frontend/parse/Checks.h"
 #include "tpc/frontend/parse/Declarations.h"
+#include "tpc/isa/Floats.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
@@ -16,6 +17,9 @@ constexpr llvm::StringLiteral kOnGlobalPointer =
     "and stored to";
 constexpr llvm::StringLiteral kOnPredicate =
     "this operation is not allowed on 'bool256', 'bool128' or 'bool64' operands";
+constexpr llvm::StringLiteral kOnByteFloat =
+    "an 8-bit float has no operators and no casts, except from a constant: use an intrinsic such "
+    "as v_convert_f8_to_bf16_all_b or v_f8_mac_acc32_b";
 
 class ExpressionCheck : public Check {
 public:
@@ -78,6 +82,8 @@ public:
       refuseAt(*operation, kOnGlobalPointer);
     if (isArithmetic && isPredicate(type))
       refuseAt(*operation, kOnPredicate);
+    if (isArithmetic && byteFloatOf(type) != Type::None)
+      refuseAt(*operation, kOnByteFloat);
     return true;
   }
 
@@ -100,7 +106,10 @@ public:
     const QualType from = cast->getSubExpr()->getType(), to = cast->getType();
     if (cast->containsErrors() || to->isVoidType())
       return true;
-    if (isGlobalPointer(from) != isGlobalPointer(to)) {
+    if (byteFloatOf(from) != byteFloatOf(to) && !(from->isVectorType() && to->isVectorType()) &&
+        cast->getCastKind() != clang::CK_LValueToRValueBitCast) {
+      convertConstant(*cast);
+    } else if (isGlobalPointer(from) != isGlobalPointer(to)) {
       if (!isFreshAddress(*cast) || !isGlobalPointer(to) ||
           llvm::isa<clang::CallExpr>(cast->IgnoreParenCasts()))
         refuseAt(*cast, kOnGlobalPointer);
@@ -144,6 +153,23 @@ private:
     refuse(expression.getExprLoc(), message, expression.getSourceRange());
   }
 
+  /// Replaces the constant that is cast to an 8-bit float with the bits of that float.
+  void convertConstant(clang::CastExpr& cast) {
+    const Expr& source = *cast.getSubExpr();
+    Expr::EvalResult known;
+    if (byteFloatOf(source.getType()) != Type::None || source.isValueDependent() ||
+        !source.EvaluateAsRValue(known, context) || !(known.Val.isInt() || known.Val.isFloat()))
+      return refuseAt(cast, kOnByteFloat);
+    const double value = known.Val.isInt()
+                             ? known.Val.getInt().roundToDouble(known.Val.getInt().isSigned())
+                             : known.Val.getFloat().convertToDouble();
+    const uint32_t bits =
+        FloatFormat::of(byteFloatOf(cast.getType())).encode(value, Rounding::NearestEven);
+    cast.setSubExpr(clang::IntegerLiteral::Create(context, llvm::APInt(32, bits), context.IntTy,
+                                                  source.getExprLoc()));
+    cast.setCastKind(clang::CK_IntegralCast);
+  }
+
   void refuseLaneAccess(const Expr& access, QualType type) {
     refuseAt(access, "access to elements of type " + quoted(type) + " is not allowed" +
                          (isPredicate(type) ? "" : ", except as the value of printf"));
@@ -175,6 +201,8 @@ private:
     const QualType left = operation.getLHS()->getType(), right = operation.getRHS()->getType();
     if (isPredicate(left) || isPredicate(right))
       return Operator::isBitwiseOp(kind) || Operator::isEqualityOp(kind) ? "" : kOnPredicate.data();
+    if (byteFloatOf(left) != Type::None || byteFloatOf(right) != Type::None)
+      return kOnByteFloat;
     if ((isIndex(left) || isIndex(right)) &&
         (Operator::isShiftOp(kind) || Operator::isLogicalOp(kind)))
       return "operation is not supported for int5 datatype";

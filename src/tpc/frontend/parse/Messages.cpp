@@ -30,9 +30,11 @@ std::string hintForUnknown(llvm::StringRef name, Arch arch) {
   const Intrinsic* intrinsic = findIntrinsic(name);
   const CType* type = findType(name);
   const std::string nearest = nearestName(name, arch);
-  if ((intrinsic && !intrinsic->existsOn(arch)) ||
-      (arch == Arch::Goya && (name == "_BFloat16" || (type && type->needsGaudi()))))
-    return fmt::format("'{}' needs -march={}", name.str(), arch == Arch::Goya ? "gaudi" : "goya");
+  Archs archs = intrinsic ? intrinsic->archs : type ? type->archs() : kEveryArch;
+  if (name == "_BFloat16" || name == "half")
+    archs = having(name == "half" ? Type::F16 : Type::BF16);
+  if (!archs.has(arch))
+    return fmt::format("'{}' needs -march={}", name.str(), namesOf(archs));
   if (type)
     return fmt::format("'{}' is not predefined: write '{}'", name.str(),
                        namesOf(type->lane).spelling);

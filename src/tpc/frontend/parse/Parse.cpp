@@ -35,7 +35,7 @@ std::vector<std::string> clangArguments(const Job& job) {
       // Clang generates the same IR at every level. Only our own passes depend on the level.
       "-O2", "-disable-lifetime-markers", "-debug-info-kind=line-tables-only",
       "-fdebug-compilation-dir=.", "-ffp-contract=off", "-fbfloat16-excess-precision=none",
-      "-fdenormal-fp-math=preserve-sign,preserve-sign",
+      "-ffloat16-excess-precision=none", "-fdenormal-fp-math=preserve-sign,preserve-sign",
       // Kernels reinterpret through pointers, use address 0, and pass values that are not set.
       "-relaxed-aliasing", "-fno-delete-null-pointer-checks", "-no-enable-noundef-analysis",
       "-fno-finite-loops", "-Wno-null-dereference",

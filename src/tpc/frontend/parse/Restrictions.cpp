@@ -148,8 +148,10 @@ private:
   Type scalarType(QualType type) const {
     if (type->isBooleanType())
       return Type::Bool;
+    if (const Type small = byteFloatOf(type); small != Type::None)
+      return small;
     if (type->isFloatingType())
-      return type->isBFloat16Type() ? Type::BF16 : Type::F32;
+      return type->isBFloat16Type() ? Type::BF16 : type->isFloat16Type() ? Type::F16 : Type::F32;
     return integerOf(context.getTypeSize(type) / 8, type->isSignedIntegerType());
   }
 

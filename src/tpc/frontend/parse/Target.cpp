@@ -21,7 +21,8 @@ public:
     DoubleFormat = LongDoubleFormat = &llvm::APFloat::IEEEsingle();
     BFloat16Width = BFloat16Align = 16;
     BFloat16Format = &llvm::APFloat::BFloat();
-    HasBFloat16 = HasFullBFloat16 = options.arch != Arch::Goya;
+    HasBFloat16 = HasFullBFloat16 = has(options.arch, Feature::Bfloat16);
+    HasFloat16 = HasFastHalfType = HalfArgsAndReturns = has(options.arch, Feature::SmallTypes);
     MaxAtomicPromoteWidth = MaxAtomicInlineWidth = 0;
     TLSSupported = false;
   }
@@ -29,18 +30,15 @@ public:
   void getTargetDefines(const clang::LangOptions&, clang::MacroBuilder& macros) const override {
     for (const char* name : {"__TPC__", "__tpc__", "__tpc", "tpc"})
       macros.defineMacro(name);
-    if (options.arch == Arch::Goya) {
-      macros.defineMacro("__goya__");
-      macros.defineMacro("__dali__");
-    } else {
-      macros.defineMacro("__gaudi__");
-      macros.defineMacro("__gaudi_plus__");
+    const Generation& generation = generationOf(options.arch);
+    for (const llvm::StringRef name : llvm::split(generation.macros, ' '))
+      macros.defineMacro(name);
+    if (generation.has(Feature::Bfloat16))
       macros.defineMacro("_BFloat16", "__bf16");
-    }
     macros.defineMacro("MAX_TENSORS", llvm::Twine(options.maxTensors()));
     macros.defineMacro("__X_TENSORS", llvm::Twine(options.maxTensors()));
-    macros.defineMacro("MAX_SLM", "1024");
-    macros.defineMacro("MAX_VLM", "81920");
+    macros.defineMacro("MAX_SLM", llvm::Twine(generation.scalarMemoryBytes));
+    macros.defineMacro("MAX_VLM", llvm::Twine(kVectorMemoryBytes));
     macros.defineMacro("VERSION2DEC(a,b,c)", "((a) * 65536 + (b) * 256 + (c))");
     // These are the versions of the vendor's open compiler, 0.13.0 and 47.0.0. Kernels test them.
     macros.defineMacro("__HABANA_TOOL_VERSION", "3328");
@@ -57,6 +55,7 @@ public:
     return space == clang::getLangASFromTargetAS(kGlobalAddressSpace) ? 64 : 32;
   }
   uint64_t getPointerAlignV(clang::LangAS space) const override { return getPointerWidthV(space); }
+  bool useFP16ConversionIntrinsics() const override { return false; }
   bool hasBitIntType() const override { return true; }
 
   bool validateAsmConstraint(const char*& name, ConstraintInfo& info) const override {

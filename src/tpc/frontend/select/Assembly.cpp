@@ -14,7 +14,9 @@ constexpr unsigned kMostOperands = 7;
 /// Operand n is represented by the nth register from the end of its file. No instruction gives
 /// those registers a special meaning.
 Operand standIn(Kind file, unsigned number) {
-  return Operand::reg(file, (file == Kind::S ? kLoadTensorRegister : fileSize(file)) - 1 - number);
+  const uint32_t end = file == Kind::S ? controlRegister(Arch::Gaudi, Control::LoadTensor).value
+                                       : fileSize(Arch::Gaudi, file);
+  return Operand::reg(file, end - 1 - number);
 }
 
 } // namespace
@@ -69,8 +71,8 @@ Sources Selector::selectAssembly(const llvm::CallInst& call) {
       refuse(error.diagnostic().message, error.diagnostic().hint);
     }
     const Instruction parsed = operation.details;
-    if (parsed.op <= Op::Dbg || parsed.op == Op::Loop || isJump(parsed.op) ||
-        parsed.dest.count != 1)
+    if (is(parsed.op, OpClass::Control) || parsed.dest.count != 1 || parsed.a.count != 1 ||
+        parsed.c.count != 1 || parsed.has(Switch::Increment))
       refuse("'" + statement.trim() + "' is not supported", "write control flow and tuples in C");
     const auto bound = [&](const Operand& operand) -> Source* {
       const auto* found = llvm::find_if(named, [&](unsigned number) {
@@ -96,7 +98,9 @@ Sources Selector::selectAssembly(const llvm::CallInst& call) {
       operation.guard = parsed.polarity ? !*bound(parsed.predicate) : *bound(parsed.predicate);
     operation.details.predicate = Instruction().predicate;
     operation.details.polarity = false;
-    operation.details.access.isVolatile = parsed.op >= Op::LdL;
+    operation.details.access.isVolatile =
+        !isLookup(parsed.op) &&
+        (isLoad(parsed.op) || isStore(parsed.op) || parsed.op == Op::Prefetch);
     Source* destination = fileSize(parsed.dest.kind) != 0 ? bound(parsed.dest) : nullptr;
     if (destination) {
       operation.result = destination->file;

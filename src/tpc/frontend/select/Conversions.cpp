@@ -1,5 +1,7 @@
 #include "tpc/frontend/select/Conversions.h"
 
+#include "tpc/isa/Floats.h"
+
 #include <bit>
 
 namespace tw::tpc::frontend {
@@ -34,7 +36,7 @@ Source rotateLaneNumbers(Emitter& emitter, const Source& value, unsigned bytes, 
   for (unsigned group = 0; group < kDualGroups; ++group) {
     Operation move{.result = Kind::V, .a = value, .b = Source::field(~0U)};
     Source spread = value;
-    if (emitter.arch == Arch::Gaudi) {
+    if (has(emitter.arch, Feature::AllDualGroups)) {
       move.op = Op::MovDualGroupAll;
       spread = emitter.one(move.set(Switch::Sources, group * 0x55).set(Switch::WriteEnables, 0xff));
     } else {
@@ -119,7 +121,7 @@ Source narrow(Emitter& emitter, Sources registers, Type from, Type to, Rounding 
       for (Source& value : registers)
         value = withStickyBit(emitter, value);
     Operation convert = conversion(registers[0], Type::F32, to, rounding).set(Switch::AllLanes);
-    convert.secondOfA = registers[1];
+    convert.restOfA = {registers[1]};
     return emitter.one(convert);
   }
   const Type wide = integerOf(laneBytes(from), isSigned(to));
@@ -134,14 +136,60 @@ Source narrow(Emitter& emitter, Sources registers, Type from, Type to, Rounding 
                          Source::constant(Kind::V, 0), to, Rounding::NearestEven, false);
 }
 
+/// Gaudi3 narrows 16 bits only one lane at a time.
+Sources emitOnAllLanes(Emitter& emitter, Operation convert) {
+  if (convert.op == Op::Convert || emitter.exists(convert))
+    return emitter.emit(convert);
+  Operation lane = convert.set(Switch::AllLanes, 0);
+  lane.restOfA.clear();
+  lane.tied = emitter.emit(lane);
+  lane.a = convert.restOfA.front();
+  lane.b = emitter.binary(Op::Shr, Type::U16, convert.b, 8U);
+  return emitter.emit(lane.set(Switch::LaneSel));
+}
+
 } // namespace
+
+Sources convertAllLanes(Emitter& emitter, Operation convert, Type from, Type to, bool inOrder) {
+  const unsigned wider = laneBits(to) / laneBits(from), narrower = laneBits(from) / laneBits(to);
+  if (!inOrder || wider == 1)
+    return emitOnAllLanes(emitter, convert);
+  const Source guard = std::exchange(convert.guard, {});
+  const Sources tied = std::exchange(convert.tied, {});
+  if (wider > 1)
+    convert.a = rotateLaneNumbers(emitter, convert.a, laneBytes(from), std::countr_zero(wider));
+  // Four-bit lanes cannot be moved, so the bytes on the other side make up for it.
+  const auto exchangeBytes = [&](Source& first, Source& second) {
+    const auto apply = [&](Op op, const Source& a, auto b) {
+      return emitter.binary(op, Type::U16, a, b);
+    };
+    const Source low = apply(Op::Or, apply(Op::And, first, 0xffU), apply(Op::Shl, second, 8U));
+    second = apply(Op::Or, apply(Op::Shr, first, 8U), apply(Op::And, second, 0xff00U));
+    first = low;
+  };
+  if (kNibbles.has(to))
+    exchangeBytes(convert.a, convert.restOfA.front());
+  Sources results = emitOnAllLanes(emitter, convert);
+  if (kNibbles.has(from))
+    exchangeBytes(results[0], results[1]);
+  if (narrower > 1)
+    results[0] = undoInterleave(emitter, results[0], to, narrower);
+  for (size_t member = 0; member < tied.size() && guard.file != Kind::None; ++member)
+    results[member] = emitter.select(guard, results[member], tied[member]);
+  return results;
+}
+
+uint32_t powerOfTwo(Type type, unsigned exponent) {
+  return FloatFormat::of(type).encode(std::ldexp(1, static_cast<int>(exponent)), Rounding::Zero);
+}
 
 Sources emitConvert(Emitter& emitter, Operation convert) {
   const Type from = convert.type, to = convert.details.targetType();
   // The hardware converts the largest f32 values to i8 and i16 wrongly, and has no CONVERT from i16
   // to i8.
   const bool isFaulty = from == Type::F32 && (to == Type::I8 || to == Type::I16);
-  if (!isFaulty && (from != Type::I16 || to != Type::I8))
+  if (!has(emitter.arch, Feature::FaultyNarrowing) ||
+      (!isFaulty && (from != Type::I16 || to != Type::I8)))
     return emitter.emit(convert);
   if (isFaulty)
     convert.a = emitter.one(conversion(convert.a, from, Type::I32, convert.details.rounding()));
@@ -156,13 +204,16 @@ Sources emitConvert(Emitter& emitter, Operation convert) {
 Source convertLanes(Emitter& emitter, const Source& value, Type from, Type to, Rounding rounding) {
   if (from == to)
     return value;
+  const bool rounds = isFloat(from) || isFloat(to);
+  if (has(emitter.arch, Feature::EveryConversion))
+    return emitter.one(conversion(value, from, to, rounds ? rounding : Rounding::NearestEven));
   const Kind file = value.file;
   const Type whole = integerOf(laneBytes(from), true);
   if (isUnsigned(from) && isSigned(to))
     return emitter.binary(Op::Min, from, value, signBit(to) - 1);
   if (isFloat(from) && isUnsigned(to)) {
     // For the upper half of the range, the top bit's value is subtracted before converting.
-    const Source top = Source::constant(file, from == Type::F32 ? 0x4f000000 : 0x4700, from);
+    const Source top = Source::constant(file, powerOfTwo(from, laneBits(from) - 1), from);
     const Source isLarge = emitter.compare(Op::CmpGeq, from, value, top);
     const Source reduced = emitter.one({.op = Op::Sub,
                                         .type = from,
@@ -196,7 +247,6 @@ Source convertLanes(Emitter& emitter, const Source& value, Type from, Type to, R
                         .guard = isLarge,
                         .tied = {real}});
   }
-  const bool rounds = isFloat(from) || isFloat(to);
   return emitter.one(conversion(value, from, to, rounds ? rounding : Rounding::NearestEven));
 }
 

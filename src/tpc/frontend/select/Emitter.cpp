@@ -1,7 +1,9 @@
 #include "tpc/frontend/select/Emitter.h"
 
+#include "tpc/backend/Machine.h"
 #include "tpc/frontend/Job.h"
 #include "tpc/isa/Encoding.h"
+#include "tpc/isa/Table.h"
 
 #include <algorithm>
 #include <bit>
@@ -40,12 +42,28 @@ bool takesByte(const Operation& operation, Role role) {
 
 /// The operand as an immediate or as a broadcast S register, if that means the same.
 std::optional<Operand> shortcut(const Operation& operation, Role role, const Source& source) {
+  if (!(role == Role::A   ? operation.restOfA
+        : role == Role::C ? operation.restOfC
+                          : Sources{})
+           .empty())
+    return {};
   if (source.file == Kind::S && source.isConstant())
     return source.operand;
   if (source.file != Kind::V || source.isUndefined() || source.operand.kind == Kind::V)
     return {};
   const bool isHalf = operation.op == Op::ConvertInt16 || operation.op == Op::ConvertUint16;
+  const bool isQuarter = operation.op == Op::ConvertInt8 || operation.op == Op::ConvertUint8;
   const unsigned bytes = isHalf ? 2 : laneBytes(operation.type);
+  // On all lanes there is a count for each lane of the result, and a scalar gives a word of them.
+  if (role == Role::B && (operation.details.has(Switch::AllLanes) || isQuarter))
+    return source.isConstant() &&
+                   repeated(source.operand.value, isQuarter ? 1 : 4) == source.operand.value
+               ? std::optional(source.operand)
+               : std::nullopt;
+  // Some forms take a scalar of their own, and a change of file has no broadcast.
+  if (operation.a.file == Kind::S || operation.c.file == Kind::S ||
+      (operation.op == Op::Mov && operation.result == Kind::VP))
+    return {};
   const bool isByte = takesByte(operation, role);
   if (!source.isConstant()) {
     const unsigned own = laneBytes(source.lane);
@@ -59,19 +77,25 @@ std::optional<Operand> shortcut(const Operation& operation, Role role, const Sou
 
 /// Moves a constant or a broadcast from A to B, where the operation allows.
 void commute(Operation& operation) {
-  if (!shortcut(operation, Role::A, operation.a) || shortcut(operation, Role::B, operation.b))
+  const bool isSymmetric =
+      !operation.details.has(Switch::X2) && !operation.details.has(Switch::AndNot) &&
+      operation.e.file == Kind::None &&
+      (!kByteFloats.has(operation.type) || is(operation.op, OpClass::Product) ||
+       !is(operation.op, OpClass::Rounds));
+  if (!isSymmetric || !shortcut(operation, Role::A, operation.a) ||
+      shortcut(operation, Role::B, operation.b))
     return;
   const Op op = operation.op;
-  if (isCompare(op) || isBetween(op, Op::SelEq, Op::SelGeq)) {
-    constexpr std::array kMirrored{0, 1, 4, 5, 2, 3};
-    const int first = static_cast<int>(isCompare(op) ? Op::CmpEq : Op::SelEq);
-    operation.op = static_cast<Op>(first + kMirrored[static_cast<int>(op) - first]);
+  if (isCompare(op) || (isSelect(op) && !is(op, OpClass::PairSelect))) {
+    const Relation& mirrored = kRelations[kRelations[relationOf(op)].mirrored];
+    operation.op = isCompare(op) ? mirrored.compare : mirrored.select;
   } else if (op == Op::Sub) {
     // Swapping and negating a float subtraction would change the sign of a zero result.
-    if (isFloat(operation.type) || operation.details.has(Switch::Saturate))
+    if (isFloat(operation.type) || operation.details.has(Switch::Saturate) ||
+        operation.details.has(Switch::Borrow))
       return;
     operation.set(Switch::Neg, !operation.details.has(Switch::Neg));
-  } else if (!isBetween(op, Op::Mac, Op::Xor)) {
+  } else if (!is(op, OpClass::Commutes)) {
     return;
   }
   std::swap(operation.a, operation.b);
@@ -88,8 +112,8 @@ mir::Instr plainForm(const Operation& operation) {
     if (source.file != Kind::None)
       instr[role] = fileSize(source.file) != 0 ? Operand::reg(source.file, 0) : source.operand;
   }
-  if (operation.secondOfA.file != Kind::None)
-    instr.a.count = 2;
+  instr.a.count = 1 + operation.restOfA.size();
+  instr.c.count = 1 + operation.restOfC.size();
   if (operation.guard.file == Kind::VP && !operation.guard.isConstant())
     instr.predicate = Operand::reg(Kind::VP, 1);
   return instr;
@@ -99,10 +123,10 @@ bool findSlot(Arch arch, mir::Instr& instr) {
   return std::ranges::any_of(
       std::array{Slot::Vpu, Slot::Spu, Slot::Load, Slot::Store}, [&](Slot slot) {
         instr.slot = slot;
-        instr.dest.count = destCount(instr);
-        Instruction whole = instr;
+        Instruction whole = mir::withHiddenRegisters(arch, instr);
+        instr.dest.count = whole.dest.count = destCount(arch, whole);
         // The back end adds the second part of Goya's address.
-        if (arch == Arch::Goya && (isLocalVectorLoad(instr.op) || isLocalVectorStore(instr.op)))
+        if (has(arch, Feature::TwoPartLocalAddress) && is(instr.op, OpClass::LocalVector))
           whole.b = Operand::reg(Kind::S, 0);
         return tpc::exists(arch, whole);
       });
@@ -184,7 +208,7 @@ std::optional<mir::Instr> Emitter::formOf(const Operation& operation) const {
   // An instruction can read only one scalar or immediate, but several operands may share it.
   for (const auto& [role, member] : kOperands) {
     const std::optional<Operand> operand = shortcut(operation, role, operation.*member);
-    if (!operand)
+    if (!operand || (role == Role::E && is(operation.op, OpClass::Product)))
       continue;
     mir::Instr single = plain;
     single[role] = *operand;
@@ -210,10 +234,10 @@ Sources Emitter::emit(Operation operation) {
     mir::Instr shown = plainForm(operation);
     const bool isVector = shown.dest.kind == Kind::V || shown.dest.kind == Kind::VP;
     shown.slot = isVector ? Slot::Vpu : Slot::Spu;
-    if (shown.op >= Op::GenAddr)
-      shown.slot = shown.op >= Op::StL ? Slot::Store : Slot::Load;
-    shown.dest.count = destCount(shown);
-    fail(location(), whyInvalid(arch, shown));
+    if (const Slot home = formsOf(shown.op).front().slot; home != Slot::Spu && shown.op != Op::Mov)
+      shown.slot = home;
+    shown.dest.count = destCount(arch, shown);
+    fail(location(), whyInvalid(arch, mir::withHiddenRegisters(arch, shown)));
   }
   if (operation.guard.is(0) && operation.tied.size() == instr->results())
     return operation.tied;
@@ -222,8 +246,9 @@ Sources Emitter::emit(Operation operation) {
     if (fileSize(source.file) != 0 && (*instr)[role].kind == source.file)
       (*instr)[role].value = inRegister(source);
   }
-  if (operation.secondOfA.file != Kind::None)
-    instr->secondOfA = inRegister(operation.secondOfA);
+  const auto placed = [&](const Source& member) { return inRegister(member); };
+  std::ranges::transform(operation.restOfA, instr->restOfA.begin(), placed);
+  std::ranges::transform(operation.restOfC, instr->restOfC.begin(), placed);
   Sources results;
   if (instr->results() != 0)
     instr->dest.value = function.newValue(operation.result, instr->results());

@@ -38,8 +38,8 @@ struct Operation {
   Type type = Type::None;
   Kind result = Kind::None;
   Source a, b, c, d, e;
-  Source secondOfA;
-  Source guard; ///< The predicate: the operation takes effect where this is true.
+  Sources restOfA, restOfC; ///< The members after the first, of a tuple.
+  Source guard;             ///< The predicate: the operation takes effect where this is true.
   Sources tied;
   mir::Instr details; ///< Its switches and its access.
 

@@ -8,16 +8,10 @@
 namespace tw::tpc::frontend {
 namespace {
 
-/// Where things are in the configuration space.
-struct ConfigurationLayout {
-  uint32_t descriptorBytes, dimensionBytes, semaphore, roundingMode;
-};
-constexpr ConfigurationLayout kGoyaLayout{0x4c, 12, 0x808, 0x7fc},
-    kGaudiLayout{0x38, 8, 0x908, 0x8fc};
-constexpr uint32_t kDescriptors = 0x400, kPaddingOffset = 8, kSizeOffset = 0x10,
-                   kStrideOffset = 0x14;
-
-Source special(uint32_t number) { return {Kind::VSpecial, Operand::reg(Kind::VSpecial, number)}; }
+Source special(Kind file, uint32_t number) {
+  const Kind kind = file == Kind::V ? Kind::VSpecial : Kind::SSpecial;
+  return {kind, Operand::reg(kind, number)};
+}
 
 /// Whether an unpredicated instruction reads its destination or leaves some of it.
 bool needsTiedOperand(const Operation& operation, const Call& call) {
@@ -31,10 +25,13 @@ bool needsTiedOperand(const Operation& operation, const Call& call) {
            with.get(Switch::DualGroupEnable) != 15;
   case Op::MovDualGroupAll:
     return !everyByte || with.get(Switch::WriteEnables) != 0xff;
+  case Op::LdG:
   case Op::LdTnsr:
-    return operation.e.file != Kind::None;
+  case Op::LdDirect:
+    return operation.e.file != Kind::None || with.has(Switch::Extent);
   case Op::Mov:
-    return call.intrinsic.find(Use::Flavor) && with.get(Switch::Flavor) != 8;
+    return operation.result == Kind::AD ||
+           (call.intrinsic.find(Use::Flavor) && with.get(Switch::Flavor) != 8);
   case Op::Mac:
   case Op::Msac:
   case Op::UdivStep:
@@ -43,6 +40,8 @@ bool needsTiedOperand(const Operation& operation, const Call& call) {
   case Op::Pack:
   case Op::Unpack:
   case Op::MovDualGroup:
+  case Op::MovDualGroupPack:
+  case Op::MovDualGroupUnpack:
   case Op::LdTnsrLow:
   case Op::LdTnsrHigh:
   case Op::LdLVLow:
@@ -63,9 +62,8 @@ public:
 
   Sources run() {
     for (const Intrinsic::Parameter& parameter : row.parameters)
-      if (mustBeConstant(parameter.use) && !call.arguments[parameter.position].isConstant())
-        refuse(parameter, "must be a constant integer",
-               "it is part of the instruction, so it must be known after inlining and unrolling");
+      if (mustBeConstant(parameter.use))
+        constant(parameter);
     const uint32_t word = argument(Use::Switches).operand.value;
     switch (row.lowering) {
     case Lowering::Instruction:
@@ -85,9 +83,16 @@ public:
     case Lowering::WriteLfsr: {
       Operation move{
           .op = Op::Mov, .a = emitter.of(emitter.inRegister(argument(Use::A))), .guard = guard()};
-      move.details.dest = special(kLfsr).operand;
+      move.details.dest = special(argument(Use::A).file, kLfsr).operand;
+      move.type = move.a.file == Kind::S ? Type::F32 : Type::None;
       return emitter.emit(move);
     }
+    case Lowering::SetCounter:
+      return setCounter();
+    case Lowering::LongIndex:
+      fail(emitter.location(),
+           "'long_irf_dim' needs coordinates of 44 bits, which are not supported",
+           "mov_irf_dim reads a coordinate of 32 bits");
     default:
       return configuration();
     }
@@ -100,11 +105,18 @@ private:
          fmt::format("argument '{}' to '{}' {}", parameter.name, row.name, fault), std::move(hint));
   }
 
+  const Intrinsic::Parameter& constant(const Intrinsic::Parameter& parameter) const {
+    if (!call.arguments[parameter.position].isConstant())
+      refuse(parameter, "must be a constant integer",
+             "it is part of the instruction, so it must be known after inlining and unrolling");
+    return parameter;
+  }
+
   void ignore(uint32_t bits) const {
     if (bits == 0)
       return;
     const std::string message = fmt::format("switch {:#x} does not apply to '{}'", bits, row.name);
-    if (row.op == Op::Mac)
+    if (row.op == Op::Mac || row.op == Op::Madd)
       fail(emitter.location(), message,
            "mac takes SW_NEG, and on integers SW_SAT; the accumulator comes before the switches");
     job.warn(emitter.location(), message + ", and is ignored");
@@ -116,6 +128,12 @@ private:
       return {};
     const auto first = call.arguments.begin() + parameter->position;
     return {first, first + parameter->type->members};
+  }
+
+  Sources restOf(Use use) const {
+    Sources all = members(use);
+    all.erase(all.begin());
+    return all;
   }
 
   Source argument(Use use) const { return row.find(use) ? members(use).front() : Source{}; }
@@ -135,13 +153,61 @@ private:
   }
 
   Sources moveSpecial(uint32_t number) {
-    Operation move{.op = Op::Mov, .result = Kind::V, .a = special(number), .guard = guard()};
+    const Kind file = row.result->file;
+    Operation move{.op = Op::Mov,
+                   .type = file == Kind::S ? Type::F32 : Type::None,
+                   .result = file,
+                   .a = special(file, number),
+                   .guard = guard()};
     if (!move.guard.is(1))
       move.tied = members(Use::Tied);
     return emitter.emit(move);
   }
 
+  Sources setCounter() {
+    const uint32_t low = static_cast<uint32_t>(Control::FirstSqueezeCounter) +
+                         2 * bounded(*row.find(Use::Counter), 7);
+    for (const uint32_t half : {0, 1}) {
+      Operation move{.op = Op::Mov,
+                     .result = Kind::H,
+                     .a = half == 0 ? argument(Use::A) : Source::constant(Kind::S, 0),
+                     .guard = guard()};
+      move.details.access.isVolatile = true;
+      emitter.function.values[emitter.one(move).operand.value].fixed =
+          static_cast<int8_t>(low + half);
+    }
+    return {};
+  }
+
+  /// With one instruction for each tuple of the wider type.
+  Sources wholeTuples(uint32_t word) {
+    const Sources sources = members(Use::A);
+    const Type to = row.result->lane;
+    const Type from = row.op == Op::Convert         ? row.type
+                      : row.op == Op::ConvertUint16 ? Type::U16
+                                                    : Type::I32;
+    Operation convert{
+        row.op, row.op == Op::Convert ? from : Type::None, Kind::V, {}, argument(Use::B)};
+    setSwitches(convert, word & ~kSwitchLinear);
+    convert.set(Switch::AllLanes);
+    if (row.op == Op::Convert)
+      convert.set(Switch::TargetType, to);
+    else
+      convert.set(Switch::To16, laneBytes(to) == 2);
+    Sources results;
+    const unsigned each = std::max(laneBytes(from) / laneBytes(to), 1U);
+    for (auto first = sources.begin(); first != sources.end(); first += each) {
+      convert.a = *first;
+      convert.restOfA = {first + 1, first + each};
+      for (const Source& part : convertAllLanes(emitter, convert, from, to, word & kSwitchLinear))
+        results.push_back(part);
+    }
+    return results;
+  }
+
   Sources tuple(uint32_t word) {
+    if (has(emitter.arch, Feature::EveryConversion))
+      return wholeTuples(word);
     constexpr uint32_t kRounding = 7 << kRoundingShift;
     ignore(word & ~(kSwitchLinear | kRounding));
     const auto rounding = static_cast<Rounding>((word & kRounding) >> kRoundingShift);
@@ -153,26 +219,49 @@ private:
   }
 
   Source configurationAddress() {
-    const ConfigurationLayout& layout = emitter.arch == Arch::Goya ? kGoyaLayout : kGaudiLayout;
+    const MmioMap& layout = generationOf(emitter.arch).mmio;
+    if (row.lowering == Lowering::Semaphore)
+      return Source::constant(Kind::S, layout.semaphore);
     if (!row.find(Use::Tensor))
-      return Source::constant(Kind::S, row.lowering == Lowering::Semaphore ? layout.semaphore
-                                                                           : layout.roundingMode);
+      return Source::constant(Kind::S, row.lowering == Lowering::RoundingMode
+                                           ? layout.rounding
+                                           : layout.conversionRounding);
     const auto times = [&](Use use, uint32_t most, uint32_t bytes) {
       if (argument(use).isConstant())
         bounded(*row.find(use), most);
       return emitter.binary(Op::Mul, Type::I32, argument(use), bytes);
     };
     Source offset = times(Use::Tensor, lastTensor(), layout.descriptorBytes);
-    uint32_t field = kPaddingOffset;
-    if (row.lowering != Lowering::Padding) {
-      field = row.lowering == Lowering::DimSize ? kSizeOffset : kStrideOffset;
+    uint32_t field = row.lowering == Lowering::Padding          ? MmioMap::kPadding
+                     : row.lowering == Lowering::PrefetchStride ? MmioMap::kPrefetchStride
+                                                                : 0;
+    if (row.find(Use::Dimension)) {
+      field = MmioMap::kDimensions + (row.lowering == Lowering::DimSize ? 0 : 4);
       offset = emitter.binary(Op::Add, Type::I32, offset,
                               times(Use::Dimension, kDims - 1, layout.dimensionBytes));
     }
-    return emitter.binary(Op::Add, Type::I32, offset, kDescriptors + field);
+    return emitter.binary(Op::Add, Type::I32, offset, layout.descriptors + field);
+  }
+
+  /// Copies a tensor's base address to that of the user's tables of one size.
+  Sources nameTable() {
+    const uint32_t base =
+        generationOf(emitter.arch).mmio.userTables + 8 * row.implied.front().value;
+    for (const uint32_t offset : {0, 4}) {
+      Operation load{Op::LdL, Type::None, Kind::S,
+                     emitter.binary(Op::Add, Type::I32, configurationAddress(), offset)};
+      Operation store{.op = Op::StL,
+                      .a = Source::constant(Kind::S, base + offset),
+                      .c = emitter.one(load.set(Switch::Mmio))};
+      store.details.access.isVolatile = true;
+      emitter.emit(store.set(Switch::Mmio));
+    }
+    return {};
   }
 
   Sources configuration() {
+    if (row.lowering == Lowering::UserTable)
+      return nameTable();
     Operation access{row.op, Type::None, row.result->file, configurationAddress()};
     access.set(Switch::Mmio);
     access.details.access.isVolatile = row.op == Op::StL || row.lowering == Lowering::Semaphore;
@@ -185,15 +274,15 @@ private:
     return emitter.emit(access);
   }
 
-  uint32_t lastTensor() const { return Options{.arch = emitter.arch}.maxTensors() - 1; }
+  uint32_t lastTensor() const { return generationOf(emitter.arch).tensors - 1; }
 
   Source tensor(const Intrinsic::Parameter& parameter) {
     const Source number = argument(Use::Tensor);
     if (number.isConstant())
       return Source::field(bounded(parameter, lastTensor()));
-    if (emitter.arch == Arch::Goya || row.op == Op::GenAddr)
+    if (!has(emitter.arch, Feature::TensorControl) || row.op == Op::GenAddr)
       refuse(parameter, "must be a constant: a tensor parameter of the entry function",
-             "only Gaudi's ld_tnsr and st_tnsr can choose a tensor at run time");
+             "only ld_tnsr and st_tnsr can choose a tensor at run time, and not on Goya");
     return emitter.extend(number, 8, false);
   }
 
@@ -203,7 +292,7 @@ private:
     case Use::A:
       operation.a = parameter.type->file == Kind::I ? emitter.index(members(Use::A)) : value;
       if (parameter.type->isTuple())
-        operation.secondOfA = members(Use::A)[1];
+        operation.restOfA = restOf(Use::A);
       break;
     case Use::B:
       // A scalar shift count is a byte, and the instruction may read more.
@@ -213,6 +302,10 @@ private:
       break;
     case Use::C:
       operation.c = value;
+      operation.restOfC = restOf(Use::C);
+      break;
+    case Use::E:
+      operation.e = value;
       break;
     case Use::D:
       operation.d = value;
@@ -227,13 +320,20 @@ private:
                          emitter.binary(Op::Shl, Type::U32, emitter.extend(value, 8, false), 8U));
       break;
     }
-    case Use::Immediate: {
-      const uint32_t tables = emitter.arch == Arch::Goya ? 64 : 512;
-      operation.b = Source::field(bounded(parameter, isLookup(row.op)            ? tables - 1
-                                                     : row.op == Op::GetLutEntry ? 31
-                                                                                 : ~0U));
+    case Use::Immediate:
+      operation.b = Source::field(bounded(parameter, row.op == Op::GetLutEntry ? 31 : ~0U));
       break;
-    }
+    case Use::Function:
+      if (has(emitter.arch, Feature::UserTables) &&
+          argument(Use::Switches).operand.value & kSwitchUserTable)
+        operation.b = emitter.of(emitter.inRegister(value));
+      else
+        operation.b = Source::field(
+            bounded(constant(parameter), (4U << generationOf(emitter.arch).tableNumberBits) - 1));
+      break;
+    case Use::Counter:
+      operation.set(Switch::Counter, bounded(parameter, 7));
+      break;
     case Use::Lane:
       operation.set(Switch::LaneSel,
                     bounded(parameter, laneBytes(row.type) / laneBytes(row.result->lane) - 1));
@@ -263,23 +363,34 @@ private:
   void setSwitches(Operation& operation, uint32_t word) {
     operation.details.op = row.op;
     uint32_t unused = 0;
-    if (isFloat(row.type) && isBetween(row.op, Op::Mac, Op::Sub))
-      unused = row.op == Op::Add ? 3 : kSwitchSaturate;
+    if (isFloat(row.type) && is(row.op, OpClass::Rounds))
+      unused = row.op == Op::Add || row.op == Op::Mul ? 3 : kSwitchSaturate;
+    if (row.op == Op::Mul &&
+        (row.result->file != Kind::V || row.result->members != 2 || laneBytes(row.type) != 4))
+      unused |= 3;
     if (row.op == Op::Mul &&
         (row.result->file != Kind::S || isFloat(row.type) || laneBytes(row.type) != 4))
       unused |= kSwitchUpper32;
     ignore((word & unused) | applySwitches(emitter.arch, word & ~unused, operation.details));
-    if (row.implied)
-      operation.set(*row.implied);
+    for (const auto& [which, value] : row.implied)
+      operation.set(which, value);
+    // These would write registers that the result has no room for.
+    const mir::Instr& set = operation.details;
+    if (set.has(Switch::Increment) || (row.op == Op::LdG && set.has(Switch::Wide)) ||
+        (isLookup(row.op) && set.has(Switch::X2)) ||
+        (set.get(Switch::Division) >= uint8_t(DivideMode::Both) && row.implied.empty()))
+      fail(emitter.location(),
+           fmt::format("the switches {:#x} are not supported with '{}'", word, row.name),
+           set.has(Switch::Increment) ? "the intrinsics whose names have _inc move a pointer" : "");
   }
 
   Sources instruction(uint32_t word) {
     const Op op = row.op;
-    const bool isTyped = op < Op::MovDualGroup || op == Op::Msac;
     const bool shifts = isConvert(op) && op != Op::Convert;
-    Operation operation{op, isTyped && !shifts && op != Op::Mov ? row.type : Type::None,
-                        row.result->file};
-    setSwitches(operation, word);
+    const bool takesTuple =
+        isConvert(op) && row.parameters.front().type->members != row.result->members;
+    Operation operation{op, is(op, OpClass::Untyped) ? Type::None : row.type, row.result->file};
+    setSwitches(operation, takesTuple ? word & ~kSwitchLinear : word);
     for (const Intrinsic::Parameter& parameter : row.parameters)
       place(parameter, operation);
     operation.guard = guard();
@@ -290,7 +401,11 @@ private:
       operation.set(Switch::To16, laneBytes(row.result->lane) == 2);
     operation.details.access.isVolatile = call.isVolatile || operation.details.has(Switch::Mmio);
     operation.details.access.elementBytes = laneBytes(row.type);
-    return finish(operation);
+    if (op == Op::Convert)
+      operation.set(Switch::TargetType, row.result->lane);
+    return takesTuple ? convertAllLanes(emitter, operation, row.type, row.result->lane,
+                                        word & kSwitchLinear)
+                      : finish(operation);
   }
 
   /// Emits the operation, or what stands in for it.
@@ -298,10 +413,13 @@ private:
     const bool isVector = operation.result == Kind::V;
     switch (operation.op) {
     case Op::Mov:
-      if (operation.a.file == operation.result)
-        return {operation.tied.empty()
-                    ? operation.a
-                    : emitter.select(operation.guard, operation.a, operation.tied.front())};
+      if (operation.a.file == operation.result) {
+        Sources results = members(Use::A);
+        for (size_t member = 0; member < operation.tied.size(); ++member)
+          results[member] =
+              emitter.select(operation.guard, results[member], operation.tied[member]);
+        return results;
+      }
       break;
     case Op::Abs:
       if (isFloat(row.type) && isVector) {
@@ -310,7 +428,7 @@ private:
         operation.set(Switch::ForceSign0);
       } else if (isFloat(row.type)) {
         operation.op = Op::And;
-        operation.b = Source::constant(Kind::S, row.type == Type::F32 ? 0x7fffffff : 0x7fff);
+        operation.b = Source::constant(Kind::S, (1U << (laneBits(row.type) - 1)) - 1);
       }
       break;
     case Op::CalcFpSpecial:
@@ -318,10 +436,20 @@ private:
         operation.b = operation.a;
       break;
     case Op::Convert:
-      return emitConvert(emitter, operation.set(Switch::TargetType, row.result->lane));
+      return emitConvert(emitter, operation);
     case Op::Nearbyint:
-      if (emitter.arch == Arch::Goya)
+      if (has(emitter.arch, Feature::FaultyNearbyint))
         return {nearestOnGoya(operation)};
+      if (isVector && has(emitter.arch, Feature::EveryConversion))
+        operation.set(Switch::TargetType, integerOf(laneBytes(row.type), true));
+      break;
+    case Op::Lookup:
+    case Op::LookupC0:
+    case Op::LookupC1C2:
+      // A result that begins as something else cannot share a register with the indices.
+      if (has(emitter.arch, Feature::LookupClobbersIndex) &&
+          !operation.details.has(Switch::LookupLane))
+        return lookUpElsewhere(operation);
       break;
     case Op::PrmtIndx:
       operation.b = emitter.of(emitter.inRegister(operation.b));
@@ -332,6 +460,17 @@ private:
       break;
     }
     return emitter.emit(operation);
+  }
+
+  Sources lookUpElsewhere(Operation& lookup) {
+    lookup.tied.resize(row.result->members, Source{Kind::V});
+    for (Source& old : lookup.tied)
+      if (old.isUndefined() || old.isConstant() || old == lookup.a) {
+        Operation copy{Op::Or, Type::U32, Kind::V, old.isUndefined() ? lookup.a : old,
+                       Source::constant(Kind::V, 0)};
+        old = emitter.one(copy);
+      }
+    return emitter.emit(lookup);
   }
 
   /// Goya's NEARBYINT is wrong where the exponent is -32, so there it is given twice the value.

@@ -146,7 +146,7 @@ Source Selector::selectCast(const llvm::CastInst& cast) {
   if (origin == Kind::VP && file == Kind::V && kind != Instruction::BitCast) {
     uint32_t set = withSign ? ~0U : 1;
     if (isFloat(to))
-      set = (withSign ? 0xbf800000 : 0x3f800000) >> (to == Type::BF16 ? 16 : 0);
+      set = powerOfTwo(to, 0) | uint32_t{withSign} << (laneBits(to) - 1);
     return emitter.select(value, Source::constant(file, set, to), Source::constant(file, 0));
   }
   switch (kind) {
@@ -233,8 +233,7 @@ Sources Selector::selectChoice(const llvm::SelectInst& choice) {
     Operation select{.result = Kind::V, .c = ifTrue.front(), .d = ifFalse.front()};
     select.type =
         comparable(compare->getOperand(0), compare->getOperand(1), hasSign(*compare), select);
-    select.op = static_cast<Op>(int(Op::SelEq) + int(*compareFor(compare->getPredicate())) -
-                                int(Op::CmpEq));
+    select.op = kRelations[relationOf(*compareFor(compare->getPredicate()))].select;
     if (select.a.file == Kind::V)
       return emitter.emit(select);
   }

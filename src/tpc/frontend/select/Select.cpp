@@ -52,7 +52,7 @@ Kind Selector::fileOf(const llvm::Type* type) const {
     return type->getPointerAddressSpace() == kGlobalAddressSpace ? Kind::AD : Kind::S;
   if (type->isIntegerTy(1))
     return Kind::SP;
-  if (type->isFloatTy() || type->isBFloatTy() ||
+  if (type->isFloatTy() || type->is16bitFPTy() ||
       (type->isIntegerTy() && type->getIntegerBitWidth() <= 32))
     return Kind::S;
   if (type->isIntegerTy())
@@ -67,7 +67,9 @@ Type Selector::typeOf(const llvm::Type* type, bool withSign) {
   if (type->isIntOrIntVectorTy(1) || isPredicateVector(type))
     return Type::Bool;
   if (type->isFPOrFPVectorTy())
-    return type->getScalarType()->isFloatTy() ? Type::F32 : Type::BF16;
+    return type->getScalarType()->isFloatTy()  ? Type::F32
+           : type->getScalarType()->isHalfTy() ? Type::F16
+                                               : Type::BF16;
   const unsigned bits = type->getScalarSizeInBits();
   return integerOf(bits == 8 || bits == 16 ? bits / 8 : 4, withSign);
 }
@@ -133,11 +135,12 @@ void Selector::takeArguments() {
     if (argument.use_empty())
       continue;
     Source value;
-    if (number < kArgumentRegisters) {
-      value = emitter.of(function.input(Kind::S, number));
+    if (number < kScalarArguments) {
+      value =
+          emitter.of(function.input(Kind::S, generationOf(function.arch).argumentRegister(number)));
     } else {
       Sources at(kDims, Source::constant(Kind::S, 0));
-      at[0] = Source::constant(Kind::S, number - kArgumentRegisters);
+      at[0] = Source::constant(Kind::S, number - kScalarArguments);
       const Source address = emitter.one(
           {Op::GenAddr, Type::None, Kind::AD, emitter.index(at), Source::field(overflowTensor)});
       value = emitter.one({Op::LdG, Type::None, Kind::S, address});
