@@ -26,7 +26,7 @@ public:
   Operand operand(Arch arch, const OperandForm& form) {
     if (form.coding == OperandForm::Coding::Implied)
       return form.option.empty() || below(2) ? form.implied() : Operand{};
-    while (form.coding == OperandForm::Coding::Hardware)
+    while (form.registers != 0 && form.kinds.has(Kind::H))
       if (const uint32_t number = below(32); form.registers >> number & 1)
         return Operand::reg(Kind::H, number);
     Kind kind = member(form.kinds);
@@ -98,7 +98,7 @@ private:
 
 TEST(TpcTable, EveryRowComesBackFromItsBytesAndFromItsText) {
   Random random(1);
-  for (const Arch arch : std::span(kArchs).first(3))
+  for (const Arch arch : kArchs)
     for (const Form& form : allForms())
       for (int i = 0; form.existsOn(arch) && i < 30; ++i) {
         Bundle bundle;

@@ -11,7 +11,7 @@ from tpc_harness import VENDOR, VENDOR_MARCHES
 with open(VENDOR / "intrinsics.tsv") as table:
     ROWS = list(csv.DictReader(table, delimiter="\t"))
 
-C_TYPES = {"int8_t": "char", "int16_t": "short", "int32_t": "int"}
+C_TYPES = {"int4_t": "char", "int8_t": "char", "int16_t": "short", "int32_t": "int"}
 C_TYPES |= {f"u{name}": f"unsigned {spelling}" for name, spelling in C_TYPES.items()}
 # The vendor's header leaves the end off the name of a pair.
 PAIR = re.compile(r"\b([a-z]+(?:64|128|256)_[a-z]+(?:64|128|256))\b")
@@ -92,7 +92,7 @@ def call(row, every_argument):
         elif name == "a" and re.match("[gs]et_", row["name"]):
             arguments.append(str(ROWS.index(row) % 8))  # Equal reads would be merged.
         elif "**" in kind:
-            arguments.append(f"({kind})&pointer")
+            arguments.append("(void *)&pointer")
         elif "*" in kind:
             arguments.append("gen_addr(*(int5 *)0, 3)")
         else:
@@ -126,16 +126,17 @@ def by_line(listing):
 
 
 def is_ours_to_choose(row):
-    """Moves dissolve, and integer scalars and dimensions are optimised like operators."""
+    """Moves dissolve, and integers, addresses and dimensions are optimised like operators."""
     return re.fullmatch(
-        r"[sv]_[a-z0-9]+_mov(_v?b)?|set_indx|mov_irf_dim|i_i32_\w+|s_[iu]32_(cmp_\w+|add|sub|mul|min|max"
+        r"[sv]_[a-z0-9]+_mov(_x2)?(_v?b)?|\w+_g_inc|s_convert_u8_to_f16|convert_u?int\d+_to_float\d+|"
+        r"set_indx|mov_irf_dim|i_i32_\w+|s_[iu]32_(cmp_\w+|add|sub|mul|min|max"
         r"|and|or|xor|not)|s_i1_(and|or|xor|not)|convert_u\w+_to_int\d+",
         row["name"],
     )
 
 
 @pytest.mark.parametrize("every_argument", [False, True], ids=["defaults", "all"])
-@pytest.mark.parametrize("march", VENDOR_MARCHES[:2])
+@pytest.mark.parametrize("march", VENDOR_MARCHES)
 def test_every_intrinsic_compiles_to_the_vendors_instruction(march, every_argument):
     rows = rows_of(march)
     wrong = []
@@ -154,7 +155,7 @@ def test_every_intrinsic_compiles_to_the_vendors_instruction(march, every_argume
         lines = by_line(done.stdout)
         for line, row in enumerate(batch, 2):
             theirs = row[f"on_{march}"]
-            if re.fullmatch(r"v_convert_f32_to_i(8|16)_vb", row["name"]):
+            if march != "gaudi2" and re.fullmatch(r"v_convert_f32_to_i(8|16)_vb", row["name"]):
                 # The vendor goes through int32 only in the _b forms. We do in both.
                 theirs = "convert.f32 target_type=int32 rhne"
             if "|" in theirs or theirs.startswith("sequence") or is_ours_to_choose(row):

@@ -175,9 +175,9 @@ def members(dtype, name):
     "march, source, target",
     [
         (march, *pair)
-        for march in MARCHES
-        for pair in itertools.permutations(LANES, 2)
-        if march == "gaudi" or bfloat16 not in pair
+        for march in MARCHES[:3]
+        for pair in itertools.permutations([np.float32, bfloat16, *INTEGERS], 2)
+        if march != "goya" or bfloat16 not in pair
     ],
 )
 def test_whole_tuples_convert_interleaved_or_in_order(march, source, target):

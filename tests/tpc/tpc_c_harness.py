@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e4m3, float8_e5m2
 
 from tpc_harness import from_text
 
@@ -16,6 +16,9 @@ DEVICE = Path(__file__).parents[2] / "device/tpc"
 LANES = {
     np.float32: ("f32", "float", "float"),
     bfloat16: ("bf16", "bf16", "bfloat"),
+    np.float16: ("f16", "half", "half"),
+    float8_e4m3: ("f8", "minifloat", "minifloat"),
+    float8_e5m2: ("h8", "minihalf", "minihalf"),
     np.int32: ("i32", "int", "int"),
     np.uint32: ("u32", "unsigned", "uint"),
     np.int16: ("i16", "short", "short"),

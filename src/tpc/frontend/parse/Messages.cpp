@@ -36,8 +36,10 @@ std::string hintForUnknown(llvm::StringRef name, Arch arch) {
   if (!archs.has(arch))
     return fmt::format("'{}' needs -march={}", name.str(), namesOf(archs));
   if (type)
-    return fmt::format("'{}' is not predefined: write '{}'", name.str(),
-                       namesOf(type->lane).spelling);
+    return fmt::format(
+        "'{}' is not predefined: write '{}'", name.str(),
+        namesOf(kNibbles.has(type->lane) ? integerOf(1, isSigned(type->lane)) : type->lane)
+            .spelling);
   if (nearest == name)
     return fmt::format("the library's '{}' is not there for this generation, or is turned off",
                        nearest);

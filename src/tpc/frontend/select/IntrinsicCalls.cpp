@@ -440,7 +440,8 @@ private:
     case Op::Nearbyint:
       if (has(emitter.arch, Feature::FaultyNearbyint))
         return {nearestOnGoya(operation)};
-      if (isVector && has(emitter.arch, Feature::EveryConversion))
+      if (isVector && has(emitter.arch, Feature::EveryConversion) &&
+          (!kByteFloats.has(row.type) || operation.details.has(Switch::AlsoConverts)))
         operation.set(Switch::TargetType, integerOf(laneBytes(row.type), true));
       break;
     case Op::Lookup:
