@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -20,10 +21,16 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests/tpc"))
 
 from cases import CASES
+from measured_loops import MEASURED, simulated_cycles
 from tilewright import tpc
 from tpc_harness import KERNELS, VENDOR_MARCHES, check_case, vendor_kernel
 
 ROUNDS = 7
+SUMMARIES: dict[str, Callable[[list[float]], float]] = {
+    "geometric mean": statistics.geometric_mean,
+    "best": min,
+    "worst": max,
+}
 
 
 def best_time(action: Callable[[], object]) -> float:
@@ -67,8 +74,9 @@ def print_speeds() -> None:
     print()
 
 
-def print_bundles() -> None:
-    print("Bundles executed at -O2: ours, the vendor's, and their ratio")
+def print_ratios(figure: str) -> None:
+    """Of `cycles` or `bundles`. Each kernel runs its test case as one box."""
+    print(f"{figure.title()} at -O2: ours, the vendor's, and their ratio")
     print(f"{'kernel':<22}" + "".join(f"{march:>27}" for march in VENDOR_MARCHES))
     ratios: dict[str, list[float]] = {march: [] for march in VENDOR_MARCHES}
     for name, case in CASES.items():
@@ -79,14 +87,22 @@ def print_bundles() -> None:
                 continue
             kernels = tpc.compile(KERNELS / f"{name}.c", march), vendor_kernel(f"{name}.{march}.O2")
             with contextlib.redirect_stdout(io.StringIO()):
-                ours, theirs = (check_case(kernel, name).bundles for kernel in kernels)
+                ours, theirs = (getattr(check_case(kernel, name), figure) for kernel in kernels)
             ratios[march].append(ours / theirs)
             row += f"{ours:>11,}{theirs:>9,}{ours / theirs:>7.2f}"
         print(row, flush=True)
-    for title, summary in [("geometric mean", statistics.geometric_mean), ("worst", max)]:
-        print(
-            f"{title:<22}" + "".join(f"{summary(ratios[march]):>27.2f}" for march in VENDOR_MARCHES)
-        )
+    for title, summary in SUMMARIES.items():
+        print(f"{title:<22}" + "".join(f"{summary(each):>27.2f}" for each in ratios.values()))
+    print()
+
+
+def print_card_times() -> None:
+    print("Cycles for a vector on Gaudi2: a card's, and those of a like loop here")
+    print(f"{'kernel':<22}{'card':>10}{'here':>10}{'error':>10}{'pipelined':>12}")
+    for name, loop in MEASURED.items():
+        here, pipelined = simulated_cycles(name), simulated_cycles(name, pipelines=True)
+        error = here / loop.cycles - 1
+        print(f"{name:<22}{loop.cycles:>10.2f}{here:>10.2f}{error:>10.0%}{pipelined:>12.2f}")
     print()
 
 
@@ -132,8 +148,10 @@ def print_compile_times() -> None:
     print(f"tpc-clang, ten times as long: {longer:.0f} ms, {longer / ours:.1f} times softmax_f32\n")
 
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, Callable[[], None]] = {
     "tpc-speed": print_speeds,
-    "tpc-bundles": print_bundles,
+    "tpc-cycles": partial(print_ratios, "cycles"),
+    "tpc-bundles": partial(print_ratios, "bundles"),
+    "tpc-card": print_card_times,
     "tpc-compile": print_compile_times,
 }

@@ -4,9 +4,11 @@ from enum import Enum
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewright._runtime import Severities
 from tilewright._trace import Report
 
 SLOTS: list[str]
+WAITS: list[str]
 TEST_LIBRARY: str
 
 class Type(Enum):
@@ -31,6 +33,7 @@ class Tensor:
         bytes: NDArray[np.uint8],
         type: Type,
         sizes: Sequence[int],
+        strides: Sequence[int] | None,
         writable: bool,
         padding: Number,
     ) -> None: ...
@@ -41,12 +44,15 @@ class RunOptions:
     boxes: int | None
     threads: int
     most_bundles: int | None
+    severities: Severities
     keep_events: bool
 
 class Issued:
     bundles: int
     empty: int
     by_slot: list[int]
+    cycles: int
+    waits: list[int]
 
 class Loop:
     file: bytes
@@ -54,6 +60,7 @@ class Loop:
     first: int
     last: int
     is_hardware: bool
+    trips: int
     iterations: int
     own: Issued
 

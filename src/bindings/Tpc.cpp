@@ -1,6 +1,7 @@
 // tilewright._tpc: the TPC simulator.
 
 #include "bindings/Tpc.h"
+#include "bindings/Checks.h"
 #include "bindings/Convert.h"
 #include "bindings/Heartbeat.h"
 #include "tpc/sim/Profile.h"
@@ -44,12 +45,17 @@ void bindArguments(nb::module_& module) {
       .def(
           "__init__",
           [](sim::TensorArgument* self, const Bytes& bytes, Type type,
-             const sim::Coordinates& sizes, bool writable, const sim::Number& padding) {
+             const sim::Coordinates& sizes, const std::optional<sim::Coordinates>& strides,
+             bool writable, const sim::Number& padding) {
             auto* data = reinterpret_cast<std::byte*>(const_cast<uint8_t*>(bytes.data()));
-            new (self) sim::TensorArgument{
-                {.data = data, .type = type, .sizes = sizes, .writable = writable}, padding};
+            new (self) sim::TensorArgument{{.data = data,
+                                            .type = type,
+                                            .sizes = sizes,
+                                            .strides = strides,
+                                            .writable = writable},
+                                           padding};
           },
-          "bytes"_a.noconvert(), "type"_a, "sizes"_a, "writable"_a, "padding"_a,
+          "bytes"_a.noconvert(), "type"_a, "sizes"_a, "strides"_a.none(), "writable"_a, "padding"_a,
           nb::keep_alive<1, 2>());
   nb::class_<sim::RunOptions>(module, "RunOptions")
       .def(nb::init())
@@ -58,6 +64,7 @@ void bindArguments(nb::module_& module) {
       .def_rw("boxes", &sim::RunOptions::boxes)
       .def_rw("threads", &sim::RunOptions::threads)
       .def_rw("most_bundles", &sim::RunOptions::mostBundles)
+      .def_rw("severities", &sim::RunOptions::severities)
       .def_rw("keep_events", &sim::RunOptions::keepEvents);
 }
 
@@ -72,13 +79,16 @@ void bindFigures(nb::module_& module) {
   nb::class_<trace::Issued>(module, "Issued")
       .def_ro("bundles", &trace::Issued::bundles)
       .def_ro("empty", &trace::Issued::empty)
-      .def_ro("by_slot", &trace::Issued::bySlot);
+      .def_ro("by_slot", &trace::Issued::bySlot)
+      .def_prop_ro("cycles", &trace::Issued::cycles)
+      .def_prop_ro("waits", [](const trace::Issued& issued) { return issued.waits.byCause; });
   nb::class_<trace::CodeLoop>(module, "Loop")
       .def_prop_ro("file", [](const trace::CodeLoop& loop) { return bytesOf(loop.location.file); })
       .def_prop_ro("line", [](const trace::CodeLoop& loop) { return loop.location.line; })
       .def_ro("first", &trace::CodeLoop::first)
       .def_ro("last", &trace::CodeLoop::last)
       .def_ro("is_hardware", &trace::CodeLoop::isHardware)
+      .def_ro("trips", &trace::CodeLoop::trips)
       .def_ro("iterations", &trace::CodeLoop::iterations)
       .def_ro("own", &trace::CodeLoop::own);
   nb::class_<trace::CodeLine>(module, "Line")
@@ -93,6 +103,9 @@ void bindFigures(nb::module_& module) {
   module.def("bundles_of", [](const trace::Report& report) { return *report.bundles; });
   module.attr("SLOTS") =
       std::vector<std::string>(trace::kSlotNames.begin(), trace::kSlotNames.end());
+  std::vector<std::string> waits(trace::kWaits.size());
+  std::ranges::transform(trace::kWaits, waits.begin(), &trace::WaitInfo::name);
+  module.attr("WAITS") = waits;
 }
 
 } // namespace
@@ -106,6 +119,11 @@ trace::Report runFromPython(const sim::Kernel& kernel, sim::RunOptions options,
     heartbeat.erase();
     const nb::gil_scoped_acquire gil;
     print(bytesOf(text));
+  };
+  options.warn = [&](const Diagnostic& warning) {
+    heartbeat.erase();
+    const nb::gil_scoped_acquire gil;
+    issueWarning(warning);
   };
   const nb::gil_scoped_release released;
   return sim::profile(kernel.code, run(options));

@@ -8,7 +8,7 @@
 namespace tw::trace {
 
 Verdict judgeBundles(const Report& report);
-/// Slot use, the hottest loops and lines, and the verdict.
+/// Slot use, the hottest loops and lines, the waits, and the verdict.
 std::string bundleSummary(const Report& report);
 Json bundleFigures(const Bundles& bundles);
 

@@ -31,8 +31,10 @@ const Use* Report::useOf(uint32_t buffer, Action action) const {
 
 std::string Report::summary() const {
   if (bundles)
-    return concat(name, ": ", counted(bundles->all.bundles, "bundle"), " in ", bundles->boxes,
-                  bundles->boxes == 1 ? " box" : " boxes", " on a simulated ", chip);
+    return concat(name, ": ", cycles, " cycles (", std::fixed, std::setprecision(1),
+                  seconds() * 1e6, " us), ", counted(bundles->all.bundles, "bundle"), " in ",
+                  bundles->boxes, bundles->boxes == 1 ? " box" : " boxes", " on a simulated ",
+                  chip);
   return concat(name, ": ", cycles, " cycles (", std::fixed, std::setprecision(1), seconds() * 1e6,
                 " us) on ", nodes.empty() ? "the links" : counted(nodes.size(), "node"),
                 " of a simulated ", chip);

@@ -13,7 +13,7 @@ struct Load {
 
 struct Verdict {
   /// "dram", "network", "compute", "issue", "latency", "signals", "overlap", or "none" for a launch
-  /// in which nothing happens.
+  /// in which nothing happens. A TPC also has "memory", "jumps", "lookups" and "fences".
   std::string_view limit = "none";
   std::string headline;
   std::string reason;

@@ -59,7 +59,8 @@ def test_a_random_kernel_matches_its_evaluation(seed, tmp_path):
         kernel = checked_kernel(source, MARCHES[seed % len(MARCHES)], level, tmp_path)
         for key, want in wanted.items():
             got = random_kernel.arguments(key)
-            kernel.run(*got)
+            with tilewright.checks(tpc_fence="off"):  # The model has every load see every store.
+                kernel.run(*got)
             for position in range(len(got)):
                 np.testing.assert_array_equal(got[position], want[position], f"{source} {level}")
 
@@ -112,7 +113,7 @@ def test_a_fault_names_the_line_of_c():
       table[i] = i;
       s_i32_st_g(gen_addr(get_index_space_offset(), out), table[j]);
     }"""
-    with pytest.raises(tilewright.Error, match=r"kernel.c:3:\d+: error: .*scalar local memory"):
+    with pytest.raises(tilewright.Error, match=r"kernel.c:3:\d+: error: .*word 5000 of a local"):
         from_text(text, suffix=".c").run(np.zeros(1, np.int32), 5000, 0)
 
 

@@ -10,9 +10,11 @@ import random
 import numpy as np
 import pytest
 
+import tilewright
 from object_checker import listing_of, violations
 from tilewright import tpc
 from tpc_c_harness import succeed
+from tpc_harness import from_text
 
 ROWS, LANES, TABLE = 24, 64, 8
 SEEDS = int(os.environ.get("TILEWRIGHT_TEST_SEEDS", 24))
@@ -278,7 +280,38 @@ def test_random_loops_match_their_evaluation(seed, tmp_path):
         kernel = tpc.load(target)
         for n, m in [(0, 0), (1, 1), (2, 2), (3, 1), (4, 2), (5, 1), (7, 1), (12, 2), (23, 1)]:
             got, want = fresh_tensors(), fresh_tensors()
-            kernel.run(*got, n, m, index_space=(1,))
+            with tilewright.checks(tpc_fence="off"):  # The model has every load see every store.
+                kernel.run(*got, n, m, index_space=(1,))
             program.evaluate(*want, n, m)
             for name, x, y in zip(program.PARAMETERS, got, want, strict=True):
                 np.testing.assert_array_equal(x, y, f"{name} at {level} with n={n}, m={m}")
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_overlapping_arguments_give_the_sources_result_or_one_verdict_at_every_level(seed):
+    program = Program(seed)
+    kernels = [
+        from_text(program.source(), "gaudi", ".c", [level, "-w"]) for level in ("-O0", "-O2")
+    ]
+    for n, shift in [(1, 0), (2, 1), (3, 0), (3, 5), (5, 2), (7, 0), (12, 9)]:
+        got, again, want = (overlapping_tensors(shift) for _ in range(3))
+        verdicts = [verdict_of(*run, n, 1) for run in zip(kernels, (again, got), strict=True)]
+        assert verdicts[0] == verdicts[1], f"n={n}, shift={shift}"
+        if verdicts[1] is None:
+            program.evaluate(*want, n, 1)
+            np.testing.assert_equal(got, want)
+
+
+def overlapping_tensors(shift):
+    source, shared, target, numbers, results = fresh_tensors()
+    both = np.concatenate([source, target])
+    return [both[shift : shift + ROWS], shared, both[:ROWS], numbers, results]
+
+
+def verdict_of(kernel, tensors, *scalars):
+    try:
+        with tilewright.checks(tpc_fence="off"):
+            kernel.run(*tensors, *scalars)
+    except tilewright.Error as error:
+        return error.check
+    return None

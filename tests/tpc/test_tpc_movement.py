@@ -153,6 +153,7 @@ def test_halves_of_vectors(march, half, part):
     steps = [
         *["load: ld_tnsr V0, 1, I2", f"load: ld_tnsr_{half} V0, 0, I2", "store: st_tnsr 2, I3, V0"],
         *[*at(0, 1), "load: ld_tnsr V1, 0, I2", f"store: st_tnsr_{half} 2, I3, V1"],
+        f"store: st_l_v {address}, V9",
         *[*at(0, 2), f"store: st_l_v_{half} {address}, V1", f"load: ld_l_v V2, {address}"],
         "store: st_tnsr 2, I3, V2",
         *[*at(0, 3), f"store: st_l_v {address}, V1", "load: ld_tnsr V0, 1, I2"],

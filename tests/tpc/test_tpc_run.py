@@ -113,7 +113,9 @@ def test_large_arrays_are_cut_in_the_same_way_on_any_number_of_threads(monkeypat
         figures.add((report.boxes, report.nodes, report.bundles, report.cycles))
     ((boxes, cores, bundles, cycles),) = figures
     assert boxes == cores == 6
-    assert bundles / 6 <= cycles < bundles / 5.9
+    assert (
+        bundles / 6 <= cycles < bundles / 5
+    )  # Six streams are a little more than the memory gives.
 
 
 def test_one_kernel_runs_on_several_threads_at_once():
@@ -176,11 +178,11 @@ def test_the_report_of_a_listing():
     assert (inner.hardware, inner.last - inner.first) == (True, 7)
     assert "loop S0, S1" in Path(inner.file).read_text().splitlines()[inner.line - 1]
     assert (columns.iterations, planes.iterations) == (9, 3)
-    assert report.cycles == report.bundles == 19 + sum(loop.bundles for loop in report.loops) + 3
+    assert report.bundles == 19 + sum(loop.bundles for loop in report.loops) + 3
     assert sum(line.bundles for line in report.source_lines) == report.bundles
     assert sum(line.slots["vpu"] for line in report.source_lines) == report.slots["vpu"] == 334
     assert (report.dram_bytes_read, report.dram_bytes_written) == (2 * 66_600, 66_600)
-    assert report.verdict.limit == "latency"
+    assert report.verdict.limit == "memory"  # Rows of 150 floats seldom begin at a whole vector.
     assert f"loop at {ADD}.s:{inner.line}" in str(report)
 
 
@@ -194,7 +196,7 @@ def test_the_timeline_has_boxes_and_loops(tmp_path):
         report = check_case(vendor_kernel(ADD), "add_f32", boxes=(1, 4, 3))
     assert report.nodes == 8
     boxes = [record for record in report.records if record.name == "box"]
-    assert sum(box.end - box.begin for box in boxes) == report.bundles
+    assert sum(box.end - box.begin for box in boxes) == report.core_cycles
     assert (len(boxes), len(report.records)) == (12, 12 * (3 + 3))
     report.write_trace(tmp_path / "trace.json")
     assert "loop of bundle 23" in json.dumps(json.loads((tmp_path / "trace.json").read_text()))

@@ -84,18 +84,41 @@ def _tensor(array: NDArray[Any], what: str, padding: object) -> Tensor:
         raise BadValueError.here(f"{what} has {array.ndim} dimensions, and a tensor has up to 5")
     if max((array.size, *array.shape)) > MOST:
         raise BadValueError.here(f"{what} is too large: a tensor has up to {MOST} elements")
-    if not array.flags.c_contiguous:
-        raise BadValueError.here(
-            f"{what} is not contiguous, and a kernel uses its arrays in place",
-            "pass numpy.ascontiguousarray(array) or tensor.contiguous(), and read that afterwards",
-        )
+    memory, strides = _memory(array, what)
     return Tensor(
-        array.reshape(-1).view(np.uint8),
+        memory,
         element,
         [*reversed(array.shape), *[1] * (_DIMS - array.ndim)],
+        strides,
         array.flags.writeable,
         _number(padding, f"the padding of {what}", "a number"),
     )
+
+
+def _memory(array: NDArray[Any], what: str) -> tuple[NDArray[np.uint8], list[int] | None]:
+    """The bytes from the first element to the last, and a view's strides from dimension 0."""
+    if array.flags.c_contiguous:
+        return array.reshape(-1).view(np.uint8), None
+    hint = "pass numpy.ascontiguousarray(array) or tensor.contiguous(), and read that afterwards"
+    strides: list[int] = []
+    span = 1
+    for size, step in zip(reversed(array.shape), reversed(array.strides), strict=True):
+        stride, rest = divmod(step, array.itemsize) if size > 1 else (span, 0)
+        if not strides and (stride, rest) != (1, 0):
+            raise BadValueError.here(
+                f"{what} is not contiguous along its last axis, which vectors are loaded from", hint
+            )
+        if stride < 0 or rest:
+            raise BadValueError.here(
+                f"{what} has a stride of {step} bytes, and a tensor's go forwards by elements", hint
+            )
+        strides.append(stride)
+        span += (size - 1) * stride
+    if span > MOST:
+        raise BadValueError.here(f"{what} is too large: a tensor spans up to {MOST} elements")
+    first = array[(slice(1),) * array.ndim].reshape(1).view(np.uint8)
+    memory = np.lib.stride_tricks.as_strided(first, (span * array.itemsize,), (1,))
+    return memory, strides + [span] * (_DIMS - array.ndim)
 
 
 def _number(value: object, what: str, wanted: str) -> Number:

@@ -63,6 +63,7 @@ def launch(
         options.most_bundles = _arguments.count(max_bundles, "max_bundles", 1, 10**18)
     shared = _launch.options()
     options.threads, options.keep_events = shared.threads, shared.keep_events
+    options.severities = shared.severities
 
     pieces: list[bytes] = []
     try:

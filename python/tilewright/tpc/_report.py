@@ -20,6 +20,9 @@ class Loop(NamedTuple):
     bundles: int
     empty: int
     slots: dict[str, int]
+    cycles: int
+    waits: dict[str, int]
+    trips: int
 
 
 class SourceLine(NamedTuple):
@@ -28,10 +31,14 @@ class SourceLine(NamedTuple):
     bundles: int
     empty: int
     slots: dict[str, int]
+    cycles: int
+    waits: dict[str, int]
 
 
-def _counts(issued: _tpc.Issued) -> tuple[int, int, dict[str, int]]:
-    return issued.bundles, issued.empty, dict(zip(_tpc.SLOTS, issued.by_slot, strict=True))
+def _counts(issued: _tpc.Issued) -> tuple[int, int, dict[str, int], int, dict[str, int]]:
+    slots = dict(zip(_tpc.SLOTS, issued.by_slot, strict=True))
+    waits = dict(zip(_tpc.WAITS, issued.waits, strict=True))
+    return issued.bundles, issued.empty, slots, issued.cycles, waits
 
 
 class Report(report.Report):
@@ -40,7 +47,9 @@ class Report(report.Report):
     def __init__(self, native: _trace.Report, printed: str) -> None:
         super().__init__(native)
         self._bundles = _tpc.bundles_of(native)
-        self.bundles, self.empty, self.slots = _counts(self._bundles.all)
+        self.bundles, self.empty, self.slots, self.core_cycles, self.waits = _counts(
+            self._bundles.all
+        )
         self.boxes = self._bundles.boxes
         self.printed = printed
 
@@ -55,6 +64,7 @@ class Report(report.Report):
                 loop.is_hardware,
                 loop.iterations,
                 *_counts(loop.own),
+                loop.trips,
             )
             for loop in self._bundles.loops
         ]

@@ -82,8 +82,10 @@ trace::Report runOnTpc(const TpcProgram& program, std::shared_ptr<void>& loaded,
                                        coordinatesOf(program.indexSpace, "the index space"),
                                    .threads = shared.threads,
                                    .keepEvents = shared.keepEvents,
+                                   .severities = shared.severities,
                                    .poll = shared.poll,
-                                   .print = shared.print};
+                                   .print = shared.print,
+                                   .warn = shared.warn};
   trace::Report report = sim::profile(kernel.code, kernel.run(arguments, options));
   for (size_t index = inputs; index < tensors.size(); ++index)
     if (!elements[index].empty())

@@ -80,7 +80,7 @@ GeneratedCode finish(const Compilation& compilation) {
   code.usage = fmt::format("Total SLM used: {} bytes\nTotal VLM used: {} bytes\n",
                            uint64_t{function.scalarLocalBytes} + spills[Kind::S],
                            uint64_t{function.vectorLocalBytes} + spills[Kind::V]);
-  emit(function, blocks, compilation.options.compresses(), code);
+  emit(function, blocks, reports, compilation.options.compresses(), code);
   code.warnings = checkMemory(function, spills, code, compilation.options);
 
   std::vector<uint32_t> bundles(reports.size());

@@ -15,6 +15,7 @@ struct BackendOptions {
   bool mayCompress = true;                  ///< Not -no-instr-compress.
   /// -spill-vlm, in bytes: how much of the vector local memory spills may take.
   std::optional<uint32_t> vectorSpillBytes;
+  bool pipelines = true;             ///< -mllvm -enable-pipeliner.
   bool allLoopsTaken = false;        ///< -all-loops-taken.
   bool ignoreMemoryOverflow = false; ///< -mllvm -ignore-mem-overflow=1.
   /// -mllvm -tpc-default-latency=N: the latency of the hidden operands S27 to S31, for which the

@@ -1,5 +1,7 @@
 #include "tpc/backend/Bounds.h"
 
+#include "tpc/isa/Clock.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
@@ -117,6 +119,15 @@ Bound resourceBound(Machine& machine, std::span<const Instr> instrs,
   raise(bound, exclusive.bundles, exclusive.cause);
   raise(bound, 1, "the loop itself");
   return bound;
+}
+
+PortCycles portCycles(Arch arch, std::span<const Instr> instrs) {
+  PortCycles cycles;
+  for (const Instr& instr : instrs) {
+    cycles.loads += isTensorLoad(instr.op) ? clockOf(arch).loadCycles : 0;
+    cycles.stores += isTensorStore(instr.op) ? clockOf(arch).storeCycles : 0;
+  }
+  return cycles;
 }
 
 // Bellman and Ford's algorithm. Edges within an iteration go forwards, so each backward sweep over

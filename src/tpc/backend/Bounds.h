@@ -9,6 +9,12 @@ namespace tw::tpc::mir {
 /// The bound that follows from the slots, the immediate field and the distance rules.
 Bound resourceBound(Machine& machine, std::span<const Instr> instrs, std::span<const Issue> issues);
 
+/// The cycles for which aligned accesses to tensors keep a core's ports to global memory busy.
+struct PortCycles {
+  unsigned loads = 0, stores = 0;
+};
+PortCycles portCycles(Arch arch, std::span<const Instr> instrs);
+
 /// The bound that follows from results that one iteration needs from an earlier one.
 Bound recurrenceBound(const Function& function, const LoopBody& body);
 

@@ -86,9 +86,18 @@ std::vector<LoopReport> prepare(Machine& machine, Function& function) {
   for (auto loop = cfg.loops.rbegin(); loop != cfg.loops.rend(); ++loop) {
     Block& header = function.blocks[loop->header];
     header.report = static_cast<int32_t>(reports.size());
-    reports.push_back({.place = header.hints.place != 0 ? header.hints.place : header.exit.place});
+    reports.push_back({.place = header.hints.place != 0 ? header.hints.place : header.exit.place,
+                       .copies = header.hints.copies});
   }
   return reports;
+}
+
+void numberAccesses(Machine& machine, Function& function) {
+  uint32_t order = 0;
+  for (const BlockId id : layOut(function, Cfg(function)))
+    for (Instr& instr : function.blocks[id].instrs)
+      if (footprint(machine, instr).space == Space::Tensor)
+        instr.facts.order = ++order;
 }
 
 void pinHiddenOperands(Function& function) {

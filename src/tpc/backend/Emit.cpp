@@ -11,8 +11,8 @@ namespace {
 
 class Emitter {
 public:
-  Emitter(const Function& function, GeneratedCode& code)
-      : function(function), code(code), object(code.object),
+  Emitter(const Function& function, std::span<const LoopReport> reports, GeneratedCode& code)
+      : function(function), reports(reports), code(code), object(code.object),
         metadata(object.metadata.emplace(Metadata::of(function.arch))) {
     object.symbols.push_back({"main", 0, true});
   }
@@ -29,6 +29,8 @@ public:
             add(bundle, *timed);
           if (timed == &block.exit && block.label != kNoBlock)
             target = firstBundles[block.label];
+          if (timed)
+            noteFacts(*timed, block.id);
         }
         if (bundle != Bundle{})
           filled.emplace_back(outlines.size(), bundle);
@@ -87,6 +89,24 @@ private:
                             static_cast<uint32_t>(file), place.line, place.column});
   }
 
+  void noteFacts(const Timed& timed, BlockId block) {
+    Facts facts = timed.instr->facts;
+    const Op op = timed.instr->op;
+    const int32_t loop =
+        function.blocks[op == Op::Loop ? function.blocks[block].exit.target : block].report;
+    if ((op == Op::Loop || isJump(op)) && loop >= 0) {
+      const LoopReport& report = reports[loop];
+      facts.copies = report.copies > 1 ? report.copies : 0;
+      if (op == Op::Loop && report.stages != 0) {
+        facts.pipeline = loop + 1;
+        facts.unroll = report.unroll;
+        facts.lookahead = report.lookahead;
+      }
+    }
+    if (facts != Facts{})
+      object.facts.push_back({static_cast<uint32_t>(outlines.size()), timed.slot, facts});
+  }
+
   void noteMetadata(const Instr& instr) {
     constexpr uint32_t kEveryTensor = 0xffff;
     const uint32_t tensors = instr.access.object >= 0 && instr.access.object < 16
@@ -133,6 +153,7 @@ private:
   }
 
   const Function& function;
+  std::span<const LoopReport> reports;
   GeneratedCode& code;
   Object& object;
   Metadata& metadata;
@@ -152,9 +173,9 @@ std::vector<uint32_t> blockAddresses(const Function& function,
   return addresses;
 }
 
-void emit(const Function& function, const std::deque<BundledBlock>& blocks, bool compresses,
-          GeneratedCode& code) {
-  Emitter(function, code).run(blocks, compresses);
+void emit(const Function& function, const std::deque<BundledBlock>& blocks,
+          std::span<const LoopReport> reports, bool compresses, GeneratedCode& code) {
+  Emitter(function, reports, code).run(blocks, compresses);
 }
 
 } // namespace tw::tpc::mir

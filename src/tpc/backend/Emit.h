@@ -3,6 +3,7 @@
 
 #include "tpc/backend/Backend.h"
 #include "tpc/backend/Bundling.h"
+#include "tpc/backend/Passes.h"
 
 namespace tw::tpc::mir {
 
@@ -11,7 +12,7 @@ std::vector<uint32_t> blockAddresses(const Function& function,
                                      const std::deque<BundledBlock>& blocks);
 
 /// Sets `code.object` and `code.lookup`, and appends the registers used to `code.usage`.
-void emit(const Function& function, const std::deque<BundledBlock>& blocks, bool compresses,
-          GeneratedCode& code);
+void emit(const Function& function, const std::deque<BundledBlock>& blocks,
+          std::span<const LoopReport> reports, bool compresses, GeneratedCode& code);
 
 } // namespace tw::tpc::mir

@@ -153,6 +153,10 @@ private:
         instr.tied = {};
     }
     instr.stride = 0;
+    if (instr.facts.order != 0) {
+      instr.facts.pipeline = function.blocks[loop.header].report + 1;
+      instr.facts.iteration = iteration;
+    }
     if (const std::optional<Role> role = movableStep(body, original);
         role && &region == &kernel && body.stepsInRegisters != 0)
       instr[*role] = Builder(function, prologue.instrs, instr.place).inRegister(instr[*role]);

@@ -22,8 +22,9 @@ void rotateLoops(Function& function) {
         cfg.contains(index, header.exit.target) == cfg.contains(index, header.exit.other))
       continue;
     for (Instr instr : header.instrs) {
-      // These coordinates belong to one iteration, and the copy runs for the next.
+      // The coordinates and the order belong to one iteration, and the copy runs for the next.
       instr.access.at.reset();
+      instr.facts.order += instr.facts.order != 0 ? 1U << 31 : 0;
       latch.instrs.push_back(instr);
     }
     latch.exit = header.exit;

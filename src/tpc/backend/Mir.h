@@ -9,6 +9,7 @@
 #pragma once
 
 #include "support/Diagnostic.h"
+#include "tpc/isa/Facts.h"
 #include "tpc/isa/Instruction.h"
 
 #include <optional>
@@ -59,6 +60,7 @@ struct Instr : Instruction {
   /// The members after the first of `a` and of `c`, if they are tuples.
   std::array<Value, 3> restOfA{}, restOfC{};
   Access access;
+  Facts facts; ///< For the simulator.
   Place place = 0;
 
   // The rest is set by the back end.
@@ -160,6 +162,7 @@ struct LoopHints {
   uint32_t unroll = 0;    ///< `loop_unroll(n)`.
   bool pipelined = false; ///< `pipelined` or `loop_pipeline`.
   bool taken = false;     ///< `taken` or `loop_taken`.
+  uint32_t copies = 1;    ///< The iterations that `#pragma unroll` has made one of.
 };
 
 struct Block {

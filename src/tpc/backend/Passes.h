@@ -20,14 +20,18 @@ struct LoopReport {
   /// An earlier attempt found the body too long for the LOOP instruction's offset.
   bool isTooLong = false;
   std::string whyNotPipelined;
-  unsigned stages = 0; ///< 0 unless it is pipelined.
-  unsigned unroll = 1;
+  unsigned stages = 0;                ///< 0 unless it is pipelined.
+  unsigned unroll = 1, lookahead = 0; ///< See `ModuloSchedule`.
+  unsigned copies = 1;                ///< See `LoopHints`.
   std::optional<Bound> bound;
+  Bound portBound{0}; ///< In cycles, if all its accesses take effect.
   bool hasInnerLoops = false, hasBranches = false;
 };
 
 // Conventions.cpp
 std::vector<LoopReport> prepare(Machine& machine, Function& function);
+/// Gives each access to a tensor its `Facts::order`.
+void numberAccesses(Machine& machine, Function& function);
 void pinHiddenOperands(Function& function);
 void copyCounters(Machine& machine, Function& function);
 /// On Goya, initialises the zero register if a local vector access reads it.

@@ -2,6 +2,10 @@
 // lower bound for the shortest initiation interval whose schedule also fits the registers. If
 // invariants take too many registers, some are demoted: they are kept in local memory and reloaded
 // in each iteration, where the schedule hides the latency of the loads.
+//
+// The aim is cycles. Where the load port and not the interval sets them, a load for an iteration
+// that does not exist costs as much as a real one, so such a loop's loads are not speculated.
+// They still are if the loop runs to the end of a tensor, since loads beyond that move nothing.
 #include "tpc/backend/Bounds.h"
 #include "tpc/backend/Builder.h"
 #include "tpc/backend/ListSchedule.h"
@@ -18,6 +22,8 @@ namespace {
 constexpr size_t kMostInstructions = 600;
 /// Each iteration of the lookahead takes a predicate in the tail.
 constexpr int kMostLookahead = 12;
+/// A longer tail is not worth a shorter interval if the loop waits for its loads anyway.
+constexpr int kLongLookahead = 8;
 constexpr int kLongestKernel = 1200;
 /// `loop_unroll` is followed while the kernel stays this short.
 constexpr int kLongestHintedKernel = 96;
@@ -38,6 +44,12 @@ int plainLength(Machine& machine, const Function& function, const std::vector<In
   return std::max<int>(kMinLoopBody, schedule.empty() ? 0 : schedule.back().cycle + 1);
 }
 
+void guardLoads(LoopBody& body) {
+  for (size_t node = 0; node < body.instrs.size(); ++node)
+    if (isTensorLoad(body.instrs[node].op))
+      body.needsGuard[node] = true;
+}
+
 class Pipeliner {
 public:
   Pipeliner(Machine& machine, Function& function)
@@ -49,9 +61,12 @@ public:
         if (loop != kNoLoop && !cfg.contains(loop, from))
           liveOut.insert(value);
       });
-      for (const Instr& instr : function.blocks[id].instrs)
+      for (const Instr& instr : function.blocks[id].instrs) {
         if (isConstant(instr))
           constants.emplace(instr.result(), instr);
+        if (instr.op == Op::LdL && instr.has(Switch::Mmio))
+          tensorSizes.insert(instr.result());
+      }
     }
   }
 
@@ -90,6 +105,11 @@ private:
       if (footprint(machine, instr).isBarrier)
         return "it holds a volatile access, or a cache or semaphore operation";
     return {};
+  }
+
+  bool runsToTensorEnd(const Loop& loop) const {
+    const Operand& bound = function.blocks[loop.header].exit.bound;
+    return bound.isRegister() && tensorSizes.contains(bound.value);
   }
 
   /// Returns the invariants that the body reads, sorted with the cheapest to demote first.
@@ -217,15 +237,20 @@ private:
 
     constexpr int kMostDemotions = 8;
     for (int demotions = 0; demotions <= kMostDemotions; ++demotions) {
-      const LoopBody asItIs = analyseLoop(machine, function, loop, instrs, liveOut);
+      LoopBody asItIs = analyseLoop(machine, function, loop, instrs, liveOut);
       if (asItIs.instrs.empty())
         return;
-      const LoopBody stepped = withStepsInRegisters(machine, function, asItIs);
+      LoopBody stepped = withStepsInRegisters(machine, function, asItIs);
       const bool hasSteps = stepped.stepsInRegisters != 0;
       const Bound resources = resourceBound(machine, stepped.instrs, stepped.issues);
       const Bound recurrences = recurrenceBound(function, asItIs);
       report.bound = recurrences.bundles > resources.bundles ? recurrences : resources;
       const int least = static_cast<int>(report.bound->bundles);
+      const int portBound = static_cast<int>(portCycles(function.arch, asItIs.instrs).loads);
+      if (portBound > least && !runsToTensorEnd(loop)) {
+        guardLoads(asItIs);
+        guardLoads(stepped);
+      }
       const int leastAsItIs =
           hasSteps ? resourceBound(machine, asItIs.instrs, asItIs.issues).bundles : least;
       const int plain = std::max(least, plainLength(machine, function, asItIs.instrs));
@@ -245,7 +270,8 @@ private:
           report.whyNotPipelined = "overlapping its iterations takes more registers than there are";
           longest = plain + plain / 2; // The plain loop would be short of registers too.
         }
-        if (!attempt.schedule)
+        if (!attempt.schedule || (attempt.schedule->lookahead() > kLongLookahead &&
+                                  interval < std::min(portBound, plain)))
           continue;
 
         storeDemoted(loop, slots);
@@ -253,6 +279,7 @@ private:
         report.whyNotPipelined.clear();
         report.stages = attempt.schedule->stages;
         report.unroll = attempt.schedule->unroll;
+        report.lookahead = attempt.schedule->lookahead();
         return;
       }
       demote(attempt.demoted, instrs, slots);
@@ -262,7 +289,8 @@ private:
   Machine& machine;
   Function& function;
   const Cfg cfg;
-  std::unordered_set<Value> liveOut; ///< Read outside the loop that defines them.
+  std::unordered_set<Value> liveOut;     ///< Read outside the loop that defines them.
+  std::unordered_set<Value> tensorSizes; ///< Read from descriptors.
   std::map<Value, Instr> constants;
 };
 

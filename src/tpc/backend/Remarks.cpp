@@ -26,6 +26,9 @@ void surveyLoops(Machine& machine, Function& function, std::vector<LoopReport>& 
       else
         report.hasBranches = true;
     }
+    const PortCycles ports = portCycles(function.arch, always);
+    report.portBound = {std::max(ports.loads, ports.stores) / report.unroll,
+                        ports.loads >= ports.stores ? "load" : "store"};
     if (report.bound)
       continue;
     std::vector<Issue> issues;
@@ -56,6 +59,9 @@ std::vector<Note> writeRemarks(const Function& function, std::span<const LoopRep
                       report.stages == 1 ? "" : "s", report.unroll, report.unroll == 1 ? "" : "s");
     else if (!report.hasInnerLoops && !report.whyNotPipelined.empty())
       text += "; not pipelined, as " + report.whyNotPipelined;
+    if (report.portBound.bundles * report.unroll > bundles[i])
+      text += fmt::format("; the {} port makes it {} cycles", report.portBound.cause,
+                          report.portBound.bundles);
     remarks.push_back({function.places[report.place], text});
   }
   return remarks;

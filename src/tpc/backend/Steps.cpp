@@ -19,7 +19,9 @@ struct NamedStep {
 bool atEveryLevel(const Compilation&) { return true; }
 bool fromO1(const Compilation& c) { return c.options.level >= 1; }
 bool fromO2(const Compilation& c) { return c.options.level >= 2; }
-bool ifPipelining(const Compilation& c) { return fromO2(c) && c.aggressiveness.pipelinesAndHoists; }
+bool ifPipelining(const Compilation& c) {
+  return fromO2(c) && c.options.pipelines && c.aggressiveness.pipelinesAndHoists;
+}
 bool ifScheduling(const Compilation& c) {
   return fromO1(c) && c.aggressiveness.schedulesBeforeAllocation;
 }
@@ -40,11 +42,17 @@ void runHardwareLoops(Compilation& c) {
   formHardwareLoops(c.function, c.reports, c.options.allLoopsTaken);
 }
 
+void runBuildCursors(Compilation& c) {
+  buildCursors(c.function);
+  numberAccesses(c.machine, c.function); // No step before this one moves an access.
+}
+
 void runSurveyLoops(Compilation& c) {
   for (LoopReport& report : c.reports)
     if (!ifPipelining(c) && report.whyNotPipelined.empty())
-      report.whyNotPipelined =
-          fromO2(c) ? "the kernel would not fit the local memory then" : "that takes -O2";
+      report.whyNotPipelined = !c.options.pipelines ? "-enable-pipeliner=0 forbids it"
+                               : fromO2(c) ? "the kernel would not fit the local memory then"
+                                           : "that takes -O2";
   surveyLoops(c.machine, c.function, c.reports);
 }
 
@@ -79,7 +87,7 @@ constexpr NamedStep kSteps[]{
     {"simplify",        fromO1,       runSimplify},
     {"hardware-loops",  fromO2,       runHardwareLoops},
     {"simplify",        fromO2,       runSimplify},
-    {"build-cursors",   atEveryLevel, [](State c) { buildCursors(c.function); }},
+    {"build-cursors",   atEveryLevel, runBuildCursors},
     {"simplify",        atEveryLevel, runSimplify},
     {"pin-operands",    atEveryLevel, [](State c) { pinHiddenOperands(c.function); }},
     {"pipeline",        ifPipelining, [](State c) { pipelineLoops(c.machine, c.function, c.reports); }},

@@ -14,7 +14,8 @@ tw_layer(tw_tpc_frontend
           optimize/Calls.cpp optimize/Casts.cpp
           optimize/Compounds.cpp
           optimize/Division.cpp optimize/Indices.cpp optimize/Inline.cpp
-          optimize/Legalize.cpp optimize/Memory.cpp optimize/Optimize.cpp optimize/Printf.cpp
+          optimize/Legalize.cpp optimize/LocalFaults.cpp
+          optimize/Memory.cpp optimize/Optimize.cpp optimize/Printf.cpp
           optimize/Unroll.cpp
           parse/Declarations.cpp parse/Dialect.cpp parse/Expressions.cpp parse/Library.cpp
           parse/Messages.cpp parse/Parse.cpp parse/Restrictions.cpp parse/Target.cpp

@@ -22,6 +22,8 @@ inline constexpr llvm::StringLiteral kBroadcastPrefix = "tpc.broadcast.";
 inline constexpr llvm::StringLiteral kPrintf = "tpc.printf", kSilentPrintf = "tpc.printf.silent";
 /// An attribute of a call that stands for a volatile access.
 inline constexpr llvm::StringLiteral kVolatile = "tpc.volatile";
+/// An attribute of a call whose second operand is a divisor; see `Facts::divides`.
+inline constexpr llvm::StringLiteral kDivides = "tpc.divides";
 
 /// Each of our loop pragmas is passed to Clang as one of its own loop hints that has no meaning on
 /// this target. Clang then evaluates the count and attaches the hint to the loop, even in macros

@@ -149,9 +149,14 @@ void setLlvmOption(Parsed& to, const Given& given) {
   const size_t start = std::min(given.value.find_first_not_of('-'), given.value.size());
   const std::string name = '-' + given.value.substr(start, equals - start);
   const Given inner{name, equals == std::string::npos ? "" : given.value.substr(equals + 1)};
+  const auto isOn = [&] {
+    return inner.value.empty() || inner.value == "true" ||
+           (inner.value != "false" && inner.number(0, 1) == 1);
+  };
   if (name == "-ignore-mem-overflow")
-    to.backend.ignoreMemoryOverflow = inner.value.empty() || inner.value == "true" ||
-                                      (inner.value != "false" && inner.number(0, 1) == 1);
+    to.backend.ignoreMemoryOverflow = isOn();
+  else if (name == "-enable-pipeliner")
+    to.backend.pipelines = isOn();
   else if (name == "-loop-unswitch-threshold")
     to.unswitchThreshold = inner.number(0, 1'000'000);
   else if (name == "-tpc-default-latency")
@@ -164,7 +169,7 @@ void setLlvmOption(Parsed& to, const Given& given) {
     printAfterAll(to, inner);
   else
     refuse(fmt::format("unknown argument: '-mllvm {}'", given.value),
-           "-mllvm takes -ignore-mem-overflow=1, -loop-unswitch-threshold=N, "
+           "-mllvm takes -enable-pipeliner=0, -ignore-mem-overflow=1, -loop-unswitch-threshold=N, "
            "-tpc-default-latency=N, -print-before=STEP, -print-after=STEP and -print-after-all");
 }
 
@@ -272,7 +277,8 @@ constexpr Option kOptions[]{
     {"-print-before", Next, "=STEP", "Print the machine IR before each STEP[,STEP]", printBefore},
     {"-print-after-all", Nothing, "", "Print the machine IR after every step", printAfterAll},
     {"-print-after", Next, "=STEP", "Print the machine IR after each STEP[,STEP]", printAfter},
-    {"-mllvm", Next, " OPTION", "A -print option above, -ignore-mem-overflow=1, "
+    {"-mllvm", Next, " OPTION", "A -print option above, -enable-pipeliner=0, "
+                                "-ignore-mem-overflow=1, "
                                 "-loop-unswitch-threshold=N or -tpc-default-latency=N", setLlvmOption},
     // These options ask for behaviour that is always on.
     {"-no-instr-compress", Nothing, "", "Keep every bundle whole, also at -O2", [](P to, G) { to.backend.mayCompress = false; }},

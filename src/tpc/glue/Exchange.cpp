@@ -1,6 +1,7 @@
 #include "tpc/glue/Exchange.h"
 
 #include "support/Text.h"
+#include "tpc/isa/Clock.h"
 
 #include <algorithm>
 #include <numeric>
@@ -169,7 +170,7 @@ Node negotiate(Glue glue, const Request& request, const Device& device, void* gi
     auto& params = call->params;
     auto& answer = call->answer;
     params.apiVersion = 1;
-    params.maxAvailableTpc = sim::kCores;
+    params.maxAvailableTpc = clockOf(parseArch(device.march)).cores;
     describeTensors(params, request);
     call->object() = object.data();
     call->objectBytes() = object.size();

@@ -207,6 +207,9 @@ std::string writeObject(const Object& object) {
   const std::string sources = writeSources(object);
   if (!sources.empty())
     elf.sections.emplace_back(std::string(kSourcesSection), sources);
+  const std::string facts = writeFacts(object.facts, object.text);
+  if (!facts.empty())
+    elf.sections.emplace_back(std::string(kFactsSection), facts);
   return writeElf(elf);
 }
 
@@ -240,6 +243,8 @@ Object readObject(std::string_view bytes, const std::string& path) {
     readOwnSection(own->bytes, path, object);
   if (const Section* sources = elf.find(kSourcesSection))
     readSources(sources->bytes, object);
+  if (const Section* facts = elf.find(kFactsSection))
+    object.facts = readFacts(facts->bytes, object.text);
   return object;
 }
 

@@ -4,6 +4,7 @@
 
 #include "support/Diagnostic.h"
 #include "tpc/isa/Elf.h"
+#include "tpc/isa/Facts.h"
 #include "tpc/isa/Instruction.h"
 
 #include <optional>
@@ -91,6 +92,7 @@ struct Object {
   std::vector<std::string> files;
   std::vector<std::string> sources; ///< The text of each of `files`, or of none. It may be empty.
   std::vector<LineEntry> lines;     ///< Ordered by bundle, then slot; empty slots have no entry.
+  std::vector<FactsEntry> facts;    ///< Likewise. Only our compiler gives any.
 
   /// The generation that the metadata names, if any. Throws for one that we do not support.
   std::optional<Arch> arch() const;

@@ -42,6 +42,13 @@ struct Array {
   Coordinates elementStrides() const;
   /// From the first element to the end of the last.
   uint64_t bytes() const;
+  /// Of the element that holds this byte.
+  Coordinates coordinatesOf(const std::byte* byte) const;
+  /// "element (5, 2) of argument 2 ('out')".
+  std::string describe(const std::byte* byte) const;
 };
+
+/// "(5, 2)", without the last dimensions where `sizes` has 1.
+std::string coordinatesText(const Coordinates& coordinates, const Coordinates& sizes);
 
 } // namespace tw::tpc::sim

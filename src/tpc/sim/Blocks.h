@@ -8,7 +8,7 @@
 #pragma once
 
 #include "tpc/sim/Hazards.h"
-#include "tpc/sim/Lower.h"
+#include "tpc/sim/Watches.h"
 
 #include <atomic>
 #include <map>
@@ -31,7 +31,7 @@ struct Block {
 
 class Blocks {
 public:
-  explicit Blocks(const Code& code) : code(code), steps(lower(code)) {}
+  explicit Blocks(const Code& code) : code(code), steps(withWatches(lower(code), code)) {}
 
   const Block& entry();
 

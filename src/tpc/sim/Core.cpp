@@ -47,7 +47,6 @@ Core::Core(Arch arch, std::span<const uint32_t> constants, uint32_t vectorMemory
 
 void Core::reset(const Box& box, std::span<const uint32_t> scalars) {
   std::memset(registers, 0, file::kLaneIds);
-  std::ranges::fill(memoryStorage, Vector{});
   word(file::kSp) = 1;
   std::memset(at(file::kVp), 0xFF, kVectorBytes);
   std::ranges::copy(box.offset, at<uint32_t>(file::kI));

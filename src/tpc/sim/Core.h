@@ -71,13 +71,15 @@ struct ActiveLoop {
   bool goesOn(int32_t counter) const;
 };
 
+class Monitor;
+
 class Core {
 public:
   /// Takes over the rounding mode of the calling thread, for good.
   Core(Arch arch, std::span<const uint32_t> constants, uint32_t vectorMemoryBytes,
        std::span<const Array> arrays);
 
-  /// Everything is zero but the index space, the arguments and the descriptors.
+  /// Every register is zero but the index space, the arguments and the descriptors.
   void reset(const Box& box, std::span<const uint32_t> scalars);
 
   template <typename T = std::byte>
@@ -101,6 +103,7 @@ public:
   uint32_t draw(uint32_t& state) const;
 
   std::byte* registers = nullptr;
+  Monitor* monitor = nullptr; ///< Every access to memory goes through it.
   const Arch arch;
   const Generation& generation;
   Rounding rounding = Rounding::NearestEven;           ///< What the CSR gives conversions.

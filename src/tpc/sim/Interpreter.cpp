@@ -2,6 +2,7 @@
 
 #include "support/Checks.h"
 #include "support/Text.h"
+#include "tpc/sim/Monitor.h"
 
 #include <utility>
 
@@ -29,6 +30,8 @@ uint64_t Interpreter::run(const std::function<bool()>& stops) {
   for (auto& bySlot : skipped)
     bySlot.fill(UINT64_MAX);
   loopRuns.clear();
+  if (stalls)
+    stalls->begin();
   try {
     execute(stops);
   } catch (Fault& fault) {
@@ -38,6 +41,10 @@ uint64_t Interpreter::run(const std::function<bool()>& stops) {
   }
   while (core.depth > 0)
     leaveLoop();
+  for (LoopRun& loop : loopRuns) { // A box's last stalls may have cost it nothing.
+    loop.end = std::min(loop.end, now + waits.total());
+    loop.begin = std::min(loop.begin, loop.end);
+  }
   return now;
 }
 
@@ -48,6 +55,8 @@ void Interpreter::execute(const std::function<bool()>& stops) {
   for (const Block* block = &blocks.entry();; block = &blocks.after(*block, nextBundle(*block))) {
     if (block->isSuspect) [[unlikely]]
       confirm(*block);
+    if (stalls)
+      stalls->enter(now, block->first);
     for (const Step *step = block->begin, *end = block->end; step != end; ++step) {
       if (*reinterpret_cast<const uint32_t*>(registers + step->guard) != step->polarity)
           [[likely]] {
@@ -67,8 +76,10 @@ void Interpreter::execute(const std::function<bool()>& stops) {
         return;
       nextPoll = std::min(now + kBundlesBetweenPolls - 1, limits.bundles) + 1;
     }
-    if (machine.halted)
+    if (machine.halted) {
+      waits = stalls ? stalls->end(block->last) : Waits{};
       return;
+    }
   }
 }
 
@@ -77,7 +88,11 @@ inline uint32_t Interpreter::nextBundle(const Block& block) {
     if (core.jumpTarget <= block.last) {
       backwardJump = block.last;
       backwardJumpTime = now;
+      if (std::optional<SourceOrder>& order = core.monitor->sourceOrder)
+        order->endTrip(nullptr);
     }
+    if (stalls)
+      stalls->jump(block.last);
     return std::exchange(core.jumpTarget, Core::kNoJump);
   }
   if (block.endsInDelaySlot)
@@ -85,6 +100,8 @@ inline uint32_t Interpreter::nextBundle(const Block& block) {
   if (core.depth > 0 && core.loops[core.depth - 1].last == block.last) {
     const ActiveLoop& loop = core.loops[core.depth - 1];
     const uint32_t counter = core.counter(core.depth - 1) += loop.step;
+    if (std::optional<SourceOrder>& order = core.monitor->sourceOrder) [[unlikely]]
+      order->endTrip(factsOf(loop));
     if (loop.repeats && loop.goesOn(static_cast<int32_t>(counter)))
       return loop.start + 2;
     leaveLoop();
@@ -95,19 +112,40 @@ inline uint32_t Interpreter::nextBundle(const Block& block) {
 uint32_t Interpreter::enterLoop() {
   const uint32_t depth = core.depth - 1;
   const ActiveLoop& loop = core.loops[depth];
+  countIterations(loop);
   if (!loop.entered) {
     --core.depth;
     return loop.last + 1;
   }
   openRuns[depth] = loopRuns.size() < limits.loopRuns ? loopRuns.size() : SIZE_MAX;
   if (openRuns[depth] != SIZE_MAX)
-    loopRuns.push_back({loop.start, depth, now, now});
+    loopRuns.push_back({loop.start, depth, cycles(), cycles()});
   return loop.start + 2;
 }
 
 void Interpreter::leaveLoop() {
   if (const size_t run = std::exchange(openRuns[--core.depth], SIZE_MAX); run < loopRuns.size())
-    loopRuns[run].end = now;
+    loopRuns[run].end = cycles();
+}
+
+uint64_t Interpreter::cycles() const { return now + (stalls ? stalls->waited() : 0); }
+
+const Facts* Interpreter::factsOf(const ActiveLoop& loop) const {
+  const FactsEntry* entry = findFacts(blocks.code.object.facts, loop.start, Slot::Spu);
+  return entry ? &entry->facts : nullptr;
+}
+
+/// A pipelined loop's last iterations run after its last trip, so they are counted from its bounds.
+void Interpreter::countIterations(const ActiveLoop& loop) {
+  const Facts* facts = factsOf(loop);
+  const int64_t step = facts && facts->unroll != 0 ? loop.step / int64_t{facts->unroll} : 0;
+  if (step == 0)
+    return;
+  const int64_t start = static_cast<int32_t>(core.counter(core.depth - 1));
+  const int64_t span = (loop.boundary - start) * (step > 0 ? 1 : -1);
+  const int64_t stride = std::abs(step);
+  iterationsByBundle[loop.start] +=
+      (std::max<int64_t>(span + facts->lookahead * stride, 0) + stride - 1) / stride;
 }
 
 void Interpreter::confirm(const Block& block) const {

@@ -4,9 +4,11 @@
 #include "support/host/Cpu.h"
 #include "tpc/isa/Encoding.h"
 #include "tpc/isa/Sources.h"
+#include "tpc/sim/Inquiry.h"
 #include "tpc/sim/Printf.h"
 
 #include <future>
+#include <utility>
 
 namespace tw::tpc::sim {
 namespace {
@@ -14,7 +16,6 @@ namespace {
 constexpr uint64_t kBytesPerBox = 1 << 20;
 constexpr uint64_t kMostBoxes = 1 << 20;
 constexpr size_t kMostBundles = 1 << 20;
-constexpr uint32_t kPrintfWords = 1 << 22;
 constexpr size_t kLoopRuns = 100'000;
 /// A box is given this many bundles, and this many more for each byte of the arrays.
 constexpr uint64_t kPatience = 200'000'000;
@@ -36,160 +37,143 @@ Code codeOf(Object object, const std::string& path, std::optional<Arch> asked) {
   return {named ? *named : *asked, std::move(object), path};
 }
 
-/// The outer dimensions are cut first, so the boxes come in the order of a nest of loops.
-Coordinates cutsFor(const Coordinates& space, uint64_t boxes) {
-  Coordinates cuts;
-  for (size_t dim = kDims; dim-- > 0;) {
-    cuts[dim] = std::clamp<uint64_t>(space[dim], 1, boxes);
-    boxes /= cuts[dim];
-  }
-  return cuts;
+uint64_t bytesOf(const Bound& bound) {
+  uint64_t bytes = 0;
+  for (const Array& array : bound.arrays)
+    bytes += std::min(array.bytes(), membersOf(array.sizes) * laneBytes(array.type));
+  return bytes;
 }
 
-std::vector<BoxRun> cutIntoBoxes(const Coordinates& space, const Coordinates& cuts) {
-  std::vector<BoxRun> boxes(std::ranges::count(space, 0) == 0 ? 1 : 0);
-  for (size_t dim = kDims; dim-- > 0;) {
-    const uint64_t parts = std::min(cuts[dim], space[dim]);
-    if (boxes.size() * parts > kMostBoxes)
-      throw Error(ErrorKind::Value, concat("a run can have at most ", kMostBoxes, " boxes"));
-    std::vector<BoxRun> smaller;
-    for (const BoxRun& outer : boxes) {
-      for (uint64_t part = 0; part < parts; ++part) {
-        Box& box = smaller.emplace_back(outer).box;
-        box.offset[dim] = part * space[dim] / parts;
-        box.size[dim] = (part + 1) * space[dim] / parts - box.offset[dim];
-      }
-    }
-    boxes = std::move(smaller);
-  }
-  return boxes;
+void checkTensorCount(const Bound& bound, const Code& code) {
+  const bool prints = code.object.metadata && code.object.metadata->printfUsed;
+  const size_t tensors = bound.arrays.size() + prints + (bound.scalars.size() > kScalarArguments);
+  if (const uint32_t most = generationOf(code.arch).tensors; tensors > most)
+    throw Error(ErrorKind::Value, concat("this run needs ", tensors, " tensors, and ",
+                                         name(code.arch), " has ", most));
 }
 
-/// Boxes that add into the same memory would round differently in another order.
-bool needsOrder(const Code& code) {
-  const Generation& generation = generationOf(code.arch);
-  bool needs = false;
-  code.forEachInstruction([&](uint32_t, const Instruction& store) {
-    const uint32_t offset =
-        (store.a.value - generation.mmio.descriptors) % generation.mmio.descriptorBytes;
-    const bool configures =
-        store.op == Op::StL && store.has(Switch::Mmio) &&
-        (!store.a.isImm() || (generation.tensorAt(store.a.value) < generation.tensors &&
-                              offset == MmioMap::kConfiguration));
-    needs |= configures || (isStore(store.op) && store.d.present());
-  });
-  return needs;
-}
-
-uint32_t vectorMemoryOf(const Code& code) {
-  bool looksUp = code.object.metadata && code.object.metadata->specialFunctionUsed;
-  code.forEachInstruction(
-      [&](uint32_t, const Instruction& instruction) { looksUp |= isLookup(instruction.op); });
-  return looksUp ? kVectorMemoryBesideTables : kVectorMemoryBytes;
+Cut cutFor(const RunOptions& options, uint64_t bytes, const Clock& clock) {
+  const uint64_t boxes =
+      options.boxes.value_or(std::clamp<uint64_t>(bytes / kBytesPerBox, 1, clock.cores));
+  const Coordinates parts = options.cuts.value_or(partsFor(options.indexSpace, boxes));
+  Cut cut = cutInto(options.indexSpace, options.isIndivisible ? Box{}.size : parts);
+  if (cut.count > kMostBoxes)
+    throw Error(ErrorKind::Value, concat("a run can have at most ", kMostBoxes, " boxes"));
+  return cut;
 }
 
 class Launch {
 public:
-  Launch(Blocks& blocks, Bound given, const RunOptions& options)
-      : blocks(blocks), code(blocks.code), bound(std::move(given)), options(options),
-        prints(code.object.metadata && code.object.metadata->printfUsed) {
-    const size_t tensors = bound.arrays.size() + prints + (bound.scalars.size() > kScalarArguments);
-    if (const uint32_t most = generationOf(code.arch).tensors; tensors > most)
-      throw Error(ErrorKind::Value, concat("this run needs ", tensors, " tensors, and ",
-                                           name(code.arch), " has ", most));
-    uint64_t bytes = 0;
-    for (const Array& array : bound.arrays)
-      bytes += array.bytes();
-    const uint64_t boxes =
-        options.boxes.value_or(std::clamp<uint64_t>(bytes / kBytesPerBox, 1, kCores));
-    const Coordinates cuts = options.cuts.value_or(cutsFor(options.indexSpace, boxes));
-    result.boxes = cutIntoBoxes(options.indexSpace, options.isIndivisible ? Box{}.size : cuts);
+  Launch(Blocks& blocks, const TensorUse& use, const Bound& bound, const RunOptions& options)
+      : blocks(blocks), code(blocks.code), use(use), bound(bound), options(options),
+        cut(cutFor(options, bytesOf(bound), clockOf(code.arch))), regions(bound.arrays, use),
+        sandbox(bound, regions), stopAt(cut.count), printed(cut.count) {
+    for (uint64_t number = 0; number < cut.count; ++number)
+      result.boxes.push_back({cut.box(number)});
     result.runsByBundle.resize(code.size());
+    result.waitsByBundle.resize(code.size());
+    result.iterationsByBundle.resize(code.size());
     result.hasEvents = options.keepEvents;
-    printed.resize(result.boxes.size());
-    stopAt = result.boxes.size();
-    limits = {.patience = options.mostBundles.value_or(kPatience + kPatiencePerByte * bytes),
+    limits = {.patience =
+                  options.mostBundles.value_or(kPatience + kPatiencePerByte * bytesOf(bound)),
               .bundles = options.mostBundles.value_or(UINT64_MAX),
-              .loopRuns = options.keepEvents ? kLoopRuns / std::max<size_t>(printed.size(), 1) : 0};
+              .loopRuns = options.keepEvents ? kLoopRuns / std::max<size_t>(cut.count, 1) : 0};
   }
 
   Run run() {
     const size_t wanted = options.threads ? options.threads : host::usableProcessors();
-    const size_t threads =
-        std::min(needsOrder(code) ? 1 : std::max<size_t>(wanted, 1), printed.size());
+    onThreads(
+        std::min<size_t>(use.needsOrder ? 1 : std::max<size_t>(wanted, 1), cut.count),
+        [this] { work(); },
+        [this] {
+          return concat(std::min<size_t>(next, cut.count), " of ", cut.count, " boxes begun");
+        });
+    for (size_t box = 0; box < printed.size() && box <= stopAt; ++box)
+      if (options.print && !printed[box].empty())
+        options.print(printed[box]);
+
+    std::vector<Diagnostic> warnings;
+    for (auto& [box, warning] : warningsByBox)
+      if (box <= stopAt)
+        warnings.push_back(std::move(warning));
+    const Inquiry inquiry{
+        blocks, use, options, cut, evidence, sandbox, [this] { return stopAt == 0; }};
+    const auto inquire = [&] {
+      try {
+        inquiry.hold(warnings);
+      } catch (const Error& error) {
+        fault = error.diagnostic();
+      }
+    };
+    if (!fault && inquiry.isNeeded())
+      onThreads(1, inquire, [] { return "checking the accesses"; });
+    warn(warnings);
+    if (fault)
+      throw Error(std::move(*fault));
+    result.cycles = giveToCores(result.boxes, clockOf(code.arch));
+    return std::move(result);
+  }
+
+private:
+  /// The threads are the simulator's own, so a core may change their rounding mode.
+  void onThreads(size_t count, const std::function<void()>& task, const Progress& progress) {
     std::vector<std::future<void>> workers;
     try {
-      while (workers.size() < threads)
-        workers.push_back(std::async(std::launch::async, [this] { work(); }));
+      while (workers.size() < count)
+        workers.push_back(std::async(std::launch::async, task));
       for (std::future<void>& worker : workers) {
         while (worker.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
           if (options.poll)
-            options.poll([&] {
-              return concat(code.path, ": ", std::min<size_t>(next, printed.size()), " of ",
-                            printed.size(), " boxes begun");
-            });
+            options.poll([&] { return concat(code.path, ": ", progress()); });
         worker.get();
       }
     } catch (...) {
       stopAt = 0;
       throw;
     }
-    for (size_t box = 0; box < printed.size() && box <= stopAt; ++box)
-      if (options.print && !printed[box].empty())
-        options.print(printed[box]);
-    if (fault)
-      throw Error(std::move(*fault));
-    for (const BoxRun& box : result.boxes)
-      result.cycles = std::max(result.cycles, box.bundles);
-    return std::move(result);
   }
 
-private:
-  /// A worker's thread is its own, so the core may change its rounding mode.
   void work() {
-    std::vector<Array> arrays = bound.arrays;
-    // Pages that are never printed to are never mapped.
-    const std::unique_ptr<uint32_t, decltype(&std::free)> buffer(
-        static_cast<uint32_t*>(std::calloc(prints ? kPrintfWords : 1, sizeof(uint32_t))),
-        std::free);
-    if (!buffer)
-      throw std::bad_alloc();
-    const std::span records(buffer.get(), prints ? kPrintfWords : 0);
-    if (prints)
-      arrays.push_back({.name = "printf's buffer",
-                        .data = std::as_writable_bytes(records).data(),
-                        .sizes = {1, kPrintfWords, 1, 1, 1},
-                        .writable = true});
-    if (bound.scalars.size() > kScalarArguments)
-      arrays.push_back(
-          {.name = "the scalar arguments",
-           .data = reinterpret_cast<std::byte*>(&bound.scalars[kScalarArguments]),
-           .sizes = {static_cast<uint32_t>(bound.scalars.size() - kScalarArguments), 1, 1, 1, 1},
-           .checkedDims = 1});
+    StallModel stalls(code.arch, code.size());
+    Runner runner(blocks, bound, regions, options.severities, limits, &stalls);
+    for (size_t index = next++; index < stopAt; index = next++)
+      runBox(runner, stalls, index);
 
-    Core core(code.arch, blocks.steps.constants, vectorMemoryOf(code), arrays);
-    Interpreter interpreter(blocks, core, limits);
-    for (size_t index = next++; index < stopAt; index = next++) {
-      BoxRun& box = result.boxes[index];
-      core.reset(box.box, bound.scalars);
-      try {
-        box.bundles = interpreter.run([&] { return index >= stopAt; });
-        box.loops = interpreter.loopRuns;
-      } catch (const Error& error) {
-        fail(index, error.diagnostic());
-      }
-      const size_t used = formatRecords(records, printed[index]);
-      if (prints && records.back() != 0)
-        fail(index,
-             {.message = concat("'", code.path, "' prints more than the ",
-                                records.size_bytes() >> 20, " MB that printf's buffer holds"),
-              .hint = "print less, or cut the index space into more boxes"});
-      std::ranges::fill(records.first(used), 0);
-    }
     const std::scoped_lock lock(mutex);
-    blocks.addRuns(interpreter.runsByBlock, result.runsByBundle);
-    result.bytesRead += core.bytesRead;
-    result.bytesWritten += core.bytesWritten;
+    blocks.addRuns(runner.interpreter.runsByBlock, result.runsByBundle);
+    for (uint32_t bundle = 0; bundle < code.size(); ++bundle) {
+      result.waitsByBundle[bundle] += stalls.byBundle[bundle];
+      result.iterationsByBundle[bundle] += runner.interpreter.iterationsByBundle[bundle];
+    }
+    result.bytesRead += runner.core.bytesRead;
+    result.bytesWritten += runner.core.bytesWritten;
+    evidence.footprint.add(std::move(runner.monitor.footprint));
+    std::ranges::transform(evidence.doubts, runner.findings.doubts, evidence.doubts.begin(),
+                           std::plus());
+  }
+
+  void runBox(Runner& runner, const StallModel& stalls, size_t index) {
+    BoxRun& box = result.boxes[index];
+    try {
+      box.bundles = runner.run(box.box, [&] { return index >= stopAt; });
+      box.waits = runner.interpreter.waits;
+      box.bytesMoved = stalls.bytesMoved;
+      box.loops = runner.interpreter.loopRuns;
+    } catch (const Error& error) {
+      fail(index, error.diagnostic());
+    }
+    const std::span<uint32_t> records = runner.records;
+    const size_t used = formatRecords(records, printed[index]);
+    if (!records.empty() && records.back() != 0)
+      fail(index, {.message = concat("'", code.path, "' prints more than the ",
+                                     records.size_bytes() >> 20, " MB that printf's buffer holds"),
+                   .hint = "print less, or cut the index space into more boxes"});
+    std::ranges::fill(records.first(used), 0);
+
+    const std::scoped_lock lock(mutex);
+    evidence.bundles += box.bundles;
+    for (Diagnostic& warning : std::exchange(runner.findings.warnings, {}))
+      warningsByBox.emplace(index, std::move(warning));
   }
 
   /// Earlier boxes go on, so which fault is reported does not depend on the threads.
@@ -199,40 +183,56 @@ private:
       return;
     stopAt = index;
     const Box& box = result.boxes[index].box;
-    if (result.boxes.size() > 1)
+    if (result.boxes.size() > 1 && diagnostic.check != info(Check::TpcAccessPattern).name)
       diagnostic.notes.push_back({{},
                                   concat("in the box of size ", shapeText(box.size), " at ",
                                          shapeText(box.offset), " of the index space")});
     fault = std::move(diagnostic);
   }
 
+  /// Gives the first of each check at each place.
+  void warn(std::span<const Diagnostic> warnings) const {
+    std::set<std::tuple<std::string, std::string, uint32_t, uint32_t>> seen;
+    for (const Diagnostic& each : warnings)
+      if (options.warn &&
+          seen.emplace(each.check, each.location.file, each.location.line, each.location.column)
+              .second)
+        options.warn(each);
+  }
+
   Blocks& blocks;
   const Code& code;
-  Bound bound;
+  const TensorUse& use;
+  const Bound& bound;
   const RunOptions& options;
-  const bool prints;
+  const Cut cut;
+  const Regions regions;
+  const Sandbox sandbox;
   Limits limits;
 
   std::atomic<size_t> next = 0;
-  std::atomic<size_t> stopAt = 0;   ///< The first box that is not to run, or has failed.
+  std::atomic<size_t> stopAt;       ///< The first box that is not to run, or has failed.
   std::vector<std::string> printed; ///< By box.
   std::mutex mutex;
   std::optional<Diagnostic> fault;
+  std::multimap<size_t, Diagnostic> warningsByBox;
+  Evidence evidence;
   Run result;
 };
 
 } // namespace
 
 Kernel::Kernel(Object object, const std::string& path, std::optional<Arch> arch)
-    : code(codeOf(std::move(object), path, arch)), blocks(code) {}
+    : code(codeOf(std::move(object), path, arch)), blocks(code), use(code) {}
 
 Run Kernel::run(std::span<const Argument> arguments, const RunOptions& options) {
   return run(sim::bind(code, arguments), options);
 }
 
-Run Kernel::run(Bound arguments, const RunOptions& options) {
+Run Kernel::run(const Bound& arguments, const RunOptions& options) {
   rememberSources(code.object);
-  return Launch(blocks, std::move(arguments), options).run();
+  checkTensorCount(arguments, code);
+  return Launch(blocks, use, arguments, options).run();
 }
 
 } // namespace tw::tpc::sim

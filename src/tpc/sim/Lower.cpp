@@ -28,7 +28,7 @@ bool isVector(const Operand& reg) {
          reg == Operand::reg(Kind::H, static_cast<uint32_t>(Control::ZeroPoint));
 }
 
-/// Memory is always coherent here, and no debugger listens.
+/// The caches change no value here, and no debugger listens.
 bool hasEffect(Op op) {
   return op != Op::Nop && op != Op::Dbg && op != Op::Prefetch && op != Op::CacheFlush &&
          op != Op::CacheInvalidate && op != Op::Event;
@@ -42,31 +42,6 @@ uint32_t sizeOf(const Operand& reg) {
   if (isVector(reg))
     return kVectorBytes;
   return reg.kind == Kind::I || reg.kind == Kind::AD ? file::kIndexBytes : file::kWord;
-}
-
-uint32_t registerPlace(const Operand& reg) {
-  const uint32_t offset = reg.value * sizeOf(reg);
-  switch (reg.kind) {
-  case Kind::V:
-    return file::kV + offset;
-  case Kind::S:
-    return file::kS + offset;
-  case Kind::I:
-    return file::kI + offset;
-  case Kind::AD:
-    return file::kAd + offset;
-  case Kind::SP:
-    return file::kSp + offset;
-  case Kind::VP:
-    return file::kVp + offset;
-  case Kind::H:
-    return isVector(reg) ? file::kZeroPoint : file::kH + offset;
-  case Kind::VSpecial:
-    return reg.value < kLaneId32 ? file::kVectorLfsr
-                                 : file::kLaneIds + (reg.value - kLaneId32) * kVectorBytes;
-  default:
-    return file::kScalarLfsr;
-  }
 }
 
 /// Calls `visit(slot, read)` for each read of what an earlier instruction in the order has written.
@@ -413,6 +388,31 @@ private:
 };
 
 } // namespace
+
+uint32_t registerPlace(const Operand& reg) {
+  const uint32_t offset = reg.value * sizeOf(reg);
+  switch (reg.kind) {
+  case Kind::V:
+    return file::kV + offset;
+  case Kind::S:
+    return file::kS + offset;
+  case Kind::I:
+    return file::kI + offset;
+  case Kind::AD:
+    return file::kAd + offset;
+  case Kind::SP:
+    return file::kSp + offset;
+  case Kind::VP:
+    return file::kVp + offset;
+  case Kind::H:
+    return isVector(reg) ? file::kZeroPoint : file::kH + offset;
+  case Kind::VSpecial:
+    return reg.value < kLaneId32 ? file::kVectorLfsr
+                                 : file::kLaneIds + (reg.value - kLaneId32) * kVectorBytes;
+  default:
+    return file::kScalarLfsr;
+  }
+}
 
 Steps lower(const Code& code) { return Lowering(code).run(); }
 

@@ -12,6 +12,9 @@ struct Steps {
   std::vector<uint32_t> constants; ///< They belong at `file::kConstants`.
 };
 
+/// The offset of a register in `Core::registers`.
+uint32_t registerPlace(const Operand& reg);
+
 /// The steps point into `code`.
 Steps lower(const Code& code);
 

@@ -6,6 +6,7 @@
 #include "tpc/sim/Core.h"
 #include "tpc/sim/Handlers.h"
 #include "tpc/sim/Lanes.h"
+#include "tpc/sim/Monitor.h"
 
 #include <cstring>
 
@@ -216,9 +217,11 @@ const Address& addressOf(const Core& core, const Step& step) {
   return address;
 }
 
-std::byte* local(const Step& step, std::span<std::byte> memory, uint32_t address, uint32_t unit) {
+std::byte* local(Core& core, const Step& step, std::span<std::byte> memory, uint32_t address,
+                 uint32_t unit) {
   if (address < memory.size() && address % unit == 0)
     return &memory[address];
+  core.monitor->leaveLocalMemory(step, address);
   const char* which = unit == file::kWord ? "scalar" : "vector";
   if (address < memory.size())
     throw Fault{&step, concat("uses address ", hex(address), " of ", which,
@@ -233,7 +236,7 @@ std::byte* local(const Step& step, std::span<std::byte> memory, uint32_t address
 
 std::byte* localVector(Core& core, const Step& step) {
   const Op op = step.instruction->op;
-  return local(step, core.vectorMemory, core.word(step.a) + core.word(step.b),
+  return local(core, step, core.vectorMemory, core.word(step.a) + core.word(step.b),
                op == Op::LdLV || op == Op::StLV ? kVectorBytes : kVectorBytes / 2);
 }
 
@@ -257,7 +260,10 @@ void loadTensor(Core& core, const Step& step) {
   std::array<uint32_t, kVectorBytes / file::kWord> words;
   words.fill(tensor.padding);
   auto* bytes = reinterpret_cast<std::byte*>(words.data());
-  std::copy_n(access.memory, access.inside, bytes + access.skipped);
+  if (access.inside != 0)
+    std::copy_n(
+        core.monitor->load({step, *tensor.array, access.memory, access.inside, tensor.type}),
+        access.inside, bytes + access.skipped);
   deliver(core, step, access.part, bytes);
   core.bytesRead += access.inside;
 }
@@ -274,7 +280,10 @@ void storeTensor(Core& core, const Step& step) {
   const VectorBytes bytes = outgoing(core, step);
   const std::byte* data = &bytes[access.part.first + access.skipped];
   const uint32_t control = step.instruction->d.present() ? core.word(step.d) : tensor.rmw;
-  if (control >> core.generation.rmwEnableBit & 1)
+  const bool combines = control >> core.generation.rmwEnableBit & 1;
+  core.monitor->store({step, *tensor.array, access.memory, access.inside, tensor.type}, data,
+                      combines);
+  if (combines)
     combine(core, step, control, tensor.type, access, data);
   else
     std::memcpy(access.memory, data, access.inside);
@@ -305,7 +314,10 @@ void loadGlobal(Core& core, const Step& step) {
   withType(address.type, [&]<typename T>(T) {
     T value = fromBits<T>(address.padding);
     if (address.element) {
-      std::memcpy(&value, address.element, sizeof(T));
+      std::memcpy(
+          &value,
+          core.monitor->load({step, *address.array, address.element, sizeof(T), address.type}),
+          sizeof(T));
       core.bytesRead += sizeof(T);
     }
     const Instruction& load = *step.instruction;
@@ -329,6 +341,9 @@ void storeGlobal(Core& core, const Step& step) {
   if (!address.element)
     return;
   requireWritable(step, *address.array);
+  core.monitor->store(
+      {step, *address.array, address.element, laneBytes(address.type), address.type},
+      core.at(step.c));
   std::memcpy(address.element, core.at(step.c), laneBytes(address.type));
   core.bytesWritten += laneBytes(address.type);
 }
@@ -345,28 +360,30 @@ void loadScalar(Core& core, const Step& step) {
                                       ", which the simulator does not model")};
     word = core.readMmio(address);
   } else {
-    std::memcpy(&word, local(step, core.scalarMemory, core.word(step.a), sizeof(word)),
-                sizeof(word));
+    const std::byte* memory = local(core, step, core.scalarMemory, core.word(step.a), sizeof(word));
+    std::memcpy(&word, core.monitor->loadLocal(step, memory, sizeof(word)), sizeof(word));
   }
   deliverWord(core, step, word);
 }
 
 void storeScalar(Core& core, const Step& step) {
   if (step.instruction->has(Switch::Mmio))
-    core.writeMmio(mmioAddress(core, step), core.word(step.c));
-  else
-    std::memcpy(local(step, core.scalarMemory, core.word(step.a), file::kWord), core.at(step.c),
-                file::kWord);
+    return core.writeMmio(mmioAddress(core, step), core.word(step.c));
+  std::byte* memory = local(core, step, core.scalarMemory, core.word(step.a), file::kWord);
+  core.monitor->storeLocal(step, memory, file::kWord);
+  std::memcpy(memory, core.at(step.c), file::kWord);
 }
 
 void loadVector(Core& core, const Step& step) {
-  deliver(core, step, partOf(*step.instruction, step.instruction->dest), localVector(core, step));
+  const Part part = partOf(*step.instruction, step.instruction->dest);
+  deliver(core, step, part, core.monitor->loadLocal(step, localVector(core, step), part.count));
 }
 
 void storeVector(Core& core, const Step& step) {
   const Part part = partOf(*step.instruction, step.instruction->c);
   const VectorBytes bytes = outgoing(core, step);
   std::byte* memory = localVector(core, step);
+  core.monitor->storeLocal(step, memory, part.count);
   // Eight bits of a stored predicate share a byte.
   const uint32_t each = step.instruction->c.kind == Kind::VP ? 8 : 1;
   for (uint32_t i = 0; i < part.count; ++i)

@@ -53,6 +53,7 @@ struct Step {
   uint32_t guard = file::kSp;
   uint32_t polarity = 0;
   uint32_t bundle = 0;
+  uint32_t facts = 0; ///< 1 more than their index in `Object::facts`; 0 for none.
   /// For the steps that are too rare to deserve a `mode`, and for messages.
   const Instruction* instruction = nullptr;
 };

@@ -6,6 +6,7 @@
 #include "tpc/sim/Core.h"
 #include "tpc/sim/Handlers.h"
 #include "tpc/sim/Lanes.h"
+#include "tpc/sim/Monitor.h"
 
 #include <cstring>
 
@@ -99,7 +100,8 @@ void loadWholeVector(Core& core, const Step& step) {
     return;
   }
   prefetchAhead(tensor, offset);
-  copyVector(core.at(step.dest), tensor.data + offset);
+  copyVector(core.at(step.dest), core.monitor->load({step, *tensor.array, tensor.data + offset,
+                                                     kVectorBytes, tensor.type}));
   core.bytesRead += kVectorBytes;
 }
 
@@ -111,6 +113,8 @@ void storeWholeVector(Core& core, const Step& step) {
     return;
   }
   prefetchAhead(tensor, offset);
+  core.monitor->store({step, *tensor.array, tensor.data + offset, kVectorBytes, tensor.type},
+                      core.at(step.c));
   copyVector(tensor.data + offset, core.at(step.c));
   core.bytesWritten += kVectorBytes;
 }
@@ -122,7 +126,10 @@ void loadElement(Core& core, const Step& step) {
     return;
   }
   uint32_t word = 0;
-  std::memcpy(&word, address.element, sizeof(word));
+  std::memcpy(
+      &word,
+      core.monitor->load({step, *address.array, address.element, sizeof(word), address.type}),
+      sizeof(word));
   fillVector(core.at<uint32_t>(step.dest), word);
   core.bytesRead += sizeof(word);
 }
@@ -130,17 +137,18 @@ void loadElement(Core& core, const Step& step) {
 void loadLocal(Core& core, const Step& step) {
   const uint32_t address = core.word(step.a) + core.word(step.b);
   if (address % kVectorBytes == 0 && address < core.vectorMemory.size())
-    copyVector(core.at(step.dest), &core.vectorMemory[address]);
+    copyVector(core.at(step.dest),
+               core.monitor->loadLocal(step, &core.vectorMemory[address], kVectorBytes));
   else
     loadVector(core, step);
 }
 
 void storeLocal(Core& core, const Step& step) {
   const uint32_t address = core.word(step.a) + core.word(step.b);
-  if (address % kVectorBytes == 0 && address < core.vectorMemory.size())
-    copyVector(&core.vectorMemory[address], core.at(step.c));
-  else
-    storeVector(core, step);
+  if (address % kVectorBytes != 0 || address >= core.vectorMemory.size())
+    return storeVector(core, step);
+  core.monitor->storeLocal(step, &core.vectorMemory[address], kVectorBytes);
+  copyVector(&core.vectorMemory[address], core.at(step.c));
 }
 
 const VectorUnit* unit() {

@@ -11,9 +11,10 @@ const LOAD_LABELS = {
   store: "STORE slot",
 };
 
-/** A TPC run is counted in bundles, and has no time. */
+/** What a TPC run shows after its time. */
 function bundleFigures({ bundles, traffic, nodes, workers, chip }) {
   return {
+    Waiting: percent((bundles.cycles - bundles.bundles) / Math.max(bundles.cycles, 1)),
     Bundles: grouped(bundles.bundles),
     "Only NOPs": percent(bundles.empty / Math.max(bundles.bundles, 1)),
     Boxes: grouped(bundles.boxes),
@@ -39,10 +40,12 @@ watch("launch", () => {
 
   const nanoseconds = cycles / clockGhz;
   const dram = traffic.dram_read.bytes + traffic.dram_write.bytes;
-  const figures = {
+  const time = {
     Cycles: grouped(cycles),
     [`On ${chip}`]:
       nanoseconds < 1e6 ? `${(nanoseconds / 1e3).toFixed(1)} µs` : `${(nanoseconds / 1e6).toFixed(2)} ms`,
+  };
+  const figures = {
     Nodes: `${nodes.length} of ${workers.length}`,
     "DRAM read": bytesText(traffic.dram_read.bytes),
     "DRAM written": bytesText(traffic.dram_write.bytes),
@@ -51,7 +54,7 @@ watch("launch", () => {
   };
   fill(
     byId("figures"),
-    Object.entries(view.launch.bundles ? bundleFigures(view.launch) : figures).map(([name, value]) =>
+    Object.entries({ ...time, ...(view.launch.bundles ? bundleFigures(view.launch) : figures) }).map(([name, value]) =>
       element("div", {}, element("dt", {}, name), element("dd", {}, value)),
     ),
   );

@@ -86,13 +86,13 @@ watch("launch", () => {
   const loopRow = (loop) =>
     row("td", [
       loop.place,
-      percent(loop.bundles / bundles.bundles),
+      percent(loop.cycles / bundles.cycles),
       grouped(loop.iterations),
-      (loop.bundles / loop.iterations).toFixed(1),
+      loop.each.toFixed(1),
       ...loop.slots.map((used) => percent(used / Math.max(loop.bundles, 1))),
     ]);
   fill(byId("loop-table"), [
-    row("th", ["Loop", "Share", "Iterations", "Bundles each", "LOAD", "SPU", "VPU", "STORE"]),
+    row("th", ["Loop", "Share", "Iterations", "Cycles each", "LOAD", "SPU", "VPU", "STORE"]),
     ...bundles.loops.slice(0, SHOWN_LOOPS).map(loopRow),
   ]);
 });

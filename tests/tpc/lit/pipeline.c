@@ -1,5 +1,6 @@
 // Iterations overlap. The prologue starts the first loads, a trip of the loop runs three iterations
-// in six bundles, and the epilogue finishes the last two under predicates.
+// in six bundles, and the epilogue finishes the last four. The loop waits for its loads, so outside it
+// they are under predicates too.
 // RUN: %print-step -march=gaudi | FileCheck %s
 
 void main(tensor in, tensor out, int rows) {
@@ -15,12 +16,12 @@ void main(tensor in, tensor out, int rows) {
 // CHECK-NEXT: st_tnsr 0x1, %i{{[0-9]+}}, [[Y]] // line
 
 // CHECK-LABEL: IR Dump After pipeline (attempt 1)
-// CHECK-COUNT-3: ld_tnsr
-// CHECK-NEXT: loop 0x0, %s{{[0-9]+}}, 0x3, <
+// CHECK-COUNT-2: ld_tnsr {{.*}}, %sp
+// CHECK:      loop 0x0, %s{{[0-9]+}}, 0x3, <
 // CHECK:      pipelined in 6 bundles
-// CHECK:      st_tnsr {{.*}} cycle(0)
-// CHECK:      ld_tnsr {{.*}} cycle(1)
-// CHECK:      st_tnsr {{.*}} cycle(2)
-// CHECK:      st_tnsr {{.*}} cycle(4)
+// CHECK:      ld_tnsr {{.*}} cycle(0)
+// CHECK:      st_tnsr {{.*}} cycle(1)
+// CHECK:      st_tnsr {{.*}} cycle(3)
+// CHECK:      st_tnsr {{.*}} cycle(5)
 // CHECK:      jump
-// CHECK-COUNT-2: st_tnsr 0x1, %i{{[0-9]+}}, %v{{[0-9]+}}, %sp
+// CHECK-COUNT-4: st_tnsr 0x1, %i{{[0-9]+}}, %v{{[0-9]+}}, %sp

@@ -91,13 +91,28 @@ Division byReciprocal(Builder& builder, Value* x, Value* y) {
   for (int round = 0; round < 5; ++round)
     z = builder.CreateAdd(z, multiplyHigh(builder, z, builder.CreateMul(negated, z), false));
   Division result = withRemainder(builder, multiplyHigh(builder, x, z, false), x, y);
-  for (int round = 0; round < 2; ++round) {
-    Value* isShort = builder.CreateICmpUGE(result.remainder, y);
-    result = {
-        builder.CreateSelect(isShort, builder.CreateAdd(result.quotient, like(y, 1)),
-                             result.quotient),
-        builder.CreateSelect(isShort, builder.CreateSub(result.remainder, y), result.remainder)};
-  }
+  Value* isShort = builder.CreateICmpUGE(result.remainder, y);
+  result = {
+      builder.CreateSelect(isShort, builder.CreateAdd(result.quotient, like(y, 1)),
+                           result.quotient),
+      builder.CreateSelect(isShort, builder.CreateSub(result.remainder, y), result.remainder)};
+
+  // The same again, by instructions at which the simulator looks for a divisor of zero.
+  const auto watched = [&](const char* name, llvm::ArrayRef<Value*> operands) {
+    llvm::CallInst* call = builder.intrinsic(name, operands);
+    call->setDoesNotAccessMemory();
+    call->addFnAttr(llvm::Attribute::get(call->getContext(), kDivides));
+    return call;
+  };
+  const bool isVector = y->getType()->isVectorTy();
+  Value* next = builder.CreateAdd(result.quotient, like(y, 1));
+  result.quotient =
+      isVector ? watched("v_u32_sel_geq_u32_b", {result.remainder, y, next, result.quotient})
+               : builder.CreateSelect(watched("s_u32_cmp_geq", {result.remainder, y}), next,
+                                      result.quotient);
+  Value* less = watched(isVector ? "v_u32_sub_b" : "s_u32_sub", {result.remainder, y});
+  result.remainder =
+      builder.CreateSelect(builder.CreateICmpUGE(result.remainder, y), less, result.remainder);
   return result;
 }
 

@@ -41,6 +41,7 @@ public:
   }
 
   void simplify() {
+    hideStrayOffsets(function);
     run(llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(), llvm::SCCPPass());
     foldCalls(function);
     // Each round may make another call's arguments known.
@@ -106,6 +107,7 @@ void optimize(Kernel& kernel, Job& job) {
   expandPrintf(kernel);
   normalizeCalls(function);
   describeEffects(function);
+  markUnwrittenArrays(function);
   localizeVariables(function, false);
   expandCopies(function);
   splitIndices(function);
@@ -129,6 +131,7 @@ void optimize(Kernel& kernel, Job& job) {
     passes.run(llvm::GVNPass(llvm::GVNOptions().setPRE(false).setLoadPRE(false)), llvm::DSEPass(),
                llvm::ADCEPass());
   passes.simplify();
+  restoreLocalFaults(function);
   localizeVariables(function, true);
 
   for (llvm::Function& other : llvm::make_early_inc_range(*kernel.module))

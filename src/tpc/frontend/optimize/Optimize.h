@@ -23,6 +23,7 @@ struct LoopPragmas {
   enum class Unroll : uint8_t { Unasked, Never, Fully, ByCount } unroll = Unroll::Unasked;
   uint32_t count = 0;        ///< Of `#pragma unroll`.
   uint32_t machineCount = 0; ///< Of `#pragma loop_unroll`.
+  uint32_t copies = 1;       ///< The iterations that unrolling has made one of.
   bool pipelined = false, taken = false;
 };
 LoopPragmas pragmasOf(const llvm::Loop& loop);

@@ -74,6 +74,12 @@ void expandCopies(llvm::Function& function);
 /// Scalar local memory is read and written by whole words.
 void widenAccesses(llvm::Function& function);
 
+// LocalFaults.cpp keeps faults of local arrays for the simulator to find.
+void markUnwrittenArrays(llvm::Function& function);
+void hideStrayOffsets(llvm::Function& function);
+/// Undoes both, once no pass is left that would fold such a fault away.
+void restoreLocalFaults(llvm::Function& function);
+
 /// Loops must be in simplified and LCSSA form. True if any was unrolled.
 bool unrollLoops(llvm::Function& function, llvm::FunctionAnalysisManager& analyses, Job& job);
 

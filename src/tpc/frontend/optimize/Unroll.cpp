@@ -11,10 +11,13 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
 namespace tw::tpc::frontend {
 namespace {
+
+constexpr const char* kCopies = "tpc.loop.copies";
 
 // These limits count operations after unrolling.
 constexpr uint64_t kMostUnasked = 192;
@@ -37,6 +40,8 @@ void read(const llvm::MDNode& node, LoopPragmas& pragmas) {
   };
   if (name == kUnrollCarrier.metadata)
     pragmas.machineCount = number();
+  if (name == kCopies)
+    pragmas.copies = number();
   pragmas.pipelined |= name == kPipelinedCarrier.metadata;
   pragmas.taken |= name == kTakenCarrier.metadata;
   // A loop that has been unrolled carries this mark, so that it is not unrolled again.
@@ -133,8 +138,10 @@ bool unrollLoops(llvm::Function& function, llvm::FunctionAnalysisManager& analys
         &analyses.getResult<llvm::TargetIRAnalysis>(function), nullptr, true);
     if (result == llvm::LoopUnrollResult::Unmodified)
       continue;
-    if (result == llvm::LoopUnrollResult::PartiallyUnrolled)
+    if (result == llvm::LoopUnrollResult::PartiallyUnrolled) {
       loop->setLoopAlreadyUnrolled();
+      llvm::addStringMetadataToLoop(loop, kCopies, pragmas.count);
+    }
     changed = true;
     for (; parent; parent = parent->getParentLoop())
       waiting.insert(parent);

@@ -384,6 +384,18 @@ private:
            set.has(Switch::Increment) ? "the intrinsics whose names have _inc move a pointer" : "");
   }
 
+  /// The size of a tensor's elements, for an access whose lanes are those elements; otherwise 0.
+  uint32_t expectedBytes(const Operation& access) const {
+    const bool isElement = (row.op == Op::LdG && access.e.file == Kind::None) || row.op == Op::StG;
+    const bool changesWidth = access.details.has(Switch::Pack) ||
+                              access.details.has(Switch::Unpack) ||
+                              access.details.has(Switch::Wide);
+    const bool hasLanes = row.type != Type::Bool && row.type != Type::None;
+    return (isElement || is(row.op, OpClass::Tensor)) && hasLanes && !changesWidth
+               ? laneBytes(row.type)
+               : 0;
+  }
+
   Sources instruction(uint32_t word) {
     const Op op = row.op;
     const bool shifts = isConvert(op) && op != Op::Convert;
@@ -401,6 +413,7 @@ private:
       operation.set(Switch::To16, laneBytes(row.result->lane) == 2);
     operation.details.access.isVolatile = call.isVolatile || operation.details.has(Switch::Mmio);
     operation.details.access.elementBytes = laneBytes(row.type);
+    operation.details.facts = {.elementBytes = expectedBytes(operation), .divides = call.divides};
     if (op == Op::Convert)
       operation.set(Switch::TargetType, row.result->lane);
     return takesTuple ? convertAllLanes(emitter, operation, row.type, row.result->lane,

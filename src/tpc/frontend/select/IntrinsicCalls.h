@@ -11,6 +11,7 @@ struct Call {
   const Intrinsic& intrinsic;
   Sources arguments; ///< All of them, member by member.
   bool isVolatile = false;
+  bool divides = false;
   bool writesEveryLane = false; ///< Known of a shuffle, from its control.
 };
 

@@ -208,12 +208,24 @@ Sources Selector::selectAccess(const llvm::Instruction& access) {
            "vectors and scalars live in different memories");
     operation.details.access.object = variables.at(variable);
   }
+  // A pointer that a loop advances still has one variable.
+  llvm::SmallVector<const llvm::Value*> objects;
+  llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+  if (const auto* variable =
+          objects.size() == 1 ? llvm::dyn_cast<llvm::AllocaInst>(objects[0]) : nullptr;
+      variable && holdsVectors(variable->getAllocatedType()) == isVector) {
+    operation.details.facts.variable = sourceOf(variable).operand.value;
+    operation.details.facts.variableBytes = llvm::alignTo(
+        *variable->getAllocationSize(access.getDataLayout()), isVector ? kVectorBytes : 4);
+  }
   return emitter.emit(operation);
 }
 
 Sources Selector::selectCall(const llvm::CallInst& call) {
   if (const Intrinsic* intrinsic = intrinsicOf(&call)) {
-    Call selected{.intrinsic = *intrinsic, .isVolatile = call.hasFnAttr(kVolatile)};
+    Call selected{.intrinsic = *intrinsic,
+                  .isVolatile = call.hasFnAttr(kVolatile),
+                  .divides = call.hasFnAttr(kDivides)};
     for (const llvm::Value* argument : call.args())
       selected.arguments.push_back(sourceOf(argument));
     selected.writesEveryLane = intrinsic->op == Op::Shuffle &&
@@ -347,7 +359,7 @@ void Selector::run() {
     const LoopPragmas pragmas = pragmasOf(*loop);
     function.blocks[blocks.at(loop->getHeader())].hints = {
         placeOf(pragmas.location), std::max(pragmas.count, pragmas.machineCount), pragmas.pipelined,
-        pragmas.taken};
+        pragmas.taken, pragmas.copies};
   }
 }
 
