@@ -20,7 +20,7 @@ ORDER = {
     "ops": ["tensor", "framework", "descriptors", "*.*", "kits", "library"],
     "ops/kits": ["gather", "walk", "lines", "formula", "product"],
     "ops/library": ["*"],
-    "tpc": ["isa", "asm backend sim", "frontend"],
+    "tpc": ["isa", "asm backend sim", "frontend glue"],
 }
 HOST_FOLDER = "support/host"
 HOST_NAMES = re.compile(

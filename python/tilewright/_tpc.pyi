@@ -4,9 +4,12 @@ from enum import Enum
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewright._runtime import Severities
 from tilewright._trace import Report
 
 SLOTS: list[str]
+WAITS: list[str]
+TEST_LIBRARY: str
 
 class Type(Enum):
     float32 = ...
@@ -17,6 +20,9 @@ class Type(Enum):
     uint16 = ...
     int8 = ...
     uint8 = ...
+    float16 = ...
+    float8_e5m2 = ...
+    float8_e4m3 = ...
 
 class Number:
     def __init__(self, value: float, type: Type, /) -> None: ...
@@ -27,6 +33,7 @@ class Tensor:
         bytes: NDArray[np.uint8],
         type: Type,
         sizes: Sequence[int],
+        strides: Sequence[int] | None,
         writable: bool,
         padding: Number,
     ) -> None: ...
@@ -37,12 +44,15 @@ class RunOptions:
     boxes: int | None
     threads: int
     most_bundles: int | None
+    severities: Severities
     keep_events: bool
 
 class Issued:
     bundles: int
     empty: int
     by_slot: list[int]
+    cycles: int
+    waits: list[int]
 
 class Loop:
     file: bytes
@@ -50,6 +60,7 @@ class Loop:
     first: int
     last: int
     is_hardware: bool
+    trips: int
     iterations: int
     own: Issued
 
@@ -73,6 +84,20 @@ class Kernel:
         options: RunOptions,
         print: Callable[[bytes], object],
         /,
+    ) -> Report: ...
+
+class KernelLibrary:
+    def __init__(self, path: bytes, /) -> None: ...
+    def guids(self, march: str | None) -> list[bytes]: ...
+    def run(
+        self,
+        guid: str,
+        march: str | None,
+        inputs: Sequence[tuple[Tensor, int]],
+        outputs: Sequence[tuple[Tensor, int]],
+        params: bytes,
+        options: RunOptions,
+        print: Callable[[bytes], object],
     ) -> Report: ...
 
 def bundles_of(report: Report, /) -> Bundles: ...

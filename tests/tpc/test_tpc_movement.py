@@ -153,6 +153,7 @@ def test_halves_of_vectors(march, half, part):
     steps = [
         *["load: ld_tnsr V0, 1, I2", f"load: ld_tnsr_{half} V0, 0, I2", "store: st_tnsr 2, I3, V0"],
         *[*at(0, 1), "load: ld_tnsr V1, 0, I2", f"store: st_tnsr_{half} 2, I3, V1"],
+        f"store: st_l_v {address}, V9",
         *[*at(0, 2), f"store: st_l_v_{half} {address}, V1", f"load: ld_l_v V2, {address}"],
         "store: st_tnsr 2, I3, V2",
         *[*at(0, 3), f"store: st_l_v {address}, V1", "load: ld_tnsr V0, 1, I2"],
@@ -253,12 +254,9 @@ def test_aso_counts_and_the_cache_instructions_change_nothing():
     assert execute(code, {"S0": np.array([9], np.int32)}, {"S0": np.int32})[0].tolist() == [2]
 
 
-LOOKUPS = {"goya": ("lookup_c0", "lookup_c1c2"), "gaudi": ("lookup_1c", "lookup_2c")}
-
-
 def coefficients(index, numbers, march, lanes=("BV32",), number_of_c0=None):
-    number = numbers[MARCHES.index(march)]
-    first, rest = LOOKUPS[march]
+    number = numbers[march != "goya"]
+    first, rest = ("lookup_c0", "lookup_c1c2") if march == "goya" else ("lookup_1c", "lookup_2c")
     code = [f"load: {first} {lane} V0, V4, {number_of_c0 or number}" for lane in lanes]
     code += [f"load: {rest} {lane} D2, V4, {number}" for lane in lanes]
     return execute(code, {"V4": index}, dict.fromkeys(["V0", "V2", "V3"], index.dtype), march)

@@ -19,7 +19,16 @@ import tilewright
 from cases import CASES
 from tilewright import tpc
 from tpc_c_harness import succeed
-from tpc_harness import END, MARCHES, NOP, VENDOR, check_case, from_text, spaced, vendor_kernel
+from tpc_harness import (
+    END,
+    NOP,
+    VENDOR,
+    VENDOR_MARCHES,
+    check_case,
+    from_text,
+    spaced,
+    vendor_kernel,
+)
 
 ADD = "add_f32.gaudi.O2"
 FUZZED_KERNELS = 1000
@@ -27,7 +36,7 @@ FUZZED_KERNELS = 1000
 
 def assembled(source, folder, march="gaudi"):
     path = folder / "kernel é.o"
-    succeed("-c", f"-march={march}", source, "-o", path)
+    succeed("-c", f"-march={march}", "-no-instr-compress", source, "-o", path)
     return path
 
 
@@ -104,7 +113,9 @@ def test_large_arrays_are_cut_in_the_same_way_on_any_number_of_threads(monkeypat
         figures.add((report.boxes, report.nodes, report.bundles, report.cycles))
     ((boxes, cores, bundles, cycles),) = figures
     assert boxes == cores == 6
-    assert bundles / 6 <= cycles < bundles / 5.9
+    assert (
+        bundles / 6 <= cycles < bundles / 5
+    )  # Six streams are a little more than the memory gives.
 
 
 def test_one_kernel_runs_on_several_threads_at_once():
@@ -167,11 +178,11 @@ def test_the_report_of_a_listing():
     assert (inner.hardware, inner.last - inner.first) == (True, 7)
     assert "loop S0, S1" in Path(inner.file).read_text().splitlines()[inner.line - 1]
     assert (columns.iterations, planes.iterations) == (9, 3)
-    assert report.cycles == report.bundles == 19 + sum(loop.bundles for loop in report.loops) + 3
+    assert report.bundles == 19 + sum(loop.bundles for loop in report.loops) + 3
     assert sum(line.bundles for line in report.source_lines) == report.bundles
     assert sum(line.slots["vpu"] for line in report.source_lines) == report.slots["vpu"] == 334
     assert (report.dram_bytes_read, report.dram_bytes_written) == (2 * 66_600, 66_600)
-    assert report.verdict.limit == "latency"
+    assert report.verdict.limit == "memory"  # Rows of 150 floats seldom begin at a whole vector.
     assert f"loop at {ADD}.s:{inner.line}" in str(report)
 
 
@@ -185,7 +196,7 @@ def test_the_timeline_has_boxes_and_loops(tmp_path):
         report = check_case(vendor_kernel(ADD), "add_f32", boxes=(1, 4, 3))
     assert report.nodes == 8
     boxes = [record for record in report.records if record.name == "box"]
-    assert sum(box.end - box.begin for box in boxes) == report.bundles
+    assert sum(box.end - box.begin for box in boxes) == report.core_cycles
     assert (len(boxes), len(report.records)) == (12, 12 * (3 + 3))
     report.write_trace(tmp_path / "trace.json")
     assert "loop of bundle 23" in json.dumps(json.loads((tmp_path / "trace.json").read_text()))
@@ -275,7 +286,7 @@ def test_bad_files(tmp_path):
         (lambda: tpc.load(None), "path must be"),
         (lambda: tpc.load(whole, march="goya"), "is a kernel for gaudi, not for goya"),
         (lambda: tpc.compile(VENDOR / f"{ADD}.s", march="goya"), "(?i)gaudi|goya"),
-        (lambda: tpc.compile(VENDOR / f"{ADD}.s", march="gaudi2"), "(?i)gaudi2"),
+        (lambda: tpc.compile(VENDOR / f"{ADD}.s", march="greco"), "greco"),
         (lambda: tpc.compile(tmp_path / "empty.s"), "holds no code"),
     ]:
         with pytest.raises(tilewright.Error, match=words):
@@ -294,7 +305,7 @@ def random_code(rng, bundles):
     return code
 
 
-@pytest.mark.parametrize("march", MARCHES)
+@pytest.mark.parametrize("march", VENDOR_MARCHES)
 @pytest.mark.slow
 def test_random_bytes_end_in_a_result_or_an_error(tmp_path, march):
     folder = Path(__file__).with_name("encodings")
@@ -304,6 +315,8 @@ def test_random_bytes_end_in_a_result_or_an_error(tmp_path, march):
     path = assembled(tmp_path / "frame.s", tmp_path, march)
     frame = path.read_bytes()
     nop = bytes.fromhex("3f00000000f8010000000000000080 0f00f001") + bytes(13)
+    if march == "gaudi2":
+        nop = bytes.fromhex("fc00000000e007 0000000000000000000000 7c00000000e003") + bytes(7)
     bundles = [nop] + [bytes.fromhex(row[:64]) for row in rows if row[:64].isalnum() and row[63:]]
     start, rng, halted = frame.index(nop), random.Random(march), 0
     for _ in range(FUZZED_KERNELS):

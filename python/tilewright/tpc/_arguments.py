@@ -22,7 +22,11 @@ _TYPE_NAMES = ", ".join(Type.__members__)
 def convert(args: Sequence[object], padding: object) -> list[Number | Tensor]:
     if not isinstance(padding, Mapping):
         raise BadTypeError.here("padding must map the positions of arguments to numbers")
-    arrays = {i: array for i, arg in enumerate(args) if (array := _as_array(arg, i)) is not None}
+    arrays = {
+        i: array
+        for i, arg in enumerate(args)
+        if (array := as_array(arg, f"argument {i}")) is not None
+    }
     for position in padding:
         if position not in arrays:
             raise BadValueError.here(f"padding names argument {position!r}, which is no array")
@@ -34,29 +38,43 @@ def convert(args: Sequence[object], padding: object) -> list[Number | Tensor]:
     ]
 
 
-def _as_array(value: Any, position: int) -> NDArray[Any] | None:
+def operands(values: Any, role: str) -> list[tuple[Tensor, int]]:
+    """A node's inputs or outputs, each with its rank. One array stands for a list of it."""
+    found = []
+    for i, value in enumerate(values if isinstance(values, list | tuple) else [values]):
+        array = as_array(value, f"{role} {i}")
+        if array is None:
+            raise BadTypeError.here(
+                f"{role} {i} must be an array or a PyTorch tensor, not {type(value).__name__}"
+            )
+        found.append((_tensor(array, f"{role} {i}", 0), array.ndim))
+    return found
+
+
+def as_array(value: Any, what: str) -> NDArray[Any] | None:
     if isinstance(value, np.ndarray):
         return np.asarray(value)
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(value, torch.Tensor):
         return None
     if value.device.type != "cpu" or value.layout != torch.strided:
-        raise BadValueError.here(f"argument {position} must be a dense tensor on the CPU")
+        raise BadValueError.here(f"{what} must be a dense tensor on the CPU")
     name = str(value.dtype).removeprefix("torch.")
-    _type_named(name, f"argument {position}")
-    if name != "bfloat16":
+    _type_named(name, what)
+    if name not in ("bfloat16", "float8_e5m2"):
         return np.asarray(value.detach())
     import ml_dtypes  # It can take most of a second.
 
-    bits = value.detach().view(torch.int16).numpy()
-    return np.asarray(bits.view(ml_dtypes.bfloat16))
+    bits = value.detach().view(torch.int16 if name == "bfloat16" else torch.int8).numpy()
+    return np.asarray(bits.view(getattr(ml_dtypes, name)))
 
 
 def _type_named(name: str, what: str) -> Type:
     if name not in Type.__members__:
-        raise BadTypeError.here(
-            f"{what} holds {name}, and a TPC tensor cannot", f"use one of {_TYPE_NAMES}"
-        )
+        hint = f"use one of {_TYPE_NAMES}"
+        if name == "float8_e4m3fn":
+            hint = "the TPC's 1-4-3 float has infinities and ends at 240: it is float8_e4m3"
+        raise BadTypeError.here(f"{what} holds {name}, and a TPC tensor cannot", hint)
     return Type[name]
 
 
@@ -66,18 +84,41 @@ def _tensor(array: NDArray[Any], what: str, padding: object) -> Tensor:
         raise BadValueError.here(f"{what} has {array.ndim} dimensions, and a tensor has up to 5")
     if max((array.size, *array.shape)) > MOST:
         raise BadValueError.here(f"{what} is too large: a tensor has up to {MOST} elements")
-    if not array.flags.c_contiguous:
-        raise BadValueError.here(
-            f"{what} is not contiguous, and a kernel uses its arrays in place",
-            "pass numpy.ascontiguousarray(array) or tensor.contiguous(), and read that afterwards",
-        )
+    memory, strides = _memory(array, what)
     return Tensor(
-        array.reshape(-1).view(np.uint8),
+        memory,
         element,
         [*reversed(array.shape), *[1] * (_DIMS - array.ndim)],
+        strides,
         array.flags.writeable,
         _number(padding, f"the padding of {what}", "a number"),
     )
+
+
+def _memory(array: NDArray[Any], what: str) -> tuple[NDArray[np.uint8], list[int] | None]:
+    """The bytes from the first element to the last, and a view's strides from dimension 0."""
+    if array.flags.c_contiguous:
+        return array.reshape(-1).view(np.uint8), None
+    hint = "pass numpy.ascontiguousarray(array) or tensor.contiguous(), and read that afterwards"
+    strides: list[int] = []
+    span = 1
+    for size, step in zip(reversed(array.shape), reversed(array.strides), strict=True):
+        stride, rest = divmod(step, array.itemsize) if size > 1 else (span, 0)
+        if not strides and (stride, rest) != (1, 0):
+            raise BadValueError.here(
+                f"{what} is not contiguous along its last axis, which vectors are loaded from", hint
+            )
+        if stride < 0 or rest:
+            raise BadValueError.here(
+                f"{what} has a stride of {step} bytes, and a tensor's go forwards by elements", hint
+            )
+        strides.append(stride)
+        span += (size - 1) * stride
+    if span > MOST:
+        raise BadValueError.here(f"{what} is too large: a tensor spans up to {MOST} elements")
+    first = array[(slice(1),) * array.ndim].reshape(1).view(np.uint8)
+    memory = np.lib.stride_tricks.as_strided(first, (span * array.itemsize,), (1,))
+    return memory, strides + [span] * (_DIMS - array.ndim)
 
 
 def _number(value: object, what: str, wanted: str) -> Number:

@@ -61,6 +61,17 @@ Division bySteps(Builder& builder, Value* x, Value* y) {
   return pair;
 }
 
+/// Two instructions, so that the one whose result is not needed goes.
+Division atOnce(Builder& builder, Value* x, Value* y) {
+  const auto part = [&](DivideMode which) {
+    llvm::CallInst* call = builder.intrinsic(
+        "u32_udiv", {x, y, builder.getInt32(uint32_t(which)), llvm::UndefValue::get(x->getType())});
+    call->setDoesNotAccessMemory();
+    return call;
+  };
+  return {part(DivideMode::Quotient), part(DivideMode::Remainder)};
+}
+
 /// Newton's method in integers for z, just under 2^32 / y. It starts within a factor of two and
 /// squares the error five times, after which the quotient is at most two short. All but the last
 /// few operations depend on the divisor alone, and leave a loop with it.
@@ -80,13 +91,28 @@ Division byReciprocal(Builder& builder, Value* x, Value* y) {
   for (int round = 0; round < 5; ++round)
     z = builder.CreateAdd(z, multiplyHigh(builder, z, builder.CreateMul(negated, z), false));
   Division result = withRemainder(builder, multiplyHigh(builder, x, z, false), x, y);
-  for (int round = 0; round < 2; ++round) {
-    Value* isShort = builder.CreateICmpUGE(result.remainder, y);
-    result = {
-        builder.CreateSelect(isShort, builder.CreateAdd(result.quotient, like(y, 1)),
-                             result.quotient),
-        builder.CreateSelect(isShort, builder.CreateSub(result.remainder, y), result.remainder)};
-  }
+  Value* isShort = builder.CreateICmpUGE(result.remainder, y);
+  result = {
+      builder.CreateSelect(isShort, builder.CreateAdd(result.quotient, like(y, 1)),
+                           result.quotient),
+      builder.CreateSelect(isShort, builder.CreateSub(result.remainder, y), result.remainder)};
+
+  // The same again, by instructions at which the simulator looks for a divisor of zero.
+  const auto watched = [&](const char* name, llvm::ArrayRef<Value*> operands) {
+    llvm::CallInst* call = builder.intrinsic(name, operands);
+    call->setDoesNotAccessMemory();
+    call->addFnAttr(llvm::Attribute::get(call->getContext(), kDivides));
+    return call;
+  };
+  const bool isVector = y->getType()->isVectorTy();
+  Value* next = builder.CreateAdd(result.quotient, like(y, 1));
+  result.quotient =
+      isVector ? watched("v_u32_sel_geq_u32_b", {result.remainder, y, next, result.quotient})
+               : builder.CreateSelect(watched("s_u32_cmp_geq", {result.remainder, y}), next,
+                                      result.quotient);
+  Value* less = watched(isVector ? "v_u32_sub_b" : "s_u32_sub", {result.remainder, y});
+  result.remainder =
+      builder.CreateSelect(builder.CreateICmpUGE(result.remainder, y), less, result.remainder);
   return result;
 }
 
@@ -95,7 +121,9 @@ Division divideWords(Builder& builder, Arch arch, Value* x, Value* y, bool isSig
     return withRemainder(
         builder, (isSigned ? signedByConstant : unsignedByConstant)(builder, x, *known), x, y);
   // Goya's step gives one bit in seven bundles.
-  const auto divide = arch == Arch::Goya || x->getType()->isVectorTy() ? byReciprocal : bySteps;
+  const auto divide = has(arch, Feature::DivideStep) || x->getType()->isVectorTy() ? byReciprocal
+                      : has(arch, Feature::Divide)                                 ? atOnce
+                                                                                   : bySteps;
   if (!isSigned)
     return divide(builder, x, y);
   const auto magnitude = [&](Value* value) {

@@ -41,6 +41,7 @@ public:
   }
 
   void simplify() {
+    hideStrayOffsets(function);
     run(llvm::SROAPass(llvm::SROAOptions::ModifyCFG), llvm::EarlyCSEPass(), llvm::SCCPPass());
     foldCalls(function);
     // Each round may make another call's arguments known.
@@ -106,6 +107,7 @@ void optimize(Kernel& kernel, Job& job) {
   expandPrintf(kernel);
   normalizeCalls(function);
   describeEffects(function);
+  markUnwrittenArrays(function);
   localizeVariables(function, false);
   expandCopies(function);
   splitIndices(function);
@@ -113,6 +115,8 @@ void optimize(Kernel& kernel, Job& job) {
 
   Passes passes(function);
   passes.simplify();
+  while (truncateConstants(function))
+    passes.simplify();
   // Unrolling a loop may fix the trip count of one inside it, and turn an array into registers.
   for (int round = 0; round < 8; ++round) {
     passes.run(llvm::LoopSimplifyPass(), llvm::LCSSAPass());
@@ -127,6 +131,7 @@ void optimize(Kernel& kernel, Job& job) {
     passes.run(llvm::GVNPass(llvm::GVNOptions().setPRE(false).setLoadPRE(false)), llvm::DSEPass(),
                llvm::ADCEPass());
   passes.simplify();
+  restoreLocalFaults(function);
   localizeVariables(function, true);
 
   for (llvm::Function& other : llvm::make_early_inc_range(*kernel.module))

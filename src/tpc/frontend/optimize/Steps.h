@@ -53,6 +53,14 @@ bool foldCalls(llvm::Function& function);
 /// Broadcasts become calls.
 void hideBroadcasts(llvm::Function& function);
 
+/// Casts from floats to integers become calls, which Casts.cpp explains.
+void hideCasts(llvm::Function& function, bool roundingMayChange);
+/// Folds those calls whose argument is a constant. Returns whether there were any.
+bool truncateConstants(llvm::Function& function);
+/// Turns them back into instructions, which now round. Nothing may simplify the function
+/// afterwards.
+void revealCasts(llvm::Function& function);
+
 void expandPrintf(Kernel& kernel);
 
 /// Takes each `int5` apart, so that its dimensions are ordinary scalars to every later pass.
@@ -66,6 +74,12 @@ void expandCopies(llvm::Function& function);
 /// Scalar local memory is read and written by whole words.
 void widenAccesses(llvm::Function& function);
 
+// LocalFaults.cpp keeps faults of local arrays for the simulator to find.
+void markUnwrittenArrays(llvm::Function& function);
+void hideStrayOffsets(llvm::Function& function);
+/// Undoes both, once no pass is left that would fold such a fault away.
+void restoreLocalFaults(llvm::Function& function);
+
 /// Loops must be in simplified and LCSSA form. True if any was unrolled.
 bool unrollLoops(llvm::Function& function, llvm::FunctionAnalysisManager& analyses, Job& job);
 
@@ -74,5 +88,11 @@ llvm::Value* divideFloats(Builder& builder, llvm::Value* dividend, llvm::Value* 
 llvm::Value* divideIntegers(Builder& builder, Arch arch, llvm::Instruction::BinaryOps operation,
                             llvm::Value* dividend, llvm::Value* divisor);
 llvm::Value* multiplyHigh(Builder& builder, llvm::Value* a, llvm::Value* b, bool isSigned);
+
+using Values = llvm::SmallVector<llvm::Value*, 16>;
+
+/// Each builds what a call with that `Lowering` stands for, and returns the members of its result.
+Values perDimension(Builder& builder, const Intrinsic& row, const llvm::CallInst& call);
+Values advancing(Builder& builder, const Intrinsic& row, const llvm::CallInst& call);
 
 } // namespace tw::tpc::frontend

@@ -146,7 +146,7 @@ Source Selector::selectCast(const llvm::CastInst& cast) {
   if (origin == Kind::VP && file == Kind::V && kind != Instruction::BitCast) {
     uint32_t set = withSign ? ~0U : 1;
     if (isFloat(to))
-      set = (withSign ? 0xbf800000 : 0x3f800000) >> (to == Type::BF16 ? 16 : 0);
+      set = powerOfTwo(to, 0) | uint32_t{withSign} << (laneBits(to) - 1);
     return emitter.select(value, Source::constant(file, set, to), Source::constant(file, 0));
   }
   switch (kind) {
@@ -184,11 +184,11 @@ Source Selector::selectCast(const llvm::CastInst& cast) {
   case Instruction::FPToSI:
   case Instruction::FPToUI:
     if (file == Kind::V)
-      return convert(value, from, to, Rounding::Zero);
+      return convert(value, from, to, Rounding::Csr);
     if (file != Kind::S)
       break;
     return convert(convert(value, from, Type::F32, Rounding::NearestEven), Type::F32,
-                   cast.getType()->isIntegerTy(32) ? to : Type::I32, Rounding::Zero);
+                   cast.getType()->isIntegerTy(32) ? to : Type::I32, Rounding::Csr);
   default:
     break;
   }
@@ -233,8 +233,7 @@ Sources Selector::selectChoice(const llvm::SelectInst& choice) {
     Operation select{.result = Kind::V, .c = ifTrue.front(), .d = ifFalse.front()};
     select.type =
         comparable(compare->getOperand(0), compare->getOperand(1), hasSign(*compare), select);
-    select.op = static_cast<Op>(int(Op::SelEq) + int(*compareFor(compare->getPredicate())) -
-                                int(Op::CmpEq));
+    select.op = kRelations[relationOf(*compareFor(compare->getPredicate()))].select;
     if (select.a.file == Kind::V)
       return emitter.emit(select);
   }

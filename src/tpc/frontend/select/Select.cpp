@@ -52,7 +52,7 @@ Kind Selector::fileOf(const llvm::Type* type) const {
     return type->getPointerAddressSpace() == kGlobalAddressSpace ? Kind::AD : Kind::S;
   if (type->isIntegerTy(1))
     return Kind::SP;
-  if (type->isFloatTy() || type->isBFloatTy() ||
+  if (type->isFloatTy() || type->is16bitFPTy() ||
       (type->isIntegerTy() && type->getIntegerBitWidth() <= 32))
     return Kind::S;
   if (type->isIntegerTy())
@@ -67,7 +67,9 @@ Type Selector::typeOf(const llvm::Type* type, bool withSign) {
   if (type->isIntOrIntVectorTy(1) || isPredicateVector(type))
     return Type::Bool;
   if (type->isFPOrFPVectorTy())
-    return type->getScalarType()->isFloatTy() ? Type::F32 : Type::BF16;
+    return type->getScalarType()->isFloatTy()  ? Type::F32
+           : type->getScalarType()->isHalfTy() ? Type::F16
+                                               : Type::BF16;
   const unsigned bits = type->getScalarSizeInBits();
   return integerOf(bits == 8 || bits == 16 ? bits / 8 : 4, withSign);
 }
@@ -133,11 +135,12 @@ void Selector::takeArguments() {
     if (argument.use_empty())
       continue;
     Source value;
-    if (number < kArgumentRegisters) {
-      value = emitter.of(function.input(Kind::S, number));
+    if (number < kScalarArguments) {
+      value =
+          emitter.of(function.input(Kind::S, generationOf(function.arch).argumentRegister(number)));
     } else {
       Sources at(kDims, Source::constant(Kind::S, 0));
-      at[0] = Source::constant(Kind::S, number - kArgumentRegisters);
+      at[0] = Source::constant(Kind::S, number - kScalarArguments);
       const Source address = emitter.one(
           {Op::GenAddr, Type::None, Kind::AD, emitter.index(at), Source::field(overflowTensor)});
       value = emitter.one({Op::LdG, Type::None, Kind::S, address});
@@ -205,12 +208,24 @@ Sources Selector::selectAccess(const llvm::Instruction& access) {
            "vectors and scalars live in different memories");
     operation.details.access.object = variables.at(variable);
   }
+  // A pointer that a loop advances still has one variable.
+  llvm::SmallVector<const llvm::Value*> objects;
+  llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+  if (const auto* variable =
+          objects.size() == 1 ? llvm::dyn_cast<llvm::AllocaInst>(objects[0]) : nullptr;
+      variable && holdsVectors(variable->getAllocatedType()) == isVector) {
+    operation.details.facts.variable = sourceOf(variable).operand.value;
+    operation.details.facts.variableBytes = llvm::alignTo(
+        *variable->getAllocationSize(access.getDataLayout()), isVector ? kVectorBytes : 4);
+  }
   return emitter.emit(operation);
 }
 
 Sources Selector::selectCall(const llvm::CallInst& call) {
   if (const Intrinsic* intrinsic = intrinsicOf(&call)) {
-    Call selected{.intrinsic = *intrinsic, .isVolatile = call.hasFnAttr(kVolatile)};
+    Call selected{.intrinsic = *intrinsic,
+                  .isVolatile = call.hasFnAttr(kVolatile),
+                  .divides = call.hasFnAttr(kDivides)};
     for (const llvm::Value* argument : call.args())
       selected.arguments.push_back(sourceOf(argument));
     selected.writesEveryLane = intrinsic->op == Op::Shuffle &&
@@ -344,7 +359,7 @@ void Selector::run() {
     const LoopPragmas pragmas = pragmasOf(*loop);
     function.blocks[blocks.at(loop->getHeader())].hints = {
         placeOf(pragmas.location), std::max(pragmas.count, pragmas.machineCount), pragmas.pipelined,
-        pragmas.taken};
+        pragmas.taken, pragmas.copies};
   }
 }
 
