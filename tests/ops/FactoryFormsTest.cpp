@@ -71,7 +71,8 @@ struct Described : Common {
       kernel.emplace_runtime_args(core, {tensors.x.buffer(), row++});
     kernel.emplace_common_runtime_args({y.buffer(), attributes.addend});
     program.kernels.push_back(kernel);
-    program.cbs.push_back({kRowBytes, cores, {{tt::CBIndex::c_0, tt::DataFormat::UInt32, kRowBytes}}});
+    program.cbs.push_back(
+        {kRowBytes, cores, {{tt::CBIndex::c_0, tt::DataFormat::UInt32, kRowBytes}}});
     if (spoilDescriptor)
       spoilDescriptor(program);
     return program;
@@ -136,7 +137,9 @@ struct Specified : Common {
         .dataflow_buffers = {{"rows", kRowBytes, 2}},
         .semaphores = {SemaphoreSpec{"other", cores}, SemaphoreSpec{"go", cores, {7}}},
         .scratchpads = {{"sums", kRowBytes}},
-        .tensor_parameters = {{"x", y.tensor_spec()}, {"unused", y.tensor_spec()}, {"y", y.tensor_spec()}},
+        .tensor_parameters = {{"x", y.tensor_spec()},
+                              {"unused", y.tensor_spec()},
+                              {"y", y.tensor_spec()}},
         .work_units = {{"all", {"reader", "writer"}, cores}}};
     KernelRunArgs reader = {"reader"};
     KernelRunArgs writer = {"writer", {}, {{"addend", attributes.addend}}, {{}, {100}}};
@@ -195,7 +198,8 @@ protected:
     descriptions = 0;
     const size_t programs = device->programCache.programs.size();
     for (uint32_t call = 1; call <= 3; ++call)
-      EXPECT_THAT(run<Op>(call, make(1000 * call), make(0)), ElementsAreArray(countingFrom(1001 * call)));
+      EXPECT_THAT(run<Op>(call, make(1000 * call), make(0)),
+                  ElementsAreArray(countingFrom(1001 * call)));
     EXPECT_EQ(device->programCache.programs.size(), programs + 1);
     return descriptions;
   }
@@ -229,21 +233,22 @@ TEST_F(FactoryForms, TensorsThatWereOneOnTheMissAreToldApartOnAHit) {
   EXPECT_THAT(run<Swapped>(2, both, make(70)), ElementsAreArray(countingFrom(72)));
 }
 
-#define SPOILT(Type, change, reason) {[](Type& it) { change; }, reason}
+#define SPOILT(change, reason) {[](Whole& it) { change; }, reason}
 
 TEST_F(FactoryForms, ABadDescriptorIsRefused) {
-  using D = ProgramDescriptor;
-  const std::pair<void (*)(D&), const char*> cases[] = {
-      SPOILT(D, it.kernels.pop_back(), "has no kernel on any core"),
-      SPOILT(D, it.kernels[1].source_type = {}, "KernelDescriptor 1: there is no kernel"),
-      SPOILT(D, it.kernels[1].core_ranges = CoreCoord(8, 0), "reach to (8, 0), but wormhole has 8 x 8"),
-      SPOILT(D, it.kernels[1].emplace_runtime_args({1, 2}, {1}), "core (1, 2), where it does not run"),
-      SPOILT(D, it.kernels[1].emplace_runtime_args({0, 0}, {1}), "two lists of runtime arguments"),
-      SPOILT(D, it.kernels.push_back(it.kernels[1]), "need the same processor"),
-      SPOILT(D, it.cbs[0].total_size += 4, "CBDescriptor 0: its 68 bytes are not whole pages of 64"),
-      SPOILT(D, it.cbs[0].format_descriptors[0].tile = TileDescriptor{16}, "lacks the tile"),
-      SPOILT(D, it.cbs.push_back(it.cbs[0]), "two circular buffers with index 0"),
-      SPOILT(D, it.cbs[0].buffer = it.kernels[1].buffer_bindings[0].buffer, "within a shard"),
+  using Whole = ProgramDescriptor;
+  const std::pair<void (*)(Whole&), const char*> cases[] = {
+      SPOILT(it.kernels.pop_back(), "has no kernel on any core"),
+      SPOILT(it.kernels[1].source_type = {}, "KernelDescriptor 1: there is no kernel"),
+      SPOILT(it.kernels[1].core_ranges = CoreCoord(8, 0),
+             "reach to (8, 0), but wormhole has 8 x 8"),
+      SPOILT(it.kernels[1].emplace_runtime_args({1, 2}, {1}), "core (1, 2), where it does not run"),
+      SPOILT(it.kernels[1].emplace_runtime_args({0, 0}, {1}), "two lists of runtime arguments"),
+      SPOILT(it.kernels.push_back(it.kernels[1]), "need the same processor"),
+      SPOILT(it.cbs[0].total_size += 4, "CBDescriptor 0: its 68 bytes are not whole pages of 64"),
+      SPOILT(it.cbs[0].format_descriptors[0].tile = TileDescriptor{16}, "lacks the tile"),
+      SPOILT(it.cbs.push_back(it.cbs[0]), "two circular buffers with index 0"),
+      SPOILT(it.cbs[0].buffer = it.kernels[1].buffer_bindings[0].buffer, "within a shard"),
   };
   for (const auto& [change, reason] : cases) {
     spoilDescriptor = change;
@@ -253,26 +258,28 @@ TEST_F(FactoryForms, ABadDescriptorIsRefused) {
 }
 
 TEST_F(FactoryForms, BadArtifactsAreRefused) {
-  using P = ProgramArtifacts;
-  const std::pair<void (*)(P&), const char*> cases[] = {
-      SPOILT(P, it.spec.kernels[1].unique_id = "reader", "more than one KernelSpec 'reader'"),
-      SPOILT(P, it.spec.work_units[0].kernels.pop_back(), "'writer': no WorkUnitSpec puts it"),
-      SPOILT(P, it.spec.work_units.push_back(it.spec.work_units[0]), "has some of its cores"),
-      SPOILT(P, it.spec.kernels[0].hw_config = {}, "'hw_config' names no processor"),
-      SPOILT(P, it.spec.kernels[1].hw_config = ComputeHardwareConfig(), "'data_format_metadata'"),
-      SPOILT(P, it.spec.kernels[1].dfb_bindings.clear(), "'rows': it has no consumer on core (0, 3)"),
-      SPOILT(P, it.spec.kernels[1].dfb_bindings[0].endpoint_type = {}, "more than once as PRODUCER"),
-      SPOILT(P, it.spec.dataflow_buffers.clear(), "has no DataflowBufferSpec 'rows'"),
-      SPOILT(P, it.spec.kernels[0].compile_time_args["a b"] = 1, "'a b' is not a name in C++"),
-      SPOILT(P, it.spec.kernels[0].compile_time_args["row"] = 1, "two things named args::row"),
-      SPOILT(P, it.spec.kernels[0].compile_time_args.clear(), "no member named 'bytes'"),
-      SPOILT(P, it.spec.kernels[0].semaphore_bindings.clear(), "<KernelSpec 'reader'>:7:"),
-      SPOILT(P, it.spec.tensor_parameters[0].spec.shape[0] = 9, "'x': its spec is"),
-      SPOILT(P, it.spec.kernels[0].tensor_bindings[0].tensor_parameter_name = "x", "no kernel binds it"),
-      SPOILT(P, it.run_params.tensor_args.erase("y"), "'tensor_args' has no tensor for it"),
-      SPOILT(P, it.run_params.kernel_run_args.pop_back(), "not given 'spare' for core (0, 3)"),
-      SPOILT(P, it.run_params.kernel_run_args[0].common_runtime_arg_values["row"] = 1, "not among its"),
-      SPOILT(P, it.spec.kernels[1].advanced_options.num_runtime_varargs = 3, "2 varargs, and takes 3"),
+  using Whole = ProgramArtifacts;
+  const std::pair<void (*)(Whole&), const char*> cases[] = {
+      SPOILT(it.spec.kernels[1].unique_id = "reader", "more than one KernelSpec 'reader'"),
+      SPOILT(it.spec.work_units[0].kernels.pop_back(), "'writer': no WorkUnitSpec puts it"),
+      SPOILT(it.spec.work_units.push_back(it.spec.work_units[0]), "has some of its cores"),
+      SPOILT(it.spec.kernels[0].hw_config = {}, "'hw_config' names no processor"),
+      SPOILT(it.spec.kernels[1].hw_config = ComputeHardwareConfig(), "'data_format_metadata'"),
+      SPOILT(it.spec.kernels[1].dfb_bindings.clear(), "'rows': it has no consumer on core (0, 3)"),
+      SPOILT(it.spec.kernels[1].dfb_bindings[0].endpoint_type = {}, "more than once as PRODUCER"),
+      SPOILT(it.spec.dataflow_buffers.clear(), "has no DataflowBufferSpec 'rows'"),
+      SPOILT(it.spec.kernels[0].compile_time_args["a b"] = 1, "'a b' is not a name in C++"),
+      SPOILT(it.spec.kernels[0].compile_time_args["row"] = 1, "two things named args::row"),
+      SPOILT(it.spec.kernels[0].compile_time_args.clear(), "no member named 'bytes'"),
+      SPOILT(it.spec.kernels[0].semaphore_bindings.clear(), "<KernelSpec 'reader'>:7:"),
+      SPOILT(it.spec.tensor_parameters[0].spec.shape[0] = 9, "'x': its spec is"),
+      SPOILT(it.spec.kernels[0].tensor_bindings[0].tensor_parameter_name = "x",
+             "no kernel binds it"),
+      SPOILT(it.run_params.tensor_args.erase("y"), "'tensor_args' has no tensor for it"),
+      SPOILT(it.run_params.kernel_run_args.pop_back(), "not given 'spare' for core (0, 3)"),
+      SPOILT(it.run_params.kernel_run_args[0].common_runtime_arg_values["row"] = 1,
+             "not among its"),
+      SPOILT(it.spec.kernels[1].advanced_options.num_runtime_varargs = 3, "2 varargs, and takes 3"),
   };
   for (const auto& [change, reason] : cases) {
     spoilArtifacts = change;
@@ -286,12 +293,14 @@ TEST(SplitWork, GivesEachUnitOnceAndTheSurplusToTheFirstCores) {
     const CoreCoord grid(1 + random() % 9, 1 + random() % 9);
     const uint32_t units = 1 + random() % 200;
     const bool rowWise = random() % 2 != 0;
-    const auto [count, all, busier, others, more, fewer] = split_work_to_cores(grid, units, rowWise);
+    const auto [count, all, busier, others, more, fewer] =
+        split_work_to_cores(grid, units, rowWise);
     ASSERT_EQ(count, std::min<size_t>(units, grid.x * grid.y));
     ASSERT_EQ(all.num_cores(), count);
     ASSERT_EQ(busier.num_cores() * more + others.num_cores() * fewer, units);
     for (uint32_t i = 0; i < count; ++i) {
-      const CoreCoord core = rowWise ? CoreCoord(i % grid.x, i / grid.x) : CoreCoord(i / grid.y, i % grid.y);
+      const CoreCoord core =
+          rowWise ? CoreCoord(i % grid.x, i / grid.x) : CoreCoord(i / grid.y, i % grid.y);
       ASSERT_TRUE(all.contains(core));
       ASSERT_EQ(busier.contains(core), i < busier.num_cores());
       ASSERT_NE(busier.contains(core), others.contains(core));

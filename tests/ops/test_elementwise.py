@@ -110,7 +110,7 @@ def test_block_floats_are_not_spoiled_by_padding(device):
 def test_row_major_and_host_tensors(device):
     make = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)
     tiled = Maker(device, layout=ttnn.TILE_LAYOUT)(35)
-    assert check(ttnn.multiply, make(3, 35), make(35)).layout == ttnn.ROW_MAJOR_LAYOUT
+    assert check(ttnn.multiply, make(3, 35), make(3, 1)).layout == ttnn.ROW_MAJOR_LAYOUT
     assert check(ttnn.multiply, make(3, 35), tiled).layout == ttnn.TILE_LAYOUT
     assert check(ttnn.multiply_, make(3, 35), tiled).layout == ttnn.ROW_MAJOR_LAYOUT
     assert check(ttnn.exp, Maker(None)(3, 35)).device() is None
@@ -269,13 +269,14 @@ def test_what_ttnn_refuses_draws_a_warning(device, call, reason):
 
 
 @pytest.mark.parametrize("shape", [(), (5, 1), (3, 37, 70), (70, 1030), (2, 2500)], ids=str)
-def test_rows_of_one_shape_take_one_launch(device, shape):
+def test_rows_of_one_width_take_one_launch(device, shape):
     make = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)
     mask = make(*shape, dtype=ttnn.uint8, whole=True)
     a, b, c = make(*shape), make(*shape), make(*shape, dtype=ttnn.float32)
     with tilewright.profile() as profile:
         results = [check(ttnn.where, mask, c, a), check(ttnn.subtract_, a, b)]
-    assert len(profile.rows) == 2
+        results += [check(ttnn.addcmul, make(*shape[-1:]), b, make(*shape[-1:]), value=-2.0)]
+    assert len(profile.rows) == 3
     assert {each.layout for each in results} == {ttnn.ROW_MAJOR_LAYOUT}
 
 

@@ -63,7 +63,8 @@ struct AxpyOperation {
     ProgramSpec spec = {.kernels = kernels(),
                         .work_units = {{"all", {"reader", "compute", "writer"}, cores}}};
     ProgramRunArgs run;
-    for (const auto& [name, tensor] : {std::pair("x", tensors.x), {"y", tensors.y}, {"out", output}}) {
+    for (const auto& [name, tensor] :
+         {std::pair("x", tensors.x), {"y", tensors.y}, {"out", output}}) {
       spec.dataflow_buffers.push_back({.unique_id = name,
                                        .entry_size = tile_size(tensor.dtype()),
                                        .num_entries = 2,

@@ -5,8 +5,8 @@
 //   namespace dfb { constexpr ::DFBBindingToken<> in{0}; }
 //   #line 1 "reader.cpp"
 //
-// A node's runtime arguments are the named ones, and then the varargs. The common ones begin with the
-// tensors' addresses, and go on in the same way.
+// A node's runtime arguments are the named ones, and then the varargs. The common ones begin with
+// the tensors' addresses, and go on in the same way.
 
 #include "ops/descriptors/Lowering.h"
 
@@ -61,10 +61,12 @@ void declareArguments(Declarations& all, const KernelSpec& kernel) {
     all.add("args", "", "::experimental::CtaVal<uint32_t>", name, concat(value, 'U'));
   size_t index = 0;
   for (const std::string& name : kernel.runtime_arg_schema.runtime_arg_names)
-    all.add("args", "", "::experimental::RtaArg<uint32_t>", name, concat(index++ * sizeof(uint32_t)));
+    all.add("args", "", "::experimental::RtaArg<uint32_t>", name,
+            concat(index++ * sizeof(uint32_t)));
   index = kernel.tensor_bindings.size();
   for (const std::string& name : kernel.runtime_arg_schema.common_runtime_arg_names)
-    all.add("args", "", "::experimental::CrtaArg<uint32_t>", name, concat(index++ * sizeof(uint32_t)));
+    all.add("args", "", "::experimental::CrtaArg<uint32_t>", name,
+            concat(index++ * sizeof(uint32_t)));
 }
 
 void declareTensors(Declarations& all, const KernelSpec& kernel) {
@@ -73,7 +75,8 @@ void declareTensors(Declarations& all, const KernelSpec& kernel) {
   size_t index = 0;
   for (const auto& [parameter, name] : kernel.tensor_bindings) {
     all.add("tensor", "api/tensor/tensor_binding_token.h",
-            concat("::tensor_accessor::TensorBindingToken<", offset, ", ", index++ * sizeof(uint32_t), '>'),
+            concat("::tensor_accessor::TensorBindingToken<", offset, ", ",
+                   index++ * sizeof(uint32_t), '>'),
             name, "::binding_details::LLKMetadata{}");
     offset = concat("decltype(", name, ")::args_t::next_compile_time_args_offset()");
   }
@@ -99,7 +102,8 @@ std::string gettersOf(const std::string& parameters) {
   return joined(getters, ", ");
 }
 
-/// The template parameters of a `TT_KERNEL` are compile-time arguments, and its others runtime ones.
+/// The template parameters of a `TT_KERNEL` are compile-time arguments, and its others runtime
+/// ones.
 std::string entryOf(std::string source) {
   if (source.find("TT_KERNEL") == std::string::npos)
     return "";

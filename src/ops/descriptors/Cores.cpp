@@ -14,10 +14,11 @@ CoreRangeSet joinedUp(std::span<const CoreCoord> cores, bool rowWise) {
     for (const CoreRange& next : ranges) {
       CoreRange* last = joined.empty() ? nullptr : &joined.back();
       const bool continues =
-          last && (across ? next.start_coord == CoreCoord(last->end_coord.x + 1, last->start_coord.y) &&
-                                next.end_coord.y == last->end_coord.y
-                          : next.start_coord == CoreCoord(last->start_coord.x, last->end_coord.y + 1) &&
-                                next.end_coord.x == last->end_coord.x);
+          last &&
+          (across ? next.start_coord == CoreCoord(last->end_coord.x + 1, last->start_coord.y) &&
+                        next.end_coord.y == last->end_coord.y
+                  : next.start_coord == CoreCoord(last->start_coord.x, last->end_coord.y + 1) &&
+                        next.end_coord.x == last->end_coord.x);
       if (continues)
         last->end_coord = next.end_coord;
       else

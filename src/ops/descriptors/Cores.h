@@ -85,7 +85,8 @@ CoreRangeSet num_cores_to_corerangeset(uint32_t num_cores, CoreCoord grid_size,
 
 /// The number of cores that get work, and those cores; the first of them, which get more, and the
 /// others; and the units for each core of those two groups.
-using SplitWork = std::tuple<uint32_t, CoreRangeSet, CoreRangeSet, CoreRangeSet, uint32_t, uint32_t>;
+using SplitWork =
+    std::tuple<uint32_t, CoreRangeSet, CoreRangeSet, CoreRangeSet, uint32_t, uint32_t>;
 SplitWork split_work_to_cores(const CoreRangeSet& cores, uint32_t units, bool row_wise = false);
 SplitWork split_work_to_cores(CoreCoord grid_size, uint32_t units, bool row_wise = false);
 

@@ -132,12 +132,15 @@ private:
           continue;
         const auto mode = compute->unpack_modes.find(buffer.unique_id);
         const bool isGiven = mode != compute->unpack_modes.end();
-        if (!isGiven && compute->enable_32_bit_dest && buffer.data_format_metadata == DataFormat::Float32)
+        if (!isGiven && compute->enable_32_bit_dest &&
+            buffer.data_format_metadata == DataFormat::Float32)
           fail("{}: it consumes the float32 of {} with a 32-bit DST, so 'unpack_modes' must choose "
-               "between UnpackToSrc and UnpackToDest", ownerOf(kernel), buffer.unique_id);
+               "between UnpackToSrc and UnpackToDest",
+               ownerOf(kernel), buffer.unique_id);
         const bool direct = isGiven && mode->second == UnpackMode::UnpackToDest;
         if (direct && !compute->enable_32_bit_dest)
-          fail("{}: UnpackToDest for {} needs 'enable_32_bit_dest'", ownerOf(kernel), buffer.unique_id);
+          fail("{}: UnpackToDest for {} needs 'enable_32_bit_dest'", ownerOf(kernel),
+               buffer.unique_id);
         choices.insert(direct);
       }
     }
@@ -179,7 +182,8 @@ private:
       if (&other == &buffer ||
           std::ranges::count(other.advanced_options.alias_with, buffer.unique_id) == 0 ||
           uint64_t{other.entry_size} * other.num_entries != ring.bytes())
-        fail("{}: its alias {} must be another buffer of as many bytes, and name it in turn", owner, name);
+        fail("{}: its alias {} must be another buffer of as many bytes, and name it in turn", owner,
+             name);
       if (index < program.buffers.size())
         ring.aliasOf = program.buffers[index].aliasOf.value_or(index);
     }

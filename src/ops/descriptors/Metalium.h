@@ -70,8 +70,10 @@ struct DataMovementConfigDescriptor {
   NOC noc = NOC_0;
   NOC_MODE noc_mode = DM_DEDICATED_NOC;
 };
-inline constexpr DataMovementConfigDescriptor kReaderConfig = {DataMovementProcessor::RISCV_1, NOC_0};
-inline constexpr DataMovementConfigDescriptor kWriterConfig = {DataMovementProcessor::RISCV_0, NOC_1};
+inline constexpr DataMovementConfigDescriptor kReaderConfig = {DataMovementProcessor::RISCV_1,
+                                                               NOC_0};
+inline constexpr DataMovementConfigDescriptor kWriterConfig = {DataMovementProcessor::RISCV_0,
+                                                               NOC_1};
 
 /// The fidelity, the approximation, DST's width, accumulation in L1, and full synchronisation.
 inline auto get_compute_kernel_config_args(const ops::ComputeKernelConfig& config) {

@@ -54,16 +54,18 @@ NodeSet placeOn(const CoreRangeSet& cores, Program& program, const tensix::Chip&
   return nodes;
 }
 
-Kernel kernelOf(const std::string& source, bool isCode, const std::vector<std::string>& includePaths,
-                const std::string& owner) {
+Kernel kernelOf(const std::string& source, bool isCode,
+                const std::vector<std::string>& includePaths, const std::string& owner) {
   if (source.empty())
     fail("{}: it has no source", owner);
-  Kernel kernel = isCode ? Kernel{.name = "kernel", .path = concat('<', owner, '>'), .source = source}
-                         : ops::loadKernel(KernelRole::Reader, findKernel(source, owner));
+  Kernel kernel = isCode
+                      ? Kernel{.name = "kernel", .path = concat('<', owner, '>'), .source = source}
+                      : ops::loadKernel(KernelRole::Reader, findKernel(source, owner));
   for (const std::string& folder : includePaths)
     kernel.includePaths.push_back(fs::absolute(folder));
   if (const char* home = std::getenv("TT_METAL_HOME"))
-    for (const char* folder : {"", "ttnn", "ttnn/cpp", "tt_metal/api", "tt_metal/hostdevcommon/api"})
+    for (const char* folder :
+         {"", "ttnn", "ttnn/cpp", "tt_metal/api", "tt_metal/hostdevcommon/api"})
       kernel.includePaths.push_back(fs::absolute(fs::path(home) / folder));
   return kernel;
 }

@@ -11,8 +11,8 @@ NodeSet placeOn(const CoreRangeSet& cores, Program& program, const tensix::Chip&
                 const std::string& owner);
 
 /// A relative path is sought as `loadKernel` does, and then as `ttnn.generic_op` does.
-Kernel kernelOf(const std::string& source, bool isCode, const std::vector<std::string>& includePaths,
-                const std::string& owner);
+Kernel kernelOf(const std::string& source, bool isCode,
+                const std::vector<std::string>& includePaths, const std::string& owner);
 
 void configure(Kernel& kernel, const DataMovementConfigDescriptor& config);
 

@@ -8,7 +8,8 @@ namespace {
 uint32_t indexOf(const Buffer* buffer, std::span<const Tensor> tensors, const std::string& owner) {
   const auto found = std::ranges::find(tensors, buffer, &Tensor::buffer);
   if (found == tensors.end())
-    throw Error(ErrorKind::Value, owner + ": it has the buffer of a tensor that the factory was not handed",
+    throw Error(ErrorKind::Value,
+                owner + ": it has the buffer of a tensor that the factory was not handed",
                 "make it a member of tensor_args_t, so that a cached program gets its new address");
   return found - tensors.begin();
 }

@@ -146,8 +146,10 @@ private:
   };
 
   void addKernel(const KernelDescriptor& described, const tensix::Chip& chip);
-  void addArguments(size_t index, const KernelDescriptor& described, std::span<const Tensor> tensors);
-  void addBuffers(size_t index, const ProgramDescriptor& descriptor, std::span<const Tensor> tensors);
+  void addArguments(size_t index, const KernelDescriptor& described,
+                    std::span<const Tensor> tensors);
+  void addBuffers(size_t index, const ProgramDescriptor& descriptor,
+                  std::span<const Tensor> tensors);
 
   Program whole;
   Program launched;

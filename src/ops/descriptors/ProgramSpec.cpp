@@ -6,8 +6,8 @@
 namespace tw::metal {
 namespace {
 
-size_t placeAmong(const Group<std::string>& names, const std::string& name, const KernelSpec& kernel,
-                  const char* list) {
+size_t placeAmong(const Group<std::string>& names, const std::string& name,
+                  const KernelSpec& kernel, const char* list) {
   const auto found = std::ranges::find(names, name);
   if (found == names.end())
     fail("{}: it is given '{}', which is not among its '{}'", ownerOf(kernel), name, list);
@@ -17,7 +17,8 @@ size_t placeAmong(const Group<std::string>& names, const std::string& name, cons
 void writeVarargs(std::vector<uint32_t>& words, const std::vector<uint32_t>& varargs, size_t count,
                   const KernelSpec& kernel) {
   if (varargs.size() != count)
-    fail("{}: it is given {}, and takes {}", ownerOf(kernel), counted(varargs.size(), "vararg"), count);
+    fail("{}: it is given {}, and takes {}", ownerOf(kernel), counted(varargs.size(), "vararg"),
+         count);
   std::ranges::copy_backward(varargs, words.end());
 }
 
@@ -29,7 +30,8 @@ void write(Kernel& kernel, const KernelSpec& described, const KernelRunArgs& giv
       kernel.runtimeArgs[nodeOf(core, kernel, grid)][place] = value;
   }
   for (const auto& [name, value] : given.common_runtime_arg_values)
-    kernel.commonRuntimeArgs[placeAmong(common, name, described, "common_runtime_arg_names")] = value;
+    kernel.commonRuntimeArgs[placeAmong(common, name, described, "common_runtime_arg_names")] =
+        value;
   for (const auto& [core, words] : given.advanced_options.runtime_varargs)
     writeVarargs(kernel.runtimeArgs[nodeOf(core, kernel, grid)], words,
                  described.advanced_options.num_runtime_varargs, described);
@@ -62,7 +64,8 @@ void makeRoom(Kernel& kernel, const KernelSpec& described, KernelRunArgs given, 
 
 } // namespace
 
-void AddRuntimeArgsForNode(KernelRunArgs::RuntimeArgValues& values, CoreCoord core, NamedValues named) {
+void AddRuntimeArgsForNode(KernelRunArgs::RuntimeArgValues& values, CoreCoord core,
+                           NamedValues named) {
   for (const auto& each : named)
     values[each.first].insert_or_assign(core, each.second);
 }
@@ -81,7 +84,8 @@ ProgramArtifacts::Bound::Bound(ProgramArtifacts artifacts, std::span<const Tenso
     if (std::ranges::count(all, kernel.unique_id, &KernelRunArgs::kernel) > 1)
       fail("{}: it has more than one KernelRunArgs", ownerOf(kernel));
     const auto given = std::ranges::find(all, kernel.unique_id, &KernelRunArgs::kernel);
-    makeRoom(lowered.kernels[index], kernel, given == all.end() ? KernelRunArgs() : *given, lowered.grid);
+    makeRoom(lowered.kernels[index], kernel, given == all.end() ? KernelRunArgs() : *given,
+             lowered.grid);
   }
   update(artifacts.run_params, tensors);
 }

@@ -1,7 +1,7 @@
-// What a factory's `create_program_artifacts` returns. Its `ProgramSpec` is the part that is cached:
-// kernels, dataflow buffers, semaphores and tensors, which refer to one another by name. Its
-// `ProgramRunArgs` are the values of one launch. A kernel gets each thing that is bound to it as a
-// constant: `args::count`, `dfb::in`, `sem::ready`, `scratch::row`, `tensor::input`.
+// What a factory's `create_program_artifacts` returns. Its `ProgramSpec` is the part that is
+// cached: kernels, dataflow buffers, semaphores and tensors, which refer to one another by name.
+// Its `ProgramRunArgs` are the values of one launch. A kernel gets each thing that is bound to it
+// as a constant: `args::count`, `dfb::in`, `sem::ready`, `scratch::row`, `tensor::input`.
 #pragma once
 
 #include "ops/descriptors/Metalium.h"
@@ -209,7 +209,8 @@ struct KernelRunArgs {
 };
 
 using NamedValues = std::initializer_list<std::pair<std::string, uint32_t>>;
-void AddRuntimeArgsForNode(KernelRunArgs::RuntimeArgValues& values, CoreCoord core, NamedValues named);
+void AddRuntimeArgsForNode(KernelRunArgs::RuntimeArgValues& values, CoreCoord core,
+                           NamedValues named);
 KernelRunArgs::RuntimeArgValues MakeRuntimeArgsForSingleNode(CoreCoord core, NamedValues named);
 
 /// One of the tensors that the factory was handed.

@@ -19,7 +19,8 @@
 //   bool supports_in_place(A, T)                       whether the output may be an input of the
 //                                                      same spec; if not, it is copied there
 //   bool supports_split_rows(A, T)                     whether a row may take several pages, as in
-//                                                      width shards; if not, such tensors are copied
+//                                                      width shards; if not, such tensors are
+//                                                      copied
 //   uint64_t compute_program_hash(A, T)                stands for the attributes in the key
 //   OpPerformanceModel create_op_performance_model(A, T, R)
 //   bool skip_launch(A, T, R)
@@ -81,8 +82,8 @@ template <typename Factory>
 concept DescribesProgram = has_create_descriptor<Factory> || has_create_program_artifacts<Factory>;
 
 template <typename Op>
-concept IsItsOwnFactory =
-    !requires { typename Op::program_factory_t; } && (DescribesProgram<Op> || requires { &Op::create; });
+concept IsItsOwnFactory = !requires { typename Op::program_factory_t; } &&
+                          (DescribesProgram<Op> || requires { &Op::create; });
 
 template <typename Op>
 concept has_program_factory_t =
@@ -120,8 +121,8 @@ concept has_compute_output_specs = requires {
 };
 
 template <typename Op>
-concept has_select_program_factory = IsItsOwnFactory<Op> ||
-    std::variant_size_v<typename Op::program_factory_t> == 1 || requires {
+concept has_select_program_factory =
+    IsItsOwnFactory<Op> || std::variant_size_v<typename Op::program_factory_t> == 1 || requires {
       {
         Op::select_program_factory(detail::attributes<Op>(), detail::tensorArgs<Op>())
       } -> std::same_as<typename Op::program_factory_t>;
@@ -152,7 +153,8 @@ concept has_override_runtime_arguments =
 
 template <typename Factory, typename Op>
 concept ProgramFactoryConcept =
-    (has_create<Factory, Op> && has_override_runtime_arguments<Factory, Op>) || DescribesProgram<Factory>;
+    (has_create<Factory, Op> && has_override_runtime_arguments<Factory, Op>) ||
+    DescribesProgram<Factory>;
 
 template <typename Op>
 concept DeviceOperationConcept =

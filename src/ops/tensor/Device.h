@@ -35,7 +35,8 @@ public:
   /// Throws `Error` if the chip has no such core.
   tensix::Coord worker_core_from_logical_core(const auto& core) const {
     if (core.x >= chip().workers.x || core.y >= chip().workers.y)
-      throw Error(ErrorKind::Value, concat(chip().name, " has no core (", +core.x, ", ", +core.y, ')'));
+      throw Error(ErrorKind::Value,
+                  concat(chip().name, " has no core (", +core.x, ", ", +core.y, ')'));
     return chip().translated({static_cast<uint8_t>(core.x), static_cast<uint8_t>(core.y)});
   }
 

@@ -14,7 +14,7 @@ struct Code {
   std::string text;
   std::vector<uint32_t> words;
   uint32_t slots = 0;
-  uint32_t cycles = 0; ///< Of the SFPU, for each tile.
+  uint32_t cycles = 0;         ///< Of the SFPU, for each tile.
   uint32_t functionCycles = 0; ///< The same without copies, fills and conversions.
   /// A 16-bit DST would round nothing but the result.
   bool roundsOnce = true;

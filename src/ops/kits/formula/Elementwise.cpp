@@ -49,6 +49,11 @@ std::optional<FpuForm> fpuFormOf(const Term& term) {
                          : std::nullopt;
 }
 
+/// Rows are spread by their reader.
+std::string spreadOf(const Tensor& operand, const Shape& result) {
+  return operand.layout() == Layout::Tile ? ops::spreadOf(operand.shape(), result) : "NONE";
+}
+
 bool areRows(const std::vector<Tensor>& operands) {
   return !operands.empty() && operands.front().layout() == Layout::RowMajor;
 }
@@ -103,7 +108,7 @@ struct Elementwise {
     compute.defines = {{"SETUP", setup + ";"}, {"FORMULA", code.text + ";"}};
     for (const Tensor& operand : tensors.operands) {
       const size_t index = walk.operands.size();
-      const std::string spread = spreadOf(operand.shape(), attributes.shape);
+      const std::string spread = spreadOf(operand, attributes.shape);
       compute.defines[concat("SPREAD_", "ABC"[index])] = spread;
       walk.operands.push_back(
           {.name = std::string(1, "abc"[index]), .tensor = operand, .spreadsRow = spread == "ROW"});
@@ -131,7 +136,7 @@ struct Elementwise {
   struct Fpu {
     static Program create(A attributes, T tensors, Tensor& output) {
       auto [name, code] = fpuFormOf(attributes.formula).value();
-      const std::string_view spread = spreadOf(tensors.operands[1].shape(), attributes.shape);
+      const std::string spread = spreadOf(tensors.operands[1], attributes.shape);
       const std::string form = spread == "NONE"  ? ""
                                : spread == "ROW" ? "_bcast_rows"
                                : spread == "COL" ? "_bcast_cols"
@@ -199,8 +204,8 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
                               std::ranges::all_of(operands, fitsNarrowDst, &Tensor::dtype);
   const std::optional<FpuForm> form = typesAreNarrow ? fpuFormOf(term) : std::nullopt;
   // Only its second operand can be spread over a tile.
-  const bool onFpu = form && fast.value_or(form->name != "mul") &&
-                     std::string_view(spreadOf(operands.front().shape(), shape)) == "NONE";
+  const bool onFpu =
+      form && fast.value_or(form->name != "mul") && spreadOf(operands.front(), shape) == "NONE";
   const bool wide = !onFpu && (!typesAreNarrow || !compile(term).roundsOnce);
   if (wide && dtype == DataFormat::BFloat16) // The packer alone would not round ties to even.
     term = term.converted(DataFormat::Float32, dtype);
@@ -211,7 +216,7 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
   std::vector<Tensor> spreadable = operands;
   for (Tensor& operand : spreadable) // Narrow integers cannot be broadcast into a 32-bit DST.
     if (isInteger(operand.dtype()) && info(operand.dtype()).elementBytes < sizeof(uint32_t) &&
-        std::string_view(spreadOf(operand.shape(), shape)) != "NONE")
+        spreadOf(operand, shape) != "NONE")
       operand = evaluate(Term::operand(0), {operand}, operand.shape(), DataFormat::Int32,
                          {DataFormat::Int32, MemoryConfig{}});
   const Layout layout = areRows(operands) ? Layout::RowMajor : Layout::Tile;

@@ -6,8 +6,8 @@
 
 namespace tw::ops {
 
-/// `operands` are tiled and broadcast to `shape`, or are row-major and have it. `term` gives elements of `dtype`, except that
-/// it leaves the rounding of floats to this function.
+/// `operands` broadcast to `shape`, and are all tiled or all as Rows.h takes them. `term` gives
+/// elements of `dtype`, except that it leaves the rounding of floats to this function.
 ///
 /// `fast` says whether the FPU may make a sum, a difference or a product of 16-bit tiles. By
 /// default, as in ttnn, it gets no products, since it rounds those once for each phase.

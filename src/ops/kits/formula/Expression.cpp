@@ -1,6 +1,7 @@
 #include "ops/kits/formula/Expression.h"
 
 #include "ops/kits/formula/Elementwise.h"
+#include "ops/kits/formula/Rows.h"
 #include "ops/kits/walk/Walk.h"
 
 namespace tw::ops {
@@ -167,16 +168,14 @@ Tensor Expression::run(Term term, const Output& output, std::optional<bool> fast
       output.output_tensor &&
       std::ranges::count(operands, output.output_tensor->layout(), &Tensor::layout) != 0;
   const Tensor& like = followsTarget ? *output.output_tensor : first.value();
-  const auto isWholeRows = [&](const Tensor& each) {
-    return each.layout() == Layout::RowMajor && each.spec().elements() == TensorSpec{shape}.elements();
-  };
-  if (isWholeRows(like) && std::ranges::all_of(operands, isWholeRows) && !isBlockFloat(wanted))
+  const auto suits = [&](const Tensor& each) { return suitsRowsOf(shape, each); };
+  if (like.layout() == Layout::RowMajor && std::ranges::all_of(operands, suits) &&
+      !isBlockFloat(wanted))
     return evaluate(term, operands, shape, wanted, output, fast);
-  return inLayoutOf(like, output,
-                    [&](const Output& target) {
-                      std::ranges::transform(operands, operands.begin(), tiled);
-                      return evaluate(term, operands, shape, wanted, target, fast);
-                    });
+  return inLayoutOf(like, output, [&](const Output& target) {
+    std::ranges::transform(operands, operands.begin(), tiled);
+    return evaluate(term, operands, shape, wanted, target, fast);
+  });
 }
 
 } // namespace tw::ops

@@ -12,6 +12,8 @@ using tt::constants::TILE_HW;
 
 constexpr bool kReads = get_compile_time_arg_val(0);
 constexpr uint32_t kTensors = get_compile_time_arg_val(1);
+constexpr uint32_t kBroadcast = get_compile_time_arg_val(2);
+constexpr uint32_t kFirstPiece = get_compile_time_arg_val(3);
 constexpr uint32_t kFirstBuffer = kReads ? 0 : uint32_t{walk::kResult};
 
 // The common runtime arguments, after the addresses.
@@ -19,13 +21,17 @@ enum : uint8_t { kRows = kTensors, kWidth, kPitch };
 
 /// Where the next tile begins.
 struct Place {
+  uint32_t left; ///< The strip's first column.
   uint32_t row;
-  uint32_t column;
+  uint32_t column; ///< Within the strip.
 };
+
+/// For each broadcast operand, the end of the strip whose piece it has in L1.
+uint32_t held[kTensors];
 
 /// Starts the transfers of the `ahead`-th tile from the buffers' pointers, for tensor `Index` and
 /// those after it. Returns the place of the tile after it.
-template <uint32_t Index = 0, uint32_t Words = 2>
+template <uint32_t Index = 0, uint32_t Words = 4>
 Place transfer(Place place, uint32_t ahead) {
   constexpr auto kArguments = TensorAccessorArgs<Words>();
   if constexpr (Index + 1 < kTensors)
@@ -37,19 +43,38 @@ Place transfer(Place place, uint32_t ahead) {
   const auto rows = get_common_arg_val<uint32_t>(kRows);
   const auto width = get_common_arg_val<uint32_t>(kWidth);
   const auto pitch = get_common_arg_val<uint32_t>(kPitch);
+  const auto addressOf = [&](uint32_t real) {
+    if constexpr ((kBroadcast >> Index & 1) == 0) {
+      return tensor.get_noc_addr(place.row, (place.left + place.column) * elementBytes);
+    } else {
+      const uint32_t piece = get_write_ptr(kFirstPiece + Index);
+      if (held[Index] != place.left + pitch) {
+        held[Index] = place.left + pitch;
+        noc_async_read_barrier(); // Copies of the last piece may be under way.
+        noc_async_read(tensor.get_noc_addr(0, place.left * elementBytes), piece,
+                       real * elementBytes);
+        noc_async_read_barrier();
+      }
+      return get_noc_addr(piece + place.column * elementBytes);
+    }
+  };
+
   const uint32_t tile =
       (kReads ? get_write_ptr(kBuffer) : get_read_ptr(kBuffer)) + ahead * get_tile_size(kBuffer);
-  for (uint32_t done = 0; done < TILE_HW && place.row < rows;) {
-    const uint32_t room = TILE_HW - done;
-    const uint64_t remote = tensor.get_noc_addr(place.row, place.column * elementBytes);
-    const uint32_t bytes = std::min(room, width - place.column) * elementBytes;
-    if constexpr (kReads)
-      noc_async_read(remote, tile + done * elementBytes, bytes);
-    else
-      noc_async_write(tile + done * elementBytes, remote, bytes);
-    const uint32_t step = std::min(room, pitch - place.column);
+  for (uint32_t done = 0; done < TILE_HW && place.left < width;) {
+    const uint32_t step = std::min(TILE_HW - done, pitch - place.column);
+    if (const uint32_t real = std::min(pitch, width - place.left); place.column < real) {
+      const uint32_t bytes = std::min(step, real - place.column) * elementBytes;
+      if constexpr (kReads)
+        noc_async_read(addressOf(real), tile + done * elementBytes, bytes);
+      else
+        noc_async_write(tile + done * elementBytes, addressOf(real), bytes);
+    }
     done += step;
-    place = place.column + step == pitch ? Place{place.row + 1, 0} : Place{place.row, place.column + step};
+    place.column += step;
+    if (place.column == pitch)
+      place = place.row + 1 < rows ? Place{place.left, place.row + 1, 0}
+                                   : Place{place.left + pitch, 0, 0};
   }
   return place;
 }
@@ -61,7 +86,9 @@ void kernel_main() {
   const auto last = get_arg_val<uint32_t>(1);
   const auto pitch = get_common_arg_val<uint32_t>(kPitch);
   const uint64_t start = uint64_t{first} * TILE_HW;
-  Place place = {static_cast<uint32_t>(start / pitch), static_cast<uint32_t>(start % pitch)};
+  const auto rows = get_common_arg_val<uint32_t>(kRows);
+  const auto line = static_cast<uint32_t>(start / pitch);
+  Place place = {line / rows * pitch, line % rows, first * TILE_HW - line * pitch};
 
   constexpr uint32_t kBatch = kReads ? walk::kBatch : 1;
   for (uint32_t tile = first; tile < last; tile += kBatch) {
