@@ -49,7 +49,7 @@ void kernel_main() {
   noc_async_read_page(row, TensorAccessor(from, get_arg_val<uint32_t>(0)), get_write_ptr(0));
   noc_async_read_barrier();
   for (uint32_t i = 0; i < 16; ++i)
-    words[i] = words[i] + get_common_arg_val<uint32_t>(1);
+    words[i] = ckernel::load_blocking(words + i) + get_common_arg_val<uint32_t>(1);
   noc_async_write_page(row, TensorAccessor(to, get_common_arg_val<uint32_t>(0)), get_write_ptr(0));
   noc_async_write_barrier();
 })";

@@ -45,3 +45,13 @@ FORCE_INLINE uint32_t get_timestamp_32b() { return get_timestamp(); }
 FORCE_INLINE void riscv_wait(uint32_t cycles) { tw::host::idle(cycles); }
 
 void kernel_main();
+
+namespace ckernel {
+
+/// A load that the processor waits for, and so for its own earlier stores to that word.
+template <typename T>
+ALWI T load_blocking(volatile T* word) {
+  return *word;
+}
+
+} // namespace ckernel
