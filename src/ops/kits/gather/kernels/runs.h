@@ -128,7 +128,8 @@ private:
       noc_async_read(source, next, count * indices.bytes);
       for (const uint32_t end = i + count; i < end; ++i, next += indices.bytes)
         rows[i] = next;
-      if ((column += count) == indices.perRow) {
+      column += count;
+      if (column == indices.perRow) {
         column = 0;
         ++row;
       }

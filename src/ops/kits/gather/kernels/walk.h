@@ -40,7 +40,8 @@ void forEachUnit(const Walk& walk, Visit visit) {
   for (uint32_t count = get_arg_val<uint32_t>(1) - first; count != 0; --count) {
     const uint32_t rows = std::min(walk.unitRows, walk.height - top);
     visit(Unit{band, row, left, rows, std::min(walk.unitColumns, walk.width - left)});
-    if ((left += walk.unitColumns) < walk.width)
+    left += walk.unitColumns;
+    if (left < walk.width)
       continue;
     left = 0;
     ++band;
@@ -179,10 +180,12 @@ public:
         const auto [address, inPage] = pages.element(cell.row, cell.column, size);
         const uint32_t part = std::min(left, std::min(inPage, piece.rowCells - cell.column));
         move(address, to, part * size);
-        if ((left -= part) == 0)
+        left -= part;
+        if (left == 0)
           break;
         to += part * size;
-        if ((cell.column += part) == piece.rowCells)
+        cell.column += part;
+        if (cell.column == piece.rowCells)
           cell = {cell.row + 1, 0};
       }
     }
