@@ -123,6 +123,17 @@ def test_alike_shards_are_computed_on_where_they_lie(t, dtype, place):
     check(ttnn.typecast, a, ttnn.int32)
 
 
+@pytest.mark.parametrize("place", [height(64, 48, 3), shards("BLOCK", cores(3, 2), (128, 16))])
+def test_alike_shards_of_rows_are_computed_on_where_they_lie(t, dtype, place):
+    a, b = (t(2, 70, 48, place=place, layout=ROWS, dtype=dtype) for _ in range(2))
+    for operation, *arguments in [(ttnn.subtract, a, b), (ttnn.typecast, a, ttnn.int32)]:
+        with tilewright.profile() as profile:
+            assert check(operation, *arguments).memory_config() == place
+        assert (len(profile.rows), tilewright.last_run().links) == (1, [])
+    check(ttnn.subtract, a, b, output_tensor=b)
+    check(ttnn.subtract, a, b, memory_config=L1)
+
+
 def test_a_move_is_one_program_that_moves_each_byte_once(t):
     x = t(256, 256)
     for place, dram_bytes in [

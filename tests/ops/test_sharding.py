@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from shard_configs import cores, nd_shards, shards
 
 import tilewright
+import ttl
 import ttnn
 
 TILE, ROWS = ttnn.TILE_LAYOUT, ttnn.ROW_MAJOR_LAYOUT
@@ -107,6 +108,15 @@ def test_rows_are_padded_to_the_width_of_their_shards(device):
     tensor = ones(device, (3, 40, 96), shards("WIDTH", cores(4, 1), (120, 40)), ROWS)
     assert tensor.padded_shape == (3, 40, 120)
     assert (tensor.buffer_num_pages(), tensor.buffer_page_size()) == (360, 80)
+
+
+def test_a_kernel_in_python_refuses_rows_that_span_pages(device):
+    @ttl.operation(grid=(1, 1))
+    def nothing(rows):
+        pass
+
+    with pytest.raises(ValueError, match="'rows' must be as wide as its rows"):
+        nothing(ones(device, (4, 96), shards("WIDTH", cores(4, 1), (4, 32)), ROWS))
 
 
 def test_small_l1_is_what_the_device_set_aside(device):

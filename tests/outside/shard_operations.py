@@ -33,6 +33,9 @@ CASES = {
     "send": lambda: ttnn.sharded_to_interleaved(t(70, 90, memory_config=BLOCKS)),
     "add": lambda: ttnn.add(t(70, 90, memory_config=BLOCKS), t(70, 90, memory_config=BLOCKS)),
     "bias": lambda: ttnn.subtract(t(70, 90, memory_config=BLOCKS), t(90)),
+    "rows": lambda: ttnn.neg(
+        t(50, 64, layout=ROWS, memory_config=shards("BLOCK", cores(2, 2), (32, 32)))
+    ),
     "split": lambda: ttnn.to_memory_config(
         t(10, 50, layout=ROWS, memory_config=shards("BLOCK", cores(2, 2), (5, 32))), ODD_WIDTHS
     ),

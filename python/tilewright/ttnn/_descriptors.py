@@ -168,7 +168,8 @@ def cb_descriptor_from_sharded_tensor(
 ) -> CBDescriptor:
     """A circular buffer on each core's shard; a `total_size` of 0 takes all of it."""
     name = "cb_descriptor_from_sharded_tensor"
-    shards = require(name, "tensor", tensor, Tensor).memory_config().shard_spec
+    config = require(name, "tensor", tensor, Tensor).memory_config()
+    shards = config.shard_spec or config.nd_shard_spec
     if shards is None:
         raise BadValueError.here(f"ttnn.{name}: 'tensor' must be sharded")
     buffer = tensor._buffer()

@@ -86,6 +86,7 @@ struct Elementwise {
     DataFormat dtype;
     bool fp32_dest_acc_en;
     bool fast_and_approximate_mode;
+    bool rows_in_shards;
   };
   struct tensor_args_t {
     std::vector<Tensor> operands;
@@ -120,7 +121,7 @@ struct Elementwise {
     compute.commonRuntimeArgs.insert(compute.commonRuntimeArgs.end(), code.words.begin(),
                                      code.words.end());
     Program program = walk.program(std::move(compute), output);
-    if (areRows(tensors.operands))
+    if (areRows(tensors.operands) && !attributes.rows_in_shards)
       moveOntoRows(program, tensors.operands, output);
     else
       moveOntoShards(program, walk, output);
@@ -171,6 +172,7 @@ struct Elementwise {
             areRows(tensors.operands) ? Layout::RowMajor : Layout::Tile};
   }
 
+  static bool supports_split_rows(A attributes, T) { return attributes.rows_in_shards; }
   static bool supports_in_place(A, T) { return true; }
 
   static uint64_t compute_program_hash(A attributes, T) {
@@ -220,8 +222,11 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
       operand = evaluate(Term::operand(0), {operand}, operand.shape(), DataFormat::Int32,
                          {DataFormat::Int32, MemoryConfig{}});
   const Layout layout = areRows(operands) ? Layout::RowMajor : Layout::Tile;
-  return launch<Elementwise>({std::move(term), shape, dtype, wide, onFpu}, {spreadable},
-                             placedByShards(operands, {shape, dtype, layout}, output));
+  const TensorSpec result = {shape, dtype, layout};
+  const Output placed = placedByShards(operands, result, output);
+  return launch<Elementwise>(
+      {std::move(term), shape, dtype, wide, onFpu, rowsFillAlikeShards(operands, result, placed)},
+      {spreadable}, placed);
 }
 
 } // namespace tw::ops

@@ -9,6 +9,8 @@ void moveOntoShards(Program& program, const Walk& walk, const Tensor& result) {
   if (inPlace == 0 || walk.guides || !result.memoryConfig().shardSpec)
     return;
 
+  const tensix::Sharding& shards = *result.buffer()->sharding();
+  const uint32_t tiles = result.buffer()->bankBytes() / info(result.dtype()).tileBytes;
   const ShardCores cores(result);
   program.grid = cores.grid;
   for (CircularBufferSpec& buffer : program.buffers) {
@@ -18,12 +20,15 @@ void moveOntoShards(Program& program, const Walk& walk, const Tensor& result) {
       buffer = cores.bufferOn(isResult ? result : walk.operands[buffer.index].tensor, buffer.index,
                               buffer.name);
       buffer.unpackToDst = isExact;
+      buffer.rawPageBytes = 0;
+      buffer.blocks = tiles;
     }
     buffer.nodes = cores.nodes;
   }
 
-  const tensix::Sharding& shards = *result.buffer()->sharding();
   const auto argumentsOf = [&](uint32_t shard) -> std::vector<uint32_t> {
+    if (result.layout() == Layout::RowMajor)
+      return {0, tiles};
     const uint32_t across = shards.tensorPages[1];
     const uint32_t columns = shards.shardPages[1];
     const uint32_t top = shard / shards.shardsAlong(1) * shards.shardPages[0];
@@ -39,6 +44,23 @@ void moveOntoShards(Program& program, const Walk& walk, const Tensor& result) {
     if (kernel.role == KernelRole::Reader)
       kernel.defines["IN_PLACE"] = std::to_string(inPlace);
   }
+}
+
+bool rowsFillAlikeShards(const std::vector<Tensor>& operands, const TensorSpec& result,
+                         const Output& output) {
+  if (result.layout != Layout::RowMajor || result.elements() == 0)
+    return false;
+  const MemoryConfig& memory = operands.front().memoryConfig();
+  if (!memory.shardSpec || output.memory_config != memory)
+    return false;
+  const auto [height, width] = memory.shardSpec->shape;
+  const auto hasNoGaps = [&](DataFormat format) {
+    return width * info(format).elementBytes % tensix::kL1Alignment == 0;
+  };
+  return height * width % kTileElements == 0 && hasNoGaps(result.format) &&
+         std::ranges::all_of(operands, [&](const Tensor& operand) {
+           return haveAlikeShards(operand, operands.front()) && hasNoGaps(operand.dtype());
+         });
 }
 
 Output placedByShards(const std::vector<Tensor>& operands, const TensorSpec& result,

@@ -10,6 +10,11 @@ namespace tw::ops {
 /// compute kernel's runtime arguments are its first tile and its end, and it does the same to each.
 void moveOntoShards(Program& program, const Walk& walk, const Tensor& result);
 
+/// Whether row-major operands and such a result have alike shards that are a whole number of tiles
+/// long, without gaps. An element-wise walk can then take their bytes for tiles.
+bool rowsFillAlikeShards(const std::vector<Tensor>& operands, const TensorSpec& result,
+                         const Output& output);
+
 /// As in ttnn, the result follows the operand whose shards have the most cores, if any has shards.
 Output placedByShards(const std::vector<Tensor>& operands, const TensorSpec& result, Output output);
 
