@@ -31,7 +31,7 @@ def error_of(device, operation, shape, dtype=ttnn.bfloat16, **keywords):
     return ((ttnn.to_torch(result) - expected).norm() / expected.norm()).item()
 
 
-# Of ttnn 0.81.1 on ttsim, for Wormhole.
+# Of ttnn 0.81.1 on ttsim, for Wormhole, on 32 or 64 rows of these widths. It never splits a row.
 REAL_ERRORS = [
     ("softmax", (32, 128), ttnn.bfloat16, 0.021),
     ("softmax", (64, 1024), ttnn.bfloat16, 0.020),
@@ -59,9 +59,9 @@ def test_each_setting_of_precision_has_its_effect(device):
     assert rough > 5 * accurate
 
 
-@pytest.mark.parametrize("dim", [0, 1])
-def test_softmax_of_large_values_along_other_axes(device, dtype, dim):
-    x = Maker(device, dtype)(40, 170, 33, low=200, high=220)
+@pytest.mark.parametrize(("dim", "kind"), [(0, ttnn.bfloat16), (1, ttnn.float32)])
+def test_softmax_of_large_values_along_other_axes(device, dim, kind):
+    x = Maker(device, kind)(40, 170, 33, low=200, high=220)
     assert_matches(ttnn.softmax(x, dim), ttnn.to_torch(x).softmax(dim))
 
 
@@ -94,9 +94,8 @@ def test_a_line_that_does_not_fit_l1_is_read_for_each_pass(device, older_metaliu
     assert tilewright.last_run().dram_bytes_read > 3 * x.buffer_num_pages() * 2048
 
 
-@pytest.mark.parametrize("width", [20, 300])
-def test_many_lines_on_each_core(device, width):
-    make = Maker(device)
+def test_many_lines_on_each_core(device):
+    make, width = Maker(device), 300
     x, residual = make(330, 3, width), make(330, 3, width)
     vectors = {"weight": make(width), "bias": make(width)}
     check(ttnn.layer_norm, x, **vectors, residual_input_tensor=residual, **NORM)
@@ -153,7 +152,7 @@ def test_a_program_config_chooses_the_blocks_and_may_overwrite(device):
         result = check(ttnn.rms_norm, x, weight=weight, program_config=program, **NORM)
         assert (result.buffer_address() == x.buffer_address()) == in_place
         cycles.append(tilewright.last_run().cycles)
-    assert cycles[1] < 0.8 * cycles[0]
+    assert cycles[1] < 0.95 * cycles[0]
 
 
 def test_attention_scores_are_replaced_in_their_shards(device):

@@ -13,6 +13,7 @@ import numpy as np
 from every_attention_operation import ATTENTION, attention_call
 from every_operation import CASES, COLLECTIVES, LIBRARY, call_of
 
+import tilewright
 import ttnn
 from operands import Maker
 
@@ -36,5 +37,7 @@ def launch(device, name, dtype=ttnn.bfloat16):
 if __name__ == "__main__":
     chosen, *names = sys.argv[1:] or ["bfloat16"]
     opened = ttnn.open_device(device_id=0)
-    for each in names or [*CASES, *ATTENTION, *COLLECTIVES]:
-        launch(opened, each, getattr(ttnn, chosen))
+    # ttnn refuses most operations on narrow integers, but their kernels can still be judged.
+    with tilewright.checks(**{"card": "off"} if chosen in ("uint8", "uint16") else {}):
+        for each in names or [*CASES, *ATTENTION, *COLLECTIVES]:
+            launch(opened, each, getattr(ttnn, chosen))

@@ -71,6 +71,7 @@ private:
 
   std::vector<Tensor> tensors() const {
     std::vector<Tensor> all;
+    all.reserve(wanted.operands.size());
     for (const Operand& operand : wanted.operands)
       all.push_back(operand.tensor);
     return all;
@@ -124,7 +125,9 @@ private:
   }
 
   uint32_t amountOf(const Operand& operand) const {
-    const uint32_t width = withRank(operand.tensor.shape(), 1).back();
+    const uint32_t width = operand.use == Operand::Use::PerLine && operand.view
+                               ? operand.view->back()
+                               : withRank(operand.tensor.shape(), 1).back();
     return space.flat ? operand.tensor.spec().pageBytes() : dividedUp(width, kTileSide);
   }
 
@@ -193,6 +196,12 @@ private:
     program.semaphores = {{lines::kArrived}, {lines::kShared}};
   }
 
+  /// Enough reads in flight keep DRAM busy. More only hold back each core's first tiles.
+  uint32_t batch() const {
+    constexpr uint32_t kTilesInFlight = 160;
+    return std::clamp<uint32_t>(kTilesInFlight / teams.nodes.size(), 2, lines::kBatch);
+  }
+
   lines::Plan plan() const {
     const Shape tiles = space.extents();
     const uint32_t height = space.shape.end()[-2];
@@ -203,6 +212,7 @@ private:
     lines::Plan plan = {.length = space.length(),
                         .pitch = teams.pitch,
                         .reversed = wanted.reversed,
+                        .batch = batch(),
                         .members = teams.size,
                         .exchanges = wanted.costs.exchanges,
                         .gatheredTiles = gatheredTiles(),

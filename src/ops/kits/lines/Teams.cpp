@@ -52,10 +52,10 @@ std::optional<Teams> onShards(const Tensor& input, const LineSpace& space) {
   return teams;
 }
 
-/// Teams of one shape, side by side in an area.
+/// Teams of one shape in an area.
 struct Tiling {
   Grid team;
-  uint32_t across;
+  Grid places; ///< For a team.
   uint32_t count;
   uint64_t cycles;
 };
@@ -67,8 +67,11 @@ Teams dealt(const LineSpace& space, const NodeRange& area, const Tiling& tiling)
   const WorkSplit parts = {tiling.team, length};
   Teams teams = {size, parts.mostPerNode(), work.mostPerNode()};
   for (uint32_t team = 0; team < tiling.count; ++team) {
-    const uint32_t left = area.first[0] + team % tiling.across * tiling.team.x;
-    const uint32_t top = area.first[1] + team / tiling.across * tiling.team.y;
+    // Along diagonals, so that a few teams share few links of the NoC.
+    const uint32_t row = team % tiling.places.y;
+    const uint32_t column = (team / tiling.places.y + row) % tiling.places.x;
+    const uint32_t left = area.first[0] + column * tiling.team.x;
+    const uint32_t top = area.first[1] + row * tiling.team.y;
     const auto coreOf = [&](uint32_t rank) {
       return Coord(left + rank % tiling.team.x, top + rank / tiling.team.x);
     };
@@ -125,7 +128,7 @@ std::vector<Teams> possibleTeams(const Tensor& input, const LineSpace& space,
     for (uint32_t x = 1; x <= room.x && x * y <= largest; ++x) {
       const uint32_t each = dividedUp(space.count(), (room.x / x) * (room.y / y));
       tilings.push_back({{x, y},
-                         room.x / x,
+                         {room.x / x, room.y / y},
                          dividedUp(space.count(), each),
                          std::max(each * cyclesOfLine(space, costs, x * y), costs.enough)});
     }

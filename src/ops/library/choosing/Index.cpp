@@ -84,9 +84,11 @@ struct Index {
             Layout::RowMajor};
   }
 
-  /// A load of each index, and of the element that it moves.
+  /// Only scalar code can follow an index: a load of each, and of the element that it moves.
   static OpPerformanceModel create_op_performance_model(A, T tensors, Tensor& output) {
-    return accessing(output, 2 * static_cast<double>(tensors.index.spec().elements()));
+    const tensix::Chip& chip = output.device()->chip();
+    const uint64_t cycles = 2 * tensors.index.spec().elements() * chip.timing.l1Load;
+    return {dividedUp<uint64_t>(cycles, workersOf(output))};
   }
 };
 

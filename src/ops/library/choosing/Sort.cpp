@@ -88,11 +88,13 @@ struct SortStage {
             {shape, attributes.index_dtype, Layout::RowMajor}};
   }
 
-  /// The whole sort: a load of each element, and of each that stays for each round of merging.
+  /// The whole sort, as the SFPU could compare: each element once, and each that stays in each
+  /// round of merging.
   static OpPerformanceModel create_op_performance_model(A attributes, T tensors,
                                                         std::vector<Tensor>&) {
     const double perRow = attributes.shape.back() + attributes.k * std::log2(attributes.k);
-    return accessing(tensors.input_tensor, attributes.first ? perRow * rowCount(attributes) : 0);
+    const double tiles = attributes.first ? perRow * rowCount(attributes) / kTileElements : 0;
+    return {sharedOut(tensors.input_tensor, tiles * cyclesOf({"max"}))};
   }
 };
 

@@ -51,11 +51,6 @@ Program onWorkers(const Kernel& kernel, const Device& device, uint64_t jobs, uin
   return program;
 }
 
-OpPerformanceModel accessing(const Tensor& onDevice, double accesses) {
-  return {
-      sharedOut(onDevice, accesses * onDevice.device()->chip().timing.l1Load / kWorkersPerNode)};
-}
-
 Tensor toRows(const Tensor& tensor, uint32_t axis) {
   // Block floats would be rounded again by a transposition of their tiles.
   Tensor rows =

@@ -21,9 +21,6 @@ uint64_t roomFor(std::initializer_list<uint64_t> bytes);
 /// compile-time arguments are its own settings.
 Program onWorkers(const Kernel& kernel, const Device& device, uint64_t jobs, uint64_t roomBytes);
 
-/// The cycles of so many loads and stores of L1, if every worker has an equal share.
-OpPerformanceModel accessing(const Tensor& onDevice, double accesses);
-
 /// Row-major, in whole rows, with `axis` and the last exchanged. A tensor without axes gets one.
 Tensor toRows(const Tensor& tensor, uint32_t axis);
 

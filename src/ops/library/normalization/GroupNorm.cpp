@@ -1,11 +1,12 @@
 // ttnn.group_norm. A group's channels need not fill tiles, so the mean and the variance are found
 // for each channel first. Those few numbers give each channel a factor and an offset, which one
-// element-wise launch applies.
+// launch applies.
 
 #include "ops/Operation.h"
 #include "ops/kits/formula/Elementwise.h"
 #include "ops/kits/formula/Functions.h"
-#include "ops/kits/gather/Rearrange.h"
+#include "ops/kits/lines/Lines.h"
+#include "ops/kits/walk/Walk.h"
 
 namespace tw::ops {
 namespace {
@@ -14,6 +15,49 @@ using formula::Float, formula::Term;
 using Optional = std::optional<Tensor>;
 
 constexpr DataFormat kFloat = DataFormat::Float32;
+
+/// A factor and an offset for each channel of each sample.
+struct Affine {
+  struct operation_attributes_t {};
+  struct tensor_args_t {
+    Tensor input_tensor;
+    Tensor factors;
+    Tensor offsets;
+  };
+  using spec_return_value_t = TensorSpec;
+  using tensor_return_value_t = Tensor;
+  using A = const operation_attributes_t&;
+  using T = const tensor_args_t&;
+
+  struct MultiCore {
+    static Program create(A, T tensors, Tensor& output) {
+      const auto oneTile = [](const char* name, const Tensor& tensor) {
+        return LineProgram::Operand{.name = name,
+                                    .tensor = tensor,
+                                    .use = LineProgram::Operand::Use::PerLine,
+                                    .view = Shape{kTileSide}};
+      };
+      const LineProgram lines = {.space = {output.shape(), {1, 2}},
+                                 .operands = {{"input", tensors.input_tensor},
+                                              oneTile("factors", tensors.factors),
+                                              oneTile("offsets", tensors.offsets)},
+                                 .costs = {900, 0}};
+      return lines.program(loadKernel(KernelRole::Compute, "normalization/affine.cpp"), output);
+    }
+  };
+  using program_factory_t = std::variant<MultiCore>;
+
+  static void validate_on_program_cache_miss(A, T tensors) {
+    requireLayout("input_tensor", tensors.input_tensor, Layout::Tile);
+  }
+  static TensorSpec compute_output_specs(A, T tensors) {
+    return {tensors.input_tensor.shape(), kFloat};
+  }
+  static bool supports_output_dtype(A, T tensors, DataFormat format) {
+    return !paddingSpoils(tensors.input_tensor.shape(), format);
+  }
+  static bool supports_in_place(A, T) { return true; }
+};
 
 Output wide() { return {kFloat, MemoryConfig{}}; }
 
@@ -88,13 +132,12 @@ Tensor groupNorm(const Tensor& input, uint32_t groups, float epsilon, const Opti
   if (inPlace.value_or(true) && input.memoryConfig().isSharded() && layout == Layout::RowMajor &&
       layout == input.layout())
     target = {input.dtype(), input.memoryConfig(), input};
-  const DataFormat dtype = target.dtype.value_or(input.dtype());
-  operands = {x, tiledAs(factors, perChannel), tiledAs(offsets, perChannel)};
+  target.dtype = target.dtype.value_or(input.dtype());
+  const Affine::tensor_args_t tensors = {x, tiledAs(factors, perChannel),
+                                         tiledAs(offsets, perChannel)};
   if (layout == Layout::Tile)
-    return evaluate((a * b + c).term, operands, shape, dtype,
-                    {dtype, target.memory_config, target.output_tensor});
-  return toLayout(evaluate((a * b + c).term, operands, shape, dtype, {dtype, MemoryConfig{}}),
-                  layout, target);
+    return launch<Affine>({}, tensors, target);
+  return toLayout(launch<Affine>({}, tensors, {target.dtype, MemoryConfig{}}), layout, target);
 }
 
 void registerAll() {

@@ -73,9 +73,9 @@ struct Normalize {
       return buffers;
     add(kConstantsOffset, "constants", kConstantCount);
     add(kBetweenOffset, "between", std::min(block, pitch));
-    if (recipe.makesValues() || (recipe.makesTerms() && recipe.makesSquares()))
+    if (recipe.makesValues() || (recipe.makesTerms() && recipe.needsSpare()))
       add(kFirstOffset, "values", pitch);
-    if (recipe.makesTerms() || recipe.makesSquares())
+    if (recipe.makesTerms() || recipe.needsSpare())
       add(kSecondOffset, "terms", pitch);
     return buffers;
   }
@@ -179,12 +179,11 @@ struct Normalize {
 
   /// Each tile is read for the last time before it is written, but for those that repeat.
   static bool supports_in_place(A attributes, T tensors) {
-    const auto isAlike = [&](const std::optional<Tensor>& each) {
+    const std::array repeated = {tensors.weight, tensors.bias, tensors.stats,
+                                 attributes.addendIsRow ? tensors.addend : std::nullopt};
+    return std::ranges::none_of(repeated, [&](const std::optional<Tensor>& each) {
       return each && each->spec() == tensors.input_tensor.spec();
-    };
-    return std::ranges::none_of(std::array{tensors.weight, tensors.bias, tensors.stats}, isAlike) &&
-           !(attributes.addendIsRow && isAlike(tensors.addend) &&
-             tensors.addend->buffer() == tensors.input_tensor.buffer());
+    });
   }
 
   /// The exponentials, and every phase of the products.

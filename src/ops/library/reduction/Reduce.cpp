@@ -108,7 +108,7 @@ struct Reduce {
       appendFinishing(kernel.commonRuntimeArgs, count, 1);
       if (!twice)
         return linesOf(attributes, tensors, {220, 1}, {}).program(kernel, output);
-      LineProgram lines = linesOf(attributes, tensors, {770, 2},
+      LineProgram lines = linesOf(attributes, tensors, {550, 2},
                                   {exactBuffer(lines::kOwn, "mean", DataFormat::Float32, 1)});
       lines.passes = 2;
       return lines.program(kernel, output);

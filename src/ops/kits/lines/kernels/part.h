@@ -195,11 +195,11 @@ struct Part {
       ON_VECTORS(slot, vectors::keepRows<kFormat>, plan.realRows, bits);
   }
 
-  /// Replaces this member's folded total by that of the team's first `counted` members.
+  /// After this member's folded total has gone to `kPartial`: begins a section of DST with that of
+  /// the team's first `counted` members.
   template <Fold How>
-  void exchange([[maybe_unused]] uint32_t counted) const {
+  void receive([[maybe_unused]] uint32_t counted) const {
     constexpr uint32_t kInTile = kFolded == Form::Row ? kSide : 1;
-    store(kPartial);
     tile_regs_acquire();
     cb_wait_front(kGathered, plan.gatheredTiles);
     for (uint32_t tile = 0; tile == 0 || tile * kInTile < counted; ++tile) {
@@ -224,8 +224,10 @@ struct Part {
       transposeSlot();
       ON_VECTORS(0, (vectors::foldDown<How, kFormat>), kSide);
     }
-    if constexpr (kInTeam)
-      exchange<How>(counted);
+    if constexpr (kInTeam) {
+      store(kPartial);
+      receive<How>(counted);
+    }
   }
 
   /// Begins a section of DST with the folded total of what `value(tile, slot)` puts in a slot. That

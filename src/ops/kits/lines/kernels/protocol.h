@@ -57,7 +57,7 @@ enum class Delivery : uint8_t {
   Rows,      ///< The rows of a line's tile become parts of rows of a row-major tensor.
 };
 
-/// The reader waits for this many tiles of each operand at a time.
+/// The reader waits for at most this many tiles of each operand at a time.
 inline constexpr uint32_t kBatch = 8;
 
 /// The common runtime arguments of all three kernels.
@@ -65,6 +65,7 @@ struct Plan {
   uint32_t length;   ///< Of a line, in tiles.
   uint32_t pitch;    ///< The pages that a member's part takes in a buffer that holds it whole.
   uint32_t reversed; ///< Whether lines are taken from their end.
+  uint32_t batch;
   uint32_t members;
   uint32_t exchanges; ///< For each line.
   uint32_t gatheredTiles;

@@ -76,29 +76,49 @@ struct Operands {
     rest.beginLine(plan, line);
   }
 
-  static void fetch(const Plan& plan, uint32_t line, uint32_t tile, uint32_t to) {
+  void readRowMajor(const Plan& plan, const Batch& batch) const {
     const auto from = tensor();
     const uint32_t amount = plan.amounts[Index];
-    if constexpr (kFetch == Fetch::Sticks) {
-      noc_async_read(from.get_noc_addr(tile / amount, tile % amount * 2 * kFaceRowBytes), to,
-                     2 * kFaceRowBytes);
-    } else if constexpr (kFetch == Fetch::Flat) {
-      noc_async_read(from.get_noc_addr(line, tile * kTileBytes), to,
-                     std::min(kTileBytes, amount - tile * kTileBytes));
-    } else {
-      const uint64_t address =
-          from.get_noc_addr(walk::pageAt(line * plan.length + tile, kAxes, kOperands, Index));
+    for (uint32_t i = 0, tile = batch.first; i < batch.count; ++i, ++tile) {
+      if constexpr (kFetch == Fetch::Sticks)
+        noc_async_read(from.get_noc_addr(tile / amount, tile % amount * 2 * kFaceRowBytes), page(i),
+                       2 * kFaceRowBytes);
+      else
+        noc_async_read(from.get_noc_addr(batch.line, tile * kTileBytes), page(i),
+                       std::min(kTileBytes, amount - tile * kTileBytes));
+    }
+  }
+
+  /// While positions stay within the fastest axis, each page follows from the one before.
+  void readTiled(const Plan& plan, const Batch& batch) const {
+    const auto from = tensor();
+    const auto extent = get_common_arg_val<uint32_t>(kAxes + 1);
+    const auto stride = get_common_arg_val<uint32_t>(kAxes + 2 + Index);
+    const int32_t step = plan.reversed ? -1 : 1;
+    uint32_t position = batch.line * plan.length + plan.place(batch.first);
+    for (uint32_t i = 0, source = 0, along = extent; i < batch.count; ++i) {
+      if (along >= extent) {
+        source = walk::pageAt(position, kAxes, kOperands, Index);
+        along = position % extent;
+      }
+      const uint64_t address = from.get_noc_addr(source);
+      const uint32_t to = page(i);
       noc_async_read(address, to, kFetch == Fetch::Tiles ? kTileBytes : kLeastRead);
       if constexpr (kFetch == Fetch::FirstRows)
         noc_async_read(address + kFaceBytes, to + kFaceBytes, kLeastRead);
+      position += step;
+      along += step;
+      source += step * stride;
     }
   }
 
   void read(const Plan& plan, const Batch& batch) {
     if (isIn(batch)) {
       cb_reserve_back(Index, batch.count);
-      for (uint32_t i = 0; i < batch.count; ++i)
-        fetch(plan, batch.line, plan.place(batch.first + i), page(i));
+      if constexpr (kFetch == Fetch::Sticks || kFetch == Fetch::Flat)
+        readRowMajor(plan, batch);
+      else
+        readTiled(plan, batch);
     }
     rest.read(plan, batch);
   }
@@ -148,9 +168,9 @@ void kernel_main() {
   for (uint32_t line = member.firstLine; line < member.endLine; ++line) {
     operands.beginLine(plan, line);
     for (uint32_t pass = 0; pass < kPasses; ++pass) {
-      for (uint32_t done = 0; done < member.count; done += kBatch) {
-        const Batch batch = {line, pass, member.first + done, std::min(kBatch, member.count - done),
-                             line == member.firstLine};
+      for (uint32_t done = 0; done < member.count; done += plan.batch) {
+        const Batch batch = {line, pass, member.first + done,
+                             std::min(plan.batch, member.count - done), line == member.firstLine};
         operands.read(plan, batch);
         noc_async_read_barrier();
         operands.push(batch);

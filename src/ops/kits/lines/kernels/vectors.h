@@ -155,7 +155,7 @@ sfpi_inline void storeRounded(int index, vFloat value) {
   dst_reg[index] = value;
   if constexpr (!DST_ACCUM_MODE) {
     const vFloat kept = dst_reg[index];
-    v_if(is_finite(value)) { dst_reg[index] = value + (value - kept); }
+    v_if(kept != value) { dst_reg[index] = value + (value - kept); }
     v_endif;
   }
 }
@@ -188,8 +188,10 @@ sfpi_inline void leaveRow(T a) {
 /// Adds up the first rows one by one, with the running sum in DST. So it has the width of DST, as
 /// the FPU's sums have.
 inline void addDown(int rows) {
-#pragma GCC unroll 1
-  for (int group = 0; 4 * group < rows; ++group) {
+#pragma GCC unroll 8
+  for (int group = 0; group < kGroups; ++group) {
+    if (4 * group >= rows)
+      break;
     vFloat a = dst_reg[at(group, 0)];
     vFloat b = dst_reg[at(group, 1)];
     vFloat c = dst_reg[at(group, 2)];
@@ -251,6 +253,7 @@ sfpi_inline vFloat quotient(vFloat total, const Finishing& with) {
 template <Finish What, Form Where>
 inline void finish(Finishing with) {
   constexpr int kCount = Where == Form::Whole ? kInSlot : (Where == Form::Row ? 4 : kGroups);
+#pragma GCC unroll 4
   for (int i = 0; i < kCount; ++i) {
     const int index = Where == Form::Whole ? i : (Where == Form::Row ? at(0, i) : at(i, 0));
     vFloat value = dst_reg[index];

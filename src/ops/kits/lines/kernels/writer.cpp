@@ -79,13 +79,15 @@ private:
     const auto& [low, high] = member.corners;
     const uint32_t others = (high[0] - low[0] + 1) * (high[1] - low[1] + 1) - 1;
     const bool inUpperFaces = kPartIsRow && plan.members <= FACE_HEIGHT;
+    noc_semaphore_set(wordAt(shared), done);
     noc_async_write_multicast(gathered, atAll(gathered),
                               inUpperFaces ? kTileBytes / 2 : plan.gatheredTiles * kTileBytes,
-                              others);
-    // It keeps the signal behind the data, and ends the reading of the last signal's word.
+                              others, /*linked=*/true);
+#ifdef ARCH_BLACKHOLE // Its signal could pass the data.
     noc_async_writes_flushed();
-    noc_semaphore_set(wordAt(shared), done);
+#endif
     noc_semaphore_set_multicast(shared, atAll(shared), others);
+    noc_async_writes_flushed();
   }
 
   static uint32_t x(const uint32_t* core) { return worker_logical_col_to_virtual_col[core[0]]; }

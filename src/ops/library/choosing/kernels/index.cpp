@@ -7,9 +7,10 @@ namespace {
 
 using namespace choosing;
 
-using Element = Bits<get_compile_time_arg_val(1)>;
 using Index = Bits<get_compile_time_arg_val(2)>;
 constexpr auto kMeeting = static_cast<Meeting>(get_compile_time_arg_val(3));
+/// Elements that are combined have 32 bits.
+using Element = Bits<kMeeting == Meeting::Replace ? get_compile_time_arg_val(1) : 4>;
 constexpr auto kNumber = static_cast<Number>(get_compile_time_arg_val(4));
 constexpr auto kTask = static_cast<Task>(get_compile_time_arg_val(5));
 
@@ -43,14 +44,13 @@ Element meetAs(Element held, Element given) {
   const auto a = __builtin_bit_cast(T, held);
   const auto b = __builtin_bit_cast(T, given);
   if constexpr (kMeeting == Meeting::Max || kMeeting == Meeting::Min) {
-    const bool isNan = kNumber == Number::Float && given << 1 > 0xFF000000;
+    const bool isNan = kNumber == Number::Float && uint32_t{given} << 1 > 0xFF000000;
     return isNan || (kMeeting == Meeting::Max ? b > a : b < a) ? given : held;
   } else {
     return __builtin_bit_cast(Element, kMeeting == Meeting::Add ? a + b : a * b);
   }
 }
 
-/// Elements that are combined have 32 bits.
 Element meet(const Element& held, Element given) {
   constexpr bool kCompares = kMeeting == Meeting::Max || kMeeting == Meeting::Min;
   if constexpr (kMeeting == Meeting::Replace)

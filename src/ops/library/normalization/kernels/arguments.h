@@ -35,10 +35,12 @@ struct Recipe {
   }
   constexpr uint32_t sumsPerChip() const { return kind == Kind::Layer ? 2 : 1; }
 
-  // Which of a line's values, terms and squares the FPU's kernel has to make.
+  // Which lines of tiles the FPU's kernel has to make. A spare one holds squares or weighted terms.
   constexpr bool makesValues() const { return addend != 0 || scales || (padded && foldsValues()); }
   constexpr bool makesTerms() const { return isSoftmax() || centres(); }
-  constexpr bool makesSquares() const { return !isSoftmax() && stage != Stage::FromSums; }
+  constexpr bool needsSpare() const {
+    return weight != 0 || (!isSoftmax() && stage != Stage::FromSums);
+  }
 };
 
 /// Circular buffers from compute to itself, counted from `lines::kOwn`.
@@ -47,8 +49,8 @@ enum Own : uint8_t {
   kScaleOffset,     ///< and what it is then multiplied by.
   kConstantsOffset, ///< This and the others serve the FPU.
   kBetweenOffset,   ///< A block, between two steps.
-  kFirstOffset,     ///< A line: its values, and later the squares of its terms.
-  kSecondOffset,    ///< Its terms, or if it needs none the squares of its values.
+  kFirstOffset,     ///< A line: its values, and later the spare one.
+  kSecondOffset,    ///< Its terms, or if it needs none the spare one.
 };
 
 /// The tiles of the constants.

@@ -88,6 +88,6 @@ void run(const lines::Part& part, const Settings& settings) {
 
 void kernel_main() {
   walk::start(kInput, kInput);
-  run<std::conditional_t<kRecipe.onFpu, OnFpu, OnSfpu>>({},
-                                                        lines::commonRecord<Settings>(lines::kOwnArguments));
+  run<std::conditional_t<kRecipe.onFpu, OnFpu, OnSfpu>>(
+      {}, lines::commonRecord<Settings>(lines::kOwnArguments));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/compute/eltwise_binary.h"
+#include "api/compute/matmul.h"
 #include "api/compute/reduce.h"
 #include "recipe.h"
 
@@ -45,33 +46,38 @@ public:
 
   template <Finish What>
   void foldValues(uint32_t buffer, const Finishing& with) const {
-    fold<kCentreFold, What>(kValues, buffer, with);
+    foldPart<kCentreFold, What>(kValues, buffer, with);
+    awaitTeam<kCentreFold, What>(buffer, with);
   }
 
+  /// The terms are weighted while the team's sums are on their way.
   template <Finish What>
   void foldTerms(uint32_t buffer, const Finishing& with) const {
     makeTerms();
     if constexpr (kRecipe.isSoftmax()) {
-      fold<Fold::Sum, What>(kTerms, buffer, with);
+      foldPart<Fold::Sum, What>(kTerms, buffer, with);
     } else {
-      makeLine(kSquares, 0, [&](const Block& block) {
+      makeLine(kSpare, 0, [&](const Block& block) {
         apply<kMul, BroadcastType::NONE>(block, kTerms, kTerms);
       });
-      fold<Fold::Sum, What>(kSquares, buffer, with);
-      part.release(kSquares);
+      foldPart<Fold::Sum, What>(kSpare, buffer, with);
+      part.release(kSpare);
     }
+    weigh();
+    awaitTeam<Fold::Sum, What>(buffer, with);
   }
 
   void write() const {
-    if constexpr (kRecipe.stage == Stage::FromSums)
+    if constexpr (kRecipe.stage == Stage::FromSums) {
       makeTerms();
+      weigh();
+    }
+    // The writer should not have to wait for all of a short part.
+    constexpr bool kHalves = !RESULTS_IN_SHARD && kRecipe.bias == 0;
+    const uint32_t most = kHalves ? (part.member.count + 1) / 2 : part.member.count;
     // In a block float, padding would share its exponent with real elements.
-    forBlocks(kResult, 0, [&](const Block& block) {
-      apply<kMul, BroadcastType::COL>(block, kTerms, kScale, 0);
-      if constexpr (kRecipe.weight != 0) {
-        pause(block);
-        apply<kMul, BroadcastType::ROW>(block, kBetween, kRecipe.weight);
-      }
+    forBlocks(kResult, std::min(settings.block, most), 0, [&](const Block& block) {
+      apply<kMul, BroadcastType::COL>(block, kWeighted, kScale, 0);
       if constexpr (kRecipe.bias != 0) {
         pause(block);
         apply<kAdd, BroadcastType::ROW>(block, kBetween, kRecipe.bias);
@@ -79,7 +85,7 @@ public:
     });
   }
 
-  void end() const { part.release(kTerms); }
+  void end() const { part.release(kWeighted); }
 
 private:
   static constexpr auto kAdd = EltwiseBinaryType::ELWADD;
@@ -93,7 +99,8 @@ private:
   static constexpr uint32_t kSecond = lines::kOwn + kSecondOffset;
   static constexpr uint32_t kValues = kRecipe.makesValues() ? kFirst : kInput;
   static constexpr uint32_t kTerms = kRecipe.makesTerms() ? kSecond : kValues;
-  static constexpr uint32_t kSquares = kRecipe.makesTerms() ? kFirst : kSecond;
+  static constexpr uint32_t kSpare = kRecipe.makesTerms() ? kFirst : kSecond;
+  static constexpr uint32_t kWeighted = kRecipe.weight != 0 ? kSpare : kTerms;
 
   struct Block {
     uint32_t first;
@@ -149,9 +156,9 @@ private:
 
   /// Pushes what `step` leaves in DST for each block, with `padding` in its padding.
   template <typename Step>
-  void forBlocks(uint32_t buffer, uint32_t padding, Step step) const {
-    for (uint32_t first = 0; first < part.member.count; first += settings.block) {
-      const Block block = {first, std::min(settings.block, part.member.count - first)};
+  void forBlocks(uint32_t buffer, uint32_t size, uint32_t padding, Step step) const {
+    for (uint32_t first = 0; first < part.member.count; first += size) {
+      const Block block = {first, std::min(size, part.member.count - first)};
       tile_regs_acquire();
       step(block);
       if constexpr (kRecipe.padded)
@@ -162,7 +169,7 @@ private:
 
   template <typename Step>
   void makeLine(uint32_t buffer, uint32_t padding, Step step) const {
-    forBlocks(buffer, padding, step);
+    forBlocks(buffer, settings.block, padding, step);
     part.complete(buffer);
   }
 
@@ -180,34 +187,77 @@ private:
     }
   }
 
+  void weigh() const {
+    if constexpr (kRecipe.weight != 0) {
+      makeLine(kWeighted, 0, [&](const Block& block) {
+        apply<kMul, BroadcastType::ROW>(block, kTerms, kRecipe.weight);
+      });
+      part.release(kTerms);
+    }
+  }
+
+  /// A product with ones adds up rows as a reduction does, in fewer cycles. For a team, the tiles
+  /// are transposed, which leaves the sums in a row.
+  void addRows(uint32_t from) const {
+    const uint32_t left = lines::kInTeam ? kConstants : from;
+    const uint32_t right = lines::kInTeam ? from : kConstants;
+    reconfig_data_format(right, left);
+    matmul_init(left, right, /*transpose=*/lines::kInTeam);
+    tile_regs_acquire();
+    for (uint32_t tile = 0; tile < part.member.count; ++tile) {
+      cb_wait_front(from, tile + 1);
+      matmul_tiles(left, right, lines::kInTeam ? uint32_t{kOnes} : tile,
+                   lines::kInTeam ? tile : uint32_t{kOnes}, 0);
+    }
+  }
+
   template <Fold How, Finish What>
-  void fold(uint32_t from, uint32_t buffer, const Finishing& with) const {
+  void reduce(uint32_t from, uint32_t to, const Finishing& with) const {
     constexpr PoolType kPool = How == Fold::Max ? PoolType::MAX : PoolType::SUM;
-    const uint32_t target = lines::kInTeam ? uint32_t{lines::kStaged} : buffer;
     if constexpr (How == Fold::Max)
       reconfig_data_format(from, kConstants);
     else
       reconfig_data_format(kConstants, from);
-    pack_reconfig_data_format(target);
-    reduce_init<kPool, ReduceDim::REDUCE_ROW>(from, kConstants, target);
+    pack_reconfig_data_format(to);
+    reduce_init<kPool, ReduceDim::REDUCE_ROW>(from, kConstants, to);
     tile_regs_acquire();
     for (uint32_t tile = 0; tile < part.member.count; ++tile) {
       cb_wait_front(from, tile + 1);
       reduce_tile<kPool, ReduceDim::REDUCE_ROW>(from, kConstants, tile, kOnes, 0);
     }
-    if constexpr (!lines::kInTeam)
-      lines::finish<What, lines::Form::Column>(with);
+    lines::finish<What, lines::Form::Column>(with);
     tile_regs_commit();
-    cb_reserve_back(target, 1);
+    cb_reserve_back(to, 1);
     tile_regs_wait();
-    pack_tile(0, target);
+    pack_tile(0, to);
     tile_regs_release();
-    cb_push_back(target, 1);
+    cb_push_back(to, 1);
     reduce_uninit();
+  }
 
-    if constexpr (lines::kInTeam) {
+  /// A core that has the whole line finishes the statistic. A member sends its total.
+  template <Fold How, Finish What>
+  void foldPart(uint32_t from, uint32_t buffer, const Finishing& with) const {
+    if constexpr (How == Fold::Sum && lines::kInTeam) {
+      addRows(from);
+      store(lines::kPartial);
+    } else if constexpr (How == Fold::Sum && kRecipe.stage != Stage::Sums) {
+      addRows(from);
+      lines::finish<What, lines::Form::Column>(with);
+      store(buffer);
+    } else if constexpr (!lines::kInTeam) {
+      reduce<How, What>(from, buffer, with); // It leaves zeros in the other columns.
+    } else {
+      reduce<How, Finish::None>(from, lines::kStaged, with);
       lines::reloadTransposed();
-      part.exchange<How>(part.plan.members);
+      store(lines::kPartial);
+    }
+  }
+
+  template <Fold How, Finish What>
+  void awaitTeam(uint32_t buffer, const Finishing& with) const {
+    if constexpr (lines::kInTeam) {
+      part.receive<How>(part.plan.members);
       lines::finish<What>(with);
       lines::unfold();
       deliver(buffer);
