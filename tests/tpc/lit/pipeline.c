@@ -1,6 +1,6 @@
 // Iterations overlap. The prologue starts the first loads, a trip of the loop runs three iterations
-// in six bundles, and the epilogue finishes the last four. The loop waits for its loads, so outside it
-// they are under predicates too.
+// in six bundles, and the epilogue finishes the last four. The loop waits for its loads, so
+// outside it they are under predicates too.
 // RUN: %print-step -march=gaudi | FileCheck %s
 
 void main(tensor in, tensor out, int rows) {
