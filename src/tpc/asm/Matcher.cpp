@@ -224,9 +224,11 @@ private:
   bool takeOperands() {
     if (!takeBareNumber(SwitchForm::Bare::First))
       return false;
+    // The vendor prints no comma after the zero point.
     for (size_t i = next + 1; i < operands.size(); ++i)
       if (!operands[i]->followsComma &&
-          operands[i - 1]->operand != controlRegister(Arch::Gaudi2, Control::ZeroPoint))
+          operands[i - 1]->operand !=
+              Operand::reg(Kind::H, static_cast<uint32_t>(Control::ZeroPoint)))
         return fail(operands[i]->token, "expected ',' before " + quoted(operands[i]->token));
     for (const OperandForm& expected : form.operands) {
       const bool isLeft = next < operands.size();

@@ -257,6 +257,8 @@ void checkSpillable(const Function& function, const Cfg& cfg, const Spiller& spi
 } // namespace
 
 void rejectAddressCopies(const Function& function) {
+  if (has(function.arch, Feature::GlobalAddressing))
+    return;
   const Cfg cfg(function);
   for (const BlockId id : cfg.order)
     for (const Instr& instr : function.blocks[id].instrs)

@@ -4,7 +4,7 @@ add_library(tw_tpc_language OBJECT
   language/ConversionFamilies.cpp language/Families.cpp language/MemoryFamilies.cpp
           language/Headers.cpp language/Intrinsics.cpp language/Switches.cpp
   language/Types.cpp
-  select/Conversions.cpp select/Emitter.cpp select/IntrinsicCalls.cpp)
+  select/Configuration.cpp select/Conversions.cpp select/Emitter.cpp select/IntrinsicCalls.cpp)
 target_link_libraries(tw_tpc_language PRIVATE tw_settings fmt::fmt-header-only)
 set_source_files_properties(Options.cpp PROPERTIES
   COMPILE_DEFINITIONS TW_VERSION="${SKBUILD_PROJECT_VERSION}")

@@ -33,7 +33,7 @@ bool hasOperands(Arch arch, const Form& form, const Instruction& instruction, bo
     if (!takes(arch, expected, operand.kind))
       return false;
     if (operand.kind == Kind::H && expected.coding == Coding::Hardware &&
-        !(operand.value < fileSize(Kind::H) && expected.registers >> operand.value & 1))
+        (operand.value >= fileSize(Kind::H) || (expected.registers >> operand.value & 1) == 0))
       return false;
     if (operand.count != expected.count && (!anyDestCount || expected.role != Role::Dest))
       return false;
@@ -137,7 +137,7 @@ std::optional<uint32_t> sharedImmediate(Arch arch, const Instruction& instructio
 bool takes(Arch arch, const OperandForm& form, Kind kind) {
   const bool isSpecial = kind == Kind::VSpecial || kind == Kind::SSpecial;
   return form.kinds.has(kind) &&
-         !(isSpecial && arch == Arch::Gaudi3 && form.coding == Coding::Code);
+         (!isSpecial || arch != Arch::Gaudi3 || form.coding != Coding::Code);
 }
 
 std::string whyOutOfRange(Arch arch, const OperandForm& form, const Operand& operand) {

@@ -96,7 +96,7 @@ bool usesFloatBias(const Instruction& instruction) {
 /// What Gaudi2 keeps away from the instruction `y` in its STORE slot. Our compiler does on Gaudi3
 /// too.
 const char* storeSlotClash(const Instruction& x, const Instruction& y) {
-  if (x.slot == Slot::Load && loadsVector(y.op) && !(x.op == Op::LdG && x.dest.kind == Kind::S))
+  if (x.slot == Slot::Load && loadsVector(y.op) && (x.op != Op::LdG || x.dest.kind != Kind::S))
     return "beside a tensor load in the STORE slot, the LOAD slot may hold only a scalar LD_G";
   if (y.op == Op::Aso && (loadsVector(x.op) || isLookup(x.op)))
     return "ASO excludes vector loads and lookups";

@@ -261,7 +261,7 @@ private:
       emitForEachDim(copyWord);
     else if (to == Kind::SP)
       emit(copyLowBit);
-    else if (to == Kind::AD || from == Kind::AD)
+    else if ((to == Kind::AD) != (from == Kind::AD))
       emit(to == Kind::AD ? writeAddress : readAddress);
     else if ((to == Kind::V && from == Kind::VP) || (to == Kind::VP && from == Kind::V))
       emit(to == Kind::V ? moveFromPredicate : moveToPredicate);

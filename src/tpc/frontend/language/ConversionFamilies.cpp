@@ -53,7 +53,7 @@ void addEveryPair(Rows& rows) {
       add(rows, result < source ? head + ", int lane" : head,
           result < source ? kRequired : kOptional, types, "b", Op::Convert, "al")
           .mask = predicateName(source > result &&
-                                        !(from.type == Type::F32 && isFloat(to.type) && result == 2)
+                                        (from.type != Type::F32 || !isFloat(to.type) || result != 2)
                                     ? from.type
                                     : to.type);
       if (source != result)
@@ -142,7 +142,7 @@ void addTupleConversions(Rows& rows) {
         const unsigned sources = lanes * laneBytes(from.type) / kVectorBytes;
         const unsigned results = lanes * laneBytes(to.type) / kVectorBytes;
         if (from.type == to.type || sources == 0 || results == 0 ||
-            (lanes == 512 && !(kByteFloats.has(to.type) && sources == 2)))
+            (lanes == 512 && (!kByteFloats.has(to.type) || sources != 2)))
           continue;
         const std::string source = vectorName(from.type, sources);
         const std::string result = vectorName(to.type, results);

@@ -5,6 +5,7 @@
 
 #include <clang/Basic/DiagnosticSema.h>
 #include <fmt/format.h>
+#include <llvm/Support/Regex.h>
 
 namespace tw::tpc::frontend {
 namespace {
@@ -40,6 +41,9 @@ std::string hintForUnknown(llvm::StringRef name, Arch arch) {
         "'{}' is not predefined: write '{}'", name.str(),
         namesOf(kNibbles.has(type->lane) ? integerOf(1, isSigned(type->lane)) : type->lane)
             .spelling);
+  if (has(arch, Feature::PredicateBit) &&
+      llvm::Regex("_mov_dg_|32_x2_|_tnsr_cnvrt_|^cache_.*_addr$|^thread_sync$").match(name))
+    return "the intrinsics that only Gaudi3 has are not supported; those of Gaudi2 are";
   if (nearest == name)
     return fmt::format("the library's '{}' is not there for this generation, or is turned off",
                        nearest);

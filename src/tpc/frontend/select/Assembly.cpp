@@ -14,8 +14,10 @@ constexpr unsigned kMostOperands = 7;
 /// Operand n is represented by the nth register from the end of its file. No instruction gives
 /// those registers a special meaning.
 Operand standIn(Kind file, unsigned number) {
-  const uint32_t end = file == Kind::S ? controlRegister(Arch::Gaudi, Control::LoadTensor).value
-                                       : fileSize(Arch::Gaudi, file);
+  constexpr uint32_t kOrdinaryScalars = 27, kPredicates = 16;
+  const uint32_t end = file == Kind::S   ? kOrdinaryScalars
+                       : file == Kind::V ? fileSize(file)
+                                         : kPredicates;
   return Operand::reg(file, end - 1 - number);
 }
 

@@ -1,6 +1,7 @@
 #include "tpc/frontend/select/IntrinsicCalls.h"
 
 #include "tpc/frontend/language/Switches.h"
+#include "tpc/frontend/select/CallArguments.h"
 #include "tpc/frontend/select/Conversions.h"
 
 #include <fmt/format.h>
@@ -55,15 +56,15 @@ bool needsTiedOperand(const Operation& operation, const Call& call) {
   }
 }
 
-class CallSelector {
+class CallSelector : CallArguments {
 public:
   CallSelector(Emitter& emitter, Job& job, const Call& call)
-      : emitter(emitter), job(job), call(call), row(call.intrinsic) {}
+      : CallArguments(emitter, call), job(job) {}
 
   Sources run() {
     for (const Intrinsic::Parameter& parameter : row.parameters)
       if (mustBeConstant(parameter.use))
-        constant(parameter);
+        requireConstant(parameter);
     const uint32_t word = argument(Use::Switches).operand.value;
     switch (row.lowering) {
     case Lowering::Instruction:
@@ -87,31 +88,16 @@ public:
       move.type = move.a.file == Kind::S ? Type::F32 : Type::None;
       return emitter.emit(move);
     }
-    case Lowering::SetCounter:
-      return setCounter();
     case Lowering::LongIndex:
       fail(emitter.location(),
            "'long_irf_dim' needs coordinates of 44 bits, which are not supported",
            "mov_irf_dim reads a coordinate of 32 bits");
     default:
-      return configuration();
+      return selectConfiguration(emitter, call);
     }
   }
 
 private:
-  [[noreturn]] void refuse(const Intrinsic::Parameter& parameter, std::string_view fault,
-                           std::string hint = {}) const {
-    fail(emitter.location(),
-         fmt::format("argument '{}' to '{}' {}", parameter.name, row.name, fault), std::move(hint));
-  }
-
-  const Intrinsic::Parameter& constant(const Intrinsic::Parameter& parameter) const {
-    if (!call.arguments[parameter.position].isConstant())
-      refuse(parameter, "must be a constant integer",
-             "it is part of the instruction, so it must be known after inlining and unrolling");
-    return parameter;
-  }
-
   void ignore(uint32_t bits) const {
     if (bits == 0)
       return;
@@ -120,36 +106,6 @@ private:
       fail(emitter.location(), message,
            "mac takes SW_NEG, and on integers SW_SAT; the accumulator comes before the switches");
     job.warn(emitter.location(), message + ", and is ignored");
-  }
-
-  Sources members(Use use) const {
-    const Intrinsic::Parameter* parameter = row.find(use);
-    if (!parameter)
-      return {};
-    const auto first = call.arguments.begin() + parameter->position;
-    return {first, first + parameter->type->members};
-  }
-
-  Sources restOf(Use use) const {
-    Sources all = members(use);
-    all.erase(all.begin());
-    return all;
-  }
-
-  Source argument(Use use) const { return row.find(use) ? members(use).front() : Source{}; }
-
-  uint32_t bounded(const Intrinsic::Parameter& parameter, uint32_t most) const {
-    const uint32_t value = call.arguments[parameter.position].operand.value;
-    if (value > most)
-      refuse(parameter, fmt::format("is {}, but must be from 0 to {}", int32_t(value), most));
-    return value;
-  }
-
-  Source guard() {
-    const Source predicate = argument(Use::Predicate), polarity = argument(Use::Polarity);
-    if (predicate.file == Kind::None || polarity.isConstant())
-      return polarity.is(1) ? !predicate : predicate;
-    return emitter.select(polarity, !predicate, predicate);
   }
 
   Sources moveSpecial(uint32_t number) {
@@ -162,21 +118,6 @@ private:
     if (!move.guard.is(1))
       move.tied = members(Use::Tied);
     return emitter.emit(move);
-  }
-
-  Sources setCounter() {
-    const uint32_t low = static_cast<uint32_t>(Control::FirstSqueezeCounter) +
-                         2 * bounded(*row.find(Use::Counter), 7);
-    for (const uint32_t half : {0, 1}) {
-      Operation move{.op = Op::Mov,
-                     .result = Kind::H,
-                     .a = half == 0 ? argument(Use::A) : Source::constant(Kind::S, 0),
-                     .guard = guard()};
-      move.details.access.isVolatile = true;
-      emitter.function.values[emitter.one(move).operand.value].fixed =
-          static_cast<int8_t>(low + half);
-    }
-    return {};
   }
 
   /// With one instruction for each tuple of the wider type.
@@ -217,64 +158,6 @@ private:
     return {narrowWithShift(emitter, row.op, members(Use::A), argument(Use::B), row.result->lane,
                             rounding, inOrder)};
   }
-
-  Source configurationAddress() {
-    const MmioMap& layout = generationOf(emitter.arch).mmio;
-    if (row.lowering == Lowering::Semaphore)
-      return Source::constant(Kind::S, layout.semaphore);
-    if (!row.find(Use::Tensor))
-      return Source::constant(Kind::S, row.lowering == Lowering::RoundingMode
-                                           ? layout.rounding
-                                           : layout.conversionRounding);
-    const auto times = [&](Use use, uint32_t most, uint32_t bytes) {
-      if (argument(use).isConstant())
-        bounded(*row.find(use), most);
-      return emitter.binary(Op::Mul, Type::I32, argument(use), bytes);
-    };
-    Source offset = times(Use::Tensor, lastTensor(), layout.descriptorBytes);
-    uint32_t field = row.lowering == Lowering::Padding          ? MmioMap::kPadding
-                     : row.lowering == Lowering::PrefetchStride ? MmioMap::kPrefetchStride
-                                                                : 0;
-    if (row.find(Use::Dimension)) {
-      field = MmioMap::kDimensions + (row.lowering == Lowering::DimSize ? 0 : 4);
-      offset = emitter.binary(Op::Add, Type::I32, offset,
-                              times(Use::Dimension, kDims - 1, layout.dimensionBytes));
-    }
-    return emitter.binary(Op::Add, Type::I32, offset, layout.descriptors + field);
-  }
-
-  /// Copies a tensor's base address to that of the user's tables of one size.
-  Sources nameTable() {
-    const uint32_t base =
-        generationOf(emitter.arch).mmio.userTables + 8 * row.implied.front().value;
-    for (const uint32_t offset : {0, 4}) {
-      Operation load{Op::LdL, Type::None, Kind::S,
-                     emitter.binary(Op::Add, Type::I32, configurationAddress(), offset)};
-      Operation store{.op = Op::StL,
-                      .a = Source::constant(Kind::S, base + offset),
-                      .c = emitter.one(load.set(Switch::Mmio))};
-      store.details.access.isVolatile = true;
-      emitter.emit(store.set(Switch::Mmio));
-    }
-    return {};
-  }
-
-  Sources configuration() {
-    if (row.lowering == Lowering::UserTable)
-      return nameTable();
-    Operation access{row.op, Type::None, row.result->file, configurationAddress()};
-    access.set(Switch::Mmio);
-    access.details.access.isVolatile = row.op == Op::StL || row.lowering == Lowering::Semaphore;
-    if (row.op == Op::StL) {
-      // A narrow padding value is repeated to fill the word.
-      const unsigned bits = 8 * laneBytes(row.type);
-      access.c = emitter.binary(Op::Mul, Type::U32, emitter.extend(argument(Use::C), bits, false),
-                                static_cast<uint32_t>(~0U / ((1ULL << bits) - 1)));
-    }
-    return emitter.emit(access);
-  }
-
-  uint32_t lastTensor() const { return generationOf(emitter.arch).tensors - 1; }
 
   Source tensor(const Intrinsic::Parameter& parameter) {
     const Source number = argument(Use::Tensor);
@@ -503,10 +386,7 @@ private:
     return emitter.one(operation);
   }
 
-  Emitter& emitter;
   Job& job;
-  const Call& call;
-  const Intrinsic& row;
 };
 
 } // namespace

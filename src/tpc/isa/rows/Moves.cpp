@@ -79,13 +79,15 @@ void addMoves(Rows& rows) {
   mov(Slot::Load, kUntyped, kV, kVP).only(kSinceGaudi2);
   mov(Slot::Vpu, kUntyped, kVP, kV).only(kSinceGaudi2).fix(kTypeField, 2);
   mov(Slot::Load, kUntyped, kVP, kV).only(kSinceGaudi2);
-  for (const Operands& address : {Operands{dest(kS, 2), a(kAD)}, {dest(kAD), tuple(a(kS), 2)}})
+  for (const Operands& address :
+       {Operands{dest(kS, 2), a(kAD)}, {dest(kAD), tuple(a(kS), 2)}, {dest(kAD), a(kAD)}})
     rows.add(Slot::Spu, Op::Mov, "mov", 8, kUntyped, address)
         .only(kSinceGaudi2)
         .fix(kTypeField, 3)
         .anyType()
         .earlyGuard()
         .ready(Stage6);
+  mov(Slot::Load, kUntyped, kAD, kAD).only(kSinceGaudi2).ready(Stage6);
   mov(Slot::Spu, kNumbers, kAnyS, kScalar);
   mov(Slot::Spu, kUntyped, kSP, kSP | kScalar).fix(kTypeField, 6);
   mov(Slot::Spu, kUntyped, kI, kI | kScalar, {everyDim(Field::Switches)})

@@ -75,7 +75,7 @@ void addProducts(Rows& rows, Slot slot) {
     };
     const auto width = [&](Switch which, Bits bits, std::span<const Choice> word) {
       const SwitchForm option = needed(oneOf(which, "acc", bits, word));
-      return isVector && !(isMadd && which == Switch::AccI32) ? apart(option) : option;
+      return isVector && (!isMadd || which != Switch::AccI32) ? apart(option) : option;
     };
     if (isVector)
       addFloatPairs(rows, name);
