@@ -14,7 +14,7 @@ import tilewright
 from object_checker import listing_of, violations
 from tilewright import tpc
 from tpc_c_harness import succeed
-from tpc_harness import from_text
+from tpc_harness import MARCHES, from_text
 
 ROWS, LANES, TABLE = 24, 64, 8
 SEEDS = int(os.environ.get("TILEWRIGHT_TEST_SEEDS", 24))
@@ -273,7 +273,7 @@ def test_random_loops_match_their_evaluation(seed, tmp_path):
     program = Program(seed)
     source, target = tmp_path / "loops.c", tmp_path / "loops.o"
     source.write_text(program.source())
-    march = ("goya", "gaudi")[seed % 2]
+    march = MARCHES[seed % len(MARCHES)]
     for level in ("-O2", ("-O0", "-O1")[seed // 2 % 2]):
         succeed(f"-march={march}", level, "-w", source, "-o", target)
         assert violations(listing_of(target)) == [], level

@@ -232,7 +232,7 @@ private:
         return fail(operands[i]->token, "expected ',' before " + quoted(operands[i]->token));
     for (const OperandForm& expected : form.operands) {
       const bool isLeft = next < operands.size();
-      if (!expected.option.empty() && !(isLeft && operands[next]->operand == expected.implied()))
+      if (!expected.option.empty() && (!isLeft || operands[next]->operand != expected.implied()))
         continue;
       if (!isLeft)
         return fail(statement.token,

@@ -35,7 +35,7 @@ Instruction inSlot(Arch arch, const Shape& shape, Slot slot) {
 /// A load in the STORE slot leaves the LOAD slot all but useless, so it gains nothing.
 bool isWorthUsing(const Instruction& instruction) {
   return instruction.slot != Slot::Store ||
-         !isLoad(instruction.op) && instruction.op != Op::Event;
+         (!isLoad(instruction.op) && instruction.op != Op::Event);
 }
 
 void addSlot(Shape& shape, Arch arch, const Instruction& instruction, unsigned hiddenLatency) {

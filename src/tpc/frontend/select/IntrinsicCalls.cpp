@@ -159,6 +159,12 @@ private:
                             rounding, inOrder)};
   }
 
+  Source builtInTable(const Intrinsic::Parameter& parameter) const {
+    requireConstant(parameter);
+    return Source::field(
+        bounded(parameter, (4U << generationOf(emitter.arch).tableNumberBits) - 1));
+  }
+
   Source tensor(const Intrinsic::Parameter& parameter) {
     const Source number = argument(Use::Tensor);
     if (number.isConstant())
@@ -211,8 +217,7 @@ private:
           argument(Use::Switches).operand.value & kSwitchUserTable)
         operation.b = emitter.of(emitter.inRegister(value));
       else
-        operation.b = Source::field(
-            bounded(constant(parameter), (4U << generationOf(emitter.arch).tableNumberBits) - 1));
+        operation.b = builtInTable(parameter);
       break;
     case Use::Counter:
       operation.set(Switch::Counter, bounded(parameter, 7));
