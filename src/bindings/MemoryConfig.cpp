@@ -20,8 +20,8 @@ using tensix::MemorySpace;
 
 using Shards = std::tuple<std::vector<std::array<uint32_t, 4>>, ops::Shape, uint8_t, uint8_t>;
 
-constexpr std::array<std::string_view, 5> kLayouts = {"INTERLEAVED", "HEIGHT_SHARDED",
-                                                      "WIDTH_SHARDED", "BLOCK_SHARDED", "ND_SHARDED"};
+constexpr std::array<std::string_view, 5> kLayouts = {
+    "INTERLEAVED", "HEIGHT_SHARDED", "WIDTH_SHARDED", "BLOCK_SHARDED", "ND_SHARDED"};
 
 NdShardSpec specOf(const Shards& shards) {
   const auto& [corners, shape, orientation, distribution] = shards;
@@ -44,11 +44,10 @@ nb::object tupleOf(const NdShardSpec& spec) {
 
 void construct(MemoryConfig* self, std::string_view layout, std::string_view space,
                const std::optional<Shards>& flat, const std::optional<Shards>& nd) {
-  new (self) MemoryConfig{
-      .space = space == "DRAM" ? MemorySpace::Dram : MemorySpace::L1,
-      .layout = static_cast<ops::TensorMemoryLayout>(std::ranges::find(kLayouts, layout) -
-                                                     kLayouts.begin()),
-      .small = space == "L1_SMALL"};
+  new (self) MemoryConfig{.space = space == "DRAM" ? MemorySpace::Dram : MemorySpace::L1,
+                          .layout = static_cast<ops::TensorMemoryLayout>(
+                              std::ranges::find(kLayouts, layout) - kLayouts.begin()),
+                          .small = space == "L1_SMALL"};
   if (flat) {
     const NdShardSpec spec = specOf(*flat);
     self->shardSpec = {spec.grid, {spec.shape.at(0), spec.shape.at(1)}, spec.orientation};
@@ -62,7 +61,8 @@ nb::tuple partsOf(const MemoryConfig& memory) {
   return nb::make_tuple(
       kLayouts.at(static_cast<size_t>(memory.layout)),
       memory.small ? "L1_SMALL" : nameOf(memory.space),
-      flat ? tupleOf({{flat->shape[0], flat->shape[1]}, flat->grid, flat->orientation}) : nb::none(),
+      flat ? tupleOf({{flat->shape[0], flat->shape[1]}, flat->grid, flat->orientation})
+           : nb::none(),
       memory.ndShardSpec ? tupleOf(*memory.ndShardSpec) : nb::none());
 }
 

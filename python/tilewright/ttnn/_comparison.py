@@ -55,7 +55,7 @@ def _in_torch(value: object) -> object:
     if isinstance(value, MeshTensor):
         import torch
 
-        mesh = value._device.shape if value._device else (1, len(value._shards))  # type: ignore[attr-defined]
+        mesh = value._device.shape if value._device else (1, len(value._shards))
         return torch.stack([to_torch(each) for each in value._shards]).unflatten(0, tuple(mesh))
     return to_torch(value) if isinstance(value, Tensor) else value
 

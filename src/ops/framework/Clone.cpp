@@ -24,7 +24,8 @@ Program copyAtShards(const Tensor& local, const Tensor& remote, bool reads) {
   const auto count = static_cast<uint32_t>(shards.shards());
   const auto run = static_cast<uint32_t>(shards.shardsPerCore());
   const auto pages = static_cast<uint32_t>(shards.pagesPerShard());
-  const bool alone = remote.memoryConfig().space == tensix::MemorySpace::Dram && local.pageBytes() >= kLongPage;
+  const bool alone =
+      remote.memoryConfig().space == tensix::MemorySpace::Dram && local.pageBytes() >= kLongPage;
   const uint32_t middle = alone ? pages : dividedUp(pages, 2);
   Program program = {.grid = cores.grid, .buffers = {cores.bufferOn(local, 0, "shards")}};
   for (const KernelRole role : {KernelRole::Reader, KernelRole::Writer}) {

@@ -50,8 +50,7 @@ Tensor deliver(const Tensor& result, const Output& wanted) {
     const std::unique_ptr<bool, void (*)(bool*)> reset(&converting, [](bool* on) { *on = false; });
     return call("ttnn.typecast", {result}, output);
   }
-  if (output.output_tensor ||
-      (output.memory_config && !result.liesIn(*output.memory_config)))
+  if (output.output_tensor || (output.memory_config && !result.liesIn(*output.memory_config)))
     return clone(result, output);
   return result;
 }

@@ -17,7 +17,8 @@ bool haveAlikeShards(const Tensor& a, const Tensor& b);
 struct ShardCores {
   explicit ShardCores(const Tensor& tensor);
 
-  /// Runs the kernel on these cores alone, each with the runtime arguments for its index in `cores`.
+  /// Runs the kernel on these cores alone, each with the runtime arguments for its index in
+  /// `cores`.
   void place(Kernel& kernel,
              const std::function<std::vector<uint32_t>(uint32_t)>& argumentsOf) const;
   /// A circular buffer that is all of a core's part of `tensor`, which the factory was handed. Its

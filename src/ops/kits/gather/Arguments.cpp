@@ -24,7 +24,8 @@ uint32_t appendPlace(Words& arguments, const Tensor& tensor) {
   const uint32_t index = appendRecord(arguments, place);
   const auto banks = static_cast<uint32_t>(shards.cores.size());
   appendRecord(arguments,
-               wire::Dealing{banks, shards.contiguous ? static_cast<uint32_t>(shards.shardsPerCore()) : 1,
+               wire::Dealing{banks,
+                             shards.contiguous ? static_cast<uint32_t>(shards.shardsPerCore()) : 1,
                              static_cast<uint32_t>(shards.pagesPerShard())});
   wire::ShardAxis next = {.shardStride = 1, .pageStride = 1};
   for (size_t axis = place.rank; axis-- > 0;) {
@@ -42,9 +43,7 @@ uint32_t appendPlace(Words& arguments, const Tensor& tensor) {
 void appendPiece(Words& arguments, const Piece& piece, const Shape& result, const Tensor& source,
                  uint32_t place, bool inTiles) {
   const size_t rank = piece.axes.size();
-  const auto cellSide = [&](size_t axis) {
-    return inTiles && axis + 2 >= rank ? kTileSide : 1;
-  };
+  const auto cellSide = [&](size_t axis) { return inTiles && axis + 2 >= rank ? kTileSide : 1; };
   Shape strides(rank, 1);
   for (size_t axis = rank - 1; axis > 0; --axis)
     strides[axis - 1] = strides[axis] * dividedUp(piece.view[axis], cellSide(axis));
@@ -60,13 +59,14 @@ void appendPiece(Words& arguments, const Piece& piece, const Shape& result, cons
     if (extent == 1 && i + 1 != rank)
       continue;
     wire::Axis axis = {.extent = extent,
-                    .begin = map.begin / side,
-                    .end = dividedUp(map.begin + map.length, side),
-                    .divisor = period == 1 ? extent : map.divisor, // One cell makes one long run.
-                    .shift = map.shift / side,
-                    .period = period,
-                    .stride = period == 1 ? 0 : map.step * strides[map.from],
-                    .ratio = map.ratio};
+                       .begin = map.begin / side,
+                       .end = dividedUp(map.begin + map.length, side),
+                       .divisor =
+                           period == 1 ? extent : map.divisor, // One cell makes one long run.
+                       .shift = map.shift / side,
+                       .period = period,
+                       .stride = period == 1 ? 0 : map.step * strides[map.from],
+                       .ratio = map.ratio};
     // Rows that follow one another through two axes are one longer run.
     if (!axes.empty() && i + 1 != rank && isPlain(axis) && isPlain(axes.back()) &&
         axes.back().stride == axis.stride * axis.extent) {
@@ -77,7 +77,8 @@ void appendPiece(Words& arguments, const Piece& piece, const Shape& result, cons
   }
   const uint32_t height = heightOf(source.shape());
   appendRecord(arguments, wire::Piece{place, widthOf(source.shape()), origin,
-                                      static_cast<uint32_t>(axes.size()), height % kTileSide == 0 ? 0 : height});
+                                      static_cast<uint32_t>(axes.size()),
+                                      height % kTileSide == 0 ? 0 : height});
   for (const wire::Axis& axis : axes)
     appendRecord(arguments, axis);
 }

@@ -93,9 +93,10 @@ Tensor untilizeFor(const Tensor& source, Piece& piece, bool isTable, const Outpu
   const DataFormat format = rowFormat(source.dtype());
   const TensorSpec rows = {isTable ? shape : inLongRows(shape, format), format, Layout::RowMajor};
   const MemoryConfig memory = onTheWay(*source.device(), rows, output).memory_config.value();
-  return gather({source},
-                {.shape = shape, .pieces = {box}, .layout = rows.layout, .box = Piece::whole(shape)},
-                {.output_tensor = Tensor(rows, source.device(), memory)});
+  return gather(
+      {source},
+      {.shape = shape, .pieces = {box}, .layout = rows.layout, .box = Piece::whole(shape)},
+      {.output_tensor = Tensor(rows, source.device(), memory)});
 }
 
 DataFormat formatOf(const Tensor& source, const Arrangement& arrangement, Layout layout,
@@ -176,7 +177,8 @@ Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement
   if (byFaces && layout == Layout::RowMajor) {
     Arrangement inTiles = arrangement;
     inTiles.layout = Layout::Tile;
-    const Tensor tiles = gather(sources, inTiles, onTheWay(*first.device(), {shape, first.dtype()}, placed));
+    const Tensor tiles =
+        gather(sources, inTiles, onTheWay(*first.device(), {shape, first.dtype()}, placed));
     return gather({tiles}, {shape, {Piece::whole(shape)}, layout}, placed);
   }
   Gather::operation_attributes_t attributes = {

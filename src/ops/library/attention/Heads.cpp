@@ -292,7 +292,8 @@ void registerAll() {
     form.invoke = [run = form.invoke](std::span<const Value> values, const Output& output) {
       const Value result = run(values, output);
       if (const auto* tensor = result.get<Tensor>())
-        return Value(deliver(*tensor, {.dtype = output.dtype, .output_tensor = output.output_tensor}));
+        return Value(
+            deliver(*tensor, {.dtype = output.dtype, .output_tensor = output.output_tensor}));
       Tensors all = Argument<Tensors>::from(result).value();
       for (Tensor& each : all)
         each = deliver(each, {.dtype = output.dtype});

@@ -77,7 +77,8 @@ inline void writeRows(uint32_t tile, uint32_t tileBytes, uint32_t from, uint64_t
   }
 }
 
-/// Reads `count` rows of the tile at `source` into the same rows of a tile, or all of a block float.
+/// Reads `count` rows of the tile at `source` into the same rows of a tile, or all of a block
+/// float.
 inline void readRows(uint64_t source, uint32_t tile, uint32_t tileBytes, uint32_t from,
                      uint32_t count) {
   if (isBlockFloat(tileBytes))
