@@ -203,12 +203,10 @@ Tensor decodeStep(Call& call, bool isCausal, const OptionalTensor& mask,
       refuse("attn_mask", "of shape " + shapeText(Shape{1, plan.users, plan.queries, plan.keys}),
              shapeText(shape));
   }
-  if (!isCausal) {
+  if (!isCausal || (!positionTensor && positions.empty() && !call.tensors.table)) {
     call.attributes.positions.assign(plan.users, plan.keys - 1);
   } else if (positionTensor) {
     call.tensors.positions = indicesOf("cur_pos_tensor", positionTensor, plan.users);
-  } else if (positions.empty() && !call.tensors.table) {
-    call.attributes.positions.assign(plan.users, plan.keys - 1);
   } else if (call.tensors.table) {
     refuse("cur_pos_tensor", "a tensor in causal attention", "None");
   } else {
