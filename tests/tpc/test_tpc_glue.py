@@ -80,6 +80,17 @@ def test_run_simulation_counts_as_a_run_from_python_does(build, library):
     assert int(split.stdout.split()[1]) > bundles
 
 
+@each_interface
+def test_run_simulation_warns_of_a_wrong_pattern_unless_asked_to_stop(build, interface):
+    done = simulate(build, interface, Twist.NARROW_PATTERN)
+    np.testing.assert_array_equal(output_of(done), WANT)
+    assert "shifted.c:8" in done.stderr and "warning" in done.stderr
+    assert "input 0 ('in')" in done.stderr and "v_f32_ld_tnsr_b(at, in)" in done.stderr
+    for variables in [{"TILEWRIGHT_CHECKS": "strict"}, {"TILEWRIGHT_TPC_BOXES": "2"}]:
+        done = simulate(build, interface, Twist.NARROW_PATTERN, **variables)
+        assert done.returncode == 1 and "[tpc-access-pattern]" in done.stderr
+
+
 @pytest.mark.parametrize("twist", [Twist.NARROW_PATTERN, Twist.BLANK_PATTERN])
 def test_run_simulation_can_ignore_patterns(build, twist):
     assert simulate(build, "new", twist, "ignore").stderr == ""
@@ -99,6 +110,17 @@ def test_run_simulation_ends_the_program_with_a_message(build, words, variables,
     assert done.returncode == 1 and done.stderr.startswith("error: ") and cause in done.stderr
 
 
+@each_interface
+def test_a_library_lists_and_runs_its_kernels(build, interface):
+    library = tpc.load_library(build / f"lib{interface}.so")
+    assert library.guids() == library.guids("gaudi") == ["shifted"]
+    assert library.guids("goya") == []
+    np.testing.assert_array_equal(run(library, boxes=(2, 3)), WANT)
+    with pytest.raises(tilewright.Error, match=r"(?s)shifted.c:8.*input 0 \('in'\)") as caught:
+        run(library, Twist.NARROW_PATTERN)
+    assert caught.value.check == "tpc-access-pattern"
+
+
 def test_the_older_interface_gives_the_padding(build):
     got = run(tpc.load_library(build / "libold.so"), x=X[:, :90].copy())
     np.testing.assert_array_equal(got, np.where(np.arange(100) < 90, WANT, 4.5 + SHIFT))
@@ -111,6 +133,18 @@ def test_the_runtime_fills_shares_and_splits_as_the_glue_asks(library):
     np.testing.assert_array_equal(run(library, Twist.IN_PLACE, x), WANT)
     np.testing.assert_array_equal(x, X)
     assert library.run("shifted", X, x, params(Twist.ROW_BY_ROW), boxes=1).boxes == 3
+
+
+@pytest.mark.parametrize(
+    "twist, words",
+    [
+        (Twist.BLANK_PATTERN, "no access pattern for dimensions 0, 1 of input 0"),
+        (Twist.NO_SCALAR_COUNT, "sets paramsNr to 0, and the kernel takes 1 scalar"),
+    ],
+)
+def test_what_only_a_card_would_mind_is_a_warning(library, twist, words):
+    with pytest.warns(tilewright.CheckWarning, match=words):
+        np.testing.assert_array_equal(run(library, twist), WANT)
 
 
 def test_parameters_may_be_a_ctypes_structure(library):
