@@ -11,12 +11,12 @@ each_level = pytest.mark.parametrize("level", ["-O0", "-O1", "-O2"])
 VALUES = [0.625, 0.5, 1.5, 2.5, -0.5, -0.75, -2.5, 3.49, 127.6, 255.7, -128.9, 32767.5, 65535.9]
 
 
-def stored(text, level, count, *scalars):
+def stored(text, level, count, *scalars, march="gaudi"):
     source = f"""
     #define PUT(x) s_i32_st_g(gen_addr(at, out), x); at[0]++;
     {text}"""
     out = np.zeros(count, np.int32)
-    kernel_of(source, "gaudi", level, "-w").run(out, *scalars)
+    kernel_of(source, march, level, "-w").run(out, *scalars)
     return out.tolist()
 
 
@@ -57,7 +57,8 @@ def test_constants_are_truncated_and_unrolling_makes_none(level):
 
 
 @each_level
-def test_the_control_register_decides_and_the_intrinsic_truncates(level):
+@pytest.mark.parametrize("march, setter", [("gaudi", "csr"), ("gaudi2", "convert_csr")])
+def test_the_control_register_decides_and_the_intrinsic_truncates(level, march, setter):
     text = """
     void main(tensor out, float x) {
       int5 at = {0};
@@ -66,6 +67,6 @@ def test_the_control_register_decides_and_the_intrinsic_truncates(level):
       PUT(x)
       set_csr_value(2); // Up.
       PUT(x)
-    }"""
-    assert stored(text, level, 4, 2.75) == [3, 2, 2, 3]
-    assert stored(text, level, 4, -2.25) == [-2, -2, -3, -2]
+    }""".replace("csr", setter)
+    assert stored(text, level, 4, 2.75, march=march) == [3, 2, 2, 3]
+    assert stored(text, level, 4, -2.25, march=march) == [-2, -2, -3, -2]

@@ -163,6 +163,7 @@ def test_parameters_may_be_a_ctypes_structure(library):
         ({"march": "goya"}, "it has one for gaudi"),
         ({"inputs": [X, X]}, "(?s)GLUE_INCOMPATIBLE_INPUT_COUNT.*it takes 1 input"),
         ({"inputs": [np.int32(X)]}, r"(?s)GLUE_INCOMPATIBLE_DATA_TYPE.*i32 \(100, 3\)"),
+        ({"inputs": [np.float16(X)]}, r"(?s)GLUE_INCOMPATIBLE_DATA_TYPE.*f16 \(100, 3\)"),
         ({"inputs": [X] * 16}, "up to 16 tensors"),
         ({"inputs": [2.0]}, "input 0 must be an array"),
         ({"outputs": np.frombuffer(bytes(4), np.float32)}, "output 0 is read-only"),

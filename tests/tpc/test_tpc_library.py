@@ -33,6 +33,7 @@ REFERENCES = {
 VECTORS = {
     "f32": ("float64", np.float32),
     "bf16": ("bfloat128", ml_dtypes.bfloat16),
+    "f16": ("half128", np.float16),
     "i32": ("int64", np.int32),
     "u32": ("uint64", np.uint32),
     "i16": ("short128", np.int16),
@@ -99,15 +100,18 @@ def checked_kernel(source, march, level="-O2", suffix=".c"):
         return tpc.load(output)
 
 
+def has_type(march, type_):
+    return type_ not in {"goya": ("bf16", "f16"), "gaudi": ("f16",)}.get(march, ())
+
+
 @cache
 def calls_on(march):
     calls = [float_call(name) for name in FLOATS]
     calls += [call for type_, op in REDUCTIONS for call in reduction_calls(type_, op)]
     calls += [("bf16", f"{name}(x)") for name in BFLOATS]
-    if march == "gaudi":
-        return tuple(calls)
-    calls += [fixed_call(call, exponent) for call, _, exponent, _ in FIXED]
-    return tuple(call for call in calls if call[0] != "bf16")
+    if march == "goya":
+        calls += [fixed_call(call, exponent) for call, _, exponent, _ in FIXED]
+    return tuple(call for call in calls if has_type(march, call[0]))
 
 
 def statement(call, place):
@@ -220,10 +224,11 @@ def test_special_values_give_what_c_gives(march, name):
     assert np.column_stack([*arguments, got])[is_wrong].tolist() == []
 
 
+@pytest.mark.parametrize("march", [march for march in MARCHES if has_type(march, "bf16")])
 @pytest.mark.parametrize("name", BFLOATS)
-def test_a_bfloat16_function_is_rounded_once_for_every_argument(name):
+def test_a_bfloat16_function_is_rounded_once_for_every_argument(march, name):
     x = np.arange(2**16, dtype=np.uint16).view(ml_dtypes.bfloat16)
-    got = evaluate("gaudi", ("bf16", f"{name}(x)"), x).astype(np.float32)
+    got = evaluate(march, ("bf16", f"{name}(x)"), x).astype(np.float32)
     # Half a unit for the rounding, and a few of float32's units, which are 2**16 times smaller.
     assert ulps(got, reference(name, x.astype(np.float32))).max() / 2**16 <= 0.501
 
@@ -278,7 +283,7 @@ def test_a_fixed_point_function_keeps_its_bound(call, domain, exponent, bound):
         (march, *row)
         for march in MARCHES
         for row in REDUCTIONS
-        if (march, row[0]) != ("goya", "bf16")
+        if has_type(march, row[0])
     ],
 )
 def test_a_reduction_combines_the_lanes_in_the_stated_order(march, type_, op):
@@ -347,7 +352,7 @@ def test_the_manual_names_every_public_function():
 
 if __name__ == "__main__":
     for name in FLOATS:
-        errors = (worst_error(MARCHES[seed % 2], name, 2**19, seed) for seed in range(8))
+        errors = (worst_error(MARCHES[seed % len(MARCHES)], name, 2**19, seed) for seed in range(8))
         print(f"{name:28} {max(errors):.3f}", flush=True)
     for call, domain, exponent, _ in FIXED:
         print(f"{call.split('(')[0][1:]:28} {worst_fixed_error(call, domain, exponent):.3f}")

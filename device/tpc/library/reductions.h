@@ -76,4 +76,9 @@ static inline bfloat128 v_bf16_reduce_nolut_add(bfloat128 x) { return v_bf16_red
 static inline bfloat128 v_bf16_reduce_nolut_min(bfloat128 x) { return v_bf16_reduce_min(x); }
 static inline bfloat128 v_bf16_reduce_nolut_max(bfloat128 x) { return v_bf16_reduce_max(x); }
 #endif
+#ifdef __gaudi2_plus__
+static inline half128 v_f16_reduce_add(half128 x) { __TW_REDUCE(half128, 2, v_f16_add_b) }
+static inline half128 v_f16_reduce_min(half128 x) { __TW_REDUCE(half128, 2, v_f16_min_b) }
+static inline half128 v_f16_reduce_max(half128 x) { __TW_REDUCE(half128, 2, v_f16_max_b) }
+#endif
 // clang-format on

@@ -21,10 +21,17 @@ constexpr std::array<Device, 4> kDevices{{
 }};
 
 constexpr DataType kDataTypes[]{
-    {Type::F32, api::DATA_F32, gcapi::DATA_F32}, {Type::BF16, api::DATA_BF16, gcapi::DATA_BF16},
-    {Type::I32, api::DATA_I32, gcapi::DATA_I32}, {Type::U32, api::DATA_U32, gcapi::DATA_U32},
-    {Type::I16, api::DATA_I16, gcapi::DATA_I16}, {Type::U16, api::DATA_U16, gcapi::DATA_U16},
-    {Type::I8, api::DATA_I8, gcapi::DATA_I8},    {Type::U8, api::DATA_U8, gcapi::DATA_U8},
+    {Type::F32, api::DATA_F32, gcapi::DATA_F32},
+    {Type::BF16, api::DATA_BF16, gcapi::DATA_BF16},
+    {Type::I32, api::DATA_I32, gcapi::DATA_I32},
+    {Type::U32, api::DATA_U32, gcapi::DATA_U32},
+    {Type::I16, api::DATA_I16, gcapi::DATA_I16},
+    {Type::U16, api::DATA_U16, gcapi::DATA_U16},
+    {Type::I8, api::DATA_I8, gcapi::DATA_I8},
+    {Type::U8, api::DATA_U8, gcapi::DATA_U8},
+    {Type::F16, api::DATA_F16, gcapi::DATA_F16},
+    {Type::F8_143, api::DATA_F8_143, gcapi::DATA_F8_143},
+    {Type::F8_152, api::DATA_F8_152, gcapi::DATA_F8_152},
 };
 
 template <typename Code>

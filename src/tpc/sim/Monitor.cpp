@@ -48,6 +48,14 @@ Monitor::Monitor(const Code& code, Core& core, std::span<const Array> arrays,
     if (each.region && each.region->arrays > 1 && each.region->isLoaded && facts.size() > 1)
       sourceOrder.emplace();
   }
+  for (const auto& [bundle, slot, known] : code.object.facts) {
+    if (bundle >= code.size())
+      continue;
+    const Instruction& load = code.bundles[bundle][slot];
+    if (isTensorLoad(load.op) && load.b.isImm() && load.b.value < arrays.size())
+      watched[load.b.value].isLoadedInOwnType |=
+          known.elementBytes == laneBytes(arrays[load.b.value].type);
+  }
 }
 
 void Monitor::begin(const Box& next) {
@@ -83,7 +91,7 @@ void Monitor::begin(const Box& next) {
 const std::byte* Monitor::examineLoad(const GlobalAccess& access) {
   const Watched& each = watchedOf(access.array);
   const std::byte* data = access.memory;
-  if (!hasRightSize(access) &&
+  if (!hasRightSize(access) && !each.isLoadedInOwnType &&
       findings.doubt(Check::TpcElementSize, [&] { return blameSize(access, "loads"); }))
     data = findings.spoil({data, access.bytes}, 0, access.bytes);
   if (each.hasPattern) {

@@ -74,6 +74,8 @@ private:
     const Region* region = nullptr; ///< Null unless the kernel may store to it.
     uint32_t regionNumber = 0;
     bool isArgument = false;
+    /// The kernel then knows the type, and a load of another width is for a field packed into it.
+    bool isLoadedInOwnType = false;
     bool hasPattern = false;
     bool isConstant = true; ///< With neither a region nor a pattern.
     /// The coordinates that the present box may touch.

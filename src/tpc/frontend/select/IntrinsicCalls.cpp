@@ -129,7 +129,10 @@ private:
                                                     : Type::I32;
     Operation convert{
         row.op, row.op == Op::Convert ? from : Type::None, Kind::V, {}, argument(Use::B)};
-    setSwitches(convert, word & ~kSwitchLinear);
+    // The low bits would choose lanes, and kernels in use pass a stray 1 there.
+    constexpr uint32_t kBelowRounding = (1 << kRoundingShift) - 1;
+    ignore(word & kBelowRounding);
+    setSwitches(convert, word & ~(kSwitchLinear | kBelowRounding));
     convert.set(Switch::AllLanes);
     if (row.op == Op::Convert)
       convert.set(Switch::TargetType, to);
