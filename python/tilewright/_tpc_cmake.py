@@ -32,6 +32,11 @@ def _cache_text() -> str:
         lines.append(f'set({name} "{escaped}" CACHE STRING "" FORCE)')
     lines.append("# CMake 4 would refuse the version that the vendor's project asks for.")
     lines.append('set(CMAKE_POLICY_VERSION_MINIMUM 3.5 CACHE STRING "")')
+    lines.append(
+        "# Kernels that objcopy has wrapped would ask for an executable stack, and a recent"
+    )
+    lines.append("# C library refuses to load that into Python.")
+    lines.append('set(CMAKE_SHARED_LINKER_FLAGS_INIT "-Wl,-z,noexecstack" CACHE STRING "")')
     return "\n".join(lines) + "\n"
 
 

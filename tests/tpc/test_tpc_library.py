@@ -279,12 +279,7 @@ def test_a_fixed_point_function_keeps_its_bound(call, domain, exponent, bound):
 
 @pytest.mark.parametrize(
     "march, type_, op",
-    [
-        (march, *row)
-        for march in MARCHES
-        for row in REDUCTIONS
-        if has_type(march, row[0])
-    ],
+    [(march, *row) for march in MARCHES for row in REDUCTIONS if has_type(march, row[0])],
 )
 def test_a_reduction_combines_the_lanes_in_the_stated_order(march, type_, op):
     rng, dtype = np.random.default_rng(2), np.dtype(VECTORS[type_][1])
