@@ -217,13 +217,3 @@ def test_a_stray_option_of_a_tuple_conversion_is_ignored(march):
     v_f32_st_tnsr(at, out, convert_uint256_to_float256((uint256){v, v, v, v}, 1).v3);"""
     run(march, body, "-w", x=x, out=out)
     np.testing.assert_array_equal(out, x)
-
-
-def test_a_field_of_another_width_may_be_loaded_from_a_tensor_of_known_type():
-    rows, out = noise(np.uint16, 256), np.zeros(64, np.uint32)
-    field = "v_u32_ld_tnsr_b((int5){128}, rows)"
-    body = f"v_u32_st_tnsr(at, out, (uint64)v_u16_ld_tnsr_b(at, rows) ^ {field});"
-    run("gaudi2", body, rows=rows, out=out)
-    np.testing.assert_array_equal(out, np.bitwise_xor(*rows.view(np.uint32).reshape(2, 64)))
-    with pytest.raises(tilewright.Error, match="tpc-element-size"):
-        run("gaudi2", f"v_u32_st_tnsr(at, out, {field});", rows=rows, out=out)

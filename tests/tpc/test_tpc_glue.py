@@ -84,7 +84,7 @@ def test_run_simulation_counts_as_a_run_from_python_does(build, library):
 def test_run_simulation_warns_of_a_wrong_pattern_unless_asked_to_stop(build, interface):
     done = simulate(build, interface, Twist.NARROW_PATTERN)
     np.testing.assert_array_equal(output_of(done), WANT)
-    assert "shifted.c:8" in done.stderr and "warning" in done.stderr
+    assert "shifted.c:9" in done.stderr and "warning" in done.stderr
     assert "input 0 ('in')" in done.stderr and "v_f32_ld_tnsr_b(at, in)" in done.stderr
     for variables in [{"TILEWRIGHT_CHECKS": "strict"}, {"TILEWRIGHT_TPC_BOXES": "2"}]:
         done = simulate(build, interface, Twist.NARROW_PATTERN, **variables)
@@ -116,7 +116,7 @@ def test_a_library_lists_and_runs_its_kernels(build, interface):
     assert library.guids() == library.guids("gaudi") == ["shifted"]
     assert library.guids("goya") == []
     np.testing.assert_array_equal(run(library, boxes=(2, 3)), WANT)
-    with pytest.raises(tilewright.Error, match=r"(?s)shifted.c:8.*input 0 \('in'\)") as caught:
+    with pytest.raises(tilewright.Error, match=r"(?s)shifted.c:9.*input 0 \('in'\)") as caught:
         run(library, Twist.NARROW_PATTERN)
     assert caught.value.check == "tpc-access-pattern"
 

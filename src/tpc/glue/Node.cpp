@@ -38,6 +38,8 @@ public:
   sim::Bound prepare() && {
     nameArrays();
     fitCount();
+    for (sim::Array& array : arrays)
+      array.isFromGlue = true;
     std::vector<uint32_t> words = scalars();
     const size_t inputs = instance.inputs.size();
     for (size_t i = 0; i < std::min(arrays.size(), inputs + instance.outputs.size()); ++i) {

@@ -38,6 +38,7 @@ struct Array {
   bool writable = false;
   uint8_t checkedDims = kAllDims; ///< The coordinates of the others are ignored.
   AccessPattern pattern;
+  bool isFromGlue = false; ///< Glue code has chosen the kernel for this array's type.
 
   Coordinates elementStrides() const;
   /// From the first element to the end of the last.

@@ -54,6 +54,7 @@ Monitor::Monitor(const Code& code, Core& core, std::span<const Array> arrays,
     const Instruction& load = code.bundles[bundle][slot];
     if (isTensorLoad(load.op) && load.b.isImm() && load.b.value < arrays.size())
       watched[load.b.value].isLoadedInOwnType |=
+          arrays[load.b.value].isFromGlue &&
           known.elementBytes == laneBytes(arrays[load.b.value].type);
   }
 }

@@ -74,7 +74,7 @@ private:
     const Region* region = nullptr; ///< Null unless the kernel may store to it.
     uint32_t regionNumber = 0;
     bool isArgument = false;
-    /// The kernel then knows the type, and a load of another width is for a field packed into it.
+    /// With glue that has seen the type too. A load of another width is then for a packed field.
     bool isLoadedInOwnType = false;
     bool hasPattern = false;
     bool isConstant = true; ///< With neither a region nor a pattern.
