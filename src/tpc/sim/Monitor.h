@@ -74,6 +74,8 @@ private:
     const Region* region = nullptr; ///< Null unless the kernel may store to it.
     uint32_t regionNumber = 0;
     bool isArgument = false;
+    /// With glue that has seen the type too. A load of another width is then for a packed field.
+    bool isLoadedInOwnType = false;
     bool hasPattern = false;
     bool isConstant = true; ///< With neither a region nor a pattern.
     /// The coordinates that the present box may touch.
