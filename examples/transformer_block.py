@@ -60,7 +60,7 @@ def fused_gate(g, u, out):
 def block(x, w, gate):
     normal = ttnn.layer_norm(x, epsilon=EPSILON, weight=w["gain"], bias=w["shift"])
     packed = ttnn.linear(normal, w["qkv"], bias=w["qkv_bias"])
-    q, k, v = ttnn.chunk(packed.reshape(TOKENS, 3 * HEADS, -1).permute(1, 0, 2), 3)
+    q, k, v = ttnn.chunk(packed.reshape(TOKENS, 3 * HEADS, -1).permute(1, 0, 2), 3, 0)
     scores = ttnn.matmul(q, k, transpose_b=True)
     scale = (WIDTH // HEADS) ** -0.5
     attended = ttnn.scale_causal_mask_hw_dims_softmax_in_place(scores, scale, w["mask"]) @ v

@@ -117,16 +117,16 @@ BAD_CALLS = {
     "ttnn.sum: 'dim' must be from -2 to 1 for a tensor of rank 2, not 2": (
         lambda t, x, out: ttnn.sum(x, 2)
     ),
-    "ttnn.repeat: cannot make its result, of shape (33000, 7000) and dtype bfloat16, with "
+    "ttnn.add: cannot make its result, of shape (33000, 7000) and dtype bfloat16, with "
     "'memory_config'": (
-        lambda t, x, out: ttnn.repeat(x, (1000, 100), memory_config=ttnn.L1_MEMORY_CONFIG)
+        lambda t, x, out: ttnn.add(t(33000, 1), t(7000), memory_config=ttnn.L1_MEMORY_CONFIG)
     ),
     "ttnn.exp: 'queue_id' must be 0 or 1, not 2": lambda t, x, out: ttnn.exp(x, queue_id=2),
     "ttnn.exp: 'input_tensor' must be a ttnn.Tensor, not a torch.Tensor": (
         lambda t, x, out: ttnn.exp(torch.ones(3), output_tensor=out)
     ),
     "'colour'": lambda t, x, out: ttnn.exp(x, colour=3, output_tensor=out),
-    "Tilewright's ttnn does not have 'ttnn.conv2d'": lambda t, x, out: ttnn.conv2d,
+    "Tilewright's ttnn does not have 'ttnn.sparse_matmul'": lambda t, x, out: ttnn.sparse_matmul,
 }
 
 

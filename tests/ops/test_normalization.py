@@ -113,8 +113,10 @@ def test_a_mask_is_whole_only_if_it_is_causal(device):
     scores = upload(torch.zeros(2, 3, 64, 64), device)
     triangle = torch.full((2, 1, 64, 64), -math.inf).triu(1)
     mask = upload(triangle, device)
-    for causal, rows in ((True, triangle), (False, triangle[:, :, :1])):
-        result = ttnn.scale_mask_softmax(scores, 2.0, mask, is_causal_mask=causal)
+    whole = ttnn.scale_mask_softmax(scores, 2.0, mask, is_causal_mask=True)
+    with pytest.warns(tilewright.CheckWarning, match="only the first of the mask's 64 rows"):
+        repeated = ttnn.scale_mask_softmax(scores, 2.0, mask)
+    for result, rows in ((whole, triangle), (repeated, triangle[:, :, :1])):
         assert_matches(result, rows.softmax(-1).expand(2, 3, 64, 64).bfloat16(), **SOFTMAX)
 
 

@@ -34,8 +34,8 @@ def move(device, body, grid=(1, 1), shape=(1, 1), dtype=ttnn.bfloat16):
 
 def test_the_error_classes():
     assert issubclass(tilewright.Error, RuntimeError)
-    with fails_at("call", "'ttnn.conv2d'", kind=AttributeError):
-        ttnn.conv2d()  # call
+    with fails_at("call", "'ttnn.sparse_matmul'", kind=AttributeError):
+        ttnn.sparse_matmul()  # call
 
 
 def test_operands_of_different_shapes():

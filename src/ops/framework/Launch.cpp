@@ -206,7 +206,8 @@ std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
   std::vector<Tensor> results = makeOutputs(operation, output, device);
   std::vector<Tensor> outputs = results; // Only these copies learn their place in the launch.
   const auto isEmpty = [](const Tensor& tensor) { return tensor.spec().elements() == 0; };
-  if (!(!outputs.empty() && std::ranges::all_of(outputs, isEmpty)) && !operation.skips(outputs)) {
+  const bool hasNoWork = !outputs.empty() && std::ranges::all_of(outputs, isEmpty);
+  if (!hasNoWork && !operation.skips(outputs)) {
     std::vector<Tensor> tensors;
     trace::Operation record = {.name = std::string(nameOf(operation)),
                                .deviceOperation = std::string(operation.name),

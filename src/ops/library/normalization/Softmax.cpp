@@ -1,5 +1,6 @@
 // ttnn.softmax, and its relatives that scale and mask first, or work in place.
 
+#include "ops/framework/Session.h"
 #include "ops/library/normalization/Normalize.h"
 
 namespace tw::ops::normalization {
@@ -53,11 +54,26 @@ Tensor withWholeRows(const Tensor& mask, uint32_t width) {
   return reshape(mask, shape, inDram());
 }
 
+/// ttnn takes the call, so this is no refusal, but its result is seldom the one that was meant.
+void warnOfIgnoredRows(uint32_t rows) {
+  const detail::ActiveCall* call = detail::activeCall();
+  if (!call || !call->session.options.warn)
+    return;
+  const tensix::LaunchOptions& options = call->session.options;
+  if (const auto warning = options.severities.judge(
+          Check::Card, {.message = concat("as on a card, only the first of the mask's ", rows,
+                                          " rows is used, since the mask is not called causal"),
+                        .hint = "pass is_causal_mask=True, or a mask of one row"}))
+    options.warn(*warning);
+}
+
 void checkMask(const Tensor& input, const Tensor& mask, bool causal, bool ofOneBatch) {
   requireFloat("mask", mask);
   const Shape whole = withRank(input.shape(), 2);
   Shape shape = withRank(mask.shape(), 2);
   uint32_t& rows = shape.end()[-2];
+  if (!causal && rows > 1 && rows == whole.end()[-2])
+    warnOfIgnoredRows(rows);
   if (!causal || (rows % kTileSide == 0 && whole.end()[-2] % rows == 0))
     rows = 1;
   if (broadcast(whole, shape) != whole)
