@@ -159,7 +159,7 @@ private:
     const double firstChunk = plan.teams * plan.parts * std::min<double>(keys, plan.keyChunk);
     // Memory and arithmetic overlap, but not perfectly, and not before the first chunk is there.
     const double reading = plan.jobs * average * perTile;
-    return std::hypot(reading, arithmetic) + firstChunk * perTile;
+    return std::sqrt(reading * reading + arithmetic * arithmetic) + firstChunk * perTile;
   }
 
   bool fits(const Plan& plan) const {
