@@ -59,6 +59,13 @@ def test_an_operation_tiles_inputs_outputs_and_results_in_place(device, on_devic
         assert torch.equal(ttnn.to_torch(whole)[0], -values(20, 50))
 
 
+def test_tiling_needs_no_room_for_a_second_copy(device):
+    x = ttnn.zeros((4096, 6144), device=device, memory_config=ttnn.L1_MEMORY_CONFIG)
+    out = ttnn.ones((32, 64), device=device)
+    negated(x, out)
+    assert x.memory_config() == ttnn.L1_MEMORY_CONFIG and not ttnn.to_torch(out).any()
+
+
 def test_a_layout_that_was_asked_for_stays(device):
     @ttl.operation(grid=(1, 1))
     def looks(a, b, c):

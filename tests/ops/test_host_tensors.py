@@ -26,6 +26,8 @@ def test_constructors_and_moves(device):
         ttnn.to_dtype(ttnn.Tensor(-VALUES / 8), ttnn.int32).to_list()
         == np.trunc(-VALUES / 8).tolist()
     )
+    spec = ttnn.TensorSpec((3, 40), x.dtype, there.layout, buffer_type=ttnn.BufferType.L1)
+    assert ttnn.allocate_tensor_on_device(spec, device).spec == there.spec
     room = ttnn.allocate_tensor_on_host(there.spec, device)
     ttnn.copy_device_to_host_tensor(there, room)
     assert ttnn.to_torch(room.reshape(1, 1, 3, 40), torch_rank=2).tolist() == VALUES.tolist()

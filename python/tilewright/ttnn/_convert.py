@@ -361,8 +361,7 @@ def from_torch(
 
 
 def placement_of(spec: TensorSpec) -> MemoryConfig:
-    given = spec.memory_config
-    return given if isinstance(given, MemoryConfig) else MemoryConfig(buffer_type=given)
+    return spec.memory_config or MemoryConfig(buffer_type=spec.buffer_type)
 
 
 def to_torch(

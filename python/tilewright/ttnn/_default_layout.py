@@ -44,7 +44,10 @@ def tile_if_left_out(tensor: Tensor, launch: Callable[..., Tensor]) -> None:
         if device and device._native.is_capturing:
             tiled = launch("ttnn.to_layout", shard, Layout.TILE)
         else:
-            tiled = _tiled_on_host(shard)._moved(device, config)
+            on_host = _tiled_on_host(shard)
+            if all(on_host._native.view_as(view.shape) for view in views):
+                shard._native.deallocate(True, None)  # L1 may not hold both.
+            tiled = on_host._moved(device, config)
         for view in views:
             if storage := tiled._native.view_as(view.shape):
                 view._bind(storage, device, tiled._memory_config)

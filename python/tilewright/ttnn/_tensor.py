@@ -12,7 +12,7 @@ from tilewright import _program, _runtime
 from tilewright._errors import BadValueError, Error, user_location
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._device import Device
-from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, BufferType, MemoryConfig, config_of
+from tilewright.ttnn._memory import BufferType, MemoryConfig, config_of
 from tilewright.ttnn._namespaces import lacking
 from tilewright.ttnn._shape import Shape as Shape
 
@@ -57,7 +57,8 @@ class TensorSpec(NamedTuple):
     shape: Sequence[int]
     dtype: _runtime.DataType
     layout: _runtime.Layout
-    memory_config: MemoryConfig | BufferType = DRAM_MEMORY_CONFIG
+    buffer_type: BufferType = BufferType.DRAM
+    memory_config: MemoryConfig | None = None  # If it is given, it stands for `buffer_type`.
 
 
 class Tensor:
@@ -195,7 +196,8 @@ class Tensor:
 
     @property
     def spec(self) -> TensorSpec:
-        return TensorSpec(self.shape, self.dtype, self.layout, self.memory_config())
+        config = self.memory_config()
+        return TensorSpec(self.shape, self.dtype, self.layout, config.buffer_type, config)
 
     if not TYPE_CHECKING:
 
