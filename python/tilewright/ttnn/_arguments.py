@@ -26,7 +26,6 @@ class Arguments:
     """Remembers what C++ does not keep: the Python object of the device."""
 
     def __init__(self, operation: str) -> None:
-        self._operation = operation
         self._device: Device | None = None
         self.tensors: list[Tensor] = []
         self.names_layout = operation in _CHOOSE_LAYOUT

@@ -19,7 +19,7 @@ from tilewright.ttnn._device import Device
 from tilewright.ttnn._mappers import MeshToTensor, ReplicateTensorToMesh, TensorToMesh
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
 from tilewright.ttnn._mesh import MeshDevice, MeshTensor, get_device_tensors
-from tilewright.ttnn._tensor import Tensor, TensorSpec, Tile
+from tilewright.ttnn._tensor import Tensor, TensorSpec, Tile, is_block_float
 
 # Importing ml_dtypes can take most of a second, so only arrays that users get are of its type.
 _BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
@@ -191,7 +191,7 @@ def upload_by_default(
     dtype = optional(function, "dtype", dtype, DataType) or _ttnn_dtype(function, array)
     if tile is not None:
         require(function, "tile", tile, Tile).get_tile_size(dtype)
-    chosen = layout or (Layout.TILE if dtype.name.endswith("_B") else Layout.ROW_MAJOR)
+    chosen = layout or (Layout.TILE if is_block_float(dtype) else Layout.ROW_MAJOR)
     tensor = _from_array(
         function, array, dtype, chosen, device, memory_config, mesh_mapper, pad_value
     )

@@ -169,12 +169,15 @@ def empty_like(
     return _unwritten(_zeros_like, "empty_like", tensor, dtype, layout, device, memory_config)
 
 
-def _arguments_of(function: str, given: list[Any], memory_config: MemoryConfig | None) -> list[Any]:
-    """The shape, type, layout, device and placement, of either form of the call."""
-    if isinstance(given[0], TensorSpec):
-        given = [*given[0][:3], given[1] or given[3], placement_of(given[0])]
-    require(function, "mesh_device", given[3], Device)
-    return [*given, memory_config][:5]
+def _arguments_of(
+    function: str, shape: Any, dtype: Any, layout: Any, device: Any, memory_config: Any
+) -> tuple[Any, Any, Any, Device, Any]:
+    """Those of `empty`. After a `TensorSpec`, a device by position arrives as `dtype`."""
+    if isinstance(shape, TensorSpec):
+        spec, device = shape, dtype or device
+        shape, dtype, layout = spec.shape, spec.dtype, spec.layout
+        memory_config = placement_of(spec)
+    return shape, dtype, layout, require(function, "mesh_device", device, Device), memory_config
 
 
 def allocate_tensor_on_device(
@@ -185,8 +188,8 @@ def allocate_tensor_on_device(
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
     """`empty`. A `TensorSpec` may stand for all but the device."""
-    given = [shape, dtype, layout, mesh_device]
-    return empty(*_arguments_of("allocate_tensor_on_device", given, memory_config))
+    given = shape, dtype, layout, mesh_device, memory_config
+    return empty(*_arguments_of("allocate_tensor_on_device", *given))
 
 
 def allocate_tensor_on_host(
@@ -197,7 +200,8 @@ def allocate_tensor_on_host(
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
     """Room for what `copy_device_to_host_tensor` reads from such a tensor."""
-    given = [shape, dtype, layout, mesh_device]
-    *spec, device, _ = _arguments_of("allocate_tensor_on_host", given, memory_config)
-    shards = [_unwritten(_create, "empty", _zeros, *spec, None, None) for _ in device._members()]
+    given = shape, dtype, layout, mesh_device, memory_config
+    arguments = _arguments_of("allocate_tensor_on_host", *given)
+    spec, members = arguments[:3], arguments[3]._members()
+    shards = [_unwritten(_create, "empty", _zeros, *spec, None, None) for _ in members]
     return MeshTensor(shards, None) if len(shards) > 1 else shards[0]

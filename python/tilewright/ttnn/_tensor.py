@@ -28,6 +28,10 @@ class Tile(NamedTuple):
         return tile_size(dtype)
 
 
+def is_block_float(dtype: _runtime.DataType) -> bool:
+    return dtype in (_runtime.DataType.BFLOAT8_B, _runtime.DataType.BFLOAT4_B)
+
+
 def tile_size(dtype: _runtime.DataType) -> int:
     """The bytes of one tile."""
     return _runtime.tile_bytes(require("tile_size", "dtype", dtype, _runtime.DataType))
@@ -192,7 +196,7 @@ class Tensor:
 
     def element_size(self) -> int:
         """A block float counts one byte, as in ttnn."""
-        return 1 if self.dtype.name.endswith("_B") else _runtime.element_bytes(self.dtype)
+        return 1 if is_block_float(self.dtype) else _runtime.element_bytes(self.dtype)
 
     @property
     def spec(self) -> TensorSpec:

@@ -12,7 +12,7 @@ from tilewright.ttnn._convert import note_write, to_array, upload, widened
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
 from tilewright.ttnn._mesh import spmd
-from tilewright.ttnn._tensor import Tensor
+from tilewright.ttnn._tensor import Tensor, is_block_float
 
 
 @spmd
@@ -25,7 +25,7 @@ def converted_on_host(
             f"on a device, call ttnn.{'to_layout' if layout else 'typecast'}",
         )
     array, dtype = to_array(function, tensor), dtype or tensor.dtype
-    if dtype.name.endswith("_B"):
+    if is_block_float(dtype):
         dtype, layout = (
             (DataType.BFLOAT16, layout) if layout == Layout.ROW_MAJOR else (dtype, Layout.TILE)
         )
