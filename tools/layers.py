@@ -15,7 +15,7 @@ ORDER = {
     "": ["support", "cc trace", "ttl tensix tpc", "ops", "bindings"],
     "ttl": ["ir", "transforms", "lowering", "emit", "*.*"],
     "tensix": ["chip jit", "engine fabric", "data", "run", "observe", "precision", "launch"],
-    "tensix/run": ["*.*", "api", "compute", "vector"],
+    "tensix/run": ["*.*", "api", "compute packets", "vector"],
     "tensix/observe": ["*.* print races validity values"],
     "ops": ["tensor", "framework", "descriptors", "*.*", "kits", "library"],
     "ops/kits": ["gather", "walk", "lines", "formula", "product"],

@@ -8,7 +8,8 @@ function(tw_module name source)
 endfunction()
 
 tw_module(_runtime
-          "Checks.cpp;Compilation.cpp;Export.cpp;MemoryConfig.cpp;Operations.cpp;Runtime.cpp" tw_ops)
+          "Checks.cpp;Compilation.cpp;Export.cpp;MemoryConfig.cpp;Operations.cpp;Runtime.cpp;System.cpp"
+          tw_ops)
 tw_module(_program Program.cpp tw_ops)
 tw_module(_trace Trace.cpp tw_trace)
 tw_module(_ir Ir.cpp tw_settings)

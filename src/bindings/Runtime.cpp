@@ -7,9 +7,11 @@
 #include "bindings/Heartbeat.h"
 #include "bindings/MemoryConfig.h"
 #include "bindings/Operations.h"
+#include "bindings/System.h"
 #include "ops/tensor/Tensor.h"
 #include "ops/tensor/Trace.h"
 #include "support/TileFunctions.h"
+#include "tensix/chip/EthernetSpec.h"
 #include "tensix/precision/Study.h"
 #include "tensix/run/Snapshot.h"
 
@@ -116,8 +118,13 @@ void bindDevice(nb::module_& module) {
           [](const tensix::Chip& chip) { return std::pair(chip.workers.x, chip.workers.y); })
       .def_prop_ro("usable_l1", &tensix::Chip::usableL1)
       .def_ro("clock_ghz", &tensix::Chip::clockGhz)
-      .def_ro("link_gigabytes_per_second", &tensix::Chip::linkGigabytesPerSecond)
-      .def_ro("link_nanoseconds", &tensix::Chip::linkNanoseconds)
+      .def_prop_ro(
+          "link_gigabytes_per_second",
+          [](const tensix::Chip& chip) { return chip.ethernet->bytesPerCycle * chip.clockGhz; })
+      .def_prop_ro("link_nanoseconds",
+                   [](const tensix::Chip& chip) {
+                     return (chip.ethernet->latency + chip.ethernet->forwarding) / chip.clockGhz;
+                   })
       .def_ro("cancellation_fault", &tensix::Chip::cancellationFault)
       .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
   module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);
@@ -156,6 +163,7 @@ void bindDevice(nb::module_& module) {
   nb::class_<Device>(module, "Device")
       .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
       .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
+      .def_rw("number", &Device::number)
       .def_prop_ro("is_open", &Device::isOpen)
       .def_prop_ro("is_capturing", [](const Device& device) { return device.capture != nullptr; })
       .def("usage",
@@ -301,6 +309,7 @@ NB_MODULE(_runtime, module) {
   bindMemoryConfig(module);
   bindOperations(module);
   bindTensor(module);
+  bindSystem(module);
 }
 
 } // namespace tw::bindings

@@ -32,6 +32,8 @@ enum class Severity : uint8_t { Off, Warning, Error };
   X(SharedNoc, "shared-noc", Error)                                                                \
   X(InFlight, "in-flight", Error)                                                                  \
   X(UnacknowledgedWrite, "unacknowledged-write", Warning)                                          \
+  X(Fabric, "fabric", Fatal)                                                                       \
+  X(EarlyPacket, "early-packet", Warning)                                                          \
   X(Startup, "startup", Fatal)                                                                     \
   X(RepeatedStartup, "repeated-startup", Warning)                                                  \
   X(Init, "init", Error)                                                                           \

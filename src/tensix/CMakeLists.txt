@@ -15,6 +15,10 @@ file(GLOB vectorised CONFIGURE_DEPENDS data/numerics/chip/*.cpp data/numerics/fa
      data/numerics/functions/*.cpp data/numerics/vector/*.cpp data/numerics/Integers.cpp)
 set_source_files_properties(${vectorised} PROPERTIES COMPILE_OPTIONS -fdenormal-fp-math=dynamic
                             COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=${TW_HOST_RARE_SIMD})
+target_precompile_headers(tw_tensix PRIVATE <algorithm> <array> <atomic> <cmath> <condition_variable>
+                          <deque> <functional> <list> <map> <memory> <mutex> <optional> <queue> <set> <span>
+                          <sstream> <thread> <unordered_map> <vector> <boost/context/fiber.hpp>)
+set_source_files_properties(${vectorised} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # A kernel's call passes through many small files and the observers, and its error messages make each
 # look large.
 if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT TILEWRIGHT_SANITIZE)

@@ -40,7 +40,8 @@ struct Report {
   std::string name;
   SourceLocation location;
   std::string chip;
-  Cycles cycles = 0; ///< From the launch until the last processor ends.
+  std::optional<uint32_t> device; ///< The chip's number, if it is one of a mesh.
+  Cycles cycles = 0;              ///< From the launch until the last processor ends.
   double clockGhz = 1;
   uint32_t l1Bytes = 0; ///< That buffers and scratch memory take on a node.
   Floorplan floorplan;
@@ -58,6 +59,7 @@ struct Report {
   std::vector<Buffer> buffers;
   std::vector<Use> uses;
   std::vector<Link> links;
+  std::vector<EthernetLink> ethernetLinks;
   std::vector<Bank> banks;
   std::vector<Place> l1Targets;           ///< The nodes whose L1 a transfer has read or written.
   std::shared_ptr<const Bundles> bundles; ///< Only of a VLIW kernel; see Bundles.h.

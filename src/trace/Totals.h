@@ -150,9 +150,9 @@ struct Use {
   Cycles stalled = 0;
 };
 
-enum class Route : uint8_t { DramRead, DramWrite, L1Read, L1Write, Multicast, Signal };
-inline constexpr std::array<std::string_view, 6> kRouteNames = {
-    "dram_read", "dram_write", "l1_read", "l1_write", "multicast", "signal"};
+enum class Route : uint8_t { DramRead, DramWrite, L1Read, L1Write, Multicast, Fabric, Signal };
+inline constexpr std::array<std::string_view, 7> kRouteNames = {
+    "dram_read", "dram_write", "l1_read", "l1_write", "multicast", "fabric", "signal"};
 
 inline bool reads(Route route) { return route == Route::DramRead || route == Route::L1Read; }
 
@@ -188,6 +188,25 @@ struct Link {
   Place from;
   Place to;
   Cycles busy = 0;
+};
+
+/// An Ethernet link that leaves the chip.
+struct EthernetLink {
+  /// The time for which one packet holds the link.
+  struct Span {
+    Cycles begin = 0;
+    Cycles end = 0;
+    uint32_t bytes = 0;
+    uint32_t source = 0; ///< The chip that has sent it.
+  };
+
+  std::string direction;
+  uint32_t number = 0; ///< Among the links in that direction.
+  uint32_t to = 0;
+  uint64_t packets = 0;
+  uint64_t bytes = 0; ///< Of payload.
+  Cycles busy = 0;
+  std::vector<Span> spans; ///< Only in a report that has timelines.
 };
 
 struct Bank {

@@ -35,7 +35,7 @@ TEST(EventQueue, AgreesWithAMultimap) {
       ASSERT_EQ(queue.nextTime(), now);
       ASSERT_EQ(&queue.pop(now), expected.begin()->second);
       expected.erase(expected.begin());
-      ASSERT_EQ(queue.nextTime() == EventQueue::kNoTime, expected.empty());
+      ASSERT_EQ(queue.nextTime() == kNoTime, expected.empty());
     }
   }
 }

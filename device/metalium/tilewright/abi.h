@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tilewright/compute_abi.h"
+#include "tilewright/fabric_abi.h"
 #include "tilewright/print_abi.h"
 #include "tilewright/profile_abi.h"
 #include "tilewright/vector_abi.h"
@@ -114,4 +115,5 @@ enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
 // clang-format on
 
 #define TW_HOST_CALLS(X)                                                                           \
-  TW_CORE_CALLS(X) TW_COMPUTE_CALLS(X) TW_VECTOR_CALLS(X) TW_PRINT_CALLS(X) TW_PROFILE_CALLS(X)
+  TW_CORE_CALLS(X)                                                                                 \
+  TW_COMPUTE_CALLS(X) TW_VECTOR_CALLS(X) TW_FABRIC_CALLS(X) TW_PRINT_CALLS(X) TW_PROFILE_CALLS(X)

@@ -1,12 +1,38 @@
 #include "tensix/chip/Chip.h"
 
 #include "support/Text.h"
+#include "tensix/chip/EthernetSpec.h"
 
 namespace tw::tensix {
 namespace {
 
 /// An n150.
 Chip wormhole() {
+  static const EthernetSpec ethernet = {.routers = {{9, 0},
+                                                    {8, 0},
+                                                    {7, 0},
+                                                    {6, 0},
+                                                    {1, 6},
+                                                    {2, 6},
+                                                    {3, 6},
+                                                    {4, 6},
+                                                    {1, 0},
+                                                    {2, 0},
+                                                    {3, 0},
+                                                    {4, 0},
+                                                    {9, 6},
+                                                    {8, 6},
+                                                    {7, 6},
+                                                    {6, 6}},
+                                        .links = 4,
+                                        .mostPacketBytes = 7616,
+                                        .senderSlots = 8,
+                                        .receiverSlots = 16,
+                                        .bytesPerCycle = 12.2,
+                                        .interval = 270,
+                                        .latency = 520,
+                                        .forwarding = 130,
+                                        .connecting = 400};
   Chip chip = {
       .name = "wormhole",
       .macro = "ARCH_WORMHOLE",
@@ -45,8 +71,7 @@ Chip wormhole() {
                  .packAccumulateFactor = 1.4,
                  .packDrain = 48,
                  .matmulPhase = 18.5},
-      .linkGigabytesPerSecond = 12.5,
-      .linkNanoseconds = 650,
+      .ethernet = &ethernet,
   };
   constexpr Coord kEndpoints[] = {{0, 11}, {0, 1}, {0, 5}, {0, 7}, {5, 1}, {5, 11},
                                   {5, 2},  {5, 9}, {5, 8}, {5, 3}, {5, 5}, {5, 7}};
@@ -57,6 +82,31 @@ Chip wormhole() {
 
 /// A p150 with all 140 cores enabled.
 Chip blackhole() {
+  static const EthernetSpec ethernet = {.routers = {{16, 1},
+                                                    {15, 1},
+                                                    {},
+                                                    {},
+                                                    {1, 1},
+                                                    {2, 1},
+                                                    {},
+                                                    {},
+                                                    {6, 1},
+                                                    {7, 1},
+                                                    {},
+                                                    {},
+                                                    {10, 1},
+                                                    {11, 1},
+                                                    {},
+                                                    {}},
+                                        .links = 2,
+                                        .mostPacketBytes = 15232,
+                                        .senderSlots = 16,
+                                        .receiverSlots = 16,
+                                        .bytesPerCycle = 36,
+                                        .interval = 165,
+                                        .latency = 620,
+                                        .forwarding = 130,
+                                        .connecting = 400};
   Chip chip = {
       .name = "blackhole",
       .macro = "ARCH_BLACKHOLE",
@@ -95,8 +145,7 @@ Chip blackhole() {
                  .packAccumulateFactor = 1.2,
                  .packDrain = 26,
                  .matmulPhase = 17.5},
-      .linkGigabytesPerSecond = 50,
-      .linkNanoseconds = 650,
+      .ethernet = &ethernet,
   };
   chip.dramBanks = {
       {{17, 12}, {{{0, 11}, {0, 1}}}}, {{17, 15}, {{{0, 2}, {0, 10}}}},

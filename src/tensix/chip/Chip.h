@@ -12,6 +12,7 @@
 namespace tw::tensix {
 
 using Cycles = uint64_t;
+inline constexpr Cycles kNoTime = ~Cycles{0};
 
 /// The time that `amount` takes at a rate, to the nearest cycle.
 inline uint32_t cyclesFor(double amount, double perCycle) {
@@ -89,6 +90,8 @@ struct ProcessorMemory {
   uint32_t instructions; ///< Of its instruction memory; 0 if it runs its code from L1.
 };
 
+struct EthernetSpec;
+
 struct Chip {
   std::string_view name;
   std::string_view macro; ///< Defined when a kernel is compiled for it.
@@ -111,8 +114,7 @@ struct Chip {
   bool movesFollowSrcA;
   bool cancellationFault; ///< The FPU's sum is wrong if it is minus one unit in its last place.
   Timing timing;
-  double linkGigabytesPerSecond; ///< Each way, between neighbours in a mesh of chips.
-  double linkNanoseconds;        ///< For each hop.
+  const EthernetSpec* ethernet;
 
   uint32_t usableL1() const { return l1Bytes - l1Base; }
   Coord physical(Coord logical) const { return {workerColumns[logical.x], workerRows[logical.y]}; }

@@ -58,6 +58,9 @@ public:
     return l1Memory.data() + size_t{worker} * description.l1Bytes;
   }
 
+  /// By which messages, prints and reports name the chip, if it is one of a mesh.
+  std::optional<uint32_t> number;
+
 protected:
   mutable DeviceMutex mutex; ///< Held by a launch and by allocation.
 

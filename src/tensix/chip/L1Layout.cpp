@@ -1,6 +1,7 @@
 #include "tensix/chip/L1Layout.h"
 
 #include "tensix/chip/Allocator.h"
+#include "tilewright/packet.h"
 
 namespace tw::tensix {
 namespace {
@@ -97,6 +98,11 @@ L1Layout::L1Layout(const Chip& chip, const Program& program, std::span<Buffer* c
     throw Error(std::move(error));
   }
   buffersEnd = end;
+}
+
+uint32_t L1Layout::headerPoolAddress(KernelRole role) const {
+  return argumentsAddress(KernelRole::Compute, true) -
+         (static_cast<uint32_t>(role) + 1) * abi::kHeaderPoolBytes;
 }
 
 std::pair<uint32_t, uint32_t> L1Layout::placeOnTensor(const CircularBufferSpec& spec,

@@ -1,7 +1,7 @@
 // Where a program's arguments, semaphores, circular buffers and scratch memory lie in L1.
 //
-//   firmware | arguments | semaphores | circular buffers | scratch ...     ... tensors | end
-//                                     ^ the first free address
+//   firmware | packet headers | arguments | semaphores | circular buffers | scratch ... tensors
+//                                                      ^ the first free address
 #pragma once
 
 #include "tensix/chip/Buffer.h"
@@ -25,7 +25,9 @@ public:
     return semaphoreAddress(0) - (list + 1) * argumentBytes;
   }
   uint32_t scratchAddress() const { return buffersEnd; }
-  uint32_t firmwareEnd() const { return argumentsAddress(KernelRole::Compute, true); }
+  /// For a reader or a writer.
+  uint32_t headerPoolAddress(KernelRole role) const;
+  uint32_t firmwareEnd() const { return headerPoolAddress(KernelRole::Writer); }
   /// Whether the address is among the semaphores, or in scratch memory before its tables.
   bool isForSignals(uint32_t address) const {
     return (address >= semaphoreAddress(0) && address < buffersBegin) ||

@@ -24,8 +24,6 @@ protected:
 
 class EventQueue {
 public:
-  static constexpr Cycles kNoTime = ~Cycles{0};
-
   void push(Cycles time, Event& event) {
     if (time - base >= kSlots) [[unlikely]] {
       distant.push({time, sequence++, &event});

@@ -60,18 +60,16 @@ void Scheduler::spawn(Task& task, std::byte* stack, std::function<void()> body) 
   enqueue(task);
 }
 
-bool Scheduler::run(const std::function<void()>& poll) {
+bool Scheduler::run(Cycles until) {
+  horizon = until;
   while (Task* task = pick()) {
     switchTo(*task);
     if (failure)
       std::rethrow_exception(failure);
     if (untilPoll == 0) {
       untilPoll = kStopsPerPoll;
-      if (poll)
-        poll();
-    }
-    if (std::exchange(paused, false))
       return false;
+    }
   }
   return true;
 }
@@ -79,7 +77,7 @@ bool Scheduler::run(const std::function<void()>& poll) {
 Task* Scheduler::pick() {
   while (!firstReady) {
     const Cycles time = events.nextTime();
-    if (time == EventQueue::kNoTime)
+    if (time >= horizon)
       return nullptr;
     events.pop(time).fire(time);
   }
@@ -115,7 +113,7 @@ void Scheduler::pass() {
   leave();
 }
 
-void Scheduler::pollNow() {
+void Scheduler::pause() {
   current->state = Task::State::Ready;
   current->nextReady = std::exchange(firstReady, current);
   if (!current->nextReady)
@@ -124,13 +122,8 @@ void Scheduler::pollNow() {
   leave();
 }
 
-void Scheduler::pause() {
-  paused = true;
-  pollNow();
-}
-
 void Scheduler::sleepUntil(Cycles time) {
-  if (!firstReady && untilPoll != 0 && events.nextTime() > time)
+  if (!firstReady && untilPoll != 0 && time < horizon && events.nextTime() > time)
     return;
   schedule(time, *current);
   block();

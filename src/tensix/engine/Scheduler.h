@@ -62,9 +62,11 @@ public:
 
   void spawn(Task& task, std::byte* stack, std::function<void()> body);
 
-  /// Runs until nothing can, and returns true, or until a task pauses. Rethrows what a task throws.
-  /// Calls `poll` on the caller's stack.
-  bool run(const std::function<void()>& poll);
+  /// Runs until nothing can without an event at or after `horizon`, and returns true. Now and then
+  /// it returns false, and the next call goes on in the same order. Rethrows what a task throws.
+  bool run(Cycles horizon);
+  /// After a `run` that has returned true: when the next event is due.
+  Cycles nextTime() const { return events.nextTime(); }
 
   void schedule(Cycles time, Event& event) { events.push(time, event); }
 
@@ -81,8 +83,6 @@ public:
   void pass();
   /// Stops until everything before `time` has happened.
   void sleepUntil(Cycles time);
-  /// Has `poll` called, and goes on before any other task.
-  void pollNow();
   /// Makes `run` return. The next `run` goes on with this task, so a pause changes no order.
   void pause();
 
@@ -106,7 +106,7 @@ private:
   Task* firstReady = nullptr;
   Task* lastReady = nullptr;
   uint32_t untilPoll = kStopsPerPoll;
-  bool paused = false;
+  Cycles horizon = 0;
   std::exception_ptr failure;
   EventQueue events;
 };

@@ -1,4 +1,4 @@
-// A device on which programs can be launched. This is all that other layers use of the simulator.
+// A device on which programs can be launched. Other layers use only this and System.h.
 #pragma once
 
 #include "tensix/chip/Device.h"
@@ -20,8 +20,13 @@ public:
   trace::Report launch(const Program& program, std::span<Buffer* const> tensors,
                        const LaunchOptions& options);
 
+  /// For a launch on several chips; see System.h. Throws `Error` if the device is closed.
+  std::unique_lock<DeviceMutex> hold();
+  /// Only for whoever holds the device.
+  Workspace& workspace() { return *kept; }
+
 private:
-  std::unique_ptr<Workspace> workspace;
+  std::unique_ptr<Workspace> kept;
 };
 
 } // namespace tw::tensix

@@ -33,7 +33,8 @@ void Breakpoints::check(const Processor& self) {
     position = {};
   } else if (position.breakpoint != &*found || position.firstSite == self.site) {
     position = {&*found, self.site};
-    machine.stop({here, self.kernel->name, self.core->logical, self.clock, variablesOf(self)});
+    machine.stop({here, self.kernel->name, self.core->logical, machine.chipNumber, self.clock,
+                  variablesOf(self)});
   }
 }
 

@@ -1,5 +1,7 @@
 #include "tensix/observe/Deadlock.h"
 
+#include "tensix/run/Routers.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -7,6 +9,8 @@ namespace tw::tensix {
 namespace {
 
 constexpr size_t kNodesExplained = 4;
+
+using Cores = std::vector<const Core*>;
 
 bool blocked(const Processor& processor) { return processor.kernel && !processor.task.done(); }
 
@@ -122,33 +126,33 @@ std::vector<const Processor*> waitOrder(const Core& core) {
 struct Pattern {
   std::string signature;
   std::vector<const Processor*> members; ///< On the first such node.
-  uint32_t others = 0;
+  Cores others;
 };
 
-std::vector<Pattern> findPatterns(std::span<const Core> cores) {
+std::vector<Pattern> findPatterns(const Cores& cores) {
   std::vector<Pattern> patterns;
-  for (const Core& core : cores) {
-    Pattern pattern = {.members = waitOrder(core)};
+  for (const Core* core : cores) {
+    Pattern pattern = {.members = waitOrder(*core)};
     if (pattern.members.empty())
       continue;
     for (const Processor* member : pattern.members)
-      pattern.signature += concat(member->site, describeWait(*member));
+      pattern.signature += concat(member->kernel->name, member->site, describeWait(*member));
     const auto known = std::ranges::find(patterns, pattern.signature, &Pattern::signature);
     if (known == patterns.end())
       patterns.push_back(std::move(pattern));
     else
-      ++known->others;
+      known->others.push_back(core);
   }
   // Many nodes that wait alike usually wait for the few that differ.
   std::ranges::sort(patterns, {}, [](const Pattern& each) {
-    return std::pair(each.others, each.members.front()->core->node);
+    return std::pair(each.others.size(), each.members.front()->core->id);
   });
   return patterns;
 }
 
-std::string hintFor(std::span<const Core> cores) {
-  for (const Core& core : cores) {
-    for (const Processor& processor : core.processors) {
+std::string hintFor(const Cores& cores) {
+  for (const Core* core : cores) {
+    for (const Processor& processor : core->processors) {
       if (!waitsForWord(processor))
         continue;
       const Wait& wait = processor.waiting;
@@ -166,8 +170,64 @@ std::string hintFor(std::span<const Core> cores) {
          "blocks that are pushed before the first is popped";
 }
 
+void add(std::vector<Note>& notes, CallSite call, const std::string& what) {
+  const Processor& processor = *call.processor;
+  std::ranges::move(processor.notesAt(call.site, concat(processor.describe(), ' ', what)),
+                    std::back_inserter(notes));
+}
+
+/// Nodes of the same chip are only counted. Other chips are named.
+std::string describeOthers(const Pattern& pattern) {
+  const uint32_t chip = chipOf(pattern.members.front()->core->id);
+  std::vector<std::string> named;
+  uint32_t latest = chip;
+  for (const Core* core : pattern.others)
+    if (std::exchange(latest, chipOf(core->id)) != latest && named.size() < kNodesExplained)
+      named.push_back(core->describe());
+  if (const size_t rest = pattern.others.size() - named.size())
+    named.push_back(counted(rest, "other node"));
+  return joined(named, ", and on ");
+}
+
+/// The far side of a wait for another chip.
+void addLatestPacket(std::vector<Note>& notes, const Processor& waiter) {
+  const auto word = waiter.core->words.find(waiter.waiting.address);
+  if (waiter.waiting.kind != Wait::Kind::Semaphore || word == waiter.core->words.end())
+    return;
+  const CallSite packet = word->second.latestPacket;
+  if (!packet.processor)
+    return;
+  const NodeId id = packet.processor->core->id;
+  const Processor& sender = waiter.machine->routers->machines[chipOf(id)]
+                                ->cores()[nodeOf(id)]
+                                .processors[packet.processor->lane()];
+  add(notes, packet, concat("signalled it last here", sender.task.done() ? ", and has ended" : ""));
+}
+
+/// A signal that nobody waits for has often gone to the wrong chip, node or word.
+void addStrayPackets(std::vector<Note>& notes, const Cores& cores) {
+  size_t shown = 0;
+  for (const Core* core : cores) {
+    const SyncWord* stray = nullptr;
+    for (const auto& [address, word] : core->words) {
+      const auto awaits = [&](const Processor& each) {
+        return waitsForWord(each) && each.waiting.address == address;
+      };
+      if (word.latestPacket.processor && word.hasNews() &&
+          std::ranges::none_of(core->processors, awaits) && (!stray || address < stray->address))
+        stray = &word;
+    }
+    if (!stray || shown++ >= kNodesExplained)
+      continue;
+    const Processor& visitor = *stray->latestPacket.processor;
+    add(notes, stray->latestPacket,
+        concat("signals ", visitor.machine->describeL1(core->worker, stray->address, *visitor.core),
+               " here, and nothing there has waited for that"));
+  }
+}
+
 /// Who waits for whom, unless every processor has ended.
-std::optional<Diagnostic> findDeadlock(std::span<const Core> cores) {
+std::optional<Diagnostic> findDeadlock(const Cores& cores) {
   const std::vector<Pattern> patterns = findPatterns(cores);
   if (patterns.empty())
     return std::nullopt;
@@ -177,19 +237,19 @@ std::optional<Diagnostic> findDeadlock(std::span<const Core> cores) {
   for (size_t i = 0; i < patterns.size(); ++i) {
     const Pattern& pattern = patterns[i];
     if (i >= kNodesExplained) {
-      unexplained += 1 + pattern.others;
+      unexplained += 1 + pattern.others.size();
       continue;
     }
-    for (const Processor* member : pattern.members)
-      std::ranges::move(
-          member->notesAt(member->site, concat(member->describe(), ' ', describeWait(*member))),
-          std::back_inserter(notes));
-    if (pattern.others != 0)
-      notes.push_back(
-          {.message = concat("the same holds on ", counted(pattern.others, "other node"))});
+    for (const Processor* member : pattern.members) {
+      add(notes, CallSite(*member), describeWait(*member));
+      addLatestPacket(notes, *member);
+    }
+    if (!pattern.others.empty())
+      notes.push_back({.message = "the same holds on " + describeOthers(pattern)});
   }
   if (unexplained != 0)
     notes.push_back({.message = concat("not shown: ", counted(unexplained, "more stuck node"))});
+  addStrayPackets(notes, cores);
 
   return Diagnostic{.location = notes.front().location,
                     .message = "deadlock: " + notes.front().message,
@@ -200,7 +260,14 @@ std::optional<Diagnostic> findDeadlock(std::span<const Core> cores) {
 } // namespace
 
 void DeadlockCheck::on(const event::LaunchSettled&) const {
-  if (std::optional<Diagnostic> deadlock = findDeadlock(machine.cores()))
+  if (machine.routers && machine.routers->chip != 0) // The first chip looks at them all.
+    return;
+  Cores cores;
+  for (const Machine* each :
+       machine.routers ? machine.routers->machines : std::vector<const Machine*>{&machine})
+    for (const Core& core : each->cores())
+      cores.push_back(&core);
+  if (std::optional<Diagnostic> deadlock = findDeadlock(cores))
     machine.options.severities.stop(Check::Deadlock, std::move(*deadlock));
 }
 

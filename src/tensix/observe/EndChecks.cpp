@@ -1,5 +1,7 @@
 #include "tensix/observe/EndChecks.h"
 
+#include "tensix/run/Routers.h"
+
 namespace tw::tensix {
 namespace {
 
@@ -78,12 +80,46 @@ void checkBuffers(const Core& core) {
   }
 }
 
+void checkConnections(const Processor& self, const Routers& routers) {
+  for (const Connection& connection : routers.connections)
+    if (connection.opened.processor == &self)
+      connection.opened.report(Check::InFlight,
+                               "the kernel ends while this connection to the fabric is open",
+                               "close it, or the next program cannot use the link");
+}
+
+/// Nothing acknowledges a packet, so only a wait on this chip keeps the program from ending first.
+void checkPacketsAwaited(const Machine& machine) {
+  for (const auto& [id, visitors] : machine.routers->visitors) {
+    for (uint32_t lane = 0; lane < visitors.latestWrites.size(); ++lane) {
+      const auto [number, site] = visitors.latestWrites[lane];
+      Epoch seen = 0;
+      for (const Core& core : machine.cores())
+        for (const Processor& processor : core.processors)
+          if (processor.kernel)
+            seen = std::max(seen, processor.epochSeen(id, signalLane(lane)));
+      if (seen < number)
+        CallSite(visitors.core.processors[lane], site)
+            .report(Check::UnacknowledgedWrite,
+                    concat("chip ", machine.chipNumber.value_or(machine.routers->chip),
+                           " can end its program before this packet has landed there"),
+                    "follow the data with an increment, and let a kernel there wait for it");
+    }
+  }
+}
+
 } // namespace
 
-void EndChecks::on(const Processor& self, const event::KernelEnded&) { checkEngines(self); }
+void EndChecks::on(const Processor& self, const event::KernelEnded&) {
+  checkEngines(self);
+  if (const Routers* routers = self.machine->routers)
+    checkConnections(self, *routers);
+}
 
 void EndChecks::on(const event::LaunchSettled&) const {
   std::ranges::for_each(machine.cores(), checkBuffers);
+  if (machine.routers)
+    checkPacketsAwaited(machine);
 }
 
 } // namespace tw::tensix

@@ -44,6 +44,8 @@ trace::Route routeOf(const event::Transferred& transfer) {
   const bool reads = transfer.kind == TransferKind::Read;
   if (transfer.remote.dramBank != Endpoint::kNotDram)
     return reads ? trace::Route::DramRead : trace::Route::DramWrite;
+  if (transfer.toRouter)
+    return trace::Route::Fabric;
   if (transfer.signal || transfer.kind == TransferKind::Atomic)
     return trace::Route::Signal;
   if (transfer.multicast)
@@ -76,6 +78,7 @@ void Recorder::describeProgram() {
   report.name = program.name;
   report.location = program.location;
   report.chip = chip.name;
+  report.device = machine.chipNumber;
   report.clockGhz = chip.clockGhz;
   report.l1Bytes = machine.layout.buffersEnd - machine.layout.buffersBegin + program.scratchBytes;
   report.floorplan.size = placeOf(chip.nocSize);

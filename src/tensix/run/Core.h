@@ -15,7 +15,7 @@ namespace tw::tensix {
 struct Core {
   Processor& processor(ProcessorKind kind) { return processors[static_cast<size_t>(kind)]; }
 
-  /// "node (1, 2)".
+  /// "node (1, 2)", and in a mesh "node (1, 2) of chip 3".
   std::string describe() const;
 
   /// Wakes the processors whose bits are set.
@@ -56,6 +56,8 @@ struct Core {
   std::unordered_map<uint32_t, SyncWord> words;
   uint32_t worker = 0; ///< Its number on the chip.
   uint32_t node = 0;   ///< Its number in the program's grid.
+  NodeId id = 0;
+  std::optional<uint8_t> chipNumber; ///< `Device::number`.
   Coord logical;
   Coord router;
   std::byte* l1 = nullptr;
@@ -65,8 +67,8 @@ struct Core {
   std::array<Processor, kProcessorsPerCore> processors;
 };
 
-inline Epoch Processor::epochSeen(uint32_t node, uint32_t otherLane) const {
-  return node == core->node ? vectorClock.own[otherLane] : vectorClock.ofOther(node, otherLane);
+inline Epoch Processor::epochSeen(NodeId node, uint32_t otherLane) const {
+  return node == core->id ? vectorClock.own[otherLane] : vectorClock.ofOther(node, otherLane);
 }
 
 } // namespace tw::tensix

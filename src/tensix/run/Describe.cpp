@@ -6,8 +6,9 @@
 namespace tw::tensix {
 namespace {
 
-std::string describeNode(Coord logical) {
-  return concat("node (", +logical.x, ", ", +logical.y, ")");
+std::string describeNode(Coord logical, std::optional<uint32_t> chip) {
+  return concat("node (", +logical.x, ", ", +logical.y, ")",
+                chip ? concat(" of chip ", *chip) : "");
 }
 
 Diagnostic diagnose(CallSite call, const std::string& message, std::string hint,
@@ -59,7 +60,7 @@ SourceLocation Processor::locate(uint32_t where) const {
   return image->sites[where].empty() ? machine->program.location : image->sites[where].front();
 }
 
-std::string Core::describe() const { return describeNode(logical); }
+std::string Core::describe() const { return describeNode(logical, chipNumber); }
 
 std::string Processor::describe() const {
   return concat("kernel '", kernel->name, "' on ", core->describe());
@@ -103,14 +104,16 @@ std::string Machine::describePage(const Buffer& tensor, uint32_t page) const {
 }
 
 std::string Machine::describeL1(uint32_t worker, uint32_t address, const Core& here) const {
-  const std::string node = worker == here.worker ? "" : " on " + describeNode(chip.logical(worker));
+  const std::string node =
+      worker == here.worker ? "" : " on " + describeNode(chip.logical(worker), chipNumber);
   if (const CircularBuffer* buffer = coreOf(worker) ? coreOf(worker)->bufferAt(address) : nullptr)
     return concat("'", buffer->spec->name, "'", node);
   if (const Buffer* tensor = tensorAt(MemorySpace::L1, address)) {
     const uint32_t row = (address - tensor->address()) / tensor->pageStride();
-    return tensor->sharding()
-               ? concat("page ", row, " of the shard of ", describeTensor(*tensor), node)
-               : describePage(*tensor, row * tensor->banks() + worker);
+    if (tensor->sharding())
+      return concat("page ", row, " of the shard of ", describeTensor(*tensor), node);
+    return describePage(*tensor, row * tensor->banks() + worker) +
+           (here.chipNumber == chipNumber ? "" : node);
   }
   if (const uint32_t id = (address - layout.semaphoreAddress(0)) / abi::kSemaphoreStride;
       id < kSemaphoresPerCore)

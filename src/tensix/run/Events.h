@@ -43,6 +43,11 @@ struct MemoryAddress {
   uint32_t address;
 };
 
+struct ByteRange {
+  uint32_t begin;
+  uint32_t end;
+};
+
 /// A tile in the processor's own L1. With a `rowStride`, it lies there as 32 rows.
 struct TileInL1 {
   uint32_t address;
@@ -140,6 +145,21 @@ struct MovedBytes {
   MemoryAddress to;
   uint32_t size;
 };
+/// The bytes of a packet leave for another chip. Which of them are unwritten?
+struct SendsBytes {
+  MemoryAddress from;
+  uint32_t size;
+  std::vector<ByteRange>& unwritten;
+};
+/// A visitor is about to act on a packet.
+struct PacketLands {};
+/// A visitor has written `size` bytes of a packet, from `offset` on.
+struct ReceivedBytes {
+  MemoryAddress to;
+  uint32_t offset;
+  uint32_t size;
+  std::span<const ByteRange> unwritten; ///< Of the whole packet.
+};
 /// Has anything written this byte of the core's L1 in this launch?
 struct AsksIfWritten {
   uint32_t address;
@@ -153,7 +173,8 @@ struct AsksIfRead {
 /// For a load that polls: which writes to the bytes do not yet happen before it?
 struct AsksForWriters {
   struct Writer {
-    uint32_t processor;       ///< Its number.
+    NodeId node;
+    uint32_t lane;
     std::optional<Path> path; ///< If it wrote over the NoC.
   };
   uint32_t begin;
@@ -187,6 +208,7 @@ struct Transferred {
   std::span<const uint8_t> workers; ///< That receive a multicast or a signal.
   bool multicast;
   bool signal;
+  bool toRouter;
   const Buffer* tensor; ///< At the far end, if any.
 };
 /// A barrier or a flush has returned. It covers the transfers that are posted if `path` is, and of

@@ -18,6 +18,7 @@ struct Stop {
   SourceLocation line;
   std::string kernel;
   Coord node;
+  std::optional<uint32_t> chip; ///< In a mesh.
   Cycles cycle = 0;
   /// With `LaunchOptions::keepsVariables`: those integers of the C++ whose values are known.
   std::vector<std::pair<std::string, int64_t>> variables;

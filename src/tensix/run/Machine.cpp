@@ -1,8 +1,8 @@
 #include "tensix/run/Machine.h"
 
-#include "support/host/Cpu.h"
 #include "tensix/data/numerics/exact/ExactValues.h"
 #include "tensix/run/Assignment.h"
+#include "tensix/run/Routers.h"
 
 #include <algorithm>
 #include <cstring>
@@ -12,9 +12,6 @@ namespace {
 
 /// What a fiber's stack keeps free for the simulator's own calls.
 constexpr size_t kHostCallStack = size_t{128} * 1024;
-
-/// One thread produces all the work, and cannot keep more than this many busy.
-constexpr uint32_t kMostUsefulThreads = 16;
 
 std::vector<const Buffer*> constantsAmong(std::span<Buffer* const> tensors,
                                           std::span<const TensorUse> uses) {
@@ -46,10 +43,10 @@ const Program* fitting(const Program& program, const Chip& chip) {
 
 Machine::Machine(Device& device, Workspace& workspace, const Program& program,
                  const Program& builtAs, std::span<Buffer* const> tensors,
-                 const LaunchOptions& options, std::span<const HostCall> calls)
+                 const LaunchOptions& options, std::span<const HostCall> calls, Routers* routers)
     : chip(device.chip()), program(*fitting(program, chip)), tensors(tensors), options(options),
       layout(chip, program, tensors, device.l1TensorsBegin()), executor(workspace.executor),
-      noc(chip), device(device), workspace(workspace),
+      routers(routers), chipNumber(device.number), noc(chip), device(device), workspace(workspace),
       constants(constantsAmong(tensors, program.tensorUses)), coreOfWorker(chip.workers.size()),
       nodes(program.grid.size()) {
   mapNoc();
@@ -82,6 +79,8 @@ void Machine::refuse(std::string message, std::string hint) const {
 
 void Machine::setUp(Core& core, uint32_t node) {
   core.node = node;
+  core.id = nodeId(routers ? routers->chip : 0, node);
+  core.chipNumber = chipNumber;
   core.worker = node / program.grid.x * chip.workers.x + node % program.grid.x;
   core.logical = chip.logical(core.worker);
   core.router = chip.physical(core.logical);
@@ -245,24 +244,24 @@ std::string Machine::describeProgress() const {
                 " processors done");
 }
 
-void Machine::start(Observer& observer) {
+void Machine::start(Observer& watching, uint32_t threads) {
+  observer = &watching;
   for (Core& core : nodes)
     for (Processor& processor : core.processors)
-      processor.observer = &observer;
+      processor.observer = observer;
   executor.start(
-      options.threads != 0 ? options.threads
-                           : std::min(host::usableProcessors(), kMostUsefulThreads),
-      {l1(0) + layout.buffersBegin, chip.l1Bytes, layout.buffersEnd - layout.buffersBegin},
+      threads, {l1(0) + layout.buffersBegin, chip.l1Bytes, layout.buffersEnd - layout.buffersBegin},
       exact.get());
 }
 
-std::optional<Stop> Machine::run() {
-  const bool ended = scheduler.run([&] {
-    if (options.poll)
-      options.poll([&] { return describeProgress(); });
-  });
-  ended ? executor.finish() : executor.join();
+std::optional<Stop> Machine::takeStop() {
+  if (stoppedAt)
+    executor.join();
   return std::exchange(stoppedAt, std::nullopt);
+}
+
+Core& Machine::coreWithId(NodeId id) {
+  return chipOf(id) == chipOf(nodes.front().id) ? nodes[nodeOf(id)] : routers->visitors.at(id).core;
 }
 
 } // namespace tw::tensix

@@ -14,6 +14,7 @@ namespace tw::tensix {
 
 class CompiledCalls;
 class Trial;
+struct Routers;
 
 /// How far a loop may run ahead before the other processors, and Ctrl-C, get their turn.
 inline constexpr Cycles kQuantum = 1'000'000;
@@ -24,7 +25,7 @@ public:
   /// is that of `builtAs`, which may differ from `program` in the fidelity and in buffers' formats.
   Machine(Device& device, Workspace& workspace, const Program& program, const Program& builtAs,
           std::span<Buffer* const> tensors, const LaunchOptions& options,
-          std::span<const HostCall> calls);
+          std::span<const HostCall> calls, Routers* routers);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
   ~Machine();
@@ -32,18 +33,18 @@ public:
   /// Before `start`: makes the launch keep values in float32. `Numerics::Exact` has done so.
   ExactValues& keepExactValues();
   /// Null unless it does.
-  const ExactValues* exactValues() const { return exact.get(); }
+  ExactValues* exactValues() const { return exact.get(); }
 
-  /// Once, before `run`.
-  void start(Observer& observer);
-  /// Runs until no kernel can, and returns nothing, or until an observer calls `stop`. All data
-  /// work is then done.
-  std::optional<Stop> run();
-  /// For an observer, on the stack of a processor: makes `run` return. The next `run` goes on here.
+  /// Once, before the scheduler runs. The executor may use so many host `threads`.
+  void start(Observer& observer, uint32_t threads);
+  /// For an observer, on the stack of a processor: pauses the scheduler, which goes on here.
   void stop(Stop where) {
     stoppedAt = std::move(where);
     scheduler.pause();
   }
+  /// Where it has stopped since the last call, if it has. All data work is then done.
+  std::optional<Stop> takeStop();
+  std::string describeProgress() const;
 
   /// What answers at a translated coordinate.
   struct Target {
@@ -90,6 +91,8 @@ public:
   Processor& processorAt(uint32_t number) {
     return nodes[number / kProcessorsPerCore].processors[number % kProcessorsPerCore];
   }
+  /// One of this chip's, or one that has visited it.
+  Core& coreWithId(NodeId id);
   /// Null for a worker outside the program's grid.
   Core* coreOf(uint32_t worker) const { return coreOfWorker[worker]; }
 
@@ -134,6 +137,9 @@ public:
   const LaunchOptions& options;
   const L1Layout layout;
   Executor& executor;
+  Routers* const routers;                   ///< Null unless packets can reach other chips.
+  const std::optional<uint32_t> chipNumber; ///< `Device::number`.
+  Observer* observer = nullptr;
   Trial* trial = nullptr; ///< Set before `start`, if the launch is one.
   Scheduler scheduler;
   Noc noc;
@@ -146,7 +152,6 @@ public:
 
 private:
   [[noreturn]] void refuse(std::string message, std::string hint = {}) const;
-  std::string describeProgress() const;
   void mapNoc();
   void setUp(Core& core, uint32_t node);
   void startKernels(const Program& builtAs, std::span<const HostCall> calls);

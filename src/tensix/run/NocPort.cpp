@@ -1,4 +1,5 @@
 #include "tensix/run/Machine.h"
+#include "tensix/run/Routers.h"
 
 namespace tw::tensix {
 namespace {
@@ -83,6 +84,11 @@ void NocPort::fire(Cycles now) {
       core->noteChange();
     }
   }
+  if (transfer.toRouter) [[unlikely]] {
+    if (Departure* departure = departures.front().get())
+      machine.routers->departures.push_back({times.arrived, std::move(departure->load)});
+    departures.pop_front();
+  }
   owner->notify(event::Transferred{.kind = transfer.kind,
                                    .noc = noc,
                                    .site = transfer.site,
@@ -93,6 +99,7 @@ void NocPort::fire(Cycles now) {
                                    .workers = transfer.workers(),
                                    .multicast = !transfer.receivers.empty(),
                                    .signal = transfer.signal != nullptr,
+                                   .toRouter = transfer.toRouter,
                                    .tensor = transfer.tensor});
 
   if (--untimed != 0)

@@ -7,10 +7,12 @@
 #include "tensix/fabric/Path.h"
 #include "tensix/run/Signals.h"
 
+#include <list>
 #include <optional>
 
 namespace tw::tensix {
 
+struct Departure;
 struct Processor;
 
 struct NocPort final : Event {
@@ -24,6 +26,7 @@ struct NocPort final : Event {
     const Buffer* tensor = nullptr;
     uint8_t worker = kNoWorker; ///< That a unicast writes.
     bool linked = false;
+    bool toRouter = false;
     std::vector<uint8_t> receivers; ///< Of a multicast.
     std::unique_ptr<Signal> signal;
     uint32_t site = 0;
@@ -55,6 +58,8 @@ struct NocPort final : Event {
   Processor* owner = nullptr;
   uint32_t noc = 0;
   std::vector<Transfer> queued; ///< The `untimed` from `next` on have been issued.
+  /// For the transfers to routers among them, in order. One that is only a payload has null.
+  std::list<std::shared_ptr<Departure>> departures;
   uint32_t next = 0;
   uint32_t untimed = 0;
   std::array<std::array<Tally, 2>, 3> tallies; ///< By kind, and by whether they are posted.

@@ -22,6 +22,7 @@ class Machine;
   X(AccessesL1<AccessKind::Unpack>) X(AccessesL1<AccessKind::Pack>)                                \
   X(AccessesL1<AccessKind::Fetch>) X(AccessesL1<AccessKind::Fill>)                                 \
   X(AccessesL1<AccessKind::Send>) X(AccessesL1<AccessKind::Deliver>)                               \
+  X(SendsBytes) X(PacketLands) X(ReceivedBytes)                                                    \
   X(AsksIfWritten) X(AsksIfRead) X(AsksForWriters)                                                 \
   X(AimsAt) X(Copies) X(Copied) X(Transferred) X(AwaitedTransfers)                                 \
   X(SignalsWord) X(SendsSignal) X(AwaitedValue)                                                    \

@@ -82,7 +82,7 @@ struct alignas(64) Processor : guest::Context {
   uint32_t lane() const { return static_cast<uint32_t>(kind); }
   Epoch epoch() const { return vectorClock.own[lane()]; }
   /// The latest epoch of a lane that happens before what this processor does next.
-  Epoch epochSeen(uint32_t node, uint32_t otherLane) const;
+  Epoch epochSeen(NodeId node, uint32_t otherLane) const;
 
   /// All that this processor has done so far happens before whatever follows an `acquire` of it.
   void release(Handover& handover) {
@@ -134,6 +134,7 @@ struct alignas(64) Processor : guest::Context {
   std::array<std::span<const uint32_t>, 2> arguments;
   uint32_t callerSite = 0; ///< In kernel_main, of the call that has not yet returned; or 0.
   Epoch signalsSent = 0;
+  bool isVisitor = false;            ///< It stands for a processor of another chip; see Routers.h.
   uint64_t changesSeen = 0;          ///< `Core::changes` at the latest turn of a spinning loop.
   uint32_t printDepth = 0;           ///< Prints may nest.
   std::unique_ptr<PrintState> print; ///< Null until the first.

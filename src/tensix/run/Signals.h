@@ -16,7 +16,7 @@ struct Signal {
   uint32_t value = 0;
   uint32_t mask = ~0U; ///< The bits that it changes.
   bool adds = false;
-  uint32_t sender = 0; ///< A node.
+  NodeId sender = 0;
   VectorClock vectorClock;
 };
 

@@ -6,7 +6,7 @@
 
 namespace tw::tensix {
 
-void SyncWord::change(Cycles time, uint32_t node, VectorClock vectorClock, uint32_t nodes) {
+void SyncWord::change(Cycles time, NodeId node, VectorClock vectorClock, uint32_t nodes) {
   if (changes.size() == kChangesKept)
     fold(kChangesKept / 2, nodes);
   uint32_t before = 0;
@@ -17,7 +17,7 @@ void SyncWord::change(Cycles time, uint32_t node, VectorClock vectorClock, uint3
 void SyncWord::fold(size_t count, uint32_t nodes) {
   for (const Change& change : std::span(changes).first(count)) {
     folded.time = std::max(folded.time, change.left.time);
-    folded.vectorClock.joinRemote(change.left.vectorClock, change.node, home.node, nodes);
+    folded.vectorClock.joinRemote(change.left.vectorClock, change.node, home.id, nodes);
   }
   changes.erase(changes.begin(), changes.begin() + static_cast<ptrdiff_t>(count));
 }

@@ -3,14 +3,11 @@
 // needed, and not of those that happened to arrive as well.
 #pragma once
 
-#include "tensix/run/VectorClock.h"
+#include "tensix/run/Processor.h"
 
 #include <functional>
 
 namespace tw::tensix {
-
-struct Core;
-struct Processor;
 
 class SyncWord {
 public:
@@ -18,21 +15,25 @@ public:
       : home(home), address(address), number(number) {}
 
   /// Notes a change, just before it is made, by a processor on `node`.
-  void change(Cycles time, uint32_t node, VectorClock vectorClock, uint32_t nodes);
+  void change(Cycles time, NodeId node, VectorClock vectorClock, uint32_t nodes);
 
   /// Orders the processor after the changes since which `holds` has been true of the word.
   void acquire(Processor& self, const std::function<bool(uint32_t)>& holds);
 
+  /// Whether some change has not been acquired.
+  bool hasNews() const { return !changes.empty(); }
+
   Core& home;
   const uint32_t address;
   const uint32_t number; ///< Among the words of its core.
+  CallSite latestPacket; ///< That has changed it from another chip, if any.
 
 private:
   static constexpr size_t kChangesKept = 1024;
 
   struct Change {
     uint32_t before;
-    uint32_t node;
+    NodeId node;
     Handover left;
   };
 

@@ -102,7 +102,7 @@ void Printer::on(const event::LaunchEnded&) {
   std::ostringstream text;
   for (const Line& line : lines) {
     const Coord node = machine.cores()[line.stream / kProcessorsPerCore].logical;
-    text << "0:(x=" << +node.x << ",y=" << +node.y
+    text << machine.chipNumber.value_or(0) << ":(x=" << +node.x << ",y=" << +node.y
          << "):" << kProcessorNames[line.stream % kProcessorsPerCore] << ": " << line.text << '\n';
   }
   if (!lines.empty())

@@ -23,6 +23,13 @@ const Wording& wordingOf(const Access& access) {
 
 std::string hintFor(const Machine& machine, bool inTensor, const Access& earlier,
                     const Access& later) {
+  const uint32_t chip = chipOf(machine.cores().front().id);
+  if (chipOf(earlier.node) != chip && !isWrite(later.kind))
+    return "the receiver must wait for a semaphore that follows the data on the same connection, "
+           "with `flush` set";
+  if (chipOf(later.node) != chip && chipOf(earlier.node) == chip)
+    return "the owner of the memory must first be done with it, and tell the other chip so with a "
+           "semaphore";
   if (inTensor && earlier.node != later.node && isWrite(earlier.kind) && isWrite(later.kind))
     return "give each node its own part of the tensor, or order the writes with a semaphore";
   if (inTensor)
@@ -45,13 +52,17 @@ std::string hintFor(const Machine& machine, bool inTensor, const Access& earlier
 } // namespace
 
 std::string describePlace(const Processor& self, Place place, uint32_t address) {
-  return place.tensor ? self.machine->describePage(*place.tensor, place.index)
-                      : self.machine->describeL1(place.index, address, *self.core);
+  const Machine& machine = *self.machine;
+  if (!place.tensor)
+    return machine.describeL1(place.index, address, *self.core);
+  return concat(machine.describePage(*place.tensor, place.index),
+                self.isVisitor && machine.chipNumber ? concat(" on chip ", *machine.chipNumber)
+                                                     : "");
 }
 
 void reportRace(const Processor& self, Place place, const Access& earlier, const Access& later,
                 const char* action) {
-  const Machine& machine = *self.machine;
+  Machine& machine = *self.machine;
   const CallSite call(self, later.site);
   if (!machine.wantsFinding(Check::Race, call))
     return;
@@ -59,6 +70,12 @@ void reportRace(const Processor& self, Place place, const Access& earlier, const
   const std::string what = concat("race: ", describePlace(self, place, address), " is ",
                                   action ? action : wordingOf(later).passive);
   const Processor& other = processorOf(machine, earlier);
+  if (&other == &self && self.isVisitor) {
+    call.report(Check::Race, concat(what, " by two packets that can overtake one another"),
+                "send both on one connection",
+                self.notesAt(earlier.site, "the other is sent here"));
+    return;
+  }
   if (&other == &self) {
     const bool reads = earlier.kind == AccessKind::Fetch || earlier.kind == AccessKind::Fill;
     call.report(
@@ -81,20 +98,21 @@ void reportRace(const Processor& self, Place place, const Access& earlier, const
 // A receiver commits a write before it answers a later read on the same path, but Tenstorrent's
 // description of the NoC (NoC/Ordering.md) makes no such promise for a later atomic.
 void reportOrder(const Processor& self, Place place, const Access& write) {
-  const Machine& machine = *self.machine;
+  Machine& machine = *self.machine;
   if (!machine.wantsFinding(Check::WriteOrder, CallSite(self)))
     return;
   const Processor& sender = processorOf(machine, write);
-  self.report(Check::WriteOrder,
-              concat("only an increment says that the write to ",
-                     describePlace(self, place, write.begin),
-                     " has landed, and the chip does not promise that it comes after the data"),
-              "call noc_async_write_barrier() between the write and the increment",
-              sender.notesAt(write.site, sender.describe() + " starts the write here"));
+  self.report(
+      Check::WriteOrder,
+      concat("only an increment says that the write to ", describePlace(self, place, write.begin),
+             " has landed, and the chip does not promise that it comes after the data"),
+      sender.isVisitor ? "set `flush` in the increment's header"
+                       : "call noc_async_write_barrier() between the write and the increment",
+      sender.notesAt(write.site, sender.describe() + " starts the write here"));
 }
 
 void reportConflictingFills(const Processor& self, Place place, const Access& fill) {
-  const Machine& machine = *self.machine;
+  Machine& machine = *self.machine;
   const Processor& other = processorOf(machine, fill);
   std::vector<Note> notes =
       other.notesAt(fill.conflictingSite - 1, other.describe() + " starts one here");

@@ -12,8 +12,8 @@ struct Place {
   uint32_t index;       ///< The page, or the worker.
 };
 
-inline const Processor& processorOf(const Machine& machine, const Access& access) {
-  return machine.cores()[access.node].processors[access.lane];
+inline const Processor& processorOf(Machine& machine, const Access& access) {
+  return machine.coreWithId(access.node).processors[access.lane];
 }
 
 /// In the user's names, as `self` sees it. `address` matters only in L1.

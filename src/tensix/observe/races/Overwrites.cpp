@@ -62,8 +62,9 @@ void Overwrites::judge() {
       reportRace(writer, each.place, each.earlier, each.later);
       continue;
     }
-    const auto kernel = static_cast<uint32_t>(writer.kernel - machine.program.kernels.data());
-    Repeats& repeats = equal.try_emplace({kernel, each.later.site}, each).first->second;
+    Repeats& repeats =
+        equal.try_emplace({chipOf(each.later.node), writer.kernel, each.later.site}, each)
+            .first->second;
     repeats.nodes.insert(std::minmax(each.earlier.node, each.later.node));
     // A write that repeats several others is wasted only once.
     if (!previous || !previous->later.sameProcessor(each.later) ||
@@ -79,7 +80,7 @@ void Overwrites::judge() {
 
 std::string Overwrites::describeWaste(const Repeats& repeats, const Kernel& kernel) const {
   const auto coordinate = [&](uint32_t node, size_t axis) -> uint32_t {
-    const Coord logical = machine.cores()[node].logical;
+    const Coord logical = machine.coreWithId(node).logical;
     return axis == 0 ? logical.x : logical.y;
   };
   std::set<uint32_t> nodes;
@@ -94,6 +95,8 @@ std::string Overwrites::describeWaste(const Repeats& repeats, const Kernel& kern
         repeating[axis].insert(second);
     }
   }
+  if (chipOf(*nodes.begin()) != chipOf(*nodes.rbegin()))
+    return "several chips repeat one another";
   if (repeating[0].empty() && repeating[1].empty())
     return "a node writes them twice";
 

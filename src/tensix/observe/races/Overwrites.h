@@ -41,7 +41,7 @@ private:
   struct Repeats {
     Case first;
     uint64_t bytes = 0;
-    std::set<std::pair<uint16_t, uint16_t>> nodes; ///< Pairs that repeat each other, lower first.
+    std::set<std::pair<NodeId, NodeId>> nodes; ///< Pairs that repeat each other, lower first.
   };
 
   void judge();
@@ -49,8 +49,8 @@ private:
 
   Machine& machine;
   std::deque<Case> cases;
-  size_t compared = 0;                                    ///< The cases of earlier transfers.
-  std::map<std::pair<uint32_t, uint32_t>, Repeats> equal; ///< By the kernel's number and the site.
+  size_t compared = 0; ///< The cases of earlier transfers.
+  std::map<std::tuple<uint32_t, const Kernel*, uint32_t>, Repeats> equal; ///< By chip and site.
 };
 
 } // namespace tw::tensix

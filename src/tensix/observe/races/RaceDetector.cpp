@@ -48,7 +48,7 @@ bool absorb(Access& earlier, const Access& later) {
 
 void attribute(const Processor& self, Access& access) {
   access.lane = self.lane();
-  access.node = self.core->node;
+  access.node = self.core->id;
   access.site = self.site;
   access.ended = isTransfer(access.kind) ? kNever : self.epoch();
 }
@@ -285,7 +285,7 @@ void RaceDetector::on(const Processor& self, const event::AsksForWriters& event)
       if (access.overlaps(event.begin, event.end) && access.kind != AccessKind::Fill &&
           !hasEnded(self, access))
         event.answer.push_back(
-            {processorOf(machine, access).number,
+            {access.node, access.lane,
              access.kind == AccessKind::Deliver ? std::optional(access.path) : std::nullopt});
     });
   });

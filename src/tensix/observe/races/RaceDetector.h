@@ -46,6 +46,10 @@ public:
     if (overwrites.anyUnderWay()) [[unlikely]]
       overwrites.endTransfer();
   }
+  void on(const Processor&, const event::ReceivedBytes&) { overwrites.endTransfer(); }
+  void on(const Processor& visitor, const event::PacketLands&) {
+    inFlight.resize(std::max<size_t>(inFlight.size(), 2 * (visitor.core->node + 1)));
+  }
   void on(const event::LaunchSettled&) { overwrites.finish(); }
 
 private:

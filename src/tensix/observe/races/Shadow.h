@@ -16,7 +16,7 @@ struct Access {
   uint32_t end = 0;
   AccessKind kind = AccessKind::Load;
   uint8_t lane = 0; ///< The kind of its processor.
-  uint16_t node = 0;
+  NodeId node = 0;
   uint32_t site = 0;
   /// The epoch of its processor in which it ended. A transfer ends at its barrier.
   Epoch ended = kNever;

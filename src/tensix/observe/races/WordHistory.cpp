@@ -16,8 +16,7 @@ void WordHistory::act(const Processor& self, const SyncWord& word, Act act, uint
     return states(act) && states(other.act) && value == other.value;
   };
   std::erase_if(marks, [&](const Mark& earlier) {
-    const bool ordered =
-        earlier.epoch <= self.epochSeen(earlier.by->core->node, earlier.by->lane());
+    const bool ordered = earlier.epoch <= self.epochSeen(earlier.by->core->id, earlier.by->lane());
     if (!ordered && !commutes(earlier))
       report(self, word, earlier, mark);
     return act == Act::Store || (earlier.by == &self && earlier.act == act);

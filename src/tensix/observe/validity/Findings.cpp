@@ -44,6 +44,7 @@ const char* hintFor(const Origin& origin) {
   case Kind::L1:
   case Kind::PushedInPart:
   case Kind::StoredInPart:
+  case Kind::Sent:
     return "on a card these bytes hold whatever an earlier program left; write all that is used";
   case Kind::EmptyTensor:
     return "on a card it holds whatever the memory held before; make it with ttnn.zeros if it is "
@@ -140,6 +141,8 @@ Diagnostic Findings::describeOrigin(const Origin& origin) const {
     return atCall(concat("a block of ", name, " is pushed although only a part of it is written"));
   case Kind::StoredInPart:
     return atCall(concat("stores write only a part of a page of ", name));
+  case Kind::Sent:
+    return atCall("bytes are sent to another chip although nothing has written them");
   case Kind::PushedAgain:
     return atCall(concat("a block of ", name,
                          " is pushed although nothing has written it since its previous push"));

@@ -21,6 +21,7 @@ struct Origin {
     Pushed,
     PushedInPart,
     StoredInPart,
+    Sent,        ///< From another chip.
     PushedAgain, ///< By a hand-written kernel, with what an earlier turn of the ring left.
     // Of margins.
     Padding,

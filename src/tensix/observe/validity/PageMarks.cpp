@@ -291,6 +291,21 @@ OriginId PageMarks::load(const Processor& self, MemoryAddress from, uint32_t siz
   return holes.size() == 1 && holes[0].end - holes[0].begin == size ? holes[0].origin : 0;
 }
 
+void PageMarks::send(const Processor& self, const event::SendsBytes& sent) {
+  for (const Hole& hole : readHoles(self, sent.from, sent.size))
+    sent.unwritten.push_back({hole.begin, hole.end});
+}
+
+void PageMarks::receive(const Processor& visitor, const event::ReceivedBytes& received) {
+  const auto& [to, offset, size, unwritten] = received;
+  Holes holes;
+  for (const auto [begin, end] : unwritten)
+    if (begin < offset + size && end > offset)
+      holes.push_back({std::max(begin, offset) - offset, std::min(end - offset, size),
+                       findings.numberOf({.kind = Kind::Sent, .arose = CallSite(visitor)})});
+  writeHoles(visitor, to, size, holes);
+}
+
 void PageMarks::push(const Processor& self, const CircularBuffer& buffer, uint32_t first,
                      uint32_t count) {
   if (buffer.spec->backing || buffer.spec->reusesPages)

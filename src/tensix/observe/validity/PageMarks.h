@@ -31,6 +31,9 @@ public:
   void store(const Processor& self, MemoryAddress to, uint32_t size, OriginId origin = 0);
   /// Not 0 if none of the bytes is written.
   OriginId load(const Processor& self, MemoryAddress from, uint32_t size);
+  /// Marks do not cross to another chip. Only what is unwritten does.
+  void send(const Processor& self, const event::SendsBytes& sent);
+  void receive(const Processor& visitor, const event::ReceivedBytes& received);
   /// Marks those pages that nothing has written since they were last pushed.
   void push(const Processor& self, const CircularBuffer& buffer, uint32_t first, uint32_t count);
   /// Whether anything has looked at a page of the buffer.

@@ -38,6 +38,8 @@ public:
   void on(const Processor& self, const event::MovedBytes& event) {
     pages.copy(self, event.from, event.to, event.size);
   }
+  void on(const Processor& self, const event::SendsBytes& event) { pages.send(self, event); }
+  void on(const Processor& self, const event::ReceivedBytes& event) { pages.receive(self, event); }
   void on(const Processor& self, const event::ReleasesPages& event) {
     if (event.pushes && event.count != 0)
       pages.push(self, event.buffer, event.buffer.producer.index, event.count);

@@ -5,7 +5,7 @@
 // reaches the moment of issue.
 
 #include "tensix/run/api/HostCalls.h"
-#include "tensix/run/api/NocAddresses.h"
+#include "tensix/run/api/Transfers.h"
 
 #include <cstring>
 
@@ -13,8 +13,6 @@ namespace tw::tensix::api {
 namespace {
 
 using Transfer = NocPort::Transfer;
-
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
 
 void checkNocIsOwn(const Processor& self, uint32_t noc) {
   const Processor& other = self.core->processor(
@@ -25,42 +23,6 @@ void checkNocIsOwn(const Processor& self, uint32_t noc) {
                 concat("both data-movement kernels use NoC ", noc, ", and so share its counters"),
                 "give each kernel its own NoC, or both noc_mode=ttnn.NOC_MODE.DM_DYNAMIC_NOC",
                 other.notesAt(*site, concat("kernel '", other.kernel->name, "' uses it here")));
-}
-
-/// What every call begins with. `rectangle` is the address of a multicast, or 0.
-Transfer& open(Processor& self, TransferKind kind, uint32_t size, uint32_t flags,
-               uint64_t rectangle = 0) {
-  if (self.kernel->role == KernelRole::Compute)
-    self.fault(Check::Unsupported, "a compute kernel cannot use the NoC");
-  const Path path =
-      decodePath(self, flags, rectangle ? abi::kMulticastChannel : abi::kUnicastChannel);
-  const Timing& timing = *self.timing;
-  if ((flags & abi::kOnePacket) != 0 && size > timing.packetBytes)
-    self.report(Check::NocCommand,
-                concat("a one-packet call moves ", size, " bytes, but a packet holds at most ",
-                       timing.packetBytes));
-
-  NocPort& port = self.ports[path.noc];
-  if (!port.firstSite) {
-    checkNocIsOwn(self, path.noc);
-    port.firstSite = self.site;
-  }
-  rectangle >>= abi::kNocOffsetBits;
-  if (port.link && port.link->first != rectangle)
-    self.report(Check::NocCommand,
-                "a linked multicast is followed by a transfer with other destinations",
-                "end the chain with a multicast to the same cores that is not linked",
-                self.notesAt(port.link->second, "the linked multicast is here"));
-  const bool linked = rectangle != 0 && (flags & abi::kLinked) != 0;
-  port.link = linked ? std::optional(std::pair(rectangle, self.site)) : std::nullopt;
-
-  self.clock += (flags & abi::kWithState) != 0 ? timing.nocIssueWithState : timing.nocIssue;
-  Transfer& transfer = port.prepare();
-  transfer.kind = kind;
-  transfer.path = path;
-  transfer.bytes = size;
-  transfer.linked = linked;
-  return transfer;
 }
 
 void issue(Processor& self, const Transfer& transfer) { self.ports[transfer.path.noc].issue(); }
@@ -94,13 +56,10 @@ public:
   }
 
   void move(const Remote& remote) const {
-    Buffer* tensor = machine.tensorAt(remote.space, remote.offset);
+    Buffer* tensor = tensorAt(self, remote);
     transfer.tensor = tensor;
     if (remote.space == MemorySpace::L1)
       accessRemoteL1(remote, tensor);
-    else if (!tensor)
-      self.fault(Check::Address,
-                 concat("no tensor lies at ", hex(remote.offset), " of DRAM bank ", remote.bank));
     if (tensor && !machine.backsBuffer(tensor))
       movePages(*tensor, remote);
     else
@@ -138,11 +97,7 @@ private:
   /// The executor orders only what lies in circular buffers and in the pages of tensors.
   [[gnu::always_inline]] void submit(const Command& command, bool ordered,
                                      Dependency dependency) const {
-    if (!ordered)
-      dependency = {};
-    self.notify(event::Copies{command, dependency});
-    machine.executor.push(*self.core->log, command, dependency);
-    self.notify(event::Copied{command});
+    submitCopy(self, command, ordered ? dependency : Dependency{});
   }
 
   void moveWithinL1(const Remote& remote) const {
@@ -154,34 +109,10 @@ private:
 
   void movePages(Buffer& tensor, const Remote& remote) const {
     const bool deferred = machine.inBuffers(local, transfer.bytes);
-    const bool inDram = remote.space == MemorySpace::Dram;
-    // Nothing orders or notes the reads of a tensor that is not meant to be written.
-    const bool constant = inDram && machine.isConstant(tensor);
-    if (constant && writes) {
-      machine.executor.join();
-      machine.noteWritten(tensor);
-    }
-    const Dependency::Kind reading =
-        constant ? Dependency::Kind::Constant : Dependency::Kind::ReadsPage;
-    for (uint32_t done = 0; done != transfer.bytes;) {
-      const uint32_t offset = remote.offset - tensor.address() + done;
-      const uint32_t row = offset / tensor.pageStride();
-      const uint32_t within = offset % tensor.pageStride();
-      PageUse* use = tensor.use(remote.bank, row);
-      if (!use)
-        self.fault(Check::Address,
-                   concat("a transfer reaches page ", row * tensor.banks() + remote.bank,
-                          " of a tensor that has ", tensor.pages()));
-      const uint32_t part = std::min(transfer.bytes - done, tensor.pageStride() - within);
-      if (inDram && (writes || !constant))
-        if (const std::optional<uint32_t> page = tensor.pageAt(remote.bank, row))
-          self.notify(event::AccessesPage{tensor, *page, within, within + part,
-                                          writes ? AccessKind::Deliver : AccessKind::Fetch,
-                                          transfer.path});
-      submit(copy(done, tensor.bytes(remote.bank, offset), part), deferred,
-             {.kind = writes ? Dependency::Kind::WritesPage : reading, .page = use});
-      done += part;
-    }
+    forEachPage(self, tensor, remote, transfer.bytes, writes, transfer.path,
+                [&](uint32_t done, std::byte* bytes, uint32_t size, Dependency dependency) {
+                  submit(copy(done, bytes, size), deferred, dependency);
+                });
   }
 
   Processor& self;
@@ -191,41 +122,24 @@ private:
   const bool writes;
 };
 
-bool holdsData(const Machine& machine, uint32_t address) {
-  return machine.inBuffers(address, kWordBytes) || machine.reachesTensors(address, kWordBytes);
-}
-
 /// Makes the transfer one that changes a word of each of its workers when it arrives.
 void attachSignal(Processor& self, Transfer& transfer, const Remote& remote, Signal signal) {
-  if (remote.space != MemorySpace::L1 || remote.offset % kWordBytes != 0)
-    self.fault(Check::Address, "a semaphore or an inline write must go to an aligned word of L1",
-               remote.space == MemorySpace::L1 ? "" : "these coordinates are a DRAM bank's");
-  Machine& machine = *self.machine;
-  for (const uint8_t worker : transfer.workers()) {
-    checkL1Range(self, worker, remote.offset, kWordBytes, true);
-    Core* core = machine.coreOf(worker);
-    self.notify(event::SignalsWord{worker, remote.offset,
-                                   core ? &core->wordAt(remote.offset) : nullptr, signal.adds,
-                                   signal.mask == ~0U ? signal.value : 0});
-  }
+  announceSignal(self, remote, transfer.workers(), signal);
   signal.address = remote.offset;
-  signal.sender = self.core->node;
+  signal.sender = self.core->id;
   signal.vectorClock = self.releaseSignal(transfer.path, transfer.workers(), signal.adds);
   transfer.signal = std::make_unique<Signal>(std::move(signal));
 
   NocPort& port = self.ports[transfer.path.noc];
   (transfer.kind == TransferKind::Atomic ? port.latestIncrement : port.latestSet) =
       self.signalsSent;
-  port.signalsData |= holdsData(machine, remote.offset);
+  port.signalsData |= holdsData(*self.machine, remote.offset);
 }
 
 /// `remote` is any of the transfer's targets.
 void write(Processor& self, Transfer& transfer, uint32_t source, Remote remote, uint32_t flags) {
-  // One word outside buffers and tensors can only be polled for, whatever the call.
-  const bool signals = transfer.bytes == kWordBytes &&
-                       ((flags & abi::kSignal) != 0 ||
-                        (remote.space == MemorySpace::L1 && remote.offset % kWordBytes == 0 &&
-                         !holdsData(*self.machine, remote.offset)));
+  const bool signals = (transfer.bytes == kWordBytes && (flags & abi::kSignal) != 0) ||
+                       isPolledWord(*self.machine, remote, transfer.bytes);
   checkAlignment(self, remote, source, true);
   const Mover mover(self, transfer, source);
   signals ? self.scheduler->sleepUntil(self.clock) : mover.awaitTurn(remote);
@@ -266,9 +180,59 @@ Remote aimAtAll(const Processor& self, Transfer& transfer, uint64_t address, uin
 
 } // namespace
 
+Transfer& openTransfer(Processor& self, TransferKind kind, uint32_t size, uint32_t flags,
+                       uint64_t rectangle) {
+  if (self.kernel->role == KernelRole::Compute)
+    self.fault(Check::Unsupported, "a compute kernel cannot use the NoC");
+  const Path path =
+      decodePath(self, flags, rectangle ? abi::kMulticastChannel : abi::kUnicastChannel);
+  const Timing& timing = *self.timing;
+  if ((flags & abi::kOnePacket) != 0 && size > timing.packetBytes)
+    self.report(Check::NocCommand,
+                concat("a one-packet call moves ", size, " bytes, but a packet holds at most ",
+                       timing.packetBytes));
+
+  NocPort& port = self.ports[path.noc];
+  if (!port.firstSite) {
+    checkNocIsOwn(self, path.noc);
+    port.firstSite = self.site;
+  }
+  rectangle >>= abi::kNocOffsetBits;
+  if (port.link && port.link->first != rectangle)
+    self.report(Check::NocCommand,
+                "a linked multicast is followed by a transfer with other destinations",
+                "end the chain with a multicast to the same cores that is not linked",
+                self.notesAt(port.link->second, "the linked multicast is here"));
+  const bool linked = rectangle != 0 && (flags & abi::kLinked) != 0;
+  port.link = linked ? std::optional(std::pair(rectangle, self.site)) : std::nullopt;
+
+  self.clock += (flags & abi::kWithState) != 0 ? timing.nocIssueWithState : timing.nocIssue;
+  Transfer& transfer = port.prepare();
+  transfer.kind = kind;
+  transfer.path = path;
+  transfer.bytes = size;
+  transfer.linked = linked;
+  return transfer;
+}
+
+void announceSignal(const Processor& self, const Remote& remote, std::span<const uint8_t> workers,
+                    const Signal& signal) {
+  if (remote.space != MemorySpace::L1 || remote.offset % kWordBytes != 0)
+    self.fault(Check::Address, "a semaphore or an inline write must go to an aligned word of L1",
+               remote.space == MemorySpace::L1 ? "" : "these coordinates are a DRAM bank's");
+  Machine& machine = *self.machine;
+  for (const uint8_t worker : workers) {
+    checkL1Range(self, worker, remote.offset, kWordBytes, true);
+    Core* core = machine.coreOf(worker);
+    self.notify(event::SignalsWord{worker, remote.offset,
+                                   core ? &core->wordAt(remote.offset) : nullptr, signal.adds,
+                                   signal.mask == ~0U ? signal.value : 0});
+  }
+}
+
 void nocRead(Processor& self, uint64_t source, uint32_t destination, uint32_t size,
              uint32_t flags) {
-  Transfer& transfer = open(self, TransferKind::Read, size, flags);
+  Transfer& transfer = openTransfer(self, TransferKind::Read, size, flags);
   const Remote remote = aim(self, transfer, source);
   checkAlignment(self, remote, destination, false);
   const Mover mover(self, transfer, destination);
@@ -280,21 +244,21 @@ void nocRead(Processor& self, uint64_t source, uint32_t destination, uint32_t si
 
 void nocWrite(Processor& self, uint32_t source, uint64_t destination, uint32_t size,
               uint32_t flags) {
-  Transfer& transfer = open(self, TransferKind::Write, size, flags);
+  Transfer& transfer = openTransfer(self, TransferKind::Write, size, flags);
   const Remote remote = aim(self, transfer, destination);
   write(self, transfer, source, remote, flags);
 }
 
 void nocMulticast(Processor& self, uint32_t source, uint64_t destination, uint32_t size,
                   uint32_t count, uint32_t loopback, uint32_t flags) {
-  Transfer& transfer = open(self, TransferKind::Write, size, flags, destination);
+  Transfer& transfer = openTransfer(self, TransferKind::Write, size, flags, destination);
   const Remote remote = aimAtAll(self, transfer, destination, count, loopback);
   write(self, transfer, source, remote, flags);
 }
 
 void nocWriteWord(Processor& self, uint64_t destination, uint32_t value, uint32_t byteMask,
                   uint32_t flags) {
-  Transfer& transfer = open(self, TransferKind::Write, kWordBytes, flags);
+  Transfer& transfer = openTransfer(self, TransferKind::Write, kWordBytes, flags);
   uint32_t mask = 0;
   for (uint32_t byte = 0; byte < kWordBytes; ++byte)
     mask |= (byteMask >> byte & 1) * 0xFF << 8 * byte;
@@ -304,8 +268,8 @@ void nocWriteWord(Processor& self, uint64_t destination, uint32_t value, uint32_
 
 void nocIncrement(Processor& self, uint64_t destination, uint32_t amount, uint32_t multicastCount,
                   uint32_t flags) {
-  Transfer& transfer =
-      open(self, TransferKind::Atomic, kWordBytes, flags, multicastCount != 0 ? destination : 0);
+  Transfer& transfer = openTransfer(self, TransferKind::Atomic, kWordBytes, flags,
+                                    multicastCount != 0 ? destination : 0);
   const Remote remote = multicastCount != 0
                             ? aimAtAll(self, transfer, destination, multicastCount, false)
                             : aim(self, transfer, destination);

@@ -65,7 +65,7 @@ void noteStore(Processor& self, SyncWord* word) {
   if (word) {
     Handover handover;
     self.release(handover);
-    word->change(self.clock, core.node, std::move(handover.vectorClock),
+    word->change(self.clock, core.id, std::move(handover.vectorClock),
                  self.machine->cores().size());
   }
   core.wordChangedAt = std::max(core.wordChangedAt, self.clock);

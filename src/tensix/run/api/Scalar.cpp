@@ -68,7 +68,7 @@ void yield(Processor& self) {
   self.deadline = self.clock + kQuantum;
   if (std::ranges::any_of(self.ports, [](const NocPort& port) { return port.untimed != 0; }))
     self.scheduler->sleepUntil(self.clock); // So that the queue cannot grow without bound.
-  self.scheduler->pollNow();
+  self.scheduler->pause();
 }
 
 void trap(Processor& self, uint32_t cause) {

@@ -51,16 +51,19 @@ void acquireWrites(Processor& self, uint32_t address, uint32_t size) {
   std::vector<event::AsksForWriters::Writer> writers;
   self.notify(event::AsksForWriters{address, address + size, writers});
   // The writer's clock at that write is gone, but the one that it has now includes it.
-  for (const auto& [number, path] : writers) {
-    Processor& writer = machine.processorAt(number);
+  const std::array here = {static_cast<uint8_t>(self.core->worker)};
+  for (const auto& [node, lane, path] : writers) {
+    Processor& writer = machine.coreWithId(node).processors[lane];
     Handover handover;
-    if (path)
-      handover.vectorClock =
-          writer.releaseSignal(*path, std::array{static_cast<uint8_t>(self.core->worker)});
-    else
+    if (writer.isVisitor) { // Each of its packets has been released as a signal.
+      writer.notify(event::SendsSignal{writer.signalsSent, *path, here, false});
+      handover.vectorClock = writer.vectorClock;
+    } else if (path) {
+      handover.vectorClock = writer.releaseSignal(*path, here);
+    } else {
       writer.release(handover);
-    self.vectorClock.joinRemote(handover.vectorClock, writer.core->node, self.core->node,
-                                machine.cores().size());
+    }
+    self.vectorClock.joinRemote(handover.vectorClock, node, self.core->id, machine.cores().size());
   }
   if (!writers.empty())
     self.stallUntil(std::max(self.core->wordChangedAt, self.core->dataArrivedAt), Stall::Semaphore);

@@ -31,7 +31,7 @@ public:
 
   void run() {
     for (current = 1; current < trace.size(); ++current) {
-      for (NodeId& operand : node().in)
+      for (TraceId& operand : node().in)
         operand = standIns[operand];
       if (uses[current] == 0 || !node().has(TraceNode::Written))
         continue;
@@ -47,34 +47,34 @@ public:
 private:
   TraceNode& node() { return trace[current]; }
 
-  bool isNear(NodeId id, abi::VectorOp op) {
+  bool isNear(TraceId id, abi::VectorOp op) {
     return trace[id].op == op && trace[id].has(TraceNode::Written) &&
            trace[id].stretch == node().stretch;
   }
-  bool canAbsorb(NodeId id, abi::VectorOp op) { return isNear(id, op) && uses[id] == 1; }
-  bool hasHalf(NodeId id) const {
-    return std::ranges::any_of(trace[id].in, [&](NodeId operand) {
+  bool canAbsorb(TraceId id, abi::VectorOp op) { return isNear(id, op) && uses[id] == 1; }
+  bool hasHalf(TraceId id) const {
+    return std::ranges::any_of(trace[id].in, [&](TraceId operand) {
       return trace[trace[operand].op == Negate ? trace[operand].in[0] : operand].has(
           TraceNode::Half);
     });
   }
 
-  void release(NodeId id) {
+  void release(TraceId id) {
     if (id != 0 && --uses[id] == 0 && trace[id].has(TraceNode::Written))
-      for (const NodeId operand : trace[id].in)
+      for (const TraceId operand : trace[id].in)
         --uses[operand];
   }
 
-  void rewrite(abi::VectorOp op, uint8_t mode, std::array<NodeId, 3> operands) {
-    for (const NodeId operand : operands)
+  void rewrite(abi::VectorOp op, uint8_t mode, std::array<TraceId, 3> operands) {
+    for (const TraceId operand : operands)
       ++uses[operand];
-    for (const NodeId old : std::exchange(node().in, operands))
+    for (const TraceId old : std::exchange(node().in, operands))
       release(old);
     node().op = op;
     node().mode = mode;
   }
 
-  void replaceBy(NodeId other) {
+  void replaceBy(TraceId other) {
     standIns[current] = other;
     uses[other] += uses[current];
     rewrite(Copy, 0, {});
@@ -98,7 +98,7 @@ private:
   }
 
   void visitNegation() {
-    const NodeId id = node().in[0];
+    const TraceId id = node().in[0];
     const TraceNode operand = trace[id];
     if (isNear(id, Negate)) {
       replaceBy(operand.in[0]);
@@ -159,19 +159,19 @@ private:
   Trace& trace;
   const bool negatesOperands;
   std::vector<uint32_t> uses;
-  std::vector<NodeId> standIns;
-  NodeId current = 0;
+  std::vector<TraceId> standIns;
+  TraceId current = 0;
 };
 
 } // namespace
 
 std::vector<uint32_t> countUses(const Trace& trace) {
   std::vector<uint32_t> uses(trace.size());
-  for (NodeId id = trace.size() - 1; id != 0; --id) {
+  for (TraceId id = trace.size() - 1; id != 0; --id) {
     const TraceNode& node = trace[id];
     uses[id] += node.op == Store || node.op == Keep || node.op == Idle;
     if (uses[id] != 0)
-      for (const NodeId operand : node.in)
+      for (const TraceId operand : node.in)
         ++uses[operand];
   }
   return uses;

@@ -14,14 +14,14 @@ using enum abi::VectorOp;
 /// Leaves only the nodes that matter, with their operands renumbered.
 void dropUnused(Trace& trace) {
   const std::vector<uint32_t> uses = countUses(trace);
-  std::vector<NodeId> moved(trace.size());
-  NodeId next = 1;
-  for (NodeId id = 1; id < trace.size(); ++id) {
+  std::vector<TraceId> moved(trace.size());
+  TraceId next = 1;
+  for (TraceId id = 1; id < trace.size(); ++id) {
     if (uses[id] == 0)
       continue;
     moved[id] = next;
     TraceNode& node = trace[next++] = trace[id];
-    for (NodeId& operand : node.in)
+    for (TraceId& operand : node.in)
       operand = moved[operand];
   }
   trace.resize(next);
@@ -59,7 +59,7 @@ std::vector<CompiledCall::Cost> costsOf(const Trace& trace) {
   std::map<uint32_t, uint32_t> bySite;
   std::vector<uint32_t> ready(trace.size());
   uint32_t clock = 0;
-  for (NodeId id = 1; id < trace.size(); ++id) {
+  for (TraceId id = 1; id < trace.size(); ++id) {
     const TraceNode& node = trace[id];
     ready[id] = std::max({ready[node.in[0]], ready[node.in[1]], ready[node.in[2]]});
     if (node.cycles == 0)
@@ -79,10 +79,10 @@ std::vector<CompiledCall::Cost> costsOf(const Trace& trace) {
 template <typename Visit>
 void forEachWithLastUses(const Trace& trace, Visit visit) {
   std::vector<uint32_t> uses = countUses(trace);
-  for (NodeId id = 1; id < trace.size(); ++id) {
-    std::array<NodeId, 3> dying = {};
+  for (TraceId id = 1; id < trace.size(); ++id) {
+    std::array<TraceId, 3> dying = {};
     size_t count = 0;
-    for (const NodeId operand : trace[id].in)
+    for (const TraceId operand : trace[id].in)
       if (operand != 0 && --uses[operand] == 0)
         dying[count++] = operand;
     visit(id, std::span(dying).first(count));
@@ -91,8 +91,8 @@ void forEachWithLastUses(const Trace& trace, Visit visit) {
 
 void countLiveVectors(const Trace& trace, CompiledCall& call) {
   uint32_t live = 0;
-  forEachWithLastUses(trace, [&](NodeId id, std::span<const NodeId> dying) {
-    for (const NodeId operand : dying)
+  forEachWithLastUses(trace, [&](TraceId id, std::span<const TraceId> dying) {
+    for (const TraceId operand : dying)
       live -= trace[operand].has(TraceNode::InRegister);
     live += trace[id].has(TraceNode::InRegister);
     if (live > call.mostLive) {
@@ -108,7 +108,7 @@ void writeSteps(const Trace& trace, VectorProgram& program) {
   std::vector<uint32_t> values(trace.size());
   std::vector<uint32_t> spare;
   std::map<uint32_t, uint32_t> constants;
-  forEachWithLastUses(trace, [&](NodeId id, std::span<const NodeId> dying) {
+  forEachWithLastUses(trace, [&](TraceId id, std::span<const TraceId> dying) {
     const TraceNode& node = trace[id];
     bool isStep = node.op != Idle;
     if (node.op == Constant) {
@@ -127,7 +127,7 @@ void writeSteps(const Trace& trace, VectorProgram& program) {
                                values[id],
                                {values[node.in[0]], values[node.in[1]], values[node.in[2]]},
                                node.op == Noise ? id : node.immediate});
-    for (const NodeId operand : dying)
+    for (const TraceId operand : dying)
       if (trace[operand].op != Constant && trace[operand].op != Idle)
         spare.push_back(values[operand]);
   });
@@ -157,7 +157,7 @@ void followDst(const Trace& trace, CompiledCall& call) {
     held[vector] = {static_cast<uint16_t>(1U << vector / kVectorsInTile),
                     static_cast<uint8_t>(vector % kVectorsInTile)};
 
-  for (NodeId id = 1; id < trace.size(); ++id) {
+  for (TraceId id = 1; id < trace.size(); ++id) {
     const TraceNode& node = trace[id];
     const Flow a = flows[node.in[0]];
     const Flow b = flows[node.in[1]];

@@ -6,8 +6,8 @@
 
 namespace tw::tensix {
 
-bool Conditions::isWithin(NodeId outer) const {
-  for (const NodeId each : masks | std::views::reverse)
+bool Conditions::isWithin(TraceId outer) const {
+  for (const TraceId each : masks | std::views::reverse)
     if (each == outer || each == 0)
       return each == outer;
   return false;
@@ -22,7 +22,7 @@ void Conditions::settle(bool innerWasLast) {
   level.entriesIfLast = level.entriesOtherwise = 0;
 }
 
-void Conditions::invertTo(NodeId mask) {
+void Conditions::invertTo(TraceId mask) {
   settle(false);
   masks.resize(levels.empty() ? 1 : levels.back().masks);
   masks.push_back(mask);
@@ -53,17 +53,17 @@ uint32_t Conditions::pop(size_t now, size_t then) {
   return inner.entries;
 }
 
-void VectorUnit::narrow(NodeId mask) {
+void VectorUnit::narrow(TraceId mask) {
   if (!conditionsAreOn)
     self.fault(Check::VectorConditions, "a condition is tested while SFPENCC has turned them off");
   // Always a new node, since a mask's number also stands for the code that it governs.
-  const NodeId outer = conditions.mask();
+  const TraceId outer = conditions.mask();
   conditions.narrowTo(part(abi::VectorOp::And, {mask, outer != 0 ? outer : mask}));
   ++stretch;
 }
 
 void VectorUnit::invert() {
-  const auto lanesOf = [&](NodeId mask) { return mask != 0 ? mask : constant(~0U); };
+  const auto lanesOf = [&](TraceId mask) { return mask != 0 ? mask : constant(~0U); };
   conditions.invertTo(
       part(abi::VectorOp::AndNot, {lanesOf(conditions.outerMask()), lanesOf(conditions.mask())}));
   ++stretch;

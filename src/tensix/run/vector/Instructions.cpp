@@ -54,7 +54,7 @@ private:
   bool has(uint32_t bit) const { return (mode & bit) != 0; }
 
   /// Blackhole waits for the result of a multiply-add, and Wormhole does not.
-  NodeId read(uint32_t number) {
+  TraceId read(uint32_t number) {
     if (number == late && unit.isWormhole())
       unit.self.report(
           Check::VectorHazard,
@@ -69,23 +69,25 @@ private:
   }
 
   /// The constant registers ignore it.
-  void write(uint32_t number, NodeId value) {
+  void write(uint32_t number, TraceId value) {
     if (number >= kGeneralRegisters)
       return;
-    if (const NodeId mask = unit.conditions.mask())
+    if (const TraceId mask = unit.conditions.mask())
       value = unit.part(Select, {mask, value, unit.readRegister(number)});
     unit.writeRegister(number, value);
     written = number;
   }
 
-  NodeId compute(uint32_t number, abi::VectorOp op, std::array<NodeId, 3> in, uint32_t how = 0) {
-    const NodeId value = unit.part(op, in, how);
+  TraceId compute(uint32_t number, abi::VectorOp op, std::array<TraceId, 3> in, uint32_t how = 0) {
+    const TraceId value = unit.part(op, in, how);
     write(number, value);
     return value;
   }
 
-  void narrow(NodeId mask, bool inverted) { unit.narrow(inverted ? unit.part(Not, {mask}) : mask); }
-  NodeId isZero(NodeId value) { return unit.part(IsEqual, {value, unit.constant(0)}); }
+  void narrow(TraceId mask, bool inverted) {
+    unit.narrow(inverted ? unit.part(Not, {mask}) : mask);
+  }
+  TraceId isZero(TraceId value) { return unit.part(IsEqual, {value, unit.constant(0)}); }
 
   void decode() {
     switch (name) {
@@ -153,15 +155,15 @@ private:
       unary(EstimateReciprocal);
       return;
     case SFPEXEXP:
-      if (const NodeId exponent = unary(Exponent, mode & 1); has(2))
+      if (const TraceId exponent = unary(Exponent, mode & 1); has(2))
         narrow(unit.part(IsNegative, {exponent}), has(8));
       return;
     case SFPLZ:
-      if (const NodeId count = unary(LeadingZeros, has(4)); has(2))
+      if (const TraceId count = unary(LeadingZeros, has(4)); has(2))
         narrow(unit.part(IsEqual, {count, unit.constant(32)}), !has(8));
       return;
     case SFPIADD:
-      if (const NodeId sum =
+      if (const TraceId sum =
               compute(d, has(2) ? IntSubtract : IntAdd, {read(c), second(signExtended(field, 12))});
           !has(4))
         narrow(unit.part(IsNegative, {sum}), has(8));
@@ -216,8 +218,8 @@ private:
       return narrow(has(2) ? isZero(read(c)) : unit.part(IsNegative, {read(c)}), has(2) != has(4));
     case SFPGT:
     case SFPLE: {
-      const NodeId greater = unit.part(IsBelow, {read(c), read(d)});
-      const NodeId holds = name == SFPGT ? greater : unit.part(Not, {greater});
+      const TraceId greater = unit.part(IsBelow, {read(c), read(d)});
+      const TraceId holds = name == SFPGT ? greater : unit.part(Not, {greater});
       return has(8) ? write(d, holds) : unit.narrow(holds);
     }
     case SFPPUSHC:
@@ -240,7 +242,7 @@ private:
 
   void loadImmediate(uint32_t d, uint32_t half) {
     if (mode == 8 || mode == 10) { // One half, leaving the other.
-      const NodeId other = unit.part(And, {read(d), unit.constant(mode == 8 ? 0xFFFF : ~0xFFFFU)});
+      const TraceId other = unit.part(And, {read(d), unit.constant(mode == 8 ? 0xFFFF : ~0xFFFFU)});
       compute(d, Or, {other, unit.constant(mode == 8 ? half << 16 : half)});
       return;
     }
@@ -263,7 +265,7 @@ private:
   void swap(uint32_t c, uint32_t d) {
     // By mode: a bit for each row of lanes in which `d` gets the larger.
     constexpr uint32_t kLarger[] = {0, 0x0, 0xC, 0xA, 0x6, 0xE, 0xD, 0xB, 0x7, 0xF};
-    const std::array<NodeId, 3> both = {read(c), read(d)};
+    const std::array<TraceId, 3> both = {read(c), read(d)};
     write(d, mode == 0 ? both[0] : unit.part(Extreme, both, kLarger[mode]));
     write(c, mode == 0 ? both[1] : unit.part(Extreme, both, kLarger[mode] ^ 0xF));
     ++cycles;
@@ -272,7 +274,7 @@ private:
   void transpose(uint32_t first) {
     const std::array old = {read(first), read(first + 1), read(first + 2), read(first + 3)};
     for (uint32_t to = 0; to < old.size(); ++to) {
-      NodeId value = old[to];
+      TraceId value = old[to];
       for (uint32_t row = 0; row < old.size(); ++row)
         value = row == to ? value : unit.part(MoveRow, {value, old[row]}, 4 * row + to);
       write(first + to, value);
@@ -283,7 +285,7 @@ private:
     using enum abi::TableShape;
     const abi::TableShape shape =
         name == SFPLUT ? Bits8x3 : (!has(2) ? Bits32x3 : (has(1) ? Bits16x6To4 : Bits16x6To3));
-    std::array<NodeId, 6> table = {read(0), read(1), read(2)};
+    std::array<TraceId, 6> table = {read(0), read(1), read(2)};
     for (uint32_t i = 3; name != SFPLUT && i < table.size(); ++i)
       table[i] = read(i + 1);
     isSlow = true;
@@ -293,7 +295,7 @@ private:
   void round(uint32_t rounding, uint32_t field, uint32_t b, uint32_t c, uint32_t d) {
     if (rounding > (unit.isWormhole() ? 1 : 2))
       refuse(concat("with rounding ", rounding));
-    const NodeId threshold =
+    const TraceId threshold =
         rounding == 1 ? unit.part(Noise, {}, 1)
                       : unit.constant(rounding == 0 ? abi::kRoundsToNearest : abi::kRoundsToZero);
     const bool shifts = (mode & 6) == 4;

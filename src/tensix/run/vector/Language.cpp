@@ -17,7 +17,7 @@ VectorUnit& unitOf(Processor& self) {
   return unit;
 }
 
-uint32_t numberOf(const VectorUnit& unit, NodeId node) { return unit.firstNumber + node; }
+uint32_t numberOf(const VectorUnit& unit, TraceId node) { return unit.firstNumber + node; }
 
 [[noreturn]] void faultNoValue(const Processor& self, uint32_t number) {
   if (number == abi::kUnsetVector)
@@ -26,8 +26,8 @@ uint32_t numberOf(const VectorUnit& unit, NodeId node) { return unit.firstNumber
              "between calls, keep it in DST, in l_reg or in a programmable constant");
 }
 
-NodeId nodeOf(const VectorUnit& unit, uint32_t number) {
-  const NodeId node = number - unit.firstNumber;
+TraceId nodeOf(const VectorUnit& unit, uint32_t number) {
+  const TraceId node = number - unit.firstNumber;
   if (number != 0 && (node == 0 || node >= unit.trace.size()))
     faultNoValue(unit.self, number);
   return number != 0 ? node : 0;
@@ -38,14 +38,14 @@ bool isAssignment(const TraceNode& node) {
 }
 
 /// Under the condition of an assignment, a variable is just the value that was assigned.
-NodeId operandOf(const VectorUnit& unit, uint32_t number) {
-  const NodeId node = nodeOf(unit, number);
+TraceId operandOf(const VectorUnit& unit, uint32_t number) {
+  const TraceId node = nodeOf(unit, number);
   const TraceNode& made = unit.trace[node];
   return isAssignment(made) && unit.conditions.isWithin(made.in[0]) ? made.in[1] : node;
 }
 
 /// Makes the latest part, which is `node`, stand for a whole instruction.
-uint32_t instruction(VectorUnit& unit, NodeId node) {
+uint32_t instruction(VectorUnit& unit, TraceId node) {
   unit.trace[node].cycles = 1;
   unit.trace[node].flags = TraceNode::InRegister;
   return numberOf(unit, node);
@@ -136,18 +136,18 @@ uint32_t vectorCompute(Processor& self, uint32_t operation, uint32_t a, uint32_t
 
 uint32_t vectorAssign(Processor& self, uint32_t old, uint32_t value) {
   VectorUnit& unit = unitOf(self);
-  const NodeId mask = unit.conditions.mask();
+  const TraceId mask = unit.conditions.mask();
   if (mask == 0 || old == abi::kUnsetVector)
     return value;
   if (value == abi::kUnsetVector)
     return old;
-  NodeId kept = nodeOf(unit, old);
+  TraceId kept = nodeOf(unit, old);
   if (isAssignment(unit.trace[kept]) && unit.trace[kept].in[0] == mask)
     kept = unit.trace[kept].in[2];
   else if (unit.masksAtBirth[kept] == mask) // It has no value in the other lanes.
     return value;
   // An instruction under the same condition can write straight to the variable's register.
-  const NodeId assigned = operandOf(unit, value);
+  const TraceId assigned = operandOf(unit, value);
   if (unit.masksAtBirth[assigned] == mask && !isAssignment(unit.trace[assigned]))
     unit.trace[assigned].flags &= ~TraceNode::InRegister;
   return instruction(unit, unit.part(Select, {mask, assigned, kept}));
@@ -158,8 +158,8 @@ uint32_t vectorCompare(Processor& self, uint32_t comparison, uint32_t a, uint32_
   using enum abi::Comparison;
   VectorUnit& unit = unitOf(self);
   const auto kind = static_cast<abi::Comparison>(comparison);
-  const NodeId left = operandOf(unit, a);
-  const NodeId right = operandOf(unit, b);
+  const TraceId left = operandOf(unit, a);
+  const TraceId right = operandOf(unit, b);
   const bool withZero = unit.trace[right].isLiteral(0);
   TraceNode test = {.op = IsNegative, .cycles = 1, .in = {left}};
   if (kind == Equal)
@@ -173,7 +173,7 @@ uint32_t vectorCompare(Processor& self, uint32_t comparison, uint32_t a, uint32_
                            .in = {unit.constant(kFloatMinusOne), right, left}});
   else if (!withZero)
     test.in[0] = unit.part(IntSubtract, {left, right});
-  const NodeId mask = unit.add(test);
+  const TraceId mask = unit.add(test);
   ++unit.stretch;
   return numberOf(unit, mask);
 }

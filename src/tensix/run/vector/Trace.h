@@ -13,7 +13,7 @@
 namespace tw::tensix {
 
 /// A node's place in its trace. The first stands for an operand that is left out.
-using NodeId = uint32_t;
+using TraceId = uint32_t;
 
 /// One operation, and the vector that it gives.
 struct TraceNode {
@@ -29,7 +29,7 @@ struct TraceNode {
   uint8_t mode = 0;
   uint8_t cycles = 0;
   uint8_t flags = 0;
-  std::array<NodeId, 3> in = {};
+  std::array<TraceId, 3> in = {};
   uint32_t immediate = 0;
   uint32_t site = 0;
   /// A new one begins where the enabled lanes change, or straight code ends. Nodes of two stretches

@@ -90,11 +90,11 @@ void VectorUnit::requireSet(uint32_t number) {
                              : std::vector<Note>());
 }
 
-NodeId VectorUnit::readRegister(uint32_t number) {
+TraceId VectorUnit::readRegister(uint32_t number) {
   const bool isProgrammable = number >= kFirstProgrammable && number < kLaneNumbers;
   if (isProgrammable)
     requireSet(number);
-  NodeId& node = registers[number];
+  TraceId& node = registers[number];
   if (node != 0)
     return node;
   if ((keptRegisters >> number & 1) != 0)
@@ -105,7 +105,7 @@ NodeId VectorUnit::readRegister(uint32_t number) {
   return node = constant(isFixed ? kFixedConstants[number - kGeneralRegisters] : 0);
 }
 
-void VectorUnit::writeRegister(uint32_t number, NodeId value) {
+void VectorUnit::writeRegister(uint32_t number, TraceId value) {
   if (number >= kGeneralRegisters) {
     if (conditions.mask() != 0)
       self.fault(Check::Unsupported, "a programmable constant cannot be set under a condition");
@@ -167,14 +167,14 @@ TraceNode VectorUnit::access(int64_t row, uint32_t format, uint32_t addressMode)
   return {.mode = static_cast<uint8_t>(elements), .immediate = static_cast<uint32_t>(row / 2)};
 }
 
-NodeId VectorUnit::load(int64_t row, uint32_t format, uint32_t addressMode) {
+TraceId VectorUnit::load(int64_t row, uint32_t format, uint32_t addressMode) {
   TraceNode node = access(row, format, addressMode);
   node.op = VectorOp::Load;
-  const NodeId value = add(node);
+  const TraceId value = add(node);
   return format == abi::SignMagnitude32 && isWormhole() ? part(VectorOp::Recode, {value}) : value;
 }
 
-void VectorUnit::store(int64_t row, uint32_t format, uint32_t addressMode, NodeId value) {
+void VectorUnit::store(int64_t row, uint32_t format, uint32_t addressMode, TraceId value) {
   TraceNode node = access(row, format, addressMode);
   if (format == abi::SignMagnitude32 && isWormhole())
     value = part(VectorOp::Recode, {value}, 1);

@@ -11,16 +11,16 @@ namespace tw::tensix {
 class Conditions {
 public:
   /// 0 if all lanes are enabled.
-  NodeId mask() const { return masks.back(); }
+  TraceId mask() const { return masks.back(); }
   /// The one in force when the innermost condition began.
-  NodeId outerMask() const { return levels.empty() ? 0 : masks[levels.back().masks - 1]; }
+  TraceId outerMask() const { return levels.empty() ? 0 : masks[levels.back().masks - 1]; }
   /// Whether no lane outside this mask is enabled.
-  bool isWithin(NodeId outer) const;
+  bool isWithin(TraceId outer) const;
   size_t depth() const { return levels.size(); }
 
-  void narrowTo(NodeId mask) { masks.push_back(mask); }
+  void narrowTo(TraceId mask) { masks.push_back(mask); }
   /// To a mask that lies within `outerMask()`.
-  void invertTo(NodeId mask);
+  void invertTo(TraceId mask);
   void enableAll();
   void push();
   /// Returns how many entries of the chip's stack the conditions inside this one have needed. `now`
@@ -41,7 +41,7 @@ private:
 
   void settle(bool innerWasLast);
 
-  std::vector<NodeId> masks = {0}; ///< Each lies within the one before, or is 0.
+  std::vector<TraceId> masks = {0}; ///< Each lies within the one before, or is 0.
   std::vector<Level> levels;
 };
 
@@ -77,7 +77,7 @@ struct VectorUnit {
 
   bool isWormhole() const { return chip == Arithmetic::Wormhole; }
 
-  NodeId add(const TraceNode& node) {
+  TraceId add(const TraceNode& node) {
     if (trace.size() == kLongestTrace) [[unlikely]]
       faultTooLong();
     TraceNode& added = trace.emplace_back(node);
@@ -87,28 +87,31 @@ struct VectorUnit {
     return trace.size() - 1;
   }
   /// These two take neither time nor a register.
-  NodeId part(abi::VectorOp op, std::array<NodeId, 3> in, uint32_t mode = 0) {
+  TraceId part(abi::VectorOp op, std::array<TraceId, 3> in, uint32_t mode = 0) {
     return add({.op = op, .mode = static_cast<uint8_t>(mode), .in = in});
   }
-  NodeId constant(uint32_t bits) { return add({.op = abi::VectorOp::Constant, .immediate = bits}); }
+  TraceId constant(uint32_t bits) {
+    return add({.op = abi::VectorOp::Constant, .immediate = bits});
+  }
   void idle(uint32_t cycles) { add({.cycles = static_cast<uint8_t>(cycles)}); }
 
-  NodeId lookUp(abi::TableShape shape, bool keepsSign, NodeId x, std::span<const NodeId, 6> table);
+  TraceId lookUp(abi::TableShape shape, bool keepsSign, TraceId x,
+                 std::span<const TraceId, 6> table);
 
-  void narrow(NodeId mask);
+  void narrow(TraceId mask);
   void invert();
   /// Returns as `Conditions::pop` does.
   uint32_t pop(uint32_t cycles);
 
   /// Faults if it is a programmable constant that the kernel has not set.
-  NodeId readRegister(uint32_t number);
-  void writeRegister(uint32_t number, NodeId value);
+  TraceId readRegister(uint32_t number);
+  void writeRegister(uint32_t number, TraceId value);
   void requireSet(uint32_t number);
 
   /// The row of DST that lies so far from the cursor.
   uint32_t rowAt(uint32_t offset) const;
-  NodeId load(int64_t row, uint32_t format, uint32_t addressMode);
-  void store(int64_t row, uint32_t format, uint32_t addressMode, NodeId value);
+  TraceId load(int64_t row, uint32_t format, uint32_t addressMode);
+  void store(int64_t row, uint32_t format, uint32_t addressMode, TraceId value);
   void moveCursor(AddressMode mode);
 
   /// Logs the trace's command, spends its cycles, and begins a new trace.
@@ -117,8 +120,8 @@ struct VectorUnit {
   Processor& self;
   const Arithmetic chip;
   Trace trace = Trace(1);
-  std::vector<NodeId> masksAtBirth = {0}; ///< By node.
-  uint32_t firstNumber = 0;               ///< A kernel knows a vector as this plus its node.
+  std::vector<TraceId> masksAtBirth = {0}; ///< By node.
+  uint32_t firstNumber = 0;                ///< A kernel knows a vector as this plus its node.
   uint32_t stretch = 0;
   int32_t pressure = 0; ///< How many `lreg_pressure` are in force.
   Conditions conditions;
@@ -143,9 +146,9 @@ private:
   void checkLoads(const CompiledCall& call);
   void submit(const VectorProgram& program);
 
-  std::array<NodeId, kVectorRegisters> registers = {}; ///< 0 until the trace uses one.
-  uint16_t changedRegisters = 0;                       ///< In this trace.
-  uint16_t keptRegisters = 0;                          ///< By earlier ones.
+  std::array<TraceId, kVectorRegisters> registers = {}; ///< 0 until the trace uses one.
+  uint16_t changedRegisters = 0;                        ///< In this trace.
+  uint16_t keptRegisters = 0;                           ///< By earlier ones.
   uint16_t setSinceInit = 0; ///< Since the latest init of a tile function.
   uint32_t calls = 0;
 };

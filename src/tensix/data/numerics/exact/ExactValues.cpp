@@ -18,6 +18,11 @@ size_t distance(const std::byte* from, const std::byte* to) {
 
 } // namespace
 
+struct CarriedValues {
+  const std::byte* from; ///< Where the notes think that they are.
+  ExactValues::Notes notes;
+};
+
 ExactValues::Home& ExactValues::homeOf(const std::byte* bytes) const {
   return homes[std::min({distance(memories.l1, bytes) / memories.l1Bytes,
                          distance(memories.registers, bytes) / memories.registerBytes,
@@ -41,6 +46,23 @@ bool ExactValues::knows(const std::byte* bytes, size_t size) const {
   Home& home = homeOf(bytes);
   const std::scoped_lock lock(home.mutex);
   return !home.notes.within(bytes, size).empty();
+}
+
+std::shared_ptr<const CarriedValues> ExactValues::carry(const std::byte* bytes, size_t size) const {
+  auto carried = std::make_shared<CarriedValues>(bytes);
+  Home& home = homeOf(bytes);
+  const std::scoped_lock lock(home.mutex);
+  carried->notes.replace(bytes, size, home.notes.within(bytes, size));
+  return carried;
+}
+
+void ExactValues::restore(const CarriedValues& carried, size_t offset, const std::byte* to,
+                          size_t size) {
+  if (tensorsRound && isInTensor(to))
+    return;
+  Home& home = homeOf(to);
+  const std::scoped_lock lock(home.mutex);
+  home.notes.replace(to, size, carried.notes.within(carried.from + offset, size));
 }
 
 void ExactValues::copied(const std::byte* from, const std::byte* to, size_t size) {

@@ -15,6 +15,9 @@
 
 namespace tw::tensix {
 
+/// The notes of bytes that are on their way to another chip.
+struct CarriedValues;
+
 class ExactValues {
 public:
   /// The memories of all cores, one after another. Any other address is a tensor's.
@@ -39,10 +42,16 @@ public:
   /// Whether any of the bytes are the rounded form of something.
   bool knows(const std::byte* bytes, size_t size) const;
 
+  std::shared_ptr<const CarriedValues> carry(const std::byte* bytes, size_t size) const;
+  /// For a copy that has just been made of the carried bytes from `offset` on.
+  void restore(const CarriedValues& carried, size_t offset, const std::byte* to, size_t size);
+
   /// If not, a value keeps its bits in a tensor too, where only `read` can see them.
   bool tensorsRound = true;
 
 private:
+  friend struct CarriedValues;
+
   struct WideTile {
     DataFormat format;
     FloatTile values;

@@ -1,0 +1,203 @@
+#include "tensix/launch/System.h"
+
+#include "support/host/Cpu.h"
+#include "tensix/engine/Crew.h"
+#include "tensix/launch/Observers.h"
+#include "tensix/run/api/HostCalls.h"
+#include "tensix/run/packets/Landing.h"
+
+namespace tw::tensix {
+namespace {
+
+/// One thread produces all of a chip's data work, and cannot keep more than this many busy.
+constexpr uint32_t kMostThreadsForAChip = 16;
+constexpr uint32_t kWindowsPerPoll = 256;
+
+const Program& programOf(const ChipProgram& chip) {
+  static const Program idle;
+  return chip.program ? *chip.program : idle;
+}
+
+} // namespace
+
+struct System::Member {
+  Member(const ChipProgram& chip, const LaunchOptions& options, std::unique_ptr<Routers> own)
+      : routers(std::move(own)), machine(*chip.device, chip.device->workspace(), programOf(chip),
+                                         chip.builtAs ? *chip.builtAs : programOf(chip),
+                                         chip.tensors, options, api::hostCalls(), routers.get()),
+        observers(machine), landing(machine) {}
+  Member(const Member&) = delete;
+  Member& operator=(const Member&) = delete;
+  /// Also after a fault: no command may outlive the tensors, flags and packets that it points to.
+  ~Member() { machine.executor.finish(); }
+
+  /// On any thread.
+  void advance(Cycles horizon, bool isLast) noexcept {
+    try {
+      isDue = !machine.scheduler.run(horizon);
+      if (!isDue && isLast)
+        machine.executor.finish();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }
+
+  std::unique_ptr<Routers> routers;
+  Machine machine;
+  LaunchObservers observers;
+  Landing landing;
+  bool isDue = true; ///< It has something to do before the horizon.
+  std::exception_ptr failure;
+};
+
+System::System(const Topology& shape, std::span<const ChipProgram> programs,
+               const LaunchOptions& options)
+    : topology(shape), options(options) {
+  if (topology.config != FabricConfig::Disabled)
+    ethernet = std::make_unique<Ethernet>(programs[0].device->chip(), topology, options.keepEvents);
+  for (const ChipProgram& program : programs)
+    members.push_back(std::make_unique<Member>(
+        program, options,
+        ethernet ? std::make_unique<Routers>(topology, members.size()) : nullptr));
+  if (ethernet)
+    for (const auto& member : members)
+      for (const auto& other : members)
+        member->routers->machines.push_back(&other->machine);
+}
+
+System::~System() = default;
+
+Machine& System::machine(uint32_t chip) { return members[chip]->machine; }
+
+std::vector<trace::Report> System::run() {
+  try {
+    for (const auto& member : members)
+      member->observers.on(event::LaunchBegins{});
+    runToEnd();
+    for (const auto& member : members)
+      member->observers.on(event::LaunchSettled{});
+  } catch (...) {
+    end(false);
+    throw;
+  }
+  end(true);
+  std::vector<trace::Report> reports;
+  for (const auto& member : members) {
+    reports.push_back(std::move(member->observers.report));
+    if (ethernet)
+      reports.back().ethernetLinks = ethernet->loadsOf(reports.size() - 1);
+  }
+  return reports;
+}
+
+void System::runToEnd() {
+  const uint32_t threads = options.threads != 0 ? options.threads : host::usableProcessors();
+  const uint32_t crewSize = std::min<size_t>(threads, members.size());
+  const uint32_t forEach = threads / crewSize;
+  for (const auto& member : members)
+    member->machine.start(member->observers,
+                          options.threads != 0 ? forEach : std::min(forEach, kMostThreadsForAChip));
+
+  Cycles horizon = ethernet ? ethernet->lookahead() : kNoTime;
+  const auto advanceShare = [&](size_t first, size_t step) {
+    for (size_t chip = first; chip < members.size(); chip += step)
+      if (members[chip]->isDue)
+        members[chip]->advance(horizon, horizon == kNoTime);
+  };
+  Crew crew(crewSize, [&](uint32_t number) { advanceShare(number, crewSize); });
+  const auto countDue = [&] { return std::ranges::count(members, true, &Member::isDue); };
+
+  for (uint64_t window = 1;; ++window) {
+    for (size_t due = countDue(); due != 0;) {
+      due == 1 || crewSize == 1 ? advanceShare(0, 1) : crew.work();
+      for (const auto& member : members) {
+        if (member->failure)
+          std::rethrow_exception(member->failure);
+        if (const std::optional<Stop> stop = member->machine.takeStop(); stop && options.stopped)
+          options.stopped(*stop);
+      }
+      due = countDue();
+      if (due != 0)
+        poll();
+    }
+    if (horizon == kNoTime)
+      return;
+    if (window % kWindowsPerPoll == 0)
+      poll();
+    // When nothing is left, a last round without a horizon ends the chips' data work.
+    const Cycles next = exchange(horizon);
+    horizon = next == kNoTime ? kNoTime : next + ethernet->lookahead();
+    for (const auto& member : members)
+      member->isDue = next == kNoTime || member->machine.scheduler.nextTime() < horizon;
+  }
+}
+
+void System::poll() const {
+  if (!options.poll)
+    return;
+  const auto due = std::ranges::find(members, true, &Member::isDue);
+  const Machine& machine = (due == members.end() ? members.front() : *due)->machine;
+  options.poll([&] { return machine.describeProgress(); });
+}
+
+Cycles System::exchange(Cycles horizon) {
+  for (const auto& member : members) {
+    Routers& routers = *member->routers;
+    for (Departure& departure : routers.departures)
+      ethernet->send(departure.time, std::move(departure.load));
+    for (const auto& [time, connection] : routers.finishedPackets)
+      ethernet->finished(time, routers.chip, connection);
+    routers.departures.clear();
+    routers.finishedPackets.clear();
+  }
+  for (Ethernet::Effect& effect : ethernet->advance(horizon)) {
+    Member& member = *members[effect.chip];
+    if (effect.packet)
+      member.landing.arrives(effect.time, effect.connection, std::move(effect.packet));
+    else
+      member.machine.scheduler.schedule(effect.time,
+                                        member.routers->connections[effect.connection]);
+  }
+  Cycles next = ethernet->nextTime();
+  for (const auto& member : members)
+    next = std::min(next, member->machine.scheduler.nextTime());
+  return next;
+}
+
+// Chips mostly run the same kernels, so a warning is given once for each place.
+void System::end(bool succeeded) {
+  std::vector<const Diagnostic*> given;
+  for (const auto& member : members) {
+    member->observers.on(event::LaunchEnded{succeeded});
+    for (const Diagnostic& warning : member->machine.warnings())
+      if (std::ranges::none_of(given, [&](const Diagnostic* other) {
+            return other->check == warning.check && other->location == warning.location;
+          }))
+        given.push_back(&warning);
+  }
+  if (options.warn)
+    for (const Diagnostic* warning : given)
+      options.warn(*warning);
+}
+
+std::vector<trace::Report> launchTogether(const Topology& topology,
+                                          std::span<const ChipProgram> chips,
+                                          const LaunchOptions& options) {
+  if (chips.empty() || chips.size() != topology.chips() || chips.size() > Topology::kMostChips)
+    throw Error(ErrorKind::Value,
+                concat("a mesh of ", topology.rows, " x ", topology.columns,
+                       " cannot run the programs of ", counted(chips.size(), "chip")));
+  std::vector<Simulator*> devices;
+  for (const ChipProgram& chip : chips)
+    devices.push_back(chip.device);
+  std::ranges::sort(devices); // Two launches take their devices in the same order.
+  if (std::ranges::adjacent_find(devices) != devices.end())
+    throw Error(ErrorKind::Value, "a device has two places in one mesh");
+  std::vector<std::unique_lock<DeviceMutex>> locks;
+  locks.reserve(devices.size());
+  for (Simulator* device : devices)
+    locks.push_back(device->hold());
+  return System(topology, chips, options).run();
+}
+
+} // namespace tw::tensix
