@@ -34,6 +34,13 @@ struct Operation {
   Cycles idealCycles() const { return std::max(idealComputeCycles, idealBandwidthCycles); }
 };
 
+/// Where a chip stands in a launch that spans chips. They are numbered row by row.
+struct MeshPlace {
+  uint32_t rows = 1;
+  uint32_t columns = 1;
+  uint32_t chip = 0;
+};
+
 struct Bundles;
 
 struct Report {
@@ -41,7 +48,8 @@ struct Report {
   SourceLocation location;
   std::string chip;
   std::optional<uint32_t> device; ///< The chip's number, if it is one of a mesh.
-  Cycles cycles = 0;              ///< From the launch until the last processor ends.
+  std::optional<MeshPlace> mesh;
+  Cycles cycles = 0; ///< From the launch until the last processor ends.
   double clockGhz = 1;
   uint32_t l1Bytes = 0; ///< That buffers and scratch memory take on a node.
   Floorplan floorplan;

@@ -1,24 +1,9 @@
 // What kernels and the simulator agree on about packets between chips; see fabric_abi.h.
 #pragma once
 
-#include <stdint.h>
+#include "tilewright/links.h"
 
 namespace tw::abi {
-
-/// East is towards higher columns of the mesh, and south towards higher rows.
-enum class Direction : uint8_t { East, West, North, South };
-inline constexpr uint32_t kDirections = 4;
-
-/// Between two neighbours.
-inline constexpr uint32_t kMostLinks = 4;
-inline constexpr uint32_t kConnections = kDirections * kMostLinks;
-
-constexpr uint32_t connectionTo(Direction direction, uint32_t link) {
-  return static_cast<uint32_t>(direction) * kMostLinks + link;
-}
-constexpr Direction directionOf(uint32_t connection) {
-  return static_cast<Direction>(connection / kMostLinks);
-}
 
 enum class FabricProperty : uint8_t { Chip, Rows, Columns, PacketBytes, HeaderPool };
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "tensix/chip/EthernetSpec.h"
-#include "tensix/fabric/Topology.h"
+#include "tensix/fabric/Routes.h"
 #include "trace/Totals.h"
 
 #include <deque>

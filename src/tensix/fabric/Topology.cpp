@@ -1,4 +1,4 @@
-#include "tensix/fabric/Topology.h"
+#include "tensix/fabric/Routes.h"
 
 #include "support/Diagnostic.h"
 #include "support/Text.h"
@@ -115,18 +115,19 @@ std::optional<Direction> Topology::directionTo(uint32_t from, uint32_t to) const
   return there > here ? up : down;
 }
 
-Route Topology::route(uint32_t from, Direction direction, const abi::PacketHeader& header) const {
+Route routeOf(const Topology& topology, uint32_t from, Direction direction,
+              const abi::PacketHeader& header) {
   using Kind = abi::PacketHeader::Route;
   if (header.route == Kind::None || header.route > Kind::Multicast ||
       (header.route == Kind::Straight && header.hops == 0))
     throw Error(ErrorKind::Value, "the packet's header has no route",
                 "set one, as with fabric_set_unicast_route()");
-  if ((header.route != Kind::Straight) != isTwoDimensional())
+  if ((header.route != Kind::Straight) != topology.isTwoDimensional())
     throw Error(ErrorKind::Value,
-                isTwoDimensional()
+                topology.isTwoDimensional()
                     ? "the packet's route counts hops, but the fabric is FABRIC_2D"
                     : "the packet's route names a chip, but the fabric is FABRIC_1D");
-  RouteBuilder builder(*this, from);
+  RouteBuilder builder(topology, from);
   if (header.route == Kind::ToChip) {
     builder.reach(direction, header.chip);
   } else if (header.route == Kind::Multicast) {

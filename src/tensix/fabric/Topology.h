@@ -1,11 +1,10 @@
-// The chips of a mesh, the links between them, and the ways that packets take.
+// The chips of a mesh, and the links between them.
 #pragma once
 
-#include "tilewright/packet.h"
+#include "tilewright/links.h"
 
 #include <optional>
 #include <string_view>
-#include <vector>
 
 namespace tw::tensix {
 
@@ -15,20 +14,17 @@ using abi::Direction;
 std::string_view nameOf(Direction direction);
 
 /// On a line or a ring, a packet goes straight on for a number of hops. In the others it names a
-/// chip, and may turn.
-enum class FabricConfig : uint8_t { Disabled, Line, Ring, Mesh, TorusX, TorusY, TorusXY };
-
-/// One link that a packet crosses. A route is a tree of them, with each after its parent.
-struct Hop {
-  static constexpr uint16_t kFirst = 0xFFFF;
-
-  uint16_t parent = kFirst;
-  uint8_t from = 0;
-  uint8_t to = 0;
-  Direction direction = Direction::East;
-  bool delivers = false; ///< The chip that it leads to receives the packet.
+/// chip, and may turn. With `Neighbours`, routers forward nothing. The values are Metalium's.
+enum class FabricConfig : uint8_t {
+  Disabled,
+  Neighbours,
+  Line,
+  Ring,
+  Mesh,
+  TorusX,
+  TorusY,
+  TorusXY
 };
-using Route = std::vector<Hop>;
 
 /// Chips are numbered row by row.
 struct Topology {
@@ -38,6 +34,7 @@ struct Topology {
   uint32_t columns = 1;
   FabricConfig config = FabricConfig::Disabled;
   uint32_t packetBytes = 0; ///< The largest payload; 0 for the chip's usual one.
+  uint32_t links = 0;       ///< The most that are used between two neighbours; 0 for all.
 
   uint32_t chips() const { return rows * columns; }
   bool isTwoDimensional() const { return config >= FabricConfig::Mesh; }
@@ -48,8 +45,7 @@ struct Topology {
   /// ring between chips that share neither a row nor a column.
   std::optional<Direction> directionTo(uint32_t from, uint32_t to) const;
 
-  /// For a packet that leaves `from` in a direction. Throws `Error` if there is no such way.
-  Route route(uint32_t from, Direction direction, const abi::PacketHeader& header) const;
+  bool operator==(const Topology&) const = default;
 };
 
 } // namespace tw::tensix

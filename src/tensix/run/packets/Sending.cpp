@@ -121,7 +121,7 @@ Route routeOf(const Processor& self, uint32_t connection, const abi::PacketHeade
   const Routers& routers = routersOf(self);
   Diagnostic refusal;
   try {
-    return routers.topology.route(routers.chip, abi::directionOf(connection), header);
+    return tensix::routeOf(routers.topology, routers.chip, abi::directionOf(connection), header);
   } catch (const Error& error) {
     refusal = error.diagnostic();
   }
