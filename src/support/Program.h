@@ -4,6 +4,7 @@
 
 #include "support/DataFormat.h"
 #include "support/Diagnostic.h"
+#include "support/TileShape.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -119,9 +120,11 @@ struct CircularBufferSpec {
   std::optional<uint32_t> aliasOf;
   NodeSet nodes;
   bool reusesPages = false; ///< Its producer pushes a page again if that still holds what is due.
+  TileShape tile;
 
+  uint32_t tileBytes() const { return tile.bytes(format); }
   uint32_t pages() const { return pagesPerBlock * blocks; }
-  uint32_t pageBytes() const { return rawPageBytes != 0 ? rawPageBytes : info(format).tileBytes; }
+  uint32_t pageBytes() const { return rawPageBytes != 0 ? rawPageBytes : tileBytes(); }
   uint64_t bytes() const { return uint64_t{pages()} * pageBytes(); }
 };
 

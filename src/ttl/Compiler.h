@@ -15,6 +15,7 @@ struct TypeSpec {
   Kind kind = Kind::Int;
   std::vector<int64_t> shape;
   DataFormat format = DataFormat::BFloat16;
+  TileShape tile;
 };
 
 struct SymbolSpec {

@@ -68,9 +68,9 @@ private:
     case TypeSpec::Kind::Bool:
       return builder.getI1Type();
     case TypeSpec::Kind::Block:
-      return builder.getType<BlockType>(type.shape, type.format);
+      return builder.getType<BlockType>(type.shape, type.format, type.tile);
     case TypeSpec::Kind::Slot:
-      return builder.getType<SlotType>(type.shape, type.format);
+      return builder.getType<SlotType>(type.shape, type.format, type.tile);
     case TypeSpec::Kind::Transfer:
       break;
     }

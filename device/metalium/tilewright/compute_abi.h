@@ -71,6 +71,7 @@ constexpr uint32_t castBetween(uint32_t from, uint32_t to) {
   X(uint32_t, formatsDiffer, uint32_t first, uint32_t second)                                      \
   X(void, sourceFormats, uint32_t srcA, uint32_t srcB)                                             \
   X(void, fpuInit, uint32_t operation, uint32_t options)                                           \
+  X(void, setTileShapes, uint32_t setting, uint32_t a, uint32_t b)                                 \
   X(void, unpackUninit)                                                                            \
   X(void, unpackTiles, uint32_t operation, uint32_t a, uint32_t b, uint32_t i, uint32_t j,         \
     uint32_t row)                                                                                  \

@@ -42,7 +42,6 @@ constexpr auto align(std::integral auto value, std::integral auto step) {
   return round_up(value, step);
 }
 
-/// Tilewright has only the tile of 32 x 32.
 struct TileDescriptor {
   uint32_t height = kTileSide;
   uint32_t width = kTileSide;
@@ -51,7 +50,9 @@ struct TileDescriptor {
   uint32_t get_height() const { return height; }
   uint32_t get_width() const { return width; }
   uint32_t get_tile_hw() const { return height * width; }
-  uint32_t get_tile_size(DataFormat format) const { return tile_size(format); }
+  uint32_t get_tile_size(DataFormat format) const {
+    return TileShape{static_cast<uint8_t>(height), static_cast<uint8_t>(width)}.bytes(format);
+  }
   bool operator==(const TileDescriptor&) const = default;
 };
 using Tile = TileDescriptor;

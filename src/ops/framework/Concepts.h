@@ -21,6 +21,8 @@
 //   bool supports_split_rows(A, T)                     whether a row may take several pages, as in
 //                                                      width shards; if not, such tensors are
 //                                                      copied
+//   bool supports_small_tiles(A, T)                    whether tiles need not be 32 x 32; if not,
+//                                                      such tensors are refused
 //   uint64_t compute_program_hash(A, T)                stands for the attributes in the key
 //   OpPerformanceModel create_op_performance_model(A, T, R)
 //   bool skip_launch(A, T, R)

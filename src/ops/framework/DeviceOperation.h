@@ -34,6 +34,7 @@ public:
   virtual bool canWrite(DataFormat format) const = 0;
   virtual bool worksInPlace() const = 0;
   virtual bool takesSplitRows() const = 0;
+  virtual bool takesSmallTiles() const = 0;
   virtual bool skips(std::vector<Tensor>& outputs) const = 0;
   virtual std::shared_ptr<AnyProgram> create(std::vector<Tensor>& outputs) const = 0;
   virtual OpPerformanceModel model(std::vector<Tensor>& outputs) const = 0;
@@ -130,6 +131,11 @@ public:
   bool takesSplitRows() const override {
     if constexpr (requires { &Op::supports_split_rows; })
       return Op::supports_split_rows(attributes, tensors);
+    return false;
+  }
+  bool takesSmallTiles() const override {
+    if constexpr (requires { &Op::supports_small_tiles; })
+      return Op::supports_small_tiles(attributes, tensors);
     return false;
   }
   bool skips(std::vector<Tensor>& outputs) const override {

@@ -94,6 +94,8 @@ struct OperationTraits {
   bool deliversItself = false;
   /// Tensors on the host arrive as they are, and are not copied to the device first.
   bool keepsHostTensors = false;
+  /// Otherwise a tensor whose tiles are not 32 x 32 is refused.
+  bool takesSmallTiles = false;
 };
 
 /// `name` begins with "ttnn.". The first overload that takes a call's arguments is called.

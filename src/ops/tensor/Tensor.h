@@ -3,7 +3,7 @@
 
 #include "ops/tensor/Device.h"
 #include "ops/tensor/Sharding.h"
-#include "support/DataFormat.h"
+#include "support/TileShape.h"
 
 #include <memory>
 #include <optional>
@@ -19,6 +19,7 @@ struct TensorSpec {
   Shape shape;
   DataFormat format = DataFormat::BFloat16;
   Layout layout = Layout::Tile;
+  TileShape tile; ///< A row-major tensor has the full one.
 
   /// With at least two dimensions, and the last two in whole tiles, if the layout is tiled.
   Shape paddedShape() const;
@@ -43,6 +44,7 @@ public:
   const Shape& shape() const { return description.shape; }
   DataFormat dtype() const { return description.format; }
   Layout layout() const { return description.layout; }
+  TileShape tile() const { return description.tile; }
   const DevicePtr& device() const { return owner; }
   const MemoryConfig& memoryConfig() const { return memory; }
   /// Null for a tensor on the host. Throws `Error` if it has been deallocated.

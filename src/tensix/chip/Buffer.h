@@ -75,6 +75,7 @@ public:
     bool tiled = true;
     std::vector<uint32_t> shape;
     uint32_t pageColumns = kTileSide; ///< A row may take several pages, or not fill its last.
+    TileShape tile;
   } contents;
   UnwrittenPages unwritten{0};
 
@@ -85,7 +86,8 @@ public:
   }
   bool hasPadding() const {
     const auto [height, width] = matrixShape();
-    return contents.tiled && (height | width) % kTileSide != 0;
+    return contents.tiled &&
+           ((height & (contents.tile.height - 1)) | (width & (contents.tile.width - 1))) != 0;
   }
   /// How many of a page's last rows and columns are padding.
   std::array<uint8_t, 2> paddingOf(uint32_t page) const;

@@ -32,7 +32,7 @@ struct Command {
     /// The slot `a` to the tile `out`, of format `formatA`. `words` are an `abi::Relu` and its
     /// limit, a bfloat16.
     Pack,
-    Tilize,   ///< 32 rows at `a`, `words[0]` bytes apart, to the tile `out`.
+    Tilize,   ///< A tile's rows at `a`, `words[0]` bytes apart, to the tile `out`.
     Untilize, ///< The tile `a` to such rows at `out`.
   };
 
@@ -60,11 +60,17 @@ struct Command {
   Arithmetic arithmetic = Arithmetic::Fast;
   bool cutsDst = false;        ///< The operand that comes from DST is cut to bfloat16 on its way.
   bool packsPrecisely = false; ///< A block float is rounded only once.
+  /// The sizes of the tiles in memory that have `formatA` and `formatB`.
+  TileShape tileA;
+  TileShape tileB;
   const std::byte* a = nullptr;
   const std::byte* b = nullptr;
   const std::byte* c = nullptr;
   std::byte* out = nullptr;
 
+  uint32_t bytesA() const { return tileA.bytes(formatA); }
+  uint32_t bytesB() const { return tileB.bytes(formatB); }
+  bool hasSmallTiles() const { return !tileA.isFull() || !tileB.isFull(); }
   bool rectifies() const { return static_cast<abi::Relu>(words[0]) != abi::Relu::None; }
   bool reusesDst() const {
     return route == abi::Route::DstToSrcA || route == abi::Route::DstToSrcB;
@@ -76,10 +82,11 @@ template <typename Move>
 void forEachRun(const Command& command, Move move) {
   const size_t size = info(command.formatA).elementBytes;
   const bool toTile = command.kind == Command::Kind::Tilize;
-  for (uint32_t row = 0; row < kTileSide; ++row) {
-    for (uint32_t column = 0; column < kTileSide; column += kFaceSide) {
+  const TileShape tile = command.tileA;
+  for (uint32_t row = 0; row < tile.height; ++row) {
+    for (uint32_t column = 0; column < tile.width; column += kFaceSide) {
       const size_t inRows = size_t{row} * command.words[0] + column * size;
-      const size_t inTile = tileOffset(row, column) * size;
+      const size_t inTile = tile.offsetOf(row, column) * size;
       move(command.a + (toTile ? inRows : inTile), command.out + (toTile ? inTile : inRows),
            kFaceSide * size);
     }

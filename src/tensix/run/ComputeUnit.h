@@ -12,6 +12,7 @@
 namespace tw::tensix {
 
 struct CircularBuffer;
+struct TileShapes;
 struct VectorUnit;
 
 /// The data behind a core's compute registers.
@@ -120,6 +121,7 @@ struct ComputeUnit {
   Registers* registers = nullptr;
   std::shared_ptr<VectorUnit> vectorUnit; ///< Null until SFPI code runs.
   bool inVectorCall = false;              ///< Its work on DST has not yet been logged.
+  std::shared_ptr<TileShapes> shapes;     ///< Null unless a buffer of the core has small tiles.
   Mailbox mailbox;
   std::vector<std::vector<Packed>> packed; ///< By buffer and page; empty until the first pack.
 

@@ -48,11 +48,12 @@ struct ByteRange {
   uint32_t end;
 };
 
-/// A tile in the processor's own L1. With a `rowStride`, it lies there as 32 rows.
+/// A tile in the processor's own L1. With a `rowStride`, it lies there as rows.
 struct TileInL1 {
   uint32_t address;
   DataFormat format;
   uint32_t rowStride = 0;
+  TileShape shape;
 };
 
 namespace event {

@@ -11,8 +11,9 @@ using namespace mlir;
 namespace tw::ttl {
 namespace {
 
-/// `2x4xbf16`.
-ParseResult parseTiles(AsmParser& parser, SmallVector<int64_t>& shape, DataFormat& format) {
+/// `2x4xbf16`, or with small tiles `2x4xbf16, 16x32`.
+ParseResult parseTiles(AsmParser& parser, SmallVector<int64_t>& shape, DataFormat& format,
+                       TileShape& tile) {
   StringRef name;
   if (parser.parseDimensionList(shape, false) || parser.parseKeyword(&name))
     return failure();
@@ -20,13 +21,24 @@ ParseResult parseTiles(AsmParser& parser, SmallVector<int64_t>& shape, DataForma
   if (!known)
     return parser.emitError(parser.getCurrentLocation()) << "unknown format '" << name << "'";
   format = *known;
+  if (parser.parseOptionalComma())
+    return success();
+  SmallVector<int64_t> sides;
+  if (parser.parseDimensionList(sides, false, false))
+    return failure();
+  const auto size = sides.size() == 2 ? TileShape::of(sides[0], sides[1]) : std::nullopt;
+  if (!size)
+    return parser.emitError(parser.getCurrentLocation()) << "there is no tile of this size";
+  tile = *size;
   return success();
 }
 
-void printTiles(AsmPrinter& printer, ArrayRef<int64_t> shape, DataFormat format) {
+void printTiles(AsmPrinter& printer, ArrayRef<int64_t> shape, DataFormat format, TileShape tile) {
   for (const int64_t extent : shape)
     printer << extent << 'x';
   printer << info(format).irName;
+  if (!tile.isFull())
+    printer << ", " << int{tile.height} << 'x' << int{tile.width};
 }
 
 LogicalResult verifyTiles(function_ref<InFlightDiagnostic()> emitError, ArrayRef<int64_t> shape) {
@@ -102,12 +114,12 @@ void TTLDialect::initialize() {
 }
 
 LogicalResult BlockType::verify(function_ref<InFlightDiagnostic()> emitError,
-                                ArrayRef<int64_t> shape, DataFormat) {
+                                ArrayRef<int64_t> shape, DataFormat, TileShape) {
   return verifyTiles(emitError, shape);
 }
 
 LogicalResult SlotType::verify(function_ref<InFlightDiagnostic()> emitError,
-                               ArrayRef<int64_t> shape, DataFormat) {
+                               ArrayRef<int64_t> shape, DataFormat, TileShape) {
   return verifyTiles(emitError, shape);
 }
 

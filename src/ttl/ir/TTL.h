@@ -11,6 +11,12 @@
 #include <mlir/IR/OpImplementation.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
 
+namespace tw {
+inline llvm::hash_code hash_value(TileShape tile) {
+  return llvm::hash_combine(tile.height, tile.width);
+}
+} // namespace tw
+
 #include <Enums.h.inc>
 #include <TTLDialect.h.inc>
 

@@ -24,11 +24,13 @@ class TTL_Type<string name, string typeMnemonic> : TypeDef<TTL_Dialect, name> {
 }
 
 class TTL_TilesType<string name, string typeMnemonic> : TTL_Type<name, typeMnemonic> {
-  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "::tw::DataFormat":$format);
-  let assemblyFormat = "`<` custom<Tiles>($shape, $format) `>`";
+  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "::tw::DataFormat":$format,
+                        "::tw::TileShape":$tile);
+  let assemblyFormat = "`<` custom<Tiles>($shape, $format, $tile) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     int64_t getTiles() const { return ::llvm::product_of(getShape()); }
+    int64_t getTileBytes() const { return getTile().bytes(getFormat()); }
   }];
 }
 
@@ -72,7 +74,7 @@ def TTL_BufferOp : TTL_Op<"buffer", [Symbol, HasParent<"::mlir::ModuleOp">]> {
                        OptionalAttr<DenseI64ArrayAttr>:$backing);
   let assemblyFormat = "$sym_name `:` $blocks `of` $type attr-dict";
   let extraClassDeclaration = [{
-    int64_t getPageBytes() { return getRowBytes().value_or(info(getType().getFormat()).tileBytes); }
+    int64_t getPageBytes() { return getRowBytes().value_or(getType().getTileBytes()); }
     int64_t getBlockBytes() { return getType().getTiles() * getPageBytes(); }
     /// What it takes of the budget.
     uint64_t getBytes() { return getBacking() ? 0 : getBlocks() * getBlockBytes(); }
@@ -451,6 +453,7 @@ def TTL_ReadBackOp : TTL_Op<"read_back"> {
 
 def TTL_StoreOp : TTL_Op<"store"> {
   let summary = "Writes a block to a reserved slot, or adds it to the slot if `accumulate`";
+  let description = "The slot's tiles may be shorter than the block's, and then get their top rows.";
   let arguments = (ins TTL_Block:$value, TTL_Slot:$slot, UnitAttr:$accumulate);
   let assemblyFormat = "$value `,` $slot attr-dict `:` type($value) `,` type($slot)";
   let hasVerifier = 1;

@@ -99,8 +99,8 @@ LogicalResult fillInHiddenBuffers(ArrayRef<Operation*> group) {
 
     Operation* release = soleRelease(reserve);
     OpBuilder builder((previousPush ? later(previousPush, release) : release)->getNextNode());
-    const auto type =
-        builder.getType<BlockType>(reserve.getType().getShape(), reserve.getType().getFormat());
+    const auto type = builder.getType<BlockType>(
+        reserve.getType().getShape(), reserve.getType().getFormat(), reserve.getType().getTile());
     const Value contents = consume(builder, release->getLoc(), hidden, type);
     previousPush = produce(builder, release->getLoc(), contents, target)->getNextNode();
   }

@@ -121,7 +121,7 @@ void addSpillBuffer(func::FuncOp kernel) {
   const DataFormat format = integers ? DataFormat::Int32 : dstFormat(kernel);
   BufferOp buffer =
       createHiddenBuffer(kernel, unnamed(spills[0].getLoc()),
-                         SlotType::get(kernel.getContext(), {1, pages}, format), 1, "spill");
+                         SlotType::get(kernel.getContext(), {1, pages}, format, {}), 1, "spill");
   buffer.setDirect(format != DataFormat::BFloat16);
   for (const TileSpillOp spill : spills)
     cast<ComputeOp>(spill->getParentOp()).setSpillBuffer(buffer.getSymName());

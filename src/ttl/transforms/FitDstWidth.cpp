@@ -65,7 +65,8 @@ void narrowStores(func::FuncOp kernel) {
 /// A buffer whose one tile of zeros the kernel holds from its start to its end.
 BufferOp makeZeros(func::FuncOp kernel, Location at) {
   auto builder = OpBuilder::atBlockBegin(&kernel.front());
-  const auto type = builder.getType<SlotType>(ArrayRef<int64_t>{1, 1}, DataFormat::BFloat16);
+  const auto type =
+      builder.getType<SlotType>(ArrayRef<int64_t>{1, 1}, DataFormat::BFloat16, TileShape());
   BufferOp buffer = createHiddenBuffer(kernel, at, type, 1, "zeros");
   const Value slot = reserve(builder, at, buffer);
   auto compute = ComputeOp::create(builder, at, type.getShape(), nullptr, nullptr, nullptr, 1);

@@ -46,7 +46,7 @@ void addScaler(func::FuncOp kernel) {
     if (!ones) {
       auto builder = OpBuilder::atBlockBegin(&kernel.front());
       const auto type = builder.getType<BlockType>(
-          ArrayRef<int64_t>{1, 1}, wide ? DataFormat::Float32 : DataFormat::BFloat16);
+          ArrayRef<int64_t>{1, 1}, wide ? DataFormat::Float32 : DataFormat::BFloat16, TileShape());
       ones = FillOp::create(builder, named("scaler", reduce.getLoc()), type, APFloat(1.0));
     }
     reduce.getScalerMutable().assign(ones);
@@ -94,7 +94,7 @@ void moveSumsAsFloat32(func::FuncOp kernel) {
     const auto type = cast<BlockType>(moved.getType());
     OpBuilder builder(move->getNextNode());
     move->setOperand(0, load);
-    moved.setType(builder.getType<BlockType>(type.getShape(), DataFormat::Float32));
+    moved.setType(builder.getType<BlockType>(type.getShape(), DataFormat::Float32, type.getTile()));
     auto result = ConvertOp::create(builder, move->getLoc(), type, moved);
     result->setAttr(attr::kSum, builder.getUnitAttr());
     moved.replaceAllUsesExcept(result, result);
@@ -115,7 +115,8 @@ void stageConversions(func::FuncOp kernel) {
     if (rounded && llvm::all_of(convert->getUsers(), packsAnyway))
       continue;
     OpBuilder builder(convert);
-    const auto slot = builder.getType<SlotType>(type.getShape(), stagingFormat(convert));
+    const auto slot =
+        builder.getType<SlotType>(type.getShape(), stagingFormat(convert), type.getTile());
     const BufferOp buffer = createHiddenBuffer(convert, convert.getLoc(), slot, 1, "staged");
     produce(builder, convert.getLoc(), convert.getInput(), buffer);
     convert.replaceAllUsesWith(consume(builder, convert.getLoc(), buffer, type));

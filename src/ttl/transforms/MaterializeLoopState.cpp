@@ -195,7 +195,8 @@ LogicalResult readBackSum(ReserveOp reserve) {
   const SlotType type = reserve.getType();
   OpBuilder builder(last->getNextNode());
   ReadBackOp::create(builder, reserve.getLoc(),
-                     builder.getType<BlockType>(type.getShape(), type.getFormat()), reserve);
+                     builder.getType<BlockType>(type.getShape(), type.getFormat(), type.getTile()),
+                     reserve);
   return success();
 }
 
@@ -205,7 +206,7 @@ Value reserveHidden(Value slot) {
   auto type = cast<SlotType>(slot.getType());
   const bool isSum = llvm::any_of(slot.getUsers(), addsToSum);
   if (isSum && widensSums(acquire))
-    type = SlotType::get(slot.getContext(), type.getShape(), DataFormat::Float32);
+    type = SlotType::get(slot.getContext(), type.getShape(), DataFormat::Float32, type.getTile());
   BufferOp buffer = createHiddenBuffer(acquire, slot.getLoc(), type, 1, "stored");
   buffer.setCarried(isSum);
   OpBuilder builder(acquire->getNextNode());
@@ -220,8 +221,9 @@ Value handOver(Value hidden, Value slot, Operation* user) {
   OpBuilder builder(user);
   const auto type = cast<SlotType>(slot.getType());
   PushOp::create(builder, user->getLoc(), hidden);
-  const Value contents = consume(builder, user->getLoc(), bufferOf(hidden),
-                                 builder.getType<BlockType>(type.getShape(), type.getFormat()));
+  const Value contents =
+      consume(builder, user->getLoc(), bufferOf(hidden),
+              builder.getType<BlockType>(type.getShape(), type.getFormat(), type.getTile()));
   StoreOp::create(builder, user->getLoc(), contents, slot);
   return contents;
 }

@@ -47,8 +47,9 @@ DataFormat stagingFormat(Value value) {
 }
 
 BufferOp createBufferFor(Operation* within, Value value, int64_t blocks, StringRef fallbackName) {
-  const auto type = SlotType::get(within->getContext(), cast<BlockType>(value.getType()).getShape(),
-                                  stagingFormat(value));
+  const auto block = cast<BlockType>(value.getType());
+  const auto type =
+      SlotType::get(within->getContext(), block.getShape(), stagingFormat(value), block.getTile());
   const BufferOp buffer = createHiddenBuffer(within, value.getLoc(), type, blocks, fallbackName);
   if (isSum(value) && type.getFormat() != dstFormat(within))
     buffer->setAttr(attr::kRoundsSum, UnitAttr::get(within->getContext()));
@@ -86,9 +87,10 @@ StoreOp produce(OpBuilder& builder, Location location, Value value, BufferOp buf
 Value consume(OpBuilder& builder, Location location, BufferOp buffer, Type type) {
   const SlotType slotType = buffer.getType();
   const Value slot = WaitOp::create(builder, location, slotType, buffer.getSymName());
-  Value value =
-      LoadOp::create(builder, location,
-                     builder.getType<BlockType>(slotType.getShape(), slotType.getFormat()), slot);
+  Value value = LoadOp::create(
+      builder, location,
+      builder.getType<BlockType>(slotType.getShape(), slotType.getFormat(), slotType.getTile()),
+      slot);
   // A value that was staged in a narrower format than its own is as good as a load of that one.
   if (value.getType() == type || cast<BlockType>(type).getFormat() == DataFormat::Float32) {
     value.setType(type);
