@@ -164,6 +164,9 @@ struct Program {
   ComputeConfig compute;
   std::vector<Kernel> kernels;
   std::vector<CircularBufferSpec> buffers;
+  /// The rings that kernels lay over the memory of `buffers` as they go, and under their indices.
+  /// The kernels know where; these only name them in reports.
+  std::vector<CircularBufferSpec> laterBuffers;
   std::vector<SemaphoreSpec> semaphores;
   uint32_t scratchBytes = 0; ///< Of L1 on each node, set before the launch.
   /// The last words of scratch memory: what is too large for a processor's own. The words before

@@ -88,6 +88,10 @@ enum class BufferProperty : uint8_t { Address, PageBytes, Pages, PackCursor };
   X(uint32_t, cbWritePointer, uint32_t cb)                                                         \
   X(uint32_t, cbReadPointer, uint32_t cb)                                                          \
   X(uint32_t, cbProperty, uint32_t cb, uint32_t property)                                          \
+  X(void, cbReset, uint32_t cb)                                                                    \
+  X(void, cbInstall, uint32_t cb, uint32_t address, uint32_t pages, uint32_t pageBytes,            \
+    uint32_t number)                                                                               \
+  X(void, drainEngine)                                                                             \
                                                                                                    \
   X(uint64_t, pageAddress, uint32_t dram, uint32_t base, uint32_t pageSize, uint32_t page)         \
   X(void, nocRead, uint64_t source, uint32_t destination, uint32_t size, uint32_t flags)           \

@@ -19,7 +19,9 @@ struct CircularBuffer {
   };
 
   const CircularBufferSpec* spec = nullptr; ///< Null if the program has none with this index.
-  uint32_t number = 0;                      ///< Of its spec in the program.
+  uint32_t number = 0; ///< Of its spec among the program's buffers, and then its later ones.
+  /// The ring that has taken its memory, if one has. It then has no pages.
+  const CircularBufferSpec* displacedBy = nullptr;
   uint32_t address = 0;
   uint32_t pageBytes = 0;
   uint32_t pages = 0;

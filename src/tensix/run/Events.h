@@ -140,6 +140,15 @@ struct ReleasesPages {
   bool pushes;
   uint32_t count;
 };
+/// A buffer's pages are dropped: by a reset, or because another ring takes its index or its memory.
+struct EmptiesBuffer {
+  const CircularBuffer& buffer;
+  bool resets;
+};
+/// A ring has been laid over memory that others may have had.
+struct InstalledBuffer {
+  const CircularBuffer& buffer;
+};
 /// A transfer's, or a `memcpy` within L1.
 struct MovedBytes {
   MemoryAddress from;

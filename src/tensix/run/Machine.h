@@ -145,6 +145,8 @@ public:
   Noc noc;
   Signals signals{*this};
   std::shared_ptr<CompiledCalls> compiledCalls; ///< Of SFPI code; null until some runs.
+  /// Of rings that kernels install and the program does not name: by index, pages and page size.
+  std::map<std::array<uint32_t, 3>, CircularBufferSpec> unnamedBuffers;
 
   uint64_t cyclesWithoutEffect = 0;
   /// If set, it hears of each tensor that the launch does not list, before a kernel touches it.

@@ -19,6 +19,7 @@ class Machine;
   X(Calls) X(Returned) X(Stalls) X(KernelEnded)                                                    \
   X(CalledBuffer) X(CalledTransfer) X(CalledBarrier) X(CalledZone)                                 \
   X(LoadsOrStores) X(AccessesPage) X(ReleasesPages) X(MovedBytes)                                  \
+  X(EmptiesBuffer) X(InstalledBuffer)                                                              \
   X(AccessesL1<AccessKind::Unpack>) X(AccessesL1<AccessKind::Pack>)                                \
   X(AccessesL1<AccessKind::Fetch>) X(AccessesL1<AccessKind::Fill>)                                 \
   X(AccessesL1<AccessKind::Send>) X(AccessesL1<AccessKind::Deliver>)                               \

@@ -22,7 +22,8 @@ void copyOut(const Processor& self, const std::byte*& tiles, uint32_t& stride, u
   stride = tileBytes;
 }
 
-/// Called by unpack before a pop, so that math does not read pages that have been freed.
+} // namespace
+
 void detachOperands(Processor& self, const CircularBuffer& buffer) {
   Core& core = *self.core;
   ComputeUnit& unit = core.compute;
@@ -48,6 +49,8 @@ void detachOperands(Processor& self, const CircularBuffer& buffer) {
   }
 }
 
+namespace {
+
 /// One side of a buffer.
 template <bool Produces>
 class View {
@@ -57,6 +60,11 @@ public:
   }
 
   void acquire(uint32_t pages) {
+    if (pages > buffer.pages && buffer.displacedBy)
+      self.fault(Check::Buffer,
+                 concat("'", buffer.spec->name, "' is used while its memory belongs to '",
+                        buffer.displacedBy->name, "'"),
+                 "name it among the dependencies of each external function that uses it");
     if (pages > buffer.pages)
       self.fault(Check::Buffer,
                  concat("a request for ", counted(pages, "tile"), " of '", buffer.spec->name,

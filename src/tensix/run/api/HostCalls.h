@@ -36,6 +36,9 @@ struct TileRun {
 const std::byte* tilesToRead(Processor& self, const CircularBuffer& buffer, TileRun tiles);
 std::byte* tilesToWrite(Processor& self, const CircularBuffer& buffer, TileRun tiles);
 
+/// Before a buffer's pages are freed: sees to it that math will not read them.
+void detachOperands(Processor& self, const CircularBuffer& buffer);
+
 /// Whether anything has written this byte of the core's L1 in this launch, or a tensor holds it.
 inline bool wasWritten(const Processor& self, uint32_t address) {
   bool written = self.machine->reachesTensors(address, 1);
