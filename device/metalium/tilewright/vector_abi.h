@@ -176,6 +176,8 @@ enum class VectorInstruction : uint8_t { TW_VECTOR_INSTRUCTIONS(TW_ENUMERATOR) }
   X(uint32_t, vectorRead, uint32_t number)                                                         \
   X(void, vectorWrite, uint32_t number, uint32_t value)                                            \
   X(void, vectorAddressMode, uint32_t number, uint32_t move, uint32_t rows)                        \
+  X(void, vectorSort, uint32_t call, uint32_t options, uint32_t slot, uint32_t p, uint32_t q,      \
+    uint32_t r, uint32_t s, uint32_t t)                                                            \
   X(void, vectorIssue, uint32_t instruction, uint32_t f0, uint32_t f1, uint32_t f2, uint32_t f3,   \
     uint32_t f4, uint32_t f5)
 // clang-format on

@@ -176,6 +176,14 @@ Setup SfpuOp::getSetup() {
                            function.initIsTemplate ? getCall().templateArguments : ""}};
 }
 
+Call SortOp::getCall() {
+  return {getCallee().str(), "topk.h", getTemplateArguments().str(), getInputs()};
+}
+
+Setup SortOp::getSetup() {
+  return {.init = Call{.callee = "topk_tile_init", .templateArguments = getFused() ? "true" : ""}};
+}
+
 Call FillTileOp::getCall() {
   const auto value = static_cast<float>(getValue().convertToDouble());
   Call call = {.callee = "fill_tile", .header = "eltwise_unary/fill.h", .arguments = {getDst()}};

@@ -156,8 +156,15 @@ def Kernel_ReduceUninitOp : Kernel_CallOp<"reduce_uninit">;
 def Kernel_SfpuOp : Kernel_ApiOp<"sfpu",
     (ins StrAttr:$function, Variadic<I32>:$slots,
          DefaultValuedAttr<DenseF64ArrayAttr, "{}">:$parameters), Engine> {
-  let summary = "A function of the table of tile functions";
+  let summary = "A function of the table of tile functions; a parameter may follow its slots";
   let assemblyFormat = "$function `(` $slots `)` attr-dict";
+}
+
+def Kernel_SortOp : Kernel_ApiOp<"sort",
+    (ins StrAttr:$callee, StrAttr:$template_arguments, Variadic<I32>:$inputs, UnitAttr:$fused),
+    Engine> {
+  let summary = "A call of topk.h, on keys that are `fused` or on values and indices";
+  let assemblyFormat = "$callee `<` $template_arguments `>` `(` $inputs `)` attr-dict";
 }
 
 def Kernel_FillTileOp : Kernel_ApiOp<"fill_tile", (ins I32:$dst, F64Attr:$value), Engine>;

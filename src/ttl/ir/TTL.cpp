@@ -212,11 +212,19 @@ LogicalResult LoadOp::verify() {
 }
 
 LogicalResult ApplyOp::verify() {
-  if (failed(verifyFunction(*this, getFunction(), getInputs().size(), getParameters().size())))
+  if (failed(verifyFunction(*this, getFunction(), getBlocks().size(),
+                            getParameters().size() + (getScalar() ? 1 : 0))))
     return failure();
-  return requireShapes(*this, llvm::all_of(getInputs(), [&](Value input) {
-    return shapeOf(input) == getType().getShape();
+  return requireShapes(*this, llvm::all_of(getBlocks(), [&](Value input) {
+    return isBlock(input) && shapeOf(input) == getType().getShape();
   }));
+}
+
+LogicalResult TopKOp::verify() {
+  const ArrayRef<int64_t> from = shapeOf(getValues());
+  const ArrayRef<int64_t> to = getType().getShape();
+  return requireShapes(*this, from == shapeOf(getIndices()) && from.back() % 2 == 0 &&
+                                  from.drop_back() == to.drop_back() && to.back() <= 2);
 }
 
 LogicalResult ExtractOp::verify() {
@@ -270,7 +278,8 @@ LogicalResult ComputeOp::verify() {
 }
 
 LogicalResult TileApplyOp::verify() {
-  return verifyFunction(*this, getFunction(), getInputs().size(), getParameters().size());
+  return verifyFunction(*this, getFunction(), getInputs().size(),
+                        getParameters().size() + (getScalar() ? 1 : 0));
 }
 
 KernelRole roleOf(func::FuncOp kernel) {

@@ -79,6 +79,9 @@ inline constexpr llvm::StringLiteral kSignposts = "ttl.signposts";
 inline constexpr llvm::StringLiteral kDstPrints = "ttl.dst_prints";
 inline constexpr llvm::StringLiteral kFloat32 = "ttl.float32"; ///< On a tile op of that type.
 inline constexpr llvm::StringLiteral kZeros = "ttl.zeros";     ///< See `ttl.tile_load`.
+/// On a tile op that gives integers; and on one, or on its call, whose operands are uint32.
+inline constexpr llvm::StringLiteral kIntegers = "ttl.integers";
+inline constexpr llvm::StringLiteral kUnsigned = "ttl.unsigned";
 /// On an emitted call: what its failure means, or what it waits for.
 inline constexpr llvm::StringLiteral kFailure = "ttl.failure";
 } // namespace attr
@@ -96,7 +99,7 @@ BufferOp bufferOf(mlir::Value slot);
 inline bool isBlock(mlir::Value value) { return mlir::isa<BlockType>(value.getType()); }
 inline bool isExpression(mlir::Operation* op) {
   return mlir::isa<LoadOp, FillOp, ApplyOp, ConvertOp, MatmulOp, ReduceOp, BroadcastOp, TransposeOp,
-                   ExtractOp>(op);
+                   ExtractOp, TopKOp>(op);
 }
 /// Whether an expression only repeats, transposes or selects the elements of its input.
 inline bool rearranges(mlir::Operation* op) {
@@ -104,7 +107,7 @@ inline bool rearranges(mlir::Operation* op) {
 }
 /// Whether an expression takes its operands from buffers rather than from DST.
 inline bool readsFromL1(mlir::Operation* op) {
-  return mlir::isa<MatmulOp, ReduceOp>(op) || rearranges(op);
+  return mlir::isa<MatmulOp, ReduceOp, TopKOp>(op) || rearranges(op);
 }
 
 inline bool isPrint(mlir::Operation* op) {

@@ -396,9 +396,32 @@ def TTL_FillOp : TTL_ExpressionOp<"fill"> {
 
 def TTL_ApplyOp : TTL_ExpressionOp<"apply"> {
   let summary = "A function of the table of tile functions, element by element";
-  let arguments = (ins StrAttr:$function, Variadic<TTL_Block>:$inputs,
+  let description = [{
+    A function of one parameter may have it as a last input instead, which need not be a constant.
+    That word is an integer, or the bits of a float32, as the function takes it.
+  }];
+  let arguments = (ins StrAttr:$function, Variadic<AnyTypeOf<[TTL_Block, I32]>>:$inputs,
                        DefaultValuedAttr<DenseF64ArrayAttr, "{}">:$parameters);
   let assemblyFormat = "$function `(` $inputs `)` attr-dict `:` functional-type($inputs, $result)";
+  let extraClassDeclaration = [{
+    /// Null unless the last input is a word.
+    ::mlir::Value getScalar() {
+      const bool has = !getInputs().empty() && getInputs().back().getType().isInteger();
+      return has ? getInputs().back() : ::mlir::Value();
+    }
+    ::mlir::OperandRange getBlocks() { return getInputs().drop_back(getScalar() ? 1 : 0); }
+  }];
+}
+
+def TTL_TopKOp : TTL_ExpressionOp<"topk"> {
+  let summary = "The `largest` or smallest values of each row in order, or else their indices";
+  let description = [{
+    The result is one or two tiles wide, and all its columns count. If it is `stable`, equal values
+    are in the order of their indices. Two ops that differ only in `gives_indices` share their work.
+  }];
+  let arguments = (ins TTL_Block:$values, TTL_Block:$indices, UnitAttr:$largest, UnitAttr:$stable,
+                       UnitAttr:$gives_indices);
+  let assemblyFormat = "$values `,` $indices attr-dict `:` functional-type(operands, $result)";
 }
 
 def TTL_ConvertOp : TTL_ExpressionOp<"convert"> {
@@ -482,8 +505,19 @@ def TTL_ComputeOp : TTL_Op<"compute", [NoTerminator, SingleBlock, NoRegionArgume
   }];
 }
 
-class TTL_TileOp<string mnemonic, dag inputs, string format>
-    : TTL_Op<mnemonic, [HasParent<"ComputeOp">]> {
+def TTL_SelectOp : TTL_Op<"select"> {
+  let summary = "A `ttl.topk` from two slots that were waited for to two that are reserved";
+  let description = "It passes sorted runs through the `scratch` buffers, and leaves them empty.";
+  let arguments = (ins TTL_Slot:$values, TTL_Slot:$indices, TTL_Slot:$best_values,
+                       TTL_Slot:$best_indices, TTL_Symbols:$scratch, UnitAttr:$largest,
+                       UnitAttr:$stable);
+  let assemblyFormat = [{
+    $values `,` $indices `to` $best_values `,` $best_indices attr-dict `:` type(operands)
+  }];
+}
+
+class TTL_TileOp<string mnemonic, dag inputs, string format, list<Trait> traits = []>
+    : TTL_Op<mnemonic, traits # [HasParent<"ComputeOp">]> {
   let arguments = !con(inputs, (ins OptionalAttr<I64Attr>:$dst));
   let results = (outs TTL_Tile:$result);
   let assemblyFormat = format;
@@ -516,10 +550,16 @@ def TTL_TileFillOp : TTL_TileOp<"tile_fill", (ins F64Attr:$value), "$value attr-
 }
 
 def TTL_TileApplyOp : TTL_TileOp<"tile_apply",
-    (ins StrAttr:$function, Variadic<TTL_Tile>:$inputs,
+    (ins StrAttr:$function, Variadic<TTL_Tile>:$inputs, Optional<I32>:$scalar,
          DefaultValuedAttr<DenseF64ArrayAttr, "{}">:$parameters),
-    "$function `(` $inputs `)` attr-dict"> {
+    "$function `(` $inputs `)` (`with` $scalar^)? attr-dict", [AttrSizedOperandSegments]> {
   let summary = "A tile function on the SFPU; one with a single operand overwrites it";
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::llvm::StringRef":$function,
+                                 "::mlir::ValueRange":$inputs,
+                                 "::llvm::ArrayRef<double>":$parameters,
+                                 "::mlir::IntegerAttr":$dst), [{
+    build($_builder, $_state, type, function, inputs, ::mlir::Value(), parameters, dst);
+  }]>];
   let hasVerifier = 1;
 }
 
