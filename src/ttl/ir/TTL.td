@@ -118,6 +118,13 @@ def TTL_NodeOp : TTL_Op<"node", [Pure]> {
   let assemblyFormat = "$axis attr-dict";
 }
 
+def TTL_RuntimeArgOp : TTL_Op<"runtime_arg", [Pure]> {
+  let summary = "One of the words that each launch gives to all kernels";
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$index, StrAttr:$name);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$index $name attr-dict";
+}
+
 def TTL_LookupOp : TTL_Op<"lookup", [NoMemoryEffect]> {
   let summary = "An entry of a constant table";
   let arguments = (ins DenseI64ArrayAttr:$table, I32:$index, StrAttr:$name);
