@@ -138,6 +138,30 @@ struct PipeSpec {
   uint32_t mailbox = 0; ///< The word of the source's scratch memory from which receivers post.
 };
 
+/// Pipes between chips that are served together.
+struct MeshNetSpec {
+  /// A chip, by its row-major place in the mesh, and a node's x and y.
+  using Place = std::array<uint32_t, 3>;
+
+  std::vector<std::array<Place, 2>> pipes; ///< Each one's source and destination.
+  /// Each node numbers its ends of pipes. Those of this net count up from these, in its order.
+  uint32_t firstSend = 0;
+  uint32_t firstReceive = 0;
+  std::vector<KernelRole> senders;
+  std::vector<KernelRole> receivers;
+  std::vector<std::string> receivingBuffers;
+  std::vector<uint32_t> semaphores;
+};
+
+/// Of a program that runs on the chips of a mesh together; device/ttl/layout.h has the arguments
+/// that a launch must add for each chip.
+struct MeshSpec {
+  std::vector<uint32_t> shape; ///< Empty for a program that knows only its own chip.
+  std::vector<uint32_t> chips; ///< Those that run it.
+  std::vector<MeshNetSpec> nets;
+  uint32_t depth = 1; ///< The most receives of one pipe that are outstanding at once.
+};
+
 inline constexpr uint32_t kSemaphoresPerCore = 16;
 
 struct SemaphoreSpec {
@@ -173,6 +197,7 @@ struct Program {
   /// them start as zero.
   std::vector<uint32_t> scratchTables;
   std::vector<PipeSpec> pipes;
+  MeshSpec mesh;
   std::vector<TensorUse> tensorUses; ///< In the order of the launch's tensors; may be shorter.
 
   const ComputeConfig& configOf(const Kernel& kernel) const {

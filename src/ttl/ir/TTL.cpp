@@ -124,10 +124,6 @@ LogicalResult SlotType::verify(function_ref<InFlightDiagnostic()> emitError,
 }
 
 LogicalResult PipeOp::verify() {
-  if (getDevice())
-    return emitOpError("leads to device ")
-           << getDeviceAttr().getInt() << ", and pipes between devices are not supported";
-
   Operation* previous = (*this)->getPrevNode();
   while (previous && !isa<PipeOp>(previous))
     previous = previous->getPrevNode();
@@ -144,6 +140,27 @@ LogicalResult PipeOp::verify() {
              << node << "), which lies outside the grid of " << grid[0] << " x " << grid[1];
   if (getFirst()[0] > getLast()[0] || getFirst()[1] > getLast()[1])
     return emitOpError("has no destinations: its last lies before its first");
+  return success();
+}
+
+LogicalResult MeshNetOp::verify() {
+  const auto nets = (*this)->getBlock()->getOps<MeshNetOp>();
+  if (const uint64_t position = std::distance(nets.begin(), llvm::find(nets, *this));
+      getId() != position)
+    return emitOpError("must have the id ") << position << ", its position among the module's nets";
+  if (getPipes().size() % 6 != 0 ||
+      llvm::any_of(getPipes(), [](int64_t number) { return number < 0 || number > 255; }))
+    return emitOpError("needs six numbers from 0 to 255 for each pipe");
+  return success();
+}
+
+LogicalResult ReceiveSliceOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  auto tensor = symbols.lookupNearestSymbolFrom<TensorOp>(*this, getTensorAttr());
+  if (!tensor || tensor.getRowMajor())
+    return emitOpError("needs a tiled tensor named ") << getTensorAttr();
+  const size_t rank = tensor.getType().getShape().size();
+  if (getStarts().size() != rank || getExtents().size() != rank)
+    return emitOpError("needs a start and an extent for each dimension of its tensor");
   return success();
 }
 

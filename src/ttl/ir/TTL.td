@@ -88,8 +88,7 @@ def TTL_PipeOp : TTL_Op<"pipe", [HasParent<"::mlir::ModuleOp">]> {
   let description = [{
     A node is its logical x and y, and the destinations are a rectangle that includes both corners.
     Sends and receives choose their pipe at run time, so they name it by a number: `id` counts the
-    module's pipes from 0. `device` is the chip of the destinations, if it is not the source's; it
-    is refused while an operation runs on one chip.
+    module's pipes from 0. Each chip of a mesh has the pipe for itself.
 
         ttl.pipe 0 from [0, 0] to [1, 0] through [3, 0]
 
@@ -97,16 +96,34 @@ def TTL_PipeOp : TTL_Op<"pipe", [HasParent<"::mlir::ModuleOp">]> {
     receivers post; the `semaphores` on which they wait; and the names of the `buffers` they fill.
   }];
   let arguments = (ins I64Attr:$id, TTL_Node:$source, TTL_Node:$first, TTL_Node:$last,
-                       OptionalAttr<I64Attr>:$device, OptionalAttr<I64Attr>:$mailbox,
+                       OptionalAttr<I64Attr>:$mailbox,
                        DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$semaphores,
                        DefaultValuedAttr<StrArrayAttr, "{}">:$buffers);
-  let assemblyFormat = [{
-    $id `from` $source `to` $first `through` $last (`on` `device` $device^)? attr-dict
-  }];
+  let assemblyFormat = "$id `from` $source `to` $first `through` $last attr-dict";
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     ::tw::PipeSpec getSpec();
   }];
+}
+
+def TTL_MeshNetOp : TTL_Op<"mesh_net", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "Pipes from a node of one chip to a node of another";
+  let description = [{
+    `pipes` has six numbers for each: the chip, x and y of its source and of its destination. `id`
+    counts the module's nets from 0. Sends and receives name a pipe by the number that their own
+    node has for its end: a net's count up from `first_send` and `first_receive`, in its order.
+
+    PlanPipes adds the roles of the kernels that are `senders` and `receivers`, and `semaphores`
+    and `buffers` as for a `ttl.pipe`.
+  }];
+  let arguments = (ins I64Attr:$id, DenseI64ArrayAttr:$pipes, I64Attr:$first_send,
+                       I64Attr:$first_receive,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$senders,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$receivers,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$semaphores,
+                       DefaultValuedAttr<StrArrayAttr, "{}">:$buffers);
+  let assemblyFormat = "$id $pipes attr-dict";
+  let hasVerifier = 1;
 }
 
 //===-- Scalars -------------------------------------------------------------------------------===//
@@ -123,6 +140,12 @@ def TTL_RuntimeArgOp : TTL_Op<"runtime_arg", [Pure]> {
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$index, StrAttr:$name);
   let results = (outs I32:$result);
   let assemblyFormat = "$index $name attr-dict";
+}
+
+def TTL_DeviceOp : TTL_Op<"device", [Pure]> {
+  let summary = "This chip's row-major place in the mesh";
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
 }
 
 def TTL_LookupOp : TTL_Op<"lookup", [NoMemoryEffect]> {
@@ -242,22 +265,46 @@ def TTL_WriteElementOp : TTL_Op<"write_element"> {
 
 //===-- Between nodes -------------------------------------------------------------------------===//
 
-// `pipe` is the id of a `ttl.pipe`, and is one of `candidates`.
-defvar PipeEnd = (ins TTL_Slot:$slot, I32:$pipe, DenseI64ArrayAttr:$candidates,
-                      OptionalAttr<I64Attr>:$bytes);
+// `pipe` is the id of a `ttl.pipe`, and is one of `candidates`. With `net`, there are none, and it
+// is the node's number for its end of a pipe of that `ttl.mesh_net`.
+defvar PipeChoice = (ins I32:$pipe, DenseI64ArrayAttr:$candidates, OptionalAttr<I64Attr>:$net);
+defvar PipeEnd = !con((ins TTL_Slot:$slot), PipeChoice, (ins OptionalAttr<I64Attr>:$bytes));
+// A receive with a `tag` may be left to a `ttl.await_posted`.
+defvar Arrival = (ins OptionalAttr<I64Attr>:$semaphore, OptionalAttr<I64Attr>:$tag);
 
 def TTL_SendOp : TTL_Op<"send"> {
   let summary = "Waits for a receive on each destination, writes the slot to them, and signals";
-  let description = "With `in_place`, the kernel also receives from the pipe into this slot.";
-  let arguments = !con(PipeEnd, (ins UnitAttr:$in_place));
+  let description = [{
+    With `in_place`, the kernel also receives from the pipe into this slot. If a receiver may offer
+    a slice, PlanPipes lists the `targets`; see PipeGraph.h.
+  }];
+  let arguments = !con(PipeEnd, (ins UnitAttr:$in_place, OptionalAttr<ArrayAttr>:$targets));
   let assemblyFormat = "$slot `to` $pipe attr-dict `:` type($slot)";
 }
 
 def TTL_ReceiveOp : TTL_Op<"receive"> {
   let summary = "Offers a slot to the pipe's next send, whose arrival `semaphore` will signal";
-  let arguments = !con(PipeEnd, (ins OptionalAttr<I64Attr>:$semaphore));
+  let arguments = !con(PipeEnd, Arrival);
   let results = (outs TTL_Transfer:$transfer);
   let assemblyFormat = "$slot `from` $pipe attr-dict `:` type($slot)";
+}
+
+def TTL_ReceiveSliceOp
+    : TTL_Op<"receive_slice", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Offers tiles of a tensor to the pipe's next send, as `ttl.copy` names them";
+  let description = "`target` is the number by which the post tells the sender of the tensor.";
+  let arguments = !con(PipeChoice, (ins FlatSymbolRefAttr:$tensor, Variadic<I32>:$starts,
+                                        DenseI64ArrayAttr:$extents, OptionalAttr<I64Attr>:$target),
+                       Arrival);
+  let results = (outs TTL_Transfer:$transfer);
+  let assemblyFormat = "$tensor `[` $starts `]` $extents `from` $pipe attr-dict";
+}
+
+def TTL_AwaitPostedOp : TTL_Op<"await_posted"> {
+  let summary = "Blocks until the receive with this `tag` has been served, if it is outstanding";
+  let description = "It can stand outside the branch that holds the receive, as no `ttl.await` can.";
+  let arguments = (ins I64Attr:$tag);
+  let assemblyFormat = "$tag attr-dict";
 }
 
 def TTL_ReadyOp : TTL_Op<"ready"> {

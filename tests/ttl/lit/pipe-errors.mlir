@@ -36,7 +36,7 @@ module @an_id_given_twice attributes {ttl.grid = array<i64: 4, 2>} {
 
 // -----
 
-module @another_device attributes {ttl.grid = array<i64: 4, 2>} {
-  // expected-error @below {{pipes between devices are not supported}}
-  ttl.pipe 0 from [0, 0] to [1, 0] through [1, 0] on device 1
+module @a_pipe_between_chips_with_one_end {
+  // expected-error @below {{needs six numbers from 0 to 255 for each pipe}}
+  ttl.mesh_net 0 [0, 0, 0] {first_send = 0, first_receive = 1}
 }
