@@ -83,10 +83,9 @@ inline constexpr llvm::StringLiteral kZeros = "ttl.zeros";     ///< See `ttl.til
 inline constexpr llvm::StringLiteral kIntegers = "ttl.integers";
 inline constexpr llvm::StringLiteral kUnsigned = "ttl.unsigned";
 /// On a fill or a function, of blocks or of tiles: a `ttl.runtime_arg`'s index for each of its
-/// constants, in whose place it takes that word, and the names of those. It stays the same op, so
-/// no pass treats it otherwise. With `kRoundsArgs`, the words are rounded to bfloat16 first.
+/// constants, in whose place it takes that word. It stays the same op, so no pass treats it
+/// otherwise. With `kRoundsArgs`, the words are rounded to bfloat16 first.
 inline constexpr llvm::StringLiteral kRuntimeArgs = "ttl.runtime_args";
-inline constexpr llvm::StringLiteral kRuntimeArgNames = "ttl.runtime_arg_names";
 inline constexpr llvm::StringLiteral kRoundsArgs = "ttl.rounds_args";
 /// On an emitted call: what its failure means, or what it waits for.
 inline constexpr llvm::StringLiteral kFailure = "ttl.failure";

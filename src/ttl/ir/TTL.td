@@ -137,9 +137,9 @@ def TTL_NodeOp : TTL_Op<"node", [Pure]> {
 
 def TTL_RuntimeArgOp : TTL_Op<"runtime_arg", [Pure]> {
   let summary = "One of the words that each launch gives to all kernels";
-  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$index, StrAttr:$name);
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$index);
   let results = (outs I32:$result);
-  let assemblyFormat = "$index $name attr-dict";
+  let assemblyFormat = "$index attr-dict";
 }
 
 def TTL_DeviceOp : TTL_Op<"device", [Pure]> {
