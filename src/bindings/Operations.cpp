@@ -115,9 +115,9 @@ nb::object invoke(const std::string& name, const nb::list& arguments, const nb::
             return std::string(object.c_str(), object.size());
           },
       .afterLaunch =
-          [&](trace::Report report) {
+          [&](std::vector<trace::Report> reports) {
             const nb::gil_scoped_acquire gil;
-            host.attr("after_launch")(std::move(report));
+            host.attr("after_launch")(std::move(reports.front()));
           },
       .wantsTiles =
           [&] {
@@ -190,8 +190,8 @@ void bindTypes(nb::module_& module) {
 template <typename Use>
 auto withCache(ops::Device& device, Use use) {
   const nb::gil_scoped_release released;
-  const std::scoped_lock lock(device.programCache.mutex);
-  return use(device.programCache);
+  const std::scoped_lock lock(device.programCache().mutex);
+  return use(device.programCache());
 }
 
 void bindCache(nb::module_& module) {

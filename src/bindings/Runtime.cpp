@@ -163,9 +163,8 @@ void bindDevice(nb::module_& module) {
   nb::class_<Device>(module, "Device")
       .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
       .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
-      .def_rw("number", &Device::number)
       .def_prop_ro("is_open", &Device::isOpen)
-      .def_prop_ro("is_capturing", [](const Device& device) { return device.capture != nullptr; })
+      .def_prop_ro("is_capturing", &Device::isCapturing)
       .def("usage",
            [](const Device& device, bool inDram, bool small) {
              const auto space = inDram ? tensix::MemorySpace::Dram : tensix::MemorySpace::L1;
@@ -175,22 +174,12 @@ void bindDevice(nb::module_& module) {
       .def("close", &Device::close)
       .def("reserve_small_l1", &Device::reserveSmallL1)
       .def("require_open", &Device::requireOpen)
-      .def("launch", [](Device& device, const Program& program, const std::vector<Tensor>& tensors,
+      .def("launch", [](Device& device, Program& program, const std::vector<Tensor>& tensors,
                         const LaunchOptions& options) {
-        std::vector<tensix::Buffer*> buffers;
-        std::vector<std::shared_ptr<tensix::Buffer>> kept; // Even if one is deallocated meanwhile.
-        for (const Tensor& tensor : tensors) {
-          if (!tensor.buffer() || tensor.buffer()->device().get() != &device)
-            throw Error(ErrorKind::Value, "a tensor of the launch is not on its device");
-          buffers.push_back(kept.emplace_back(tensor.sharedBuffer()).get());
-        }
-        std::optional<trace::Report> report;
         const nb::gil_scoped_release released;
-        if (ops::Trace* capture = device.capture)
-          capture->record(program, kept);
-        else
-          report = device.launch(program, buffers, talkingToPython(options));
-        return report;
+        ops::Reports reports = ops::runOrRecord(device.shared_from_this(), {{&program}}, tensors,
+                                                talkingToPython(options));
+        return reports.empty() ? std::nullopt : std::optional(std::move(reports.front()));
       });
 
   nb::class_<ops::Trace>(module, "Trace")
@@ -200,7 +189,8 @@ void bindDevice(nb::module_& module) {
       .def("replay", [](const ops::Trace& trace, const LaunchOptions& options,
                         const std::function<void(trace::Report)>& afterLaunch) {
         const nb::gil_scoped_release released;
-        trace.replay(talkingToPython(options), afterLaunch);
+        trace.replay(talkingToPython(options),
+                     [&](ops::Reports reports) { afterLaunch(std::move(reports.front())); });
       });
 }
 

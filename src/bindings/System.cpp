@@ -25,11 +25,11 @@ std::vector<trace::Report> launchTogether(const Topology& topology,
   std::vector<tensix::ChipProgram> chips;
   for (const auto& [device, program, tensors] : shares) {
     for (const ops::Tensor& tensor : tensors) {
-      if (!tensor.buffer() || tensor.buffer()->device().get() != device)
+      if (!tensor.buffer() || tensor.device().get() != device)
         throw Error(ErrorKind::Value, "a tensor of the launch is not on its device");
       buffers[chips.size()].push_back(kept.emplace_back(tensor.sharedBuffer()).get());
     }
-    chips.push_back({device, program ? &*program : nullptr, buffers[chips.size()]});
+    chips.push_back({device->card(0).get(), program ? &*program : nullptr, buffers[chips.size()]});
   }
   const nb::gil_scoped_release released;
   return tensix::launchTogether(topology, chips, talkingToPython(options));

@@ -23,7 +23,8 @@ endforeach()
 install(DIRECTORY ./ DESTINATION tilewright/include/ops FILES_MATCHING PATTERN *.h
         PATTERN library EXCLUDE PATTERN Signature.h EXCLUDE PATTERN Session.h EXCLUDE)
 foreach(header support/Checks support/DataFormat support/Diagnostic support/Poll support/Program
-        support/Text support/host/Memory tensix/chip/Allocator tensix/chip/Buffer tensix/chip/Chip
+        support/Text support/TileShape support/host/Memory
+        tensix/chip/Allocator tensix/chip/Buffer tensix/chip/Chip
         tensix/chip/Device tensix/chip/PageUse tensix/chip/Rewind tensix/chip/Sharding
         tensix/chip/UnwrittenPages tensix/data/Arithmetic
         tensix/launch/Simulator tensix/run/LaunchOptions tensix/run/Snapshot trace/Report

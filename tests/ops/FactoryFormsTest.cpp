@@ -196,11 +196,11 @@ protected:
   template <typename Op>
   int runThrice() {
     descriptions = 0;
-    const size_t programs = device->programCache.programs.size();
+    const size_t programs = device->programCache().programs.size();
     for (uint32_t call = 1; call <= 3; ++call)
       EXPECT_THAT(run<Op>(call, make(1000 * call), make(0)),
                   ElementsAreArray(countingFrom(1001 * call)));
-    EXPECT_EQ(device->programCache.programs.size(), programs + 1);
+    EXPECT_EQ(device->programCache().programs.size(), programs + 1);
     return descriptions;
   }
 

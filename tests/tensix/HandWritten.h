@@ -54,8 +54,9 @@ protected:
     return launch();
   }
 
-  ops::DevicePtr device = std::make_shared<ops::Device>(tensix::chipNamed("wormhole"));
-  ops::Tensor tensor{{.shape = {32, 32}}, device};
+  ops::DevicePtr mesh = std::make_shared<ops::Mesh>(tensix::chipNamed("wormhole"));
+  std::shared_ptr<tensix::Simulator> device = mesh->card(0);
+  ops::Tensor tensor{{.shape = {32, 32}}, mesh};
   Program program;
   trace::Report report;
 };

@@ -46,7 +46,7 @@ protected:
   void open(uint32_t count, FabricConfig config = FabricConfig::Line) {
     topology = {1, count, config};
     for (uint32_t chip = 0; chip < count; ++chip) {
-      const auto device = std::make_shared<ops::Device>(tensix::chipNamed("wormhole"));
+      const auto device = std::make_shared<tensix::Simulator>(tensix::chipNamed("wormhole"));
       device->number = chip;
       auto data = std::make_shared<tensix::Buffer>(device, tensix::MemorySpace::Dram, 2048, count);
       data->unwritten.setAll(false);
@@ -87,7 +87,7 @@ protected:
   }
 
   struct Chip {
-    ops::DevicePtr device;
+    std::shared_ptr<tensix::Simulator> device;
     std::shared_ptr<tensix::Buffer> data;
     std::shared_ptr<tensix::Buffer> words;
   };

@@ -7,6 +7,7 @@
 
 namespace tw::metal {
 
+using ops::GlobalSemaphore, ops::MeshCoordinate, ops::MeshShape;
 using ops::Tensor, ops::TensorSpec, tensix::Buffer, tw::MathFidelity, tw::Program;
 
 /// A tensor's type and a buffer's format are one type here, `tw::DataFormat`. These two convert to
@@ -56,9 +57,6 @@ struct TileDescriptor {
   bool operator==(const TileDescriptor&) const = default;
 };
 using Tile = TileDescriptor;
-
-/// A factory may take one, and is given none: each device of a mesh gets a call of its own.
-struct MeshCoordinate {};
 
 enum class DataMovementProcessor : uint8_t { RISCV_0, RISCV_1 };
 enum NOC : uint8_t { NOC_0 = 0, NOC_1 = 1, RISCV_0_default = NOC_0, RISCV_1_default = NOC_1 };

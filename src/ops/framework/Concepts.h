@@ -3,7 +3,8 @@
 //
 // Required:
 //   operation_attributes_t     a plain struct of all that is not a tensor; hashed and printed
-//   tensor_args_t              a plain struct of Tensors, and optionals and vectors of them
+//   tensor_args_t              a plain struct of Tensors, Scratch and GlobalSemaphores, and
+//                              optionals and vectors of them
 //   spec_return_value_t        TensorSpec, or a vector of them
 //   tensor_return_value_t      Tensor, or a vector of them
 //   program_factory_t          a variant of factories, unless the struct is its own factory
@@ -27,15 +28,19 @@
 //   OpPerformanceModel create_op_performance_model(A, T, R)
 //   bool skip_launch(A, T, R)
 //
-// A factory has one of three forms. ops/Factories.h has the types of the first two.
+// A factory has one of four forms. ops/Factories.h has the types of the first two.
 //   ProgramArtifacts create_program_artifacts(A, T, R)
 //     with ProgramRunArgs override_runtime_arguments(A, T, R)
 //   ProgramDescriptor create_descriptor(A, T, R)
 //     with void override_runtime_arguments(Program&, A, T, R)
-//   a Program, a TpcProgram or a CachedProgram from create(A, T, R)
+//   a Program, a MeshWorkload, a TpcProgram or a CachedProgram from create(A, T, R)
 //     with void override_runtime_arguments(that, A, T, R)
-// On a hit the framework binds the new addresses, and calls `override_runtime_arguments` if there
-// is one: for whatever `compute_program_hash` leaves out. Without it, one of the first two forms is
+//   a Program or a CachedProgram from create_at(A, MeshCoordinate, T, R)
+//     with void override_runtime_arguments(that, A, MeshCoordinate, T, R)
+// On a mesh, one program runs on each chip apart. But `create_at` is called for each chip, as is
+// one of the first two forms if it takes a MeshCoordinate last, and those programs run together. On
+// a hit the framework binds the new addresses, and calls `override_runtime_arguments` if there is
+// one: for whatever `compute_program_hash` leaves out. Without it, one of the first two forms is
 // called again if anything could be stale.
 #pragma once
 
@@ -83,9 +88,12 @@ concept has_create_program_artifacts = requires { &Factory::create_program_artif
 template <typename Factory>
 concept DescribesProgram = has_create_descriptor<Factory> || has_create_program_artifacts<Factory>;
 
+template <typename Factory>
+concept has_create_at = requires { &Factory::create_at; };
+
 template <typename Op>
 concept IsItsOwnFactory = !requires { typename Op::program_factory_t; } &&
-                          (DescribesProgram<Op> || requires { &Op::create; });
+                          (DescribesProgram<Op> || has_create_at<Op> || requires { &Op::create; });
 
 template <typename Op>
 concept has_program_factory_t =
@@ -131,8 +139,8 @@ concept has_select_program_factory =
     };
 
 template <typename T>
-concept Launchable =
-    std::same_as<T, Program> || std::same_as<T, TpcProgram> || reflection::kIs<T, CachedProgram>;
+concept Launchable = std::same_as<T, Program> || std::same_as<T, MeshWorkload> ||
+                     std::same_as<T, TpcProgram> || reflection::kIs<T, CachedProgram>;
 
 template <typename Factory, typename Op>
 concept has_create = requires {
@@ -156,6 +164,8 @@ concept has_override_runtime_arguments =
 template <typename Factory, typename Op>
 concept ProgramFactoryConcept =
     (has_create<Factory, Op> && has_override_runtime_arguments<Factory, Op>) ||
+    (has_create_at<Factory> && (!requires { &Op::compute_program_hash; } ||
+                                requires { &Factory::override_runtime_arguments; })) ||
     DescribesProgram<Factory>;
 
 template <typename Op>

@@ -10,11 +10,17 @@ namespace detail {
 
 class AnyOperation;
 
+using Runnable = std::variant<Workload, TpcProgram*>;
+
+inline Runnable runnable(Program& program) { return Workload{{&program}}; }
+inline Runnable runnable(TpcProgram& program) { return &program; }
+Runnable runnable(MeshWorkload& workload);
+
 /// An entry of the program cache.
 class AnyProgram {
 public:
   virtual ~AnyProgram() = default;
-  virtual std::variant<Program*, TpcProgram*> program() = 0;
+  virtual Runnable program() = 0;
   /// `operation` is of the type that made this program.
   virtual void refresh(AnyOperation& operation, std::vector<Tensor>& outputs) = 0;
 
@@ -22,6 +28,11 @@ public:
   uint64_t lastUse = 0;
   std::shared_ptr<void> loaded; ///< The TPC kernel, once it has been compiled.
 };
+
+/// The programs that `create` makes for the chips of a mesh, as one.
+std::shared_ptr<AnyProgram>
+forEachChip(const Mesh& mesh,
+            const std::function<std::shared_ptr<AnyProgram>(MeshCoordinate)>& create);
 
 /// One call of a device operation.
 class AnyOperation {
@@ -56,7 +67,7 @@ public:
   std::string attributesText;
   std::string key; ///< Of the attributes and the inputs.
   std::vector<reflection::NamedTensor> inputs;
-  DevicePtr device; ///< If an attribute names one.
+  DevicePtr device; ///< Before the launch, only if an attribute names one.
 };
 
 std::vector<Tensor> launch(AnyOperation& operation, const Output& output);
@@ -155,87 +166,124 @@ public:
     return std::visit(
         [&]<typename Factory>(const Factory&) -> std::shared_ptr<AnyProgram> {
           static_assert(ProgramFactoryConcept<Factory, Op>);
-          if constexpr (DescribesProgram<Factory>)
-            return std::make_shared<Described<Factory>>(*this, outputs);
+          const auto createAt = [&](MeshCoordinate place) -> std::shared_ptr<AnyProgram> {
+            if constexpr (DescribesProgram<Factory>)
+              return std::make_shared<Described<Factory>>(*this, outputs, place);
+            else
+              return std::make_shared<Cached<Factory>>(*this, outputs, place);
+          };
+          if constexpr (takesPlace<Factory>())
+            return forEachChip(*device, createAt);
           else
-            return std::make_shared<Cached<Factory>>(*this, outputs);
+            return createAt({});
         },
         chosen);
   }
 
 private:
+  template <typename Function>
+  static constexpr bool kLacksPlace =
+      std::invocable<Function, const typename Op::operation_attributes_t&,
+                     const typename Op::tensor_args_t&, Result&>;
+
+  /// Whether the factory makes a program for each chip of a mesh.
+  template <typename Factory>
+  static constexpr bool takesPlace() {
+    if constexpr (has_create_descriptor<Factory>)
+      return !kLacksPlace<decltype(&Factory::create_descriptor)>;
+    else if constexpr (has_create_program_artifacts<Factory>)
+      return !kLacksPlace<decltype(&Factory::create_program_artifacts)>;
+    else
+      return has_create_at<Factory>;
+  }
+
+  /// Calls a factory's function, which may take a last argument for its place in a mesh.
+  template <typename Function, typename... First>
+  auto callFactory(Function function, std::vector<Tensor>& outputs, MeshCoordinate place,
+                   First&... first) const {
+    if constexpr (requires { function(first..., attributes, tensors, resultOf(outputs)); })
+      return function(first..., attributes, tensors, resultOf(outputs));
+    else
+      return function(first..., attributes, tensors, resultOf(outputs), place);
+  }
+
+  template <typename Factory>
+  auto make(std::vector<Tensor>& outputs, MeshCoordinate place) const {
+    static_assert(!has_create_descriptor<Factory> || !has_create_program_artifacts<Factory>,
+                  "a factory has either create_descriptor or create_program_artifacts");
+    if constexpr (has_create_descriptor<Factory>)
+      return callFactory(&Factory::create_descriptor, outputs, place);
+    else if constexpr (has_create_program_artifacts<Factory>)
+      return callFactory(&Factory::create_program_artifacts, outputs, place);
+    else if constexpr (has_create_at<Factory>)
+      return Factory::create_at(attributes, place, tensors, resultOf(outputs));
+    else
+      return Factory::create(attributes, tensors, resultOf(outputs));
+  }
+
+  template <typename Factory, typename Call = Adapter>
+  using MadeBy = decltype(std::declval<Call>().template make<Factory>(
+      std::declval<std::vector<Tensor>&>(), MeshCoordinate()));
+
   template <typename Factory>
   class Cached final : public AnyProgram {
   public:
-    Cached(const Adapter& call, std::vector<Tensor>& outputs)
-        : cached(Factory::create(call.attributes, call.tensors, resultOf(outputs))) {
+    Cached(const Adapter& call, std::vector<Tensor>& outputs, MeshCoordinate place)
+        : cached(call.template make<Factory>(outputs, place)), place(place) {
       factory = reflection::typeName<Factory>();
     }
-    std::variant<Program*, TpcProgram*> program() override {
+    Runnable program() override {
       if constexpr (requires { cached.program; })
-        return &cached.program;
+        return runnable(cached.program);
       else
-        return &cached;
+        return runnable(cached);
     }
     void refresh(AnyOperation& operation, std::vector<Tensor>& outputs) override {
       if constexpr (requires { &Factory::override_runtime_arguments; }) {
         const auto& call = static_cast<const Adapter&>(operation);
-        Factory::override_runtime_arguments(cached, call.attributes, call.tensors,
-                                            resultOf(outputs));
+        if constexpr (has_create_at<Factory>)
+          Factory::override_runtime_arguments(cached, call.attributes, place, call.tensors,
+                                              resultOf(outputs));
+        else
+          Factory::override_runtime_arguments(cached, call.attributes, call.tensors,
+                                              resultOf(outputs));
       }
     }
 
   private:
-    CachedProgramOf<Factory, Op> cached;
+    MadeBy<Factory> cached;
+    MeshCoordinate place;
   };
-
-  /// Calls a factory's function, which may take a last argument for its place in a mesh.
-  template <typename Function, typename... First>
-  auto callFactory(Function function, std::vector<Tensor>& outputs, First&... first) const {
-    if constexpr (requires { function(first..., attributes, tensors, resultOf(outputs)); })
-      return function(first..., attributes, tensors, resultOf(outputs));
-    else
-      return function(first..., attributes, tensors, resultOf(outputs), std::nullopt);
-  }
-
-  template <typename Factory>
-  auto describe(std::vector<Tensor>& outputs) const {
-    static_assert(!has_create_descriptor<Factory> || !has_create_program_artifacts<Factory>,
-                  "a factory has either create_descriptor or create_program_artifacts");
-    if constexpr (has_create_descriptor<Factory>)
-      return callFactory(&Factory::create_descriptor, outputs);
-    else
-      return callFactory(&Factory::create_program_artifacts, outputs);
-  }
 
   /// A program that was made from a description, whose type says how.
   template <typename Factory>
   class Described final : public AnyProgram {
   public:
-    Described(const Adapter& call, std::vector<Tensor>& outputs)
-        : bound(call.template describe<Factory>(outputs), call.tensorsWith(outputs)) {
+    Described(const Adapter& call, std::vector<Tensor>& outputs, MeshCoordinate place)
+        : bound(call.template make<Factory>(outputs, place), call.tensorsWith(outputs)),
+          place(place) {
       factory = reflection::typeName<Factory>();
     }
-    std::variant<Program*, TpcProgram*> program() override { return &bound.program(); }
+    Runnable program() override { return runnable(bound.program()); }
     void refresh(AnyOperation& operation, std::vector<Tensor>& outputs) override {
       const auto& call = static_cast<const Adapter&>(operation);
       const std::vector<Tensor> all = call.tensorsWith(outputs);
       if constexpr (!requires { &Factory::override_runtime_arguments; }) {
         // A descriptor may have an address as a plain number.
         if (has_create_descriptor<Factory> || requires { &Op::compute_program_hash; })
-          bound = {call.template describe<Factory>(outputs), all};
+          bound = {call.template make<Factory>(outputs, place), all};
       } else if constexpr (has_create_program_artifacts<Factory>) {
-        bound.update(call.callFactory(&Factory::override_runtime_arguments, outputs), all);
+        bound.update(call.callFactory(&Factory::override_runtime_arguments, outputs, place), all);
       } else if (bound.rebind(all)) {
-        call.callFactory(&Factory::override_runtime_arguments, outputs, bound.described());
+        call.callFactory(&Factory::override_runtime_arguments, outputs, place, bound.described());
       } else {
-        bound = {call.template describe<Factory>(outputs), all};
+        bound = {call.template make<Factory>(outputs, place), all};
       }
     }
 
   private:
-    typename decltype(std::declval<Adapter>().template describe<Factory>(
-        std::declval<std::vector<Tensor>&>()))::Bound bound;
+    typename MadeBy<Factory>::Bound bound;
+    MeshCoordinate place;
   };
 
   const typename Op::operation_attributes_t& attributes;

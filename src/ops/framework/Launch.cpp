@@ -33,9 +33,9 @@ void remember(ProgramCache& cache, const std::string& key, std::shared_ptr<AnyPr
 
 DevicePtr deviceOf(const AnyOperation& operation, const Output& output) {
   DevicePtr device = operation.device;
-  for (const auto& [name, tensor] : operation.inputs) {
-    device = device ? device : tensor->device();
-    requireOn(name, *tensor, device);
+  for (const reflection::NamedTensor& input : operation.inputs) {
+    device = device ? device : input.tensor->device();
+    requireOn(input.name, *input.tensor, device);
   }
   if (!device && activeCall())
     device = activeCall()->device;
@@ -70,8 +70,8 @@ MemoryConfig writtenMemory(const AnyOperation& operation, const MemoryConfig& wa
 
 /// Kernels that take a page for a row get an interleaved copy of any input that is otherwise.
 void joinSplitRows(AnyOperation& operation) {
-  for (const auto& [name, tensor] : operation.inputs)
-    if (tensor->hasSplitRows() && !operation.takesSplitRows())
+  for (const auto& [name, tensor, isScratch] : operation.inputs)
+    if (tensor->hasSplitRows() && !isScratch && !operation.takesSplitRows())
       *tensor = clone(*tensor, {.memory_config = tensor->memoryConfig().interleaved()});
 }
 
@@ -135,41 +135,64 @@ std::vector<Tensor> makeOutputs(const AnyOperation& operation, const Output& out
   return outputs;
 }
 
-bool stillFits(AnyProgram& cached, const Device& device) {
-  const auto program = cached.program();
-  if (!std::holds_alternative<Program*>(program))
-    return true;
-  uint64_t bytes = std::get<Program*>(program)->scratchBytes;
-  for (const CircularBufferSpec& spec : std::get<Program*>(program)->buffers)
-    if (!spec.backing && !spec.aliasOf && spec.nodes.ranges.empty())
-      bytes += tensix::alignUp(spec.bytes(), device.chip().dramReadAlignment);
-  return bytes <= freeL1Bytes(device);
+/// A program may depend on where its chip stands.
+std::string placesOf(const Device& device) {
+  std::string text = concat(device.shape().columns, ':');
+  for (uint32_t index = 0; index < device.size(); ++index) {
+    const auto [row, column] = device.coordinateOf(index);
+    text += {static_cast<char>(row), static_cast<char>(column)};
+  }
+  return text;
 }
 
-/// Empty if a trace takes the launch.
-std::optional<trace::Report> runOnTensix(Program& program, const AnyOperation& operation,
-                                         const trace::Operation& record,
-                                         std::span<const Tensor> tensors, Device& device,
-                                         const Session& session) {
+bool stillFits(AnyProgram& cached, const Device& device) {
+  const Runnable runnable = cached.program();
+  const auto* workload = std::get_if<Workload>(&runnable);
+  const uint32_t room = freeL1Bytes(device);
+  return !workload || std::ranges::all_of(workload->programs, [&](const Program* program) {
+    uint64_t bytes = program->scratchBytes;
+    for (const CircularBufferSpec& spec : program->buffers)
+      if (!spec.backing && !spec.aliasOf && spec.nodes.ranges.empty())
+        bytes += tensix::alignUp(spec.bytes(), device.chip().dramReadAlignment);
+    return bytes <= room;
+  });
+}
+
+Reports runOnTensix(const Workload& workload, const AnyOperation& operation,
+                    const trace::Operation& record, std::span<const Tensor> tensors,
+                    const Session& session) {
   // Outputs come last. A buffer that is both an input and an output counts as written.
-  std::vector<tensix::Buffer*> buffers;
-  std::vector<std::shared_ptr<tensix::Buffer>> kept; // Even if another thread deallocates one.
-  program.tensorUses.clear();
-  for (const Tensor& tensor : tensors) {
-    const bool isInput = buffers.size() < operation.inputs.size();
-    program.tensorUses.push_back(
-        {isInput ? operation.inputs[buffers.size()].name : "output_tensor", !isInput, !isInput});
-    buffers.push_back(kept.emplace_back(tensor.sharedBuffer()).get());
+  std::vector<TensorUse> uses;
+  uses.reserve(tensors.size());
+  for (const reflection::NamedTensor& input : operation.inputs)
+    uses.push_back({input.name, input.isScratch, false});
+  uses.resize(tensors.size(), {"output_tensor", true, true});
+  for (Program* program : workload.programs) {
+    program->tensorUses = uses;
+    program->name = nameOf(operation);
   }
-  program.name = nameOf(operation);
-  Trace* capture = device.capture;
-  if (!capture)
-    return device.launch(program, buffers, session.options);
-  if (!record.cacheHit)
+  if (operation.device->isCapturing() && !record.cacheHit)
     warnCard("a trace can capture only programs that have run before",
              "make the same calls once before ttnn.begin_trace_capture");
-  capture->record(program, kept, record);
-  return std::nullopt;
+  return runOrRecord(operation.device, workload, tensors, session.options, record);
+}
+
+Reports runOnEachTpc(const TpcProgram& program, AnyProgram& cached, const AnyOperation& operation,
+                     const trace::Operation& record, std::span<const Tensor> tensors,
+                     const Session& session) {
+  const Device& device = *operation.device;
+  if (device.isCapturing())
+    lacks("TPC kernels within a trace");
+  Reports reports;
+  for (uint32_t chip = 0; chip < device.size(); ++chip) {
+    std::vector<Tensor> own;
+    for (const Tensor& tensor : tensors)
+      own.push_back(tensor.onChip(chip));
+    reports.push_back(runOnTpc(program, cached.loaded, own, operation.inputs.size(), session));
+    reports.back().device = device.card(chip)->number;
+    reports.back().operation = record;
+  }
+  return reports;
 }
 
 uint64_t bandwidthCycles(const OpPerformanceModel& model, std::span<const Tensor> tensors,
@@ -193,12 +216,12 @@ std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
   static const Session kAlone;
   const Session& session = activeCall() ? activeCall()->session : kAlone;
   const Output output = reconciled(wanted);
-  const DevicePtr device = deviceOf(operation, output);
+  const DevicePtr device = operation.device = deviceOf(operation, output);
   joinSplitRows(operation);
-  ProgramCache& cache = device->programCache;
+  ProgramCache& cache = device->programCache();
   std::unique_lock lock(cache.mutex);
 
-  std::string key = concat(operation.identity, ';', operation.key, ';');
+  std::string key = concat(operation.identity, ';', operation.key, ';', placesOf(*device), ';');
   const auto similar = cache.programs.lower_bound(key);
   const bool seen = similar != cache.programs.end() && similar->first.starts_with(key);
   operation.validate(seen);
@@ -240,28 +263,23 @@ std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
     }
     record.factory = cached->factory;
 
-    const auto program = cached->program();
+    const Runnable program = cached->program();
     const bool isTpc = std::holds_alternative<TpcProgram*>(program);
     const OpPerformanceModel model = operation.model(outputs);
     record.idealComputeCycles = model.ideal_compute_cycles;
     if (!isTpc) // The tensors of a TPC kernel are not in this chip's DRAM.
       record.idealBandwidthCycles =
           bandwidthCycles(model, tensors, operation.inputs.size(), device->chip());
-    if (isTpc && device->capture)
-      lacks("TPC kernels within a trace");
-    std::optional<trace::Report> report =
-        isTpc ? runOnTpc(*std::get<TpcProgram*>(program), cached->loaded, tensors,
-                         operation.inputs.size(), session)
-              : runOnTensix(*std::get<Program*>(program), operation, record, tensors, *device,
-                            session);
+    Reports reports =
+        isTpc ? runOnEachTpc(*std::get<TpcProgram*>(program), *cached, operation, record, tensors,
+                             session)
+              : runOnTensix(std::get<Workload>(program), operation, record, tensors, session);
     if (cache.enabled)
       remember(cache, key, cached);
     lock.unlock();
 
-    if (report && session.afterLaunch) {
-      report->operation = std::move(record);
-      session.afterLaunch(std::move(*report));
-    }
+    if (!reports.empty() && session.afterLaunch)
+      session.afterLaunch(std::move(reports));
   }
 
   for (Tensor& result : results) {

@@ -71,6 +71,13 @@ uint64_t sharedOut(const Tensor& onDevice, double cycles);
 /// What the functions of TileFunctions.h with these names take for one tile.
 uint32_t cyclesOf(std::initializer_list<std::string_view> functions);
 
+/// What a factory returns in place of a `Program` to give each chip of the mesh its own. They run
+/// together, and may send each other packets.
+struct MeshWorkload {
+  std::vector<Program> programs; ///< Row by row. One without kernels leaves its chip idle.
+  std::optional<tensix::FabricConfig> fabric; ///< For a mesh that was opened without one.
+};
+
 /// What a factory returns in place of a `Program` to launch a TPC kernel.
 struct TpcProgram {
   std::string path; ///< TPC-C, assembly (.s) or an object (.o); found as by `loadKernel`.

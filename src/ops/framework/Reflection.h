@@ -3,7 +3,7 @@
 // and the names of template arguments in __PRETTY_FUNCTION__.
 #pragma once
 
-#include "ops/tensor/Tensor.h"
+#include "ops/tensor/GlobalSemaphore.h"
 
 #include <limits>
 #include <ranges>
@@ -156,6 +156,7 @@ std::string describe(const T& value, Purpose purpose) {
 struct NamedTensor {
   std::string name;
   Tensor* tensor;
+  bool isScratch = false; ///< Or a global semaphore's.
 };
 
 /// Lists the tensors in a member of `tensor_args_t`.
@@ -167,6 +168,10 @@ void collectTensors(T& value, const std::string& name, std::vector<NamedTensor>&
   };
   if constexpr (std::same_as<T, Tensor>) {
     found.push_back({name, &value});
+  } else if constexpr (std::same_as<T, Scratch>) {
+    found.push_back({name, &value.tensor, true});
+  } else if constexpr (std::same_as<T, GlobalSemaphore>) {
+    found.push_back({name, &value.words, true});
   } else if constexpr (kIs<T, std::optional>) {
     if (value)
       collectTensors(*value, name, found);
@@ -175,8 +180,8 @@ void collectTensors(T& value, const std::string& name, std::vector<NamedTensor>&
       add(item);
   } else {
     static_assert(kIs<T, std::tuple> || kIs<T, std::pair>,
-                  "the members of tensor_args_t must be Tensors (not references), or optionals, "
-                  "vectors or tuples of them");
+                  "the members of tensor_args_t must be Tensors (not references), Scratch or "
+                  "GlobalSemaphores, or optionals, vectors or tuples of them");
     std::apply([&](auto&... items) { (add(items), ...); }, value);
   }
 }

@@ -109,7 +109,7 @@ inline Overload inPlace(Overload overload) {
 }
 
 /// Grows when libraries of operations that were built against these headers must be built again.
-inline constexpr uint32_t kInterfaceVersion = 6;
+inline constexpr uint32_t kInterfaceVersion = 7;
 
 /// As a global, has its function called before the first look at the registry after its library is
 /// loaded: when every other global exists, and an error can be reported.

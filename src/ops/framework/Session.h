@@ -12,7 +12,8 @@ struct Session {
   std::function<DevicePtr()> defaultDevice;
   /// Returns an object file. `TpcProgram::path` is absolute.
   std::function<std::string(const TpcProgram&)> compileTpc;
-  std::function<void(trace::Report)> afterLaunch;
+  /// With a report for each chip.
+  std::function<void(std::vector<trace::Report>)> afterLaunch;
   /// Called before a row-major tensor is refused, since the host may tile it and call again.
   std::function<void()> wantsTiles;
 };

@@ -6,7 +6,7 @@ namespace tw::ops {
 
 struct Value::Held {
   std::variant<bool, int64_t, double, std::string, DataFormat, Layout, MemoryConfig,
-               ComputeKernelConfig, DevicePtr, Tensor, Opaque, Instance, List>
+               ComputeKernelConfig, DevicePtr, Tensor, GlobalSemaphore, Opaque, Instance, List>
       value;
 };
 
@@ -40,11 +40,19 @@ TW_ARGUMENT_TYPE(MemoryConfig, "ttnn.MemoryConfig")
 TW_ARGUMENT_TYPE(ComputeKernelConfig, "ttnn.DeviceComputeKernelConfig")
 TW_ARGUMENT_TYPE(DevicePtr, "ttnn.Device")
 TW_ARGUMENT_TYPE(Tensor, "ttnn.Tensor")
+TW_ARGUMENT_TYPE(GlobalSemaphore, "ttnn.GlobalSemaphore")
 // NOLINTEND(performance-move-const-arg)
 
 Value::Value() = default;
 Value::Value(std::nullopt_t) {}
 Value::Value(const char* value) : Value(std::string(value)) {}
+
+std::optional<MeshCoordinate> Argument<MeshCoordinate>::from(const Value& value) {
+  const auto list = Argument<std::vector<uint32_t>>::from(value);
+  if (!list || list->empty() || list->size() > 2)
+    return std::nullopt;
+  return MeshCoordinate{list->size() == 2 ? list->front() : 0, list->back()};
+}
 
 std::string Value::text(size_t shown) const {
   if (isNone())

@@ -42,6 +42,7 @@ public:
   Value(ComputeKernelConfig value);
   Value(DevicePtr value);
   Value(Tensor value);
+  Value(GlobalSemaphore value);
   Value(Opaque value);
   Value(Instance value);
   Value(List value);
@@ -146,6 +147,13 @@ struct Argument<std::array<T, Count>> {
     std::ranges::copy(*list, items.begin());
     return items;
   }
+};
+
+/// One number alone is a column of the first row.
+template <>
+struct Argument<MeshCoordinate> {
+  static std::string name() { return "ttnn.MeshCoordinate"; }
+  static std::optional<MeshCoordinate> from(const Value& value);
 };
 
 /// The first alternative that takes the value, so put integers before floats.

@@ -72,19 +72,20 @@ Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
   if (columnsOfPage > kLongestRow)
     throw Error(ErrorKind::Value, concat(memory.text(), " is larger than any device's memory"));
   if (!owner) {
-    storage->onHost = host::Memory(std::max<uint64_t>(pageBytes() * pages(), 1));
-    storage->unwrittenOnHost = tensix::UnwrittenPages(pages());
+    addPagesOnHost();
     return;
   }
-  storage->buffer = std::make_shared<tensix::Buffer>(owner, memory.space, pageBytes(), pages(),
-                                                     shardingOf(memory, description), memory.small);
-  storage->buffer->contents = {description.format, description.layout == Layout::Tile,
-                               description.shape, columnsOfPage};
-}
-
-const std::shared_ptr<tensix::Buffer>& Tensor::sharedBuffer() const {
-  requireAllocated();
-  return storage->buffer;
+  storage->device = owner;
+  owner->requireOpen();
+  std::vector<std::shared_ptr<tensix::Device>> cards(owner->size());
+  for (uint32_t chip = 0; chip < cards.size(); ++chip)
+    cards[chip] = owner->card(chip);
+  for (auto& buffer : tensix::Buffer::inLockstep(cards, memory.space, pageBytes(), pages(),
+                                                 shardingOf(memory, description), memory.small)) {
+    buffer->contents = {description.format, description.layout == Layout::Tile, description.shape,
+                        columnsOfPage, description.tile};
+    storage->chips.push_back({.buffer = std::move(buffer)});
+  }
 }
 
 void Tensor::requireAllocated(std::string_view name) const {
@@ -96,19 +97,6 @@ void Tensor::requireAllocated(std::string_view name) const {
     fault.notes.push_back({storage->freedAt, "its memory is freed here"});
   fault.hint = "a view, or a result that needed no move, shares the memory of its source";
   throw Error(std::move(fault));
-}
-
-void Tensor::deallocate(SourceLocation where) const {
-  if (!storage->buffer)
-    return;
-  storage->freedAt = std::move(where);
-  storage->buffer.reset();
-}
-
-Tensor Tensor::movedOut() const {
-  Tensor result = *this;
-  result.storage = std::make_shared<Storage>(Storage{.buffer = std::move(storage->buffer)});
-  return result;
 }
 
 uint32_t Tensor::pagesPerRow() const {
@@ -144,7 +132,8 @@ bool Tensor::liesIn(const MemoryConfig& wanted) const {
 }
 
 std::byte* Tensor::page(uint64_t index) const {
-  return owner ? storage->buffer->page(index) : storage->onHost.data() + index * pageBytes();
+  const Pages& first = pagesOn(0);
+  return owner ? first.buffer->page(index) : first.onHost.data() + index * pageBytes();
 }
 
 /// Calls `move(offset in row-major order, place in a page, length)` for each run of bytes that is
@@ -211,6 +200,7 @@ void Tensor::write(std::span<const std::byte> elements) {
   forEachRun(elements.size(), true, [&](size_t offset, std::byte* to, size_t length) {
     copyRun(to, elements.data() + offset, length);
   });
+  repeatFirstChip();
 }
 
 void Tensor::writeRounded(std::span<const std::byte> elements) {
@@ -225,9 +215,13 @@ void Tensor::writeRounded(std::span<const std::byte> elements) {
       std::memcpy(to + i * sizeof(bits), &bits, sizeof(bits));
     }
   });
+  repeatFirstChip();
 }
 
 void Tensor::read(std::span<std::byte> elements) const {
+  if (chips() != 1)
+    throw Error(ErrorKind::Value,
+                concat("the tensor has ", chips(), " shards, and only one can be read at a time"));
   forEachRun(elements.size(), false, [&](size_t offset, const std::byte* from, size_t length) {
     copyRun(elements.data() + offset, from, length);
   });
@@ -237,6 +231,8 @@ void Tensor::copyFrom(const Tensor& other) {
   if (other.description != description)
     throw Error(ErrorKind::Value,
                 "a tensor can take the bits only of one with its shape, format and layout");
+  if (copiedByChip(other, &Tensor::copyFrom))
+    return;
   if (other.pageBytes() == pageBytes()) {
     copyPages(0, other, 0, pages());
     return;
@@ -257,6 +253,10 @@ void Tensor::copyFrom(const Tensor& other) {
 void Tensor::copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t count) {
   requireAllocated();
   other.requireAllocated();
+  if (copiedByChip(other, [&](Tensor& target, const Tensor& source) {
+        target.copyPages(to, source, from, count);
+      }))
+    return;
   const uint64_t bytes = pageBytes();
   if (other.pageBytes() != bytes || to + count > pages() || from + count > other.pages())
     throw Error(ErrorKind::Value, "the pages of a copy do not fit its tensors");
@@ -276,7 +276,8 @@ std::optional<Tensor> Tensor::viewAs(Shape shape) const {
 std::optional<Tensor> Tensor::reinterpretedAs(Shape shape) const {
   std::optional<Tensor> view = withSamePages(std::move(shape));
   if (view && owner && !description.keepsPagesAs(view->shape()))
-    buffer()->contents.shape = description.paddedShape(); // No check can tell padding any more.
+    for (uint32_t chip = 0; chip < chips(); ++chip) // No check can tell padding any more.
+      sharedBuffer(chip)->contents.shape = description.paddedShape();
   return view;
 }
 

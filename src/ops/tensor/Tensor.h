@@ -1,7 +1,8 @@
 // A tensor as ttnn has it: a shape, a format and a layout, with its pages on the host or a device.
+// On a mesh it has pages of its own on each chip, at one address, and its shape is that of each.
 #pragma once
 
-#include "ops/tensor/Device.h"
+#include "ops/tensor/Mesh.h"
 #include "ops/tensor/Sharding.h"
 #include "support/TileShape.h"
 
@@ -39,6 +40,8 @@ public:
   /// Without a device, on the host. Its pages count as unwritten.
   /// Throws `Error` if `config` cannot hold the tensor, or the memory has no room.
   Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config = {});
+  /// On the host, with pages for each of so many chips.
+  static Tensor onHost(TensorSpec spec, uint32_t chips, MemoryConfig config = {});
 
   const TensorSpec& spec() const { return description; }
   const Shape& shape() const { return description.shape; }
@@ -47,12 +50,21 @@ public:
   TileShape tile() const { return description.tile; }
   const DevicePtr& device() const { return owner; }
   const MemoryConfig& memoryConfig() const { return memory; }
-  /// Null for a tensor on the host. Throws `Error` if it has been deallocated.
+  /// The first chip's, and null for a tensor on the host. Throws `Error` if it is deallocated.
   tensix::Buffer* buffer() const { return sharedBuffer().get(); }
-  const std::shared_ptr<tensix::Buffer>& sharedBuffer() const;
-  tensix::UnwrittenPages& unwritten() const {
-    return owner ? buffer()->unwritten : storage->unwrittenOnHost;
+  const std::shared_ptr<tensix::Buffer>& sharedBuffer(uint32_t chip = 0) const;
+  tensix::UnwrittenPages& unwritten(uint32_t chip = 0) const {
+    return owner ? sharedBuffer(chip)->unwritten : pagesOn(chip).unwrittenOnHost;
   }
+
+  uint32_t chips() const { return chosen.empty() ? storage->chips.size() : chosen.size(); }
+  /// A view of the pages on some of its chips, in their order. Its device is that part of the mesh.
+  Tensor onChips(const std::vector<uint32_t>& indices) const;
+  Tensor onChip(uint32_t index) const { return onChips({index}); }
+  /// Undoes `onChips`.
+  Tensor onAllChips() const;
+  /// What `onAllChips().onChips` needs to give this tensor.
+  std::vector<uint32_t> chosenChips() const;
 
   uint32_t pageColumns() const { return columnsOfPage; }
   uint32_t pagesPerRow() const;
@@ -65,7 +77,7 @@ public:
   /// Whether it lies there, or in shards of that kind if `wanted` lacks their spec.
   bool liesIn(const MemoryConfig& wanted) const;
 
-  bool isAllocated() const { return !owner || storage->buffer; }
+  bool isAllocated() const;
   bool sharesStorageWith(const Tensor& other) const { return storage == other.storage; }
   /// The tensors that have this storage, with this one.
   size_t owners() const { return storage.use_count(); }
@@ -78,12 +90,12 @@ public:
 
   /// Both take the elements in row-major order, without padding, in the tensor's own format, or
   /// as float32 if that is a block float.
-  /// Writing sets the padding to zero.
+  /// Writing sets the padding to zero, and gives every chip the same. Only one chip can be read.
   void write(std::span<const std::byte> elements);
   void read(std::span<std::byte> elements) const;
   /// `write` for a tensor of bfloat16, from float32.
   void writeRounded(std::span<const std::byte> elements);
-  /// Takes the very bits of a tensor with the same spec.
+  /// Takes the very bits of a tensor with the same spec, and with as many chips or with one.
   void copyFrom(const Tensor& other);
   /// Takes the bits of `count` pages of a tensor with the same size of page, on any device.
   void copyPages(uint64_t to, const Tensor& other, uint64_t from, uint64_t count);
@@ -110,13 +122,24 @@ public:
   bool cameAlone = false;
 
 private:
-  struct Storage {
+  struct Pages {
     std::shared_ptr<tensix::Buffer> buffer;
-    SourceLocation freedAt;
     host::Memory onHost;
     tensix::UnwrittenPages unwrittenOnHost{0};
   };
+  struct Storage {
+    DevicePtr device;
+    std::vector<Pages> chips;
+    SourceLocation freedAt;
+  };
 
+  Pages& pagesOn(uint32_t chip) const {
+    return storage->chips[chosen.empty() ? chip : chosen[chip]];
+  }
+  void addPagesOnHost();
+  /// Calls `copy` with each chip's pages and those of `other` for it, unless both have one chip.
+  bool copiedByChip(const Tensor& other, const std::function<void(Tensor&, const Tensor&)>& copy);
+  void repeatFirstChip();
   std::optional<Tensor> withSamePages(Shape shape) const;
   std::byte* page(uint64_t index) const;
   template <typename Move>
@@ -127,6 +150,7 @@ private:
   MemoryConfig memory;
   uint32_t columnsOfPage = kTileSide;
   std::shared_ptr<Storage> storage = std::make_shared<Storage>();
+  std::vector<uint32_t> chosen; ///< Of the storage's chips. Empty for all.
 };
 
 } // namespace tw::ops

@@ -6,46 +6,70 @@
 // same address counts as unwritten afterwards, so that its next use is reported.
 #pragma once
 
-#include "ops/tensor/Device.h"
+#include "ops/tensor/Tensor.h"
 #include "tensix/chip/Rewind.h"
 
 namespace tw::ops {
 
+/// Those of one launch, chip by chip.
+using Reports = std::vector<trace::Report>;
+
+/// The one way to launch on a device. Its trace takes the launch if it is capturing one, and then
+/// there are no reports. Throws `Error` unless the tensors are all on the device.
+Reports runOrRecord(const DevicePtr& device, const Workload& workload,
+                    std::span<const Tensor> tensors, const tensix::LaunchOptions& options,
+                    const std::optional<trace::Operation>& operation = {});
+
 class Trace {
 public:
-  /// Begins the capture. Throws `Error` if the device is capturing already.
+  /// Begins the capture, also of launches on submeshes and parts of `device`. Throws `Error` if
+  /// any of its chips is capturing already.
   explicit Trace(DevicePtr device);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
-  void record(const Program& program, std::span<const std::shared_ptr<tensix::Buffer>> tensors,
-              std::optional<trace::Operation> operation = {});
+  void record(const DevicePtr& on, const Workload& workload,
+              std::span<const std::vector<tensix::Buffer*>> tensors,
+              const std::optional<trace::Operation>& operation);
   void end();
 
   void replay(const tensix::LaunchOptions& options,
-              const std::function<void(trace::Report)>& afterLaunch) const;
+              const std::function<void(Reports)>& afterLaunch) const;
 
 private:
+  using Key = std::pair<const Card*, uint64_t>; ///< With a buffer's serial number.
+  using Intermediates = std::map<Key, std::shared_ptr<tensix::Buffer>>;
+
   struct Storage {
     tensix::Buffer::Place place;
     std::weak_ptr<tensix::Buffer> original;
+    bool isOlder = false; ///< Than the capture.
     /// Its pages, if the host wrote them during the capture. They come back if they are lost.
     std::vector<std::byte> constant;
     size_t lastStep = 0;
   };
-  struct Step {
-    Program program;
-    std::vector<uint64_t> tensors; ///< Keys of `storages`.
+  struct Share {
+    std::vector<Key> tensors;
     tensix::Rewind::Moment moment;
+  };
+  struct Step {
+    DevicePtr device;
+    std::vector<std::unique_ptr<Program>> programs; ///< To which `workload` points.
+    Workload workload;
+    std::vector<Share> chips;
     std::optional<trace::Operation> operation;
   };
 
-  tensix::Buffer* existing(const Storage& storage) const;
+  void stopCapturing();
+  std::shared_ptr<tensix::Buffer> bufferFor(const std::shared_ptr<Card>& card, const Key& key,
+                                            Intermediates& intermediates) const;
+  Reports replay(const Step& step, Intermediates& intermediates,
+                 const tensix::LaunchOptions& options) const;
 
   DevicePtr device;
-  tensix::Rewind::Moment beginning;
-  std::map<uint64_t, Storage> storages; ///< By the buffer's serial number.
+  std::map<const Card*, tensix::Rewind::Moment> beginnings;
+  std::map<Key, Storage> storages;
   std::vector<Step> steps;
 };
 

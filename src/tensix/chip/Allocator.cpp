@@ -18,20 +18,35 @@ void Allocator::forEachGap(Visit visit) const {
   visit(from, end);
 }
 
-std::optional<uint32_t> Allocator::allocate(uint64_t bytes) {
-  const uint64_t size = alignUp(std::max<uint64_t>(bytes, 1), alignment);
+std::optional<uint32_t> Allocator::firstFit(uint64_t size, uint32_t start) const {
   std::optional<uint32_t> chosen;
-  forEachGap([&](uint32_t from, uint32_t to) {
-    if (to - from < size)
-      return;
-    if (direction == Direction::Down)
-      chosen = to - size;
-    else if (!chosen)
+  forEachGap([&](uint64_t from, uint64_t to) {
+    if (direction == Direction::Down) {
+      to = std::min(to, start + size);
+      if (from + size <= to)
+        chosen = to - size;
+    } else if (from = std::max<uint64_t>(from, start); !chosen && from + size <= to) {
       chosen = from;
+    }
   });
-  if (chosen)
-    used.emplace(*chosen, size);
   return chosen;
+}
+
+std::optional<uint32_t> Allocator::allocateInAll(std::span<Allocator* const> all, uint64_t bytes) {
+  const Allocator& first = *all.front();
+  const uint64_t size = alignUp(std::max<uint64_t>(bytes, 1), first.alignment);
+  // Each in turn moves the place on as far as it must, until a whole round has left it alone.
+  uint32_t place = first.direction == Direction::Down ? first.end : first.begin;
+  for (size_t turn = 0, agreed = 0; agreed < all.size(); ++turn) {
+    const std::optional<uint32_t> fit = all[turn % all.size()]->firstFit(size, place);
+    if (!fit)
+      return std::nullopt;
+    agreed = *fit == place ? agreed + 1 : 1;
+    place = *fit;
+  }
+  for (Allocator* each : all)
+    each->used.emplace(place, size);
+  return place;
 }
 
 void Allocator::release(uint32_t address) { used.erase(address); }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 
 namespace tw::tensix {
 
@@ -17,7 +18,9 @@ public:
 
   Allocator(uint32_t begin, uint32_t end, uint32_t alignment, Direction direction);
 
-  std::optional<uint32_t> allocate(uint64_t bytes);
+  std::optional<uint32_t> allocate(uint64_t bytes) { return allocateInAll({{this}}, bytes); }
+  /// Takes the first place that is free in all of them, which must differ only in what they hold.
+  static std::optional<uint32_t> allocateInAll(std::span<Allocator* const> all, uint64_t bytes);
   void release(uint32_t address);
 
   /// The lowest address in use, or the end of the range.
@@ -29,6 +32,8 @@ public:
 private:
   template <typename Visit>
   void forEachGap(Visit visit) const;
+  /// The first free place that does not come before `start`, in the direction of allocation.
+  std::optional<uint32_t> firstFit(uint64_t size, uint32_t start) const;
 
   uint32_t begin;
   uint32_t end;

@@ -7,39 +7,74 @@
 
 namespace tw::tensix {
 
-Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes,
+Buffer::Buffer(Unplaced, std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes,
                uint64_t pages, std::optional<Sharding> sharding, bool small)
     : owner(std::move(device)), memory(space), pageSize(pageBytes),
       stride(alignUp(pageBytes, owner->alignment(space))), bankCount(owner->banks(space)),
       pageCount(pages), shards(std::move(sharding)), isSmall(small) {
   if (shards)
     checkShards();
-  const uint64_t wanted = (shards ? rows() : (pages + bankCount - 1) / bankCount) * stride;
-  const std::scoped_lock lock(owner->mutex);
-  owner->requireOpen();
-  number = ++owner->allocations;
+}
+
+Buffer::Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes,
+               uint64_t pages, std::optional<Sharding> sharding, bool small)
+    : Buffer(Unplaced(), std::move(device), space, pageBytes, pages, std::move(sharding), small) {
+  allocate({this}, pages);
+}
+
+std::vector<std::shared_ptr<Buffer>>
+Buffer::inLockstep(const std::vector<std::shared_ptr<Device>>& devices, MemorySpace space,
+                   uint32_t pageBytes, uint64_t pages, const std::optional<Sharding>& sharding,
+                   bool small) {
+  std::vector<std::shared_ptr<Buffer>> owned;
+  std::vector<Buffer*> buffers;
+  for (const std::shared_ptr<Device>& device : devices) {
+    owned.emplace_back(new Buffer(Unplaced(), device, space, pageBytes, pages, sharding, small));
+    buffers.push_back(owned.back().get());
+  }
+  allocate(std::move(buffers), pages);
+  return owned;
+}
+
+/// The buffers differ only in their devices. `pages` may be more than a buffer can count.
+void Buffer::allocate(std::vector<Buffer*> buffers, uint64_t pages) {
+  // In the order in which a launch takes them.
+  std::ranges::sort(buffers, {}, [](const Buffer* buffer) { return buffer->owner.get(); });
+  const Buffer& like = *buffers.front();
+  std::vector<std::unique_lock<DeviceMutex>> locks;
+  std::vector<Allocator*> allocators;
+  for (Buffer* buffer : buffers) {
+    locks.emplace_back(buffer->owner->mutex);
+    buffer->owner->requireOpen();
+    buffer->number = ++buffer->owner->allocations;
+    allocators.push_back(&buffer->owner->allocatorOf(like.memory, like.isSmall));
+  }
   if (pages == 0)
     return;
-  Allocator& allocator = owner->allocatorOf(space, small);
-  const std::optional<uint32_t> found = allocator.allocate(wanted);
+  const uint64_t wanted =
+      (like.shards ? like.rows() : (pages + like.bankCount - 1) / like.bankCount) * like.stride;
+  const std::optional<uint32_t> found = Allocator::allocateInAll(allocators, wanted);
   if (!found) {
-    const char* const inL1 = small ? "give ttnn.open_device a larger l1_small_size"
-                                   : "place it in DRAM, or free other L1 tensors";
-    throw Error(ErrorKind::Runtime,
-                concat("out of ", small ? "L1_SMALL" : nameOf(space), ": a tensor needs ", wanted,
-                       " bytes in each of ", bankCount, " banks, and the largest free range has ",
-                       allocator.largestGap()),
-                space == MemorySpace::L1 ? inL1 : "free the tensors that are no longer needed");
+    const uint32_t gap = std::ranges::min(allocators, {}, &Allocator::largestGap)->largestGap();
+    const char* const inL1 = like.isSmall ? "give ttnn.open_device a larger l1_small_size"
+                                          : "place it in DRAM, or free other L1 tensors";
+    throw Error(
+        ErrorKind::Runtime,
+        concat("out of ", like.isSmall ? "L1_SMALL" : nameOf(like.memory), ": a tensor needs ",
+               wanted, " bytes in each of ", like.bankCount, " banks, and ",
+               gap < wanted ? concat("the largest free range has ", gap)
+                            : "no such range is free on all of the mesh's devices"),
+        like.memory == MemorySpace::L1 ? inL1 : "free the tensors that are no longer needed");
   }
-  base = *found;
-  try {
-    attachMemory();
-  } catch (...) {
-    allocator.release(base);
-    throw;
+  // From here on, each buffer's destructor frees its place.
+  for (Buffer* buffer : buffers) {
+    buffer->base = *found;
+    buffer->ownsAddress = true;
   }
-  owner->memoryOf(space).buffers.emplace(base, this);
-  ownsAddress = true;
+  for (Buffer* buffer : buffers) {
+    buffer->attachMemory();
+    buffer->owner->memoryOf(like.memory).buffers.emplace(*found, buffer);
+  }
 }
 
 Buffer::Buffer(std::shared_ptr<Device> device, const Place& place)

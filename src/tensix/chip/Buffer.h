@@ -30,6 +30,11 @@ public:
   /// `Device::reserveSmallL1` set aside. A buffer without pages has the address 0.
   Buffer(std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes, uint64_t pages,
          std::optional<Sharding> sharding = std::nullopt, bool small = false);
+  /// A buffer on each device, all at one address, whatever each device has allocated alone.
+  static std::vector<std::shared_ptr<Buffer>>
+  inLockstep(const std::vector<std::shared_ptr<Device>>& devices, MemorySpace space,
+             uint32_t pageBytes, uint64_t pages,
+             const std::optional<Sharding>& sharding = std::nullopt, bool small = false);
   /// It lies where another lay, without owning the address; see Rewind.h.
   struct Place;
   Buffer(std::shared_ptr<Device> device, const Place& place);
@@ -93,6 +98,11 @@ public:
   std::array<uint8_t, 2> paddingOf(uint32_t page) const;
 
 private:
+  struct Unplaced {};
+  Buffer(Unplaced, std::shared_ptr<Device> device, MemorySpace space, uint32_t pageBytes,
+         uint64_t pages, std::optional<Sharding> sharding, bool small);
+  static void allocate(std::vector<Buffer*> buffers, uint64_t pages);
+
   uint32_t bankOf(Coord core) const;
   void checkShards() const;
   uint64_t rows() const;

@@ -25,8 +25,12 @@ Device::Device(const Chip& chip)
 
 void Device::requireOpen() const {
   if (!open)
-    throw Error(ErrorKind::Runtime, "the device has been closed",
-                "open one with ttnn.open_device(), and make the tensors on it");
+    throw closedError();
+}
+
+Error Device::closedError() {
+  return {ErrorKind::Runtime, "the device has been closed",
+          "open one with ttnn.open_device(), and make the tensors on it"};
 }
 
 uint32_t Device::banks(MemorySpace space) const {

@@ -38,6 +38,7 @@ public:
   void close() { open = false; }
   bool isOpen() const { return open; }
   void requireOpen() const;
+  static Error closedError();
 
   uint32_t banks(MemorySpace space) const;
   uint32_t alignment(MemorySpace space) const;

@@ -13,6 +13,9 @@ Executor::Executor(uint32_t cores, size_t span) : logs(cores), copies(span) {}
 Executor::~Executor() { finish(); }
 
 void Executor::start(uint32_t threads, const LazyCopies::Areas& buffers, ExactValues* exactValues) {
+  // A tensor's pages remember batches, also those of other executors.
+  static std::atomic<uint64_t> launches = 0;
+  batchNumber = ++launches << 32;
   exact = exactValues;
   threadLimit = threads;
   copies.cover(buffers, logs.size());

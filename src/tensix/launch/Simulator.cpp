@@ -22,10 +22,6 @@ precision::Bench::Launcher launcherOfTrials(Simulator& device, std::span<Buffer*
 
 } // namespace
 
-Simulator::Simulator(const Chip& chip) : Device(chip), kept(std::make_unique<Workspace>(chip)) {}
-
-Simulator::~Simulator() = default;
-
 std::unique_lock<DeviceMutex> Simulator::hold() {
   std::unique_lock lock(mutex);
   requireOpen();

@@ -1,4 +1,4 @@
-// A device on which programs can be launched. Other layers use only this and System.h.
+// A device on which programs can be launched. Other layers use only this, System.h and Apart.h.
 #pragma once
 
 #include "tensix/chip/Device.h"
@@ -9,12 +9,9 @@
 
 namespace tw::tensix {
 
-struct Workspace;
-
 class Simulator : public Device {
 public:
-  explicit Simulator(const Chip& chip);
-  ~Simulator();
+  using Device::Device;
 
   /// Runs a program to its end. A fault throws `Error` and leaves the device usable.
   trace::Report launch(const Program& program, std::span<Buffer* const> tensors,
@@ -22,11 +19,6 @@ public:
 
   /// For a launch on several chips; see System.h. Throws `Error` if the device is closed.
   std::unique_lock<DeviceMutex> hold();
-  /// Only for whoever holds the device.
-  Workspace& workspace() { return *kept; }
-
-private:
-  std::unique_ptr<Workspace> kept;
 };
 
 } // namespace tw::tensix

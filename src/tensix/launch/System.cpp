@@ -3,6 +3,7 @@
 #include "support/host/Cpu.h"
 #include "tensix/engine/Crew.h"
 #include "tensix/launch/Observers.h"
+#include "tensix/launch/Workspaces.h"
 #include "tensix/run/api/HostCalls.h"
 #include "tensix/run/packets/Landing.h"
 
@@ -22,9 +23,10 @@ const Program& programOf(const ChipProgram& chip) {
 
 struct System::Member {
   Member(const ChipProgram& chip, const LaunchOptions& options, std::unique_ptr<Routers> own)
-      : routers(std::move(own)), machine(*chip.device, chip.device->workspace(), programOf(chip),
-                                         chip.builtAs ? *chip.builtAs : programOf(chip),
-                                         chip.tensors, options, api::hostCalls(), routers.get()),
+      : routers(std::move(own)), workspace(borrowWorkspace(chip.device->chip())),
+        machine(*chip.device, *workspace, programOf(chip),
+                chip.builtAs ? *chip.builtAs : programOf(chip), chip.tensors, options,
+                api::hostCalls(), routers.get()),
         observers(machine), landing(machine) {}
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
@@ -43,6 +45,7 @@ struct System::Member {
   }
 
   std::unique_ptr<Routers> routers;
+  std::shared_ptr<Workspace> workspace;
   Machine machine;
   LaunchObservers observers;
   Landing landing;

@@ -1,4 +1,4 @@
-// The host's memory and threads for the launches of one device. They are kept between launches, so
+// The host's memory and threads for one chip during a launch. They are kept between launches, so
 // that each need not fault them in again.
 #pragma once
 

@@ -30,7 +30,7 @@ bool touchesWhatIsAbove(const Tensor& tensor) {
   const tensix::Chip& chip = tensor.device()->chip();
   const uint32_t end =
       buffer.address() + tensix::alignUp(buffer.bankBytes(), chip.dramReadAlignment);
-  return end == chip.l1Bytes || tensor.device()->tensorAt(tensix::MemorySpace::L1, end);
+  return end == chip.l1Bytes || buffer.device()->tensorAt(tensix::MemorySpace::L1, end);
 }
 
 std::optional<Tensor> roomAbove(const Tensor& tensor) {
