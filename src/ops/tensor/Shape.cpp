@@ -1,12 +1,10 @@
 #include "ops/tensor/Shape.h"
 
-#include "support/DataFormat.h"
 #include "support/Diagnostic.h"
 #include "support/Text.h"
 
 #include <algorithm>
 #include <numeric>
-#include <span>
 
 namespace tw::ops {
 
@@ -26,10 +24,10 @@ uint64_t Extents::volume() const {
   return std::accumulate(begin(), end(), uint64_t{1}, std::multiplies());
 }
 
-Shape tilesOf(const Shape& shape) {
+Shape tilesOf(const Shape& shape, TileShape tile) {
   Shape tiles = withRank(shape, 2);
-  for (uint32_t& extent : std::span(tiles).last(2))
-    extent = dividedUp(extent, kTileSide);
+  tiles.end()[-2] = dividedUp(tiles.end()[-2], tile.height);
+  tiles.back() = dividedUp(tiles.back(), tile.width);
   return tiles;
 }
 

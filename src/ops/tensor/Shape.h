@@ -1,6 +1,8 @@
 // The extents of a tensor, and the arithmetic on them that all operations share.
 #pragma once
 
+#include "support/TileShape.h"
+
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -18,7 +20,7 @@ struct Extents : Shape {
 };
 
 /// A shape in tiles. It has at least two axes.
-Shape tilesOf(const Shape& shape);
+Shape tilesOf(const Shape& shape, TileShape tile = {});
 
 /// With leading extents of 1, up to `rank`.
 Shape withRank(Shape shape, size_t rank);

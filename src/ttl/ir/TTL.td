@@ -74,7 +74,10 @@ def TTL_BufferOp : TTL_Op<"buffer", [Symbol, HasParent<"::mlir::ModuleOp">]> {
                        OptionalAttr<DenseI64ArrayAttr>:$backing);
   let assemblyFormat = "$sym_name `:` $blocks `of` $type attr-dict";
   let extraClassDeclaration = [{
-    int64_t getPageBytes() { return getRowBytes().value_or(getType().getTileBytes()); }
+    /// The smallest tiles are padded, so that DRAM can be read to each page on any chip.
+    int64_t getPageBytes() {
+      return getRowBytes().value_or(::llvm::alignTo(getType().getTileBytes(), 64));
+    }
     int64_t getBlockBytes() { return getType().getTiles() * getPageBytes(); }
     /// What it takes of the budget.
     uint64_t getBytes() { return getBacking() ? 0 : getBlocks() * getBlockBytes(); }
