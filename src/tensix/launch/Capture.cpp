@@ -9,7 +9,7 @@ namespace tw::tensix {
 namespace {
 
 std::vector<std::byte> elementsOf(const Buffer& tensor) {
-  const auto& [format, tiled, shape, pageColumns] = tensor.contents;
+  const auto& [format, tiled, shape, pageColumns, tile] = tensor.contents;
   const size_t size = info(format).elementBytes;
   const size_t width = shape.empty() ? 1 : shape.back();
   if (tensor.pages() == 0)
