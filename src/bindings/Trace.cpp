@@ -22,7 +22,7 @@ nb::object decoded(std::string_view text) {
 }
 
 #if TW_PERF_TRACE
-using Launches = std::vector<const Report*>;
+using Launches = std::vector<trace::Launch>;
 
 trace::Sink sinkOf(const nb::callable& write) {
   return [&write](std::string_view piece) { write(nb::bytes(piece.data(), piece.size())); };
@@ -43,6 +43,8 @@ void bindViews(nb::module_& module) {
   });
   module.def("zone_profile", &trace::zoneProfile);
   module.def("figures", &trace::figuresText);
+  module.def("mesh_summary", &trace::meshSummary);
+  module.def("mesh_figures", &trace::meshFiguresText);
   module.def("records", &trace::recordsText);
   module.def("write_perfetto", [](const Launches& launches, const nb::callable& write) {
     trace::writePerfetto(launches, sinkOf(write));

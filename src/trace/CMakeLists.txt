@@ -4,8 +4,8 @@ target_compile_definitions(tw_trace PUBLIC TW_PERF_TRACE=$<BOOL:${TTLANG_ENABLE_
 if(TTLANG_ENABLE_PERF_TRACE)
   tw_layer(tw_trace_views
     SOURCES BundleViews.cpp ChromeTrace.cpp Derived.cpp DeviceLog.cpp EventLog.cpp Figures.cpp
-            Format.cpp LineProfile.cpp Page.cpp PerfSummary.cpp Perfetto.cpp Slices.cpp
-            Verdict.cpp ZoneProfile.cpp
+            Format.cpp LineProfile.cpp MeshViews.cpp Page.cpp PerfSummary.cpp Perfetto.cpp
+            Slices.cpp Verdict.cpp ZoneProfile.cpp
     PUBLIC tw_trace
     PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
   target_include_directories(tw_trace_views SYSTEM PRIVATE ${TW_PROTOZERO})

@@ -1,5 +1,5 @@
 // Chrome's trace events, as TT-Lang's server gives them: a core's name for `pid`, a processor's for
-// `tid`, and times in microseconds.
+// `tid`, and times in microseconds. On a mesh, `pid` is the chip, and `tid` has both names.
 
 #include "trace/Format.h"
 #include "trace/Slices.h"
@@ -15,11 +15,14 @@ class ChromeWriter final : public SliceWriter {
 public:
   explicit ChromeWriter(const Sink& sink) : out(sink) {}
 
-  void declareGroup(uint32_t group, const std::string& name) override {
-    rows[group].name = dump(name);
+  void declareChip(uint32_t chip, uint32_t, const std::string& name) override {
+    groups[chip].process = name;
+  }
+  void declareGroup(uint32_t group, uint32_t chip, const std::string& name) override {
+    groups[group] = chip == 0 ? Group{name, ""} : Group{groups[chip].process, name + ' '};
   }
   void declareRow(uint32_t row, uint32_t group, const std::string& name, bool) override {
-    rows[row] = {dump(name), rows[group].name};
+    rows[row] = {dump(groups[group].prefix + name), dump(groups[group].process)};
   }
   void declareName(uint32_t number, const std::string& name) override {
     names[number] = dump(name);
@@ -43,6 +46,11 @@ public:
   Chunks out;
 
 private:
+  struct Group {
+    std::string process;
+    std::string prefix; ///< Of its rows' names.
+  };
+
   /// These, and the names, are quoted for JSON.
   struct Row {
     std::string name;
@@ -61,6 +69,7 @@ private:
     separator = ",\n";
   }
 
+  std::map<uint32_t, Group> groups;
   std::map<uint32_t, Row> rows;
   std::map<uint32_t, std::string> names;
   std::string_view separator = "\n";

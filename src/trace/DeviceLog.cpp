@@ -44,8 +44,9 @@ void writeDeviceLog(const Report& report, uint32_t number, Cycles origin, const 
     const Place router = report.nodes[track.node].router;
     const std::string& processor = report.threads[track.thread].processor;
     const auto row = [&](const Label& label, Cycles time, const char* type, uint64_t data = 0) {
-      out.print("0,{},{},{},{},{},{},{},,,{},{},{},\n", router.x, router.y, processor, label.timer,
-                origin + time, data, number, label.name, type, label.place);
+      out.print("{},{},{},{},{},{},{},{},,,{},{},{},\n", report.device.value_or(0), router.x,
+                router.y, processor, label.timer, origin + time, data, number, label.name, type,
+                label.place);
     };
     std::vector<const ZoneRecord*> open;
     const auto closeTo = [&](size_t depth) {

@@ -4,9 +4,11 @@
 // line starts to one tensor or set of nodes, with no barrier or hand-over between them, are a copy.
 
 #include "trace/Derived.h"
-#include "trace/Format.h"
+#include "trace/MeshViews.h"
 
 #include <nlohmann/json.hpp>
+
+#include <deque>
 
 namespace tw::trace {
 namespace {
@@ -63,7 +65,8 @@ public:
                                              report.kernelOf(track.thread).name)));
   }
 
-  void write(Cycles origin, Chunks& out) {
+  /// Leaves the events in order of time.
+  void gather() {
     addOperation("operation_start", 0);
     for (const NodeTracks& node : nodes) {
       addKernels(node, true);
@@ -80,10 +83,16 @@ public:
 
     std::ranges::sort(events, {},
                       [](const Event& event) { return std::pair(event.time, event.order); });
-    for (const Event& event : events)
-      out.print("{{\"tick\": {}, \"kernel\": {}, \"event\": \"{}\"{}}}\n", origin + event.time,
-                event.track == kNone ? "null" : kernelNames[event.track], event.name,
-                *event.fields);
+  }
+
+  /// Of the first event that has not been written; the greatest time if there is none.
+  Cycles nextTime() const { return written == events.size() ? UINT64_MAX : events[written].time; }
+
+  void writeNext(Cycles origin, Chunks& out) {
+    const Event& event = events[written++];
+    out.print("{{\"tick\": {}, \"kernel\": {}, \"event\": \"{}\"{}{}}}\n", origin + event.time,
+              event.track == kNone ? "null" : kernelNames[event.track], event.name, *event.fields,
+              report.device ? fmt::format(R"(, "device": {})", *report.device) : "");
   }
 
 private:
@@ -236,6 +245,7 @@ private:
   std::vector<std::string> kernelNames; ///< By track.
   std::set<std::string> texts;
   std::vector<Event> events;
+  size_t written = 0;
 };
 
 } // namespace
@@ -243,9 +253,14 @@ private:
 void writeEventLog(Launches launches, const std::set<std::string>& categories, const Sink& sink) {
   Chunks out(sink);
   Cycles origin = 0;
-  for (const Report* launch : launches) {
-    LaunchLog(*launch, categories).write(origin, out);
-    origin += launch->cycles;
+  for (const Launch& launch : launches) {
+    std::deque<LaunchLog> chips;
+    for (const Report* chip : launch)
+      chips.emplace_back(*chip, categories).gather();
+    const auto earliest = [&] { return std::ranges::min_element(chips, {}, &LaunchLog::nextTime); };
+    for (auto next = earliest(); next->nextTime() != UINT64_MAX; next = earliest())
+      next->writeNext(origin, out);
+    origin += cyclesOf(launch);
   }
   out.flush();
 }

@@ -1,7 +1,5 @@
 #include "trace/Figures.h"
 
-#include "trace/Verdict.h"
-
 #include <nlohmann/json.hpp>
 
 namespace tw::trace {
@@ -63,8 +61,9 @@ Json bufferRow(const Report& report, uint32_t index) {
           {"consumer_stalled", report.stalledOn(index, Action::Wait)}};
 }
 
-Json verdictOf(const Report& report) {
-  const Verdict verdict = judge(report);
+} // namespace
+
+Json verdictFigures(const Verdict& verdict) {
   Json loads = Json::object();
   for (const Load& load : verdict.loads)
     loads[load.name] = load.share;
@@ -75,10 +74,8 @@ Json verdictOf(const Report& report) {
           {"loads", loads}};
 }
 
-} // namespace
-
 Json figuresOf(const Report& report) {
-  Json figures = {{"verdict", verdictOf(report)}, {"traffic", Json::object()}};
+  Json figures = {{"verdict", verdictFigures(judge(report))}, {"traffic", Json::object()}};
   for (const char* list : {"processors", "lines", "zones", "buffers", "links", "banks"})
     figures[list] = Json::array();
 

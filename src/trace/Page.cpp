@@ -1,11 +1,12 @@
-// One HTML file: the template, style and scripts of page/, and a block of JSON for each launch,
-// which the page parses when that launch is chosen. Events are flat lists of small numbers, with
-// each time counted from the one before, so that a million take a few megabytes.
+// One HTML file: the template, style and scripts of page/, and a block of JSON for each chip of
+// each launch, which the page parses when that is chosen. Events are flat lists of small numbers,
+// with each time counted from the one before, so that a million take a few megabytes.
 
 #include "support/Resources.h"
 #include "trace/BundleViews.h"
 #include "trace/Derived.h"
 #include "trace/Figures.h"
+#include "trace/MeshViews.h"
 
 #include <nlohmann/json.hpp>
 
@@ -15,7 +16,7 @@ namespace tw::trace {
 namespace {
 
 constexpr int kDataVersion = 1;
-constexpr const char* kScripts[] = {"common.js",   "summary.js", "map.js",    "rows.js",
+constexpr const char* kScripts[] = {"common.js",   "summary.js", "map.js",    "mesh.js", "rows.js",
                                     "timeline.js", "source.js",  "tables.js", "main.js"};
 
 std::string resource(const char* name) {
@@ -78,6 +79,16 @@ Json nodeData(const Report& report, const NodeTracks& tracks) {
           {"levels", std::move(levels)}};
 }
 
+Json linkData(const EthernetLink& link) {
+  Json spans = Json::array();
+  Cycles time = 0;
+  for (const EthernetLink::Span& span : link.spans)
+    append(spans, span.begin - std::exchange(time, span.begin), span.end - span.begin, span.bytes,
+           span.source);
+  return {
+      {"name", linkText(link)}, {"to", link.to}, {"busy", link.busy}, {"spans", std::move(spans)}};
+}
+
 Json placesData(const std::vector<Place>& places) {
   Json list = Json::array();
   for (const Place place : places)
@@ -121,7 +132,8 @@ void addSources(Json& data, const Report& report, const FileReader& reader, Text
 
 Json launchData(const Report& report, const FileReader& reader, Texts& texts) {
   Json data = figuresOf(report);
-  for (const char* list : {"kernels", "sites", "threads", "tracks", "nodes", "zoneNames"})
+  for (const char* list :
+       {"kernels", "sites", "threads", "tracks", "nodes", "zoneNames", "ethernet"})
     data[list] = Json::array();
   data.update({{"chip", report.chip},
                {"clockGhz", report.clockGhz},
@@ -143,6 +155,8 @@ Json launchData(const Report& report, const FileReader& reader, Texts& texts) {
     data["tracks"].push_back(trackData(report.tracks[track], report.timelines[track]));
   for (const NodeTracks& node : tracksByNode(report))
     data["nodes"].push_back(nodeData(report, node));
+  for (const EthernetLink& link : report.ethernetLinks)
+    data["ethernet"].push_back(linkData(link));
   return data;
 }
 
@@ -154,10 +168,16 @@ void writePage(Launches launches, const std::string& title, const std::string& f
   out.print("{}<style>\n{}</style>\n", resource("page.html"), resource("page.css"));
   Texts texts;
   Json index = Json::array();
-  for (const Report* launch : launches) {
-    writeData(out, fmt::format("launch-{}", index.size()), launchData(*launch, reader, texts));
-    index.push_back({{"name", launch->name}, {"cycles", launch->cycles}});
-    if (const std::optional<Operation>& operation = launch->operation)
+  for (const Launch& launch : launches) {
+    const std::string id = fmt::format("launch-{}", index.size());
+    for (size_t chip = 0; chip < launch.size(); ++chip)
+      writeData(out, chip == 0 ? id : fmt::format("{}-{}", id, chip),
+                launchData(*launch[chip], reader, texts));
+    const Report& slowest = slowestOf(launch);
+    index.push_back({{"name", slowest.name}, {"cycles", slowest.cycles}});
+    if (launch.size() > 1)
+      index.back()["mesh"] = meshFigures(launch);
+    if (const std::optional<Operation>& operation = slowest.operation)
       index.back()["operation"] = {{"name", operation->name},
                                    {"device", operation->deviceOperation},
                                    {"attributes", operation->attributes},

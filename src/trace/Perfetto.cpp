@@ -27,11 +27,13 @@ enum class PacketField : Field {
 enum class TrackField : Field {
   Uuid = 1,
   Name = 2,
+  Process = 3,
   Parent = 5,
   Counter = 8,
   ChildOrdering = 11,
   Rank = 12
 };
+enum class ProcessField : Field { Id = 1, Name = 6 };
 enum class CounterField : Field { UnitName = 6 };
 enum class InternedField : Field { EventName = 2 };
 enum class NameField : Field { Id = 1, Text = 2 };
@@ -51,8 +53,17 @@ public:
     declare(kRoot, 0, "Device", false);
   }
 
-  void declareGroup(uint32_t group, const std::string& name) override {
-    declare(group, kRoot, name, false);
+  void declareChip(uint32_t chip, uint32_t device, const std::string& name) override {
+    packet(0, [&](pbf_builder<PacketField>& packet) {
+      pbf_builder<TrackField> track(packet, PacketField::Track);
+      track.add_uint64(TrackField::Uuid, chip);
+      pbf_builder<ProcessField> process(track, TrackField::Process);
+      process.add_int32(ProcessField::Id, static_cast<int32_t>(device) + 1); // 0 is the idle task.
+      process.add_string(ProcessField::Name, name);
+    });
+  }
+  void declareGroup(uint32_t group, uint32_t chip, const std::string& name) override {
+    declare(group, chip == 0 ? kRoot : chip, name, false);
   }
   void declareRow(uint32_t row, uint32_t group, const std::string& name, bool counts) override {
     declare(row, group, name, counts);

@@ -1,7 +1,7 @@
 #include "trace/Slices.h"
 
 #include "trace/Derived.h"
-#include "trace/Format.h"
+#include "trace/MeshViews.h"
 
 namespace tw::trace {
 namespace {
@@ -10,8 +10,22 @@ class Slicer {
 public:
   explicit Slicer(SliceWriter& writer) : writer(writer) {}
 
-  void add(const Report& launch) {
+  void add(const Launch& launch) {
+    report = &slowestOf(launch);
+    chip = 0;
+    launchCycles = report->cycles;
+    slice(rowIn(groupNamed("Launches"), "Launch"), 0, launchCycles, named(report->name));
+    if (report->operation)
+      addOperation(*report->operation);
+    for (const Report* each : launch)
+      addChip(*each);
+    origin = timeOf(launchCycles);
+  }
+
+private:
+  void addChip(const Report& launch) {
     report = &launch;
+    chip = launch.device ? chipNumbered(*launch.device) : 0;
     lineNames.clear();
     zoneNames.clear();
     stallNames.clear();
@@ -20,15 +34,12 @@ public:
     for (const Zone& zone : launch.zones)
       zoneNames.push_back(named(titleOf(zone)));
 
-    slice(rowIn(groupNamed("Launches"), "Launch"), 0, launch.cycles, named(launch.name));
-    if (launch.operation)
-      addOperation(*launch.operation);
+    for (const EthernetLink& link : launch.ethernetLinks)
+      addLink(link);
     for (const NodeTracks& node : tracksByNode(launch))
       addNode(node);
-    origin = timeOf(launch.cycles);
   }
 
-private:
   double timeOf(Cycles cycles) const {
     return origin + static_cast<double>(cycles) / report->clockGhz;
   }
@@ -40,10 +51,18 @@ private:
     return entry->second;
   }
 
-  uint32_t groupNamed(const std::string& name) {
+  uint32_t chipNumbered(uint32_t device) {
+    const std::string name = fmt::format("Chip {}", device);
     const auto [entry, isNew] = rows.try_emplace({0, name}, rows.size() + 1);
     if (isNew)
-      writer.declareGroup(entry->second, name);
+      writer.declareChip(entry->second, device, name);
+    return entry->second;
+  }
+
+  uint32_t groupNamed(const std::string& name) {
+    const auto [entry, isNew] = rows.try_emplace({chip, name}, rows.size() + 1);
+    if (isNew)
+      writer.declareGroup(entry->second, chip, name);
     return entry->second;
   }
 
@@ -72,6 +91,18 @@ private:
                   {"ideal_cycles", operation.idealCycles()},
                   {"cache_hit", operation.cacheHit}});
     writer.end(row, timeOf(report->cycles));
+  }
+
+  void addLink(const EthernetLink& link) {
+    const uint32_t row =
+        rowIn(groupNamed("Ethernet"), fmt::format("{}, to chip {}", linkText(link), link.to));
+    for (const EthernetLink::Span& span : link.spans) {
+      // A packet that nobody awaits may leave after the launch has ended.
+      const double end = timeOf(std::min(span.end, launchCycles));
+      writer.begin(row, std::min(timeOf(span.begin), end), end,
+                   named(fmt::format("from chip {}", span.source)), {{"bytes", span.bytes}});
+      writer.end(row, end);
+    }
   }
 
   void addNode(const NodeTracks& node) {
@@ -161,7 +192,9 @@ private:
   std::map<std::string, uint32_t> names;
   std::map<std::pair<uint32_t, std::string>, uint32_t> rows;
 
-  // Of the present launch.
+  // Of the present launch, and its present chip.
+  Cycles launchCycles = 0;
+  uint32_t chip = 0;
   const Report* report = nullptr;
   std::vector<uint32_t> lineNames;
   std::vector<uint32_t> zoneNames;
@@ -172,8 +205,8 @@ private:
 
 void writeSlices(Launches launches, SliceWriter& writer) {
   Slicer slicer(writer);
-  for (const Report* launch : launches)
-    slicer.add(*launch);
+  for (const Launch& launch : launches)
+    slicer.add(launch);
 }
 
 } // namespace tw::trace

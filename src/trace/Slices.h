@@ -13,8 +13,11 @@ struct Argument {
 /// A format of trace. Times are in nanoseconds, and never go back within a row.
 class SliceWriter {
 public:
-  /// Groups and rows share one series of numbers, from 1. Each is declared before it is used.
-  virtual void declareGroup(uint32_t group, const std::string& name) = 0;
+  /// Chips, groups and rows share one series of numbers, from 1. Each is declared before it is
+  /// used.
+  virtual void declareChip(uint32_t chip, uint32_t device, const std::string& name) = 0;
+  /// `chip` is 0 unless the group belongs to one chip of a mesh.
+  virtual void declareGroup(uint32_t group, uint32_t chip, const std::string& name) = 0;
   virtual void declareRow(uint32_t row, uint32_t group, const std::string& name, bool counts) = 0;
   /// Names are numbered from 1 too, and are valid UTF-8.
   virtual void declareName(uint32_t number, const std::string& name) = 0;

@@ -12,8 +12,6 @@
 namespace tw::trace {
 namespace {
 
-/// A resource that works for this much of a launch limits it.
-constexpr double kSaturated = 0.7;
 /// Time that is worth a piece of advice.
 constexpr double kNotable = 0.15;
 /// Below this, a transfer costs more to start than to carry.

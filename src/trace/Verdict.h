@@ -5,6 +5,9 @@
 
 namespace tw::trace {
 
+/// A resource that works for this much of a launch limits it.
+inline constexpr double kSaturated = 0.7;
+
 /// How much of the launch the busiest resource of one kind was at work.
 struct Load {
   std::string_view name;
@@ -13,7 +16,8 @@ struct Load {
 
 struct Verdict {
   /// "dram", "network", "compute", "issue", "latency", "signals", "overlap", or "none" for a launch
-  /// in which nothing happens. A TPC also has "memory", "jumps", "lookups" and "fences".
+  /// in which nothing happens. A TPC also has "memory", "jumps", "lookups" and "fences", and a mesh
+  /// "ethernet".
   std::string_view limit = "none";
   std::string headline;
   std::string reason;

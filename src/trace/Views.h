@@ -13,8 +13,10 @@ namespace tw::trace {
 using FileReader = std::function<std::string(const std::string& file)>;
 /// Takes the next piece of a file.
 using Sink = std::function<void(std::string_view)>;
+/// The reports of one launch: one for each of its chips, which began together.
+using Launch = std::vector<const Report*>;
 /// In order. A view lays them end to end in time.
-using Launches = std::span<const Report* const>;
+using Launches = std::span<const Launch>;
 
 // Text in TT-Lang's layouts. These need totals only.
 
@@ -23,6 +25,11 @@ std::string perfSummary(const Report& report, uint32_t number);
 std::string lineProfile(const Report& report, const FileReader& reader, bool colour);
 /// Empty if there are no zones.
 std::string zoneProfile(const Report& report);
+
+/// Of a launch on several chips: each one's time, the loads of the links, and the verdict.
+std::string meshSummary(const Launch& launch);
+/// The same, as JSON.
+std::string meshFiguresText(const Launch& launch);
 
 /// The totals and the verdict as JSON, under the names that docs/reference/profiling.md gives them.
 std::string figuresText(const Report& report);

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from tilewright import _trace
 from tilewright._errors import BadValueError, Error
 
-Launches = Sequence[_trace.Report]
+Launches = Sequence[Sequence[_trace.Report]]  # Each has a report for each of its chips.
 Write = Callable[[bytes], object]
 
 

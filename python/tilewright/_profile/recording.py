@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from tilewright import _trace
@@ -29,7 +29,7 @@ class Recording:
     def __init__(self) -> None:
         self.launches = 0
         self.failure: BaseException | None = None  # What ended the script.
-        self._reports: list[_trace.Report] = []
+        self._reports: list[Sequence[_trace.Report]] = []
         self._files: dict[str, tuple[str, Callable[[str], None]]] = {}  # By kind.
         self._server: TraceServer | None = None
         self._logs: dict[str, tuple[int, int]] = {}  # Launches and cycles, by folder.
@@ -74,8 +74,8 @@ class Recording:
     def abandon(self) -> None:
         self._files.clear()
 
-    def keep(self, report: _trace.Report) -> None:
-        self._reports.append(report)
+    def keep(self, launch: Sequence[_trace.Report]) -> None:
+        self._reports.append(launch)
 
     def serve(self) -> None:
         if self._server is None:

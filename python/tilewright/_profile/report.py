@@ -196,12 +196,12 @@ class Report:
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """For the Perfetto UI: Chrome's trace events if `path` ends in .json, else protobuf."""
         self._require_timeline("write_trace()")
-        files.write_trace(os.fspath(path), [self._native])
+        files.write_trace(os.fspath(path), [[self._native]])
 
     def write_page(self, path: str | os.PathLike[str]) -> None:
         """The page of `tilewright run --report`, for this launch alone."""
         self._require_timeline("write_page()")
-        files.write_page(os.fspath(path), [self._native], self.name)
+        files.write_page(os.fspath(path), [[self._native]], self.name)
 
     def _require_timeline(self, asker: str) -> None:
         files.require_tracing(asker)

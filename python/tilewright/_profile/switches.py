@@ -110,7 +110,7 @@ def after_launch(
     if folder := _device_log_folder():
         recording.log(folder, report)
     if _is_on(_SERVER) or recording.has_files:
-        recording.keep(report)
+        recording.keep([report])
     if _is_on(_SERVER):
         recording.serve()
 

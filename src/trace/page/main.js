@@ -1,8 +1,10 @@
-// Chooses the launch that the panels show: at first, the longest.
+// Chooses the launch that the panels show: at first, the longest, and on a mesh its slowest chip.
 
-function showLaunch(index) {
+function showLaunch(index, chip) {
   byId("launches").selectedIndex = index;
-  const launch = { ...readData(`launch-${index}`), ...run.launches[index] };
+  const whole = run.launches[index];
+  const shownChip = chip ?? whole.mesh?.chips.findIndex(({ cycles }) => cycles === whole.cycles) ?? 0;
+  const launch = { ...readData(`launch-${index}${shownChip ? `-${shownChip}` : ""}`), ...whole, shownChip };
   update({ launch, node: 0, line: null, range: [0, Math.max(launch.cycles, SHORTEST_RANGE)] });
 }
 

@@ -67,6 +67,18 @@ function burstRow(track) {
   return { begins, ends, paints: ["burst"], paintOf: () => 0, textOf: () => "", describe };
 }
 
+function packetRow({ spans, to }) {
+  const begins = column(spans, 4, 0, 0);
+  const ends = begins.map((begin, i) => begin + spans[4 * i + 1]);
+  const textOf = (i) => `from chip ${spans[4 * i + 3]}`;
+  const describe = (i) => [
+    `A packet ${textOf(i)} crosses to chip ${to}`,
+    `${bytesText(spans[4 * i + 2])} of payload`,
+    lengthText(begins[i], ends[i]),
+  ];
+  return { begins, ends, paints: ["burst"], paintOf: () => 0, textOf, describe };
+}
+
 /** All rows, each with its place and its label. A node's heading has no `data`. */
 function layOutRows(launch) {
   const rows = [];
@@ -77,6 +89,11 @@ function layOutRows(launch) {
     top += height;
   }
 
+  if (launch.ethernet.length) add(22, { label: "Ethernet" });
+  for (const link of launch.ethernet) {
+    const busy = percent(Math.min(link.busy / Math.max(launch.cycles, 1), 1));
+    add(17, { label: link.name, remark: `${busy} busy` }, () => packetRow(link));
+  }
   launch.tracks.forEach((track, index) => {
     const { node, zones } = track;
     const thread = launch.threads[track.thread];

@@ -175,7 +175,7 @@ plot.onpointerup = (event) => {
   drag = null;
   const [hit, index] = hitOf(event);
   if (!clicked || !hit) return;
-  if (!hit.data) update({ node: hit.node });
+  if (!hit.data) update({ node: hit.node ?? view.node });
   else chooseLine(index >= 0 && hit.data().lineOf ? view.launch.lines[hit.data().lineOf(index)] : null);
 };
 plot.ondblclick = (event) => zoom(event.shiftKey ? 1 / 3 : 3, event.offsetX);
@@ -218,7 +218,7 @@ watch("launch", () => {
   ]);
 });
 watch("node", () => {
-  const top = timelineRows.find(({ node }) => node === view.node)?.top ?? 0;
+  const top = view.node === 0 ? 0 : (timelineRows.find(({ node }) => node === view.node)?.top ?? 0);
   if (top < scroller.scrollTop || top > scroller.scrollTop + TALLEST - 140) scroller.scrollTop = top;
 });
 for (const key of ["node", "range", "line"]) watch(key, redrawTimeline);
