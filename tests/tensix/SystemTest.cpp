@@ -28,13 +28,12 @@ FORCE_INLINE void post(uint32_t connection, Header header, uint32_t source = 0) 
   fabricSend(connection, at, sizeof(Header), sizeof(Header), 0);
   noc_async_write_barrier();
 }
-FORCE_INLINE void signal(uint32_t connection, uint32_t hops = 1, Header::Signal kind = Header::Signal::FlushedIncrement) {
-  post(connection, {.addresses = {get_noc_addr(word)}, .sizes = {0, 0, 1}, .signal = kind,
-                    .route = Header::Route::Straight, .hops = 1U << (hops - 1)});
+FORCE_INLINE void signal(uint32_t connection, uint32_t hops = 1, uint64_t flush = true) {
+  post(connection, {.words = {get_noc_addr(word), flush << 32 | 1},
+                    .command = PacketCommand::Increment, .route = 1U << (hops - 1)});
 }
 FORCE_INLINE void write(uint32_t connection, uint32_t source, uint64_t to) {
-  post(connection, {.addresses = {to}, .payloadBytes = 2048, .writes = 1,
-                    .route = Header::Route::Straight, .hops = 1}, source);
+  post(connection, {.words = {to}, .payloadBytes = 2048, .route = 1}, source);
 }
 #define page(n) TensorAccessor(TensorAccessorArgs<0>(), get_common_arg_val<uint32_t>(0)).get_noc_addr(n)
 #define here get_write_ptr(0)
@@ -142,13 +141,13 @@ TEST_F(Chips, AReadThatDoesNotWaitForThePacketRacesWheneverItComes) {
 
 TEST_F(Chips, OnlyAFlushedIncrementOrdersAWriteToDram) {
   open(2);
-  const auto body = [](const char* kind) {
+  const auto body = [](const char* flush) {
     return concat("if (chip == 0) { fabricOpen(east); fetch(0); write(east, here, page(1));",
-                  "signal(east, 1, Header::Signal::", kind, "); fabricClose(east); }",
+                  "signal(east, 1, ", flush, "); fabricClose(east); }",
                   "else { await(1); fetch(1); }");
   };
-  EXPECT_EQ(launch(body("FlushedIncrement")), "");
-  EXPECT_THAT(launch(body("Increment")), HasSubstr("with `flush` set"));
+  EXPECT_EQ(launch(body("true")), "");
+  EXPECT_THAT(launch(body("false")), HasSubstr("with `flush` set"));
 }
 
 TEST_F(Chips, OrderPassesThroughAThirdChip) {

@@ -5,43 +5,48 @@
 
 namespace tw::abi {
 
-enum class FabricProperty : uint8_t { Chip, Rows, Columns, PacketBytes, HeaderPool };
+enum class FabricProperty : uint8_t { Chip, PacketBytes, HeaderPool };
+
+/// Asks for the address of the header pool, of which the kernel has then taken so many headers.
+constexpr uint32_t headerPoolFor(uint32_t headers) {
+  return static_cast<uint32_t>(FabricProperty::HeaderPool) | headers << 8;
+}
 
 /// The L1 that each data-movement processor has for headers.
 inline constexpr uint32_t kHeaderPoolBytes = 2048;
 
-/// A header in L1. Its members are naturally aligned, so the chip and the host lay it out alike.
-/// Each chip that receives the packet writes the payload, in pieces, and then changes one word.
+/// The values are Metalium's.
+enum class PacketCommand : uint8_t { Write, Set, Increment, WriteAndIncrement, Scatter };
+enum class ChunkKind : uint8_t { None, Write, Increment, FlushedIncrement };
+
+/// The beginning of every header, whose command lies as in Metalium. Its members are naturally
+/// aligned, so the chip and the host lay it out alike.
 struct PacketHeader {
-  static constexpr uint32_t kMostWrites = 4;
+  static constexpr uint32_t kMostChunks = 4;
+  /// In a route of two dimensions. No count of hops along a line gives these.
+  static constexpr uint32_t kToChip = 0x2D5A0001;
+  static constexpr uint32_t kToRectangle = 0x2D5A0002;
 
-  enum class Signal : uint8_t {
-    None,
-    Set,
-    Increment,
-    FlushedIncrement ///< It waits until all earlier writes of the router have landed.
-  };
-  enum class Route : uint8_t {
-    None,
-    Straight, ///< Bit n of `hops` asks for the chip that is n + 1 hops along the connection.
-    ToChip,
-    Multicast ///< The bytes of `hops` say how far it spreads in each `Direction`.
-  };
-
-  /// The value of the signal takes the place of the last sizes. After three writes it has 16 bits.
-  constexpr uint32_t value() const {
-    return sizes[2] | (writes < 3 ? uint32_t{sizes[1]} << 16 : 0);
-  }
-
-  uint64_t addresses[kMostWrites]; ///< On the NoC: one for each write, and then the signal's.
-  uint16_t sizes[kMostWrites - 1]; ///< Of all writes but the last, which takes what is left.
+  /// NoC addresses. After the last comes the value of a signal, with `flush` in bit 32.
+  uint64_t words[kMostChunks];
+  /// Of a scattered write's chunks, but the last. For an increment among them, its amount.
+  uint16_t chunkSizes[kMostChunks - 1];
+  uint8_t chunks;
+  uint8_t chunkKinds; ///< Two bits for each.
   uint16_t payloadBytes;
-  uint8_t writes;
-  Signal signal;
-  Route route;
-  uint8_t chip; ///< The target, or the first chip that a multicast reaches.
-  uint32_t hops;
+  PacketCommand command;
+  uint8_t unused;
+  /// On a line, bit n asks for the chip that is n + 1 hops away. A longer header goes on with a
+  /// second word of such bits.
+  uint32_t route;
 };
 static_assert(sizeof(PacketHeader) == 48);
+
+/// The end of a header for two dimensions.
+struct MeshRoute {
+  uint16_t chip;
+  uint16_t mesh;
+  uint16_t extents[kDirections]; ///< Of a multicast, from its sender.
+};
 
 } // namespace tw::abi

@@ -68,6 +68,26 @@ from tilewright.ttnn._descriptors import (
     merge_program_descriptors,
 )
 from tilewright.ttnn._device import CoreCoord, Device, close_device, open_device, synchronize_device
+from tilewright.ttnn._fabric import (
+    FabricConfig,
+    FabricManagerMode,
+    FabricNodeId,
+    FabricRouterConfig,
+    FabricUDMMode,
+    MeshId,
+    compute_fabric_connection_rt_args,
+    fabric_connection_rt_args,
+    fabric_connection_rt_args_size,
+    get_eth_forwarding_direction,
+    get_fabric_config,
+    get_fabric_kernel_defines,
+    get_forwarding_link_indices,
+    get_tt_fabric_max_payload_size_bytes,
+    get_tt_fabric_packet_header_size_bytes,
+    set_fabric_config,
+    setup_fabric_connection,
+    setup_routing_plane_connection,
+)
 from tilewright.ttnn._files import as_tensor, dump_tensor, load_tensor
 from tilewright.ttnn._generic_op import generic_op
 from tilewright.ttnn._global_semaphores import (
@@ -105,13 +125,11 @@ from tilewright.ttnn._memory import (
     TensorMemoryLayout,
 )
 from tilewright.ttnn._mesh import (
-    FabricConfig,
     MeshDevice,
     MeshShape,
     SystemMeshDescriptor,
     get_device_tensors,
     open_mesh_device,
-    set_fabric_config,
 )
 from tilewright.ttnn._namespaces import define as _define
 from tilewright.ttnn._namespaces import name_what_is_missing as _name_what_is_missing
@@ -247,8 +265,12 @@ __all__ = [
     "DispatchCoreType",
     "EmbeddingsType",
     "FabricConfig",
+    "FabricManagerMode",
+    "FabricNodeId",
     "FabricReliabilityMode",
+    "FabricRouterConfig",
     "FabricTensixConfig",
+    "FabricUDMMode",
     "GetDefaultDevice",
     "GetNumAvailableDevices",
     "GetNumPCIeDevices",
@@ -260,6 +282,7 @@ __all__ = [
     "MemoryConfig",
     "MeshDevice",
     "MeshEvent",
+    "MeshId",
     "MeshShape",
     "MeshToTensor",
     "MeshTraceId",
@@ -307,6 +330,7 @@ __all__ = [
     "close_device",
     "close_mesh_device",
     "cluster",
+    "compute_fabric_connection_rt_args",
     "compute_program_descriptor_hash",
     "concat_mesh_to_tensor_composer",
     "copy_device_to_host_tensor",
@@ -333,6 +357,8 @@ __all__ = [
     "end_trace_capture",
     "event_synchronize",
     "execute_trace",
+    "fabric_connection_rt_args",
+    "fabric_connection_rt_args_size",
     "float32",
     "from_buffer",
     "from_device",
@@ -344,7 +370,11 @@ __all__ = [
     "get_device_ids",
     "get_device_tensors",
     "get_dram_alignment",
+    "get_eth_forwarding_direction",
+    "get_fabric_config",
+    "get_fabric_kernel_defines",
     "get_fallback_function",
+    "get_forwarding_link_indices",
     "get_global_semaphore_address",
     "get_golden_function",
     "get_group_norm_cores_across_channel",
@@ -354,6 +384,8 @@ __all__ = [
     "get_memory_view",
     "get_num_devices",
     "get_pcie_device_ids",
+    "get_tt_fabric_max_payload_size_bytes",
+    "get_tt_fabric_packet_header_size_bytes",
     "has_storage_type_of",
     "has_tile_padding",
     "init_device_compute_kernel_config",
@@ -380,6 +412,8 @@ __all__ = [
     "rmsnorm_default_compute_config",
     "set_fabric_config",
     "set_printoptions",
+    "setup_fabric_connection",
+    "setup_routing_plane_connection",
     "shard_tensor_to_mesh_mapper",
     "split_work_to_cores",
     "synchronize_device",

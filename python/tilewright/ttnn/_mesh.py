@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ParamSpec, TypeVar, cast
@@ -19,13 +18,6 @@ R = TypeVar("R")
 
 _MOST_DEVICES = 256
 _DEEPEST_LIST = 4
-
-
-class FabricConfig(enum.Enum):
-    DISABLED = enum.auto()
-    FABRIC_1D = enum.auto()
-    FABRIC_1D_RING = enum.auto()
-    FABRIC_2D = enum.auto()
 
 
 class SystemMeshDescriptor:
@@ -89,11 +81,6 @@ class MeshTensor(Tensor):
 
     def __repr__(self) -> str:
         return "\n".join(f"device {index}: {shard}" for index, shard in enumerate(self._shards))
-
-
-def set_fabric_config(config: FabricConfig, *settings: object, **more: object) -> None:
-    """The links of a simulated mesh always work, and in the same way."""
-    require("set_fabric_config", "config", config, FabricConfig)
 
 
 def open_mesh_device(

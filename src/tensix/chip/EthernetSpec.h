@@ -5,20 +5,31 @@
 
 namespace tw::tensix {
 
-/// Times are in cycles. docs/reference/timing.md says what each was fitted to.
+/// Times are in cycles. docs/reference/timing.md says what they were fitted to.
 struct EthernetSpec {
-  std::vector<Coord> routers; ///< Their places on the NoC, by `abi::connectionTo`.
-  uint32_t links;             ///< Between two neighbours.
+  std::vector<Coord> routers; ///< The places on the NoC of those that have a cable.
+  uint32_t processors;        ///< Of a router. With two, it sends and receives at once.
+  uint32_t bufferBytes;       ///< That a router has for packets.
   uint32_t usualPacketBytes = 4352;
   uint32_t mostPacketBytes;
+  uint32_t poolHeaders; ///< That a kernel may take from the pool.
 
-  uint32_t senderSlots;   ///< The packets that a router holds for its own chip's kernel.
-  uint32_t receiverSlots; ///< Those that it holds until it has written them to its chip.
-  uint32_t headerBytes = 48;
   double bytesPerCycle; ///< Of one link, each way.
-  uint32_t interval;    ///< The least time between two packets on a link.
   uint32_t latency;     ///< From a packet's last byte until the far router acts on it.
-  uint32_t forwarding;  ///< From one router of a chip to the next, beside the time of the bytes.
+  // A router looks at its queues in a loop, which is longer for these.
+  uint32_t meshLatency;
+  uint32_t ringLatency;
+
+  // What a router's processor spends on a packet.
+  uint32_t sending;
+  uint32_t receiving;
+  uint32_t ringReceiving; ///< More, where the links close a ring.
+  uint32_t writing;       ///< For each write to its own chip, and each signal.
+  uint32_t forwarding;    ///< For each router that it passes the packet to.
+  uint32_t flushing;      ///< Beside the wait for its writes.
+
+  // What a kernel spends.
+  uint32_t handingOver; ///< A slot, beside the writes to it.
   uint32_t connecting;  ///< Opening a connection, or closing it.
 };
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "tensix/fabric/Topology.h"
-#include "tilewright/packet.h"
 
+#include <array>
+#include <variant>
 #include <vector>
 
 namespace tw::tensix {
@@ -20,8 +21,21 @@ struct Hop {
 };
 using Route = std::vector<Hop>;
 
+/// On a line or a ring. Bit n asks for the chip that is n + 1 hops along the connection.
+struct Straight {
+  uint64_t hops = 0;
+};
+struct ToChip {
+  uint32_t chip = 0;
+};
+/// How far a multicast spreads from its sender in each `Direction`.
+struct Rectangle {
+  std::array<uint32_t, abi::kDirections> extents = {};
+};
+using Destination = std::variant<Straight, ToChip, Rectangle>;
+
 /// For a packet that leaves `from` in a direction. Throws `Error` if there is no such way.
 Route routeOf(const Topology& topology, uint32_t from, Direction direction,
-              const abi::PacketHeader& header);
+              const Destination& destination);
 
 } // namespace tw::tensix

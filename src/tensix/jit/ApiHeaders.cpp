@@ -57,6 +57,16 @@ constexpr OtherPaths kOtherPaths[] = {
      "ckernel.h ckernel_defs.h llk_defs.h api/tt-metalium/constants.hpp stdio.h "
      "sys/types.h stdbool.h tensix_types.h tt-metalium/circular_buffer_constants.h "
      "tt-metalium/constants.hpp"},
+    {"hostdev/fabric_edm_packet_header.hpp",
+     "hostdevcommon/fabric_common.h tt_metal/fabric/hw/inc/edm_fabric/edm_fabric_utils.hpp",
+     "fabric/fabric_edm_packet_header.hpp tt_metal/fabric/fabric_edm_packet_header.hpp"},
+    {"tt-metalium/experimental/fabric/fabric_edm_types.hpp",
+     "tt_metal/api/tt-metalium/experimental/fabric/fabric_edm_types.hpp"},
+    {"tt_metal/fabric/hw/inc/linear/addrgen_api.h", "tt_metal/fabric/hw/inc/mesh/addrgen_api.h"},
+    // Kernels include these whether or not they use the mux, whose names are lacking.
+    {"tt_metal/fabric/hw/inc/api_common.h",
+     "tt_metal/fabric/hw/inc/tt_fabric_mux.hpp tt_metal/fabric/hw/inc/tt_fabric_mux_interface.hpp "
+     "tt_metal/fabric/hw/inc/tt_fabric_status.h"},
     {"sfpi.h", "sfpi_fp16.h"},
     {"tilewright/sfpi/calls.h",
      "ckernel_addrmod.h ckernel_instr_params.h ckernel_ops.h ckernel_sfpu.h cmath_common.h lltt.h "

@@ -5,7 +5,7 @@
 #include "tensix/launch/Observers.h"
 #include "tensix/launch/Workspaces.h"
 #include "tensix/run/api/HostCalls.h"
-#include "tensix/run/packets/Landing.h"
+#include "tensix/run/packets/Ethernet.h"
 
 namespace tw::tensix {
 namespace {
@@ -27,7 +27,10 @@ struct System::Member {
         machine(*chip.device, *workspace, programOf(chip),
                 chip.builtAs ? *chip.builtAs : programOf(chip), chip.tensors, options,
                 api::hostCalls(), routers.get()),
-        observers(machine), landing(machine) {}
+        observers(machine) {
+    if (routers)
+      ethernet.emplace(machine);
+  }
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
   /// Also after a fault: no command may outlive the tensors, flags and packets that it points to.
@@ -48,7 +51,7 @@ struct System::Member {
   std::shared_ptr<Workspace> workspace;
   Machine machine;
   LaunchObservers observers;
-  Landing landing;
+  std::optional<Ethernet> ethernet;
   bool isDue = true; ///< It has something to do before the horizon.
   std::exception_ptr failure;
 };
@@ -57,12 +60,11 @@ System::System(const Topology& shape, std::span<const ChipProgram> programs,
                const LaunchOptions& options)
     : topology(shape), options(options) {
   if (topology.config != FabricConfig::Disabled)
-    ethernet = std::make_unique<Ethernet>(programs[0].device->chip(), topology, options.keepEvents);
+    fabric = std::make_unique<FabricLayout>(programs[0].device->chip(), topology);
   for (const ChipProgram& program : programs)
     members.push_back(std::make_unique<Member>(
-        program, options,
-        ethernet ? std::make_unique<Routers>(topology, members.size()) : nullptr));
-  if (ethernet)
+        program, options, fabric ? std::make_unique<Routers>(*fabric, members.size()) : nullptr));
+  if (fabric)
     for (const auto& member : members)
       for (const auto& other : members)
         member->routers->machines.push_back(&other->machine);
@@ -87,8 +89,10 @@ std::vector<trace::Report> System::run() {
   std::vector<trace::Report> reports;
   for (const auto& member : members) {
     reports.push_back(std::move(member->observers.report));
-    if (ethernet)
-      reports.back().ethernetLinks = ethernet->loadsOf(reports.size() - 1);
+    if (members.size() > 1)
+      reports.back().mesh = {topology.rows, topology.columns, uint32_t(reports.size() - 1)};
+    if (member->ethernet)
+      reports.back().ethernetLinks = member->ethernet->loads();
   }
   return reports;
 }
@@ -101,7 +105,7 @@ void System::runToEnd() {
     member->machine.start(member->observers,
                           options.threads != 0 ? forEach : std::min(forEach, kMostThreadsForAChip));
 
-  Cycles horizon = ethernet ? ethernet->lookahead() : kNoTime;
+  Cycles horizon = fabric ? fabric->spec.latency : kNoTime;
   const auto advanceShare = [&](size_t first, size_t step) {
     for (size_t chip = first; chip < members.size(); chip += step)
       if (members[chip]->isDue)
@@ -128,8 +132,8 @@ void System::runToEnd() {
     if (window % kWindowsPerPoll == 0)
       poll();
     // When nothing is left, a last round without a horizon ends the chips' data work.
-    const Cycles next = exchange(horizon);
-    horizon = next == kNoTime ? kNoTime : next + ethernet->lookahead();
+    const Cycles next = exchange();
+    horizon = next == kNoTime ? kNoTime : next + fabric->spec.latency;
     for (const auto& member : members)
       member->isDue = next == kNoTime || member->machine.scheduler.nextTime() < horizon;
   }
@@ -143,25 +147,15 @@ void System::poll() const {
   options.poll([&] { return machine.describeProgress(); });
 }
 
-Cycles System::exchange(Cycles horizon) {
+Cycles System::exchange() {
   for (const auto& member : members) {
-    Routers& routers = *member->routers;
-    for (Departure& departure : routers.departures)
-      ethernet->send(departure.time, std::move(departure.load));
-    for (const auto& [time, connection] : routers.finishedPackets)
-      ethernet->finished(time, routers.chip, connection);
-    routers.departures.clear();
-    routers.finishedPackets.clear();
+    for (Crossing& crossing : member->ethernet->sent) {
+      Ethernet& far = *members[crossing.chip]->ethernet;
+      far.receive(std::move(crossing));
+    }
+    member->ethernet->sent.clear();
   }
-  for (Ethernet::Effect& effect : ethernet->advance(horizon)) {
-    Member& member = *members[effect.chip];
-    if (effect.packet)
-      member.landing.arrives(effect.time, effect.connection, std::move(effect.packet));
-    else
-      member.machine.scheduler.schedule(effect.time,
-                                        member.routers->connections[effect.connection]);
-  }
-  Cycles next = ethernet->nextTime();
+  Cycles next = kNoTime;
   for (const auto& member : members)
     next = std::min(next, member->machine.scheduler.nextTime());
   return next;

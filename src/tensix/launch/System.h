@@ -2,8 +2,8 @@
 //
 // Nothing that a chip does is felt on another sooner than a link's latency later. So all chips run
 // apart, on as many host threads as there are, up to a horizon that lies that far after the
-// earliest thing that is due. Then they meet, the links take their packets, and each chip hears of
-// what will reach it. What a chip hears depends on no thread, so neither do its bytes and its
+// earliest thing that is due. Then they meet, and each chip hears of what the others have sent
+// it. What a chip hears depends on no thread, so neither do its bytes and its
 // cycles.
 #pragma once
 
@@ -12,7 +12,7 @@
 
 namespace tw::tensix {
 
-class Ethernet;
+struct FabricLayout;
 class Machine;
 
 /// One chip's share of a launch.
@@ -48,12 +48,12 @@ private:
   void runToEnd();
   void poll() const;
   /// Returns when the next thing is due.
-  Cycles exchange(Cycles horizon);
+  Cycles exchange();
   void end(bool succeeded);
 
   const Topology topology;
   const LaunchOptions& options;
-  std::unique_ptr<Ethernet> ethernet; ///< Null without a fabric.
+  std::unique_ptr<FabricLayout> fabric; ///< Null without a fabric.
   std::vector<std::unique_ptr<Member>> members;
 };
 

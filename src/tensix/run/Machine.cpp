@@ -133,6 +133,8 @@ void Machine::startKernels(const Program& builtAs, std::span<const HostCall> cal
   for (const Assignment& assignment : assignProcessors(builtAs)) {
     requests.push_back(requestFor(assignment, builtAs, chip, tensors));
     requests.back().input.keepsVariables = options.keepsVariables;
+    if (routers && assignment.kernel->role != KernelRole::Compute)
+      routers->layout.describe(requests.back().input.defines);
     if (!options.printCores.empty())
       requests.back().input.defines["DEBUG_PRINT_ENABLED"] = "1";
   }

@@ -86,7 +86,7 @@ void NocPort::fire(Cycles now) {
   }
   if (transfer.toRouter) [[unlikely]] {
     if (Departure* departure = departures.front().get())
-      machine.routers->departures.push_back({times.arrived, std::move(departure->load)});
+      machine.routers->takes(times.arrived, std::move(departure->packet));
     departures.pop_front();
   }
   owner->notify(event::Transferred{.kind = transfer.kind,

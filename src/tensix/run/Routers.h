@@ -1,15 +1,16 @@
-// A chip's end of the fabric: the routers of its Ethernet links, what they have to tell the links,
-// and the kernels of other chips whose packets have come. The calls in packets/ act on it.
+// A chip's end of the fabric: its kernels' connections to its routers, and the kernels of other
+// chips whose packets have come. The calls and the routers in packets/ act on it.
 //
 // A packet is written to memory by a *visitor*: a processor that never runs, and stands for the
 // sender, with its kernel, its line and its vector clock. Checks therefore treat a write from
 // another chip as they treat any other, and name its sender.
 #pragma once
 
-#include "tensix/fabric/Ethernet.h"
+#include "tensix/fabric/FabricLayout.h"
 #include "tensix/run/Core.h"
 #include "tensix/run/Packet.h"
 
+#include <functional>
 #include <map>
 
 namespace tw::tensix {
@@ -35,8 +36,7 @@ struct Connection final : Event {
 
 /// A packet that a NoC port takes to a router.
 struct Departure {
-  Cycles time = 0;
-  Ethernet::Load load;
+  std::shared_ptr<const Packet> packet;
 };
 
 struct Visitors {
@@ -51,8 +51,10 @@ struct Visitors {
 };
 
 struct Routers {
-  Routers(const Topology& topology, uint32_t chip) : topology(topology), chip(chip) {}
+  Routers(const FabricLayout& layout, uint32_t chip)
+      : layout(layout), topology(layout.topology), chip(chip) {}
 
+  const FabricLayout& layout;
   const Topology& topology;
   const uint32_t chip; ///< Its place in the topology.
   /// Every chip of the launch. Only an observer of a settled launch may look at them.
@@ -61,9 +63,8 @@ struct Routers {
   std::array<Connection, abi::kConnections> connections;
   std::map<NodeId, Visitors> visitors;
 
-  // Since the links last heard of the chip.
-  std::vector<Departure> departures;
-  std::vector<std::pair<Cycles, uint32_t>> finishedPackets; ///< With the router's connection.
+  /// Hears when a kernel's packet will be in the router of its connection.
+  std::function<void(Cycles, std::shared_ptr<const Packet>)> takes;
 };
 
 } // namespace tw::tensix

@@ -8,9 +8,6 @@
 namespace tw::tensix {
 namespace {
 
-using Header = abi::PacketHeader;
-
-constexpr uint8_t kRouterNoc = 1;
 /// Bounds the memory that payloads take after they have landed.
 constexpr size_t kMostPacketsKept = 256;
 
@@ -42,18 +39,6 @@ void checkHasBegun(const Processor& visitor, const api::Remote& remote) {
 
 } // namespace
 
-void Landing::arrives(Cycles time, uint32_t connection, std::shared_ptr<const Packet> packet) {
-  std::unique_ptr<Router>& router = routers[connection];
-  if (!router) {
-    router = std::make_unique<Router>();
-    router->owner = this;
-    router->place = machine.chip.ethernet->routers[connection];
-  }
-  if (router->queue.empty())
-    machine.scheduler.schedule(time, *router);
-  router->queue.emplace_back(time, std::move(packet));
-}
-
 Processor& Landing::visitorFor(const Packet& packet) {
   const Processor& sender = *packet.sender;
   std::map<NodeId, Visitors>& visitors = machine.routers->visitors;
@@ -84,45 +69,29 @@ Processor& Landing::visitorFor(const Packet& packet) {
   return visitor;
 }
 
-void Landing::serve(Router& router, Cycles now) {
-  const Packet& packet = *router.queue.front().second;
-  const Header& header = packet.header;
+Cycles Landing::writePayload(Coord router, const std::shared_ptr<const Packet>& packet,
+                             Cycles now) {
+  Processor& visitor = visitorFor(*packet);
+  machine.noteEffect();
+  Cycles acknowledged = now;
+  for (const auto& [address, piece] : packet->delivery.writes())
+    acknowledged = std::max(acknowledged, write(router, visitor, *packet, address, piece, now));
+  keep(packet);
+  return acknowledged;
+}
+
+void Landing::sendSignal(Coord router, const Packet& packet, Cycles now) {
+  const Delivery& delivery = packet.delivery;
   Processor& visitor = visitorFor(packet);
   machine.noteEffect();
-
-  if (!std::exchange(router.hasWritten, true)) {
-    for (uint32_t i = 0, begin = 0; i < header.writes; ++i) {
-      const uint32_t end = i + 1 == header.writes ? header.payloadBytes : begin + header.sizes[i];
-      write(router, visitor, packet, header.addresses[i], {std::exchange(begin, end), end}, now);
-    }
-  }
-  if (header.signal == Header::Signal::FlushedIncrement) {
-    if (router.acknowledged > now) {
-      machine.scheduler.schedule(router.acknowledged, router);
-      return;
-    }
+  if (delivery.signal == Delivery::Signal::FlushedIncrement)
     visitor.notify(
         event::AwaitedTransfers{event::AwaitedTransfers::Until::WritesLand, pathOf(packet)});
-  }
-  if (header.signal != Header::Signal::None)
-    signal(router, visitor, packet, header.addresses[header.writes],
-           {.value = header.value(), .adds = header.signal != Header::Signal::Set}, now);
-
-  const auto connection = std::ranges::find(routers, &router, &std::unique_ptr<Router>::get);
-  machine.routers->finishedPackets.emplace_back(std::max(now, router.acknowledged),
-                                                connection - routers.begin());
-  keep(std::move(router.queue.front().second));
-  router.queue.pop_front();
-  router.hasWritten = false;
-  if (!router.queue.empty())
-    machine.scheduler.schedule(std::max({now, router.queue.front().first,
-                                         machine.noc.acceptsAt(kRouterNoc, router.place)}),
-                               router);
+  signal(router, visitor, packet, delivery.signalAddress,
+         {.value = delivery.value, .adds = delivery.signal != Delivery::Signal::Set}, now);
 }
 
 void Landing::keep(std::shared_ptr<const Packet> packet) {
-  if (packet->header.writes == 0)
-    return;
   kept.push_back(std::move(packet));
   if (kept.size() == kMostPacketsKept) {
     machine.executor.join();
@@ -130,8 +99,8 @@ void Landing::keep(std::shared_ptr<const Packet> packet) {
   }
 }
 
-void Landing::write(Router& router, Processor& visitor, const Packet& packet, uint64_t address,
-                    ByteRange piece, Cycles now) {
+Cycles Landing::write(Coord router, Processor& visitor, const Packet& packet, uint64_t address,
+                      ByteRange piece, Cycles now) {
   const api::Remote remote = api::decodeUnicast(visitor, address, kRouterNoc);
   const std::byte* bytes = packet.payload.data() + piece.begin;
   const uint32_t size = piece.end - piece.begin;
@@ -143,7 +112,7 @@ void Landing::write(Router& router, Processor& visitor, const Packet& packet, ui
     Signal change;
     std::memcpy(&change.value, bytes, size);
     signal(router, visitor, packet, address, std::move(change), now);
-    return;
+    return now;
   }
 
   const Path path = pathOf(packet);
@@ -175,16 +144,15 @@ void Landing::write(Router& router, Processor& visitor, const Packet& packet, ui
   machine.routers->visitors.at(visitor.core->id).latestWrites[visitor.lane()] = {
       visitor.signalsSent, visitor.site};
 
-  const Noc::WriteTimes times =
-      machine.noc.write(kRouterNoc, router.place, remote.endpoint, size, now);
-  router.acknowledged = std::max(router.acknowledged, times.acknowledged);
+  const Noc::WriteTimes times = machine.noc.write(kRouterNoc, router, remote.endpoint, size, now);
   if (Core* core = inL1 ? machine.coreOf(remote.bank) : nullptr) {
     core->dataArrivedAt = std::max(core->dataArrivedAt, times.arrived);
     core->noteChange();
   }
+  return times.acknowledged;
 }
 
-void Landing::signal(Router& router, Processor& visitor, const Packet& packet, uint64_t address,
+void Landing::signal(Coord router, Processor& visitor, const Packet& packet, uint64_t address,
                      Signal change, Cycles now) {
   const api::Remote remote = api::decodeUnicast(visitor, address, kRouterNoc);
   const std::array workers = {static_cast<uint8_t>(remote.bank)};
@@ -197,7 +165,7 @@ void Landing::signal(Router& router, Processor& visitor, const Packet& packet, u
   change.sender = visitor.core->id;
   change.vectorClock = visitor.vectorClock;
   const Cycles arrival =
-      machine.noc.write(kRouterNoc, router.place, remote.endpoint, api::kWordBytes, now).arrived;
+      machine.noc.write(kRouterNoc, router, remote.endpoint, api::kWordBytes, now).arrived;
   machine.signals.deliver(arrival, remote.bank, change);
 }
 

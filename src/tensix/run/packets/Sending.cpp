@@ -6,8 +6,7 @@
 #include "tensix/run/Routers.h"
 #include "tensix/run/api/HostCalls.h"
 #include "tensix/run/api/Transfers.h"
-
-#include <cstring>
+#include "tensix/run/packets/Header.h"
 
 namespace tw::tensix::api {
 namespace {
@@ -23,10 +22,7 @@ Routers& routersOf(const Processor& self) {
 
 const EthernetSpec& specOf(const Processor& self) { return *self.machine->chip.ethernet; }
 
-uint32_t packetBytes(const Processor& self) {
-  const uint32_t chosen = routersOf(self).topology.packetBytes;
-  return chosen != 0 ? chosen : specOf(self).usualPacketBytes;
-}
+const FabricLayout& layoutOf(const Processor& self) { return routersOf(self).layout; }
 
 std::string describeLink(uint32_t connection) {
   return concat("link ", connection % abi::kMostLinks, " to the ",
@@ -38,7 +34,7 @@ Connection& connectionAt(const Processor& self, uint32_t number) {
   if (number >= abi::kConnections)
     self.fault(Check::Fabric, "the connection's arguments name no link",
                "take them from the host's set-up of the connection, and check their position");
-  if (number % abi::kMostLinks >= specOf(self).links ||
+  if (number % abi::kMostLinks >= layoutOf(self).links ||
       !routers.topology.neighbour(routers.chip, abi::directionOf(number)))
     self.fault(Check::Fabric, concat("the chip has no ", describeLink(number)));
   return routers.connections[number];
@@ -52,19 +48,25 @@ Connection& ownConnection(const Processor& self, uint32_t number) {
 }
 
 uint32_t freeSlots(const Processor& self, const Connection& connection) {
-  return specOf(self).senderSlots - connection.slotsTaken;
+  return layoutOf(self).senderSlots - connection.slotsTaken;
 }
 
 /// Starts the NoC write of some bytes to a slot of a router, and returns its path.
 Path writeToSlot(Processor& self, uint32_t number, uint32_t source, uint32_t size, uint32_t flags) {
-  if (ownConnection(self, number).slotsSeenFree == 0)
+  Connection& connection = ownConnection(self, number);
+  if (connection.slotsSeenFree == 0) {
+    // A kernel that waits for an answer to each packet need not ask: its last is all that is left.
+    self.scheduler->sleepUntil(self.clock);
+    connection.slotsSeenFree = connection.slotsTaken <= 1;
+  }
+  if (connection.slotsSeenFree == 0)
     self.fault(Check::Fabric, "a packet goes to a router that may have no free slot for it",
                "call wait_for_empty_write_slot() before each packet");
   if (source % kL1Alignment != 0)
     self.report(Check::Alignment, concat("a packet's bytes begin at ", hex(source),
                                          ", which is no multiple of ", kL1Alignment));
   NocPort::Transfer& transfer = openTransfer(self, TransferKind::Write, size, flags);
-  transfer.remote = {specOf(self).routers[number]};
+  transfer.remote = {layoutOf(self).routerOf(number)};
   transfer.toRouter = true;
   const uint32_t worker = self.core->worker;
   checkL1Range(self, worker, source, size, false);
@@ -75,9 +77,9 @@ Path writeToSlot(Processor& self, uint32_t number, uint32_t source, uint32_t siz
 }
 
 void takePayload(const Processor& self, Packet& packet, uint32_t source, uint32_t size) {
-  if (size > packetBytes(self))
+  if (size > layoutOf(self).packetBytes)
     self.fault(Check::Fabric,
-               concat("a packet holds at most ", packetBytes(self), " bytes, not ", size),
+               concat("a packet holds at most ", layoutOf(self).packetBytes, " bytes, not ", size),
                "cut the data at get_fabric_max_packet_size()");
   const Machine& machine = *self.machine;
   const std::byte* bytes = peek(self, source, size);
@@ -94,55 +96,43 @@ Packet& packetIn(Connection& connection) {
   return *connection.filling;
 }
 
-void checkHeader(const Processor& self, const Packet& packet) {
-  using Header = abi::PacketHeader;
-  const Header& header = packet.header;
-  const bool signals = header.signal != Header::Signal::None;
-  if (header.writes + signals == 0 || header.writes + signals > int{Header::kMostWrites} ||
-      header.signal > Header::Signal::FlushedIncrement)
-    self.fault(Check::Fabric, "the packet's header has no command",
-               "give it one, as with to_noc_unicast_write()");
-  if (header.writes == 0)
-    return;
-  if (header.payloadBytes > packet.payload.size())
-    self.fault(Check::Fabric,
-               concat("the header announces ", counted(header.payloadBytes, "byte"),
-                      ", but the packet has ", packet.payload.size()),
-               "send the payload before its header");
-  uint32_t pieces = 0;
-  for (uint32_t i = 0; i + 1 < header.writes; ++i)
-    pieces += header.sizes[i];
-  if (pieces > header.payloadBytes)
-    self.fault(Check::Fabric, concat("the chunks of a scattered write have ", pieces,
-                                     " bytes, but its payload has ", header.payloadBytes));
-}
-
-Route routeOf(const Processor& self, uint32_t connection, const abi::PacketHeader& header) {
+void readHeader(const Processor& self, uint32_t source, Packet& packet) {
   const Routers& routers = routersOf(self);
-  Diagnostic refusal;
+  const uint32_t size = routers.layout.headerBytes;
+  const std::span header(peek(self, source, size), size);
+  std::optional<Diagnostic> refusal;
   try {
-    return tensix::routeOf(routers.topology, routers.chip, abi::directionOf(connection), header);
+    packet.route = routeOf(routers.topology, routers.chip, abi::directionOf(packet.connection),
+                           destinationIn(header, routers.topology));
+    packet.delivery = deliveryIn(header);
   } catch (const Error& error) {
     refusal = error.diagnostic();
   }
-  self.fault(Check::Fabric, refusal.message, refusal.hint);
+  if (refusal)
+    self.fault(Check::Fabric, refusal->message, refusal->hint);
+  if (packet.delivery.payloadBytes() > packet.payload.size())
+    self.fault(Check::Fabric,
+               concat("the header announces ", counted(packet.delivery.payloadBytes(), "byte"),
+                      ", but the packet has ", packet.payload.size()),
+               "send the payload before its header");
 }
 
 } // namespace
 
 uint32_t fabricProperty(Processor& self, uint32_t property) {
-  switch (static_cast<abi::FabricProperty>(property)) {
+  switch (static_cast<abi::FabricProperty>(property % 256)) {
   case abi::FabricProperty::Chip:
     return routersOf(self).chip;
-  case abi::FabricProperty::Rows:
-    return routersOf(self).topology.rows;
-  case abi::FabricProperty::Columns:
-    return routersOf(self).topology.columns;
   case abi::FabricProperty::PacketBytes:
-    return packetBytes(self);
+    return layoutOf(self).packetBytes;
   case abi::FabricProperty::HeaderPool:
     break;
   }
+  if (property / 256 > specOf(self).poolHeaders)
+    self.fault(Check::Fabric,
+               concat("the pool has ", specOf(self).poolHeaders,
+                      " packet headers for a kernel, not ", property / 256),
+               "use a header again after a flush, or call PacketHeaderPool::reset()");
   return self.machine->layout.headerPoolAddress(self.kernel->role);
 }
 
@@ -193,9 +183,9 @@ uint32_t fabricFreeSlots(Processor& self, uint32_t number) {
 
 void fabricAwaitSlots(Processor& self, uint32_t number, uint32_t count) {
   Connection& connection = ownConnection(self, number);
-  if (count > specOf(self).senderSlots)
+  if (count > layoutOf(self).senderSlots)
     self.fault(Check::Fabric, concat("the kernel waits for ", count, " slots, but a router has ",
-                                     specOf(self).senderSlots));
+                                     layoutOf(self).senderSlots));
   self.clock += self.timing->l1Load;
   if (freeSlots(self, connection) < count) {
     connection.awaited = &self.task;
@@ -217,7 +207,7 @@ void fabricPayload(Processor& self, uint32_t number, uint32_t source, uint32_t s
 
 void fabricSend(Processor& self, uint32_t number, uint32_t source, uint32_t size,
                 uint32_t headerBytes, uint32_t flags) {
-  if (size < std::max<uint32_t>(headerBytes, sizeof(abi::PacketHeader)))
+  if (size < std::max(headerBytes, layoutOf(self).headerBytes))
     self.fault(Check::Fabric,
                concat("a packet of ", counted(size, "byte"), " has no whole header"));
   const Path path = writeToSlot(self, number, source, size, flags);
@@ -225,14 +215,12 @@ void fabricSend(Processor& self, uint32_t number, uint32_t source, uint32_t size
   Packet& packet = packetIn(connection);
   if (size > headerBytes)
     takePayload(self, packet, source + headerBytes, size - headerBytes);
-  std::memcpy(&packet.header, peek(self, source, sizeof(packet.header)), sizeof(packet.header));
-  checkHeader(self, packet);
-  Route route = routeOf(self, number, packet.header);
+  packet.connection = number;
+  readHeader(self, source, packet);
 
   packet.sender = &self;
   packet.site = self.site;
   packet.callerSite = self.callerSite;
-  packet.connection = number;
   const VectorClock released = self.releaseSignal(path, {});
   packet.ownClock = released.own;
   packet.otherClocks = released.exportOthers();
@@ -240,11 +228,10 @@ void fabricSend(Processor& self, uint32_t number, uint32_t source, uint32_t size
   --connection.slotsSeenFree;
   ++connection.slotsTaken;
   self.machine->noteEffect();
-  const uint32_t payloadBytes = packet.header.writes != 0 ? packet.header.payloadBytes : 0;
   NocPort& port = self.ports[path.noc];
-  port.departures.push_back(std::make_shared<Departure>(
-      Departure{.load = {number, payloadBytes, std::move(route), std::move(connection.filling)}}));
+  port.departures.push_back(std::make_shared<Departure>(std::move(connection.filling)));
   port.issue();
+  self.clock += specOf(self).handingOver;
 }
 
 } // namespace tw::tensix::api

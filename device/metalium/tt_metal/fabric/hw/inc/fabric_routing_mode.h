@@ -1,0 +1,13 @@
+// The bits of ROUTING_MODE, which a launch with a fabric defines.
+#pragma once
+
+#define ROUTING_MODE_UNDEFINED 0x0
+#define ROUTING_MODE_1D 0x1
+#define ROUTING_MODE_2D 0x2
+#define ROUTING_MODE_3D 0x4
+#define ROUTING_MODE_LINE 0x8
+#define ROUTING_MODE_RING 0x10
+#define ROUTING_MODE_MESH 0x20
+#define ROUTING_MODE_TORUS 0x40
+#define ROUTING_MODE_LOW_LATENCY 0x80
+#define ROUTING_MODE_NEIGHBOR_EXCHANGE 0x200
