@@ -8,13 +8,19 @@ Those whose names begin with `tpc-` are in tpc_kernels.py.
 import sys
 
 import launches
+import meshes
 import operations
 import scale
 
 import tpc_kernels
 from timing import replay
 
-OTHERS = {"scale": scale.report, "operations": operations.report, **tpc_kernels.BENCHMARKS}
+OTHERS = {
+    "scale": scale.report,
+    "meshes": meshes.report,
+    "operations": operations.report,
+    **tpc_kernels.BENCHMARKS,
+}
 
 
 def main(names: list[str]) -> None:

@@ -16,14 +16,15 @@ _MOST_CYCLES = 10**18
 
 def launch(
     device: _runtime.Device,
-    program: _runtime.Program,
+    programs: _runtime.Program | Sequence[_runtime.Program | None],
     tensors: Sequence[_runtime.Tensor],
     cache_hit: bool = False,
 ) -> None:
+    """Each chip runs a single program apart from the others. A list has a program or None for each
+    chip, row by row, and those run together."""
     with in_native_code():
-        report = device.launch(program, tensors, options())
-        if report is not None:  # Otherwise a trace has taken the launch.
-            _profile.after_launch(report, cache_hit=cache_hit)
+        if reports := device.launch(programs, tensors, options()):  # Or else a trace has taken it.
+            _profile.after_launch(reports, cache_hit=cache_hit)
 
 
 def default_chip() -> _runtime.Chip:

@@ -20,6 +20,7 @@ class Report:
     operation: Operation | None
     name: str
     chip: str
+    device: int | None
     nodes: int
     cycles: int
     seconds: float

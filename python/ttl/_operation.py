@@ -23,7 +23,6 @@ from tilewright._overrides import overrides
 from tilewright._process import in_native_code
 from tilewright.ttnn import Tensor
 from tilewright.ttnn._default_layout import tile_if_left_out
-from tilewright.ttnn._mesh import on_every_device
 from tilewright.ttnn._operation import call
 from ttl import _resources, _targets, _variants
 from ttl._captures import Fixed, summary_of
@@ -66,10 +65,9 @@ class Operation:
         if ir.in_kernel():
             self._expand(arguments, keywords)
             return
-        launch = functools.partial(self._launch, options)
         try:
             with in_native_code():
-                on_every_device(self._function.__name__, launch, arguments, keywords)
+                self._launch(options, *arguments, **keywords)
         except Error as failure:
             if self._unread:
                 failure._append_note(

@@ -24,11 +24,18 @@ class Simulator:
 
     def run(self, program: _runtime.Program, tensors: NamedTensors, cache_hit: bool) -> None:
         """Launches. Host tensors are copied to the device first, and back afterwards."""
+        for index, (name, tensor) in enumerate(tensors):
+            if tensor._native.chips != self._device.get_num_devices() and program.may_write(index):
+                raise BadValueError.here(
+                    f"'{name}' is written, so it must have a shard for each device of "
+                    f"{self._device}",
+                    "put it there with ttnn.to_device",
+                )
         placed = {id(tensor): tensor._on(self._device) for _, tensor in tensors}
         storages = [placed[id(tensor)]._native for _, tensor in tensors]
         _launch.launch(self._device._native, program, storages, cache_hit)
         for (_, tensor), storage in zip(tensors, storages, strict=True):
-            if tensor.device() is None:
+            if tensor.device() is None and tensor._native.chips == storage.chips:
                 tensor._native.copy_from(storage)
 
 
@@ -47,7 +54,9 @@ def target_of(operation: str, tensors: NamedTensors) -> Simulator | Card:
             )
     if any(isinstance(tensor, CardTensor) for _, tensor in tensors):
         return Card(tensors)
-    return Simulator(placed[0][1] if placed else implicit_device())
+    if placed:
+        return Simulator(placed[0][1])
+    return Simulator(implicit_device(max((each._native.chips for _, each in tensors), default=1)))
 
 
 def emit_runner(program: _runtime.Program, tensors: NamedTensors) -> None:

@@ -8,7 +8,7 @@ function(tw_module name source)
 endfunction()
 
 tw_module(_runtime
-          "Checks.cpp;Compilation.cpp;Export.cpp;MemoryConfig.cpp;Operations.cpp;Runtime.cpp;System.cpp"
+          "Checks.cpp;Compilation.cpp;Export.cpp;MemoryConfig.cpp;Mesh.cpp;Operations.cpp;Runtime.cpp;System.cpp"
           tw_ops)
 tw_module(_program Program.cpp tw_ops)
 tw_module(_trace Trace.cpp tw_trace)

@@ -54,7 +54,8 @@ Value toValue(nb::handle object) {
   }
   if (nb::isinstance<ops::Device>(object))
     return nb::cast<ops::Device&>(object).shared_from_this();
-  return asOneOf<ops::MemoryConfig, ops::ComputeKernelConfig, ops::Opaque, ops::Instance>(object)
+  return asOneOf<ops::MemoryConfig, ops::ComputeKernelConfig, ops::GlobalSemaphore, ops::Opaque,
+                 ops::Instance>(object)
       .value();
 }
 
@@ -117,7 +118,7 @@ nb::object invoke(const std::string& name, const nb::list& arguments, const nb::
       .afterLaunch =
           [&](std::vector<trace::Report> reports) {
             const nb::gil_scoped_acquire gil;
-            host.attr("after_launch")(std::move(reports.front()));
+            host.attr("after_launch")(std::move(reports));
           },
       .wantsTiles =
           [&] {

@@ -6,10 +6,10 @@
 #include "bindings/Export.h"
 #include "bindings/Heartbeat.h"
 #include "bindings/MemoryConfig.h"
+#include "bindings/Mesh.h"
 #include "bindings/Operations.h"
 #include "bindings/System.h"
 #include "ops/tensor/Tensor.h"
-#include "ops/tensor/Trace.h"
 #include "support/TileFunctions.h"
 #include "tensix/chip/EthernetSpec.h"
 #include "tensix/precision/Study.h"
@@ -103,6 +103,10 @@ void bindDevice(nb::module_& module) {
                      return initial;
                    })
       .def_prop_ro("has_wide_dst", [](const Program& program) { return program.compute.fp32Dst; })
+      .def("may_write",
+           [](const Program& program, size_t tensor) {
+             return tensor >= program.tensorUses.size() || program.tensorUses[tensor].mayBeWritten;
+           })
       .def_ro("scratch_bytes", &Program::scratchBytes)
       .def_prop_ro("sources", [](const Program& program) {
         std::map<std::string, std::string> sources;
@@ -159,39 +163,6 @@ void bindDevice(nb::module_& module) {
             options.precision = std::move(request);
           },
           "study"_a, "caller"_a.none(), "declared_buffers"_a, "with_wide_dst"_a.none());
-
-  nb::class_<Device>(module, "Device")
-      .def(nb::new_([](const tensix::Chip& chip) { return std::make_shared<Device>(chip); }))
-      .def_prop_ro("chip", &Device::chip, nb::rv_policy::reference)
-      .def_prop_ro("is_open", &Device::isOpen)
-      .def_prop_ro("is_capturing", &Device::isCapturing)
-      .def("usage",
-           [](const Device& device, bool inDram, bool small) {
-             const auto space = inDram ? tensix::MemorySpace::Dram : tensix::MemorySpace::L1;
-             const auto [total, allocated, largestFree] = device.usage(space, small);
-             return nb::make_tuple(device.banks(space), total, allocated, largestFree);
-           })
-      .def("close", &Device::close)
-      .def("reserve_small_l1", &Device::reserveSmallL1)
-      .def("require_open", &Device::requireOpen)
-      .def("launch", [](Device& device, Program& program, const std::vector<Tensor>& tensors,
-                        const LaunchOptions& options) {
-        const nb::gil_scoped_release released;
-        ops::Reports reports = ops::runOrRecord(device.shared_from_this(), {{&program}}, tensors,
-                                                talkingToPython(options));
-        return reports.empty() ? std::nullopt : std::optional(std::move(reports.front()));
-      });
-
-  nb::class_<ops::Trace>(module, "Trace")
-      .def("__init__", [](ops::Trace* self,
-                          Device& device) { new (self) ops::Trace(device.shared_from_this()); })
-      .def("end", &ops::Trace::end)
-      .def("replay", [](const ops::Trace& trace, const LaunchOptions& options,
-                        const std::function<void(trace::Report)>& afterLaunch) {
-        const nb::gil_scoped_release released;
-        trace.replay(talkingToPython(options),
-                     [&](ops::Reports reports) { afterLaunch(std::move(reports.front())); });
-      });
 }
 
 void bindTensor(nb::module_& module) {
@@ -207,7 +178,19 @@ void bindTensor(nb::module_& module) {
           },
           "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "memory"_a)
       .def_prop_ro("memory", &Tensor::memoryConfig)
-      .def_prop_ro("on_device", [](const Tensor& tensor) { return tensor.device() != nullptr; })
+      .def_prop_ro("device", [](const Tensor& tensor) { return tensor.device(); })
+      .def_prop_ro("chips", &Tensor::chips)
+      .def_prop_ro("chosen_chips", &Tensor::chosenChips)
+      .def("on_chips", &Tensor::onChips)
+      .def("on_all_chips", &Tensor::onAllChips)
+      .def(
+          "like",
+          [](const Tensor& tensor, Device* device, const ops::MemoryConfig& memory,
+             uint32_t chips) {
+            return device ? Tensor(tensor.spec(), device->shared_from_this(), memory)
+                          : Tensor::onHost(tensor.spec(), chips, memory);
+          },
+          "device"_a.none(), "memory"_a, "chips_on_host"_a)
       .def_prop_ro("unwritten_pages",
                    [](const Tensor& tensor) {
                      return std::pair(tensor.unwritten().count(), tensor.pages());
@@ -223,8 +206,10 @@ void bindTensor(nb::module_& module) {
       .def(
           "mark_unwritten",
           [](Tensor& tensor, nb::handle location) {
-            tensor.unwritten().setAll(true);
-            tensor.unwritten().allocatedAt = toLocation(location);
+            for (uint32_t chip = 0; chip < tensor.chips(); ++chip) {
+              tensor.unwritten(chip).setAll(true);
+              tensor.unwritten(chip).allocatedAt = toLocation(location);
+            }
           },
           "location"_a.none())
       .def_prop_ro("is_allocated", &Tensor::isAllocated)
@@ -295,11 +280,12 @@ NB_MODULE(_runtime, module) {
   bindChecks(module);
   bindTables(module);
   bindDevice(module);
+  bindSystem(module);
+  bindMesh(module);
   bindCompilation(module);
   bindMemoryConfig(module);
   bindOperations(module);
   bindTensor(module);
-  bindSystem(module);
 }
 
 } // namespace tw::bindings

@@ -1,14 +1,11 @@
 #include "bindings/System.h"
 
-#include "bindings/Operations.h"
 #include "ops/descriptors/Fabric.h"
-#include "tensix/launch/System.h"
 
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 namespace tw::bindings {
@@ -17,26 +14,6 @@ namespace {
 namespace nb = nanobind;
 using namespace nb::literals;
 using tensix::FabricConfig, tensix::Topology;
-
-using Share = std::tuple<ops::Device*, std::optional<Program>, std::vector<ops::Tensor>>;
-
-std::vector<trace::Report> launchTogether(const Topology& topology,
-                                          const std::vector<Share>& shares,
-                                          const tensix::LaunchOptions& options) {
-  std::vector<std::vector<tensix::Buffer*>> buffers(shares.size());
-  std::vector<std::shared_ptr<tensix::Buffer>> kept; // Even if one is deallocated meanwhile.
-  std::vector<tensix::ChipProgram> chips;
-  for (const auto& [device, program, tensors] : shares) {
-    for (const ops::Tensor& tensor : tensors) {
-      if (!tensor.buffer() || tensor.device().get() != device)
-        throw Error(ErrorKind::Value, "a tensor of the launch is not on its device");
-      buffers[chips.size()].push_back(kept.emplace_back(tensor.sharedBuffer()).get());
-    }
-    chips.push_back({device->card(0).get(), program ? &*program : nullptr, buffers[chips.size()]});
-  }
-  const nb::gil_scoped_release released;
-  return tensix::launchTogether(topology, chips, talkingToPython(options));
-}
 
 /// Metalium has it, and `ttnn.set_fabric_config` refuses it.
 constexpr auto kCustom = static_cast<FabricConfig>(8);
@@ -83,7 +60,6 @@ void bindSystem(nb::module_& module) {
       .def_ro("columns", &Topology::columns)
       .def_ro("config", &Topology::config);
   bindFabric(module);
-  module.def("launch_together", &launchTogether);
 }
 
 } // namespace tw::bindings

@@ -96,6 +96,7 @@ NB_MODULE(_trace, module) {
       .def_rw("operation", &Report::operation)
       .def_prop_ro("name", [](const Report& report) { return decoded(report.name); })
       .def_ro("chip", &Report::chip)
+      .def_ro("device", &Report::device)
       .def_prop_ro("nodes", [](const Report& report) { return report.nodes.size(); })
       .def_ro("cycles", &Report::cycles)
       .def_ro("l1_bytes", &Report::l1Bytes)

@@ -1,14 +1,7 @@
 """The profilers. The views themselves are C++; this package decides when and where they go."""
 
 from tilewright._profile.operations import calling, profile
-from tilewright._profile.switches import (
-    after_launch,
-    last_run,
-    show,
-    side_by_side,
-    timeline,
-    wants_events,
-)
+from tilewright._profile.switches import after_launch, last_run, show, timeline, wants_events
 
 __all__ = [
     "after_launch",
@@ -16,7 +9,6 @@ __all__ = [
     "last_run",
     "profile",
     "show",
-    "side_by_side",
     "timeline",
     "wants_events",
 ]

@@ -1,4 +1,4 @@
-"""`tilewright.profile()`, and which operation and which device of a mesh a launch belongs to."""
+"""`tilewright.profile()`, and which operation a launch belongs to."""
 
 from __future__ import annotations
 
@@ -32,20 +32,25 @@ class Profile:
     """The launches of a `with tilewright.profile():` block, in their order."""
 
     def __init__(self) -> None:
-        self.rows: list[Row] = []
+        self.launches: list[list[Row]] = []  # Each has a row for each of its chips.
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for launch in self.launches for row in launch]
 
     @property
     def cycles(self) -> int:
-        """The devices of a mesh run in parallel; a launch on no one device is a barrier for all."""
+        """A launch begins when all its chips are free, so those on disjoint submeshes overlap."""
         start = 0
-        clocks: dict[int, int] = {}
-        for row in self.rows:
-            if row.device is None:
-                start = max(clocks.values(), default=start) + row.cycles
+        clocks: dict[int | None, int] = {}
+        for launch in self.launches:
+            if launch[0].device is None:
+                start = max([start, *clocks.values()]) + launch[0].cycles
                 clocks.clear()
             else:
-                clocks[row.device] = clocks.get(row.device, start) + row.cycles
-        return max(clocks.values(), default=start)
+                begin = max(clocks.get(row.device, start) for row in launch)
+                clocks.update({row.device: begin + row.cycles for row in launch})
+        return max([start, *clocks.values()])
 
     @property
     def dram_bytes(self) -> int:
@@ -53,16 +58,17 @@ class Profile:
 
     def __str__(self) -> str:
         lines = [("operation", "launch", "cache", "cycles", "ideal", "DRAM bytes", "attributes")]
-        for row in self.rows:
+        for launch in self.launches:
+            row = max(launch, key=lambda each: each.cycles)
             cut = len(row.attributes) > _WIDEST_ATTRIBUTES
             lines.append(
                 (
-                    row.operation + ("" if row.device is None else f" [{row.device}]"),
+                    row.operation + _chips_of(launch),
                     row.launch,
                     "hit" if row.cache_hit else "miss",
                     f"{row.cycles:,}",
                     "" if row.ideal_cycles is None else f"{row.ideal_cycles:,}",
-                    f"{row.dram_bytes:,}",
+                    f"{sum(each.dram_bytes for each in launch):,}",
                     row.attributes[:_WIDEST_ATTRIBUTES] + "..." * cut,
                 )
             )
@@ -70,9 +76,14 @@ class Profile:
         return format_table(lines, "<<<>>><")
 
 
+def _chips_of(launch: list[Row]) -> str:
+    if len(launch) > 1:
+        return f" [{len(launch)} chips]"
+    return "" if launch[0].device is None else f" [chip {launch[0].device}]"
+
+
 _profiles: ContextVar[tuple[Profile, ...]] = ContextVar("profiles", default=())
 _caller: ContextVar[tuple[str, str] | None] = ContextVar("caller", default=None)
-_device: ContextVar[int | None] = ContextVar("device", default=None)
 
 
 @contextlib.contextmanager
@@ -97,10 +108,6 @@ def calling(name: str, attributes: str) -> contextlib.AbstractContextManager[Non
     return _holding(_caller, _caller.get() or (name, attributes))
 
 
-def on_device(index: int) -> contextlib.AbstractContextManager[None]:
-    return _holding(_device, index)
-
-
 def attribute(report: _trace.Report, cache_hit: bool) -> None:
     if caller := _caller.get():
         operation = report.operation
@@ -112,19 +119,21 @@ def attribute(report: _trace.Report, cache_hit: bool) -> None:
         report.operation = operation
 
 
+def _row(report: Report, cache_hit: bool) -> Row:
+    known = report.operation
+    return Row(
+        known.name if known else report.name,
+        "::".join(filter(None, (known.device_operation, known.factory))) if known else "",
+        known.attributes if known else "",
+        known.cache_hit if known else cache_hit,
+        report.cycles,
+        known.ideal_cycles if known else None,
+        report.dram_bytes_read + report.dram_bytes_written,
+        report.device,
+        report,
+    )
+
+
 def collect(report: Report, cache_hit: bool) -> None:
     for each in _profiles.get():
-        known = report.operation
-        each.rows.append(
-            Row(
-                known.name if known else report.name,
-                "::".join(filter(None, (known.device_operation, known.factory))) if known else "",
-                known.attributes if known else "",
-                known.cache_hit if known else cache_hit,
-                report.cycles,
-                known.ideal_cycles if known else None,
-                report.dram_bytes_read + report.dram_bytes_written,
-                _device.get(),
-                report,
-            )
-        )
+        each.launches.append([_row(chip, cache_hit) for chip in report.chips])

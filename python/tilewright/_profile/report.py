@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -123,18 +124,36 @@ def _row(kind: type[Row], fields: dict[str, Any]) -> Row:
 
 
 class Report:
-    """What one launch measured."""
+    """What one launch measured on one chip."""
 
     def __init__(self, native: _trace.Report) -> None:
         self._native = native
         self.name = native.name
         self.chip = native.chip
+        self.device = native.device
         self.nodes = native.nodes
         self.cycles = native.cycles
         self.seconds = native.seconds
         self.l1_bytes = native.l1_bytes
         self.dram_bytes_read = native.dram_bytes_read
         self.dram_bytes_written = native.dram_bytes_written
+        self._launch: Sequence[_trace.Report] = [native]
+
+    @staticmethod
+    def of_launch(natives: Sequence[_trace.Report]) -> Report:
+        return Report(max(natives, key=lambda native: native.cycles))._within(natives)
+
+    def _within(self, launch: Sequence[_trace.Report]) -> Report:
+        self._launch = launch
+        return self
+
+    @property
+    def chips(self) -> list[Report]:
+        """The reports of all the launch's chips, row by row."""
+        return [
+            self if native is self._native else Report(native)._within(self._launch)
+            for native in self._launch
+        ]
 
     def __repr__(self) -> str:
         return repr(self._native)
@@ -196,12 +215,12 @@ class Report:
     def write_trace(self, path: str | os.PathLike[str]) -> None:
         """For the Perfetto UI: Chrome's trace events if `path` ends in .json, else protobuf."""
         self._require_timeline("write_trace()")
-        files.write_trace(os.fspath(path), [[self._native]])
+        files.write_trace(os.fspath(path), [list(self._launch)])
 
     def write_page(self, path: str | os.PathLike[str]) -> None:
         """The page of `tilewright run --report`, for this launch alone."""
         self._require_timeline("write_page()")
-        files.write_page(os.fspath(path), [[self._native]], self.name)
+        files.write_page(os.fspath(path), [list(self._launch)], self.name)
 
     def _require_timeline(self, asker: str) -> None:
         files.require_tracing(asker)

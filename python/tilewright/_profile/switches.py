@@ -6,18 +6,14 @@ import contextlib
 import os
 import sys
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from typing import TypeVar
 
 from tilewright import _trace
 from tilewright._errors import Error
 from tilewright._profile import files, operations
 from tilewright._profile.recording import recording
 from tilewright._profile.report import Report
-
-T = TypeVar("T")
 
 _SUMMARY = "TTLANG_PERF_DUMP"
 _LINES = "TTLANG_AUTO_PROFILE"
@@ -28,7 +24,10 @@ _latest = threading.local()
 
 
 def last_run() -> Report:
-    """The report of this thread's latest launch that ran to its end."""
+    """The report of this thread's latest launch that ran to its end.
+
+    On a mesh it is the slowest chip's, and its `chips` are those of all.
+    """
     report: Report | None = getattr(_latest, "report", None)
     if report is None:
         raise Error.here("nothing has been launched yet by this thread")
@@ -72,32 +71,30 @@ def wants_events() -> bool:
     )
 
 
-def side_by_side(run: Callable[[int], T], devices: int) -> list[T]:
-    """Runs each device's part of a call on a mesh. `last_run()` is then the slowest one's."""
-    results = []
-    with operations.profile() as launches:
-        for index in range(devices):
-            with operations.on_device(index):
-                results.append(run(index))
-    cycles: Counter[int | None] = Counter()
-    for row in launches.rows:
-        cycles[row.device] += row.cycles
-    if launches.rows:
-        _latest.report = max(reversed(launches.rows), key=lambda row: cycles[row.device]).report
-    return results
-
-
 def after_launch(
-    report: _trace.Report, for_user: Report | None = None, cache_hit: bool = False
+    reports: Sequence[_trace.Report], for_user: Report | None = None, cache_hit: bool = False
 ) -> None:
-    operations.attribute(report, cache_hit)
-    _latest.report = for_user or Report(report)
+    """Takes a report for each chip of the launch."""
+    for report in reports:
+        operations.attribute(report, cache_hit)
+    _latest.report = for_user or Report.of_launch(reports)
     operations.collect(_latest.report, cache_hit)
-    if not report.nodes and report.operation:  # Between chips there are no kernels to show.
+    if not reports[0].nodes and reports[0].operation:  # Between chips there are no kernels to show.
         if _is_on(_SUMMARY):
-            show(repr(report))
+            show(repr(reports[0]))
         return
     recording.launches += 1
+    for report in reports:
+        _show_and_log(report)
+    if not reports[0].has_timeline:
+        return
+    if _is_on(_SERVER) or recording.has_files:
+        recording.keep(reports)
+    if _is_on(_SERVER):
+        recording.serve()
+
+
+def _show_and_log(report: _trace.Report) -> None:
     if _is_on(_LINES):
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         show(_trace.line_profile(report, files.read_source, colour))
@@ -105,14 +102,8 @@ def after_launch(
         show(_trace.perf_summary(report, recording.launches))
     if _is_on(_ZONES):
         show(_trace.zone_profile(report))
-    if not report.has_timeline:
-        return
-    if folder := _device_log_folder():
+    if report.has_timeline and (folder := _device_log_folder()):
         recording.log(folder, report)
-    if _is_on(_SERVER) or recording.has_files:
-        recording.keep([report])
-    if _is_on(_SERVER):
-        recording.serve()
 
 
 def show(text: str, end: str = "\n") -> None:

@@ -74,7 +74,7 @@ def launch(
         if printed:
             _profile.show(printed, end="")
     report = Report(native, printed)
-    _profile.after_launch(native, report)
+    _profile.after_launch([native], report)
     return report
 
 

@@ -68,6 +68,7 @@ from tilewright.ttnn._descriptors import (
     merge_program_descriptors,
 )
 from tilewright.ttnn._device import CoreCoord, Device, close_device, open_device, synchronize_device
+from tilewright.ttnn._distribution import aggregate_tensor, distribute, distribute_tensor
 from tilewright.ttnn._fabric import (
     FabricConfig,
     FabricManagerMode,
@@ -100,12 +101,20 @@ from tilewright.ttnn._library import install_library as _install_library
 from tilewright.ttnn._mappers import (
     ConcatMesh2dToTensor,
     ConcatMeshToTensor,
+    CppMeshToTensor,
+    CppTensorToMesh,
+    MeshComposerConfig,
+    MeshMapperConfig,
     MeshToTensor,
+    PlacementReplicate,
+    PlacementShard,
     ReplicateTensorToMesh,
     ShardTensor2dMesh,
     ShardTensorToMesh,
     TensorToMesh,
     concat_mesh_to_tensor_composer,
+    create_mesh_composer,
+    create_mesh_mapper,
     replicate_tensor_to_mesh_mapper,
     shard_tensor_to_mesh_mapper,
 )
@@ -126,11 +135,15 @@ from tilewright.ttnn._memory import (
 )
 from tilewright.ttnn._mesh import (
     MeshDevice,
-    MeshShape,
     SystemMeshDescriptor,
+    combine_device_tensors,
+    create_mesh_device,
+    from_host_shards,
     get_device_tensors,
     open_mesh_device,
 )
+from tilewright.ttnn._mesh_descriptor import MeshProgramDescriptor
+from tilewright.ttnn._mesh_shape import MeshCoordinate, MeshCoordinateRange, MeshShape
 from tilewright.ttnn._namespaces import define as _define
 from tilewright.ttnn._namespaces import name_what_is_missing as _name_what_is_missing
 from tilewright.ttnn._normalization import (
@@ -156,6 +169,7 @@ from tilewright.ttnn._sharded_configs import (
     create_sharded_memory_config,
     create_sharded_memory_config_,
 )
+from tilewright.ttnn._sub_devices import SubDevice, SubDeviceId, SubDeviceManagerId
 from tilewright.ttnn._tensor import (
     TILE_SIZE,
     Shape,
@@ -254,6 +268,8 @@ __all__ = [
     "CoreRange",
     "CoreRangeSet",
     "CoreType",
+    "CppMeshToTensor",
+    "CppTensorToMesh",
     "CreateDevice",
     "DataMovementConfigDescriptor",
     "DataMovementProcessor",
@@ -280,13 +296,20 @@ __all__ = [
     "Layout",
     "MathFidelity",
     "MemoryConfig",
+    "MeshComposerConfig",
+    "MeshCoordinate",
+    "MeshCoordinateRange",
     "MeshDevice",
     "MeshEvent",
     "MeshId",
+    "MeshMapperConfig",
+    "MeshProgramDescriptor",
     "MeshShape",
     "MeshToTensor",
     "MeshTraceId",
     "NdShardSpec",
+    "PlacementReplicate",
+    "PlacementShard",
     "ProgramDescriptor",
     "ReadDeviceProfiler",
     "ReaderConfigDescriptor",
@@ -303,6 +326,9 @@ __all__ = [
     "ShardTensorToMesh",
     "Size",
     "StorageType",
+    "SubDevice",
+    "SubDeviceId",
+    "SubDeviceManagerId",
     "SystemMeshDescriptor",
     "Tensor",
     "TensorAccessorArgs",
@@ -318,6 +344,7 @@ __all__ = [
     "UnpackToDestMode",
     "WormholeComputeKernelConfig",
     "WriterConfigDescriptor",
+    "aggregate_tensor",
     "allocate_tensor_on_device",
     "allocate_tensor_on_host",
     "as_tensor",
@@ -330,6 +357,7 @@ __all__ = [
     "close_device",
     "close_mesh_device",
     "cluster",
+    "combine_device_tensors",
     "compute_fabric_connection_rt_args",
     "compute_program_descriptor_hash",
     "concat_mesh_to_tensor_composer",
@@ -343,12 +371,17 @@ __all__ = [
     "create_group_norm_weight_bias_rm",
     "create_layer_norm_reciprocals",
     "create_layernorm_program_config",
+    "create_mesh_composer",
+    "create_mesh_device",
+    "create_mesh_mapper",
     "create_sharded_memory_config",
     "create_sharded_memory_config_",
     "deallocate",
     "determine_expected_group_norm_dram_grid_size",
     "determine_expected_group_norm_sharded_config_and_grid_size",
     "device",
+    "distribute",
+    "distribute_tensor",
     "dot_access",
     "dram_group_norm_params_from_torch",
     "dump_tensor",
@@ -362,6 +395,7 @@ __all__ = [
     "float32",
     "from_buffer",
     "from_device",
+    "from_host_shards",
     "from_numpy",
     "from_torch",
     "generic_op",
@@ -433,8 +467,8 @@ __all__ = [
     "zeros_like",
 ]
 
-for _class in (MeshDevice, SystemMeshDescriptor):
-    _define(f"ttnn._ttnn.multi_device.{_class.__name__}", _class)
+for _name in ("MeshDevice", "SystemMeshDescriptor"):
+    _define(f"ttnn._ttnn.multi_device.{_name}", globals()[_name])
 for _module in (cluster, core, device, dot_access, model_preprocessing, tracer):
     _name_what_is_missing(_module)
 _install_library(globals())

@@ -13,6 +13,7 @@ from tilewright.ttnn._activations import UnaryWithParam
 from tilewright.ttnn._configs import ComputeKernelConfig
 from tilewright.ttnn._cores import CoreGrid, CoreRangeSet
 from tilewright.ttnn._device import Device
+from tilewright.ttnn._global_semaphores import GlobalSemaphore
 from tilewright.ttnn._memory import MemoryConfig, config_of
 from tilewright.ttnn._reflected import Config, instance_of
 from tilewright.ttnn._tensor import Tensor
@@ -40,6 +41,8 @@ class Arguments:
         if isinstance(value, Device):
             self._device = value
             return value._native
+        if isinstance(value, GlobalSemaphore):
+            return _runtime.GlobalSemaphore(value._words._native)
         if isinstance(value, MemoryConfig):
             return value._native()
         if isinstance(value, ComputeKernelConfig):
@@ -66,9 +69,10 @@ class Arguments:
             return config_of(result)._copy()
         if not isinstance(result, _runtime.Tensor):
             return result
-        tensor = Tensor._of(
-            result, self._device if result.on_device else None, config_of(result.memory)
-        )
+        device = self._device._relative(result.device) if self._device and result.device else None
+        tensor = Tensor._of(result, device, config_of(result.memory))
+        if device is None:
+            tensor._meant_for = next((x._meant_for for x in self.tensors if x._meant_for), None)
         source = next((each for each in self.tensors if result.shares_storage(each._native)), None)
         if source is not None:
             tensor._relate_to(source)

@@ -6,13 +6,12 @@ import enum
 from collections.abc import Callable
 from typing import Any
 
-from tilewright import _profile
 from tilewright._errors import BadValueError
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._links import Exchange
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG
-from tilewright.ttnn._mesh import MeshDevice, MeshTensor
+from tilewright.ttnn._mesh import MeshDevice
 from tilewright.ttnn._operation import call
 from tilewright.ttnn._tensor import TILE_SIZE, Tensor
 
@@ -27,7 +26,7 @@ class Topology(enum.Enum):
 def _groups(function: str, tensor: Tensor, axis: object) -> tuple[MeshDevice, list[list[int]]]:
     """For each device, those that it works with, in order."""
     mesh = require(function, "input_tensor", tensor, Tensor).device()
-    if not isinstance(mesh, MeshDevice):
+    if mesh is None or mesh.get_num_devices() == 1:
         raise BadValueError.here(
             f"ttnn.{function}: 'input_tensor' must be on a mesh, not on {mesh or 'the host'}"
         )
@@ -38,15 +37,14 @@ def _groups(function: str, tensor: Tensor, axis: object) -> tuple[MeshDevice, li
         raise BadValueError.here(
             f"ttnn.{function}: 'cluster_axis' must be 0, 1 or None, not {axis!r}"
         )
-    places = [divmod(index, mesh.shape[1]) for index in range(mesh.get_num_devices())]
+    places = [divmod(index, mesh.shape[-1]) for index in range(mesh.get_num_devices())]
     fixed = [None if axis is None else place[axis == 0] for place in places]
     return mesh, [[index for index, other in enumerate(fixed) if other == own] for own in fixed]
 
 
-def _like(tensor: Tensor, place: Tensor, shape: tuple[int, ...] | None = None) -> Tensor:
-    """Room for pages of `tensor` on the device of `place`."""
+def _like(tensor: Tensor, shape: tuple[int, ...] | None = None) -> Tensor:
     return Tensor._allocate(
-        shape or tensor.shape, tensor.dtype, tensor.layout, place._device, DRAM_MEMORY_CONFIG
+        shape or tensor.shape, tensor.dtype, tensor.layout, tensor._device, DRAM_MEMORY_CONFIG
     )
 
 
@@ -68,24 +66,15 @@ def all_gather(
         raise BadValueError.here(
             f"ttnn.all_gather: 'dim' must be from {-rank} to {rank - 1}, not {dim!r}"
         )
-    assert isinstance(input_tensor, MeshTensor)
-    shards = input_tensor._shards
-    copies = [
-        {other: own if other == index else _like(own, own) for other in groups[index]}
-        for index, own in enumerate(shards)
-    ]
+    copies = [_like(input_tensor) for _ in groups[0]]
     exchange = Exchange(mesh)
-    for index, own in enumerate(shards):
-        targets = [(copies[other][index], 0) for other in groups[index] if other != index]
+    for index, own in enumerate(input_tensor._shards()):
+        rooms = copies[groups[index].index(index)]._shards()
+        targets = [(rooms[other], 0) for other in groups[index]]
         exchange.send(own, range(own.buffer_num_pages()), targets)
     exchange.finish("ttnn.all_gather")
-
     place = DRAM_MEMORY_CONFIG if input_tensor.is_sharded() else input_tensor.memory_config()
-
-    def join(index: int) -> Any:
-        return call("ttnn.concat", list(copies[index].values()), dim, memory_config=place)
-
-    return MeshTensor(_profile.side_by_side(join, len(shards)), mesh)
+    return call("ttnn.concat", copies, dim, memory_config=place)
 
 
 def all_reduce(
@@ -108,39 +97,29 @@ def all_reduce(
         total = all_reduce(tiled, cluster_axis=cluster_axis, dtype=dtype)
         place = input_tensor.memory_config()
         return call("ttnn.to_layout", total, input_tensor.layout, memory_config=place)
-    assert isinstance(input_tensor, MeshTensor)
-    shards = input_tensor._shards
-    results = [
-        Tensor._allocate(each.shape, dtype, each.layout, each._device, each.memory_config())
-        for each in shards
-    ]
+    shards = input_tensor._shards()
+    result = Tensor._allocate(
+        input_tensor.shape, dtype, Layout.TILE, mesh, input_tensor.memory_config()
+    )
 
     # Each device collects and adds one share of the pages, and sends that to all the others.
     pages, size = shards[0].buffer_num_pages(), len(groups[0])
     ranks = [group.index(index) for index, group in enumerate(groups)]
     shares = [range(rank * pages // size, (rank + 1) * pages // size) for rank in ranks]
-    terms = {
-        index: _like(shards[index], shards[index], (size, len(share) * TILE_SIZE, TILE_SIZE))
-        for index, share in enumerate(shares)
-        if share
-    }
+    most = max(map(len, shares))
+    terms = _like(input_tensor, (size, most * TILE_SIZE, TILE_SIZE))
     scatter = Exchange(mesh)
-    for index, room in terms.items():
+    for index, room in enumerate(terms._shards()):
         for other in groups[index]:
-            scatter.send(shards[other], shares[index], [(room, ranks[other] * len(shares[index]))])
+            scatter.send(shards[other], shares[index], [(room, ranks[other] * most)])
     scatter.finish("ttnn.all_reduce")
 
-    def add(index: int) -> Tensor | None:
-        room = terms.pop(index, None)
-        return None if room is None else call("ttnn.sum", room, 0, True, dtype=dtype)
-
-    gather = Exchange(mesh)
-    for index, part in enumerate(_profile.side_by_side(add, len(shards))):
-        if part is not None:
-            targets = [(results[other], shares[index].start) for other in groups[index]]
-            gather.send(part, range(len(shares[index])), targets)
+    gather, results = Exchange(mesh), result._shards()
+    for index, part in enumerate(call("ttnn.sum", terms, 0, True, dtype=dtype)._shards()):
+        targets = [(results[other], shares[index].start) for other in groups[index]]
+        gather.send(part, range(len(shares[index])), targets)
     gather.finish("ttnn.all_reduce")
-    return MeshTensor(results, mesh)
+    return result
 
 
 def _golden_all_reduce(input_tensor: Any, cluster_axis: int | None = None) -> Any:

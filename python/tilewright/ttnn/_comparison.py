@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import sys
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ from tilewright._errors import BadTypeError, Error
 from tilewright._runtime import DataType
 from tilewright.ttnn._config import CONFIG
 from tilewright.ttnn._convert import from_torch, to_numpy, to_torch
-from tilewright.ttnn._mesh import MeshTensor, leaves, map_leaves
+from tilewright.ttnn._leaves import leaves, map_leaves
 from tilewright.ttnn._tensor import Tensor
 
 Function = Callable[..., Any]
@@ -51,13 +52,21 @@ class Operation(Protocol):
     _golden: Golden | None
 
 
-def _in_torch(value: object) -> object:
-    if isinstance(value, MeshTensor):
-        import torch
+def _stacked(value: object) -> object:
+    """All of a tensor's shards, with the mesh's rows and columns as the first two axes."""
+    if not isinstance(value, Tensor):
+        return value
+    import torch
 
-        mesh = value._device.shape if value._device else (1, len(value._shards))
-        return torch.stack([to_torch(each) for each in value._shards]).unflatten(0, tuple(mesh))
-    return to_torch(value) if isinstance(value, Tensor) else value
+    shards = [to_torch(each) for each in value._shards()]
+    mesh = (1, *value._device.shape)[-2:] if value._device else (1, len(shards))
+    return torch.stack(shards).unflatten(0, mesh)
+
+
+def _in_torch(value: object) -> object:
+    if not isinstance(value, Tensor):
+        return value
+    return to_torch(value) if value._native.chips == 1 else _stacked(value)
 
 
 def _registered(function: str, operation: Any) -> Operation:
@@ -128,12 +137,8 @@ def errors_between(got: NDArray[Any], expected: NDArray[Any]) -> NDArray[Any]:
         return np.nan_to_num(np.where(same, 0, np.abs(got - expected)), nan=np.inf, posinf=np.inf)
 
 
-def _judge(actual: Tensor, golden: Any) -> tuple[bool, str]:
-    if isinstance(actual, MeshTensor):
-        shards = [to_numpy(each, np.float64) for each in actual._shards]
-        got = np.stack(shards).reshape(*golden.shape[:2], *actual.shape)
-    else:
-        got = to_numpy(actual, np.float64)
+def _judge(actual: Any, golden: Any) -> tuple[bool, str]:
+    got = to_numpy(actual, np.float64) if isinstance(actual, Tensor) else actual.double().numpy()
     expected = golden.detach().double().numpy()
     if got.shape != expected.shape:
         return False, f"the shape is {got.shape}, and the golden function's {expected.shape}"
@@ -150,25 +155,54 @@ def _judge(actual: Tensor, golden: Any) -> tuple[bool, str]:
     return errors[place] <= allowed and (pcc is None or pcc >= CONFIG.comparison_mode_pcc), text
 
 
+def _on_chip(index: int, value: object) -> object:
+    if not isinstance(value, Tensor) or value._native.chips == 1:
+        return value
+    return value._view(value._native.on_chips([index]))
+
+
+def _verdicts(actual: list[Any], golden_result: Any) -> list[tuple[bool, str]]:
+    expected = [value for _, value in leaves("", golden_result)]
+    if len(actual) != len(expected):
+        return [(False, f"{len(actual)} results, and the golden function has {len(expected)}")]
+    return list(map(_judge, actual, expected))
+
+
 def compared(
     name: str,
     function: Function,
     golden: Golden,
     arguments: Sequence[Any],
     keywords: dict[str, Any],
+    spans_mesh: bool,
 ) -> Any:
-    """The inputs are read first, since the call may overwrite them."""
+    """The inputs are read first, since the call may overwrite them.
+
+    The golden function gets each chip's shards in turn, or all at once if it `spans_mesh`.
+    """
+    given = (value for _, value in leaves("", [*arguments, *keywords.values()]))
+    tensors = [value for value in given if isinstance(value, Tensor)]
+    chips = min((x._native.chips for x in tensors if x._device or x._native.chips > 1), default=1)
+    views: list[Function] = [functools.partial(_on_chip, index) for index in range(chips)]
+    views = [_stacked] if spans_mesh else views
     try:
-        values, named = golden.inputs(arguments, keywords)
+        inputs = [
+            golden.inputs(
+                [map_leaves(view, value) for value in arguments],
+                {key: map_leaves(view, value) for key, value in keywords.items()},
+            )
+            for view in views
+        ]
     except Error:
         function(*arguments, **keywords)  # Its own error names the argument.
         raise
     result = function(*arguments, **keywords)
     actual = [value for _, value in leaves("", result) if isinstance(value, Tensor)]
-    expected = [value for _, value in leaves("", golden.function(*values, **named))]
-    verdicts = list(map(_judge, actual, expected))
-    if len(actual) != len(expected):
-        verdicts = [(False, f"{len(actual)} results, and the golden function has {len(expected)}")]
+    verdicts = [
+        (passed, f"on device {index}, {text}" if len(views) > 1 else text)
+        for index, (view, (values, named)) in enumerate(zip(views, inputs, strict=True))
+        for passed, text in _verdicts([*map(view, actual)], golden.function(*values, **named))
+    ]
     for passed, text in verdicts:
         if passed:
             print(f"{name} matches its golden function: {text}", file=sys.stderr)

@@ -16,9 +16,8 @@ from tilewright._runtime import DataType, Layout
 from tilewright.ttnn import tracer
 from tilewright.ttnn._checks import optional, require, require_queue
 from tilewright.ttnn._device import Device
-from tilewright.ttnn._mappers import MeshToTensor, ReplicateTensorToMesh, TensorToMesh
+from tilewright.ttnn._mappers import MeshToTensor, TensorToMesh
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
-from tilewright.ttnn._mesh import MeshDevice, MeshTensor, get_device_tensors
 from tilewright.ttnn._tensor import Tensor, TensorSpec, Tile, is_block_float
 
 # Importing ml_dtypes can take most of a second, so only arrays that users get are of its type.
@@ -97,7 +96,7 @@ def _require_fit(function: str, array: NDArray[Any], wanted: np.dtype[Any]) -> N
         )
 
 
-def _from_array(
+def from_array(
     function: str,
     array: NDArray[Any],
     dtype: object,
@@ -108,20 +107,25 @@ def _from_array(
     pad_value: float | None = None,
 ) -> Tensor:
     mapper = optional(function, "mesh_mapper", mesh_mapper, TensorToMesh)
-    mesh = device if isinstance(device, MeshDevice) else None
-    mapper = mapper or (ReplicateTensorToMesh(mesh) if mesh else None)
-    pieces = mapper._split(array) if mapper else [array]
-    places = device._members() if isinstance(device, Device) else [device] * len(pieces)
-    if len(places) != len(pieces):
+    owner = optional(function, "device", device, Device)
+    if mapper and owner and mapper._mesh_size != owner.get_num_devices():
         raise BadValueError.here(
-            f"ttnn.{function}: 'mesh_mapper' must be for the {len(places)} of 'device', "
-            f"not for {len(pieces)} devices"
+            f"ttnn.{function}: 'mesh_mapper' must be for the {owner.get_num_devices()} of "
+            f"'device', not for {mapper._mesh_size} devices"
         )
-    shards = [
-        upload(function, piece, dtype, layout, place, memory_config, pad_value)
-        for piece, place in zip(pieces, places, strict=True)
-    ]
-    return MeshTensor(shards, mesh) if mesh or len(shards) > 1 else shards[0]
+
+    def uploaded(piece: NDArray[Any], place: Device | None) -> Tensor:
+        return upload(function, piece, dtype, layout, place, memory_config, pad_value)
+
+    if mapper is None or (owner and mapper._replicates):
+        return uploaded(array, owner)
+    pieces, places = mapper._split(array)
+    note_write(function, owner)
+    config = optional(function, "memory_config", memory_config, MemoryConfig) or DRAM_MEMORY_CONFIG
+    result = Tensor._gathered((uploaded(piece, None) for piece in pieces), places, owner, config)
+    if mapper._mesh_size == 1:
+        result._meant_for = None
+    return result
 
 
 def upload(
@@ -192,11 +196,10 @@ def upload_by_default(
     if tile is not None:
         require(function, "tile", tile, Tile).get_tile_size(dtype)
     chosen = layout or (Layout.TILE if is_block_float(dtype) else Layout.ROW_MAJOR)
-    tensor = _from_array(
+    tensor = from_array(
         function, array, dtype, chosen, device, memory_config, mesh_mapper, pad_value
     )
-    for shard in get_device_tensors(tensor):
-        shard._layout_left_out = layout is None
+    tensor._layout_left_out = layout is None
     return tensor
 
 
@@ -228,9 +231,11 @@ def read(tensor: Tensor) -> NDArray[Any]:
 
 
 def to_array(function: str, tensor: object, mesh_composer: object = None) -> NDArray[Any]:
-    shards = get_device_tensors(require(function, "tensor", tensor, Tensor))
+    whole = require(function, "tensor", tensor, Tensor)
+    shards = whole._shards()
     if composer := optional(function, "mesh_composer", mesh_composer, MeshToTensor):
-        return composer._join([to_array(function, shard) for shard in shards])
+        chosen = composer._choose(whole._places() or [0]) if len(shards) > 1 else [0]
+        return composer._join([to_array(function, shards[index]) for index in chosen])
     if len(shards) > 1:
         raise BadValueError.here(
             f"ttnn.{function}: 'mesh_composer' must be given for a tensor of {len(shards)} shards",
@@ -254,7 +259,7 @@ def from_numpy(
     if not isinstance(tensor, np.ndarray):
         raise BadTypeError.here(f"ttnn.from_numpy needs a NumPy array, not {type(tensor).__name__}")
     array = elements_of("from_numpy", tensor)
-    return _from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper)
+    return from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper)
 
 
 def from_buffer(
@@ -272,7 +277,7 @@ def from_buffer(
             f"ttnn.from_buffer: {array.size} numbers do not fill the shape {tuple(shape)}"
         )
     layout = layout or Layout.ROW_MAJOR
-    return _from_array("from_buffer", array.reshape(shape), dtype, layout, device, memory_config)
+    return from_array("from_buffer", array.reshape(shape), dtype, layout, device, memory_config)
 
 
 def to_numpy(

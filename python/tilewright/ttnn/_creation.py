@@ -17,7 +17,6 @@ from tilewright.ttnn._checks import optional, require, warn_of_form
 from tilewright.ttnn._convert import placement_of, upload_by_default
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
-from tilewright.ttnn._mesh import MeshTensor, get_device_tensors
 from tilewright.ttnn._tensor import Tensor, TensorSpec
 from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
 
@@ -71,8 +70,8 @@ def _create(
 def _zeros_like(
     function: str, tensor: Tensor, dtype: Any, layout: Any, device: Any, memory_config: Any
 ) -> Tensor:
-    first = get_device_tensors(require(function, "tensor", tensor, Tensor))[0]
-    left_out = first._layout_left_out and tensor.layout == Layout.ROW_MAJOR
+    require(function, "tensor", tensor, Tensor)
+    left_out = tensor._layout_left_out and tensor.layout == Layout.ROW_MAJOR
     return _create(
         function,
         _zeros,
@@ -92,8 +91,7 @@ def _want_device(function: str, device: Device | None) -> None:
 def _unwritten(make: Callable[..., Tensor], *arguments: Any) -> Tensor:
     with checks("card=off"):  # It only seems to write, so a trace has nothing against it.
         tensor = make(*arguments)
-    for shard in get_device_tensors(tensor):
-        shard._native.mark_unwritten(user_location())
+    tensor._native.mark_unwritten(user_location())
     return tensor
 
 
@@ -202,6 +200,8 @@ def allocate_tensor_on_host(
     """Room for what `copy_device_to_host_tensor` reads from such a tensor."""
     given = shape, dtype, layout, mesh_device, memory_config
     arguments = _arguments_of("allocate_tensor_on_host", *given)
-    spec, members = arguments[:3], arguments[3]._members()
-    shards = [_unwritten(_create, "empty", _zeros, *spec, None, None) for _ in members]
-    return MeshTensor(shards, None) if len(shards) > 1 else shards[0]
+    one = _unwritten(_create, "empty", _zeros, *arguments[:3], None, None)
+    count = arguments[3].get_num_devices()
+    if count == 1:
+        return one
+    return Tensor._gathered([one] * count, range(count), None, one._memory_config)

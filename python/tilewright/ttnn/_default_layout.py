@@ -15,7 +15,6 @@ import numpy as np
 from tilewright._errors import Location
 from tilewright._runtime import Layout, element_bytes
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG
-from tilewright.ttnn._mesh import get_device_tensors
 from tilewright.ttnn._tensor import Tensor
 
 
@@ -36,18 +35,19 @@ def tile_if_left_out(tensor: Tensor, launch: Callable[..., Tensor]) -> None:
 
     Within a trace its values do not exist yet, so there `launch` runs an operation by its name.
     """
-    for shard in get_device_tensors(tensor):
-        if not shard._layout_left_out or shard.layout == Layout.TILE:
-            continue
-        device, config = shard._device, shard._memory_config
-        views = [view for view in shard._relatives if view._native.shares_storage(shard._native)]
-        if device and device._native.is_capturing:
-            tiled = launch("ttnn.to_layout", shard, Layout.TILE)
-        else:
-            on_host = _tiled_on_host(shard)
-            if all(on_host._native.view_as(view.shape) for view in views):
-                shard._native.deallocate(True, None)  # L1 may not hold both.
-            tiled = on_host._moved(device, config)
-        for view in views:
-            if storage := tiled._native.view_as(view.shape):
-                view._bind(storage, device, tiled._memory_config)
+    if not tensor._layout_left_out or tensor.layout == Layout.TILE:
+        return
+    whole = tensor._view(tensor._native.on_all_chips())
+    device, config = whole._device, whole._memory_config
+    views = [view for view in whole._relatives if view._native.shares_storage(whole._native)]
+    if device and device._native.is_capturing:
+        tiled = launch("ttnn.to_layout", whole, Layout.TILE)
+    else:
+        shards = [_tiled_on_host(shard) for shard in whole._shards()]
+        if all(shards[0]._native.view_as(view.shape) for view in views):
+            whole._native.deallocate(True, None)  # L1 may not hold both.
+        tiled = Tensor._gathered(shards, range(len(shards)), device, config)
+    for view in views:
+        if storage := tiled._native.view_as(view.shape):
+            storage = storage.on_chips(view._native.chosen_chips)
+            view._bind(storage, view._device, tiled._memory_config)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from tilewright import _launch, _runtime
 from tilewright._errors import BadValueError
-from tilewright._runtime import FabricConfig
+from tilewright._runtime import FabricConfig as FabricConfig
 from tilewright.ttnn._checks import optional, require
 from tilewright.ttnn._cores import CoreCoord, CoreRange, CoreRangeSet
 from tilewright.ttnn._descriptors import CoreType, ProgramDescriptor, SemaphoreDescriptor

@@ -19,7 +19,6 @@ from tilewright.ttnn._convert import from_torch, to_array
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._mappers import TensorToMesh
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
-from tilewright.ttnn._mesh import MeshTensor, get_device_tensors
 from tilewright.ttnn._tensor import Tensor
 from tilewright.ttnn._transfers import to_device
 
@@ -40,7 +39,7 @@ def _path_of(function: str, name: PathLike) -> Path:
 def dump_tensor(file_name: PathLike, tensor: Tensor) -> None:
     """Keeps the elements, shape, type and layout. The file is replaced whole, or not at all."""
     path = _path_of("dump_tensor", file_name)
-    shards = get_device_tensors(require("dump_tensor", "tensor", tensor, Tensor))
+    shards = require("dump_tensor", "tensor", tensor, Tensor)._shards()
     header = {
         "format": _FORMAT,
         "version": _VERSION,
@@ -48,6 +47,8 @@ def dump_tensor(file_name: PathLike, tensor: Tensor) -> None:
         "dtype": tensor.dtype.name,
         "layout": tensor.layout.name,
     }
+    if places := tensor._places():
+        header["devices"] = list(places)
     elements = [to_array("dump_tensor", shard).reshape(-1).view(np.uint8) for shard in shards]
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -81,7 +82,10 @@ def _read(path: Path) -> Tensor:
     shards = [Tensor._allocate(*spec, None, DRAM_MEMORY_CONFIG) for _ in elements]
     for shard, stored in zip(shards, elements, strict=True):
         shard._native.write(stored)
-    return shards[0] if len(shards) == 1 else MeshTensor(shards, None)
+    if len(shards) == 1 and "devices" not in header:
+        return shards[0]
+    places = header.get("devices", range(len(shards)))
+    return Tensor._gathered(shards, places, None, DRAM_MEMORY_CONFIG)
 
 
 def load_tensor(file_name: PathLike, *, device: Device | None = None) -> Tensor:
@@ -116,8 +120,7 @@ def as_tensor(
         result = converted()  # A file of Tenstorrent's ttnn is left as it is.
     elif path.exists():
         result = _read(path)
-        for shard in get_device_tensors(result):
-            shard._layout_left_out = layout is None
+        result._layout_left_out = layout is None
     else:
         result = converted()
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -29,29 +29,79 @@ from tilewright.ttnn._descriptors import (
 )
 from tilewright.ttnn._device import CoreCoord, Device
 from tilewright.ttnn._fields import list_of, one_of
-from tilewright.ttnn._mesh import spmd
+from tilewright.ttnn._mesh_descriptor import MeshProgramDescriptor
+from tilewright.ttnn._mesh_shape import MeshCoordinateRange
 from tilewright.ttnn._tensor import Tensor
 
 _Placed = KernelDescriptor | CBDescriptor | SemaphoreDescriptor
 _MOST_PAGES = 65535
 
 
-@spmd
-def generic_op(io_tensors: Sequence[Tensor], program_descriptor: ProgramDescriptor) -> Tensor:
-    """Runs the program and returns the last tensor. Kernels get only the arguments given."""
+def generic_op(
+    io_tensors: Sequence[Tensor],
+    program_descriptor: ProgramDescriptor | MeshProgramDescriptor | None = None,
+    *,
+    mesh_program_descriptor: MeshProgramDescriptor | None = None,
+) -> Tensor:
+    """Runs the program and returns the last tensor. Kernels get only the arguments given.
+
+    The chips of a mesh run together. One that a `MeshProgramDescriptor` leaves out is idle.
+    """
     tensors: list[Tensor] = list_of(one_of(Tensor))("ttnn.generic_op: io_tensors", io_tensors)
-    described = require("generic_op", "program_descriptor", program_descriptor, ProgramDescriptor)
+    given = mesh_program_descriptor or program_descriptor
+    if not isinstance(given, MeshProgramDescriptor):
+        given = require("generic_op", "program_descriptor", given, ProgramDescriptor)
     if len(tensors) < 2:
         raise BadValueError.here(
             "ttnn.generic_op: 'io_tensors' must hold at least an input and an output",
             "a tensor may be listed twice",
         )
-    builder = _Builder(_device_of(tensors), tensors, described._copy())
-    program = builder.build()
-    if not described.kernels:
+    device = _device_of(tensors)
+    shares = _shares(device, given)
+    operands = _operands(device, tensors, [described for _, described in shares])
+    programs: list[_runtime.Program | None] = [None] * device.get_num_devices()
+    for chips, described in shares:
+        program = _Builder(device, operands, described).build()
+        for chip in chips:
+            programs[chip] = program
+    if not any(described.kernels for _, described in shares):
         report("card", "ttnn.generic_op: on a card, ttnn refuses a program with no kernels")
-    _launch.launch(builder.device._native, program, [each._native for each in builder.tensors])
+    _launch.launch(device._native, programs, [each._native for _, each in operands])
     return tensors[-1]
+
+
+def _shares(
+    device: Device, given: ProgramDescriptor | MeshProgramDescriptor
+) -> list[tuple[Sequence[int], ProgramDescriptor]]:
+    """A copy of each descriptor, with the indices of its chips."""
+    if isinstance(given, ProgramDescriptor):
+        return [(range(device.get_num_devices()), given._copy())]
+    shares: list[tuple[Sequence[int], ProgramDescriptor]] = []
+    owners: dict[int, MeshCoordinateRange] = {}
+    for devices, described in given:
+        chips = [device._index_of("generic_op", place) for place in devices]
+        for chip, place in zip(chips, devices, strict=True):
+            if owners.setdefault(chip, devices) is not devices:
+                raise BadValueError.here(
+                    f"ttnn.generic_op: the device at {list(place)} has two programs, that of "
+                    f"{owners[chip]} and that of {devices}"
+                )
+        shares.append((chips, described._copy()))
+    return shares
+
+
+def _operands(
+    device: Device, tensors: list[Tensor], programs: list[ProgramDescriptor]
+) -> list[tuple[str, Tensor]]:
+    """With their names: the listed tensors, and those on which circular buffers lie."""
+    operands = [(f"io_tensors[{index}]", tensor) for index, tensor in enumerate(tensors)]
+    for cb in (cb for program in programs for cb in program.cbs if cb.format_descriptors):
+        tensor = cb._tensor
+        if tensor is None or tensor.device() is not device:
+            continue
+        if all(tensor is not each for _, each in operands):
+            operands.append((f"the tensor of c_{cb.format_descriptors[0].buffer_index}", tensor))
+    return operands
 
 
 def _device_of(tensors: list[Tensor]) -> Device:
@@ -69,10 +119,12 @@ def _rectangles(cores: CoreRangeSet) -> list[tuple[int, int, int, int]]:
 
 
 class _Builder:
-    def __init__(self, device: Device, tensors: list[Tensor], program: ProgramDescriptor) -> None:
+    def __init__(
+        self, device: Device, operands: list[tuple[str, Tensor]], program: ProgramDescriptor
+    ) -> None:
         self.device = device
-        self.tensors = list(tensors)
-        self._tensor_names = [f"io_tensors[{index}]" for index in range(len(tensors))]
+        self.tensors = [tensor for _, tensor in operands]
+        self._tensor_names = [name for name, _ in operands]
         self._chip = device._native.chip
         self._grid = (1, 1)
         self._owners: dict[tuple[str, CoreCoord], _Placed] = {}
@@ -251,9 +303,6 @@ class _Builder:
     def _index_of(self, tensor: Tensor, cb: CBDescriptor) -> int:
         if tensor.device() is not self.device:
             raise cb._error("its tensor is on another device than io_tensors")
-        if all(tensor is not each for each in self.tensors):
-            self.tensors.append(tensor)
-            self._tensor_names.append(f"the tensor of c_{cb.format_descriptors[0].buffer_index}")
         return [each is tensor for each in self.tensors].index(True)
 
     def _semaphore(self, described: SemaphoreDescriptor) -> _program.Semaphore:

@@ -18,7 +18,7 @@ import torch
 from tilewright._runtime import DataType
 from tilewright._tools import PACKAGE
 from tilewright.ttnn._activations import UnaryWithParam
-from tilewright.ttnn._mesh import leaves, map_leaves
+from tilewright.ttnn._leaves import leaves, map_leaves
 from tilewright.ttnn._operation import operations
 
 Function = Callable[..., Any]

@@ -37,7 +37,7 @@ class Exchange:
         self._hops = 0
 
     def _place(self, tensor: Tensor) -> Place:
-        return divmod(self._mesh._devices.index(tensor._device), self._mesh.shape[1])  # type: ignore[arg-type]
+        return divmod(tensor._native.chosen_chips[0], self._mesh.shape[-1])
 
     def send(self, source: Tensor, pages: range, targets: Sequence[tuple[Tensor, int]]) -> None:
         """Each target is a tensor and its first page. A link carries the pages only once."""
@@ -59,4 +59,4 @@ class Exchange:
         operation.attributes = f"busiest_link_bytes={busiest}, hops={self._hops}"
         operation.ideal_bandwidth_cycles = math.ceil(streaming)
         report.operation = operation
-        _profile.after_launch(report)
+        _profile.after_launch([report])

@@ -17,7 +17,6 @@ from tilewright.ttnn import _convert, _transfers
 from tilewright.ttnn._checks import warn_of_form
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
-from tilewright.ttnn._mesh import get_device_tensors
 from tilewright.ttnn._tensor import Tensor, Tile
 
 _PROFILES = {"empty": 0, "short": 64, "full": sys.maxsize}  # The most elements shown whole.
@@ -66,17 +65,14 @@ def _of_array(
     tile: Tile | None = None,
     cq_id: int | None = None,
     pad_value: float | None = None,
-    mesh_mapper: None = None,
+    mesh_mapper: Any = None,
 ) -> Tensor:
-    if mesh_mapper is not None or (device and device.get_num_devices() > 1):
-        raise BadValueError.here("Tilewright lacks ttnn.Tensor(...) for a mesh", "use from_torch")
     array = _convert.elements_of("Tensor", tensor)
     if isinstance(tensor, np.ndarray) and array.dtype == np.float16:
         warn_of_form("ttnn.Tensor", "it takes no array of float16")
-    result = _convert.upload_by_default(
-        "Tensor", array, data_type, layout, device, mem_config, None, pad_value, tile
+    return _convert.upload_by_default(
+        "Tensor", array, data_type, layout, device, mem_config, mesh_mapper, pad_value, tile
     )
-    return get_device_tensors(result)[0]
 
 
 def _of_list(
@@ -132,6 +128,9 @@ class _Members(Tensor):
         return _convert.widened(_convert.to_array("Tensor.to_list", self)).tolist()
 
     def __repr__(self) -> str:
+        if self._storage and len(shards := self._shards()) > 1:
+            places = zip(self._places() or (), shards, strict=True)
+            return "\n".join(f"device {place}: {shard}" for place, shard in places)
         return (
             f"ttnn.Tensor({_elements_text(self)}, shape={self.shape}, "
             f"dtype=DataType::{self.dtype.name}, layout=Layout::{self.layout.name})"

@@ -19,14 +19,13 @@ from tilewright.ttnn._checks import warn_of_form
 from tilewright.ttnn._config import CONFIG
 from tilewright.ttnn._default_layout import tile_if_left_out
 from tilewright.ttnn._device import implicit_device
-from tilewright.ttnn._mesh import on_every_device
 from tilewright.ttnn._namespaces import define
 from tilewright.ttnn._reflected import class_of, classes
 from tilewright.ttnn._tensor import Tensor
 
 
 class Operation:
-    """A registered operation. On a mesh, a call runs on every device."""
+    """A registered operation. If it `spans_mesh`, a chip's result depends on other chips."""
 
     def __init__(
         self,
@@ -58,17 +57,16 @@ class Operation:
         named = {self._aliases.get(key, key): value for key, value in kept.items()}
         if len(named) < len(kept):
             raise BadTypeError.here(f"{name}: an argument is given under two of its names")
-        if self._spans_mesh:
-            result = self._run(*arguments, **named)
-        else:
-            result = on_every_device(name, self._run, arguments, named)
+        result = self._run(arguments, named)
         tracer.note_call(name, arguments, keywords, result)
         return result
 
-    def _run(self, /, *arguments: Any, **keywords: Any) -> Any:
+    def _run(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
         if CONFIG.enable_comparison_mode and self._golden:
             name = self.python_fully_qualified_name
-            return _comparison.compared(name, self._function, self._golden, arguments, keywords)
+            return _comparison.compared(
+                name, self._function, self._golden, arguments, keywords, self._spans_mesh
+            )
         return self._function(*arguments, **keywords)
 
     def __repr__(self) -> str:
@@ -80,9 +78,11 @@ class _Host:
 
     wants_tiles = False
 
-    @staticmethod
-    def default_device() -> _runtime.Device:
-        return implicit_device()._native
+    def __init__(self, tensors: Sequence[Tensor]) -> None:
+        self._tensors = tensors
+
+    def default_device(self) -> _runtime.Device:
+        return implicit_device(max((x._native.chips for x in self._tensors), default=1))._native
 
     @staticmethod
     def compile_tpc(path: bytes, march: str, options: list[str]) -> bytes:
@@ -93,8 +93,8 @@ class _Host:
         return contents
 
     @staticmethod
-    def after_launch(report: _trace.Report) -> None:
-        _profile.after_launch(report)
+    def after_launch(reports: list[_trace.Report]) -> None:
+        _profile.after_launch(reports)
 
 
 def _native_function(name: str, overwritten: str) -> Callable[..., Any]:
@@ -114,7 +114,7 @@ def call_native(
     seen = Arguments(name)
     values = [seen.lower(f"argument {i + 1}", value) for i, value in enumerate(arguments)]
     named = {key: seen.lower(f"'{key}'", value) for key, value in keywords.items()}
-    host, target = _Host(), keywords.get("output_tensor")
+    host, target = _Host(seen.tensors), keywords.get("output_tensor")
     try:
         with in_native_code():
             result = entry(name, values, named, _launch.options(), host)

@@ -11,7 +11,7 @@ from tilewright._errors import BadTypeError, BadValueError
 from tilewright.ttnn._arguments import Arguments
 from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
 from tilewright.ttnn._default_layout import tile_if_left_out
-from tilewright.ttnn._mesh import get_device_tensors, leaves, map_leaves, on_every_device
+from tilewright.ttnn._leaves import leaves, map_leaves
 from tilewright.ttnn._operation import Operation, call, call_native, install
 from tilewright.ttnn._tensor import Tensor
 
@@ -24,14 +24,10 @@ def _tensors_in(bound: inspect.BoundArguments) -> list[tuple[str, Tensor]]:
 
 
 def _check_shared(name: str, shared: dict[str, Any], inputs: list[tuple[str, Tensor]]) -> None:
-    """A mesh's first device stands for it."""
     seen = Arguments(name)
 
     def lowered(pairs: Iterable[tuple[str, Any]]) -> dict[str, object]:
-        return {
-            key: seen.lower(f"'{key}'", get_device_tensors(x)[0] if isinstance(x, Tensor) else x)
-            for key, x in pairs
-        }
+        return {key: seen.lower(f"'{key}'", value) for key, value in pairs}
 
     _runtime.check_shared(name, lowered(inputs), lowered(shared.items()))
 
@@ -42,13 +38,10 @@ def _deliver(name: str, result: Any, shared: dict[str, Any]) -> Any:
     if not asked or result is asked.get("output_tensor", asked):
         return result
 
-    def deliver(*values: Any, **keywords: Any) -> Any:
-        return call_native(_runtime.deliver_shared, name, values, keywords)
-
     if isinstance(result, Tensor):
-        return on_every_device(name, deliver, [result], asked)
+        return call_native(_runtime.deliver_shared, name, [result], asked)
     tensors = [value for _, value in leaves("", result) if isinstance(value, Tensor)]
-    delivered = iter(on_every_device(name, deliver, [tensors], asked))
+    delivered = iter(call_native(_runtime.deliver_shared, name, [tensors], asked))
     return map_leaves(lambda each: next(delivered) if isinstance(each, Tensor) else each, result)
 
 
@@ -62,7 +55,7 @@ def _output_for(inputs: list[tuple[str, Tensor]], shared: dict[str, Any]) -> Ten
             tile_if_left_out(tensor, call)
     if target is not None:
         kinds = {(each.shape, each.dtype, each.layout) for each in (first, target)}
-        storage = get_device_tensors(target)[0]._native
+        storage = target._native
         if len(kinds) == 1 and not any(storage.shares_storage(t._native) for _, t in inputs):
             return target  # type: ignore[no-any-return]
     config = shared["memory_config"] or first.memory_config()

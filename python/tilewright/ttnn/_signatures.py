@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tilewright.ttnn._checks import warn_of_form
-from tilewright.ttnn._mesh import leaves
+from tilewright.ttnn._leaves import leaves
 from tilewright.ttnn._tensor import Tensor
 
 # They choose where on the chip the same result is computed, or an older kernel for it.

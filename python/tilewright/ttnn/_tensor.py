@@ -71,6 +71,7 @@ class Tensor:
     tile = Tile()
     _layout_left_out = False  # See _default_layout.py.
     _relatives: Relatives
+    _meant_for: Sequence[int] | None = None  # On the host: the devices of its shards.
 
     @staticmethod
     def _of(storage: _runtime.Tensor, device: Device | None, config: MemoryConfig) -> Tensor:
@@ -80,7 +81,10 @@ class Tensor:
         return tensor
 
     def _view(self, storage: _runtime.Tensor) -> Tensor:
-        view = Tensor._of(storage, self._device, self._memory_config)
+        device = self._device._relative(storage.device) if self._device and storage.device else None
+        view = Tensor._of(storage, device, self._memory_config)
+        if storage.chips == self._native.chips:
+            view._meant_for = self._meant_for
         view._relate_to(self)
         return view
 
@@ -112,11 +116,52 @@ class Tensor:
         storage = _runtime.Tensor(shape, dtype, layout, native, config._native())
         return Tensor._of(storage, device, config_of(storage.memory))
 
+    @staticmethod
+    def _gathered(
+        shards: Iterable[Tensor], places: Sequence[int], device: Device | None, config: MemoryConfig
+    ) -> Tensor:
+        """Of copies of like tensors, for the devices of a mesh that have these indices."""
+        for index, shard in enumerate(shards):
+            if index == 0:
+                result = shard._like(device, config, places)
+            result._native.on_chips([index]).copy_from(shard._native)
+        return result
+
+    def _like(
+        self, device: Device | None, config: MemoryConfig, places: Sequence[int] | None
+    ) -> Tensor:
+        """With room on those devices of the mesh; without `places`, on all."""
+        if device and places is not None:
+            if max(places) >= device.get_num_devices():
+                raise BadValueError.here(
+                    f"a tensor with shards for {max(places) + 1} devices does not fit {device}"
+                )
+            device = device._relative(device._native.part(places))
+        chips = 1 if places is None else len(places)
+        storage = self._native.like(device._native if device else None, config._native(), chips)
+        result = Tensor._of(storage, device, config_of(storage.memory))
+        result._layout_left_out = self._layout_left_out
+        result._meant_for = None if device else places
+        return result
+
+    def _places(self) -> Sequence[int] | None:
+        """The indices in their mesh of its shards' devices. None if it is a lone tensor."""
+        if self._native.chips == 1:
+            return self._meant_for
+        if self._device and self._device._whole:
+            return self._device._native.indices_in(self._device._whole._native)
+        return self._meant_for or range(self._native.chips)
+
+    def _shards(self) -> list[Tensor]:
+        count = self._native.chips
+        return (
+            [self._view(self._native.on_chips([i])) for i in range(count)] if count > 1 else [self]
+        )
+
     def _moved(self, device: Device | None, config: MemoryConfig) -> Tensor:
         self._require_readable()
-        result = Tensor._allocate(self.shape, self.dtype, self.layout, device, config)
+        result = self._like(device, config, None if device and device._whole else self._places())
         result._native.copy_from(self._native)
-        result._layout_left_out = self._layout_left_out
         return result
 
     def _require_readable(self) -> None:

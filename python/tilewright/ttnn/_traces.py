@@ -12,20 +12,20 @@ from tilewright.ttnn._device import Device
 
 
 class MeshTraceId:
-    """Names a trace. It holds the launches, for each device of a mesh, until it is released."""
+    """Names a trace. It holds the launches until it is released."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._traces = [_runtime.Trace(each._native) for each in device._members()]
+        self._trace: _runtime.Trace | None = _runtime.Trace(device._native)
 
 
-def _traces_of(function: str, device: Device, trace_id: MeshTraceId) -> list[_runtime.Trace]:
+def _trace_of(function: str, device: Device, trace_id: MeshTraceId) -> _runtime.Trace:
     require(function, "mesh_device", device, Device)
     if require(function, "trace_id", trace_id, MeshTraceId)._device is not device:
         raise BadValueError.here(f"ttnn.{function}: the trace is of another device")
-    if not trace_id._traces:
+    if trace_id._trace is None:
         raise BadValueError.here(f"ttnn.{function}: the trace has been released")
-    return trace_id._traces
+    return trace_id._trace
 
 
 def begin_trace_capture(mesh_device: Device, *, cq_id: int | None = None) -> MeshTraceId:
@@ -38,8 +38,7 @@ def end_trace_capture(
     mesh_device: Device, trace_id: MeshTraceId, *, cq_id: int | None = None
 ) -> None:
     require_queue("end_trace_capture", cq_id)
-    for trace in _traces_of("end_trace_capture", mesh_device, trace_id):
-        trace.end()
+    _trace_of("end_trace_capture", mesh_device, trace_id).end()
 
 
 def execute_trace(
@@ -47,20 +46,14 @@ def execute_trace(
 ) -> None:
     """Runs the launches on the same addresses. They have ended when this returns."""
     require_queue("execute_trace", cq_id)
-    traces = _traces_of("execute_trace", mesh_device, trace_id)
-
-    def replay(index: int) -> None:
-        with in_native_code():
-            traces[index].replay(_launch.options(), _profile.after_launch)
-
-    if len(traces) == 1:
-        replay(0)
-    else:
-        _profile.side_by_side(replay, len(traces))
+    trace = _trace_of("execute_trace", mesh_device, trace_id)
+    with in_native_code():
+        trace.replay(_launch.options(), _profile.after_launch)
 
 
 def release_trace(mesh_device: Device, trace_id: MeshTraceId) -> None:
-    _traces_of("release_trace", mesh_device, trace_id).clear()
+    _trace_of("release_trace", mesh_device, trace_id)
+    trace_id._trace = None
 
 
 @dataclass(frozen=True)

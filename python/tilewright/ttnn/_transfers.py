@@ -11,11 +11,9 @@ from tilewright.ttnn._checks import optional, require, require_queue
 from tilewright.ttnn._convert import note_write, to_array, upload, widened
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
-from tilewright.ttnn._mesh import spmd
 from tilewright.ttnn._tensor import Tensor, is_block_float
 
 
-@spmd
 def converted_on_host(
     tensor: Tensor, function: str, dtype: DataType | None = None, layout: Layout | None = None
 ) -> Tensor:
@@ -24,6 +22,9 @@ def converted_on_host(
             f"ttnn.{function}: the tensor must be on the host",
             f"on a device, call ttnn.{'to_layout' if layout else 'typecast'}",
         )
+    if len(shards := tensor._shards()) > 1:
+        converted = (converted_on_host(shard, function, dtype, layout) for shard in shards)
+        return Tensor._gathered(converted, tensor._places() or (), None, DRAM_MEMORY_CONFIG)
     array, dtype = to_array(function, tensor), dtype or tensor.dtype
     if is_block_float(dtype):
         dtype, layout = (
@@ -33,6 +34,7 @@ def converted_on_host(
         array = np.trunc(widened(array))
     result = upload(function, array, dtype, layout or tensor.layout, None, None)
     result._layout_left_out = tensor._layout_left_out and layout is None
+    result._meant_for = tensor._meant_for
     return result
 
 
@@ -50,6 +52,9 @@ def _copy_into(function: str, source: Tensor, target: Tensor) -> None:
                 f"ttnn.{function}: the two tensors must have the same {name}, not "
                 f"{getattr(source, name)} and {getattr(target, name)}"
             )
+    places, room = source._places(), target._places()
+    if places and room and {*places} < {*room}:  # It has shards for only some of the devices.
+        target = target._view(target._native.on_chips([room.index(place) for place in places]))
     target._native.copy_from(source._native)
 
 
@@ -63,7 +68,6 @@ def _require_sides(function: str, host_tensor: Tensor, device_tensor: Tensor) ->
     return device
 
 
-@spmd
 def copy_host_to_device_tensor(
     host_tensor: Tensor, device_tensor: Tensor, cq_id: int | None = None
 ) -> None:
@@ -74,7 +78,6 @@ def copy_host_to_device_tensor(
     _copy_into(name, host_tensor, device_tensor)
 
 
-@spmd
 def copy_device_to_host_tensor(
     device_tensor: Tensor, host_tensor: Tensor, blocking: bool = True, cq_id: int | None = None
 ) -> None:
@@ -92,7 +95,6 @@ def _copy(function: str, tensor: Tensor, device: Device | None, memory_config: o
     return result
 
 
-@spmd
 def to_device(
     tensor: Tensor,
     device: Device,
@@ -103,14 +105,14 @@ def to_device(
 ) -> Tensor:
     """A tensor that is on the device already stays as it is, and is the result."""
     require("to_device", "device", device, Device)
-    if require("to_device", "tensor", tensor, Tensor).device() is device:
+    present = require("to_device", "tensor", tensor, Tensor).device()
+    if present and device in (present, present._whole):
         return tensor._view(tensor._native.alias())
     require_queue("to_device", queue_id or cq_id)
     note_write("to_device", device)
     return _copy("to_device", tensor, device, memory_config)
 
 
-@spmd
 def from_device(
     tensor: Tensor, blocking: bool = True, *, queue_id: int | None = None, cq_id: int | None = None
 ) -> Tensor:

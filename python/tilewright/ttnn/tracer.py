@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tilewright._errors import BadValueError
-from tilewright.ttnn._mesh import leaves
+from tilewright.ttnn._leaves import leaves
 from tilewright.ttnn._tensor import Tensor
 
 

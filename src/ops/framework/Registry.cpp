@@ -74,6 +74,8 @@ Value mapTensors(const Value& value, const std::string& name,
                  const std::function<Tensor(const std::string&, const Tensor&)>& change) {
   if (const auto* tensor = value.get<Tensor>())
     return change(name, *tensor);
+  if (const auto* semaphore = value.get<GlobalSemaphore>())
+    return GlobalSemaphore{change(name, semaphore->words)};
   const auto* list = value.get<Value::List>();
   if (!list)
     return value;
@@ -84,19 +86,22 @@ Value mapTensors(const Value& value, const std::string& name,
 }
 
 Tensor copyTo(const DevicePtr& device, const Tensor& tensor) {
-  Tensor copy(tensor.spec(), device, tensor.memoryConfig());
+  Tensor copy = device ? Tensor(tensor.spec(), device, tensor.memoryConfig())
+                       : Tensor::onHost(tensor.spec(), tensor.chips(), tensor.memoryConfig());
   copy.copyFrom(tensor);
   return copy;
 }
 
 /// The device that the call names, or else that of its first tensor on one; null without either.
+/// As in ttnn, a tensor that lies on only a part of the mesh confines the call to that part.
 DevicePtr deviceOf(const Signature::Bound& bound) {
   DevicePtr device;
   for (const Value& value : bound.values)
-    if (const auto* given = value.get<DevicePtr>())
-      return *given;
+    if (const auto* given = value.get<DevicePtr>(); given && !device)
+      device = *given;
   const auto note = [&](const std::string&, const Tensor& tensor) {
-    device = device ? device : tensor.device();
+    if (!device || (tensor.device() && tensor.device()->isPartOf(*device)))
+      device = tensor.device();
     return tensor;
   };
   for (const Value& value : bound.values)
@@ -105,11 +110,20 @@ DevicePtr deviceOf(const Signature::Bound& bound) {
   return device;
 }
 
+Tensor confined(const std::string& name, const Tensor& tensor, const DevicePtr& device) {
+  const bool isWider = tensor.device() && device->isPartOf(*tensor.device());
+  Tensor own = isWider ? tensor.onChips(device->indicesIn(*tensor.device())) : tensor;
+  own.cameAlone &= !isWider;
+  detail::requireOn(name, own, device);
+  return own;
+}
+
 Value run(Signature::Bound bound, const DevicePtr& device, const OperationTraits& traits) {
   const Signature& signature = *bound.signature;
   for (size_t i = 0; i < bound.values.size(); ++i) {
     Value& value = bound.values[i];
-    if (signature.wantsDevice(i) && value.isNone())
+    if ((signature.wantsDevice(i) && value.isNone()) ||
+        (value.get<DevicePtr>() && device->isPartOf(**value.get<DevicePtr>())))
       value = device;
     if (value.get<DevicePtr>() && !device->isOpen())
       refuse(signature.nameOf(i), "an open device", "one that has been closed");
@@ -119,13 +133,12 @@ Value run(Signature::Bound bound, const DevicePtr& device, const OperationTraits
                      shapeText(t.shape())));
       if (!t.device())
         return traits.keepsHostTensors ? t : copyTo(device, t);
-      detail::requireOn(name, t, device);
-      return t;
+      return confined(name, t, device);
     });
   }
-  const Output output = detail::reconciled(bound.output);
+  Output output = detail::reconciled(bound.output);
   if (output.output_tensor)
-    detail::requireOn("output_tensor", *output.output_tensor, device);
+    output.output_tensor = confined("output_tensor", *output.output_tensor, device);
 
   const Value result = signature.invoke(bound.values, output);
   if (output.output_tensor && !result.get<Tensor>())
@@ -259,9 +272,10 @@ void checkShared(std::string_view name, const Keywords& tensors, const Keywords&
         Signature::choose(entry.overloads, name, {{Value()}}, shared, {}).output);
     DevicePtr device;
     const auto check = [&](const std::string& argument, const Tensor& tensor) {
-      device = device ? device : tensor.device();
+      if (!device || (tensor.device() && tensor.device()->isPartOf(*device)))
+        device = tensor.device();
       if (tensor.device())
-        detail::requireOn(argument, tensor, device);
+        confined(argument, tensor, device);
       return tensor;
     };
     for (const auto& [argument, value] : tensors)

@@ -220,6 +220,13 @@ std::vector<trace::Report> Mesh::run(const Workload& workload,
     return reports;
   }
 
+  if ((options.takesSnapshot || options.precision) && options.warn)
+    options.warn(
+        {.message = concat(options.precision ? "the study of precision" : "the cross-check",
+                           " leaves out this launch, whose chips run together"),
+         .isWarning = true,
+         .check = options.precision ? "" : "cross-check"});
+
   // The chips around a submesh run nothing, but their routers may lie on a packet's way.
   std::vector<tensix::ChipProgram> all;
   for (const auto& each : linked->cards)

@@ -190,6 +190,7 @@ void Machine::spawn(Processor& processor, const Kernel& kernel, const KernelImag
     unit.capacity = unit.config.dstCapacity();
     unit.sectionCount = unit.config.fullSync ? 1 : 2;
     unit.registers = reinterpret_cast<Registers*>(workspace.registerMemory.data()) + core.worker;
+    std::ranges::fill(unit.registers->vectors, std::byte{0}); // Another chip may have had them.
   }
   for (uint32_t i = 0; i < processor.ports.size(); ++i) {
     processor.ports[i].owner = &processor;

@@ -17,15 +17,24 @@ std::vector<float> floatsOf(const Tensor& tensor) {
   return floats;
 }
 
-Tensor tensorOf(const std::vector<float>& floats, const Shape& shape, DataFormat format,
-                const DevicePtr& device) {
+/// Each chip gets what `arrange` makes of its own elements of `source`.
+Tensor arranged(const Tensor& source, const Shape& shape, DataFormat format,
+                const DevicePtr& device,
+                const std::function<std::vector<float>(std::vector<float>)>& arrange) {
   if (isInteger(format))
     refuse("weights_dtype", "a type of floats", info(format).name);
+  if (source.chips() != 1 && source.chips() != device->size())
+    refuse("device", concat("a mesh of ", source.chips(), " devices, one for each shard"),
+           concat("one of ", device->size()));
   Tensor tensor({shape, format}, device);
-  if (format == DataFormat::BFloat16)
-    tensor.writeRounded(std::as_bytes(std::span(floats)));
-  else
-    tensor.write(std::as_bytes(std::span(floats)));
+  for (uint32_t chip = 0; chip < source.chips(); ++chip) {
+    const std::vector<float> floats = arrange(floatsOf(source.onChip(chip)));
+    Tensor target = source.chips() == 1 ? tensor : tensor.onChip(chip);
+    if (format == DataFormat::BFloat16)
+      target.writeRounded(std::as_bytes(std::span(floats)));
+    else
+      target.write(std::as_bytes(std::span(floats)));
+  }
   return tensor;
 }
 
@@ -68,16 +77,18 @@ Tensor preparedWeights(const Tensor& weights, const Filter& filter,
     refuse("weight_tensor", concat("of shape ", shapeText(wanted), ", or prepared for these sizes"),
            shapeText(shape));
 
-  const std::vector<float> given = floatsOf(weights);
-  std::vector<float> matrix(TensorSpec{prepared}.elements());
-  const float* next = given.data();
-  for (uint32_t output = 0; output < filter.outputs; ++output) {
-    const uint32_t first = output / (filter.outputs / groups) * inputs;
-    for (uint32_t input = first; input < first + inputs; ++input)
-      for (size_t tap = 0; tap < taps; ++tap)
-        matrix[(tap * filter.tapWidth() + input) * filter.outputs + output] = *next++;
-  }
-  return tensorOf(matrix, prepared, format.value_or(weights.dtype()), device);
+  const auto toMatrix = [&](const std::vector<float>& given) {
+    std::vector<float> matrix(TensorSpec{prepared}.elements());
+    const float* next = given.data();
+    for (uint32_t output = 0; output < filter.outputs; ++output) {
+      const uint32_t first = output / (filter.outputs / groups) * inputs;
+      for (uint32_t input = first; input < first + inputs; ++input)
+        for (size_t tap = 0; tap < taps; ++tap)
+          matrix[(tap * filter.tapWidth() + input) * filter.outputs + output] = *next++;
+    }
+    return matrix;
+  };
+  return arranged(weights, prepared, format.value_or(weights.dtype()), device, toMatrix);
 }
 
 Tensor preparedBias(const Tensor& bias, uint32_t outputs, DataFormat format,
@@ -88,7 +99,7 @@ Tensor preparedBias(const Tensor& bias, uint32_t outputs, DataFormat format,
     refuse("bias_tensor", concat("of shape ", shapeText(prepared)), shapeText(bias.shape()));
   if (bias.device() && bias.layout() == Layout::Tile)
     return bias;
-  return tensorOf(floatsOf(bias), prepared, format, device);
+  return arranged(bias, prepared, format, device, std::identity());
 }
 
 } // namespace tw::ops::convolution

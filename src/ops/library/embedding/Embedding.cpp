@@ -32,8 +32,10 @@ void checkIndices(const Tensor& indices, uint32_t rows) {
     for (size_t axis = position.size(), rest = i; axis-- > 0; rest /= indices.shape()[axis])
       position[axis] = rest % position[axis];
     const Value shown = isInteger(indices.dtype()) ? Value(static_cast<int64_t>(index)) : index;
+    const std::optional<uint32_t> chip = indices.buffer()->device()->number;
     refuse("input_tensor", concat("rows of 'weight', from 0 to ", rows - 1),
-           concat(shown.text(), " at [", joined(position, ", "), ']'));
+           concat(shown.text(), " at [", joined(position, ", "), ']',
+                  chip ? concat(" on chip ", *chip) : ""));
   }
 }
 
@@ -58,8 +60,9 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<int6
   else if (weight.dtype() != DataFormat::BFloat16)
     warnCard("the weights must be of bfloat16");
   warnIfLacksShardSpec(output);
-  if (indices.unwritten().count() == 0)
-    checkIndices(indices, table[0]);
+  for (uint32_t chip = 0; chip < indices.chips(); ++chip)
+    if (indices.unwritten(chip).count() == 0)
+      checkIndices(indices.onChip(chip), table[0]);
 
   const auto isOne = [](uint32_t extent) { return extent == 1; };
   Shape rows = indices.shape();
