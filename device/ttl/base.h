@@ -1,7 +1,8 @@
 // What every header of this folder starts from.
 //
-// The folder is the runtime of kernels that are generated from TT-Lang. It uses only Metalium's
-// API, and is copied beside exported kernels, so it must also build with Metalium's GCC as C++17.
+// The folder is the runtime of kernels that are generated from TT-Lang. Apart from rings.h it
+// uses only Metalium's API. It is copied beside exported kernels, so it must also build with
+// Metalium's GCC as C++17.
 #pragma once
 
 #include <cstdint>

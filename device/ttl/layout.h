@@ -7,6 +7,7 @@
 //   mailboxes    for each pipe that starts here, each destination, and each outstanding receive
 //   counters     of pipes, if there are too many for a processor's own memory
 //   windows      through which tensors are printed
+//   barrier      where a node's kernels meet for a reset or a reconfiguration
 //   tables       the 1 that a multicast signals with, the pipes if they are many, long constants
 //
 // The launch fills in the tables. All before them start as zero.
@@ -23,6 +24,8 @@ inline constexpr uint32_t kStagingWords = 2 * kSignalWords;
 inline constexpr uint32_t kFirstScratchSemaphore = 16;
 /// A tensor is printed through this many bytes, aligned to as many.
 inline constexpr uint32_t kPrintWindowBytes = 64;
+/// See barriers.h.
+inline constexpr uint32_t kBarrierWords = 2 * kSignalWords;
 
 // A post is the one word with which a receiver asks for a block: from the highest bits down, the
 // semaphore on which it will wait, the block's address, and a count of 1.

@@ -7,6 +7,13 @@ from tilewright._errors import MissingNameError as _MissingNameError
 from tilewright.ttnn import ROW_MAJOR_LAYOUT, TILE_LAYOUT
 from ttl import _older, block, math
 from ttl._frontend import ir as _ir
+from ttl._frontend.barriers import (
+    DFBReconfiguration,
+    DFBReset,
+    reconfigure_dfbs,
+    reset_all_dfbs,
+    reset_dfbs,
+)
 from ttl._frontend.blocks import Block
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.contracts import DFBAccess, DFBEffect, DispatchCondition, ScalarType
@@ -44,6 +51,7 @@ from ttl._resources import (
     KernelRuntimeResources,
     ProgramRuntimeResources,
 )
+from ttl._storage import SRAMStorage
 
 TILE_SHAPE = (32, 32)
 DFB = DataflowBuffer
@@ -68,6 +76,8 @@ __all__ = [
     "DFBAccess",
     "DFBAllocationGroup",
     "DFBEffect",
+    "DFBReconfiguration",
+    "DFBReset",
     "DataflowBuffer",
     "DispatchCondition",
     "DstPipeIdentity",
@@ -83,6 +93,7 @@ __all__ = [
     "ProgramRuntimeResources",
     "ReadyReceive",
     "ReceiveRequest",
+    "SRAMStorage",
     "ScalarType",
     "Semaphore",
     "SrcPipeIdentity",
@@ -108,6 +119,9 @@ __all__ = [
     "raw_element_read",
     "raw_element_write",
     "read_index",
+    "reconfigure_dfbs",
+    "reset_all_dfbs",
+    "reset_dfbs",
     "signpost",
     "wait_any",
 ]

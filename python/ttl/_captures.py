@@ -16,6 +16,7 @@ from typing import Any
 
 from tilewright import ttnn
 from ttl._frontend import bytecode, provenance
+from ttl._frontend.barriers import Barrier
 from ttl._frontend.contracts import DispatchCondition
 from ttl._frontend.kernels import Kernel
 from ttl._frontend.scope import closure_of
@@ -67,7 +68,7 @@ class _Summary:
             raise _OpaqueError
         if type(value) in _PLAIN or _is_constant_of_ttnn(value):
             return type(value).__name__, value
-        if isinstance(value, Kernel | DispatchCondition):  # They never change.
+        if isinstance(value, Kernel | DispatchCondition | Barrier):  # They never change.
             return value
         if type(value) is float:
             return value.hex()

@@ -47,7 +47,18 @@ def datamovement(kernel: Selector | None = None) -> Callable[[F], F]:
 
 
 class DFBAllocationGroup:
-    """Accepted and ignored: buffers share storage wherever the compiler can prove that safe."""
+    """A reset preserves its members together. Storage is shared where that is proven safe."""
+
+
+def _in_group(buffer: DataflowBuffer, group: object) -> DataflowBuffer:
+    if not isinstance(group, DFBAllocationGroup | None):
+        raise ir.error(
+            f"allocation_group must come from make_dfb_allocation_group(), not {describe(group)}",
+            "",
+            BadTypeError,
+        )
+    buffer._group = group
+    return buffer
 
 
 def make_dfb_allocation_group() -> DFBAllocationGroup:
@@ -71,9 +82,10 @@ def make_dataflow_buffer_like(
     if not isinstance(tensor, Tensor):
         raise ir.error(f"a buffer is made like a tensor, not {describe(tensor)}", "", BadTypeError)
     count = block_count if buffer_factor is None else buffer_factor
-    return declarations("make_dataflow_buffer_like").add_buffer(
+    buffer = declarations("make_dataflow_buffer_like").add_buffer(
         tensor.dtype, shape, count, tensor.layout == Layout.ROW_MAJOR
     )
+    return _in_group(buffer, allocation_group)
 
 
 def make_dfb(
@@ -86,7 +98,8 @@ def make_dfb(
 ) -> DataflowBuffer:
     """A buffer of the given data type, whose blocks have `shape` tiles."""
     require_whole_tiles(tile)
-    return declarations("make_dfb").add_buffer(formats.as_dtype(dtype), shape, block_count)
+    buffer = declarations("make_dfb").add_buffer(formats.as_dtype(dtype), shape, block_count)
+    return _in_group(buffer, allocation_group)
 
 
 def make_tensor_backed_dfb(
@@ -109,7 +122,7 @@ def make_tensor_backed_dfb(
         raise ir.error(f"byte_offset must be a whole number of tiles, and is {byte_offset}")
     buffer = declarations("make_tensor_backed_dfb").add_buffer(tensor.dtype, shape, block_count)
     buffer._backing = (tensor._position, byte_offset)
-    return buffer
+    return _in_group(buffer, allocation_group)
 
 
 def _pad(pair: tuple[Any, Any], dims: int, filler: int) -> tuple[Any, ...]:

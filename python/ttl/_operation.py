@@ -31,6 +31,7 @@ from ttl._frontend.declarations import called_grids
 from ttl._frontend.module import Body, Module, build_module, is_unified
 from ttl._frontend.slices import TensorArgument
 from ttl._settings import Settings, answer_command_line, is_set
+from ttl._storage import borrowed
 
 _CACHED_PROGRAMS = 64
 _TENSOR_ATTRIBUTES = {"shape", "padded_shape", "dtype", "layout"}
@@ -65,6 +66,7 @@ class Operation:
         if ir.in_kernel():
             self._expand(arguments, keywords)
             return
+        arguments, keywords = borrowed(arguments), {k: borrowed(v) for k, v in keywords.items()}
         try:
             with in_native_code():
                 self._launch(options, *arguments, **keywords)
@@ -135,11 +137,11 @@ class Operation:
             self._programs[key] = program, roles, variants
         if len(self._programs) > _CACHED_PROGRAMS:
             del self._programs[next(iter(self._programs))]
-        launches, resources = not is_set("TTLANG_COMPILE_ONLY"), None
+        launches, resources, bare = not is_set("TTLANG_COMPILE_ONLY"), None, program
         if launches and (factory := self._declaration.resource_factory):
             given = [_targets.as_given(tensor) for _, tensor in tensors]
             program, resources = _resources.provide(factory, program, roles, grid, given)
-        _targets.emit_runner(program, tensors)
+        _targets.emit_runner(program, tensors, bare, roles)
         if launches:
             with _precision.knowing(variants):
                 target.run(program, tensors, cache_hit)

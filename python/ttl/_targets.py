@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from tilewright import _launch, _runtime
@@ -12,6 +13,7 @@ from tilewright._card.real import Card, CardTensor
 from tilewright._errors import BadValueError
 from tilewright.ttnn import Device, Tensor
 from tilewright.ttnn._device import implicit_device
+from ttl._frontend.kernels import Kernel, KernelKind
 
 _emitted: tuple[str, _runtime.Program] | None = None
 
@@ -59,10 +61,22 @@ def target_of(operation: str, tensors: NamedTensors) -> Simulator | Card:
     return Simulator(implicit_device(max((each._native.chips for _, each in tensors), default=1)))
 
 
-def emit_runner(program: _runtime.Program, tensors: NamedTensors) -> None:
-    """For TTLANG_EMIT_RUNNER. Calling an operation again does not write its launcher again."""
+def emit_runner(
+    program: _runtime.Program,
+    tensors: NamedTensors,
+    bare: _runtime.Program,
+    roles: Mapping[Hashable, str],
+) -> None:
+    """For TTLANG_EMIT_RUNNER. Calling an operation again does not write its launcher again.
+
+    `bare` is the program without the resources of this launch.
+    """
     global _emitted
     setting = os.environ.get("TTLANG_EMIT_RUNNER", "")
     if setting not in ("", "0") and _emitted != (setting, program):
-        export.emit_runner(setting, program, tensors)
+        for selector, role in roles.items():
+            if isinstance(selector, Kernel):
+                selector._roles[program.export()["name"]] = role
+        kinds = {x.name: role for x, role in roles.items() if isinstance(x, KernelKind)}
+        export.emit_runner(setting, program, tensors, export.without_resources(bare, kinds))
         _emitted = setting, program

@@ -8,11 +8,11 @@ from typing import Any
 from tilewright._errors import MissingNameError
 from tilewright.ttnn import Layout
 from ttl import math
-from ttl._frontend import blocks, ir
+from ttl._frontend import blocks, ir, views
 from ttl._frontend.blocks import Block
 from ttl._language import require_whole_tiles
 
-__all__ = ["broadcast", "fill", "squeeze", "transpose", "unsqueeze"]
+__all__ = ["broadcast", "fill", "squeeze", "subview", "transpose", "unsqueeze"]
 
 
 def fill(
@@ -47,6 +47,11 @@ def broadcast(x: Block, dims: Sequence[int], shape: Sequence[int]) -> Block:
 def transpose(x: Block) -> Block:
     """Exchanges the last two dimensions."""
     return blocks.transpose(x)
+
+
+def subview(block: Block, *, offsets: Sequence[int], shape: Sequence[int]) -> views.BlockView:
+    """A part of an acquired block, to copy to or from a tensor or to send through a pipe."""
+    return views.subview(block, offsets, shape)
 
 
 def __getattr__(name: str) -> Any:

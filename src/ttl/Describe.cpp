@@ -1,5 +1,6 @@
 #include "ttl/Describe.h"
 
+#include "ttl/ir/Barriers.h"
 #include "ttl/ir/PipeGraph.h"
 #include "ttl/ir/TTKernel.h"
 #include "ttl/ir/Walk.h"
@@ -12,18 +13,41 @@ namespace {
 using namespace mlir;
 using Action = BufferEffect::Action;
 
+CircularBufferSpec& specOf(BufferOp buffer, Program& program) {
+  BufferOp owner = buffer.getShares() ? lookupBuffer(buffer, buffer.getSharesAttr()) : buffer;
+  if (!owner.getOverlay())
+    return program.buffers[*buffer.getIndex()];
+  const SmallVector<BufferOp> overlaid = overlaidBuffers(buffer->getParentOfType<ModuleOp>());
+  return program.laterBuffers[llvm::find(overlaid, owner) - overlaid.begin()];
+}
+
+/// Metalium allocates the overlay as one page that all its indices share. Kernels lay the rings.
+void addOverlaid(CircularBufferSpec spec, uint32_t overlayBytes, Program& program) {
+  program.laterBuffers.push_back(spec);
+  if (spec.index < program.buffers.size()) {
+    program.buffers[spec.index].name += "/" + spec.name;
+    return;
+  }
+  spec.name = "room for " + spec.name;
+  spec.pagesPerBlock = spec.blocks = 1;
+  spec.rawPageBytes = overlayBytes;
+  if (program.laterBuffers.size() > 1)
+    spec.aliasOf = program.laterBuffers.front().index;
+  program.buffers.push_back(std::move(spec));
+}
+
 /// Notes which kernel pushes to each buffer and which pops, while the IR still says so.
-void recordRoles(ModuleOp module, std::vector<CircularBufferSpec>& buffers) {
+void recordRoles(ModuleOp module, Program& program) {
   module.walk([&](Operation* op) {
     if (!isa<ttkernel::PushBackOp, ttkernel::PopFrontOp>(op))
       return;
-    CircularBufferSpec& spec = buffers[*ttkernel::declarationOf(op->getOperand(0)).getIndex()];
+    CircularBufferSpec& spec = specOf(ttkernel::declarationOf(op->getOperand(0)), program);
     (isa<ttkernel::PushBackOp>(op) ? spec.producer : spec.consumer) =
         op->getParentOfType<func::FuncOp>().getName();
   });
   for (CallOp call : collect<CallOp>(module)) {
     for (BufferOp buffer : module.getOps<BufferOp>()) {
-      CircularBufferSpec& spec = buffers[*buffer.getIndex()];
+      CircularBufferSpec& spec = specOf(buffer, program);
       for (const BufferEffect effect : effectsOn(call, buffer))
         if (effect.action == Action::Push || effect.action == Action::Pop)
           (effect.action == Action::Push ? spec.producer : spec.consumer) =
@@ -85,18 +109,23 @@ Program describeProgram(ModuleOp module) {
   Program program = {.name = module->getAttrOfType<StringAttr>(attr::kName).str(),
                      .location = sourceOf(module.getLoc()),
                      .grid = {static_cast<uint32_t>(grid[0]), static_cast<uint32_t>(grid[1])}};
-  for (BufferOp buffer : physicalBuffers(module))
-    program.buffers.push_back(
-        {.index = static_cast<uint32_t>(*buffer.getIndex()),
-         .name = buffer.getSymName().str(),
-         .location = sourceOf(buffer.getLoc()),
-         .format = buffer.getType().getFormat(),
-         .pagesPerBlock = static_cast<uint32_t>(buffer.getType().getTiles()),
-         .blocks = static_cast<uint32_t>(buffer.getBlocks()),
-         .unpackToDst = buffer.getDirect(),
-         .rawPageBytes = static_cast<uint32_t>(buffer.getRowBytes().value_or(0))});
+  for (BufferOp buffer : physicalBuffers(module)) {
+    CircularBufferSpec spec = {.index = static_cast<uint32_t>(*buffer.getIndex()),
+                               .name = buffer.getSymName().str(),
+                               .location = sourceOf(buffer.getLoc()),
+                               .format = buffer.getType().getFormat(),
+                               .pagesPerBlock = static_cast<uint32_t>(buffer.getType().getTiles()),
+                               .blocks = static_cast<uint32_t>(buffer.getBlocks()),
+                               .unpackToDst = buffer.getDirect(),
+                               .rawPageBytes =
+                                   static_cast<uint32_t>(buffer.getRowBytes().value_or(0))};
+    if (buffer.getOverlay())
+      addOverlaid(std::move(spec), overlayBytes(module), program);
+    else
+      program.buffers.push_back(std::move(spec));
+  }
   for (BufferOp buffer : module.getOps<BufferOp>()) {
-    CircularBufferSpec& spec = program.buffers[*buffer.getIndex()];
+    CircularBufferSpec& spec = specOf(buffer, program);
     if (const std::optional<ArrayRef<int64_t>> backing = buffer.getBacking())
       spec.backing = {static_cast<uint32_t>((*backing)[0]), static_cast<uint32_t>((*backing)[1])};
     if (buffer.getShares() && !buffer.getHidden())
@@ -110,7 +139,7 @@ Program describeProgram(ModuleOp module) {
   if (const auto semaphores = module->getAttrOfType<DenseI64ArrayAttr>(attr::kSemaphores))
     for (const auto [id, initial] : llvm::enumerate(semaphores.asArrayRef()))
       program.semaphores.push_back({static_cast<uint32_t>(id), static_cast<uint32_t>(initial)});
-  recordRoles(module, program.buffers);
+  recordRoles(module, program);
   for (func::FuncOp kernel : module.getOps<func::FuncOp>())
     if (roleOf(kernel) == KernelRole::Compute)
       program.compute = computeConfigOf(kernel);

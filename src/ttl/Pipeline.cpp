@@ -85,6 +85,7 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   passes.addPass(createPlacePrints());
   passes.addPass(createFinalizeDfbIndices(
       {.budget = options.l1Budget, .reuseUserBuffers = options.reuseUserBuffers}));
+  passes.addPass(createPlanBarriers({.reuse = options.reuseUserBuffers}));
   passes.addPass(
       createValidateCbBudget({.budget = options.l1Budget, .allowHidden = options.compilerBuffers}));
 

@@ -1,6 +1,8 @@
 """ttl.call_extern_func: arguments, results, placement, contracts and runtime resources."""
 
+import runpy
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
@@ -303,7 +305,7 @@ BAD_CALLS = {
     "cannot be a slice": lambda t, d: {"func_args": [t[0, 0]]},
     "cannot be a computed block": lambda t, d: {"func_args": [d.wait() * 2]},
     "func_args must be a list": lambda t, d: {"func_args": 3},
-    "compute kernel does not have": lambda t, d: {"func_args": [t], "kernel": COMPUTE},
+    "must be sharded in L1": lambda t, d: {"func_args": [t], "kernel": COMPUTE},
     "repeats 'dfb'": lambda t, d: {"func_args": [d], "dfb_dependencies": [d]},
     "not one of its dependencies": lambda t, d: {"dfb_accesses": [ttl.DFBAccess.inspect(d)]},
     "result_type must be": lambda t, d: {"result_type": "i32"},
@@ -330,10 +332,21 @@ def test_a_bad_call_is_an_error_at_its_line(device, phrase):
 )
 def test_effects_have_limits(device, count, tiles, phrase):
     def body(_):
-        DFBEffect.repeat(count, [DFBEffect.wait(ttl.make_dfb("bf16", (1, 3)), tiles=tiles)])  # here
+        dfb = ttl.make_dfb("bf16", (1, 3))
+        effects = [DFBEffect.repeat(count, [DFBEffect.wait(dfb, tiles=tiles)])]  # here
+        call_extern_func(VALUES, "show", func_args=[dfb], dfb_effects=effects, kernel=MOVE)
 
     with fails_at("here", phrase):
         unified(device, body)
+
+
+def test_an_effect_that_is_repeated_no_times_has_no_limits(device):
+    def body(_):
+        effects = [DFBEffect.repeat(0, [DFBEffect.wait(ttl.make_dfb("bf16", (1, 1)), tiles=99)])]
+        call_extern_func(VALUES, "show", func_args=[41], dfb_effects=effects, kernel=MOVE)
+
+    unified(device, body)
+    assert "show(41)" in tilewright.last_run().sources["move"]
 
 
 def test_blocks_whose_contents_cpp_would_belie_are_refused():
@@ -397,6 +410,32 @@ def test_a_factory_gives_each_launch_its_macros_arguments_and_semaphores(device,
     assert shown() == ["x=0 BR hello -104 9", "x=1 BR hello -105 9"]
     launch()
     assert shown() == ["x=0 BR again -97 9", "x=1 BR again -98 9"]
+
+
+def test_an_exported_launcher_takes_another_factory(device, shown, monkeypatch, tmp_path):
+    greeters = []
+
+    def saying(word, semaphore, greeter, *, core_ranges, first_free_semaphore_id, **_):
+        greeters.append(greeter)
+        ids = first_free_semaphore_id + semaphore
+        arguments = [ttl.CoreRuntimeArgs(ttnn.CoreCoord(x, 0), (ids, -x)) for x in (1, 0)]
+        defines = (ttl.KernelDefine("GREETING", f'"{word}"'),)
+        return ttl.ProgramRuntimeResources(
+            (ttnn.SemaphoreDescriptor(ids, core_ranges=core_ranges, initial_value=len(word)),),
+            (ttl.KernelRuntimeResources(greeter, tuple(arguments), defines),),
+        )
+
+    monkeypatch.setenv("TTLANG_EMIT_RUNNER", str(tmp_path / "runner.py"))
+    greeting(device, partial(saying, "hello", 0))()
+    run = partial(runpy.run_path(tmp_path / "runner.py")["run"], [upload(data((1, 1)), device)])
+    shown()
+    for word, semaphore, kernel in [("hi", 0, greeters[0]), ("welcome", 2, "greet")]:
+        run(runtime_resource_factory=partial(saying, word, semaphore, kernel))
+        assert shown() == [f"x={x} BR {word} {-x} {len(word)}" for x in (0, 1)]
+    run()
+    assert shown() == ["x=0 BR hello 0 5", "x=1 BR hello -1 5"]
+    with pytest.raises(ValueError, match="name one of 'idle', 'greet'"):
+        run(runtime_resource_factory=partial(saying, "hi", 0, ttl.Kernel(MOVE)))
 
 
 def resources_of(kernel, **fields):

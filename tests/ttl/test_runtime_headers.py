@@ -35,4 +35,4 @@ def test_each_helper_is_in_the_header_that_the_compiler_names():
     assert rows
     for header, helpers in rows:
         text = (ROOT / "device/ttl" / header).read_text()
-        assert set(helpers.split()) <= set(re.findall(r"FORCE_INLINE \w+ (\w+)\(", text))
+        assert set(helpers.split()) <= set(re.findall(r"_(?:IN|OF_)LINE [\w<>]+ (\w+)\(", text))

@@ -109,7 +109,7 @@ def test_spellings_agree(formula):
 
 
 def test_what_is_out_of_scope_is_named(device):
-    for name in ("DeviceDomain", "DFBReset", "reconfigure_dfbs"):
+    for name in ("DeviceDomain",):
         with fails_at("name", f"'ttl.{name}'"):
             getattr(ttl, name)  # name
     with fails_at("tile", "other than 32x32"):

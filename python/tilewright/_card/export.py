@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from tilewright._card import launcher
+from tilewright._card import launcher, resources
 from tilewright._errors import Error
 from tilewright._runtime import Program
 from tilewright._tools import PACKAGE
@@ -26,10 +26,14 @@ _RUNNER = '''\
 Written by Tilewright. It needs only ttnn, and the folder of kernels beside it.
 """
 {launcher}
+{resources}
 
 FORMAT_VERSION = {version}
 
 PROGRAM = {program}
+
+WITHOUT_RESOURCES = {bare}
+LIFETIMES = [None]  # What the latest launch's factory returned.
 
 GRID_COLS, GRID_ROWS = PROGRAM["grid"]
 NUM_TENSORS = len(PROGRAM["tensors"])
@@ -40,8 +44,15 @@ KERNEL_PATHS = [
 ]
 
 
-def run(tensors, device=None):
-    return launch(ttnn, PROGRAM, [path for path, _ in KERNEL_PATHS], list(tensors), device)
+def run(tensors, device=None, runtime_resource_factory=None):
+    program, given, tensors = PROGRAM, None, list(tensors)
+    if runtime_resource_factory is not None:
+        program, given = with_resources(
+            ttnn, PROGRAM, WITHOUT_RESOURCES, runtime_resource_factory, tensors
+        )
+    result = launch(ttnn, program, [path for path, _ in KERNEL_PATHS], tensors, device)
+    LIFETIMES[0] = given
+    return result
 '''
 
 
@@ -74,7 +85,16 @@ def _default_folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="tilewright-"))
 
 
-def emit_runner(setting: str, program: Program, tensors: NamedTensors) -> None:
+def without_resources(program: Program, kinds: dict[str, str]) -> dict[str, Any]:
+    """What a launcher needs to apply another factory. `kinds` has the role of each `KernelKind`."""
+    exported = program.export()
+    kernels = [{k: each[k] for k in ("defines", "runtime_args")} for each in exported["kernels"]]
+    return {"kernels": kernels, "semaphores": len(exported["semaphores"]), "kinds": kinds}
+
+
+def emit_runner(
+    setting: str, program: Program, tensors: NamedTensors, bare: dict[str, Any]
+) -> None:
     """`setting` is TTLANG_EMIT_RUNNER: the launcher's path, a folder for it, or 1."""
     description = describe_program(program, tensors)
     path = _default_folder() if setting == "1" else Path(setting)
@@ -94,7 +114,9 @@ def emit_runner(setting: str, program: Program, tensors: NamedTensors) -> None:
             launcher=code.replace(
                 "from typing import Any\n",
                 "from pathlib import Path\nfrom typing import Any\n\nimport ttnn\n",
-            ),
+            ).replace("import Sequence", "import Callable, Sequence"),
+            resources=inspect.getsource(resources).partition("import Any\n\n")[2],
+            bare=pprint.pformat(bare, width=100, sort_dicts=False, compact=True),
             version=_FORMAT_VERSION,
             program=pprint.pformat(description, width=100, sort_dicts=False, compact=True),
             kernels=pprint.pformat(kernels),

@@ -17,8 +17,8 @@ needs of a later one is a protocol, and most of those are in `interfaces`.
 - The IR: `interfaces`, `ir`, `formats`, `kernels`.
 - Run-time values: `scalars`, `floats`, `tables`, `placeholders`, `stand_ins`, `aliases`, `blocks`.
 - Variables, side effects and control flow: `scope`, `snapshots`, `effects`, `control`.
-- The objects of TT-Lang: `buffers`, `slices`, `elements`, `pipes`, `copies`, `contracts`,
-  `external`, `signposts`, `declarations`, `semaphores`.
+- The objects of TT-Lang: `buffers`, `slices`, `elements`, `pipes`, `views`, `copies`, `contracts`,
+  `external`, `signposts`, `declarations`, `semaphores`, `barriers`.
 - Python's data model: `reach`, `harmless`, `streams`, `native`, `protocols`, `attributes`,
   `generators`, `functions`, `managers`, `safe_calls`.
 - The interpreter: `prints`, `expressions`, `patterns`, `statements`, `interpreter`.

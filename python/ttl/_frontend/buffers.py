@@ -38,6 +38,7 @@ class DataflowBuffer:
         self._location = location
         self._symbol = ir.Symbol()
         self._backing: tuple[int, int] | None = None
+        self._group: object = None  # Its allocation group.
         self._row_bytes = 0
         if row_major:
             self._row_bytes = (

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from tilewright._errors import BadTypeError
+from tilewright._errors import BadTypeError, BadValueError, Location
 from tilewright._ir import Action
 from ttl._frontend import ir
 from ttl._frontend.blocks import describe, tiles_in
@@ -69,15 +69,21 @@ class Step:
     buffer: DataflowBuffer
     action: Action
     tiles: int = 0
+    location: Location | None = None
+
+    def check(self) -> None:
+        """Not before the call, since a repeat may leave the step out."""
+        most = tiles_in(self.buffer._type.shape) * self.buffer.block_count
+        if not 1 <= self.tiles <= most:
+            raise BadValueError.at(
+                self.location, f"tiles must be from 1 to {most}, and is {self.tiles}"
+            )
 
 
-def _count(value: Any, what: str, least: int, most: int) -> int:
+def _integer(value: Any, what: str) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise ir.error(f"{what} must be an integer, not {describe(value)}", "", BadTypeError)
-    count = operator.index(value)
-    if not least <= count <= most:
-        raise ir.error(f"{what} must be from {least} to {most}, and is {count}")
-    return count
+    return operator.index(value)
 
 
 def _within_limit(count: int) -> None:
@@ -94,8 +100,7 @@ class DFBEffect:
     @staticmethod
     def _single(action: Action, dfb: Any, tiles: Any) -> DFBEffect:
         buffer = require_buffer(dfb, f"ttl.DFBEffect.{action.name.lower()}")
-        capacity = tiles_in(buffer._type.shape) * buffer.block_count
-        return DFBEffect((Step(buffer, action, _count(tiles, "tiles", 1, capacity)),))
+        return DFBEffect((Step(buffer, action, _integer(tiles, "tiles"), ir.here()),))
 
     @staticmethod
     def reserve(dfb: DataflowBuffer, *, tiles: int) -> DFBEffect:
@@ -115,7 +120,9 @@ class DFBEffect:
 
     @staticmethod
     def repeat(count: int, effects: Iterable[DFBEffect]) -> DFBEffect:
-        times = _count(count, "the count of a repeat", 0, ir.INT_MAX)
+        times = _integer(count, "the count of a repeat")
+        if not 0 <= times <= ir.INT_MAX:
+            raise ir.error(f"the count of a repeat must be from 0 to {ir.INT_MAX}, and is {times}")
         steps = steps_of(effects, "the effects of a repeat")
         _within_limit(times * len(steps))
         return DFBEffect(steps * times)

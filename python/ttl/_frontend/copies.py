@@ -15,6 +15,7 @@ from ttl._frontend.control import Mergeable, search
 from ttl._frontend.pipes import Pipe, PipeEnd, end_of
 from ttl._frontend.scalars import Integer, Scalar
 from ttl._frontend.slices import TensorSlice
+from ttl._frontend.views import BlockView
 
 
 class CopyTransferHandler(Mergeable):
@@ -143,23 +144,30 @@ def _require_same_format(name: str, dtype: Any, block: BufferBlock) -> None:
         )
 
 
-def _copy_slice(part: TensorSlice, block: BufferBlock, writes: bool) -> CopyTransferHandler:
-    tensor = part.tensor
+def _copy_slice(
+    part: TensorSlice, end: BufferBlock | BlockView, writes: bool
+) -> CopyTransferHandler:
+    tensor, block = part.tensor, end.block if isinstance(end, BlockView) else end
     _require_same_format(tensor._symbol.name, tensor.dtype, block)
     if tensor._row_major != bool(block.buffer._row_bytes):
         raise ir.error(
             f"of '{tensor._symbol.name}' and '{block.buffer_name}', one is tiled and one row-major"
         )
-    extents = part.extents_for(block)
+    extents = part.extents_for(end.shape, end.description)
     part.check_bounds(extents)
     builder = ir.builder()
     operands = [block.slot, *map(scalars.int_value, part.starts)]
+    view: dict[str, ir.Attribute] = {}
+    if isinstance(end, BlockView):
+        operands.append(scalars.int_value(end.offset))
+        view["pitches"] = end.pitches_for(extents)
     builder.transfer(
         "ttl.copy",
         operands,
         ir.TRANSFER,
         tensor=tensor._symbol,
         extents=extents,
+        **view,
         **ir.flags(writes=writes),
     )
     return CopyTransferHandler([builder.latest])
@@ -171,14 +179,21 @@ def copy(src: Any, dst: Any, *, byte_count: int | None = None) -> Any:
     ends = [end for end in (src, dst) if isinstance(end, BufferBlock)]
     size = {} if byte_count is None else {"bytes": _byte_count(byte_count, *ends)}
     match src, dst:
-        case TensorSlice(), BufferBlock() if not size:
+        case TensorSlice(), BufferBlock() | BlockView() if not size:
             return _copy_slice(src, dst, writes=False)
-        case BufferBlock(), TensorSlice() if not size:
+        case BufferBlock() | BlockView(), TensorSlice() if not size:
             return _copy_slice(dst, src, writes=True)
         case Pipe() | PipeEnd(), BufferBlock():
             return ReceiveRequest(end_of(src, sends=False).receive(dst.slot, **size))
         case BufferBlock(), Pipe() | PipeEnd():
             end_of(dst, sends=True).send(src.slot, **size)
+            return CopyTransferHandler()
+        case BlockView(), Pipe() | PipeEnd():
+            whole = src.run_of_bytes()
+            count = whole if byte_count is None else _byte_count(byte_count, src.block)
+            if count > whole:
+                raise ir.error(f"byte_count is {byte_count}, and the view has {whole} bytes")
+            end_of(dst, sends=True).send(src.block.slot, scalars.int_value(src.offset), bytes=count)
             return CopyTransferHandler()
         case BufferBlock(), BufferBlock() if size:
             _require_same_format(src.buffer_name, src.dtype, dst)

@@ -51,6 +51,7 @@ class Declarations:
     #: By the identity of a selector.
     roles: dict[Hashable, str] = field(default_factory=dict)
     pipes: PipeTable = field(default_factory=PipeTable)
+    barriers: dict[Hashable, int] = field(default_factory=dict)  # The id of each.
     symbols: set[ir.Symbol] = field(default_factory=set)
     frames: dict[FrameType | None, None] = field(default_factory=dict)
     searches_files: bool = False  # For C++ headers, so another call may find different ones.

@@ -6,17 +6,18 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tilewright._errors import BadTypeError
 from tilewright._ir import Action
 from tilewright._process import working_directory
-from ttl._frontend import floats, ir, kernels, scalars
+from tilewright.ttnn import CoreCoord
+from ttl._frontend import floats, ir, kernels, scalars, tables
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.contracts import (
@@ -33,6 +34,9 @@ from ttl._frontend.contracts import (
 from ttl._frontend.floats import Element
 from ttl._frontend.scalars import Scalar
 from ttl._frontend.slices import TensorArgument
+
+T = TypeVar("T")
+ByKernel = Sequence[T] | Mapping[kernels.Selector, Sequence[T]]
 
 _PART = r"[^\W\d]\w*(<[\w:, ]*>)?"
 _CALLEE = re.compile(rf"(::)?{_PART}(::{_PART})*")
@@ -230,6 +234,53 @@ def _kernels(kernel: object) -> list[kernels.Selector]:
     return [kernels.PIPE_SOURCE_KERNEL if builder.thread == "writer" else kinds.DATA_MOVEMENT]
 
 
+def _calls(
+    chosen: list[kernels.Selector], given: dict[str, Any]
+) -> list[tuple[list[kernels.Selector], dict[str, Any]]]:
+    """One call for all the kernels or, if a keyword maps kernels to lists, one for each."""
+    mappings = {name: value for name, value in given.items() if isinstance(value, Mapping)}
+    if not mappings:
+        return [(chosen, given)]
+    key_of = kernels.identity_of if ir.builder().role == "unified" else kernels.kind_of
+    calls = {key_of(x): ([x], given | dict.fromkeys(mappings)) for x in chosen}
+    for name, mapping in mappings.items():
+        keys = [key_of(x) if isinstance(x, kernels.Selector) else None for x in mapping]
+        if not keys or len(set(keys)) != len(keys) or not set(keys) <= set(calls):
+            raise ir.error(
+                f"the keys of {name} must be one or more kernels that make the call, none twice"
+            )
+        for key, value in zip(keys, mapping.values(), strict=True):
+            calls[key][1][name] = value
+    return list(calls.values())
+
+
+def _steps(effects: Any, accesses: Any) -> list[Step]:
+    steps = steps_of(effects, "dfb_effects")
+    for step in steps:
+        step.check()
+    return [*steps, *(access._step for access in members(accesses, "dfb_accesses", DFBAccess))]
+
+
+def _require_local(tensor: TensorArgument) -> None:
+    """A compute kernel has no NoC, so it reaches only its own node's shard."""
+    name, config = tensor._symbol.name, tensor.memory_config()
+    shards = config.shard_spec or config.nd_shard_spec
+    if shards is None or config.buffer_type.name == "DRAM":
+        raise ir.error(
+            f"a compute kernel is given '{name}' as a LocalTensorAccessor, so that must be sharded "
+            "in L1",
+            "pass ttl.raw_addr(tensor), or make the call in a data-movement kernel",
+        )
+    owners = [x for x in tables.all_nodes() if shards.grid.contains(CoreCoord(*x))]
+    failure = f"this node has no shard of '{name}' to give to its compute kernel"
+    lacking = [x for x in tables.all_nodes() if x not in owners]
+    if lacking:
+        has_shard = tables.among("has_shard", owners)
+        if isinstance(has_shard, Scalar) and ir.builder().region is ir.builder().body:
+            raise ir.error(failure.replace("this node", f"node {lacking[0]}"))
+        scalars.check(has_shard, 1, 1, failure)
+
+
 def _lend_blocks(buffers: list[DataflowBuffer] | None, steps: Sequence[Step]) -> None:
     """C++ may overwrite a held block, so a compute kernel must forget what it stored there."""
     for held in ir.builder().acquired.values():
@@ -247,10 +298,10 @@ def call_extern_func(
     callee: str,
     *,
     template_args: Sequence[Any] | None = None,
-    func_args: Sequence[Any] | None = None,
+    func_args: ByKernel[Any] | None = None,
     dfb_dependencies: Sequence[DataflowBuffer] | None = None,
-    dfb_effects: Sequence[DFBEffect] | None = None,
-    dfb_accesses: Sequence[DFBAccess] | None = None,
+    dfb_effects: ByKernel[DFBEffect] | None = None,
+    dfb_accesses: ByKernel[DFBAccess] | None = None,
     unknown_dfb_access: bool = False,
     include_paths: Sequence[str | os.PathLike[str]] | None = None,
     kernel: kernels.Selector | tuple[kernels.Selector, ...] | None = None,
@@ -263,38 +314,43 @@ def call_extern_func(
         raise ir.error(f"the callee must be the name of a C++ function, and is {callee!r}")
     path, folders = _locate(header, include_paths)
     templates = members(template_args, "template_args")
-    arguments = members(func_args, "func_args")
-    accesses = members(dfb_accesses, "dfb_accesses", DFBAccess)
-    steps = [*steps_of(dfb_effects, "dfb_effects"), *(access._step for access in accesses)]
-    buffers = _dependencies(templates + arguments, dfb_dependencies, steps)
-    result = _result_type(result_type, condition_result, bool(buffers or unknown_dfb_access))
-    chosen = _kernels(kernel)
-    if "compute" in map(kernels.kind_of, chosen):
-        if any(isinstance(argument, TensorArgument) for argument in arguments):
+    by_kernel = {"func_args": func_args, "dfb_effects": dfb_effects, "dfb_accesses": dfb_accesses}
+    calls = _calls(_kernels(kernel), by_kernel)
+    for chosen, given in calls:
+        arguments = members(given["func_args"], "func_args")
+        steps = _steps(given["dfb_effects"], given["dfb_accesses"])
+        buffers = _dependencies(templates + arguments, dfb_dependencies, steps)
+        result = _result_type(result_type, condition_result, bool(buffers or unknown_dfb_access))
+        if result is not None and len(calls) > 1:
             raise ir.error(
-                "a tensor is passed as a TensorAccessor, which a compute kernel does not have",
-                "pass ttl.raw_addr(tensor), or make the call in a data-movement kernel",
+                "a result of a call whose arguments are mapped to several kernels is not supported",
+                "make one call for each kernel",
             )
-        _lend_blocks(None if unknown_dfb_access else buffers, steps)
+        if "compute" in map(kernels.kind_of, chosen):
+            for argument in arguments:
+                if isinstance(argument, TensorArgument):
+                    _require_local(argument)
+            _lend_blocks(None if unknown_dfb_access else buffers, steps)
 
-    inputs = [_template_argument(x) for x in templates]
-    inputs += [_function_argument(_as_passed(x)) for x in arguments]
-    lists: dict[str, ir.Attribute] = {
-        "buffers": tuple(buffer._symbol for buffer in buffers),
-        "effects": tuple(n for x in steps for n in (buffers.index(x.buffer), x.action, x.tiles)),
-        "include_paths": folders,
-    }
-    op = builder.effect(
-        "ttl.call",
-        inputs,
-        header=path,
-        callee=callee,
-        templates=len(templates),
-        **{name: items for name, items in lists.items() if items},
-        **ir.flags(unknown_access=bool(unknown_dfb_access)),
-    )
-    if builder.role == "unified":
-        builder.placement.select(op, chosen)
+        inputs = [_template_argument(x) for x in templates]
+        inputs += [_function_argument(_as_passed(x)) for x in arguments]
+        effects = tuple(n for x in steps for n in (buffers.index(x.buffer), x.action, x.tiles))
+        lists: dict[str, ir.Attribute] = {
+            "buffers": tuple(buffer._symbol for buffer in buffers),
+            "effects": effects,
+            "include_paths": folders,
+        }
+        op = builder.effect(
+            "ttl.call",
+            inputs,
+            header=path,
+            callee=callee,
+            templates=len(templates),
+            **{name: items for name, items in lists.items() if items},
+            **ir.flags(unknown_access=bool(unknown_dfb_access)),
+        )
+        if builder.role == "unified":
+            builder.placement.select(op, chosen)
     if result is None:
         return None
     op.results.append(ir.Value(result, builder.region))

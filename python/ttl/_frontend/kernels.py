@@ -34,6 +34,7 @@ class Kernel:
         if not isinstance(kind, KernelKind):
             raise ir.error(f"ttl.Kernel takes a ttl.KernelKind, not {kind!r}", "", BadTypeError)
         self.kind = kind
+        self._roles: dict[str, str] = {}  # By operation, for its exported launcher.
         self._identity: Hashable = ir.builder().placement.identify() if ir.in_kernel() else self
 
 

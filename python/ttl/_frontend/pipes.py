@@ -189,13 +189,13 @@ class PipeEnd:
     def _candidates(self) -> tuple[int, ...]:
         return tuple(row for route in self._routes for row in route.ids)
 
-    def send(self, slot: ir.Value, **attributes: ir.Attribute) -> None:
+    def send(self, slot: ir.Value, *within: ir.Value, **attributes: ir.Attribute) -> None:
         end = self._require(sends=True)
         first = end._column("first_pipes", (route.ids.start for route in end._routes))
         count = end._column("pipe_parts", (len(route.ids) for route in end._routes))
 
         def part(offset: Integer) -> None:
-            operands = [slot, scalars.int_value(first + offset)]
+            operands = [slot, scalars.int_value(first + offset), *within]
             ir.builder().transfer("ttl.send", operands, candidates=end._candidates(), **attributes)
 
         repeat(0, count, part)

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tilewright._errors import BadTypeError, BadValueError
+from tilewright._errors import BadTypeError
 from tilewright.ttnn import TILE_SIZE, Layout, Tensor
 from ttl._frontend import ir, scalars
 from ttl._frontend.blocks import describe, tiles_in
-from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.control import Mergeable
 from ttl._frontend.scalars import Integer, Scalar
 
@@ -25,12 +24,6 @@ class TensorArgument(Tensor):
         self._symbol = ir.Symbol(name)
         self._position = position
         self._row_major = tensor.layout == Layout.ROW_MAJOR
-        shards = tensor.memory_config().shard_spec or tensor.memory_config().nd_shard_spec
-        if self._row_major and shards and tensor.shape and shards._width() != tensor.shape[-1]:
-            raise BadValueError.here(
-                f"the shards of the row-major argument '{name}' must be as wide as its rows",
-                "tile it, or move it with ttnn.to_memory_config",
-            )
         *leading, height, width = (1,) * (2 - len(tensor.padded_shape)) + tensor.padded_shape
         unit = 1 if self._row_major else TILE_SIZE
         self._extents = (*leading, height // unit, width // unit)
@@ -46,6 +39,13 @@ class TensorArgument(Tensor):
 
     def __getitem__(self, key: Any) -> TensorSlice:
         ir.builder("a slice of a tensor").require_declared(self._symbol, "tensor")
+        shards = self.memory_config().shard_spec or self.memory_config().nd_shard_spec
+        if self._row_major and shards and self.shape and shards._width() != self.shape[-1]:
+            raise ir.error(
+                f"the shards of the row-major argument '{self._symbol.name}' must be as wide as "
+                "its rows",
+                "tile it, or move it with ttnn.to_memory_config",
+            )
         indices = list(key) if isinstance(key, tuple) else [key]
         if len(self.shape) == 1 and len(indices) == 1:
             indices.insert(0, 0)
@@ -95,28 +95,26 @@ class TensorSlice(Mergeable):
             list(map(merge, self.lengths, other.lengths)),
         )
 
-    def extents_for(self, block: BufferBlock) -> tuple[int, ...]:
+    def extents_for(self, shape: tuple[int, ...], what: str) -> tuple[int, ...]:
         """The slice's size in each dimension; what is not constant is checked when it runs."""
         name = self.tensor._symbol.name
         rank = len(self.lengths)
-        wanted = ((1,) * rank + block.shape)[-rank:]
+        wanted = ((1,) * rank + shape)[-rank:]
         pairs = list(zip(self.lengths, wanted, strict=True))
         extents = tuple(size if isinstance(length, Scalar) else length for length, size in pairs)
-        squeezed = [[n for n in shape if n != 1] for shape in (extents, block.shape)]
-        if squeezed[0] != squeezed[1] or (
-            self.tensor._row_major and extents[-1] != block.shape[-1]
-        ):
+        squeezed = [[n for n in each if n != 1] for each in (extents, shape)]
+        if squeezed[0] != squeezed[1] or (self.tensor._row_major and extents[-1] != shape[-1]):
             raise ir.error(
-                f"shape mismatch: the slice of '{name}' has shape {extents}, and a block of "
-                f"'{block.buffer_name}' has shape {block.shape} "
-                f"(tile counts: {abs(tiles_in(extents))} vs {tiles_in(block.shape)})",
+                f"shape mismatch: the slice of '{name}' has shape {extents}, and {what} "
+                f"has shape {shape} "
+                f"(tile counts: {abs(tiles_in(extents))} vs {tiles_in(shape)})",
                 "a copy moves one whole block, and the last two dimensions count 32x32 tiles",
             )
         for axis, (length, size) in enumerate(pairs):
             if isinstance(length, Scalar):
                 message = (
                     f"shape mismatch: the slice of '{name}' has length {{}} in dimension {axis}, "
-                    f"and a block of '{block.buffer_name}' has {size}"
+                    f"and {what} has {size}"
                 )
                 scalars.check(length, size, size, message)
         return extents

@@ -7,6 +7,7 @@
 #include "tensix/observe/Footprint.h"
 #include "tensix/observe/Recorder.h"
 #include "tensix/observe/print/Printer.h"
+#include "tensix/observe/races/ComputeWords.h"
 #include "tensix/observe/races/RaceDetector.h"
 #include "tensix/observe/validity/ValidityChecker.h"
 #include "tensix/observe/values/ValueChecker.h"
@@ -40,7 +41,7 @@ private:
 
 /// The first finding that is an error ends the launch, so causes come before what follows from
 /// them: a race explains a deadlock, and a deadlock explains data that was never written.
-using LaunchObservers = Observers<Breakpoints, FootprintCheck, RaceDetector, DeadlockCheck,
+using LaunchObservers = Observers<Breakpoints, FootprintCheck, RaceDetector, ComputeWords, DeadlockCheck,
                                   EndChecks, ValidityChecker, ValueChecker, Printer, Recorder>;
 
 } // namespace tw::tensix

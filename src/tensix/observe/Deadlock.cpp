@@ -81,6 +81,8 @@ std::string describeWait(const Processor& processor) {
   if (wait.kind == Wait::Kind::Semaphore) {
     const Core& core = *processor.core;
     const LineOrigin* origin = processor.originOf(processor.site);
+    if (!origin && processor.callerSite != 0) // A long kernel makes its calls through functions.
+      origin = processor.originOf(processor.callerSite);
     std::string text =
         origin && !origin->failure.empty()
             ? origin->failure
@@ -172,8 +174,11 @@ std::string hintFor(const Cores& cores) {
 
 void add(std::vector<Note>& notes, CallSite call, const std::string& what) {
   const Processor& processor = *call.processor;
-  std::ranges::move(processor.notesAt(call.site, concat(processor.describe(), ' ', what)),
-                    std::back_inserter(notes));
+  std::vector<Note> more = processor.notesAt(call.site, concat(processor.describe(), ' ', what));
+  // Unpack and pack may wait at one line for one thing.
+  if (notes.empty() || notes.back().message != more.front().message ||
+      notes.back().location != more.front().location)
+    std::ranges::move(more, std::back_inserter(notes));
 }
 
 /// Nodes of the same chip are only counted. Other chips are named.

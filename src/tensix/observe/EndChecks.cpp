@@ -49,35 +49,32 @@ void checkEngines(const Processor& self) {
                "follow each tile_regs_commit() by tile_regs_wait() and tile_regs_release()");
 }
 
-void checkBuffers(const Core& core) {
-  for (const CircularBuffer& buffer : core.buffers) {
-    if (buffer.filled <= 0 || buffer.spec->backing) // A tensor keeps what is pushed to it.
-      continue;
-    const auto& [producer, consumer] = std::tie(buffer.producer, buffer.consumer);
-    Machine& machine = *producer.owner->machine;
-    const bool isConstant = consumer.granted == buffer.filled;
-    bool isScratch = false;
-    if (!consumer.asks)
-      producer.owner->notify(event::AsksIfRead{buffer, isScratch});
-    if (!consumer.owner && (isConstant || isScratch))
-      continue;
-    std::vector<Note> notes = producer.owner->notesAt(
-        producer.ownerSite,
-        concat(counted(buffer.pushed, "tile"), " of '", buffer.spec->name, "' ",
-               buffer.pushed == 1 ? "is" : "are", " pushed, and ", buffer.filled,
-               " never popped, in ", producer.owner->describe()));
-    if (consumer.owner)
-      std::ranges::move(
-          consumer.owner->notesAt(consumer.ownerSite,
-                                  concat("kernel '", consumer.owner->kernel->name, "' pops ",
-                                         buffer.pushed - buffer.filled, " here")),
-          std::back_inserter(notes));
-    machine.addFinding(Check::Unpopped,
-                       {.location = notes[0].location,
-                        .message = notes[0].message,
-                        .notes = {notes.begin() + 1, notes.end()},
-                        .hint = "compare how often the two kernels go round their loops"});
-  }
+void checkPopped(const CircularBuffer& buffer) {
+  if (buffer.filled <= 0 || buffer.spec->backing) // A tensor keeps what is pushed to it.
+    return;
+  const auto& [producer, consumer] = std::tie(buffer.producer, buffer.consumer);
+  Machine& machine = *producer.owner->machine;
+  const bool isConstant = consumer.granted == buffer.filled;
+  bool isScratch = false;
+  if (!consumer.asks)
+    producer.owner->notify(event::AsksIfRead{buffer, isScratch});
+  if (!consumer.owner && (isConstant || isScratch))
+    return;
+  std::vector<Note> notes = producer.owner->notesAt(
+      producer.ownerSite, concat(counted(buffer.pushed, "tile"), " of '", buffer.spec->name, "' ",
+                                 buffer.pushed == 1 ? "is" : "are", " pushed, and ", buffer.filled,
+                                 " never popped, in ", producer.owner->describe()));
+  if (consumer.owner)
+    std::ranges::move(
+        consumer.owner->notesAt(consumer.ownerSite,
+                                concat("kernel '", consumer.owner->kernel->name, "' pops ",
+                                       buffer.pushed - buffer.filled, " here")),
+        std::back_inserter(notes));
+  machine.addFinding(Check::Unpopped,
+                     {.location = notes[0].location,
+                      .message = notes[0].message,
+                      .notes = {notes.begin() + 1, notes.end()},
+                      .hint = "compare how often the two kernels go round their loops"});
 }
 
 void checkConnections(const Processor& self, const Routers& routers) {
@@ -116,8 +113,14 @@ void EndChecks::on(const Processor& self, const event::KernelEnded&) {
     checkConnections(self, *routers);
 }
 
+void EndChecks::on(const Processor&, const event::EmptiesBuffer& event) {
+  if (!event.resets)
+    checkPopped(event.buffer);
+}
+
 void EndChecks::on(const event::LaunchSettled&) const {
-  std::ranges::for_each(machine.cores(), checkBuffers);
+  for (const Core& core : machine.cores())
+    std::ranges::for_each(core.buffers, checkPopped);
   if (machine.routers)
     checkPacketsAwaited(machine);
 }

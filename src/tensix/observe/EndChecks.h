@@ -11,6 +11,7 @@ public:
   explicit EndChecks(Machine& machine) : machine(machine) {}
 
   static void on(const Processor& self, const event::KernelEnded&);
+  static void on(const Processor& self, const event::EmptiesBuffer& event);
   void on(const event::LaunchSettled&) const;
 
 private:

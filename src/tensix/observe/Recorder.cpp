@@ -98,13 +98,15 @@ void Recorder::describeProgram() {
     report.tensors.push_back({named ? program.tensorUses[i].name : concat("tensor ", i),
                               machine.tensors[i]->pageStride()});
   }
-  for (const CircularBufferSpec& spec : program.buffers) {
+  const auto describeBuffer = [&](const CircularBufferSpec& spec) {
     const auto nodes = std::ranges::count_if(report.nodes, [&](const trace::Node& node) {
       return spec.nodes.contains(node.logical.x, node.logical.y);
     });
     report.buffers.push_back({spec.index, spec.name, spec.location, spec.pages(),
                               spec.pagesPerBlock, spec.pageBytes(), static_cast<uint32_t>(nodes)});
-  }
+  };
+  std::ranges::for_each(program.buffers, describeBuffer);
+  std::ranges::for_each(program.laterBuffers, describeBuffer);
 }
 
 void Recorder::addTracks() {
@@ -239,6 +241,14 @@ void Recorder::on(const Processor& self, const event::CalledBuffer& event) {
   collector.stepped(cursors[self.number], latestSite(self),
                     kActions[static_cast<size_t>(event.call)],
                     self.core->buffers[event.index].number, event.pages, event.begin);
+}
+
+/// What is dropped counts as popped, so that the buffer's level is right from here on.
+void Recorder::on(const Processor& self, const event::EmptiesBuffer& event) {
+  trace::Cursor& cursor = cursors[self.number];
+  if (event.buffer.filled > 0)
+    collector.stepped(cursor, latestSite(self), trace::Action::Pop, event.buffer.number,
+                      event.buffer.filled, cursor.mark);
 }
 
 void Recorder::on(const Processor& self, const event::CalledTransfer& event) {

@@ -21,6 +21,7 @@ public:
   }
   void on(const Processor& self, const event::Stalls& event);
   void on(const Processor& self, const event::CalledBuffer& event);
+  void on(const Processor& self, const event::EmptiesBuffer& event);
   void on(const Processor& self, const event::CalledTransfer& event);
   void on(const Processor& self, const event::CalledBarrier& event);
   void on(const Processor& self, const event::CalledZone& event);

@@ -75,7 +75,9 @@ void Bench::note(const Rounding& rounding) {
 void Bench::noteBuffers(const Machine& machine, const Steering& steering) {
   buffers.resize(program.buffers.size());
   for (const auto& [spec, use] : steering.uses)
-    buffers[spec - program.buffers.data()] = {use};
+    for (size_t i = 0; i < buffers.size(); ++i)
+      if (spec == &program.buffers[i])
+        buffers[i] = {use};
   for (size_t i = 0; i < buffers.size(); ++i) {
     const CircularBufferSpec& spec = program.buffers[i];
     if (spec.backing)
@@ -86,7 +88,7 @@ void Bench::noteBuffers(const Machine& machine, const Steering& steering) {
   for (const Core& core : machine.cores())
     for (const CircularBuffer& buffer : core.buffers)
       for (const Processor* owner : {buffer.producer.owner, buffer.consumer.owner})
-        if (owner && owner->kernel->role != KernelRole::Compute)
+        if (owner && owner->kernel->role != KernelRole::Compute && buffer.number < buffers.size())
           buffers[buffer.number].staysInCompute = false;
 }
 

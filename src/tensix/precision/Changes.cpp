@@ -25,6 +25,8 @@ void forEachConfig(Program& program, Visit visit) {
 std::optional<Change> formatChange(const Bench& bench, const Rounding& pack) {
   const auto& specs = bench.program.buffers;
   const auto spec = std::ranges::find(specs, pack.subject, &CircularBufferSpec::name);
+  if (spec == specs.end()) // Kernels lay its ring themselves, so it cannot be widened here.
+    return std::nullopt;
   const Bench::UsedBuffer& use = bench.buffers[spec - specs.begin()];
   if (bench.author == Author::Library && use.tensor.empty())
     return std::nullopt;

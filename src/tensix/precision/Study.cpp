@@ -30,8 +30,11 @@ std::string kindOf(const Bench& bench, const SourceLocation& location) {
 }
 
 bool isCompilersBuffer(const Bench& bench, const std::string& name) {
-  const SourceLocation& at =
-      std::ranges::find(bench.program.buffers, name, &CircularBufferSpec::name)->location;
+  SourceLocation at;
+  for (const auto* specs : {&bench.program.laterBuffers, &bench.program.buffers})
+    if (const auto spec = std::ranges::find(*specs, name, &CircularBufferSpec::name);
+        spec != specs->end())
+      at = spec->location;
   return bench.author == precision::Author::Compiler &&
          std::ranges::none_of(bench.request.declaredBuffers, [&](const SourceLocation& each) {
            return each.file == at.file && each.line == at.line;

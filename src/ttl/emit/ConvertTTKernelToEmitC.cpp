@@ -187,6 +187,8 @@ private:
     SmallVector<Type> results(op->getResultTypes());
     if (isa<k::WritePointerOp, k::ReadPointerOp>(op))
       results = {b.getIntegerType(32, false)};
+    else if (llvm::any_of(results, llvm::IsaPred<ArgumentType>))
+      results = {emitc::OpaqueType::get(b.getContext(), "auto")};
     if (const std::optional<std::string> shared = sharedCallFor(op, spec))
       call(*shared, {}, arguments);
     else if (const Value result = call(spec.callee, results, arguments, spec.templateArguments))

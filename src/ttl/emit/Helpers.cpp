@@ -18,6 +18,11 @@ struct Header {
 
 constexpr Header kHeaders[] = {
     {"arithmetic.h", "floor_div"},
+    {"barriers.h",
+     "barrier_enter barrier_strays barrier_leave reset_buffer find_overlay overlay_address "
+     "install_buffer",
+     true},
+    {"local_accessor.h", "local_accessor"},
     {"l1.h", "load8 load16 load32 store8 store16 store32"},
     {"noc.h", "read_row write_row copy_local finish_signals"},
     {"pipes.h", "pipe_post pipe_wait pipe_ready pipe_send", true},

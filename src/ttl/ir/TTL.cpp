@@ -191,9 +191,20 @@ LogicalResult CopyOp::verifySymbolUses(SymbolTableCollection& symbols) {
   if (!tensor || tensor.getType().getFormat() != slot.getFormat())
     return emitOpError("needs a tensor of its slot's format named ") << getTensorAttr();
   const size_t rank = tensor.getType().getShape().size();
-  return requireShapes(*this, getStarts().size() == rank && getExtents().size() == rank &&
-                                  llvm::product_of(getExtents().drop_back(tensor.getRowMajor())) ==
-                                      slot.getTiles());
+  const std::optional<ArrayRef<int64_t>> pitches = getPitches();
+  if (getIndices().size() != rank + pitches.has_value() || getExtents().size() != rank)
+    return requireShapes(*this, false);
+  const int64_t pages = llvm::product_of(getExtents().drop_back(tensor.getRowMajor()));
+  return requireShapes(*this, pitches ? pitches->size() == rank && pages <= slot.getTiles()
+                                      : pages == slot.getTiles());
+}
+
+LogicalResult BarrierOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  for (const ArrayAttr names : {getBuffers(), getInstalls()})
+    for (const FlatSymbolRefAttr name : names.getAsRange<FlatSymbolRefAttr>())
+      if (!symbols.lookupNearestSymbolFrom<BufferOp>(*this, name))
+        return emitOpError("needs a buffer named ") << name;
+  return success();
 }
 
 LogicalResult HandleOp::verifySymbolUses(SymbolTableCollection& symbols) {

@@ -65,13 +65,14 @@ def TTL_BufferOp : TTL_Op<"buffer", [Symbol, HasParent<"::mlir::ModuleOp">]> {
     It is `carried` if it takes a value round a loop. A `direct` buffer unpacks float32 to DST
     whole, and cannot feed the FPU. One that `shares` has the index and the storage of that other.
     With `row_bytes`, a slot's type counts rows of that size instead of tiles. With `backing`, the
-    ring lies in each node's shard of a tensor: its position, and an offset in bytes.
+    ring lies in each node's shard of a tensor: its position, and an offset in bytes. With
+    `overlay`, it lies that far into memory which others use too, between other barriers.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, ConfinedAttr<I64Attr, [IntPositive]>:$blocks,
                        TypeAttrOf<TTL_Slot>:$type, UnitAttr:$hidden, UnitAttr:$carried,
                        UnitAttr:$direct, OptionalAttr<FlatSymbolRefAttr>:$shares,
                        OptionalAttr<I64Attr>:$index, OptionalAttr<I64Attr>:$row_bytes,
-                       OptionalAttr<DenseI64ArrayAttr>:$backing);
+                       OptionalAttr<DenseI64ArrayAttr>:$backing, OptionalAttr<I64Attr>:$overlay);
   let assemblyFormat = "$sym_name `:` $blocks `of` $type attr-dict";
   let extraClassDeclaration = [{
     /// The smallest tiles are padded, so that DRAM can be read to each page on any chip.
@@ -226,12 +227,19 @@ def TTL_CopyOp : TTL_Op<"copy", [DeclareOpInterfaceMethods<SymbolUserOpInterface
     The tiles are those from `starts` on, `extents` in each dimension, in row-major order. Until
     the transfer is awaited, its destination is unspecified and its source must not change.
     One that is `grouped` is left to a `ttl.await_all`.
+
+    With `pitches`, it moves a part of the slot. They are the bytes between neighbours there in each
+    dimension, and the starts are followed by the offset of the part's first byte.
   }];
-  let arguments = (ins TTL_Slot:$slot, FlatSymbolRefAttr:$tensor, Variadic<I32>:$starts,
-                       DenseI64ArrayAttr:$extents, UnitAttr:$writes, UnitAttr:$grouped);
+  let arguments = (ins TTL_Slot:$slot, FlatSymbolRefAttr:$tensor, Variadic<I32>:$indices,
+                       DenseI64ArrayAttr:$extents, UnitAttr:$writes, UnitAttr:$grouped,
+                       OptionalAttr<DenseI64ArrayAttr>:$pitches);
   let results = (outs TTL_Transfer:$transfer);
   let assemblyFormat = [{
-    $slot (`to` $writes^):(`from`)? $tensor `[` $starts `]` $extents attr-dict `:` type($slot)
+    $slot (`to` $writes^):(`from`)? $tensor `[` $indices `]` $extents attr-dict `:` type($slot)
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::OperandRange getStarts() { return getIndices().take_front(getExtents().size()); }
   }];
 }
 
@@ -279,10 +287,11 @@ def TTL_SendOp : TTL_Op<"send"> {
   let summary = "Waits for a receive on each destination, writes the slot to them, and signals";
   let description = [{
     With `in_place`, the kernel also receives from the pipe into this slot. If a receiver may offer
-    a slice, PlanPipes lists the `targets`; see PipeGraph.h.
+    a slice, PlanPipes lists the `targets`; see PipeGraph.h. The bytes begin `offset` into the slot.
   }];
-  let arguments = !con(PipeEnd, (ins UnitAttr:$in_place, OptionalAttr<ArrayAttr>:$targets));
-  let assemblyFormat = "$slot `to` $pipe attr-dict `:` type($slot)";
+  let arguments = !con(PipeEnd, (ins Optional<I32>:$offset, UnitAttr:$in_place,
+                                     OptionalAttr<ArrayAttr>:$targets));
+  let assemblyFormat = "$slot (`at` $offset^)? `to` $pipe attr-dict `:` type($slot)";
 }
 
 def TTL_ReceiveOp : TTL_Op<"receive"> {
@@ -375,6 +384,25 @@ def TTL_CallOp : TTL_Op<"call", [DeclareOpInterfaceMethods<SymbolUserOpInterface
   let assemblyFormat = [{
     $callee `from` $header `(` $inputs `)` attr-dict `:` functional-type($inputs, results)
   }];
+}
+
+//===-- Resets and reconfigurations -----------------------------------------------------------===//
+
+def TTL_BarrierOp : TTL_Op<"barrier", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Waits for a node's other kernels to reach the barrier of this `id`";
+  let description = [{
+    Their transfers and engines have then finished. A reset empties its `buffers` or, if it `spares`
+    those, all others of the user's. One that `reconfigures` and `discards` empties those that are
+    not used after it.
+
+    PlanBarriers leaves as `buffers` the ones to empty. It adds those that it `installs` in the
+    overlay, and the `word` of scratch memory at which the kernels meet. The barrier that it puts at
+    the start of each kernel has the id 0.
+  }];
+  let arguments = (ins I64Attr:$id, DefaultValuedAttr<TTL_Symbols, "{}">:$buffers, UnitAttr:$spares,
+                       UnitAttr:$reconfigures, UnitAttr:$discards,
+                       DefaultValuedAttr<TTL_Symbols, "{}">:$installs, OptionalAttr<I64Attr>:$word);
+  let assemblyFormat = "$id attr-dict";
 }
 
 //===-- Looking inside ------------------------------------------------------------------------===//

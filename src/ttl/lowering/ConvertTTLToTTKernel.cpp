@@ -3,6 +3,7 @@
 
 #include "support/Text.h"
 #include "ttl/lowering/LoopExits.h"
+#include "ttl/lowering/LowerBarriers.h"
 #include "ttl/lowering/LowerCompute.h"
 #include "ttl/lowering/LowerDataMovement.h"
 #include "ttl/lowering/LowerPrints.h"
@@ -49,6 +50,8 @@ private:
   LogicalResult lower(Operation* op) {
     if (auto compute = dyn_cast<ComputeOp>(op))
       return lowerCompute(b, compute, blockMatmul);
+    if (auto barrier = dyn_cast<BarrierOp>(op))
+      return lowerBarrier(b, barrier);
     if (isExpression(op) || isa<StoreOp>(op))
       return op->emitError("run convert-ttl-to-compute first");
     if (op->hasAttr("external"))
@@ -75,10 +78,14 @@ private:
 
   Value lowerHandle(HandleOp handle) {
     const FlatSymbolRefAttr name = handle.getTargetAttr();
-    if (handle.getKind() == "accessor")
+    if (handle.getKind() == "accessor" && roleOf(kernel) != KernelRole::Compute)
       return b.accessor(name);
-    if (handle.getKind() == "address")
-      return k::AddressOp::create(b, b.getI32Type(), name);
+    if (handle.getKind() == "accessor" || handle.getKind() == "address") {
+      const Value address = k::AddressOp::create(b, b.getI32Type(), name);
+      if (handle.getKind() == "address")
+        return address;
+      return k::HelperOp::create(b, handle.getType(), "local_accessor", address, "").getResult();
+    }
     if (handle.getKind() == "index")
       return b.buffer(name);
     BufferOp buffer = lookupBuffer(handle, name);

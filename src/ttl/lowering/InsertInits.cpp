@@ -107,8 +107,9 @@ private:
     state[Accumulate] = accumulation(false);
     if (!out)
       return state;
-    builder.setInsertionPoint(
-        &*llvm::find_if_not(kernel.front(), llvm::IsaPred<k::BufferOp, arith::ConstantOp>));
+    // The helpers at the top give the buffers of an overlay their page sizes.
+    builder.setInsertionPoint(&*llvm::find_if_not(
+        kernel.front(), llvm::IsaPred<k::BufferOp, k::HelperOp, arith::ConstantOp>));
     k::SetupOp::create(builder, kernel.getLoc(), "compute_kernel_hw_startup",
                        reversed ? "SrcOrder::Reverse" : "",
                        reversed ? ValueRange{b, a, out} : ValueRange{a, b, out});

@@ -37,13 +37,15 @@ void DataMovementLowering::locate(Value slot, int64_t behind) {
     addresses[slot] = pointer(name);
     return;
   }
-  Value start; // Before the kernel has moved it, its pointer is at the start of the ring.
-  {
+  BufferOp buffer = bufferOf(slot);
+  Value start;
+  if (const std::optional<uint64_t> place = buffer.getOverlay()) {
+    start = helper("overlay_address", b.number(static_cast<int64_t>(*place)), b.getI32Type());
+  } else { // Before the kernel has moved it, its pointer is at the start of the ring.
     const OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointAfterValue(cb);
     start = pointer(named("ring_start", name));
   }
-  BufferOp buffer = bufferOf(slot);
   const Value offset = b.add(arith::SubIOp::create(b, pointer(named("oldest", name)), start),
                              behind * buffer.getBlockBytes());
   addresses[slot] = arith::AddIOp::create(
@@ -83,8 +85,13 @@ void DataMovementLowering::lowerCopy(CopyOp copy) {
       position = b.add(b.times(position, extents[d]), offset);
     }
     const Value accessor = b.accessor(copy.getTensorAttr());
-    const Value address = b.add(addresses.at(copy.getSlot()),
-                                b.times(position, bufferOf(copy.getSlot()).getPageBytes()));
+    Value within = b.times(position, bufferOf(copy.getSlot()).getPageBytes());
+    if (const std::optional<ArrayRef<int64_t>> pitches = copy.getPitches()) {
+      within = copy.getIndices().back();
+      for (auto [offset, pitch] : llvm::zip(offsets, *pitches))
+        within = b.add(within, b.times(offset, pitch));
+    }
+    const Value address = b.add(addresses.at(copy.getSlot()), within);
     const int64_t size = info(tensor.getType().getFormat()).elementBytes;
     if (rows)
       helper(copy.getWrites() ? "write_row" : "read_row",
@@ -150,6 +157,8 @@ void DataMovementLowering::lower(Operation* source) {
         const auto bytes =
             static_cast<int64_t>(op.getBytes().value_or(bufferOf(op.getSlot()).getBlockBytes()));
         SmallVector<Value> arguments = {op.getPipe(), addresses.at(op.getSlot()), b.number(bytes)};
+        if (op.getOffset())
+          arguments[1] = b.add(arguments[1], op.getOffset());
         if (op.getInPlace())
           arguments.push_back(b.number(1));
         helper("pipe_send", arguments, {},

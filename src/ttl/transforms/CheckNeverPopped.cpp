@@ -7,6 +7,7 @@
 
 #include "support/Checks.h"
 #include "support/Text.h"
+#include "ttl/ir/Barriers.h"
 #include "ttl/transforms/Passes.h"
 
 namespace tw::ttl {
@@ -129,6 +130,10 @@ llvm::MapVector<Operation*, Operation*> copiesFromUnpopped(ModuleOp module) {
     copies.erase(bufferOf(wait));
   for (CallOp call : collect<CallOp>(module))
     copies.remove_if([&](const auto& entry) { return mayUse(call, cast<BufferOp>(entry.first)); });
+  for (BarrierOp barrier : collect<BarrierOp>(module))
+    copies.remove_if([&](const auto& entry) {
+      return barrier.getDiscards() || empties(barrier, cast<BufferOp>(entry.first));
+    });
   return copies;
 }
 

@@ -9,6 +9,7 @@
 // kernel provably leaves empty in the same way are shared too. The user's C++ counts in that proof
 // only where its effects are declared, and move one block at a time.
 
+#include "ttl/ir/Barriers.h"
 #include "ttl/transforms/Budget.h"
 #include "ttl/transforms/Staging.h"
 
@@ -131,13 +132,23 @@ void shareUserBuffers(ModuleOp module, bool dropUnused) {
   DenseMap<Operation*, llvm::SmallSetVector<Operation*, 2>> kernelsOf;
   for (const auto& [op, buffer] : usesOfBuffers(module, module))
     kernelsOf[buffer].insert(op->getParentOfType<func::FuncOp>());
-  for (BufferOp buffer : physicalBuffers(module))
-    if (dropUnused && !buffer.getHidden() && !kernelsOf.contains(buffer))
-      buffer.erase();
+  const SmallVector<BarrierOp> barriers = collect<BarrierOp>(module);
+  for (BufferOp buffer : physicalBuffers(module)) {
+    if (!dropUnused || buffer.getHidden() || kernelsOf.contains(buffer))
+      continue;
+    for (BarrierOp barrier : barriers) {
+      SmallVector<Attribute> names(barrier.getBuffers().getValue());
+      llvm::erase(names, FlatSymbolRefAttr::get(buffer.getSymNameAttr()));
+      barrier.setBuffersAttr(ArrayAttr::get(module.getContext(), names));
+    }
+    buffer.erase();
+  }
   forEachKernel(module, [&](func::FuncOp kernel) {
     if (roleOf(kernel) != KernelRole::Compute)
       return;
     share(kernel, [&](BufferOp buffer) {
+      if (llvm::any_of(barriers, [&](BarrierOp barrier) { return empties(barrier, buffer); }))
+        return false;
       return buffer.getHidden() || (kernelsOf[buffer].size() == 1 && !buffer.getBacking() &&
                                     balanceOf(kernel.front(), buffer) == 0);
     });

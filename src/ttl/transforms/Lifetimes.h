@@ -1,6 +1,7 @@
 // How long a kernel holds the blocks that it acquires.
 #pragma once
 
+#include "ttl/ir/Barriers.h"
 #include "ttl/transforms/Passes.h"
 
 namespace tw::ttl {
@@ -74,7 +75,7 @@ inline bool mayBorrow(CallOp call, mlir::Operation* acquire) {
 }
 
 /// The first acquire after `acquire`, up to the statement `end`, on the same side of its buffer.
-/// With `byCalls`, it may be a call that begins by making one.
+/// With `byCalls`, it may be a call that begins by making one, or a reset of the buffer.
 inline mlir::Operation* nextAcquire(mlir::Operation* acquire, mlir::Operation* end,
                                     bool byCalls = false) {
   mlir::Operation* found = nullptr;
@@ -86,6 +87,9 @@ inline mlir::Operation* nextAcquire(mlir::Operation* acquire, mlir::Operation* e
         found = op;
       if (auto call = mlir::dyn_cast<CallOp>(op);
           call && byCalls && !found && firstEffect(call, acquire) == FirstEffect::Acquires)
+        found = op;
+      if (auto barrier = mlir::dyn_cast<BarrierOp>(op);
+          barrier && byCalls && !found && empties(barrier, bufferOf(acquire->getResult(0))))
         found = op;
     });
   }

@@ -133,6 +133,13 @@ def FinalizeDfbIndices : Pass<"ttl-finalize-dfb-indices", "::mlir::ModuleOp"> {
   ];
 }
 
+def PlanBarriers : Pass<"ttl-plan-barriers", "::mlir::ModuleOp"> {
+  let summary = "Check resets and reconfigurations, and overlay the buffers of different phases";
+  let options = [
+    Option<"reuse", "reuse-user-dfbs", "bool", "true", "Let buffers share memory and indices">,
+  ];
+}
+
 def ValidateCbBudget : Pass<"ttl-validate-cb-budget", "::mlir::ModuleOp"> {
   let summary = "Check that the buffers fit the chip";
   let options = [

@@ -56,7 +56,8 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
       const auto sameBlock = [&](Operation* other) {
         return isa<ReceiveOp>(other) && other->getOperand(0) == end->getOperand(0);
       };
-      if (auto send = dyn_cast<SendOp>(end); send && llvm::any_of(ends, sameBlock))
+      if (auto send = dyn_cast<SendOp>(end);
+          send && !send.getOffset() && llvm::any_of(ends, sameBlock))
         send.setInPlace(true);
     }
     if (!ends.empty() && llvm::all_of(ends, llvm::IsaPred<SendOp>))

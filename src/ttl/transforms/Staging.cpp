@@ -70,7 +70,8 @@ BufferOp createHiddenBuffer(Operation* within, Location location, SlotType type,
   OpBuilder builder(*module.getOps<func::FuncOp>().begin());
   return BufferOp::create(builder, unnamed(location), name, blocks, type, /*hidden=*/true,
                           /*carried=*/false, /*direct=*/false, /*shares=*/nullptr,
-                          /*index=*/nullptr, /*row_bytes=*/nullptr, /*backing=*/nullptr);
+                          /*index=*/nullptr, /*row_bytes=*/nullptr, /*backing=*/nullptr,
+                          /*overlay=*/nullptr);
 }
 
 Value reserve(OpBuilder& builder, Location location, BufferOp buffer) {

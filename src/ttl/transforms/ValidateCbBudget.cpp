@@ -5,6 +5,7 @@
 // without the buffers that only keep precision.
 
 #include "support/Text.h"
+#include "ttl/ir/Barriers.h"
 #include "ttl/transforms/Budget.h"
 #include "ttl/transforms/Passes.h"
 
@@ -23,7 +24,10 @@ std::string describe(BufferOp buffer) {
                 buffer.getHidden() ? " (added by the compiler)" : "", ": ",
                 counted(buffer.getBlocks(), "block"), " of ", joined(type.getShape(), "x"), ' ',
                 info(type.getFormat()).name, buffer.getRowBytes() ? " rows, " : " tiles, ",
-                buffer.getBytes(), " bytes");
+                buffer.getBytes(), " bytes",
+                buffer.getOverlay() ? concat(", from byte ", *buffer.getOverlay(),
+                                             " of the memory that phases share")
+                                    : "");
 }
 
 struct ValidateCbBudget : impl::ValidateCbBudgetBase<ValidateCbBudget> {
@@ -50,19 +54,23 @@ struct ValidateCbBudget : impl::ValidateCbBudgetBase<ValidateCbBudget> {
       }
     }
 
-    if (const uint64_t most = limitOf(getOperation(), attr::kBufferLimit); buffers.size() > most) {
+    SmallVector<BufferOp> numbered; // The first with each index.
+    for (BufferOp buffer : buffers)
+      if (buffer.getIndex().value_or(numbered.size()) >= numbered.size())
+        numbered.push_back(buffer);
+    if (const uint64_t most = limitOf(getOperation(), attr::kBufferLimit); numbered.size() > most) {
       const auto chip = getOperation()->getAttrOfType<StringAttr>(attr::kChip);
-      return refuse(buffers[most].getLoc(),
-                    concat("the operation needs ", buffers.size(), " buffers, and ",
+      return refuse(numbered[most].getLoc(),
+                    concat("the operation needs ", numbered.size(), " buffers, and ",
                            chip ? chip.str() : "the chip", " has ", most),
                     "use one buffer for several values of the same shape");
     }
 
     const uint64_t bytes = bytesFor(getOperation(), budget);
-    uint64_t total = 0;
+    uint64_t total = overlayBytes(getOperation());
     BufferOp firstOver;
     for (BufferOp buffer : buffers) {
-      total += buffer.getBytes();
+      total += buffer.getOverlay() ? 0 : buffer.getBytes();
       if (total > bytes && !firstOver)
         firstOver = buffer;
     }

@@ -55,6 +55,13 @@ bool sendsOut(Operation* transfer) {
   return copy && copy.getWrites();
 }
 
+/// Whether two parts of a slot overlap is known only when the kernel runs, and is checked then.
+bool movesPart(Operation* op) {
+  auto copy = dyn_cast<CopyOp>(op);
+  auto send = dyn_cast<SendOp>(op);
+  return (copy && copy.getPitches()) || (send && send.getOffset());
+}
+
 class SlotChecker {
 public:
   explicit SlotChecker(Operation* acquire)
@@ -127,7 +134,7 @@ private:
   LogicalResult requireNoCopy(Operation* op, State& state, StringRef action, bool readsOnly) {
     for (Operation* pending : llvm::to_vector(state.copies)) {
       const bool fills = !sendsOut(pending);
-      if (!fills && readsOnly)
+      if ((!fills && readsOnly) || (movesPart(op) && movesPart(pending)))
         continue;
       const bool canWait = isa<CopyOp>(pending) || pending->getBlock()->findAncestorOpInBlock(*op);
       if (canWait && !state.alwaysInFlight.contains(pending)) {

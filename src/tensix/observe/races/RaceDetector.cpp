@@ -1,5 +1,6 @@
 #include "tensix/observe/races/RaceDetector.h"
 
+#include "tensix/observe/races/ComputeWords.h"
 #include "tensix/observe/races/Unfinished.h"
 
 namespace tw::tensix {
@@ -142,6 +143,8 @@ RaceDetector::Verdict RaceDetector::checkDoubtful(const Processor& self, Place p
       reportOrder(self, place, earlier);
     return {access.conflictingSite};
   }
+  if (ComputeWords::covers(earlier, access))
+    return {access.conflictingSite, true};
   // Two reads into the same bytes matter only if what they leave there is used.
   if (earlier.kind == AccessKind::Fill && access.kind == AccessKind::Fill &&
       earlier.sameProcessor(access))

@@ -55,6 +55,28 @@ void PageMarks::start() {
   states.resize(count);
 }
 
+void PageMarks::install(uint32_t worker, const CircularBuffer& buffer) {
+  Worker& owner = workers[worker];
+  auto& [regions, firstPages] = ownLayouts[worker];
+  if (regions.empty())
+    regions.assign(owner.regions.begin(), owner.regions.end());
+  std::erase_if(regions, [&](const Region& region) {
+    return region.begin < buffer.limit && buffer.address < region.begin + region.bytes;
+  });
+  const auto [first, isNew] = firstPages.try_emplace(buffer.spec, states.size() - owner.first);
+  if (isNew)
+    states.resize(states.size() + buffer.pages);
+  if (!entries.empty())
+    entries.resize(states.size());
+  std::fill_n(states.begin() + owner.first + first->second, buffer.pages, State{});
+  regions.push_back({.begin = buffer.address,
+                     .bytes = buffer.limit - buffer.address,
+                     .pageBytes = buffer.pageBytes,
+                     .spec = buffer.spec,
+                     .first = first->second});
+  owner.regions = regions;
+}
+
 bool PageMarks::isPlain(const Buffer* tensor) const {
   return tensor && tensor->unwritten.count() == 0 && tainted.empty() && !tensor->hasPadding();
 }

@@ -36,6 +36,8 @@ public:
   void receive(const Processor& visitor, const event::ReceivedBytes& received);
   /// Marks those pages that nothing has written since they were last pushed.
   void push(const Processor& self, const CircularBuffer& buffer, uint32_t first, uint32_t count);
+  /// The ring's pages are unwritten, whatever the memory held for others.
+  void install(uint32_t worker, const CircularBuffer& buffer);
   /// Whether anything has looked at a page of the buffer.
   bool wasRead(uint32_t worker, const CircularBuffer& buffer) const;
 
@@ -136,6 +138,12 @@ private:
   ElementSets& sets;
   std::deque<std::vector<Region>> layouts;
   std::vector<Worker> workers;
+  /// Of a worker on which rings have been installed.
+  struct OwnLayout {
+    std::vector<Region> regions;
+    std::map<const CircularBufferSpec*, uint32_t> firstPages; ///< Of all that it has had.
+  };
+  std::map<uint32_t, OwnLayout> ownLayouts;
   std::vector<State> states;
   std::vector<Page*> entries; ///< By the index in `states`. Empty until a page needs one.
   std::deque<Page> storage;

@@ -44,6 +44,9 @@ public:
     if (event.pushes && event.count != 0)
       pages.push(self, event.buffer, event.buffer.producer.index, event.count);
   }
+  void on(const Processor& self, const event::InstalledBuffer& event) {
+    pages.install(self.core->worker, event.buffer);
+  }
   void on(const Processor& self, const event::SignalsWord& event) {
     pages.store(self, machine.inL1(event.worker, event.address), sizeof(uint32_t));
   }
