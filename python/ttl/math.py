@@ -12,6 +12,7 @@ from tilewright._errors import MissingNameError
 from ttl import _older
 from ttl._frontend import blocks, ir
 from ttl._frontend.blocks import Block
+from ttl._frontend.topk import topk
 
 
 def _reduce(x: Block, rest: Sequence[Any], dims: Any, shape: Any, maximum: bool) -> Block:
@@ -49,7 +50,7 @@ def matmul(a: Block, b: Block, hint: object = None, *, transpose_rhs: bool = Fal
 
 
 def typecast(x: Block, dtype: Any) -> Block:
-    """Rounds to another float format."""
+    """Rounds to a float format. To integers, floats are truncated and other integers wrap."""
     return blocks.typecast(x, dtype)
 
 
@@ -141,7 +142,7 @@ _ELEMENTWISE = {
     f.name: _elementwise(f) for f in _runtime.tile_functions() if f.exported
 } | _COMPOSED
 
-__all__ = ["matmul", "reduce_max", "reduce_sum", "typecast", *_ELEMENTWISE]
+__all__ = ["matmul", "reduce_max", "reduce_sum", "topk", "typecast", *_ELEMENTWISE]
 
 
 def __getattr__(name: str) -> Callable[..., Block]:

@@ -147,6 +147,16 @@ constexpr TileFunction custom(std::string_view name, std::string_view call, std:
   return function;
 }
 
+/// Such a one that the compiler emits.
+constexpr TileFunction spelled(TileFunction function, std::string_view header,
+                               std::string_view templateArguments,
+                               std::string_view parameters = {}) {
+  function.header = header;
+  function.templateArguments = templateArguments;
+  function.parameters = parameters;
+  return function;
+}
+
 /// The compiler emits only those that have `formats`.
 constexpr TileFunction cast(std::string_view name, Values from, Values to,
                             std::string_view formats = {}) {
@@ -358,7 +368,8 @@ constexpr TileFunction kTable[] = {
      .exported = false,
      .form = Form::Custom,
      .templateArguments = "DataFormat::{}"},
-    custom("where_int", "where_tile", "", 3, Bits, Bits, 230),
+    spelled(custom("where_int", "where_tile", "", 3, Bits, Bits, 230), "eltwise_unary/where.h",
+            "DataFormat::Int32"),
     custom("logical_not", "logical_not_tile", "", 1, Floats, Floats, 200),
     custom("logical_not_int", "logical_not_tile", "", 1, Integers, Integers, 200),
     software(inForm(Form::Custom, internal(shaped("exp_scaled", "exp_tile", "", "scale", 600)))),
@@ -369,7 +380,10 @@ constexpr TileFunction kTable[] = {
     custom("copy", "copy_dest_values", "", 1, Bits, Bits, 100),
     custom("copy_floats", "copy_dest_values", "", 1, Bits, Bits, 100),
     custom("fill", "fill_tile", "", 0, Bits, Floats, 100),
-    custom("fill_int", "fill_tile_int", "fill_tile_init", 0, Bits, Integers, 100),
+    spelled(custom("fill_bits", "fill_tile_bitcast", "fill_tile_init", 0, Bits, Floats, 100),
+            "eltwise_unary/fill.h", "", "value"),
+    spelled(custom("fill_int", "fill_tile_int", "fill_tile_init", 0, Bits, Integers, 100),
+            "eltwise_unary/fill.h", "DataFormat::Int32", "value"),
     software(custom("rand", "rand_tile", "", 0, Bits, Floats, 300)),
 
     {.name = "round_to_bfloat16",
@@ -383,10 +397,14 @@ constexpr TileFunction kTable[] = {
     cast("uint16_to_uint32", Integers, Integers,
          "uint32_t(DataFormat::UInt16), uint32_t(DataFormat::UInt32)"),
     cast("uint16_to_float", Integers, Floats),
-    cast("int32_to_float", Integers, Floats),
-    cast("uint32_to_float", Integers, Floats),
-    cast("float_to_int32", Floats, Integers),
-    cast("float_to_uint32", Floats, Integers),
+    cast("int32_to_float", Integers, Floats,
+         "uint32_t(DataFormat::Int32), uint32_t(DataFormat::Float32)"),
+    cast("uint32_to_float", Integers, Floats,
+         "uint32_t(DataFormat::UInt32), uint32_t(DataFormat::Float32)"),
+    cast("float_to_int32", Floats, Integers,
+         "uint32_t(DataFormat::Float32), uint32_t(DataFormat::Int32)"),
+    cast("float_to_uint32", Floats, Integers,
+         "uint32_t(DataFormat::Float32), uint32_t(DataFormat::UInt32)"),
     cast("float_to_uint16", Floats, Integers),
     cast("float_to_uint8", Floats, Integers),
     cast("int32_to_uint16", Integers, Integers),

@@ -39,6 +39,7 @@ tw_layer(tw_ttl
           transforms/Staging.cpp transforms/SubblockComputeForDst.cpp transforms/TagDstPrints.cpp
           transforms/TagSignposts.cpp transforms/ValidateCbBudget.cpp transforms/VerifyBlocks.cpp
           transforms/Phases.cpp transforms/PlanBarriers.cpp lowering/LowerBarriers.cpp
+          transforms/StageTopK.cpp transforms/WidenIntegers.cpp lowering/LowerTopK.cpp
           lowering/ConvertTTLToTTKernel.cpp lowering/InsertInits.cpp lowering/LowerCompute.cpp
           lowering/LowerDataMovement.cpp lowering/LowerPrints.cpp lowering/PlaceTables.cpp
           lowering/Reroll.cpp lowering/ShrinkCode.cpp

@@ -65,6 +65,8 @@ void buildPipeline(OpPassManager& passes, const Options& options) {
   passes.addPass(createInsertCbSync());
   passes.addPass(createCoalesceDfbAcquires());
   passes.addPass(createPlanPipes({.globalOnly = options.globalSemaphoresOnly}));
+  passes.addPass(createWidenIntegers());
+  passes.addPass(createStageTopK());
   passes.addPass(createInsertIntermediateDfbs(
       {.fpuFloat32 = options.fpuFloat32,
        .copiesShared = options.compilerBuffers && !options.shortOfRoom}));

@@ -59,7 +59,7 @@ inline const std::map<std::string_view, OfFloats> kOfFloats = {
     {"gtz", {IS(a > 0)}}, {"ltz", {IS(a < 0)}}, {"gez", {IS(a >= 0)}}, {"lez", {IS(a <= 0)}},
     {"eqz", {IS(a == 0)}}, {"nez", {IS(a != 0)}}, {"logical_not", {IS(a == 0)}},
     {"abs", {IS(std::abs(a))}}, {"neg", {IS(-a)}}, {"sign", {IS((a > 0) - (a < 0))}},
-    {"signbit", {IS(std::signbit(a))}}, {"fill", {IS(p)}},
+    {"signbit", {IS(std::signbit(a))}}, {"fill", {IS(p)}}, {"fill_bits", {IS(p)}},
     {"max", {IS(std::max(a, b))}}, {"min", {IS(std::min(a, b))}},
     {"max_with_scalar", {IS(std::max(a, p))}}, {"min_with_scalar", {IS(std::min(a, p))}},
     {"relu", {IS(std::max(a, 0.0))}}, {"max_scalar", {IS(std::max(a, p))}},

@@ -62,6 +62,7 @@ OTHERS = [
     "reduce_sum",
     "reduce_max",
     "matmul",
+    "topk",
     "typecast",
     "where",
     "mask",

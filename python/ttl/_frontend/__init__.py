@@ -15,7 +15,8 @@ needs of a later one is a protocol, and most of those are in `interfaces`.
 
 - Reading Python: `syntax`, `bytecode`, `source`, `provenance`.
 - The IR: `interfaces`, `ir`, `formats`, `kernels`.
-- Run-time values: `scalars`, `floats`, `tables`, `placeholders`, `stand_ins`, `aliases`, `blocks`.
+- Run-time values: `scalars`, `floats`, `tables`, `placeholders`, `stand_ins`, `aliases`,
+  `integers`, `blocks`, `topk`.
 - Variables, side effects and control flow: `scope`, `snapshots`, `effects`, `control`.
 - The objects of TT-Lang: `buffers`, `slices`, `elements`, `pipes`, `views`, `copies`, `contracts`,
   `external`, `signposts`, `declarations`, `semaphores`, `barriers`.

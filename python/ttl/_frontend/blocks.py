@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from tilewright._errors import BadTypeError
 from tilewright._runtime import DataType
-from ttl._frontend import formats, ir
+from ttl._frontend import formats, integers, ir, scalars
 from ttl._frontend.aliases import References
 from ttl._frontend.scalars import Loops, NeedsUnrolling, Scalar
 
@@ -48,6 +48,13 @@ def as_number(value: Any, what: str) -> float:
     return float(value)
 
 
+def as_scalar(value: Any, what: str) -> Any:
+    """A number as it is, which may be an integer that is known only at run time."""
+    if not isinstance(value, numbers.Real | Scalar):
+        as_number(value, what)
+    return value
+
+
 def describe(value: object) -> str:
     if isinstance(value, Expression):
         return f"a computed block of shape {value.shape}"
@@ -56,11 +63,15 @@ def describe(value: object) -> str:
 
 def _operator(function: str, with_scalar: str | None = None, reflected: bool = False) -> Any:
     def method(self: Block, other: Any) -> Expression:
-        if with_scalar and not isinstance(other, Block):
-            return apply(with_scalar, [self], [as_number(other, f"an operand of '{function}'")])
+        if with_scalar and not isinstance(other, Block) and not _holds_integers(self):
+            return apply(with_scalar, [self], [as_scalar(other, f"an operand of '{function}'")])
         return apply(function, [other, self] if reflected else [self, other])
 
     return method
+
+
+def _holds_integers(*operands: Any) -> bool:
+    return any(isinstance(x, Block) and x.dtype in formats.INTEGERS for x in operands)
 
 
 def _in_place(name: str) -> Any:
@@ -76,6 +87,8 @@ class Block:
     dtype: DataType
     #: Made of fills that name no type, so it takes the type of whatever it meets.
     untyped = False
+    #: The number in each element, if this is one such fill.
+    number: Any = None
     #: For an older broadcast that states no shape: remakes the value at the shape that it meets.
     stretch: Callable[[Shape], Block] | None = None
     #: The waited block that Python would still have in this variable, which a loop carries.
@@ -95,14 +108,22 @@ class Block:
     __add__ = __radd__ = _operator("add", "add_scalar")
     __mul__ = __rmul__ = _operator("mul", "mul_scalar")
     __sub__ = _operator("sub", "sub_scalar")
-    __rsub__ = _operator("sub", "rsub_scalar")
+    __rsub__ = _operator("sub", "rsub_scalar", reflected=True)
     __truediv__, __rtruediv__ = _operator("div"), _operator("div", reflected=True)
     __mod__, __rmod__ = _operator("remainder"), _operator("remainder", reflected=True)
     __rpow__ = _operator("pow", reflected=True)
     __gt__, __lt__ = _operator("gt"), _operator("lt")
     __ge__, __le__ = _operator("ge"), _operator("le")
     __eq__, __ne__ = _operator("eq"), _operator("ne")
+    __and__ = __rand__ = _operator("bitwise_and")
+    __or__ = __ror__ = _operator("bitwise_or")
+    __xor__ = __rxor__ = _operator("bitwise_xor")
+    __lshift__, __rlshift__ = _operator("shift_left"), _operator("shift_left", reflected=True)
+    __rshift__, __rrshift__ = _operator("shift_right"), _operator("shift_right", reflected=True)
     __hash__ = object.__hash__
+
+    def __invert__(self) -> Expression:
+        return apply("bitwise_not", [self])
 
     def __neg__(self) -> Expression:
         return apply("neg", [self])
@@ -120,7 +141,9 @@ class Block:
         return _floor_divide(other, self)
 
     def __pow__(self, exponent: Any) -> Block:
-        if not isinstance(exponent, numbers.Integral) or not 0 <= int(exponent) <= 64:
+        exponent = operator.index(exponent) if isinstance(exponent, Scalar) else exponent
+        most = math.inf if _holds_integers(self) else 64
+        if not isinstance(exponent, numbers.Integral) or not 0 <= int(exponent) <= most:
             return apply("pow", [self, exponent])
         if exponent == 0:
             return fill(1.0, self.shape, None if self.untyped else self.dtype)
@@ -140,6 +163,9 @@ class Block:
     __iadd__, __isub__, __imul__, __itruediv__ = map(_in_place, ("add", "sub", "mul", "truediv"))
     __ifloordiv__, __imod__, __ipow__, __imatmul__ = map(
         _in_place, ("floordiv", "mod", "pow", "matmul")
+    )
+    __iand__, __ior__, __ixor__, __ilshift__, __irshift__ = map(
+        _in_place, ("and_", "or_", "xor", "lshift", "rshift")
     )
 
     def __bool__(self) -> NoReturn:
@@ -184,17 +210,17 @@ def block_type(shape: Shape, dtype: DataType | None) -> ir.Type:
 
 
 def _expression(
-    op: str, shape: Shape, inputs: Sequence[Block], /, **attributes: ir.Attribute
+    op: str, shape: Shape, inputs: Sequence[Block], /, *words: ir.Value, **attributes: ir.Attribute
 ) -> Expression:
     builder = ir.builder("arithmetic on blocks", "compute")
     dtype = formats.combined([block.dtype for block in inputs if not block.untyped])
-    if dtype in formats.INTEGERS and not str(attributes.get("function")).endswith("_int"):
-        what = attributes.get("function", op.removeprefix("ttl."))
+    if dtype in formats.INTEGERS and op in ("ttl.matmul", "ttl.reduce"):
         raise ir.error(
-            f"'{what}' on integers is not supported",
-            "integer blocks have +, - and * with one another, but not with numbers or fills",
+            f"'{op.removeprefix('ttl.')}' on integers is not supported: it is work for the matrix "
+            "unit, which has no integers of more than 8 bits",
+            "convert the block with ttl.math.typecast",
         )
-    operands = [block.read() for block in inputs]
+    operands = [*(block.read() for block in inputs), *words]
     return Expression(
         builder.value(op, block_type(shape, dtype), operands, **attributes), not dtype
     )
@@ -214,45 +240,111 @@ def convert(x: Block, shape: Shape, dtype: DataType, rounds: bool) -> Expression
     return Expression(operand)
 
 
-def typecast(x: Any, dtype: object) -> Expression:
+def adopted(x: Block, dtype: DataType) -> Block:
+    """Gives what is `untyped` the type of the integers that it meets."""
+    if not x.untyped or dtype not in formats.INTEGERS:
+        return x
+    if x.number is not None:
+        return Expression(integers.fill(x.number, block_type(x.shape, dtype)))
+    # Right only for what a loop carries, which is then traced again. The compiler refuses the rest.
+    return convert(x, x.shape, dtype, rounds=False)
+
+
+def typecast(x: Any, dtype: object) -> Block:
     source, target = require_block(x, "the operand of a typecast"), formats.as_dtype(dtype)
-    if source.dtype != target and {source.dtype, target} & set(formats.INTEGERS):
-        raise ir.error("a typecast to or from integers is not supported")
-    return convert(source, source.shape, target, rounds=target not in formats.INTEGERS)
+    to_integers = target in formats.INTEGERS
+    if to_integers and source.number is not None:
+        return adopted(source, target)
+    if to_integers and not _holds_integers(source):
+        source = Expression(integers.from_floats(source.read(), target))
+    elif _holds_integers(source) and not to_integers:
+        source = Expression(integers.to_float32(source.read()))
+    return convert(source, source.shape, target, rounds=not to_integers)
 
 
-def fill(value: Any, shape: Any, dtype: object = None) -> Expression:
-    number = as_number(value, "the value of a fill")
-    untyped = ir.builder("fill", "compute").value(
-        "ttl.fill", block_type(as_shape(shape), None), value=number
+def _with_word(function: str, shape: Shape, inputs: Sequence[Block], word: Scalar) -> Expression:
+    """A function of floats whose parameter is an integer that is known only at run time."""
+    flag: dict[str, ir.Attribute] = {"ttl.from_integer": None}
+    return _expression(
+        "ttl.apply", shape, inputs, scalars.int_value(word), function=function, **flag
     )
-    result = Expression(untyped, untyped=True)
+
+
+def fill(value: Any, shape: Any, dtype: object = None) -> Block:
+    number = as_scalar(value, "the value of a fill")
+    builder = ir.builder("fill", "compute")
+    if isinstance(number, Scalar):
+        result = _with_word("fill_bits", as_shape(shape), [], number)
+    else:
+        kind = block_type(as_shape(shape), None)
+        result = Expression(builder.value("ttl.fill", kind, value=float(number)), untyped=True)
+    result.number = number
     return result if dtype is None else typecast(result, dtype)
 
 
-def apply(function: str, operands: Sequence[Any], parameters: Sequence[float] = ()) -> Expression:
+def _choose_among_bits(shape: Shape, condition: Block, choices: Sequence[Any]) -> Expression:
+    """A `where` whose condition, or what it chooses from, holds integers."""
+    sides = [x if isinstance(x, Block) else fill(x, shape) for x in choices]
+    dtype = formats.combined([x.dtype for x in sides if not x.untyped])
+    if dtype is None and all(scalars.is_integer(x.number) for x in sides):
+        dtype = condition.dtype
+    operands = [condition.read(), *((adopted(x, dtype) if dtype else x).read() for x in sides)]
+    value = ir.builder().value(
+        "ttl.apply", block_type(shape, dtype), operands, function="where_int"
+    )
+    return Expression(value, not dtype)
+
+
+def _on_integers(function: str, shape: Shape, operands: Sequence[Any]) -> Expression:
+    if function == "where":
+        return _choose_among_bits(shape, operands[0], operands[1:])
+    dtype = formats.combined([x.dtype for x in operands if isinstance(x, Block) and not x.untyped])
+    assert dtype is not None
+
+    def lowered(x: Any) -> Any:
+        if not isinstance(x, Block):
+            return x
+        return adopted(x, dtype).read() if x.number is None else x.number
+
+    return Expression(integers.apply(function, block_type(shape, dtype), [*map(lowered, operands)]))
+
+
+def _on_floats(
+    function: str, shape: Shape, operands: Sequence[Any], parameters: Sequence[Any]
+) -> Expression:
+    if function in integers.BITWISE:
+        raise ir.error(
+            f"the operator {integers.BITWISE[function]} takes blocks of integers, not of floats",
+            "convert the block with ttl.math.typecast",
+            BadTypeError,
+        )
+    inputs = [x if isinstance(x, Block) else fill(x, shape) for x in operands]
+    if parameters and isinstance(parameters[0], Scalar):
+        return _with_word(function, shape, inputs, parameters[0])
+    extra = {"parameters": tuple(map(float, parameters))} if parameters else {}
+    return _expression("ttl.apply", shape, inputs, function=function, **extra)
+
+
+def apply(function: str, operands: Sequence[Any], parameters: Sequence[Any] = ()) -> Expression:
     """A tile function. Numbers among several operands stand for blocks full of them."""
     what = f"an operand of '{function}'"
     given = [x for x in operands if isinstance(x, Block)] or [require_block(operands[0], what)]
     fixed = [block for block in given if not block.stretch]
     shape = fixed[0].shape if fixed else max((block.shape for block in given), key=tiles_in)
-    inputs = [
-        x.stretched(shape) if isinstance(x, Block) else fill(as_number(x, what), shape)
-        for x in operands
-    ]
+    inputs = [x.stretched(shape) if isinstance(x, Block) else as_scalar(x, what) for x in operands]
     for block in inputs:
-        if block.shape != shape:
+        if isinstance(block, Block) and block.shape != shape:
             raise ir.error(
                 f"shape mismatch: the operands of '{function}' have shapes {shape} "
                 f"and {block.shape}",
                 "blocks are not broadcast implicitly; use ttl.block.broadcast",
             )
-    if function in ("add", "sub", "mul") and all(
-        block.dtype in formats.INTEGERS for block in inputs
-    ):
-        function += "_int"
-    extra = {"parameters": tuple(parameters)} if parameters else {}
-    result = _expression("ttl.apply", shape, inputs, function=function, **extra)
+    if function == "where" and not isinstance(inputs[0], Block):
+        inputs[0] = fill(inputs[0], shape)
+    if _holds_integers(*inputs):
+        result = _on_integers(function, shape, [*inputs, *parameters])
+    else:
+        result = _on_floats(function, shape, inputs, parameters)
     if not fixed:
         result.stretch = lambda target: apply(
             function,
@@ -264,6 +356,8 @@ def apply(function: str, operands: Sequence[Any], parameters: Sequence[float] = 
 
 def _floor_divide(a: Any, b: Any) -> Expression:
     """Computed from the remainder: the floor of a rounded quotient can be one too large."""
+    if _holds_integers(a, b):
+        return apply("floor_divide", [a, b])
     rest = a % b
     quotient = apply("round", [(a - rest) / b], [0.0])
     if not isinstance(b, Block) and math.isfinite(b) and b != 0:
@@ -335,7 +429,7 @@ def reshape(x: Any, dims: Any, inserts: bool) -> Expression:
             raise ir.error(f"only extents of 1 can be squeezed, and the shape is {block.shape}")
         shape = [extent for axis, extent in enumerate(shape) if axis not in axes]
     result = convert(block, as_shape(shape), block.dtype, rounds=False)
-    result.untyped = block.untyped
+    result.untyped, result.number = block.untyped, block.number
     return result
 
 

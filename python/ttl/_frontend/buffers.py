@@ -197,6 +197,7 @@ class BufferBlock(Block):
 
     def _fit(self, expression: Any) -> Block:
         value = blocks.require_block(expression, "what is stored").stretched(self.shape)
+        value = blocks.adopted(value, self.dtype)
         same_rank = len(value.shape) == len(self.shape)
         squeezed = [[n for n in shape if n != 1] for shape in (value.shape, self.shape)]
         if value.shape != self.shape and (same_rank or squeezed[0] != squeezed[1]):
@@ -210,7 +211,8 @@ class BufferBlock(Block):
             unit = "rows" if self.buffer._row_bytes else "tiles"
             raise ir.error(
                 f"storing {formats.name_of(value.dtype)} tiles to {self.description}, which holds "
-                f"{formats.name_of(self.dtype)} {unit}, is not supported"
+                f"{formats.name_of(self.dtype)} {unit}, is not supported",
+                "" if self.buffer._row_bytes else "convert them with ttl.math.typecast",
             )
         return value
 
@@ -271,7 +273,8 @@ class BufferBlock(Block):
             result: Block = getattr(operator, name)(self, other)
             self.references.note_update()
             return result
-        if name in ("add", "sub"):
+        is_readable = straight and self._stored.first_store is not None
+        if name in ("add", "sub") and not (self.dtype in formats.INTEGERS and is_readable):
             term = other if isinstance(other, Block) else blocks.fill(other, self.shape)
             self.store(term if name == "add" else -term, acc=True)
         else:

@@ -107,7 +107,7 @@ class Form:
         builder = ir.builder("a block that outlives a loop or a branch", "compute")
         if value is UNBOUND:
             return builder.value("ttl.fill", self.type, value=0.0)
-        result: ir.Value = builder.require_visible(value.carried())
+        result: ir.Value = builder.require_visible(blocks.adopted(value, self.type.dtype).carried())
         return (
             result
             if result.type == self.type

@@ -240,7 +240,7 @@ def _multiply(a: Integer, b: Integer) -> Integer:
     return _emit("muli", a, b, nonnegative(a) and nonnegative(b), form)
 
 
-def _require_divisor(b: Integer) -> None:
+def require_divisor(b: Integer) -> None:
     if isinstance(b, Scalar):
         check_as_python(b != 0, 1, 1, "division by zero", ZeroDivisionError)
     elif b == 0:
@@ -248,14 +248,14 @@ def _require_divisor(b: Integer) -> None:
 
 
 def _floor_divide(a: Integer, b: Integer) -> Integer:
-    _require_divisor(b)
+    require_divisor(b)
     plain = nonnegative(a) and nonnegative(b)
     return _emit("divsi" if plain else "floordivsi", a, b, plain)
 
 
 def _modulo(a: Integer, b: Integer) -> Integer:
     if nonnegative(a) and nonnegative(b):
-        _require_divisor(b)
+        require_divisor(b)
         return _emit("remsi", a, b, True)
     result = a - _floor_divide(a, b) * b
     if isinstance(result, Scalar):

@@ -17,7 +17,7 @@ struct Header {
 };
 
 constexpr Header kHeaders[] = {
-    {"arithmetic.h", "floor_div"},
+    {"arithmetic.h", "floor_div float_bits nearest_bfloat16"},
     {"barriers.h",
      "barrier_enter barrier_strays barrier_leave reset_buffer find_overlay overlay_address "
      "install_buffer",

@@ -44,6 +44,13 @@ std::string_view dstFormatName(Operation* op) {
       .metaliumName;
 }
 
+/// For a call that takes the format of its integers.
+std::string integerFormatOf(Operation* op) {
+  if (!ttl::computeConfigOf(op).fp32Dst)
+    return "DataFormat::UInt16";
+  return op->hasAttr(ttl::attr::kUnsigned) ? "DataFormat::UInt32" : "DataFormat::Int32";
+}
+
 std::string broadcastType(Part part) {
   return part == Part::Row
              ? "BroadcastType::ROW"
@@ -161,8 +168,8 @@ Call SfpuOp::getCall() {
                .arguments = getSlots()};
   if (const size_t hole = call.templateArguments.find("{}"); hole != std::string::npos)
     call.templateArguments.replace(hole, 2, dstFormatName(*this));
-  if (function.form == TileFunction::Form::OfIntegerFormat && !ttl::computeConfigOf(*this).fp32Dst)
-    call.templateArguments = "DataFormat::UInt16";
+  if (function.form == TileFunction::Form::OfIntegerFormat)
+    call.templateArguments = integerFormatOf(*this);
   for (const double parameter : getParameters())
     call.literals.push_back(function.integerParameters ? concat(static_cast<int32_t>(parameter))
                                                        : bitsLiteral(parameter));
@@ -200,7 +207,10 @@ Call FillTileOp::getCall() {
 Setup FillTileOp::getSetup() { return {.init = Call{"fill_tile_init"}}; }
 
 Call CopyDstOp::getCall() {
-  return {"copy_dest_values", "copy_dest_values.h", concat("DataFormat::", dstFormatName(*this)),
+  // A store of floats would flush small integers, which look like denormals.
+  return {"copy_dest_values", "copy_dest_values.h",
+          (*this)->hasAttr(ttl::attr::kIntegers) ? integerFormatOf(*this)
+                                                 : concat("DataFormat::", dstFormatName(*this)),
           getOperands()};
 }
 

@@ -7,6 +7,7 @@
 #include "ttl/lowering/LowerCompute.h"
 #include "ttl/lowering/LowerDataMovement.h"
 #include "ttl/lowering/LowerPrints.h"
+#include "ttl/lowering/LowerTopK.h"
 
 namespace tw::ttl {
 
@@ -60,6 +61,7 @@ private:
       return lowerPrint(b, op, [&](Value slot) { return movement.addressOf(slot); });
     TypeSwitch<Operation*>(op)
         .Case([&](HandleOp handle) { handle.replaceAllUsesWith(lowerHandle(handle)); })
+        .Case([&](SelectOp select) { lowerSelect(b, select); })
         .Case([&](NodeOp node) { lowerNode(node); })
         .Case([&](ReserveOp reserve) { lowerAcquire<k::ReserveBackOp>(reserve); })
         .Case([&](WaitOp wait) { lowerAcquire<k::WaitFrontOp>(wait); })

@@ -12,6 +12,7 @@
 #include "ttl/lowering/LowerCompute.h"
 
 #include "support/TileFunctions.h"
+#include "ttl/ir/Scalars.h"
 #include "ttl/lowering/LowerPrints.h"
 #include "ttl/transforms/TileSpace.h"
 
@@ -174,7 +175,32 @@ private:
     open = wanted;
   }
 
+  void copyWithinDst(Value from, Value to, bool asBits) {
+    auto copy = k::CopyDstOp::create(b, from, to);
+    if (asBits)
+      copy->setAttr(attr::kIntegers, b.getUnitAttr());
+  }
+
+  /// A kernel that spills integers spills its floats as bits too. A copy in place says so, and
+  /// keeps that from being taken for a forgotten typecast.
+  void reinterpretSpill(Value tile, Value dst) {
+    if (!tile.getDefiningOp()->hasAttr(attr::kIntegers) &&
+        isInteger(k::declarationOf(spillBuffer()).getType().getFormat()))
+      copyWithinDst(dst, dst, true);
+  }
+
+  Value scalarOf(TileApplyOp op) {
+    Value word = op.getScalar();
+    for (const auto& [flag, helper] :
+         {std::pair(attr::kFromInteger, "float_bits"), {attr::kRoundsScalar, "nearest_bfloat16"}})
+      if (op->hasAttr(flag))
+        word = k::HelperOp::create(b, b.getI32Type(), helper, word, "").getResult();
+    return word;
+  }
+
   void emitPacks(Block& section) {
+    for (TileSpillOp spill : section.getOps<TileSpillOp>())
+      reinterpretSpill(spill.getTile(), dstOf(spill.getTile(), b.number(0)));
     k::CommitOp::create(b);
     k::RegsWaitOp::create(b);
     for (TileSpillOp spill : section.getOps<TileSpillOp>())
@@ -219,10 +245,13 @@ private:
                                  project(tileNumber(i), compute.getShape(), strides), dst);
         })
         .Case([&](TileFillOp op) { k::FillTileOp::create(b, dst, op.getValueAttr()); })
-        .Case([&](TileCopyOp op) { k::CopyDstOp::create(b, dstOf(op.getInput(), i), dst); })
+        .Case([&](TileCopyOp op) {
+          copyWithinDst(dstOf(op.getInput(), i), dst, op->hasAttr(attr::kIntegers));
+        })
         .Case([&](TileReloadOp op) {
           k::CopyTileOp::create(b, spillBuffer(), b.number(static_cast<int64_t>(op.getPage())),
                                 dst);
+          reinterpretSpill(op, dst);
         })
         .Case([&](TileApplyOp op) {
           SmallVector<Value> slots;
@@ -230,7 +259,11 @@ private:
             slots =
                 llvm::map_to_vector(op.getInputs(), [&](Value input) { return dstOf(input, i); });
           slots.push_back(dst);
-          k::SfpuOp::create(b, op.getFunction(), slots, op.getParameters());
+          if (op.getScalar())
+            slots.push_back(scalarOf(op));
+          auto call = k::SfpuOp::create(b, op.getFunction(), slots, op.getParameters());
+          if (op->hasAttr(attr::kUnsigned))
+            call->setAttr(attr::kUnsigned, b.getUnitAttr());
         })
         .Case([&](TileFpuOp op) {
           k::FpuBinaryOp::create(b, b.bufferOfSlot(op.getLhs()), b.bufferOfSlot(op.getRhs()),

@@ -75,6 +75,8 @@ private:
       break;
     }
     }
+    if (source->hasAttr(attr::kIntegers))
+      result.getDefiningOp()->setAttr(attr::kIntegers, builder.getUnitAttr());
     slots[step.slot] = result;
   }
 

@@ -10,6 +10,7 @@
 // Of two operands, the one that needs more of DST is computed first (Sethi and Ullman's order).
 // Staging has made sure that every block read here is still held at the store.
 
+#include "ttl/ir/Scalars.h"
 #include "ttl/transforms/Passes.h"
 
 namespace tw::ttl {
@@ -24,7 +25,9 @@ using namespace mlir;
 /// The operands that are computed in the same tile program.
 ValueRange fusedOperands(Value value) {
   Operation* op = value.getDefiningOp();
-  return isa_and_present<ApplyOp, ConvertOp>(op) ? ValueRange(op->getOperands()) : ValueRange();
+  if (auto apply = dyn_cast_if_present<ApplyOp>(op))
+    return apply.getBlocks();
+  return isa_and_present<ConvertOp>(op) ? ValueRange(op->getOperands()) : ValueRange();
 }
 
 /// The values behind `root`, each after its operands, visited in the order that `operandsOf` gives.
@@ -102,9 +105,12 @@ Value createTileOp(OpBuilder& builder, Operation* source, const DenseMap<Value, 
       })
       .Case([&](ApplyOp op) {
         const auto inputs =
-            llvm::map_to_vector(op.getInputs(), [&](Value input) { return tiles.at(input); });
+            llvm::map_to_vector(op.getBlocks(), [&](Value input) { return tiles.at(input); });
         auto apply = TileApplyOp::create(builder, at, tile, op.getFunction(), inputs,
-                                         op.getParameters(), noSlot);
+                                         op.getScalar(), op.getParameters(), noSlot);
+        for (const StringRef flag : {attr::kUnsigned, attr::kFromInteger})
+          if (op->hasAttr(flag))
+            apply->setAttr(flag, builder.getUnitAttr());
         if (op.getType().getFormat() == DataFormat::Float32 && symbolizeFpuKind(op.getFunction()))
           apply->setAttr(attr::kFloat32, builder.getUnitAttr());
         return apply;
@@ -169,6 +175,8 @@ LogicalResult fuse(StoreOp store) {
   DenseMap<Value, Value> tiles;
   for (const Value value : order) {
     const Value tile = createTileOp(builder, value.getDefiningOp(), tiles);
+    if (isInteger(cast<BlockType>(value.getType()).getFormat()))
+      tile.getDefiningOp()->setAttr(attr::kIntegers, builder.getUnitAttr());
     tiles[value] = tile;
   }
   TileStoreOp::create(builder, store.getLoc(), tiles[store.getValue()], store.getSlot(),

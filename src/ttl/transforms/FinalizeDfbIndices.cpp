@@ -117,13 +117,15 @@ void addSpillBuffer(func::FuncOp kernel) {
   for (TileSpillOp spill : spills)
     pages = std::max(pages, static_cast<int64_t>(spill.getPage()) + 1);
   // Integers must pass as raw bits, and floats then may as well.
-  const bool integers = llvm::any_of(
-      collect<WaitOp>(kernel), [](WaitOp wait) { return isInteger(wait.getType().getFormat()); });
-  const DataFormat format = integers ? DataFormat::Int32 : dstFormat(kernel);
+  const bool integers = llvm::any_of(spills, [](TileSpillOp spill) {
+    return spill.getTile().getDefiningOp()->hasAttr(attr::kIntegers);
+  });
+  const DataFormat bits = computeConfigOf(kernel).fp32Dst ? DataFormat::Int32 : DataFormat::UInt16;
+  const DataFormat format = integers ? bits : dstFormat(kernel);
   BufferOp buffer =
       createHiddenBuffer(kernel, unnamed(spills[0].getLoc()),
                          SlotType::get(kernel.getContext(), {1, pages}, format, {}), 1, "spill");
-  buffer.setDirect(format != DataFormat::BFloat16);
+  buffer.setDirect(computeConfigOf(kernel).fp32Dst);
   for (const TileSpillOp spill : spills)
     cast<ComputeOp>(spill->getParentOp()).setSpillBuffer(buffer.getSymName());
 }

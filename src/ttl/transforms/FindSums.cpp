@@ -36,7 +36,7 @@ SmallVector<Value> sourcesOf(Value value) {
   Operation* op = value.getDefiningOp();
   if (auto convert = dyn_cast<ConvertOp>(op);
       isa<ApplyOp>(op) || rearranges(op) || (convert && !convert.getRounds()))
-    return op->getOperands();
+    return llvm::filter_to_vector(ValueRange(op->getOperands()), isBlock);
   return yieldedFor(value);
 }
 

@@ -17,6 +17,7 @@
 //
 // A 16-bit DST cuts what the SFPU stores, so a constant that is stored as it is gets rounded here.
 
+#include "ttl/ir/Scalars.h"
 #include "ttl/transforms/Staging.h"
 
 namespace tw::ttl {
@@ -31,12 +32,14 @@ using namespace mlir;
 DataFormat formatOf(Value slot) { return cast<SlotType>(slot.getType()).getFormat(); }
 
 TileApplyOp apply(OpBuilder& builder, Location at, StringRef function, Value tile) {
-  return TileApplyOp::create(builder, unnamed(at), tile.getType(), function, tile,
-                             ArrayRef<double>(), nullptr);
+  auto cast = TileApplyOp::create(builder, unnamed(at), tile.getType(), function, tile,
+                                  ArrayRef<double>(), nullptr);
+  cast->setAttr(attr::kIntegers, builder.getUnitAttr());
+  return cast;
 }
 
 void widenLoads(func::FuncOp kernel) {
-  for (Operation* load : collectAny<TileLoadOp, TileExtractOp>(kernel)) {
+  for (Operation* load : collectAny<TileLoadOp, TileExtractOp, TileTransposeOp>(kernel)) {
     if (formatOf(load->getOperand(0)) != DataFormat::UInt16)
       continue;
     OpBuilder builder(load->getNextNode());
@@ -85,7 +88,8 @@ BufferOp makeZeros(func::FuncOp kernel, Location at) {
 void addRowsToZeros(func::FuncOp kernel) {
   BufferOp zeros;
   for (TileLoadOp load : collect<TileLoadOp>(kernel)) {
-    if (load.getPart() != Part::Row || formatOf(load.getSlot()) == DataFormat::Float32)
+    if (load.getPart() != Part::Row || formatOf(load.getSlot()) == DataFormat::Float32 ||
+        isInteger(formatOf(load.getSlot())))
       continue;
     zeros = zeros ? zeros : makeZeros(kernel, unnamed(load.getLoc()));
     load->setAttr(attr::kZeros, FlatSymbolRefAttr::get(zeros.getSymNameAttr()));
@@ -98,9 +102,15 @@ void roundConstants(func::FuncOp kernel) {
   };
   for (TileFillOp fill : collect<TileFillOp>(kernel))
     fill.setValue(APFloat(rounded(fill.getValue().convertToDouble())));
-  for (TileApplyOp op : collect<TileApplyOp>(kernel))
-    if (llvm::is_contained({"clamp", "hardtanh", "relu_max", "max_scalar"}, op.getFunction()))
+  for (TileApplyOp op : collect<TileApplyOp>(kernel)) {
+    if (!llvm::is_contained({"clamp", "hardtanh", "relu_max", "max_scalar", "fill_bits"},
+                            op.getFunction()))
+      continue;
+    if (op.getScalar())
+      op->setAttr(attr::kRoundsScalar, UnitAttr::get(op.getContext()));
+    else
       op.setParameters(llvm::map_to_vector(op.getParameters(), rounded));
+  }
 }
 
 struct FitDstWidth : impl::FitDstWidthBase<FitDstWidth> {

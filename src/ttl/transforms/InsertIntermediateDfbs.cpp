@@ -28,6 +28,8 @@ using namespace mlir;
 bool isCheap(Operation* op) {
   if (auto convert = dyn_cast<ConvertOp>(op))
     return isCheap(convert.getInput().getDefiningOp());
+  if (auto apply = dyn_cast<ApplyOp>(op))
+    return apply.getBlocks().empty();
   return isa<LoadOp, FillOp>(op) || rearranges(op);
 }
 

@@ -67,6 +67,14 @@ def PlanPipes : Pass<"ttl-plan-pipes", "::mlir::ModuleOp"> {
   ];
 }
 
+def WidenIntegers : Pass<"ttl-widen-integers", "::mlir::ModuleOp"> {
+  let summary = "Make integers of 8 and 16 bits wrap, although DST computes with 32";
+}
+
+def StageTopK : Pass<"ttl-stage-topk", "::mlir::ModuleOp"> {
+  let summary = "Give each top-k buffers for its operands, its sorted runs and its results";
+}
+
 def InsertIntermediateDfbs : Pass<"ttl-insert-intermediate-dfbs", "::mlir::ModuleOp"> {
   let summary = "Stage in hidden buffers the values that cannot stay in DST";
   let options = [

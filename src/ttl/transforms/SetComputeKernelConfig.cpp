@@ -1,15 +1,16 @@
 // SetComputeKernelConfig: chooses the width of DST and the fidelity for each compute kernel that
 // does not state them.
 //
-// A kernel that touches a buffer of float32, or of integers other than uint16, needs 32 bits. One
-// with a matmul, a reduction or a loop's sum prefers them, so that long sums do not round at every
-// step. A row of 16-bit floats then needs a buffer of zeros to be broadcast; see FitDstWidth.cpp.
+// A kernel that touches a buffer of float32, or does more with integers than to move, add, subtract
+// and multiply uint16, needs 32 bits. One with a matmul, a reduction or a loop's sum prefers them,
+// so that long sums do not round at every step, and one with a top-k, which is then faster.
+// A row of 16-bit floats then needs a buffer of zeros to be broadcast; see FitDstWidth.cpp.
 //
 // Wormhole scales a 32-bit sum by 2^27 if it cancels to exactly minus one in the last of 24 bits. A
 // matmul's fourth phase is what fills those bits, and adds no accuracy that the sum keeps, so there
 // it is left out.
 
-#include "ttl/transforms/Passes.h"
+#include "ttl/transforms/WidenIntegers.h"
 
 namespace tw::ttl {
 
@@ -54,11 +55,13 @@ struct SetComputeKernelConfig : impl::SetComputeKernelConfigBase<SetComputeKerne
       if (auto cast = dyn_cast<ConvertOp>(op))
         needed |= cast.getRounds() && cast.getType().getFormat() == DataFormat::Float32;
       preferred |= (isa<MatmulOp>(op) && matmulFullFp32) || (isa<ReduceOp>(op) && reduceFullFp32);
-      preferred |= subtractsRemainder(op);
+      needed |= needsWideIntegers(op);
+      preferred |= subtractsRemainder(op) || isa<TopKOp>(op);
       declined |= isa<MatmulOp, ReduceOp>(op);
       if (auto broadcast = dyn_cast<BroadcastOp>(op))
         needsZeros |= broadcast.getPart() == Part::Row &&
-                      broadcast.getType().getFormat() != DataFormat::Float32;
+                      broadcast.getType().getFormat() != DataFormat::Float32 &&
+                      !isInteger(broadcast.getType().getFormat());
     });
     // Where there are matmuls or reductions, their options speak for the sums too.
     preferred |= kernel->hasAttr(attr::kSum) && !declined;

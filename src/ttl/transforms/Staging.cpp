@@ -11,6 +11,8 @@ using namespace mlir;
 namespace {
 
 bool isSum(Value value) {
+  if (isInteger(cast<BlockType>(value.getType()).getFormat()))
+    return false;
   llvm::SetVector<Value> values;
   values.insert(value);
   for (size_t next = 0; next < values.size(); ++next) {

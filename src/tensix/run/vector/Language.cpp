@@ -82,6 +82,7 @@ void vectorInit(Processor& self) {
   VectorUnit& unit = unitOf(self);
   requireStarted(self, self.core->compute.math);
   self.clock += costs::init(*self.timing);
+  unit.sorting = {};
   unit.moveCursor({abi::CursorMove::Clear});
 }
 

@@ -64,6 +64,16 @@ struct VectorUnit {
     bool runs = false;
   };
 
+  /// What the calls of topk.h have left for one another.
+  struct Sorting {
+    std::optional<bool> fused; ///< As their init was told, while it is in force.
+    uint32_t site = 0;
+    /// What the replay buffer holds: a sort's loads and stores, or a rebuild of this round and
+    /// size.
+    bool hasSorted = false;
+    std::optional<std::pair<uint32_t, uint32_t>> rebuild;
+  };
+
   static constexpr uint32_t kStackEntries = 8;
   static constexpr uint32_t kFirstProgrammable = 12;
   static constexpr uint32_t kLaneNumbers = 15;
@@ -134,6 +144,7 @@ struct VectorUnit {
   uint32_t mark = 0;
   std::array<std::optional<AddressMode>, 8> addressModes;
   Replay replay;
+  Sorting sorting;
   /// The register that a multiply-add is still writing, and the length of the trace at that point.
   std::pair<uint32_t, size_t> lateRegister;
 

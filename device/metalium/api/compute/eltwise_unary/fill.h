@@ -8,11 +8,11 @@ namespace ckernel {
 ALWI void fill_tile_init() { tw::sfpuInit(tw::sfpu::fill); }
 
 ALWI void fill_tile_bitcast(uint32_t dst, uint32_t bits) {
-  tw::sfpuInPlace(tw::sfpu::fill, dst, bits);
+  tw::sfpuInPlace(tw::sfpu::fill_bits, dst, bits);
 }
 
 ALWI void fill_tile(uint32_t dst, float value) {
-  fill_tile_bitcast(dst, __builtin_bit_cast(uint32_t, value));
+  tw::sfpuInPlace(tw::sfpu::fill, dst, __builtin_bit_cast(uint32_t, value));
 }
 
 template <DataFormat Format>

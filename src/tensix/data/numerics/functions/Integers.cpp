@@ -218,6 +218,7 @@ constexpr Definition kDefinitions[] = {
     {"copy", IN_WORDS(a)},
     {"copy_floats", IN_WORDS(a), IN_WORDS(bitsOf(flushed(floatsOf(a))))},
     {"fill", IN_FLOATS(p), ON_CHIP(Truncate, p)},
+    {"fill_bits", IN_FLOATS(p), ON_CHIP(Truncate, p)},
     {"fill_int", IN_WORDS(p)},
     {"rand", fillAtRandom},
 };
