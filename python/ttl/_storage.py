@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from typing_extensions import Self
 
 from tilewright import ttnn as own_ttnn
-from tilewright._errors import BadTypeError, BadValueError, Error
+from tilewright._errors import BadTypeError, BadValueError, Error, MissingNameError
 
 T = TypeVar("T")
 
@@ -152,6 +152,9 @@ class SRAMStorage:
             self._ttnn.synchronize_device(self._device)
         self._release()
         self._state = "closed"
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise MissingNameError.here(f"Tilewright does not have 'ttl.SRAMStorage.{name}'")
 
     def __enter__(self) -> Self:
         return self

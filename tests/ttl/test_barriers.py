@@ -11,7 +11,7 @@ import pytest
 import tilewright
 import ttl
 import ttnn
-from harness import data, download, fails_at, upload
+from harness import data, download, fails_at, integers, upload
 
 HEADER = Path(__file__).parent / "external/rings.hpp"
 ALL = (ttl.KernelKind.COMPUTE, ttl.KernelKind.DATA_MOVEMENT, ttl.PIPE_SOURCE_KERNEL)
@@ -175,6 +175,33 @@ def test_blocks_behind_one_another_wrap_in_their_own_ring():
         save(beside, y, 7)
 
     np.testing.assert_array_equal(run(body, 11), columns(0, 1, 2, 0, 5, 1, 4, 0, 1, 2, 3))
+
+
+def test_sums_and_constants_live_through_phases(device):
+    @ttl.operation(grid=(1, 1))
+    def chain(x, y):
+        left, right, late, out = ring(), ring(), ring(2), ring()
+        total = ttl.block.fill(0.0, shape=(1, 1))
+        for turn in range(3):
+            load(left, x, turn)
+            load(right, x, turn + 1)
+            total = total + left.wait() @ right.wait()
+            ttl.reconfigure_dfbs(FIRST)
+            load(late, x, turn)
+            sums = ttl.math.reduce_sum(late.wait(), dims=[1])
+            out.reserve().store(ttl.block.broadcast(sums, dims=[1], shape=(1, 1)))
+            save(out, y, turn)
+            ttl.reset_all_dfbs(RESET)
+        out.reserve().store(total)
+        save(out, y, 3)
+
+    x, y = integers((1, 4), bound=1), upload(np.zeros((32, 128)), device)
+    chain(upload(x, device), y)
+    tiles = np.hsplit(x, 4)
+    want = [(tiles[n] + tiles[n + 1]).sum(1, keepdims=True).repeat(32, 1) for n in range(3)]
+    want.append(sum(tiles[n] @ tiles[n + 1] for n in range(3)))
+    np.testing.assert_array_equal(download(y), np.hstack(want))
+    assert "install_buffer" in tilewright.last_run().sources["compute"]
 
 
 def leaves_a_block(boundary):

@@ -117,6 +117,8 @@ def test_a_stored_tensor_outlives_launches(device):
     np.testing.assert_array_equal(got, 4 * inputs[0] + 2 * inputs[1] + inputs[2])
     with fails_at("closed", "is closed"):
         storage.submit(download, state)  # closed
+    with fails_at("lacking", "'ttl.SRAMStorage.requirements'"):
+        storage.requirements()  # lacking
 
 
 def test_a_storage_takes_all_its_memory_or_none(device):
