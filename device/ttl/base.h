@@ -14,9 +14,12 @@
 #endif
 
 // For the functions through which a long kernel makes its calls, so that each is compiled once.
-// Without lines of their own, their faults and cycles count for the line that calls them.
+// Without lines of their own, their faults and cycles count for the line that calls them. The
+// same must hold for whatever they inline.
 #ifdef __clang__
-#define TTL_OUT_OF_LINE static __attribute__((noinline, nodebug))
+#define TTL_OUT_OF_LINE static __attribute__((noinline, nodebug, nomerge))
+#define TTL_INLINE FORCE_INLINE __attribute__((nodebug, nomerge))
 #else
+#define TTL_INLINE FORCE_INLINE
 #define TTL_OUT_OF_LINE static __attribute__((noinline, noclone))
 #endif

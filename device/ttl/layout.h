@@ -6,6 +6,8 @@
 //   semaphores   those of pipes that have no id in the hardware
 //   mailboxes    for each pipe that starts here, each destination, and each outstanding receive
 //   counters     of pipes, if there are too many for a processor's own memory
+//   turns        for each end of a pipe between chips, the mailbox that it uses next
+//   tickets      for each link that kernels share, each one's place in the queue
 //   windows      through which tensors are printed
 //   barrier      where a node's kernels meet for a reset or a reconfiguration
 //   tables       the 1 that a multicast signals with, the pipes if they are many, long constants
@@ -32,6 +34,10 @@ inline constexpr uint32_t kBarrierWords = 2 * kSignalWords;
 inline constexpr uint32_t kPostSemaphoreShift = 21;
 inline constexpr uint32_t kPostCountBits = 0xF;
 inline constexpr uint32_t kPostAddressBits = (1U << kPostSemaphoreShift) - 1 - kPostCountBits;
+// In place of an address, a post can have the number of a *target*: a tensor and a size of slice.
+// The mailbox's next word then gets the slice's first page, counted from 1.
+inline constexpr uint32_t kPostTargetShift = 4;
+inline constexpr uint32_t kMostTargets = 255;
 
 struct Pipe {
   uint8_t x, y;           ///< The source.
@@ -47,5 +53,32 @@ struct PipeCounters {
 };
 
 inline constexpr uint32_t kCounterWords = sizeof(PipeCounters) / sizeof(uint32_t);
+
+// On a mesh, the launch gives each kernel these runtime arguments, from TTL_MESH_ARGUMENT on. They
+// are written by python/tilewright/_card/mesh_launcher.py.
+
+inline constexpr uint32_t kDirections = 4;
+
+enum MeshArgument : uint8_t {
+  kChip,
+  kFirstLink, ///< For each of the kernel's links, the position of its `LinkArgument`s.
+  kFirstEnd = kFirstLink + kDirections
+};
+
+/// For each of the node's ends of pipes.
+enum EndArgument : uint8_t {
+  kRoute,   ///< The far chip's id and, from bit 16, its mesh's; on a line or a ring, the hops.
+  kFarNode, ///< Its x and y, and then the link that leads there, in a byte each.
+  kMailbox, ///< An address on the pipe's source.
+  kEndArguments
+};
+
+enum LinkArgument : uint8_t {
+  kUsers,       ///< The number of kernels that share the link.
+  kRank,        ///< This kernel's among them.
+  kFirstTicket, ///< Among all tickets.
+  kUserNodes,   ///< The number of their nodes. Each one's x and y follow, and then the connection.
+  kLinkArguments
+};
 
 } // namespace ttlang

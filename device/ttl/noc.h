@@ -18,7 +18,7 @@ FORCE_INLINE void write_row(const Tensor& tensor, uint32_t row, uint32_t offset,
 }
 
 /// Logical coordinates are dense; those in a NoC address need not be.
-FORCE_INLINE uint64_t node_address(uint32_t x, uint32_t y, uint32_t address) {
+TTL_INLINE uint64_t node_address(uint32_t x, uint32_t y, uint32_t address) {
   return get_noc_addr(worker_logical_col_to_virtual_col[x], worker_logical_row_to_virtual_row[y],
                       address);
 }

@@ -15,9 +15,8 @@
 //   TTL_FIRST_COUNTER   if they do not: the word at which their counters begin
 #pragma once
 
-#include "l1.h"
 #include "noc.h"
-#include "scratch.h"
+#include "posts.h"
 
 namespace ttlang {
 
@@ -44,13 +43,6 @@ FORCE_INLINE uint32_t mailbox(const Pipe& pipe, uint32_t x, uint32_t y, uint32_t
   return scratch_word(kSignalWords * (pipe.mailbox + rank * TTL_PIPE_DEPTH + n % TTL_PIPE_DEPTH));
 }
 
-/// Semaphores beyond the hardware's lie in scratch memory.
-FORCE_INLINE uint32_t arrivals_address(uint32_t semaphore) {
-  return semaphore < kFirstScratchSemaphore
-             ? get_semaphore(semaphore)
-             : scratch_word(kStagingWords + kSignalWords * (semaphore - kFirstScratchSemaphore));
-}
-
 /// Offers the block at `address` to the pipe's next send, which will signal `semaphore`.
 FORCE_INLINE void pipe_post(uint32_t id, uint32_t address, uint32_t semaphore) {
   const Pipe& pipe = pipe_at(id);
@@ -63,17 +55,33 @@ FORCE_INLINE void pipe_post(uint32_t id, uint32_t address, uint32_t semaphore) {
     return;
   }
   const uint32_t word = mailbox(pipe, get_absolute_logical_x(), get_absolute_logical_y(), turn);
-  noc_semaphore_inc(node_address(pipe.x, pipe.y, word),
-                    semaphore << kPostSemaphoreShift | address | 1);
+  noc_semaphore_inc(node_address(pipe.x, pipe.y, word), post_word(address, semaphore));
 }
 
-FORCE_INLINE void pipe_wait(uint32_t semaphore) {
-  noc_semaphore_wait_min(l1(arrivals_address(semaphore)), 1);
+/// Likewise, the slice of a target that begins at `page`.
+FORCE_INLINE void pipe_post_slice(uint32_t id, uint32_t target, uint32_t page, uint32_t semaphore) {
+  const Pipe& pipe = pipe_at(id);
+  const uint32_t word = mailbox(pipe, pipe.x0, pipe.y0, counters_of(id).posts);
+  pipe_post(id, target << kPostTargetShift, semaphore);
+  noc_semaphore_inc(node_address(pipe.x, pipe.y, word + sizeof(uint32_t)), page + 1);
 }
 
-FORCE_INLINE bool pipe_ready(uint32_t semaphore) {
-  invalidate_l1_cache();
-  return *l1(arrivals_address(semaphore)) != 0;
+// A send to one node that may offer a slice has three steps: `pipe_take`, the writes, and
+// `pipe_signal`. `pipe_give` makes the last two for a block.
+
+FORCE_INLINE int32_t pipe_take(uint32_t id) {
+  const Pipe& pipe = pipe_at(id);
+  return take_post(mailbox(pipe, pipe.x0, pipe.y0, counters_of(id).sends++));
+}
+
+FORCE_INLINE void pipe_signal(uint32_t id) {
+  noc_async_write_barrier();
+  noc_semaphore_inc(node_address(pipe_at(id).x0, pipe_at(id).y0, offer.arrivals), 1);
+}
+
+FORCE_INLINE void pipe_give(uint32_t id, uint32_t source, uint32_t bytes) {
+  noc_async_write(source, node_address(pipe_at(id).x0, pipe_at(id).y0, offer.address), bytes);
+  pipe_signal(id);
 }
 
 /// Visits each destination with its mailbox; not the source itself if that `keeps` its block.

@@ -9,7 +9,7 @@
 namespace ttlang {
 
 /// The address of a word.
-FORCE_INLINE uint32_t scratch_word(uint32_t index) {
+TTL_INLINE uint32_t scratch_word(uint32_t index) {
   return get_common_arg_val<uint32_t>(TTL_SCRATCH_ARGUMENT) + 4 * index;
 }
 

@@ -54,6 +54,7 @@ class Program:
     pipes: list[PipeSpec]
     semaphores: list[int]
     has_wide_dst: bool
+    spans_mesh: bool
     scratch_bytes: int
     def may_write(self, tensor: int, /) -> bool: ...
     sources: dict[str, str]

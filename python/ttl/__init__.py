@@ -16,20 +16,19 @@ from ttl._frontend.barriers import (
 )
 from ttl._frontend.blocks import Block
 from ttl._frontend.buffers import DataflowBuffer
+from ttl._frontend.claims import FabricManagerClaim, FabricManagerEffect, FabricManagerEffectKind
 from ttl._frontend.contracts import DFBAccess, DFBEffect, DispatchCondition, ScalarType
-from ttl._frontend.copies import (
-    CopyTransferHandler,
-    GroupTransfer,
-    ReadyReceive,
-    ReceiveRequest,
-    copy,
-    wait_any,
-)
+from ttl._frontend.copies import CopyTransferHandler, GroupTransfer, copy
+from ttl._frontend.domains import DeviceDomain, DeviceRange, DeviceRef, MeshProgramPlacement
 from ttl._frontend.elements import raw_element_read, raw_element_write, read_index
 from ttl._frontend.external import call_extern_func, dfb_descriptor, get_dfb_id, raw_addr
+from ttl._frontend.graphs import TransferGraph
 from ttl._frontend.kernels import PIPE_SOURCE_KERNEL, Kernel, KernelKind
-from ttl._frontend.pipes import Pipe, PipeNet
+from ttl._frontend.mesh_pipes import PipeMapping
 from ttl._frontend.pipes import PipeEnd as PipeIdentity
+from ttl._frontend.pipes import PipeNet
+from ttl._frontend.receives import ReadyReceive, ReceiveRequest, wait_any
+from ttl._frontend.routes import Pipe
 from ttl._frontend.semaphores import MulticastRemoteSemaphore, Semaphore, UnicastRemoteSemaphore
 from ttl._frontend.signposts import signpost
 from ttl._frontend.slices import TensorSlice
@@ -47,6 +46,8 @@ from ttl._language import (
 from ttl._operation import operation
 from ttl._resources import (
     CoreRuntimeArgs,
+    FabricConnectionBinding,
+    FabricConnectionRequirement,
     KernelDefine,
     KernelRuntimeResources,
     ProgramRuntimeResources,
@@ -79,16 +80,26 @@ __all__ = [
     "DFBReconfiguration",
     "DFBReset",
     "DataflowBuffer",
+    "DeviceDomain",
+    "DeviceRange",
+    "DeviceRef",
     "DispatchCondition",
     "DstPipeIdentity",
+    "FabricConnectionBinding",
+    "FabricConnectionRequirement",
+    "FabricManagerClaim",
+    "FabricManagerEffect",
+    "FabricManagerEffectKind",
     "GroupTransfer",
     "Kernel",
     "KernelDefine",
     "KernelKind",
     "KernelRuntimeResources",
+    "MeshProgramPlacement",
     "MulticastRemoteSemaphore",
     "Pipe",
     "PipeIdentity",
+    "PipeMapping",
     "PipeNet",
     "ProgramRuntimeResources",
     "ReadyReceive",
@@ -98,6 +109,7 @@ __all__ = [
     "Semaphore",
     "SrcPipeIdentity",
     "TensorSlice",
+    "TransferGraph",
     "UnicastRemoteSemaphore",
     "__version__",
     "block",
@@ -135,6 +147,5 @@ def __getattr__(name: str) -> _Any:
 
         return CompilerOptions
     if name not in _older.NAMES and name not in _TYPES:
-        hint = "the fabric between devices is not simulated" if name.startswith("Fabric") else ""
-        raise _ir.error(f"Tilewright does not have 'ttl.{name}'", hint, _MissingNameError)
+        raise _ir.error(f"Tilewright does not have 'ttl.{name}'", "", _MissingNameError)
     return _older.NAMES.get(name) or _TYPES[name]

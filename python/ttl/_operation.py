@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from types import FunctionType
 from typing import Any
 
@@ -24,11 +24,12 @@ from tilewright._process import in_native_code
 from tilewright.ttnn import Tensor
 from tilewright.ttnn._default_layout import tile_if_left_out
 from tilewright.ttnn._operation import call
-from ttl import _resources, _targets, _variants
+from ttl import _meshes, _resources, _targets, _variants
 from ttl._captures import Fixed, summary_of
 from ttl._frontend import bytecode, ir, source
 from ttl._frontend.declarations import called_grids
-from ttl._frontend.module import Body, Module, build_module, is_unified
+from ttl._frontend.domains import DeviceDomain, placements_of
+from ttl._frontend.module import Body, MeshUse, Module, build_module, is_unified
 from ttl._frontend.slices import TensorArgument
 from ttl._settings import Settings, answer_command_line, is_set
 from ttl._storage import borrowed
@@ -45,6 +46,7 @@ class _Declaration:
     options: str | None
     compute_attributes: dict[str, ir.Attribute]
     resource_factory: Callable[..., Any] | None
+    mesh: MeshUse
 
 
 class Operation:
@@ -107,12 +109,15 @@ class Operation:
         called_grids.append(grid)
 
         module = (
-            self._build(bound, chip, grid) if captured is None or self._searches_files else None
+            self._build(bound, chip, grid, target.shape)
+            if captured is None or self._searches_files
+            else None
         )
         key = (
             ir.structure_of(module) if module else captured,
             grid,
             chip.name,
+            target.shape,
             overrides.max_l1,
             settings,
             _checks.settings(),
@@ -122,10 +127,10 @@ class Operation:
         cache_hit = program is not None
         if program is None:
             flags_location = self._declaration.location if options is None else None
-            module = module or self._build(bound, chip, grid)
+            module = module or self._build(bound, chip, grid, target.shape)
             program = settings.compile(self._function.__name__, module, flags_location)
             if _precision.is_studied():
-                is_final = self._declaration.resource_factory is None
+                is_final = self._declaration.resource_factory is None and not program.spans_mesh
                 variants = _variants.of(
                     program, self._function.__name__, module, settings, is_final
                 )
@@ -141,10 +146,12 @@ class Operation:
         if launches and (factory := self._declaration.resource_factory):
             given = [_targets.as_given(tensor) for _, tensor in tensors]
             program, resources = _resources.provide(factory, program, roles, grid, given)
-        _targets.emit_runner(program, tensors, bare, roles)
+        domain = self._declaration.mesh.domain
+        reserved = _meshes.reserved_links(program, domain, roles, resources) if launches else ()
+        _targets.emit_runner(program, tensors, bare, roles, reserved)
         if launches:
             with _precision.knowing(variants):
-                target.run(program, tensors, cache_hit)
+                target.run(program, tensors, cache_hit, reserved)
             self._resources = resources
 
     def _expand(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
@@ -157,6 +164,13 @@ class Operation:
                 "part of another operation",
                 "give the factory to the outer operation",
             )
+        if self._declaration.mesh.placements:
+            raise ir.error(
+                f"'{self._function.__name__}' has mesh_program_placements, so it cannot be part of "
+                "another operation"
+            )
+        if domain := self._declaration.mesh.domain:
+            builder.declared.use_domain(domain)
         with builder.placement.expanding():
             builder.interpreter.invoke(self._function, *arguments, **keywords)
 
@@ -190,7 +204,11 @@ class Operation:
         return columns, rows
 
     def _build(
-        self, bound: inspect.BoundArguments, chip: _runtime.Chip, grid: tuple[int, int]
+        self,
+        bound: inspect.BoundArguments,
+        chip: _runtime.Chip,
+        grid: tuple[int, int],
+        mesh_shape: tuple[int, ...],
     ) -> Module:
         tensors: list[TensorArgument] = []
 
@@ -213,6 +231,7 @@ class Operation:
                 "ttl.l1_bytes": chip.usable_l1 if overrides.max_l1 is None else overrides.max_l1,
             },
             self._declaration.compute_attributes,
+            replace(self._declaration.mesh, shape=mesh_shape),
         )
 
 
@@ -267,6 +286,8 @@ def operation(
     math_fidelity: str | None = None,
     options: str | None = None,
     *,
+    device_domain: DeviceDomain | None = None,
+    mesh_program_placements: Sequence[Any] | None = None,
     runtime_resource_factory: Callable[..., _resources.ProgramRuntimeResources] | None = None,
     **unsupported: Any,
 ) -> Callable[[Callable[..., Any]], Callable[..., None]]:
@@ -275,12 +296,16 @@ def operation(
     `grid` is (columns, rows), "full" for all of the device's nodes, or a function of the call's
     arguments that returns one of those. `options` holds compiler flags; see `--ttl-help`.
     The five parameters after `grid` say nothing that the tensors do not, and are ignored.
+    `device_domain` names the devices of a mesh, of which `mesh_program_placements` run it.
     `runtime_resource_factory` is called before each launch, for what external C++ needs.
     """
     if unsupported:
         raise BadTypeError.here(f"@ttl.operation does not support '{next(iter(unsupported))}'")
     if runtime_resource_factory is not None and not callable(runtime_resource_factory):
         raise BadTypeError.here("runtime_resource_factory must be a function")
+    if not isinstance(device_domain, DeviceDomain | None):
+        raise BadTypeError.here(f"device_domain must be a ttl.DeviceDomain, not {device_domain!r}")
+    mesh = MeshUse(device_domain, placements_of(mesh_program_placements))
     given = {"ttl.fp32_dest_acc_en": fp32_dest_acc_en, "ttl.dst_full_sync_en": dst_full_sync_en}
     attributes: dict[str, ir.Attribute] = {k: bool(v) for k, v in given.items() if v is not None}
     if math_fidelity is not None:
@@ -289,7 +314,9 @@ def operation(
                 f"math_fidelity must be one of {_FIDELITIES}, not {math_fidelity!r}"
             )
         attributes["ttl.math_fidelity"] = _FIDELITIES.index(math_fidelity) + 1
-    declaration = _Declaration(user_location(), grid, options, attributes, runtime_resource_factory)
+    declaration = _Declaration(
+        user_location(), grid, options, attributes, runtime_resource_factory, mesh
+    )
 
     def decorate(function: Callable[..., Any]) -> Callable[..., None]:
         if not isinstance(function, FunctionType):

@@ -11,6 +11,7 @@ from tilewright import _runtime
 from tilewright._errors import BadTypeError, BadValueError
 from tilewright.ttnn import CoreCoord, CoreRange, CoreRangeSet
 from ttl._frontend import kernels
+from ttl._frontend.claims import FabricManagerClaim
 from ttl._frontend.contracts import members
 from ttl._frontend.semaphores import MOST_SEMAPHORES
 
@@ -39,22 +40,42 @@ class KernelRuntimeResources:
 
 
 @dataclass(frozen=True)
+class FabricConnectionRequirement:
+    """A link from one device towards another that external C++ connects to on some nodes."""
+
+    local_device: Any
+    remote_device: Any
+    worker_nodes: tuple[tuple[int, int], ...]
+    fixed_link_index: int
+
+
+@dataclass(frozen=True)
+class FabricConnectionBinding:
+    """The links of a claim. The operation's own pipes keep off them."""
+
+    claim: FabricManagerClaim
+    connections: tuple[FabricConnectionRequirement, ...]
+    abi_identity: str = ""
+    lifetimes: tuple[object, ...] = ()
+
+
+@dataclass(frozen=True)
 class ProgramRuntimeResources:
     """What a factory returns. `lifetimes` are kept alive until the operation's next launch."""
 
     semaphore_descriptors: tuple[Any, ...] = ()
     kernel_resources: tuple[KernelRuntimeResources, ...] = ()
     lifetimes: tuple[object, ...] = ()
-    fabric_connections: tuple[object, ...] = ()
+    fabric_connections: tuple[FabricConnectionBinding, ...] = ()
 
 
-class _Semaphore(NamedTuple):
+class SemaphoreSetting(NamedTuple):
     id: int
     initial: int
     ranges: list[tuple[tuple[int, int], tuple[int, int]]]
 
 
-class _KernelSettings(NamedTuple):
+class KernelSettings(NamedTuple):
     defines: dict[str, str]
     arguments: list[list[int]]  # By node, x fastest.
 
@@ -77,8 +98,8 @@ def _node(core: Any, grid: tuple[int, int], what: str) -> tuple[int, int]:
     return core.x, core.y
 
 
-def _semaphores(descriptors: Any, grid: tuple[int, int], first_free: int) -> list[_Semaphore]:
-    found: dict[int, _Semaphore] = {}
+def _semaphores(descriptors: Any, grid: tuple[int, int], first_free: int) -> list[SemaphoreSetting]:
+    found: dict[int, SemaphoreSetting] = {}
     for given in members(descriptors, "semaphore_descriptors"):
         if not all(hasattr(given, name) for name in ("id", "initial_value", "core_ranges")):
             raise BadTypeError.here(
@@ -95,11 +116,11 @@ def _semaphores(descriptors: Any, grid: tuple[int, int], first_free: int) -> lis
             for x in given.core_ranges.ranges()
         ]
         initial = _word(given.initial_value, "a semaphore's initial value")
-        found[given.id] = _Semaphore(given.id, initial, ranges)
+        found[given.id] = SemaphoreSetting(given.id, initial, ranges)
     return [semaphore for semaphore in found.values() if semaphore.ranges]
 
 
-def _kernel_settings(given: KernelRuntimeResources, grid: tuple[int, int]) -> _KernelSettings:
+def _kernel_settings(given: KernelRuntimeResources, grid: tuple[int, int]) -> KernelSettings:
     defines: dict[str, str] = {}
     for define in members(given.defines, "defines", KernelDefine):
         if not isinstance(define.name, str) or not isinstance(define.value, str):
@@ -119,7 +140,7 @@ def _kernel_settings(given: KernelRuntimeResources, grid: tuple[int, int]) -> _K
             raise BadValueError.here(f"one kernel is given runtime arguments twice on node {node}")
         words[node] = [_word(x, "a runtime argument") for x in members(entry.values, "values")]
     by_node = [words.get((x, y), []) for y in range(grid[1]) for x in range(grid[0])]
-    return _KernelSettings({"TTLANG_PORTABLE_RUNTIME_ARG_BASE": "0"} | defines, by_node)
+    return KernelSettings({"TTLANG_PORTABLE_RUNTIME_ARG_BASE": "0"} | defines, by_node)
 
 
 def provide(
@@ -139,10 +160,8 @@ def provide(
         raise BadTypeError.here(
             f"runtime_resource_factory must return a ttl.ProgramRuntimeResources, not {given!r}"
         )
-    if given.fabric_connections:
-        raise BadValueError.here("fabric connections between devices are not supported")
 
-    settings: dict[str, _KernelSettings] = {}
+    settings: dict[str, KernelSettings] = {}
     for entry in members(given.kernel_resources, "kernel_resources", KernelRuntimeResources):
         role = roles.get(kernels.identity_of(kernels.one_selector(entry.kernel)))
         if role is None or role in settings:

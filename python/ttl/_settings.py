@@ -102,13 +102,15 @@ def _pipe_graph(program: Program) -> str:
         "scratch_bytes": program.scratch_bytes,
         "pipes": [{name: getattr(pipe, name) for name in fields} for pipe in program.pipes],
     }
+    if program.spans_mesh:
+        graph |= {"version": 2, "mesh": program.export()["mesh"]}
     return json.dumps(graph, indent=2) + "\n"
 
 
 def _write_kernels(folder: Path, program: Program) -> None:
     try:
         write_kernels(folder, program)
-        if program.pipes:
+        if program.pipes or program.spans_mesh:
             (folder / "pipes.json").write_text(_pipe_graph(program), encoding="utf-8")
     except OSError as problem:
         raise Error.here(f"cannot write the kernels to TILEWRIGHT_KERNEL_DIR: {problem}") from None

@@ -8,11 +8,12 @@ from typing import Any
 
 from tilewright import _launch, _runtime
 from tilewright._card import export
-from tilewright._card.export import NamedTensors
+from tilewright._card.export import NamedTensors, ReservedLinks
 from tilewright._card.real import Card, CardTensor
 from tilewright._errors import BadValueError
 from tilewright.ttnn import Device, Tensor
 from tilewright.ttnn._device import implicit_device
+from ttl import _meshes
 from ttl._frontend.kernels import Kernel, KernelKind
 
 _emitted: tuple[str, _runtime.Program] | None = None
@@ -23,8 +24,15 @@ class Simulator:
         self._device = device
         self.chip = device._native.chip
         self.grid = self.chip.grid
+        self.shape = tuple(device.shape) if device.get_num_devices() > 1 else ()
 
-    def run(self, program: _runtime.Program, tensors: NamedTensors, cache_hit: bool) -> None:
+    def run(
+        self,
+        program: _runtime.Program,
+        tensors: NamedTensors,
+        cache_hit: bool,
+        reserved: ReservedLinks = (),
+    ) -> None:
         """Launches. Host tensors are copied to the device first, and back afterwards."""
         for index, (name, tensor) in enumerate(tensors):
             if tensor._native.chips != self._device.get_num_devices() and program.may_write(index):
@@ -35,7 +43,10 @@ class Simulator:
                 )
         placed = {id(tensor): tensor._on(self._device) for _, tensor in tensors}
         storages = [placed[id(tensor)]._native for _, tensor in tensors]
-        _launch.launch(self._device._native, program, storages, cache_hit)
+        if program.spans_mesh:
+            _meshes.launch(self._device, program, storages, cache_hit, reserved)
+        else:
+            _launch.launch(self._device._native, program, storages, cache_hit)
         for (_, tensor), storage in zip(tensors, storages, strict=True):
             if tensor.device() is None and tensor._native.chips == storage.chips:
                 tensor._native.copy_from(storage)
@@ -66,6 +77,7 @@ def emit_runner(
     tensors: NamedTensors,
     bare: _runtime.Program,
     roles: Mapping[Hashable, str],
+    reserved: ReservedLinks,
 ) -> None:
     """For TTLANG_EMIT_RUNNER. Calling an operation again does not write its launcher again.
 
@@ -78,5 +90,7 @@ def emit_runner(
             if isinstance(selector, Kernel):
                 selector._roles[program.export()["name"]] = role
         kinds = {x.name: role for x, role in roles.items() if isinstance(x, KernelKind)}
-        export.emit_runner(setting, program, tensors, export.without_resources(bare, kinds))
+        export.emit_runner(
+            setting, program, tensors, export.without_resources(bare, kinds), reserved
+        )
         _emitted = setting, program

@@ -44,9 +44,13 @@ def reduce_max(
     return _reduce(x, rest, dims, shape, maximum=True)
 
 
-def matmul(a: Block, b: Block, hint: object = None, *, transpose_rhs: bool = False) -> Block:
-    """`a @ b`; with `transpose_rhs`, `b` has shape (N, K) and is used transposed."""
-    return blocks.matmul(a, b, transpose_rhs)
+def matmul(
+    a: Block, b: Block, hint: object = None, *, transpose_rhs: bool = False, dtype: Any = None
+) -> Block:
+    """`a @ b`; with `transpose_rhs`, `b` has shape (N, K) and is used transposed. `dtype` is the
+    result's, if not the operands'."""
+    product = blocks.matmul(a, b, transpose_rhs)
+    return product if dtype is None else blocks.typecast(product, dtype)
 
 
 def typecast(x: Block, dtype: Any) -> Block:

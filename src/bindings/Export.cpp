@@ -35,11 +35,42 @@ void addConfig(const ComputeConfig& config, nb::dict& entry) {
     entry["bfp8_pack_precise"] = true;
 }
 
-nb::dict exportKernel(const Kernel& kernel, Grid grid) {
+const char* nameOf(KernelRole role) {
   constexpr const char* kRoles[] = {"reader", "writer", "compute"};
+  return kRoles[static_cast<size_t>(role)];
+}
+
+nb::dict exportMesh(const MeshSpec& mesh) {
+  const auto names = [](const std::vector<KernelRole>& roles) {
+    nb::list list;
+    for (const KernelRole role : roles)
+      list.append(nameOf(role));
+    return list;
+  };
+  nb::list nets;
+  for (const MeshNetSpec& net : mesh.nets) {
+    nb::dict entry;
+    entry["pipes"] = net.pipes;
+    entry["first_send"] = net.firstSend;
+    entry["first_receive"] = net.firstReceive;
+    entry["senders"] = names(net.senders);
+    entry["receivers"] = names(net.receivers);
+    entry["buffers"] = net.receivingBuffers;
+    entry["semaphores"] = net.semaphores;
+    nets.append(entry);
+  }
+  nb::dict result;
+  result["shape"] = mesh.shape;
+  result["chips"] = mesh.chips;
+  result["depth"] = mesh.depth;
+  result["nets"] = nets;
+  return result;
+}
+
+nb::dict exportKernel(const Kernel& kernel, Grid grid) {
   nb::dict entry;
   entry["name"] = kernel.name;
-  entry["role"] = kRoles[static_cast<size_t>(kernel.role)];
+  entry["role"] = nameOf(kernel.role);
   entry["defines"] = kernel.defines;
   entry["include_paths"] = kernel.includePaths;
   entry["compile_time_args"] = kernel.compileTimeArgs;
@@ -119,6 +150,8 @@ nb::dict exportProgram(const Program& program) {
   result["semaphores"] = semaphores;
   result["scratch_bytes"] = program.scratchBytes;
   result["scratch_tables"] = program.scratchTables;
+  if (!program.mesh.shape.empty())
+    result["mesh"] = exportMesh(program.mesh);
   return result;
 }
 

@@ -94,6 +94,7 @@ void bindDevice(nb::module_& module) {
   nb::class_<Program>(module, "Program")
       .def("export", &exportProgram)
       .def_ro("pipes", &Program::pipes)
+      .def_prop_ro("spans_mesh", [](const Program& program) { return !program.mesh.shape.empty(); })
       .def_prop_ro("semaphores",
                    [](const Program& program) {
                      std::vector<uint32_t> initial;

@@ -41,7 +41,8 @@ tw_layer(tw_ttl
           transforms/Phases.cpp transforms/PlanBarriers.cpp lowering/LowerBarriers.cpp
           transforms/StageTopK.cpp transforms/WidenIntegers.cpp lowering/LowerTopK.cpp
           lowering/ConvertTTLToTTKernel.cpp lowering/InsertInits.cpp lowering/LowerCompute.cpp
-          lowering/LowerDataMovement.cpp lowering/LowerPrints.cpp lowering/PlaceTables.cpp
+          lowering/LowerDataMovement.cpp lowering/LowerPipes.cpp
+          lowering/LowerPrints.cpp lowering/PlaceTables.cpp
           lowering/Reroll.cpp lowering/ShrinkCode.cpp
           emit/ConvertTTKernelToEmitC.cpp emit/Helpers.cpp emit/Identifiers.cpp emit/Preamble.cpp
           emit/PrintCpp.cpp

@@ -92,6 +92,8 @@ std::vector<TensorUse> describeTensors(ModuleOp module) {
   module.walk([&](Operation* op) {
     if (auto copy = dyn_cast<CopyOp>(op); copy && copy.getWrites())
       named(copy.getTensorAttr());
+    if (auto receive = dyn_cast<ReceiveSliceOp>(op))
+      named(receive.getTensorAttr());
     if (auto handle = dyn_cast<HandleOp>(op))
       named(handle.getTargetAttr());
     if (const Value slot = slotWrittenBy(op))
@@ -133,6 +135,7 @@ Program describeProgram(ModuleOp module) {
   }
   const PipeGraph graph = PipeGraph::of(module);
   program.pipes = graph.pipes;
+  program.mesh = graph.mesh;
   if (const auto tables = module->getAttrOfType<DenseI64ArrayAttr>(attr::kScratchTables))
     llvm::append_range(program.scratchTables, tables.asArrayRef());
   program.scratchBytes = (graph.scratchWords + program.scratchTables.size()) * sizeof(uint32_t);

@@ -5,21 +5,24 @@ from __future__ import annotations
 import functools
 import inspect
 import pprint
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from tilewright._card import launcher, resources
+from tilewright._card import launcher, mesh_launcher, resources
 from tilewright._errors import Error
 from tilewright._runtime import Program
 from tilewright._tools import PACKAGE
 
 NamedTensors = Sequence[tuple[str, Any]]
+ReservedLinks = Sequence[tuple[int, int, int]]  # See `MeshPlan`.
 
 _DEVICE = (PACKAGE / "device").resolve()  # Where generated kernels find "ttl/pipes.h" and the like.
 _FORMAT_VERSION = 1
+_MESH_FORMAT_VERSION = 2  # The program has a "mesh". Other launchers are as they were.
 _RUNNER = '''\
 """Launches one compiled TT-Lang operation: `run([tensors, in the order of its arguments])`.
 
@@ -50,13 +53,15 @@ def run(tensors, device=None, runtime_resource_factory=None):
         program, given = with_resources(
             ttnn, PROGRAM, WITHOUT_RESOURCES, runtime_resource_factory, tensors
         )
-    result = launch(ttnn, program, [path for path, _ in KERNEL_PATHS], tensors, device)
+    result = {entry}(ttnn, program, [path for path, _ in KERNEL_PATHS], tensors, device)
     LIFETIMES[0] = given
     return result
 '''
 
 
-def describe_program(program: Program, tensors: NamedTensors) -> dict[str, Any]:
+def describe_program(
+    program: Program, tensors: NamedTensors, reserved: ReservedLinks = ()
+) -> dict[str, Any]:
     """For the files of `write_kernels`, which need nothing of this installation."""
     described = [(name, launcher.describe_tensor(tensor)) for name, tensor in tensors]
     exported = program.export()
@@ -64,6 +69,8 @@ def describe_program(program: Program, tensors: NamedTensors) -> dict[str, Any]:
         kernel["include_paths"] = [
             path for path in kernel["include_paths"] if Path(path).resolve() != _DEVICE
         ]
+    if reserved:
+        exported["reserved_links"] = list(reserved)
     return exported | {"tensors": described}
 
 
@@ -85,6 +92,17 @@ def _default_folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="tilewright-"))
 
 
+def _launcher_code(spans_mesh: bool) -> str:
+    code = inspect.getsource(launcher).split('"""', 2)[2]
+    if spans_mesh:
+        code = code.replace("from collections", "import math\nfrom collections")
+        code += "\n" + re.split(r"(?m)^from tilewright.*\n", inspect.getsource(mesh_launcher))[1]
+    names = "Any, NamedTuple" if spans_mesh else "Any"
+    imports = f"from pathlib import Path\nfrom typing import {names}\n\nimport ttnn\n"
+    code = code.replace("import Sequence", "import Callable, Sequence")
+    return code.replace("from typing import Any\n", imports)
+
+
 def without_resources(program: Program, kinds: dict[str, str]) -> dict[str, Any]:
     """What a launcher needs to apply another factory. `kinds` has the role of each `KernelKind`."""
     exported = program.export()
@@ -93,14 +111,17 @@ def without_resources(program: Program, kinds: dict[str, str]) -> dict[str, Any]
 
 
 def emit_runner(
-    setting: str, program: Program, tensors: NamedTensors, bare: dict[str, Any]
+    setting: str,
+    program: Program,
+    tensors: NamedTensors,
+    bare: dict[str, Any],
+    reserved: ReservedLinks,
 ) -> None:
     """`setting` is TTLANG_EMIT_RUNNER: the launcher's path, a folder for it, or 1."""
-    description = describe_program(program, tensors)
+    description = describe_program(program, tensors, reserved)
     path = _default_folder() if setting == "1" else Path(setting)
     if path.is_dir():
         path /= f"{quote(description['name'], safe='')}_runner.py"
-    code = inspect.getsource(launcher).split('"""', 2)[2]
     try:
         files = write_kernels(path.with_name(f"{path.stem}_kernels"), program)
         kernels = [
@@ -111,13 +132,11 @@ def emit_runner(
             for kernel in description["kernels"]
         ]
         text = _RUNNER.format(
-            launcher=code.replace(
-                "from typing import Any\n",
-                "from pathlib import Path\nfrom typing import Any\n\nimport ttnn\n",
-            ).replace("import Sequence", "import Callable, Sequence"),
+            launcher=_launcher_code(program.spans_mesh),
+            entry="launch_on_mesh" if program.spans_mesh else "launch",
+            version=_MESH_FORMAT_VERSION if program.spans_mesh else _FORMAT_VERSION,
             resources=inspect.getsource(resources).partition("import Any\n\n")[2],
             bare=pprint.pformat(bare, width=100, sort_dicts=False, compact=True),
-            version=_FORMAT_VERSION,
             program=pprint.pformat(description, width=100, sort_dicts=False, compact=True),
             kernels=pprint.pformat(kernels),
         )

@@ -52,11 +52,10 @@ def _points(ranges: Sequence[Any]) -> set[tuple[int, int]]:
     }
 
 
-def _scratch(ttnn: Any, program: dict[str, Any], cores: Any, device: Any) -> Any:
-    """L1 at one address on every core: zeros, and then the program's tables."""
-    tables = program["scratch_tables"]
-    words = [0] * (program["scratch_bytes"] // 4 - len(tables)) + tables
-    words += [0] * (-len(words) % 16)
+def _in_l1(ttnn: Any, words: list[int], grid: Sequence[int], device: Any) -> Any:
+    """A tensor with these words at one address on every core."""
+    cores = _cores(ttnn, [((0, 0), (grid[0] - 1, grid[1] - 1))])
+    words = words + [0] * (-len(words) % 16)
     shards = ttnn.ShardSpec(cores, (1, len(words)), ttnn.ShardOrientation.ROW_MAJOR)
     return ttnn.from_buffer(
         buffer=words * cores.num_cores(),
@@ -68,6 +67,13 @@ def _scratch(ttnn: Any, program: dict[str, Any], cores: Any, device: Any) -> Any
             ttnn.TensorMemoryLayout.HEIGHT_SHARDED, ttnn.BufferType.L1, shards
         ),
     )
+
+
+def _scratch(ttnn: Any, program: dict[str, Any], device: Any) -> list[Any]:
+    """One tensor, if the program needs it: zeros, and then the program's tables."""
+    tables = program["scratch_tables"]
+    words = [0] * (program["scratch_bytes"] // 4 - len(tables)) + tables
+    return [_in_l1(ttnn, words, program["grid"], device)] if words else []
 
 
 def _buffer(ttnn: Any, views: Sequence[dict[str, Any]], tensors: Sequence[Any]) -> Any:
@@ -123,16 +129,14 @@ def _config(ttnn: Any, program: dict[str, Any], kernel: dict[str, Any]) -> Any:
     return config
 
 
-def submit(
-    ttnn: Any, program: dict[str, Any], paths: Sequence[str], tensors: Sequence[Any], device: Any
+def _descriptor(
+    ttnn: Any,
+    program: dict[str, Any],
+    paths: Sequence[str],
+    tensors: Sequence[Any],
+    scratch: list[Any],
 ) -> Any:
-    """`paths` are the files of the program's kernels. Returns the last tensor."""
-    columns, rows = program["grid"]
-    scratch = []
-    if program["scratch_bytes"]:
-        cores = _cores(ttnn, [((0, 0), (columns - 1, rows - 1))])
-        scratch.append(_scratch(ttnn, program, cores, device or tensors[0].device()))
-
+    columns = program["grid"][0]
     kernels = []
     for kernel, path in zip(program["kernels"], paths, strict=True):
         used = [tensors[index] for index in kernel["tensors"]]
@@ -162,7 +166,7 @@ def submit(
     for place, buffer in enumerate(program["buffers"]):
         owner = place if buffer["alias_of"] is None else buffer["alias_of"]
         memories.setdefault(owner, []).append(buffer)
-    descriptor = ttnn.ProgramDescriptor(
+    return ttnn.ProgramDescriptor(
         kernels=kernels,
         semaphores=[
             ttnn.SemaphoreDescriptor(id=id, core_ranges=_cores(ttnn, ranges), initial_value=initial)
@@ -170,6 +174,14 @@ def submit(
         ],
         cbs=[_buffer(ttnn, views, tensors) for views in memories.values()],
     )
+
+
+def submit(
+    ttnn: Any, program: dict[str, Any], paths: Sequence[str], tensors: Sequence[Any], device: Any
+) -> Any:
+    """`paths` are the files of the program's kernels. Returns the last tensor."""
+    scratch = _scratch(ttnn, program, device or tensors[0].device())
+    descriptor = _descriptor(ttnn, program, paths, tensors, scratch)
     operands = [*scratch, *tensors]
     return ttnn.generic_op(operands if len(operands) > 1 else operands * 2, descriptor)
 

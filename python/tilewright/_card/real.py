@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from tilewright import _runtime
 from tilewright import ttnn as ours
-from tilewright._card import export, launcher
+from tilewright._card import export, launcher, mesh_launcher
 from tilewright._card.worker import CHIPS
 from tilewright._errors import BadValueError
 
@@ -94,14 +94,22 @@ class Card:
         if arch not in CHIPS:
             raise BadValueError.here(f"the chip {arch} is not supported")
         self.chip = _runtime.chip_named(CHIPS[arch])
+        self.shape = tuple(self._device.shape) if self._device.get_num_devices() > 1 else ()
         size = self._device.compute_with_storage_grid_size()
         self.grid = min(size.x, self.chip.grid[0]), min(size.y, self.chip.grid[1])
 
-    def run(self, program: _runtime.Program, tensors: export.NamedTensors, cache_hit: bool) -> None:
+    def run(
+        self,
+        program: _runtime.Program,
+        tensors: export.NamedTensors,
+        cache_hit: bool,
+        reserved: export.ReservedLinks = (),
+    ) -> None:
         # ttnn's cache knows a kernel by its path, so the path must change with the text.
         digest = hashlib.sha256(repr(program.sources).encode()).hexdigest()[:16]
         files = export.write_kernels(Path(_kernel_folder().name, digest), program)
-        description = export.describe_program(program, tensors)
+        description = export.describe_program(program, tensors, reserved)
         paths = [str(files[kernel["name"]]) for kernel in description["kernels"]]
         real = [tensor.real for _, tensor in tensors]
-        launcher.launch(sys.modules["ttnn"], description, paths, real, self._device)
+        launch = mesh_launcher.launch_on_mesh if program.spans_mesh else launcher.launch
+        launch(sys.modules["ttnn"], description, paths, real, self._device)

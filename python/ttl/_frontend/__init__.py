@@ -14,12 +14,13 @@ The modules form layers, lowest first. Each imports only those that are listed b
 needs of a later one is a protocol, and most of those are in `interfaces`.
 
 - Reading Python: `syntax`, `bytecode`, `source`, `provenance`.
-- The IR: `interfaces`, `ir`, `formats`, `kernels`.
+- The IR: `interfaces`, `ir`, `formats`, `kernels`, `guards`.
 - Run-time values: `scalars`, `floats`, `tables`, `placeholders`, `stand_ins`, `aliases`,
   `integers`, `blocks`, `topk`.
 - Variables, side effects and control flow: `scope`, `snapshots`, `effects`, `control`.
-- The objects of TT-Lang: `buffers`, `slices`, `elements`, `pipes`, `views`, `copies`, `contracts`,
-  `external`, `signposts`, `declarations`, `semaphores`, `barriers`.
+- The objects of TT-Lang: `buffers`, `slices`, `elements`, `domains`, `graphs`, `routes`,
+  `mesh_pipes`, `pipes`, `receives`, `views`, `copies`, `contracts`, `claims`, `external`,
+  `signposts`, `declarations`, `semaphores`, `barriers`.
 - Python's data model: `reach`, `harmless`, `streams`, `native`, `protocols`, `attributes`,
   `generators`, `functions`, `managers`, `safe_calls`.
 - The interpreter: `prints`, `expressions`, `patterns`, `statements`, `interpreter`.

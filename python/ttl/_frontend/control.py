@@ -127,6 +127,8 @@ class Form:
 class Mergeable:
     """An object that can stand for either of two, after a branch."""
 
+    absent: Any = False  # Whether it stands for None, which one arm may have left.
+
     def merged(self, other: Any, merge: Callable[[Any, Any], Any]) -> Any:
         """The object that stands for both, or NotImplemented. `merge` merges their parts."""
         raise NotImplementedError

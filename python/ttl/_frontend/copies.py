@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tilewright._errors import BadTypeError
 from ttl._frontend import formats, ir, scalars
 from ttl._frontend.blocks import describe, tiles_in
 from ttl._frontend.buffers import BufferBlock
-from ttl._frontend.control import Mergeable, search
-from ttl._frontend.pipes import Pipe, PipeEnd, end_of
-from ttl._frontend.scalars import Integer, Scalar
+from ttl._frontend.control import Mergeable
+from ttl._frontend.mesh_pipes import MeshPipeEnd
+from ttl._frontend.pipes import PipeEnd, end_of
+from ttl._frontend.receives import ReceiveRequest, receive_block, receive_slice
+from ttl._frontend.routes import Pipe
 from ttl._frontend.slices import TensorSlice
 from ttl._frontend.views import BlockView
 
@@ -27,10 +28,12 @@ class CopyTransferHandler(Mergeable):
         self._copies = list(copies)
         self.value = self._copies[0].results[0] if len(self._copies) == 1 else None
 
-    def merged(self, other: Any, merge: object) -> Any:
-        if type(other) is CopyTransferHandler:
-            return CopyTransferHandler(self._copies + other._copies)
-        return self if other is None else NotImplemented
+    def merged(self, other: Any, merge: Callable[[Any, Any], Any]) -> Any:
+        if other is not None and type(other) is not CopyTransferHandler:
+            return NotImplemented
+        either = CopyTransferHandler(self._copies + (other._copies if other else []))
+        either.absent = merge(self.absent, other is None or other.absent)
+        return either
 
     def wait(self) -> None:
         """Blocks until the copy has landed."""
@@ -43,53 +46,6 @@ class CopyTransferHandler(Mergeable):
             op.attributes["grouped"] = None
         for writes in {"writes" in op.attributes for op in self._copies}:
             builder.transfer("ttl.await_all", [], **ir.flags(writes=writes))
-
-
-class ReceiveRequest:
-    """A receive that has been posted. It may be waited for more than once."""
-
-    description = "a posted receive"
-
-    def __init__(self, value: ir.Value) -> None:
-        self.value = value
-
-    def wait(self) -> None:
-        builder = ir.builder("wait()")
-        if self.value.region not in builder.region.outwards():
-            raise ir.error(
-                "a receive is waited for outside the callback, loop or branch that posted it",
-                "wait for it there, and let the other data-movement kernel send",
-            )
-        builder.effect("ttl.await", [self.value])
-
-
-@dataclass
-class ReadyReceive:
-    _position: Integer
-
-    def index(self) -> Integer:
-        return self._position
-
-
-def wait_any(requests: Sequence[ReceiveRequest], start: Any = 0) -> ReadyReceive:
-    """Blocks until one of the receives is complete, and gives the first such from `start` on."""
-    builder = ir.builder("ttl.wait_any", "datamovement")
-    if not requests or not all(isinstance(request, ReceiveRequest) for request in requests):
-        raise ir.error("wait_any needs a tuple of posted receives", "", BadTypeError)
-    if len(set(requests)) != len(requests):
-        raise ir.error("wait_any is given one receive twice")
-    count = len(requests)
-
-    def poll() -> tuple[Any, Integer]:
-        nearest: Integer = count
-        for position, request in enumerate(requests):
-            ready = Scalar(builder.value("ttl.ready", ir.BOOL, [request.value]), frozenset())
-            nearest = scalars.minimum(
-                nearest, scalars.select(ready, (position - start) % count, count)
-            )
-        return nearest < count, (nearest + start) % count
-
-    return ReadyReceive(search(poll))
 
 
 class GroupTransfer:
@@ -173,22 +129,29 @@ def _copy_slice(
     return CopyTransferHandler([builder.latest])
 
 
-def copy(src: Any, dst: Any, *, byte_count: int | None = None) -> Any:
-    """Starts to move a block from or to a slice of a tensor, a pipe, or another block."""
+def copy(
+    src: Any, dst: Any, *, byte_count: int | None = None, shape: Sequence[int] | None = None
+) -> Any:
+    """Starts to move a block from or to a slice of a tensor, a pipe, or another block. From a pipe,
+    a block of that `shape` can also go straight to a slice."""
     builder = ir.builder("ttl.copy", "datamovement")
     ends = [end for end in (src, dst) if isinstance(end, BufferBlock)]
     size = {} if byte_count is None else {"bytes": _byte_count(byte_count, *ends)}
     match src, dst:
+        case Pipe() | PipeEnd() | MeshPipeEnd(), TensorSlice() if not size:
+            return receive_slice(end_of(src, sends=False), dst, shape)
+        case _ if shape is not None:
+            raise ir.error("shape= is only for a copy from a pipe to a slice, without a byte_count")
         case TensorSlice(), BufferBlock() | BlockView() if not size:
             return _copy_slice(src, dst, writes=False)
         case BufferBlock() | BlockView(), TensorSlice() if not size:
             return _copy_slice(dst, src, writes=True)
-        case Pipe() | PipeEnd(), BufferBlock():
-            return ReceiveRequest(end_of(src, sends=False).receive(dst.slot, **size))
-        case BufferBlock(), Pipe() | PipeEnd():
+        case Pipe() | PipeEnd() | MeshPipeEnd(), BufferBlock():
+            return receive_block(end_of(src, sends=False), dst, **size)
+        case BufferBlock(), Pipe() | PipeEnd() | MeshPipeEnd():
             end_of(dst, sends=True).send(src.slot, **size)
             return CopyTransferHandler()
-        case BlockView(), Pipe() | PipeEnd():
+        case BlockView(), Pipe() | PipeEnd() | MeshPipeEnd():
             whole = src.run_of_bytes()
             count = whole if byte_count is None else _byte_count(byte_count, src.block)
             if count > whole:

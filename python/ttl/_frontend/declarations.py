@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import operator
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator
@@ -16,8 +17,11 @@ from tilewright._runtime import DataType
 from ttl._frontend import ir
 from ttl._frontend.blocks import as_shape
 from ttl._frontend.buffers import DataflowBuffer
+from ttl._frontend.claims import FabricManagerClaim
+from ttl._frontend.domains import DeviceDomain
 from ttl._frontend.kernels import ROLES, KernelKind, Selector, identity_of
-from ttl._frontend.pipes import PipeTable
+from ttl._frontend.mesh_pipes import MeshNetTable
+from ttl._frontend.routes import PipeTable
 from ttl._frontend.scope import closure_of
 from ttl._frontend.slices import TensorArgument
 
@@ -51,12 +55,27 @@ class Declarations:
     #: By the identity of a selector.
     roles: dict[Hashable, str] = field(default_factory=dict)
     pipes: PipeTable = field(default_factory=PipeTable)
+    mesh_nets: MeshNetTable = field(default_factory=MeshNetTable)
+    domain: DeviceDomain | None = None
+    claims: dict[str, FabricManagerClaim] = field(default_factory=dict)
     barriers: dict[Hashable, int] = field(default_factory=dict)  # The id of each.
     symbols: set[ir.Symbol] = field(default_factory=set)
     frames: dict[FrameType | None, None] = field(default_factory=dict)
     searches_files: bool = False  # For C++ headers, so another call may find different ones.
     _made: dict[Hashable, Any] = field(default_factory=dict)
     _counts: Counter[Hashable] = field(default_factory=Counter)
+
+    @property
+    def devices(self) -> int:
+        return math.prod(self.domain.flattened_extent) if self.domain else 1
+
+    def use_domain(self, domain: DeviceDomain) -> None:
+        self.domain = self.domain or domain
+        if domain != self.domain:
+            raise ir.error(
+                f"an operation has one device domain, and this one has {self.domain!r}, "
+                f"not {domain!r}"
+            )
 
     def first_made(self, what: Hashable, make: Callable[[], T]) -> T:
         """A unified body may be traced for each node, and all must share what it declares."""

@@ -17,7 +17,7 @@ from tilewright._errors import BadTypeError
 from tilewright._ir import Action
 from tilewright._process import working_directory
 from tilewright.ttnn import CoreCoord
-from ttl._frontend import floats, ir, kernels, scalars, tables
+from ttl._frontend import claims, floats, ir, kernels, scalars, tables
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.contracts import (
@@ -307,6 +307,7 @@ def call_extern_func(
     kernel: kernels.Selector | tuple[kernels.Selector, ...] | None = None,
     result_type: ScalarType | None = None,
     condition_result: DispatchCondition | None = None,
+    fabric_manager_effects: Sequence[claims.FabricManagerEffect] | None = None,
 ) -> Any:
     """Includes `header` in the kernel, and calls `callee<template_args...>(func_args...)`."""
     builder = ir.builder("ttl.call_extern_func")
@@ -349,6 +350,7 @@ def call_extern_func(
             **{name: items for name, items in lists.items() if items},
             **ir.flags(unknown_access=bool(unknown_dfb_access)),
         )
+        claims.declare(op, fabric_manager_effects)
         if builder.role == "unified":
             builder.placement.select(op, chosen)
     if result is None:

@@ -65,7 +65,7 @@ class Placement(Protocol):
 
 
 class PipeTable(Protocol):
-    """Implemented by `pipes.PipeTable`."""
+    """Implemented by `routes.PipeTable`."""
 
     def route(self, key: Hashable, pipe: Any) -> Any: ...  # From a Pipe to its route.
 
@@ -75,9 +75,15 @@ class Declarations(Protocol):
 
     grid: tuple[int, int]
     searches_files: bool
+    claims: dict[str, Any]  # Of FabricManagerClaim, by name.
 
     @property
     def pipes(self) -> PipeTable: ...
+    @property
+    def mesh_nets(self) -> Any: ...  # A MeshNetTable.
+    @property
+    def devices(self) -> int: ...
+    def use_domain(self, domain: Any) -> None: ...  # A DeviceDomain.
     @property
     def symbols(self) -> Collection[object]: ...
     def first_made(self, what: Hashable, make: Callable[[], T]) -> T: ...

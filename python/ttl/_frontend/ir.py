@@ -94,7 +94,7 @@ class Builder:
     ) -> None:
         self.role = role
         self.declared = declared
-        self.node = node  # Those of its coordinates that are constants in this trace.
+        self.node = node  # Those of its x, y and device that are constants in this trace.
         self.grid = declared.grid
         self.pipes = declared.pipes
         self._symbols = declared.symbols

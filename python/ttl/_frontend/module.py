@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from types import FunctionType
@@ -10,8 +11,9 @@ from typing import Any
 
 from tilewright import _checks
 from tilewright._errors import BadValueError, Error, Location
-from ttl._frontend import bytecode, ir, placeholders, source, tracing
+from ttl._frontend import bytecode, claims, ir, placeholders, source, tracing
 from ttl._frontend.declarations import Declarations, DefinesKernels, collecting
+from ttl._frontend.domains import DeviceDomain, MeshProgramPlacement, devices_in
 from ttl._frontend.kernels import ROLES
 from ttl._frontend.slices import TensorArgument
 
@@ -44,9 +46,29 @@ class Body:
     unread: list[str]  # Receives the name of each kernel whose source is missing.
 
 
+@dataclass(frozen=True)
+class MeshUse:
+    """What an operation's decorator says of its devices."""
+
+    domain: DeviceDomain | None = None
+    placements: tuple[MeshProgramPlacement, ...] = ()
+    shape: tuple[int, ...] = ()  # Of the mesh of a call; empty on a single device.
+
+    def attributes(self, declared: Declarations) -> dict[str, ir.Attribute]:
+        """None for an operation that each device runs by itself."""
+        if not (declared.domain or self.placements or (declared.claims and self.shape)):
+            return {}
+        shape = declared.domain.flattened_extent if declared.domain else self.shape or (1, 1)
+        chips = devices_in(self.placements, shape) if self.placements else range(math.prod(shape))
+        declared.mesh_nets.require_among(chips)
+        return {"ttl.mesh_shape": shape, "ttl.mesh_chips": tuple(chips)}
+
+
 @dataclass(eq=False)
 class Module(ir.Op):
-    roles: dict[Hashable, str] = field(default_factory=dict)  # By the identity of a selector.
+    roles: dict[Hashable, str] = field(
+        default_factory=dict
+    )  # By a selector's identity, or a claim.
     searches_files: bool = False  # For C++ headers, so another call may find different ones.
 
 
@@ -104,20 +126,23 @@ def build_module(
     expected_buffers: int,
     attributes: dict[str, ir.Attribute],
     compute_attributes: dict[str, ir.Attribute],
+    mesh: MeshUse,
 ) -> Module:
     declared = Declarations(
         grid, body.tensors, body.unread, symbols={tensor._symbol for tensor in body.tensors}
     )
+    declared.domain = mesh.domain
     with collecting(declared):
         kernels = _trace_kernels(body, declared, compute_attributes)
 
+    claimed = claims.check(declared.claims.values(), kernels, declared.roles)
     if len(declared.buffers) > expected_buffers:
         message = (
             f"'{body.function.__name__}' declares {len(declared.buffers)} buffers, and the "
             f"hardware limit is {expected_buffers}; it runs only if enough are unused or shared"
         )
         _checks.report("buffer-count", message, location=body.location)
-    attributes = {**attributes, "ttl.grid": grid}
+    attributes = {**attributes, "ttl.grid": grid, **mesh.attributes(declared)}
     if declared.semaphores:
         attributes["ttl.semaphores"] = tuple(
             semaphore._initial for semaphore in declared.semaphores
@@ -126,6 +151,7 @@ def build_module(
         *(x._declaration() for x in body.tensors),
         *(x._declaration() for x in declared.buffers),
         *declared.pipes.declarations,
+        *declared.mesh_nets.declarations(kernels, (declared.devices, *grid)),
         *kernels,
     ]
     return Module(
@@ -133,6 +159,6 @@ def build_module(
         body.location,
         attributes=attributes,
         regions=[ir.Region(ops=ops)],
-        roles=declared.roles,
+        roles={**declared.roles, **claimed},
         searches_files=declared.searches_files,
     )

@@ -2,145 +2,25 @@
 
 A callback of `if_src` or `if_dst` is traced once for all pipes of its net: under a condition on the
 node if no node has two of them, and otherwise in a loop over this node's. Only a callback that
-needs its pipe to be a constant is traced for each.
+needs its pipe to be a constant is traced for each. One that only cannot stand in a loop is traced
+for a node's first pipe, for its second, and so on.
 """
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-from tilewright._errors import BadTypeError, BadValueError, Location
+from tilewright._errors import BadTypeError
 from ttl._frontend import ir, scalars, tables
 from ttl._frontend.blocks import describe
 from ttl._frontend.control import repeat, when
+from ttl._frontend.graphs import TransferGraph
+from ttl._frontend.mesh_pipes import MeshNet, MeshPipeEnd, PipeMapping, mappings_of
+from ttl._frontend.routes import Pipe, Route
 from ttl._frontend.scalars import Integer, Scalar
 from ttl._frontend.tables import Node
-
-MOST_PIPES = 4096
-
-Rectangle = tuple[Node, Node]  # The first node and the last.
-Coordinates = tuple[Any, ...]
-
-
-def _coordinates(value: Any, what: str) -> Coordinates:
-    def checked(part: Any) -> int | slice:
-        if not isinstance(part, slice):
-            if operator.index(part) < 0:
-                raise ir.error(f"{what} has a negative coordinate: {value!r}")
-            return operator.index(part)
-        start, stop = (x if x is None else operator.index(x) for x in (part.start, part.stop))
-        if part.step not in (None, 1):
-            raise ir.error(f"a slice in {what} must have step 1, not {part.step}")
-        if (start or 0) < 0 or (stop is not None and stop <= (start or 0)):
-            raise ir.error(f"a slice in {what} needs 0 <= start < stop, and is {start}:{stop}")
-        return slice(start, stop)
-
-    parts = value if isinstance(value, tuple | list) else (value,)
-    if not 1 <= len(parts) <= 2:
-        raise ir.error(f"{what} must be (x, y) or a node's number, not {value!r}")
-    try:
-        return tuple(map(checked, parts))
-    except TypeError:
-        raise ir.error(
-            f"{what} must be made of integers, not {value!r}", "", BadTypeError
-        ) from None
-
-
-def rectangles_of(coordinates: Any, what: str, location: Location | None) -> list[Rectangle]:
-    """A range of node numbers may take three: part of a column, whole columns, and another part."""
-    columns, rows = ir.builder().grid
-    parts = _coordinates(coordinates, what)
-    spans = []
-    for part, size in zip(
-        parts, (columns, rows) if len(parts) == 2 else (columns * rows,), strict=True
-    ):
-        low, stop = (
-            (part.start or 0, part.stop or size) if isinstance(part, slice) else (part, part + 1)
-        )
-        if stop > size or low >= size:
-            raise BadValueError.at(
-                location, f"{what}, {coordinates!r}, lies outside the grid of {columns} x {rows}"
-            )
-        spans.append((low, stop - 1))
-    if len(spans) == 2:
-        return [((spans[0][0], spans[1][0]), (spans[0][1], spans[1][1]))]
-    (x0, y0), (x1, y1) = (divmod(number, rows) for number in spans[0])
-    if x0 == x1:
-        return [((x0, y0), (x1, y1))]
-    head = [((x0, y0), (x0, rows - 1))] if y0 > 0 else []
-    tail = [((x1, 0), (x1, y1))] if y1 < rows - 1 else []
-    left, right = x0 + len(head), x1 - len(tail)
-    return head + ([((left, 0), (right, rows - 1))] if left <= right else []) + tail
-
-
-def _nodes_in(rectangle: Rectangle) -> list[Node]:
-    (x0, y0), (x1, y1) = rectangle
-    return [(x, y) for x in range(x0, x1 + 1) for y in range(y0, y1 + 1)]
-
-
-class Pipe:
-    """From the node `src` to `dst`: a node, or a rectangle given with slices. It stores nothing."""
-
-    description = "a pipe"
-
-    def __init__(self, src: Any, dst: Any) -> None:
-        self._src = _coordinates(src, "the source of a pipe")
-        self._dst = _coordinates(dst, "the destination of a pipe")
-        if any(isinstance(part, slice) for part in self._src):
-            raise ir.error(f"the source of a pipe must be one node, not {src!r}")
-        self._given = src, dst
-        self._location = ir.here()
-        self._owner: tuple[Hashable, int] | None = None
-
-    @property
-    def src(self) -> Any:
-        return self._given[0]
-
-    @property
-    def dst(self) -> Any:
-        return self._given[1]
-
-    def __repr__(self) -> str:
-        return f"Pipe({self._src}, {self._dst})"
-
-
-@dataclass
-class _Route:
-    """A pipe on this grid. Each of its rectangles is one `ttl.pipe` of the module."""
-
-    pipe: Pipe
-    source: Node
-    ids: range
-    receivers: dict[Node, int]  # The id by which each receives.
-
-
-@dataclass
-class PipeTable:
-    declarations: list[ir.Op] = field(default_factory=list)
-    _routes: dict[Hashable, _Route] = field(default_factory=dict)
-
-    def route(self, key: Hashable, pipe: Pipe) -> _Route:
-        if key not in self._routes:
-            source = rectangles_of(pipe._src, "the source of a pipe", pipe._location)[0][0]
-            rectangles = rectangles_of(pipe._dst, "the destination of a pipe", pipe._location)
-            ids = range(len(self.declarations), len(self.declarations) + len(rectangles))
-            if ids.stop > MOST_PIPES:
-                raise ir.error(f"an operation cannot have more than {MOST_PIPES} pipes")
-            receivers: dict[Node, int] = {}
-            for number, (first, last) in zip(ids, rectangles, strict=True):
-                self.declarations.append(
-                    ir.Op(
-                        "ttl.pipe",
-                        pipe._location,
-                        attributes={"id": number, "source": source, "first": first, "last": last},
-                    )
-                )
-                receivers |= dict.fromkeys(_nodes_in((first, last)), number)
-            self._routes[key] = _Route(pipe, source, ids, receivers)
-        return self._routes[key]
 
 
 class PipeEnd:
@@ -149,12 +29,18 @@ class PipeEnd:
     description = "a pipe"
 
     def __init__(
-        self, routes: Sequence[_Route], position: Integer, sends: bool, row: Integer = 0
+        self,
+        routes: Sequence[Route],
+        position: Integer,
+        sends: bool,
+        row: Integer = 0,
+        rank: int | None = None,
     ) -> None:
         self._routes = routes
         self._position = position
         self._sends = sends
         self._row = row
+        self._rank = rank  # Among the node's own, if that is known.
 
     def _column(self, name: str, values: Iterable[int]) -> Integer:
         return tables.lookup(name, list(values), self._position)
@@ -178,6 +64,12 @@ class PipeEnd:
     def dst(self) -> Any:
         return self._far_end([route.pipe.dst for route in self._routes], "destinations")
 
+    @property
+    def source_device_index(self) -> Integer:
+        raise ir.error("only a pipe of a net with a graph has devices at its ends")
+
+    destination_device_index = source_device_index
+
     def _require(self, sends: bool) -> PipeEnd:
         """A callback may use its pipe from the other end too, on a node that is at both."""
         return (
@@ -200,16 +92,14 @@ class PipeEnd:
 
         repeat(0, count, part)
 
-    def receive(self, slot: ir.Value, **attributes: ir.Attribute) -> ir.Value:
+    def source(self) -> tuple[ir.Value, dict[str, ir.Attribute]]:
+        """The operand and the attributes by which a receive names this pipe."""
         end = self._require(sends=False)
-        operands = [slot, scalars.int_value(end._row)]
-        candidates = end._candidates()
-        return ir.builder().transfer(
-            "ttl.receive", operands, ir.TRANSFER, candidates=candidates, **attributes
-        )[0]
+        rank = {} if end._rank is None else {"ttl.rank": end._rank}
+        return scalars.int_value(end._row), {"candidates": end._candidates(), **rank}
 
 
-def _checked_end(route: _Route, sends: bool) -> PipeEnd:
+def _checked_end(route: Route, sends: bool) -> PipeEnd:
     nodes = [route.source] if sends else list(route.receivers)
     verb, role = ("sends to", "source") if sends else ("receives from", "destination")
     failure = (
@@ -221,9 +111,14 @@ def _checked_end(route: _Route, sends: bool) -> PipeEnd:
     )
 
 
-def end_of(pipe: Pipe | PipeEnd, sends: bool) -> PipeEnd:
-    if isinstance(pipe, PipeEnd):
+def end_of(pipe: Pipe | PipeEnd | MeshPipeEnd, sends: bool) -> PipeEnd | MeshPipeEnd:
+    if not isinstance(pipe, Pipe):
         return pipe
+    if pipe._crosses_devices and not pipe._owner:
+        raise ir.error(
+            f"{pipe!r} stands for a pipe on every edge of its net's graph",
+            "use the pipe that if_src or if_dst passes to its callback",
+        )
     return _checked_end(ir.builder().pipes.route(pipe._owner or repr(pipe), pipe), sends)
 
 
@@ -232,13 +127,22 @@ def _ignore(result: object) -> None:
 
 
 class PipeNet:
-    """Pipes that are served together."""
+    """Pipes that are served together. With `graph` or `mappings`, they lead between devices."""
 
     description = "a net of pipes"
 
-    def __init__(self, pipes: Iterable[Pipe]) -> None:
-        self._pipes = tuple(pipes)
-        if not self._pipes:
+    def __init__(
+        self,
+        pipes: Iterable[Pipe] | None = None,
+        *,
+        graph: TransferGraph | None = None,
+        mappings: Iterable[PipeMapping] | None = None,
+    ) -> None:
+        self.mappings = mappings_of(pipes, graph, mappings)
+        self.graph = self.mappings[0].graph if len(self.mappings) == 1 else None
+        self._location = ir.here()
+        self._pipes = () if self.mappings else tuple(pipes or ())
+        if not self._pipes and not self.mappings:
             raise ir.error("a PipeNet needs at least one pipe")
         for pipe in self._pipes:
             if not isinstance(pipe, Pipe):
@@ -247,15 +151,22 @@ class PipeNet:
                 )
         self._identity: Hashable = self
         if ir.in_kernel():
-            self._identity = ir.builder().declared.first_made(repr(self._pipes), lambda: self)
+            self._identity = ir.builder().declared.first_made(
+                repr(self._pipes or self.mappings), lambda: self
+            )
         for index, pipe in enumerate(self._pipes):
             pipe._owner = pipe._owner or (self._identity, index)
 
     @property
     def pipes(self) -> tuple[Pipe, ...]:
-        return self._pipes
+        return self.mappings[0].pipes if self.graph else self._pipes
 
-    def _routes(self) -> list[_Route]:
+    def _on_mesh(self) -> MeshNet:
+        table = ir.builder("a PipeNet's method").declared.mesh_nets
+        net: MeshNet = table.net(self._identity, self.mappings, self._location)
+        return net
+
+    def _routes(self) -> list[Route]:
         table = ir.builder("a PipeNet's method").pipes
         return [
             table.route((self._identity, index), pipe) for index, pipe in enumerate(self._pipes)
@@ -269,16 +180,24 @@ class PipeNet:
                 roles.setdefault(node, []).append(position)
         return dict(sorted(roles.items()))
 
+    def _has_role(self, name: str, *sides: bool) -> Any:
+        if self.mappings:
+            net = self._on_mesh()
+            return tables.among_places(name, {place for side in sides for place in net.ends[side]})
+        return tables.among(name, {node: None for side in sides for node in self._roles(side)})
+
     def is_src(self) -> Any:
-        return tables.among("is_source", self._roles(sends=True))
+        return self._has_role("is_source", True)
 
     def is_dst(self) -> Any:
-        return tables.among("is_destination", self._roles(sends=False))
+        return self._has_role("is_destination", False)
 
     def is_active(self) -> Any:
-        return tables.among("is_active", self._roles(sends=True) | self._roles(sends=False))
+        return self._has_role("is_active", True, False)
 
     def destination_count(self) -> Integer:
+        if self.mappings:
+            return self._on_mesh().count(sends=False)
         roles = self._roles(sends=False)
         return tables.by_node(
             "pipes_ending_here", {n: len(roles.get(n, ())) for n in tables.all_nodes()}
@@ -297,33 +216,47 @@ class PipeNet:
 
     def _for_each(self, callback: Callable[[Any], object], sends: bool) -> None:
         interpreter = ir.builder().interpreter
-        key = interpreter.key_of_call()
+
+        def visit(end: PipeEnd | MeshPipeEnd) -> None:
+            interpreter.called_back(lambda: _ignore(interpreter.invoke(callback, end)))
+
+        if self.mappings:
+            self._on_mesh().for_each(visit, sends, interpreter.key_of_call())
+        else:
+            self._for_each_route(visit, sends, interpreter.key_of_call())
+
+    def _for_each_route(self, visit: Callable[[PipeEnd], None], sends: bool, key: Hashable) -> None:
+        unrolled = ir.builder().interpreter.decisions.unrolled
+        choice = key, "pipe"  # As a loop that is unrolled to make the pipe a constant.
         routes, roles = self._routes(), self._roles(sends)
         pairs = [(node, position) for node, positions in roles.items() for position in positions]
         rows = [routes[position].receivers.get(node, 0) for node, position in pairs]
 
-        def call(position: Integer, row: Integer) -> None:
+        def call(position: Integer, row: Integer, rank: int | None = None) -> None:
             if isinstance(position, Scalar):
-                position = position.knowing(loops=position.loops | {key})
-            own = routes if isinstance(position, Scalar) else [routes[position]]
-            end = PipeEnd(own, position if isinstance(position, Scalar) else 0, sends, row)
-            interpreter.called_back(lambda: _ignore(interpreter.invoke(callback, end)))
+                position = position.knowing(loops=position.loops | {choice})
+                visit(PipeEnd(routes, position, sends, row, rank))
+            else:
+                visit(PipeEnd([routes[position]], 0, sends, row))
 
-        def where(nodes: dict[Node, int], own_rows: dict[Node, int]) -> None:
+        def where(positions: dict[Node, int], rank: int | None = None) -> None:
+            own_rows = {node: routes[at].receivers.get(node, 0) for node, at in positions.items()}
             when(
-                tables.among("has_pipe", nodes),
+                tables.among("has_pipe", positions),
                 lambda: call(
-                    tables.by_node("pipe_of_node", nodes), tables.by_node("row_of_node", own_rows)
+                    tables.by_node("pipe_of_node", positions),
+                    tables.by_node("row_of_node", own_rows),
+                    rank,
                 ),
-                frozenset({key}),
+                frozenset({choice}),
             )
 
-        if key in interpreter.decisions.unrolled:
+        if choice in unrolled:
             for position, route in enumerate(routes):
-                own = {route.source: 0} if sends else route.receivers
-                where(dict.fromkeys(own, position), own)
-        elif len(pairs) == len(roles):
-            where(dict(pairs), {node: row for (node, _), row in zip(pairs, rows, strict=True)})
+                where(dict.fromkeys([route.source] if sends else route.receivers, position))
+        elif key in unrolled or len(pairs) == len(roles):
+            for rank in range(max(map(len, roles.values()))):
+                where({node: own[rank] for node, own in roles.items() if rank < len(own)}, rank)
         else:
             starts, total = {}, 0
             for node in tables.all_nodes():

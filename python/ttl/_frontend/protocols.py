@@ -19,6 +19,7 @@ import numpy as np
 
 from tilewright._errors import BadTypeError
 from ttl._frontend import ir, native, placeholders, scalars, streams
+from ttl._frontend.control import Mergeable
 from ttl._frontend.provenance import is_atom, is_own, is_users, lookup, users_method
 from ttl._frontend.scalars import Scalar
 from ttl._frontend.stand_ins import RuntimeRange, is_stand_in, need_constants
@@ -79,6 +80,8 @@ def is_key(value: object) -> bool:
 def truth(value: Any = False) -> Scalar | bool:
     if isinstance(value, Scalar):
         return value.truth()
+    if isinstance(value, Mergeable) and value.absent is not False:
+        return negation(value.absent)
     if _is_simple(value) or type(value) in _COLLECTIONS:
         return bool(value)
     if method := users_method(value, "__bool__"):
@@ -215,6 +218,9 @@ def compare(name: str, a: Any, b: Any) -> Any:
 def identical(a: Any, b: Any) -> Any:
     if a is b:
         return True
+    if a is None or b is None:
+        other = b if a is None else a
+        return other.absent if isinstance(other, Mergeable) else False
     merged = ir.builder().interpreter.merged
     if type(a) is type(b) and (chosen := [merged[id(x)] for x in (a, b) if id(x) in merged]):
         need_constants(condition for _, condition in chosen)

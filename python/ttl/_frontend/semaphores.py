@@ -6,7 +6,7 @@ from typing import Any
 
 from ttl._frontend import ir, scalars
 from ttl._frontend.declarations import declarations
-from ttl._frontend.pipes import rectangles_of
+from ttl._frontend.routes import rectangles_of
 from ttl._frontend.scalars import Integer, Scalar
 
 MOST_SEMAPHORES = 16

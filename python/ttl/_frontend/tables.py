@@ -10,9 +10,10 @@ from ttl._frontend import ir, scalars
 from ttl._frontend.scalars import Integer, Scalar
 
 Node = tuple[int, int]
+Place = tuple[int, int, int]  # A device's index, and a node of it.
 
-#: Among the loops that a value depends on, these stand for the node's coordinates.
-AXES = ("x", "y")
+#: Among the loops that a value depends on, these stand for the node's coordinates and its device.
+AXES = ("x", "y", "device")
 
 
 def coordinate(axis: int) -> Integer:
@@ -30,6 +31,20 @@ def coordinate(axis: int) -> Integer:
 
 def this_node() -> tuple[Integer, Integer]:
     return coordinate(0), coordinate(1)
+
+
+def this_device() -> Integer:
+    builder = ir.builder()
+    constant = builder.node[2] if builder.declared.devices > 1 else 0
+    if constant is not None:
+        return constant
+    return Scalar(
+        builder.value("ttl.device", ir.INT),
+        frozenset({AXES[2]}),
+        True,
+        scalars.Linear(frozenset({(builder.atom("device"), 1)})),
+        (0, builder.declared.devices - 1),
+    )
 
 
 def all_nodes() -> list[Node]:
@@ -82,3 +97,50 @@ def among(name: str, nodes: Collection[Node]) -> Any:
         for test in tests:
             result = test if result is True else result & test
     return result
+
+
+def by_place(name: str, values: Mapping[Place, int]) -> Integer:
+    """Like `by_node`, for a value that may depend on the device too."""
+    builder = ir.builder()
+    by_device: dict[int, dict[Node, int]] = {}
+    for (device, x, y), value in values.items():
+        if builder.node[2] in (None, device):
+            by_device.setdefault(device, {})[x, y] = value
+    if not by_device:
+        return 0
+    common = {node: value for own in by_device.values() for node, value in own.items()}
+    if all(own.items() <= common.items() for own in by_device.values()):
+        return by_node(name, common)
+    devices = [by_device.get(device, {}) for device in range(builder.declared.devices)]
+    if all(len(set(own.values())) <= 1 for own in devices):
+        return lookup(name, [max(own.values(), default=0) for own in devices], this_device())
+    nodes = all_nodes()
+    rows: dict[tuple[int, ...], int] = {}  # Devices that are alike share one.
+    starts = [
+        rows.setdefault(tuple(own.get(node, 0) for node in nodes), len(rows) * len(nodes))
+        for own in devices
+    ]
+    column, row_of_node = this_node()
+    index = lookup("row_of_device", starts, this_device()) + column * builder.grid[1] + row_of_node
+    return lookup(name, [value for row in rows for value in row], index)
+
+
+def among_places(name: str, places: Collection[Place]) -> Any:
+    """Whether this node of this device is one of them."""
+    builder = ir.builder()
+    count = builder.declared.devices
+    own = {place for place in places if builder.node[2] in (None, place[0])}
+    devices, nodes = {place[0] for place in own}, {place[1:] for place in own}
+    if len(own) != len(devices) * len(nodes):
+        everywhere = ((device, *node) for device in range(count) for node in all_nodes())
+        return by_place(name, {place: int(place in own) for place in everywhere}) != 0
+    on_node = among(name, nodes)
+    if on_node is False or len(devices) == count or builder.node[2] is not None:
+        return on_node
+    if len(devices) == 1:
+        on_device = this_device() == min(devices)
+    else:
+        on_device = (
+            lookup(name, [int(each in devices) for each in range(count)], this_device()) != 0
+        )
+    return on_device if on_node is True else on_device & on_node

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from types import FunctionType
@@ -22,6 +23,10 @@ from ttl._frontend.tables import AXES
 MOST_STEPS_OF_ALL_NODES = 10 * MOST_STEPS
 
 Case = tuple[int | None, ...]  # The coordinates that are constants.
+
+
+def _free_axes(case: Case) -> frozenset[Hashable]:
+    return frozenset(axis for axis, value in zip(AXES, case, strict=True) if value is None)
 
 
 class _SplitsError(Exception):
@@ -82,7 +87,7 @@ class _Tracer:
 
     def _settle(self, case: Case, decisions: Decisions) -> ir.Builder:
         """Unrolls until the trace succeeds."""
-        free = {axis for axis, value in zip(AXES, case, strict=True) if value is None}
+        free = _free_axes(case)
         while True:
             try:
                 return self._attempt(case, decisions)
@@ -116,11 +121,19 @@ class _Tracer:
             )
 
     def _cases_within(self, case: Case, axes: frozenset[Hashable]) -> Iterator[Case]:
+        sizes = *self.declared.grid, self.declared.devices
         choices = [
             range(size) if axis in axes else [value]
-            for axis, size, value in zip(AXES, self.declared.grid, case, strict=True)
+            for axis, size, value in zip(AXES, sizes, case, strict=True)
         ]
-        return ((x, y) for x in choices[0] for y in choices[1])
+        return itertools.product(*choices)
+
+    def _places_of(self, cases: list[Case]) -> set[Any]:
+        return {
+            (device, x, y)
+            for case in cases
+            for x, y, device in self._cases_within(case, _free_axes(case))
+        }
 
     def remove_leaked_stand_ins(self) -> None:
         """Restores the host's objects in which the kernel has left run-time values."""
@@ -139,16 +152,13 @@ class _Tracer:
             groups.setdefault(key, (traced, []))[1].append(case)
         if len(groups) == 1:
             return self.done[0][1]
-        builder = ir.Builder(self.role, self.location, self.declared, (None, None))
+        builder = ir.Builder(self.role, self.location, self.declared, (None, None, None))
         with ir.building(builder):
             for traced, cases in groups.values():
-                nodes = {
-                    node
-                    for node in tables.all_nodes()
-                    if any(all(a in (None, b) for a, b in zip(x, node, strict=True)) for x in cases)
-                }
                 control.when(
-                    tables.among("is_case", nodes), lambda: builder.take(traced), frozenset()
+                    tables.among_places("is_case", self._places_of(cases)),
+                    lambda: builder.take(traced),
+                    frozenset(),
                 )
         return builder
 
@@ -164,7 +174,7 @@ def trace(
     if tracer.definition is None:
         declared.unread.append(function.__name__)
     try:
-        tracer.trace((None, None), Decisions())
+        tracer.trace((None, None, None), Decisions())
         tracer.remove_leaked_stand_ins()
         if role == "unified":
             declared.roles = Placement.settle(tracer.placements)

@@ -1,5 +1,6 @@
 #include "tensix/observe/Deadlock.h"
 
+#include "tensix/observe/FarEnds.h"
 #include "tensix/run/Routers.h"
 
 #include <algorithm>
@@ -161,7 +162,8 @@ std::string hintFor(const Cores& cores) {
       if (wait.kind == Wait::Kind::Semaphore && !wait.atLeast && heldValue(processor) > wait.value)
         return "a wait for equality can miss its value: wait for at least the value instead "
                "(noc_semaphore_wait_min, wait_ge)";
-      if (processor.machine->program.pipes.empty())
+      if (const Program& program = processor.machine->program;
+          program.pipes.empty() && program.mesh.nets.empty())
         return wait.kind == Wait::Kind::Spin ? "" : "no kernel is left that could signal it";
       return "a pipe stores nothing, so each send needs a receive on every destination: give all "
              "its nodes the same number of transfers, and post before sending, or send and "
@@ -209,6 +211,19 @@ void addLatestPacket(std::vector<Note>& notes, const Processor& waiter) {
   add(notes, packet, concat("signalled it last here", sender.task.done() ? ", and has ended" : ""));
 }
 
+/// Returns whether the processor waits at a pipe between chips.
+bool addFarEnds(std::vector<Note>& notes, const Processor& waiter) {
+  const std::vector<const Processor*> others = farEndsOf(waiter);
+  for (const Processor* other : others) {
+    if (blocked(*other))
+      add(notes, CallSite(*other), "is at the pipe's other end, and " + describeWait(*other));
+    else
+      notes.push_back(
+          {.message = other->describe() + " is at the pipe's other end, and has ended"});
+  }
+  return !others.empty();
+}
+
 /// A signal that nobody waits for has often gone to the wrong chip, node or word.
 void addStrayPackets(std::vector<Note>& notes, const Cores& cores) {
   size_t shown = 0;
@@ -247,14 +262,16 @@ std::optional<Diagnostic> findDeadlock(const Cores& cores) {
     }
     for (const Processor* member : pattern.members) {
       add(notes, CallSite(*member), describeWait(*member));
-      addLatestPacket(notes, *member);
+      if (!addFarEnds(notes, *member))
+        addLatestPacket(notes, *member);
     }
     if (!pattern.others.empty())
       notes.push_back({.message = "the same holds on " + describeOthers(pattern)});
   }
   if (unexplained != 0)
     notes.push_back({.message = concat("not shown: ", counted(unexplained, "more stuck node"))});
-  addStrayPackets(notes, cores);
+  if (patterns.front().members.front()->machine->program.mesh.nets.empty())
+    addStrayPackets(notes, cores); // The far ends of pipes have said more.
 
   return Diagnostic{.location = notes.front().location,
                     .message = "deadlock: " + notes.front().message,

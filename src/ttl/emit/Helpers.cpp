@@ -24,8 +24,13 @@ constexpr Header kHeaders[] = {
      true},
     {"local_accessor.h", "local_accessor"},
     {"l1.h", "load8 load16 load32 store8 store16 store32"},
+    {"links.h", "close_links", true},
+    {"mesh.h", "device_index"},
+    {"mesh_pipes.h",
+     "mesh_post mesh_post_slice mesh_send mesh_take mesh_give mesh_write_page mesh_signal", true},
     {"noc.h", "read_row write_row copy_local finish_signals"},
-    {"pipes.h", "pipe_post pipe_wait pipe_ready pipe_send", true},
+    {"pipes.h", "pipe_post pipe_post_slice pipe_send pipe_take pipe_give pipe_signal", true},
+    {"posts.h", "pipe_wait pipe_ready pipe_expect_nothing offered_page", true},
     {"print.h", "print_buffer print_buffer_on print_tiles_on print_tiles_at print_pages"},
     {"print_dst.h", "print_dst"},
     {"print_tensor.h", "print_tensor", true},
@@ -67,6 +72,9 @@ std::string includeHelpers(const std::set<StringRef>& headers, const PipeGraph& 
     text += concat("#define TTL_SCRATCH_ARGUMENT ", scratchArgument, '\n');
   if (headers.contains("pipes.h"))
     text += pipeMacros(graph);
+  if (headers.contains("links.h"))
+    text += concat("#define TTL_MESH_DEPTH ", graph.mesh.depth, "\n#define TTL_FIRST_TURN ",
+                   graph.firstTurn, "\n#define TTL_FIRST_TICKET ", graph.firstTicket, '\n');
   for (const StringRef file : headers)
     text += concat("#include \"ttl/", file.str(), "\"\n");
   return StringRef(text).rtrim().str();

@@ -9,10 +9,6 @@ namespace k = ttkernel;
 
 namespace {
 
-std::string quotedBuffer(Value slot) {
-  return concat('\'', bufferOf(slot).getSymName().str(), '\'');
-}
-
 std::string elementBits(Value slot) {
   return concat(8 * info(cast<SlotType>(slot.getType()).getFormat()).elementBytes);
 }
@@ -54,17 +50,18 @@ void DataMovementLowering::locate(Value slot, int64_t behind) {
 }
 
 /// The chip would read or overwrite whatever lies there.
-void DataMovementLowering::checkBounds(CopyOp copy, TensorOp tensor) {
+void DataMovementLowering::checkBounds(TensorOp tensor, ValueRange starts,
+                                       ArrayRef<int64_t> extents) {
   const ArrayRef<int64_t> shape = tensor.getType().getShape();
-  for (auto [d, start, extent] : llvm::enumerate(copy.getStarts(), copy.getExtents())) {
+  for (auto [d, start, extent] : llvm::enumerate(starts, extents)) {
     const int64_t last = shape[d] - extent;
     if (APInt known; matchPattern(start, m_ConstantInt(&known)) && known.sge(0) && known.sle(last))
       continue;
-    if (!checked.insert({copy->getBlock(), start, last}).second)
+    if (!checked.insert({b.getInsertionBlock(), start, last}).second)
       continue;
     const char* unit = d + 2 < shape.size() || tensor.getRowMajor() ? "element" : "tile";
     AssertOp::create(b, start, 0, last,
-                     concat("the slice of '", copy.getTensor().str(),
+                     concat("the slice of '", tensor.getSymName().str(),
                             "' is out of range: it takes ", counted(extent, unit),
                             " from index {} of dimension ", d, ", which has ",
                             counted(shape[d], unit)));
@@ -73,7 +70,7 @@ void DataMovementLowering::checkBounds(CopyOp copy, TensorOp tensor) {
 
 void DataMovementLowering::lowerCopy(CopyOp copy) {
   auto tensor = SymbolTable::lookupNearestSymbolFrom<TensorOp>(copy, copy.getTensorAttr());
-  checkBounds(copy, tensor);
+  checkBounds(tensor, copy.getStarts(), copy.getExtents());
   const ArrayRef<int64_t> shape = tensor.getType().getShape();
   const bool rows = tensor.getRowMajor(); // A page is then a row, of which a part is moved.
   const ArrayRef<int64_t> extents = copy.getExtents().drop_back(rows);
@@ -116,11 +113,10 @@ void DataMovementLowering::barrier(Operation* at, bool writes) {
 }
 
 void DataMovementLowering::lowerAwait(AwaitOp await) {
-  if (auto receive = await.getTransfer().getDefiningOp<ReceiveOp>())
-    helper("pipe_wait", b.number(static_cast<int64_t>(receive.getSemaphore().value_or(0))), {},
-           concat("waits for a send into ", quotedBuffer(receive.getSlot())));
+  if (auto copy = await.getTransfer().getDefiningOp<CopyOp>())
+    barrier(await, copy.getWrites());
   else
-    barrier(await, await.getTransfer().getDefiningOp<CopyOp>().getWrites());
+    awaitReceive(await.getTransfer().getDefiningOp());
 }
 
 void DataMovementLowering::lowerSemaphore(SemaphoreOp op) {
@@ -133,7 +129,7 @@ void DataMovementLowering::lowerSemaphore(SemaphoreOp op) {
 }
 
 void DataMovementLowering::lower(Operation* source) {
-  if (isa<SendOp, ReceiveOp, SemaphoreOp>(source))
+  if (isa<SendOp, ReceiveOp, ReceiveSliceOp, SemaphoreOp>(source))
     lastSignal = b.getLoc();
   TypeSwitch<Operation*>(source)
       .Case([&](CopyOp op) { lowerCopy(op); })
@@ -153,28 +149,7 @@ void DataMovementLowering::lower(Operation* source) {
         helper("store" + elementBits(op.getSlot()),
                {b.add(addresses.at(op.getSlot()), op.getOffset()), op.getValue()});
       })
-      .Case([&](SendOp op) {
-        const auto bytes =
-            static_cast<int64_t>(op.getBytes().value_or(bufferOf(op.getSlot()).getBlockBytes()));
-        SmallVector<Value> arguments = {op.getPipe(), addresses.at(op.getSlot()), b.number(bytes)};
-        if (op.getOffset())
-          arguments[1] = b.add(arguments[1], op.getOffset());
-        if (op.getInPlace())
-          arguments.push_back(b.number(1));
-        helper("pipe_send", arguments, {},
-               concat("waits to send a block of ", quotedBuffer(op.getSlot()),
-                      " until every destination has posted a receive"));
-      })
-      .Case([&](ReceiveOp op) {
-        helper("pipe_post", {op.getPipe(), addresses.at(op.getSlot()),
-                             b.number(static_cast<int64_t>(op.getSemaphore().value_or(0)))});
-      })
-      .Case([&](ReadyOp op) {
-        const uint64_t semaphore =
-            op.getTransfer().getDefiningOp<ReceiveOp>().getSemaphore().value_or(0);
-        op.replaceAllUsesWith(helper("pipe_ready", b.number(static_cast<int64_t>(semaphore)),
-                                     b.getI1Type(), "waits for any of several receives"));
-      });
+      .Default([&](Operation* op) { lowerPipeOp(op); });
 }
 
 void DataMovementLowering::finish(func::FuncOp kernel) {
@@ -182,7 +157,12 @@ void DataMovementLowering::finish(func::FuncOp kernel) {
     return;
   b.setInsertionPoint(kernel.front().getTerminator());
   b.setLoc(*lastSignal);
+  if (usesLinks)
+    helper("close_links", {});
   helper("finish_signals", {});
+  b.setInsertionPointToStart(&kernel.front());
+  for (const auto& [tag, receive] : tagged)
+    helper("pipe_expect_nothing", semaphoreOf(receive));
 }
 
 } // namespace tw::ttl

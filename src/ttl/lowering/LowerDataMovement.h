@@ -1,4 +1,4 @@
-// Lowers copies, pipes, semaphores and single elements.
+// Lowers copies, semaphores, single elements and, in LowerPipes.cpp, pipes.
 //
 //   %s = ttl.reserve @a                    cb_reserve_back(a, 4); %p = get_write_ptr(a)
 //   %t = ttl.copy %s from @x[%r, %c]  =>   assert that the slice lies in @x
@@ -8,6 +8,7 @@
 // A barrier covers every transfer of its direction, so awaits with no copy between them share one.
 #pragma once
 
+#include "ttl/ir/PipeGraph.h"
 #include "ttl/lowering/KernelBuilder.h"
 
 namespace tw::ttl {
@@ -26,16 +27,28 @@ public:
 private:
   mlir::Value helper(llvm::StringRef callee, mlir::ValueRange arguments, mlir::Type result = {},
                      const std::string& waitsFor = "");
-  void checkBounds(CopyOp copy, TensorOp tensor);
+  void checkBounds(TensorOp tensor, mlir::ValueRange starts, llvm::ArrayRef<int64_t> extents);
   void lowerCopy(CopyOp copy);
   void barrier(mlir::Operation* at, bool writes);
   void lowerAwait(AwaitOp await);
   void lowerSemaphore(SemaphoreOp op);
 
+  void lowerPipeOp(mlir::Operation* op);
+  void lowerSend(SendOp send);
+  mlir::Value addressSentBy(SendOp send);
+  void sendToTarget(SendOp send, const Target& target);
+  void lowerReceiveSlice(ReceiveSliceOp receive);
+  void awaitReceive(mlir::Operation* receive);
+  void awaitPosted(AwaitPostedOp await);
+  mlir::Value semaphoreOf(mlir::Operation* receive);
+
   KernelBuilder& b;
   llvm::DenseMap<mlir::Value, mlir::Value> addresses;
   llvm::DenseSet<std::tuple<mlir::Block*, mlir::Value, int64_t>> checked;
   std::optional<mlir::Location> lastSignal;
+  llvm::MapVector<mlir::Attribute, mlir::Operation*> tagged; ///< A receive with each awaited tag.
+  mlir::Value device;
+  bool usesLinks = false;
 };
 
 } // namespace tw::ttl

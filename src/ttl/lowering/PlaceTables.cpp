@@ -22,6 +22,7 @@ using namespace mlir;
 // The rest is for the state of pipes, and for Metalium's tables of formats.
 constexpr size_t kLocalWordsForDataMovement = 192;
 constexpr size_t kLocalWordsForCompute = 64;
+constexpr size_t kWordsOfConnections = 128; ///< And of all else that the fabric keeps there.
 
 struct PlaceTables : impl::PlaceTablesBase<PlaceTables> {
   void runOnOperation() override {
@@ -37,6 +38,8 @@ struct PlaceTables : impl::PlaceTablesBase<PlaceTables> {
       });
       size_t room = roleOf(kernel) == KernelRole::Compute ? kLocalWordsForCompute
                                                           : kLocalWordsForDataMovement;
+      if (roleOf(kernel) != KernelRole::Compute && !graph.mesh.nets.empty())
+        room -= kWordsOfConnections;
       DenseSet<Attribute> local;
       KernelBuilder b(kernel);
       for (LookupOp lookup : lookups) {

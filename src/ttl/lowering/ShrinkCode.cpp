@@ -12,6 +12,8 @@
 #include "ttl/ir/TTKernel.h"
 #include "ttl/lowering/Reroll.h"
 
+#include <llvm/ADT/StringSwitch.h>
+
 namespace tw::ttl {
 
 #define GEN_PASS_DEF_SHRINKCODE
@@ -29,7 +31,10 @@ constexpr size_t kMostInlinedFunctions = 24;
 /// Roughly, with the unrolling of short loops that Metalium's compiler does.
 int64_t bytesOf(k::ApiOp op) {
   if (auto helper = dyn_cast<k::HelperOp>(*op))
-    return helper.getCallee() == "pipe_send" ? 1200 : 150;
+    return llvm::StringSwitch<int64_t>(helper.getCallee())
+        .Case("pipe_send", 1200)
+        .Case("close_links", 4000) // All that pipes between chips call, which is compiled once.
+        .Default(150);
   return isa<k::SetupOp, k::EngineOp>(*op) ? 220 : 70;
 }
 

@@ -36,6 +36,9 @@ void insertRelease(Operation* acquire) {
         copy && copy.getGrouped() &&
         !nextAwaitAll(acquire->getBlock()->findAncestorOpInBlock(*user)))
       AwaitAllOp::create(builder, copy.getLoc(), copy.getWrites());
+  for (Operation* user : acquire->getUsers())
+    if (const IntegerAttr tag = tagOf(user))
+      AwaitPostedOp::create(builder, user->getLoc(), tag);
   if (isa<ReserveOp>(acquire))
     PushOp::create(builder, acquire->getLoc(), acquire->getResult(0));
   else

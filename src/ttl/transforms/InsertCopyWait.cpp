@@ -51,28 +51,63 @@ void awaitAtEnd(Operation* transfer, Operation* last) {
   AwaitOp::create(builder, transfer->getLoc(), transfer->getResult(0));
 }
 
+/// Whether an op may need what a receive brings, other than by naming its slot.
+bool mayConsume(Operation* op, Operation* receive) {
+  if (auto slice = dyn_cast<ReceiveSliceOp>(receive)) {
+    auto copy = dyn_cast<CopyOp>(op);
+    return copy ? copy.getTensorAttr() == slice.getTensorAttr()
+                : isa<PushOp, SemaphoreOp, CallOp, PrintTensorOp>(op);
+  }
+  auto wait = dyn_cast<WaitOp>(op);
+  return wait && bufferOf(wait) == bufferOf(receive->getOperand(0));
+}
+
 /// A receive may be served only after the kernel's own later sends and receives have started.
-Operation* lastTransferBeforeUse(ReceiveOp receive) {
-  const auto consumes = [&](WaitOp wait) { return bufferOf(wait) == bufferOf(receive.getSlot()); };
+Operation* lastTransferBeforeUse(Operation* receive) {
   Operation* last = receive;
   for (Operation* next = last->getNextNode(); next; next = next->getNextNode()) {
-    if (llvm::any_of(collect<WaitOp>(next), consumes))
+    if (!collectIf(next, [&](Operation* op) { return mayConsume(op, receive); }).empty())
       break;
-    if (!collectAny<SendOp, ReceiveOp>(next).empty())
+    if (!collectAny<SendOp, ReceiveOp, ReceiveSliceOp>(next).empty())
       last = next;
   }
   return last;
 }
 
+/// The program waits for such a receive outside its branch, and perhaps not on every path.
+void awaitTagged(Operation* receive, const DenseMap<Operation*, unsigned>& positions) {
+  const auto awaitBefore = [&](Operation* op, Location at) {
+    OpBuilder builder(op);
+    AwaitPostedOp::create(builder, at, tagOf(receive));
+  };
+  if (receive->getParentOfType<scf::ForOp>()) // It has only one semaphore.
+    awaitBefore(receive, receive->getLoc());
+  if (auto block = dyn_cast<ReceiveOp>(receive))
+    for (Operation* user : block.getSlot().getUsers())
+      if (positions.lookup(user) > positions.lookup(receive) && !isPrint(user))
+        awaitBefore(user, user->getLoc());
+  awaitBefore(receive->getParentOfType<func::FuncOp>().front().getTerminator(), receive->getLoc());
+}
+
+void awaitReceive(Operation* receive) {
+  const bool polled = llvm::any_of(receive->getUsers(), llvm::IsaPred<ReadyOp>);
+  if (isa<ReceiveOp>(receive) && (polled || !alwaysAwaits(*receive->getBlock(), receive)))
+    awaitBeforeUses(receive);
+  // Of several that are polled, a program may leave those that nobody serves. Not so a post to
+  // another chip, which could land there after the program has ended.
+  if (!polled || receive->hasAttr("net") ||
+      llvm::none_of(receive->getUsers(), llvm::IsaPred<AwaitOp>))
+    awaitAtEnd(receive, lastTransferBeforeUse(receive));
+}
+
 struct InsertCopyWait : impl::InsertCopyWaitBase<InsertCopyWait> {
   void runOnOperation() override {
-    for (ReceiveOp receive : collect<ReceiveOp>(getOperation())) {
-      const bool polled = llvm::any_of(receive->getUsers(), llvm::IsaPred<ReadyOp>);
-      if (polled || !alwaysAwaits(*receive->getBlock(), receive))
-        awaitBeforeUses(receive);
-      // Of several that are polled, a program may leave those that nobody serves.
-      if (!polled || llvm::none_of(receive->getUsers(), llvm::IsaPred<AwaitOp>))
-        awaitAtEnd(receive, lastTransferBeforeUse(receive));
+    const DenseMap<Operation*, unsigned> positions = numberOps(getOperation());
+    for (Operation* receive : collectAny<ReceiveOp, ReceiveSliceOp>(getOperation())) {
+      if (tagOf(receive))
+        awaitTagged(receive, positions);
+      else
+        awaitReceive(receive);
     }
     for (CopyOp copy : collect<CopyOp>(getOperation())) {
       if (copy.getGrouped() || alwaysAwaits(*copy->getBlock(), copy))

@@ -18,6 +18,13 @@ inline mlir::Operation* nextAwaitAll(mlir::Operation* from) {
   return from;
 }
 
+/// Of a receive or a `ttl.await_posted`; null for one without, and for other ops.
+inline mlir::IntegerAttr tagOf(mlir::Operation* op) {
+  return mlir::isa<ReceiveOp, ReceiveSliceOp, AwaitPostedOp>(op)
+             ? op->getAttrOfType<mlir::IntegerAttr>("tag")
+             : mlir::IntegerAttr();
+}
+
 /// The last statement of the acquire's own block that needs the slot; with `throughValues`, also
 /// those that print it or use what is computed from it.
 inline mlir::Operation* lastUse(mlir::Operation* acquire, bool throughValues) {
@@ -33,6 +40,11 @@ inline mlir::Operation* lastUse(mlir::Operation* acquire, bool throughValues) {
     if (auto copy = mlir::dyn_cast<CopyOp>(user); copy && copy.getGrouped())
       if (mlir::Operation* await = nextAwaitAll(acquire->getBlock()->findAncestorOpInBlock(*user)))
         last = later(last, await);
+    if (const mlir::IntegerAttr tag = tagOf(user))
+      acquire->getBlock()->walk([&](AwaitPostedOp await) {
+        if (await.getTagAttr() == tag)
+          last = later(last, acquire->getBlock()->findAncestorOpInBlock(*await));
+      });
   }
   return last;
 }

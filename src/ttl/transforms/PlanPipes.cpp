@@ -3,12 +3,15 @@
 //   ttl.pipe 0 from ...                ttl.pipe 0 from ... {mailbox = 8, semaphores = [0]}
 //   ttl.receive %s from %id       =>   ttl.receive %s from %id {semaphore = 0}
 //
-// Receives of one kernel share a semaphore if one is awaited before the other is posted.
+// Receives of one kernel share a semaphore if one is awaited before the other is posted. A net of
+// pipes between chips counts as one pipe here; the launch places its mailboxes.
 
 #include "ttl/ir/PipeGraph.h"
 #include "ttl/transforms/Lifetimes.h"
 
 #include "support/Text.h"
+
+#include <set>
 
 namespace tw::ttl {
 
@@ -32,87 +35,193 @@ ArrayRef<int64_t> candidatesOf(Operation* end) {
   return end->getAttrOfType<DenseI64ArrayAttr>("candidates");
 }
 
+IntegerAttr netOf(Operation* end) { return end->getAttrOfType<IntegerAttr>("net"); }
+
 /// What must be equal at both ends, in words.
 std::string payloadOf(Operation* end) {
+  if (auto slice = dyn_cast<ReceiveSliceOp>(end)) {
+    const BlockType type =
+        SymbolTable::lookupNearestSymbolFrom<TensorOp>(end, slice.getTensorAttr()).getType();
+    return concat(llvm::product_of(slice.getExtents()) * type.getTileBytes(), " bytes of ",
+                  info(type.getFormat()).name);
+  }
   BufferOp buffer = bufferOf(end->getOperand(0));
   const auto bytes = end->getAttrOfType<IntegerAttr>("bytes");
   return concat(bytes ? bytes.getInt() : buffer.getBlockBytes(), " bytes of ",
                 info(buffer.getType().getFormat()).name);
 }
 
+LogicalResult checkEnds(const std::string& pipe, ArrayRef<Operation*> ends) {
+  for (Operation* end : ends) {
+    if (payloadOf(end) != payloadOf(ends[0])) {
+      InFlightDiagnostic error = emitError(end->getLoc());
+      error << pipe << " carries " << payloadOf(end) << " here";
+      error.attachNote(ends[0]->getLoc()) << "but " << payloadOf(ends[0]) << " here";
+      attachHint(error) << "use blocks of one size and type, or a PipeNet for each";
+      return error;
+    }
+    const auto sameBlock = [&](Operation* other) {
+      return isa<ReceiveOp>(other) && other->getOperand(0) == end->getOperand(0);
+    };
+    if (auto send = dyn_cast<SendOp>(end);
+        send && !netOf(end) && !send.getOffset() && llvm::any_of(ends, sameBlock))
+      send.setInPlace(true);
+  }
+  if (!ends.empty() && llvm::all_of(ends, llvm::IsaPred<SendOp>))
+    return emitError(ends[0]->getLoc())
+           << "this send can never meet its receive: no kernel receives from " << pipe;
+  if (!ends.empty() && llvm::none_of(ends, llvm::IsaPred<SendOp>))
+    return emitError(ends[0]->getLoc())
+           << "this receive can never be served: no kernel sends to " << pipe;
+  return success();
+}
+
+/// The last statement beside a receive that waits for it or polls it.
+Operation* completion(Operation* receive) {
+  Operation* last = receive;
+  for (Operation* user : receive->getUsers())
+    last = later(last, receive->getBlock()->findAncestorOpInBlock(*user));
+  return last;
+}
+
+bool isOutstandingAt(Operation* other, Operation* receive) {
+  if (tagOf(other))
+    return true;
+  Operation* statement = other->getBlock()->findAncestorOpInBlock(*receive);
+  return statement && other->isBeforeInBlock(statement) &&
+         !completion(other)->isBeforeInBlock(statement);
+}
+
+bool mayShareAPipe(Operation* a, Operation* b) {
+  if (netOf(a) != netOf(b))
+    return false;
+  if (candidatesOf(a) == candidatesOf(b))
+    return !a->hasAttr(attr::kRank) || !b->hasAttr(attr::kRank) ||
+           a->getAttr(attr::kRank) == b->getAttr(attr::kRank);
+  return llvm::any_of(candidatesOf(a),
+                      [&](int64_t id) { return llvm::is_contained(candidatesOf(b), id); });
+}
+
+template <typename T>
+void addOnce(std::vector<T>& list, const T& value) {
+  if (!llvm::is_contained(list, value))
+    list.push_back(value);
+}
+
 struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
   using PlanPipesBase::PlanPipesBase;
 
-  LogicalResult checkEnds(size_t id, ArrayRef<Operation*> ends) {
-    const PipeSpec& pipe = graph.pipes[id];
-    for (Operation* end : ends) {
-      if (payloadOf(end) != payloadOf(ends[0])) {
-        InFlightDiagnostic error = emitError(end->getLoc());
-        error << describe(pipe) << " carries " << payloadOf(end) << " here";
-        error.attachNote(ends[0]->getLoc()) << "but " << payloadOf(ends[0]) << " here";
-        attachHint(error) << "use blocks of one size and type, or a PipeNet for each";
-        return error;
+  /// Pipes first, and then nets.
+  SmallVector<size_t> groupsOf(Operation* end) const {
+    if (const IntegerAttr net = netOf(end))
+      return {graph.pipes.size() + net.getInt()};
+    return llvm::to_vector_of<size_t>(candidatesOf(end));
+  }
+
+  LogicalResult groupEnds() {
+    ends.assign(graph.pipes.size() + graph.mesh.nets.size(), {});
+    for (Operation* end : collectAny<SendOp, ReceiveOp, ReceiveSliceOp>(getOperation())) {
+      for (const size_t group : groupsOf(end)) {
+        if (group >= (netOf(end) ? ends.size() : graph.pipes.size()))
+          return end->emitOpError("names a pipe that the module does not have");
+        ends[group].push_back(end);
       }
-      const auto sameBlock = [&](Operation* other) {
-        return isa<ReceiveOp>(other) && other->getOperand(0) == end->getOperand(0);
-      };
-      if (auto send = dyn_cast<SendOp>(end);
-          send && !send.getOffset() && llvm::any_of(ends, sameBlock))
-        send.setInPlace(true);
+      if (const IntegerAttr id = netOf(end)) {
+        MeshNetSpec& net = graph.mesh.nets[id.getInt()];
+        addOnce(isa<SendOp>(end) ? net.senders : net.receivers,
+                roleOf(end->getParentOfType<func::FuncOp>()));
+      }
     }
-    if (!ends.empty() && llvm::all_of(ends, llvm::IsaPred<SendOp>))
-      return emitError(ends[0]->getLoc())
-             << "this send can never meet its receive: no kernel receives from " << describe(pipe);
-    if (!ends.empty() && llvm::all_of(ends, llvm::IsaPred<ReceiveOp>))
-      return emitError(ends[0]->getLoc())
-             << "this receive can never be served: no kernel sends to " << describe(pipe);
+    for (const auto [group, members] : llvm::enumerate(ends))
+      if (failed(checkEnds(group < graph.pipes.size() ? describe(graph.pipes[group])
+                                                      : "this net of pipes between devices",
+                           members)))
+        return failure();
     return success();
   }
 
-  /// The last statement beside a receive that waits for it or polls it.
-  static Operation* completion(ReceiveOp receive) {
-    Operation* last = receive;
-    for (Operation* user : receive->getUsers())
-      last = later(last, receive->getBlock()->findAncestorOpInBlock(*user));
-    return last;
+  LogicalResult numberTargets() {
+    DenseMap<std::pair<Attribute, Attribute>, uint32_t> numbers;
+    for (ReceiveSliceOp receive : collect<ReceiveSliceOp>(getOperation())) {
+      receive.setTarget(
+          numbers
+              .try_emplace({receive.getTensorAttr(), receive.getExtentsAttr()}, numbers.size() + 1)
+              .first->second);
+      if (numbers.size() > ttlang::kMostTargets)
+        return emitError(receive.getLoc())
+               << "pipes are received into more than " << ttlang::kMostTargets << " kinds of slice";
+    }
+    return success();
   }
 
-  static bool isOutstandingAt(ReceiveOp earlier, ReceiveOp receive) {
-    Operation* statement = earlier->getBlock()->findAncestorOpInBlock(*receive);
-    return statement && earlier->isBeforeInBlock(statement) &&
-           !completion(earlier)->isBeforeInBlock(statement);
+  LogicalResult listTargets(SendOp send) {
+    llvm::SetVector<Attribute> targets;
+    Operation* slice = nullptr;
+    for (const size_t group : groupsOf(send)) {
+      for (Operation* end : ends[group]) {
+        if (isa<ReceiveOp>(end))
+          targets.insert(Target().store(&getContext()));
+        if (auto receive = dyn_cast<ReceiveSliceOp>(end)) {
+          const Target target = {static_cast<uint32_t>(*receive.getTarget()),
+                                 receive.getTensorAttr(), receive.getExtents()};
+          targets.insert(target.store(&getContext()));
+          slice = end;
+        }
+      }
+    }
+    if (!slice)
+      return success();
+    const auto multicasts = [&](int64_t id) {
+      return graph.pipes[id].destinations.first != graph.pipes[id].destinations.last;
+    };
+    if (llvm::any_of(send.getCandidates(), multicasts))
+      return emitError(slice->getLoc(),
+                       "a receive into a tensor is not supported in a net that multicasts");
+    if (bufferOf(send.getSlot()).getRowBytes())
+      return emitError(send.getLoc(), "a row-major block cannot be received into a tensor");
+    send.setTargetsAttr(ArrayAttr::get(&getContext(), targets.getArrayRef()));
+    return success();
   }
 
+  void noteReceive(Operation* receive, uint32_t semaphore) {
+    receive->setAttr("semaphore", Builder(&getContext()).getI64IntegerAttr(semaphore));
+    graph.semaphores = std::max(graph.semaphores, semaphore + 1);
+    auto slice = dyn_cast<ReceiveSliceOp>(receive);
+    const std::string name =
+        (slice ? slice.getTensor() : bufferOf(receive->getOperand(0)).getSymName()).str();
+    const auto note = [&](auto& pipe) {
+      addOnce(pipe.semaphores, semaphore);
+      addOnce(pipe.receivingBuffers, name);
+    };
+    if (const IntegerAttr net = netOf(receive))
+      note(graph.mesh.nets[net.getInt()]);
+    for (const int64_t id : candidatesOf(receive))
+      note(graph.pipes[id]);
+  }
+
+  /// Receives with one tag are on different nodes.
   void assignSemaphores(func::FuncOp kernel) {
-    SmallVector<ReceiveOp> owners; // The latest receive on each of this kernel's semaphores.
+    const SmallVector<Operation*> all = collectAny<ReceiveOp, ReceiveSliceOp>(kernel);
+    SmallVector<Operation*> receives = llvm::filter_to_vector(all, tagOf);
+    llvm::append_range(receives, llvm::make_filter_range(all, std::not_fn(tagOf)));
+    SmallVector<Operation*> owners; // The latest receive on each of this kernel's semaphores.
     const uint32_t base = graph.semaphores;
-    for (ReceiveOp receive : collect<ReceiveOp>(kernel)) {
-      uint32_t onSamePipe = 1;
-      for (ReceiveOp other : owners)
-        onSamePipe +=
-            isOutstandingAt(other, receive) && llvm::any_of(other.getCandidates(), [&](int64_t id) {
-              return llvm::is_contained(receive.getCandidates(), id);
-            });
-      graph.depth = std::max(graph.depth, onSamePipe);
+    for (Operation* receive : receives) {
+      DenseSet<const void*> onSamePipe;
+      for (Operation* other : receives)
+        if (other == receive || (isOutstandingAt(other, receive) && mayShareAPipe(other, receive)))
+          onSamePipe.insert(tagOf(other) ? tagOf(other).getAsOpaquePointer() : other);
+      uint32_t& depth = netOf(receive) ? graph.mesh.depth : graph.depth;
+      depth = std::max(depth, onSamePipe.size());
 
-      auto* free =
-          llvm::find_if(owners, [&](ReceiveOp other) { return !isOutstandingAt(other, receive); });
-      const uint32_t semaphore = base + (free - owners.begin());
+      auto* free = llvm::find_if(owners, [&](Operation* other) {
+        return tagOf(receive) ? tagOf(other) == tagOf(receive) : !isOutstandingAt(other, receive);
+      });
+      noteReceive(receive, base + (free - owners.begin()));
       if (free == owners.end())
         owners.push_back(receive);
       else
         *free = receive;
-      receive.setSemaphore(semaphore);
-      graph.semaphores = std::max(graph.semaphores, semaphore + 1);
-
-      const std::string buffer = bufferOf(receive.getSlot()).getSymName().str();
-      for (const int64_t id : receive.getCandidates()) {
-        PipeSpec& pipe = graph.pipes[id];
-        if (!llvm::is_contained(pipe.semaphores, semaphore))
-          pipe.semaphores.push_back(semaphore);
-        if (!llvm::is_contained(pipe.receivingBuffers, buffer))
-          pipe.receivingBuffers.push_back(buffer);
-      }
     }
   }
 
@@ -134,51 +243,64 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
       graph.scratchWords += 2 * ttlang::kCounterWords * graph.pipes.size();
   }
 
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    if (collectAny<SendOp, ReceiveOp, SemaphoreOp>(module).empty())
-      return;
-    graph = {};
-    for (PipeOp pipe : module.getOps<PipeOp>())
-      graph.pipes.push_back(pipe.getSpec());
-
-    std::vector<SmallVector<Operation*>> ends(graph.pipes.size());
-    for (Operation* end : collectAny<SendOp, ReceiveOp>(module)) {
-      for (const int64_t id : candidatesOf(end)) {
-        if (static_cast<size_t>(id) >= ends.size()) {
-          end->emitOpError("names a pipe that the module does not have");
-          return signalPassFailure();
+  /// At worst, each kernel that has an end shares a link in every direction.
+  void placeTurnsAndTickets() {
+    uint32_t turns = 0;
+    std::set<std::tuple<uint32_t, uint32_t, KernelRole>> kernels;
+    for (const MeshNetSpec& net : graph.mesh.nets) {
+      for (const size_t side : {0, 1}) {
+        std::map<MeshNetSpec::Place, uint32_t> counts;
+        for (const auto& pipe : net.pipes) {
+          turns = std::max(turns, (side ? net.firstReceive : net.firstSend) + ++counts[pipe[side]]);
+          for (const KernelRole role : side ? net.receivers : net.senders)
+            kernels.emplace(pipe[side][1], pipe[side][2], role);
         }
-        ends[id].push_back(end);
       }
     }
-    for (size_t id = 0; id < ends.size(); ++id)
-      if (failed(checkEnds(id, ends[id])))
-        return signalPassFailure();
+    graph.firstTurn = graph.scratchWords;
+    graph.firstTicket = graph.firstTurn + turns;
+    graph.scratchWords = llvm::alignTo(graph.firstTicket + ttlang::kDirections * kernels.size(),
+                                       ttlang::kSignalWords);
+  }
+
+  LogicalResult plan(ModuleOp module) {
+    graph = PipeGraph::declaredBy(module);
+    if (failed(groupEnds()) || failed(numberTargets()))
+      return failure();
+    for (const SendOp send : collect<SendOp>(module))
+      if (failed(listTargets(send)))
+        return failure();
 
     SmallVector<int64_t> initial;
     if (const auto users = module->getAttrOfType<DenseI64ArrayAttr>(attr::kSemaphores))
       llvm::append_range(initial, users.asArrayRef());
-    graph.semaphores = globalOnly ? kSemaphoresPerCore : initial.size();
+    // The hardware's semaphores lie at another address on each chip, and connections need them.
+    const bool inScratch = globalOnly || !graph.mesh.nets.empty();
+    graph.semaphores = inScratch ? kSemaphoresPerCore : initial.size();
     forEachKernel(module, [&](func::FuncOp kernel) { assignSemaphores(kernel); });
-    if (graph.semaphores > kMostSemaphores) {
-      emitError(module.getLoc()) << "more than " << kMostSemaphores
-                                 << " receives are outstanding at once";
-      return signalPassFailure();
-    }
-    if (!globalOnly)
+    if (graph.semaphores > kMostSemaphores)
+      return emitError(module.getLoc())
+             << "more than " << kMostSemaphores << " receives are outstanding at once";
+    if (!inScratch)
       initial.resize(std::min(graph.semaphores, kSemaphoresPerCore));
     module->setAttr(attr::kSemaphores, DenseI64ArrayAttr::get(&getContext(), initial));
     placeMailboxes();
-    if (graph.firstCounter / ttlang::kSignalWords > UINT16_MAX) {
-      emitError(module.getLoc()) << "the pipes of one node have more than " << UINT16_MAX
-                                 << " receives outstanding between them";
-      return signalPassFailure();
-    }
+    if (graph.firstCounter / ttlang::kSignalWords > UINT16_MAX)
+      return emitError(module.getLoc()) << "the pipes of one node have more than " << UINT16_MAX
+                                        << " receives outstanding between them";
+    placeTurnsAndTickets();
     graph.attachTo(module);
+    return success();
+  }
+
+  void runOnOperation() override {
+    if (!collectAny<SendOp, ReceiveOp, ReceiveSliceOp, SemaphoreOp>(getOperation()).empty() &&
+        failed(plan(getOperation())))
+      signalPassFailure();
   }
 
   PipeGraph graph;
+  std::vector<SmallVector<Operation*>> ends; ///< By group.
 };
 
 } // namespace

@@ -32,8 +32,8 @@ Roles rolesOf(Operation* op) {
     return {"compute"};
   if (isa<AwaitOp, ReadyOp>(op))
     return rolesOf(op->getOperand(0).getDefiningOp());
-  if (isa<CopyOp, AwaitAllOp, LocalCopyOp, SendOp, ReceiveOp, ReadElementOp, WriteElementOp,
-          SemaphoreOp, PrintTensorOp>(op))
+  if (isa<CopyOp, AwaitAllOp, LocalCopyOp, SendOp, ReceiveOp, ReceiveSliceOp, AwaitPostedOp,
+          ReadElementOp, WriteElementOp, SemaphoreOp, PrintTensorOp>(op))
     return {"reader"};
   return {};
 }

@@ -12,7 +12,7 @@
 //                                                 ttl.push %s; ttl.set_flag %f }
 
 #include "support/Text.h"
-#include "ttl/transforms/Passes.h"
+#include "ttl/transforms/Lifetimes.h"
 
 namespace tw::ttl {
 
@@ -76,6 +76,8 @@ public:
         markRelevant(await);
       if (auto copy = dyn_cast<CopyOp>(user); copy && copy.getGrouped())
         acquire->getBlock()->walk([&](AwaitAllOp await) { markRelevant(await); });
+      if (tagOf(user))
+        acquire->getBlock()->walk([&](AwaitPostedOp await) { markRelevant(await); });
     }
   }
 
@@ -136,7 +138,8 @@ private:
       const bool fills = !sendsOut(pending);
       if ((!fills && readsOnly) || (movesPart(op) && movesPart(pending)))
         continue;
-      const bool canWait = isa<CopyOp>(pending) || pending->getBlock()->findAncestorOpInBlock(*op);
+      const bool canWait =
+          isa<CopyOp>(pending) || tagOf(pending) || pending->getBlock()->findAncestorOpInBlock(*op);
       if (canWait && !state.alwaysInFlight.contains(pending)) {
         missingWaits.insert({op, pending});
         state.copies.remove(pending);
@@ -158,6 +161,8 @@ private:
       OpBuilder builder(op);
       if (auto copy = dyn_cast<CopyOp>(pending))
         AwaitAllOp::create(builder, op->getLoc(), copy.getWrites());
+      else if (const IntegerAttr tag = tagOf(pending))
+        AwaitPostedOp::create(builder, op->getLoc(), tag);
       else
         AwaitOp::create(builder, op->getLoc(), pending->getResult(0));
     }
@@ -218,7 +223,9 @@ private:
     if (auto all = dyn_cast<AwaitAllOp>(op))
       state.land(
           [&](Operation* copy) { return isa<CopyOp>(copy) && sendsOut(copy) == all.getWrites(); });
-    if (isa<AwaitAllOp, ReadyOp>(op))
+    if (isa<AwaitPostedOp>(op))
+      state.land([&](Operation* receive) { return tagOf(receive) == tagOf(op); });
+    if (isa<AwaitAllOp, AwaitPostedOp, ReadyOp>(op))
       return success();
     if (state.release)
       doubtful.insert(op);

@@ -32,3 +32,18 @@ func.func @a_receive_is_awaited_after_the_kernels_own_send(%pipe: i32) attribute
   ttl.send %1 to %pipe {candidates = array<i64: 0>} : !slot
   return
 }
+
+// CHECK-LABEL: @a_receive_in_a_branch_is_awaited_before_its_push_and_at_the_end
+// CHECK:       ttl.receive {{.*}}tag = 3{{.*}}
+// CHECK-NEXT:  }
+// CHECK-NEXT:  ttl.await_posted 3
+// CHECK-NEXT:  ttl.push
+// CHECK-NEXT:  ttl.await_posted 3
+func.func @a_receive_in_a_branch_is_awaited_before_its_push_and_at_the_end(%pipe: i32, %if: i1) attributes {ttl.role = "reader"} {
+  %0 = ttl.reserve @in : !slot
+  scf.if %if {
+    %1 = ttl.receive %0 from %pipe {candidates = array<i64: 0>, tag = 3} : !slot
+  }
+  ttl.push %0 : !slot
+  return
+}

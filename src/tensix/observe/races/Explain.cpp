@@ -24,6 +24,10 @@ const Wording& wordingOf(const Access& access) {
 std::string hintFor(const Machine& machine, bool inTensor, const Access& earlier,
                     const Access& later) {
   const uint32_t chip = chipOf(machine.cores().front().id);
+  if (!machine.program.mesh.nets.empty() &&
+      (chipOf(earlier.node) != chip || chipOf(later.node) != chip))
+    return "a pipe may write from the moment that its receive is posted: be done with that memory "
+           "before then, and wait for the receive before using it again";
   if (chipOf(earlier.node) != chip && !isWrite(later.kind))
     return "the receiver must wait for a semaphore that follows the data on the same connection, "
            "with `flush` set";

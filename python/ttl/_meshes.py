@@ -1,0 +1,86 @@
+"""Launches of programs that span a simulated mesh: each chip gets a program of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from tilewright import _launch, _runtime, ttnn
+from tilewright._card.export import ReservedLinks
+from tilewright._card.mesh_launcher import MeshPlan
+from tilewright._errors import BadValueError, Error
+from ttl._frontend.claims import FabricManagerClaim
+from ttl._frontend.contracts import members
+from ttl._frontend.domains import DeviceDomain
+from ttl._resources import (
+    FabricConnectionBinding,
+    FabricConnectionRequirement,
+    KernelSettings,
+    ProgramRuntimeResources,
+    SemaphoreSetting,
+)
+
+
+def reserved_links(
+    program: _runtime.Program,
+    domain: DeviceDomain | None,
+    roles: Mapping[Hashable, str],
+    resources: ProgramRuntimeResources | None,
+) -> ReservedLinks:
+    """The links that the factory has bound to external C++."""
+    bindings = members(
+        resources and resources.fabric_connections, "fabric_connections", FabricConnectionBinding
+    )
+    claims = {each.name for each in roles if isinstance(each, FabricManagerClaim)}
+    bound = [binding.claim.name for binding in bindings]
+    for name in bound:
+        if name not in claims or bound.count(name) > 1:
+            raise BadValueError.here(
+                f"the fabric claim '{name}' is bound twice, or no call of the operation has it"
+            )
+    if not program.spans_mesh or not claims:
+        return ()
+    mesh = program.export()["mesh"]
+    if mesh["nets"] and (unbound := claims - set(bound)):
+        raise BadValueError.here(
+            f"the fabric claim '{min(unbound)}' has no FabricConnectionBinding, so the operation's "
+            "pipes could take its links",
+            "return one among the fabric_connections of the runtime_resource_factory",
+        )
+    order = (domain or DeviceDomain(mesh["shape"])).index_order
+    return [
+        (order(each.local_device), order(each.remote_device), each.fixed_link_index)
+        for binding in bindings
+        for each in members(binding.connections, "connections", FabricConnectionRequirement)
+    ]
+
+
+def launch(
+    mesh: ttnn.Device,
+    program: _runtime.Program,
+    tensors: Sequence[_runtime.Tensor],
+    cache_hit: bool,
+    reserved: ReservedLinks,
+) -> None:
+    from tilewright import _compiler
+
+    exported = program.export()
+    exported["reserved_links"] = reserved
+    programs: list[_runtime.Program | None] = [None] * mesh.get_num_devices()
+    try:
+        plan = MeshPlan(ttnn, exported, mesh)
+        mailboxes = plan.mailboxes()
+        for chip in exported["mesh"]["chips"]:
+            own = plan.program_for(chip, mailboxes)
+            added = own["semaphores"][len(exported["semaphores"]) :]
+            settings = {
+                kernel["role"]: KernelSettings(kernel["defines"], kernel["runtime_args"])
+                for kernel in own["kernels"]
+            }
+            semaphores = [SemaphoreSetting(*each) for each in added]
+            programs[chip] = _compiler.with_resources(program, semaphores, settings)
+    except Error:
+        raise
+    except ValueError as refusal:  # The plan is exported too, and so knows none of our errors.
+        raise BadValueError.here(str(refusal)) from None
+    extra = [] if mailboxes is None else [mailboxes._native]
+    _launch.launch(mesh._native, programs, [*tensors, *extra], cache_hit)
