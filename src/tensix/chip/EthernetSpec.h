@@ -23,10 +23,10 @@ struct EthernetSpec {
   // What a router's processor spends on a packet.
   uint32_t sending;
   uint32_t receiving;
+  uint32_t meshReceiving; ///< More, in two dimensions.
   uint32_t ringReceiving; ///< More, where the links close a ring.
   uint32_t writing;       ///< For each write to its own chip, and each signal.
   uint32_t forwarding;    ///< For each router that it passes the packet to.
-  uint32_t flushing;      ///< Beside the wait for its writes.
 
   // What a kernel spends.
   uint32_t handingOver; ///< A slot, beside the writes to it.

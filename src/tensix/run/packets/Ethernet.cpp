@@ -12,7 +12,9 @@ public:
         connection(connection), direction(abi::directionOf(connection)),
         place(layout.routerOf(connection)), inRing(layout.topology.wraps(direction)),
         latency(spec.latency + layout.topology.isTwoDimensional() * spec.meshLatency +
-                inRing * spec.ringLatency) {
+                inRing * spec.ringLatency),
+        receiving(spec.receiving + layout.topology.isTwoDimensional() * spec.meshReceiving +
+                  inRing * spec.ringReceiving) {
     total = {.direction = std::string(nameOf(direction)),
              .number = connection % abi::kMostLinks,
              .to = *layout.topology.neighbour(machine.routers->chip, direction)};
@@ -28,13 +30,17 @@ public:
   void hear(Crossing crossing) {
     wakeAt(crossing.arrival);
     if (crossing.packet)
-      received.push_back(std::move(crossing));
-    else
-      completions.push_back(crossing.arrival);
+      return received.push_back(std::move(crossing));
+    completions.push_back(crossing.arrival);
+    if (!inRing)
+      acknowledgements.push_back(crossing.arrival);
   }
 
   void fire(Cycles now) override {
     for (; !completions.empty() && completions.front() <= now; completions.pop_front())
+      --farSlotsTaken;
+    for (; !acknowledgements.empty() && acknowledgements.front() <= now;
+         acknowledgements.pop_front())
       freeOldestSlot(now);
     if (signalsAt <= now)
       finishReceiving(now);
@@ -87,11 +93,12 @@ private:
     std::deque<Crossing>& queue = channelFrom(from).queue;
     const uint32_t slotsNeeded = inRing && from != back() ? 2 : 1;
     if (queue.empty() || queue.front().arrival > now || wireTakesAt > now ||
-        unfinished.size() + slotsNeeded > layout.receiverSlots)
+        farSlotsTaken + slotsNeeded > layout.receiverSlots)
       return false;
     Crossing next = std::move(queue.front());
     queue.pop_front();
-    unfinished.push_back(from);
+    unacknowledged.push_back(from);
+    ++farSlotsTaken;
 
     // The wire holds one packet beside the one that it is sending.
     wireTakesAt = std::max(now, wireFreeAt);
@@ -103,6 +110,8 @@ private:
     if (machine.options.keepEvents)
       total.spans.push_back({wireTakesAt, wireFreeAt, payloadBytes, next.packet->route[0].from});
     transmit(wireFreeAt, std::move(next.packet), next.hop);
+    if (inRing)
+      wakeAt(acknowledgements.emplace_back(wireFreeAt + 2 * latency));
 
     wakeAt(processors.front().freeAt = now + spec.sending);
     if (wireTakesAt > processors.front().freeAt)
@@ -111,8 +120,8 @@ private:
   }
 
   void freeOldestSlot(Cycles now) {
-    const Direction from = unfinished.front();
-    unfinished.pop_front();
+    const Direction from = unacknowledged.front();
+    unacknowledged.pop_front();
     --channelFrom(from).slotsTaken;
     if (from == direction)
       machine.routers->connections[connection].fire(now);
@@ -150,7 +159,7 @@ private:
       acknowledged = std::max(acknowledged, owner.landing.writePayload(place, next.packet, now));
     issued += delivery.writeCount * spec.writing;
 
-    flushes = delivery.signal == Delivery::Signal::FlushedIncrement;
+    const bool flushes = delivery.signal == Delivery::Signal::FlushedIncrement;
     signalsAt = flushes ? std::max(issued, acknowledged) : issued;
     receiver().freeAt = kNoTime;
     if (delivery.signal == Delivery::Signal::None)
@@ -162,7 +171,7 @@ private:
 
   void finishReceiving(Cycles now) {
     owner.landing.sendSignal(place, *received.front().packet, now);
-    release(now + spec.writing + flushes * spec.flushing, now);
+    release(now + spec.writing, now);
   }
 
   /// Ends the work on the oldest packet that has come, whose last command is issued at `issued`.
@@ -171,7 +180,7 @@ private:
     signalsAt = kNoTime;
     acknowledged = std::max(acknowledged, now);
     transmit(acknowledged);
-    wakeAt(receiver().freeAt = issued + spec.receiving + inRing * spec.ringReceiving);
+    wakeAt(receiver().freeAt = issued + receiving);
     nocTakesAt = machine.noc.acceptsAt(kRouterNoc, place);
     if (nocTakesAt > receiver().freeAt)
       wakeAt(nocTakesAt);
@@ -188,11 +197,14 @@ private:
   const Coord place;
   const bool inRing;
   const Cycles latency;
+  const Cycles receiving;
   std::array<Erisc, 2> processors;
 
   std::array<Channel, abi::kDirections> channels;
-  std::deque<Direction> unfinished; ///< The channel of each packet that the far router holds.
-  std::deque<Cycles> completions;   ///< When word of those comes back.
+  std::deque<Direction> unacknowledged; ///< The channel of each packet that is sent but still held.
+  std::deque<Cycles> acknowledgements;  ///< When those may go, as far as that is known.
+  uint32_t farSlotsTaken = 0;
+  std::deque<Cycles> completions; ///< When word comes that one of those is free.
   Cycles wireTakesAt = 0;
   Cycles wireFreeAt = 0;
 
@@ -200,7 +212,6 @@ private:
   Cycles nocTakesAt = 0;
   Cycles acknowledged = 0;    ///< Of the last of its writes.
   Cycles signalsAt = kNoTime; ///< If only the signal of the oldest packet is left.
-  bool flushes = false;
 };
 
 Ethernet::Ethernet(Machine& machine) : machine(machine), landing(machine) {

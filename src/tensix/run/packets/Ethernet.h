@@ -6,8 +6,9 @@
 // keeps the slot that it leaves until the far router has finished with it. So a link that is busy
 // holds back the links and the kernels before it. A packet keeps its link's number at every hop.
 //
-// A packet enters a ring only if it leaves a slot free, and turns only from a column into a row.
-// Routers therefore never wait for one another in a circle.
+// In a ring, that could make routers wait for one another in a circle. So there a packet gives up
+// its slot as soon as it has arrived in the next, and enters the ring only if it leaves a slot
+// free. And a route turns only from a column into a row.
 #pragma once
 
 #include "tensix/run/packets/Landing.h"
