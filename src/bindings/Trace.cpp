@@ -56,10 +56,10 @@ void bindViews(nb::module_& module) {
       "write_event_log",
       [](const Launches& launches, const std::set<std::string>& categories,
          const nb::callable& write) { trace::writeEventLog(launches, categories, sinkOf(write)); });
-  module.def("write_device_log",
-             [](const Report& report, uint32_t number, uint64_t origin, const nb::callable& write) {
-               trace::writeDeviceLog(report, number, origin, sinkOf(write));
-             });
+  module.def("write_device_log", [](const trace::Launch& launch, uint32_t number, uint64_t origin,
+                                    const nb::callable& write) {
+    trace::writeDeviceLog(launch, number, origin, sinkOf(write));
+  });
   module.def("write_page",
              [](const Launches& launches, const nb::bytes& title, const nb::bytes& failure,
                 const nb::callable& read, const nb::callable& write) {

@@ -24,16 +24,7 @@ Label labelOf(size_t timer, std::string_view name, const SourceLocation& locatio
   return {timer, field(name), fmt::format("{},{}", location.line, field(location.file))};
 }
 
-} // namespace
-
-void writeDeviceLog(const Report& report, uint32_t number, Cycles origin, const Sink& sink) {
-  Chunks out(sink);
-  if (number == 1)
-    out.print("ARCH: {}, CHIP_FREQ[MHz]: {}, Max Compute Cores: {}\n"
-              "PCIe slot, core_x, core_y, RISC processor type, timer_id, time[cycles since reset], "
-              "data, run host ID, trace id, trace id counter, zone name, type, source line, "
-              "source file, meta data\n",
-              report.chip, std::lround(report.clockGhz * 1e3), report.floorplan.workers.size());
+void writeChip(const Report& report, uint32_t number, Cycles origin, Chunks& out) {
   std::vector<Label> zones;
   zones.reserve(report.zones.size());
   for (const Zone& zone : report.zones)
@@ -67,6 +58,21 @@ void writeDeviceLog(const Report& report, uint32_t number, Cycles origin, const 
       row(zones[mark.zone], mark.time, "TS_DATA", mark.value);
     row(kernel, track.end, "ZONE_END");
   }
+}
+
+} // namespace
+
+void writeDeviceLog(const Launch& launch, uint32_t number, Cycles origin, const Sink& sink) {
+  Chunks out(sink);
+  const Report& first = *launch.front();
+  if (number == 1)
+    out.print("ARCH: {}, CHIP_FREQ[MHz]: {}, Max Compute Cores: {}\n"
+              "PCIe slot, core_x, core_y, RISC processor type, timer_id, time[cycles since reset], "
+              "data, run host ID, trace id, trace id counter, zone name, type, source line, "
+              "source file, meta data\n",
+              first.chip, std::lround(first.clockGhz * 1e3), first.floorplan.workers.size());
+  for (const Report* chip : launch)
+    writeChip(*chip, number, origin, out);
   out.flush();
 }
 

@@ -28,6 +28,10 @@ inline std::string percent(double share) { return fmt::format("{:.0f}%", 100 * s
 std::string placeText(const SourceLocation& location);
 /// "node (1, 2)".
 std::string nodeText(const Node& node);
+/// " on chip 3" for one of a mesh, and otherwise empty.
+inline std::string chipText(const Report& report) {
+  return report.device ? fmt::format(" on chip {}", *report.device) : "";
+}
 /// Without the prefix that marks a signpost.
 std::string_view titleOf(const Zone& zone);
 /// "waits for room in 'a_dfb'"; empty for a busy span.

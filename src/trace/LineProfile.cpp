@@ -34,7 +34,8 @@ public:
       runs += total.runs;
     print("\n{0}\nTTLANG AUTO-PROFILE REPORT\n{0}\n\n", rule);
     print("Operation: {} ({} cycles on {}; the figures below are sums over nodes)\n",
-          printable(report.name), grouped(report.cycles), counted(report.nodes.size(), "node"));
+          printable(report.name), grouped(report.cycles),
+          counted(report.nodes.size(), "node") + chipText(report));
     text += operationText(report);
     print("Total operations: {}\nLongest thread: {} cycles\n\n", runs, grouped(longest));
     for (uint32_t thread = 0; thread < totals.size(); ++thread)

@@ -72,9 +72,9 @@ Verdict judgeMesh(const Launch& launch, const std::vector<LinkOfChip>& links) {
   if (busiest.load >= kSaturated && !chipIsBusier) {
     verdict = {.limit = "ethernet",
                .headline = "A link between chips is the limit",
-               .reason = fmt::format("The {} carries {}, which takes {} of the launch.",
-                                     describeLink(busiest), bytesText(busiest.link->bytes),
-                                     percent(busiest.load)),
+               .reason = fmt::format(
+                   "The busiest is {}. It carries {}, which takes {} of the launch.",
+                   describeLink(busiest), bytesText(busiest.link->bytes), percent(busiest.load)),
                .loads = verdict.loads};
     adviseOnLinks(links, verdict);
   } else if (waits) {

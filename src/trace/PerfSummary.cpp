@@ -147,16 +147,17 @@ std::string perfSummary(const Report& report, uint32_t number) {
   return fmt::format("=== PERF SUMMARY ===\n"
                      "arch: {}, freq: {} MHz, max_compute_cores: {}\n"
                      "programs: 1\n\n"
-                     "--- Program {} ({}) ---\n"
+                     "--- Program {} ({}){} ---\n"
                      "{}grid: {} ({} cores)\n"
                      "duration: {}\n"
                      "{}{}\n"
                      "=== CB FLOW GRAPH ===\n{}\n",
                      report.chip, std::lround(report.clockGhz * 1e3),
                      report.floorplan.workers.size(), number, printable(report.name),
-                     operationText(report), extentText(report.nodes, &Node::logical),
-                     report.nodes.size(), timeText(report, report.cycles), trafficText(report),
-                     kernelTimes(report), dump(flowGraph(report), 2));
+                     chipText(report), operationText(report),
+                     extentText(report.nodes, &Node::logical), report.nodes.size(),
+                     timeText(report, report.cycles), trafficText(report), kernelTimes(report),
+                     dump(flowGraph(report), 2));
 }
 
 } // namespace tw::trace

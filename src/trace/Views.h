@@ -49,7 +49,7 @@ void writeEventLog(Launches launches, const std::set<std::string>& categories, c
 
 /// The rows of tt-metal's profile_log_device.csv, and its header if `number` is 1. The launch
 /// begins at cycle `origin`.
-void writeDeviceLog(const Report& report, uint32_t number, Cycles origin, const Sink& sink);
+void writeDeviceLog(const Launch& launch, uint32_t number, Cycles origin, const Sink& sink);
 
 /// `failure` is what ended the script, if anything did.
 void writePage(Launches launches, const std::string& title, const std::string& failure,

@@ -30,7 +30,7 @@ std::string zoneProfile(const Report& report) {
   std::ranges::sort(rows, {}, [](const Row& row) { return std::pair(row.processor, row.zone); });
 
   const std::string rule(80, '=');
-  std::string text = fmt::format("\n{0}\nSIGNPOST PROFILE\n{0}\n\n", rule);
+  std::string text = fmt::format("\n{0}\nSIGNPOST PROFILE{1}\n{0}\n\n", rule, chipText(report));
   const auto add = [&](const auto& name, const auto&... cells) {
     text += fmt::format("  {:<{}}", name, width + 2) +
             fmt::format(" {:<12} {:>6} {:>12} {:>10} {:>10} {:>10}\n", cells...);

@@ -84,15 +84,15 @@ class Recording:
             self._server = TraceServer(self._reports)
             self._finish_at_exit()
 
-    def log(self, folder: str, report: _trace.Report) -> None:
+    def log(self, folder: str, launch: Sequence[_trace.Report]) -> None:
         """Adds to tt-metal's log, which the first launch of a process starts afresh."""
         launches, cycles = self._logs.get(folder, (0, 0))
-        self._logs[folder] = launches + 1, cycles + report.cycles
+        self._logs[folder] = launches + 1, cycles + max(chip.cycles for chip in launch)
         path = os.path.join(folder, "profile_log_device.csv")
         try:
             os.makedirs(folder, exist_ok=True)
             with open(path, "ab" if launches else "wb") as file:
-                _trace.write_device_log(report, launches + 1, cycles, file.write)
+                _trace.write_device_log(launch, launches + 1, cycles, file.write)
         except OSError as error:
             print(f"tilewright: warning: cannot write '{path}': {error.strerror}", file=sys.stderr)
 

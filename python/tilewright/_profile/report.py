@@ -90,6 +90,16 @@ class Link(NamedTuple):
     load: float
 
 
+class EthernetLink(NamedTuple):
+    source: int
+    target: int
+    direction: str
+    link: int
+    packets: int
+    bytes: int
+    load: float
+
+
 class Bank(NamedTuple):
     bytes: int
     load: float
@@ -206,6 +216,20 @@ class Report:
     @cached_property
     def verdict(self) -> Verdict:
         return _row(Verdict, self._figures["verdict"])
+
+    @cached_property
+    def _mesh_figures(self) -> Any:
+        files.require_tracing("this figure")
+        return json.loads(_trace.mesh_figures(self._launch))
+
+    @cached_property
+    def ethernet_links(self) -> list[EthernetLink]:
+        """Of all the launch's chips, the busiest first."""
+        return [_row(EthernetLink, row) for row in self._mesh_figures["links"]]
+
+    @cached_property
+    def mesh_verdict(self) -> Verdict:
+        return _row(Verdict, self._mesh_figures["verdict"])
 
     @cached_property
     def records(self) -> list[Record]:

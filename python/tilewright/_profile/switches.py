@@ -79,22 +79,27 @@ def after_launch(
         operations.attribute(report, cache_hit)
     _latest.report = for_user or Report.of_launch(reports)
     operations.collect(_latest.report, cache_hit)
-    if not reports[0].nodes and reports[0].operation:  # Between chips there are no kernels to show.
+    if reports[0].operation and not any(report.nodes for report in reports):  # No kernels to show.
         if _is_on(_SUMMARY):
             show(repr(reports[0]))
         return
     recording.launches += 1
     for report in reports:
-        _show_and_log(report)
+        if report.nodes or len(reports) == 1:  # An idle chip has nothing to show.
+            _show_profiles(report)
+    if len(reports) > 1 and (_is_on(_SUMMARY) or _is_on(_LINES)):
+        show(_trace.mesh_summary(reports))
     if not reports[0].has_timeline:
         return
+    if folder := _device_log_folder():
+        recording.log(folder, reports)
     if _is_on(_SERVER) or recording.has_files:
         recording.keep(reports)
     if _is_on(_SERVER):
         recording.serve()
 
 
-def _show_and_log(report: _trace.Report) -> None:
+def _show_profiles(report: _trace.Report) -> None:
     if _is_on(_LINES):
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         show(_trace.line_profile(report, files.read_source, colour))
@@ -102,8 +107,6 @@ def _show_and_log(report: _trace.Report) -> None:
         show(_trace.perf_summary(report, recording.launches))
     if _is_on(_ZONES):
         show(_trace.zone_profile(report))
-    if report.has_timeline and (folder := _device_log_folder()):
-        recording.log(folder, report)
 
 
 def show(text: str, end: str = "\n") -> None:
