@@ -21,10 +21,10 @@ namespace ttlang {
 
 /// `side` is what a data-movement kernel must tell `TileSlice` about the buffer.
 template <typename... Side>
-inline void print_tile(uint32_t cb, int32_t tile, Side... side) {
+inline void print_tile(uint32_t cb, int32_t tile, uint8_t height, uint8_t width, Side... side) {
   DPRINT("======\n");
-  for (uint8_t row = 0; row < 32; ++row) {
-    const SliceRange range = {row, uint8_t(row + 1), 1, 0, 32, 1};
+  for (uint8_t row = 0; row < height; ++row) {
+    const SliceRange range = {row, uint8_t(row + 1), 1, 0, width, 1};
     DPRINT("{} : {}\n", row, TileSlice<128>(cb, tile, range, side..., false, true));
   }
   DPRINT("++++++\n");
@@ -45,10 +45,11 @@ FORCE_INLINE void print_buffer_on(uint32_t cb, uint32_t reader, uint32_t speaker
   }
 }
 
-FORCE_INLINE void print_tiles_on(uint32_t cb, uint32_t count, uint32_t reader, uint32_t speaker) {
+FORCE_INLINE void print_tiles_on(uint32_t cb, uint32_t count, uint32_t reader, uint32_t speaker,
+                                 uint8_t height = 32, uint8_t width = 32) {
   TW_PRINTING(reader, speaker) {
     for (uint32_t tile = 0; COMPILE_FOR_TRISC == reader && tile < count; ++tile) {
-      print_tile(cb, tile);
+      print_tile(cb, tile, height, width);
     }
   }
 }
@@ -57,12 +58,12 @@ FORCE_INLINE void print_buffer(uint32_t cb) { print_cb_details(cb); }
 
 /// `pointer` says whether the block at `address` counts from the write or the read pointer.
 FORCE_INLINE void print_tiles_at(uint32_t cb, uint32_t address, uint32_t count, int32_t bytes,
-                                 bool pointer) {
+                                 bool pointer, uint8_t height = 32, uint8_t width = 32) {
   TW_PRINTING() {
     const int32_t offset =
         address - (pointer == TSLICE_WR_PTR ? get_write_ptr(cb) : get_read_ptr(cb));
     for (uint32_t tile = 0; tile < count; ++tile) {
-      print_tile(cb, offset / bytes + tile, TSLICE_INPUT_CB, pointer);
+      print_tile(cb, offset / bytes + tile, height, width, TSLICE_INPUT_CB, pointer);
     }
   }
 }
@@ -98,11 +99,13 @@ inline void print_elements(uint32_t address, uint32_t bytes, DataFormat format) 
   }
 }
 
-FORCE_INLINE void print_pages(uint32_t address, uint32_t count, uint32_t bytes, DataFormat format) {
+/// The last `padding` bytes of each page are left out.
+FORCE_INLINE void print_pages(uint32_t address, uint32_t count, uint32_t bytes, DataFormat format,
+                              uint32_t padding = 0) {
   TW_PRINTING() {
     for (uint32_t page = 0; page < count; ++page) {
       DPRINT("{}: ", page);
-      print_elements(address + page * bytes, bytes, format);
+      print_elements(address + page * bytes, bytes - padding, format);
       DPRINT("\n");
     }
   }

@@ -32,6 +32,7 @@ class CircularBuffer:
         page_bytes: int,
         pages: int,
         nodes: _Rectangles,
+        tile: tuple[int, int],
     ) -> None: ...
     def place_on(self, tensor: int, offset: int, /) -> None: ...
 

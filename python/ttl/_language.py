@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tilewright._errors import BadTypeError
 from tilewright.ttnn import Layout, Tensor
-from ttl._frontend import formats, ir, tables
+from ttl._frontend import formats, ir, tables, tiles
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.declarations import declarations, latest_grid
@@ -65,11 +65,6 @@ def make_dfb_allocation_group() -> DFBAllocationGroup:
     return DFBAllocationGroup()
 
 
-def require_whole_tiles(tile: Any) -> None:
-    if tuple(getattr(tile, "tile_shape", tile)) != (32, 32):
-        raise ir.error(f"tiles other than 32x32 are not supported, and this asks for {tile}")
-
-
 def make_dataflow_buffer_like(
     tensor: Tensor,
     shape: Any,
@@ -78,12 +73,12 @@ def make_dataflow_buffer_like(
     allocation_group: DFBAllocationGroup | None = None,
     buffer_factor: int | None = None,
 ) -> DataflowBuffer:
-    """A buffer of the tensor's data type and layout. `buffer_factor` is the older `block_count`."""
+    """A buffer of the tensor's type, layout and tile. `buffer_factor` is an older `block_count`."""
     if not isinstance(tensor, Tensor):
         raise ir.error(f"a buffer is made like a tensor, not {describe(tensor)}", "", BadTypeError)
     count = block_count if buffer_factor is None else buffer_factor
     buffer = declarations("make_dataflow_buffer_like").add_buffer(
-        tensor.dtype, shape, count, tensor.layout == Layout.ROW_MAJOR
+        tensor.dtype, shape, count, tensor.layout == Layout.ROW_MAJOR, tensor.tile.tile_shape
     )
     return _in_group(buffer, allocation_group)
 
@@ -97,8 +92,7 @@ def make_dfb(
     allocation_group: DFBAllocationGroup | None = None,
 ) -> DataflowBuffer:
     """A buffer of the given data type, whose blocks have `shape` tiles."""
-    require_whole_tiles(tile)
-    buffer = declarations("make_dfb").add_buffer(formats.as_dtype(dtype), shape, block_count)
+    buffer = declarations("make_dfb").add_buffer(formats.as_dtype(dtype), shape, block_count, tile=tiles.as_tile(tile))
     return _in_group(buffer, allocation_group)
 
 
@@ -118,9 +112,17 @@ def make_tensor_backed_dfb(
         or tensor.memory_config().buffer_type.name == "DRAM"
     ):
         raise ir.error("a buffer can be backed only by an argument that is tiled and sharded in L1")
-    if byte_offset < 0 or byte_offset % formats.TILE_BYTES[tensor.dtype]:
+    tile, size = tensor.tile.tile_shape, tensor.tile.get_tile_size(tensor.dtype)
+    if size != tiles.page_bytes(tensor.dtype, tile):
+        raise ir.error(
+            f"a buffer that is backed by tiles of {size} bytes is not supported",
+            "the bytes of its tiles must be a multiple of 64",
+        )
+    if byte_offset < 0 or byte_offset % size:
         raise ir.error(f"byte_offset must be a whole number of tiles, and is {byte_offset}")
-    buffer = declarations("make_tensor_backed_dfb").add_buffer(tensor.dtype, shape, block_count)
+    buffer = declarations("make_tensor_backed_dfb").add_buffer(
+        tensor.dtype, shape, block_count, tile=tile
+    )
     buffer._backing = (tensor._position, byte_offset)
     return _in_group(buffer, allocation_group)
 

@@ -55,5 +55,5 @@ def broadcast(x: Any, *rest: Any, dims: Any = None, shape: Any = None) -> Block:
 def fill(first: Any, *rest: Any, **keywords: Any) -> Block:
     """`ttl.math.fill`: shape and type came from an output block."""
     if isinstance(first, Block):
-        return blocks.fill(*rest, *keywords.values(), first.shape, first.dtype)  # type: ignore[call-arg]
+        return blocks.fill(*rest, *keywords.values(), first.shape, first.dtype, first.tile)  # type: ignore[call-arg]
     return blocks.fill(first, *rest, **keywords)

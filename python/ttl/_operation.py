@@ -35,7 +35,7 @@ from ttl._settings import Settings, answer_command_line, is_set
 from ttl._storage import borrowed
 
 _CACHED_PROGRAMS = 64
-_TENSOR_ATTRIBUTES = {"shape", "padded_shape", "dtype", "layout"}
+_TENSOR_ATTRIBUTES = {"shape", "padded_shape", "dtype", "layout", "tile"}
 _FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
 
 
@@ -99,7 +99,9 @@ class Operation:
             added = {
                 k: v for k, v in vars(tensor).items() if k[0] != "_" and k not in _TENSOR_ATTRIBUTES
             }
-            kind = Fixed((*tensor.shape, tensor.dtype, tensor.layout, tensor.memory_config()))
+            kind = Fixed(
+                (*tensor.shape, tensor.dtype, tensor.layout, tensor.tile, tensor.memory_config())
+            )
             return [kind, added] if added else kind
 
         captured = summary_of((self._function, _map_tensors(bound.arguments, describe)))

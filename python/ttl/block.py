@@ -8,9 +8,8 @@ from typing import Any
 from tilewright._errors import MissingNameError
 from tilewright.ttnn import Layout
 from ttl import math
-from ttl._frontend import blocks, ir, views
+from ttl._frontend import blocks, ir, tiles, views
 from ttl._frontend.blocks import Block
-from ttl._language import require_whole_tiles
 
 __all__ = ["broadcast", "fill", "squeeze", "subview", "transpose", "unsqueeze"]
 
@@ -22,11 +21,10 @@ def fill(
     dtype: Any = None,
     tile: Any = (32, 32),
 ) -> Block:
-    """A constant block. Without `dtype`, it takes the type of whatever it meets."""
-    require_whole_tiles(tile)
+    """A constant block. Without `dtype`, it takes the type and the tile of whatever it meets."""
     if layout != Layout.TILE:
         raise ir.error("a row-major fill is not supported")
-    return blocks.fill(value, shape, dtype)
+    return blocks.fill(value, shape, dtype, tiles.as_tile(tile))
 
 
 def squeeze(x: Block, dims: Sequence[int]) -> Block:

@@ -4,6 +4,7 @@
 
 #include "bindings/Compilation.h"
 #include "bindings/Convert.h"
+#include "bindings/Tiles.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
@@ -23,8 +24,10 @@ using namespace ttl;
 TypeSpec toType(nb::handle type) {
   TypeSpec spec = {.kind = nb::cast<TypeSpec::Kind>(type.attr("kind")),
                    .shape = nb::cast<std::vector<int64_t>>(type.attr("shape"))};
-  if (!spec.shape.empty())
+  if (!spec.shape.empty()) {
     spec.format = nb::cast<DataFormat>(type.attr("dtype"));
+    spec.tile = toTile(nb::cast<TileSides>(type.attr("tile")));
+  }
   return spec;
 }
 

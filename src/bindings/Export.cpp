@@ -1,5 +1,6 @@
 #include "bindings/Export.h"
 #include "bindings/Convert.h"
+#include "bindings/Tiles.h"
 #include "tensix/run/Snapshot.h"
 
 #include <nanobind/stl/array.h>
@@ -94,6 +95,8 @@ nb::dict exportBuffer(const CircularBufferSpec& buffer, Grid grid) {
   entry["index"] = buffer.index;
   entry["dtype"] = info(buffer.format).name;
   entry["page_size"] = buffer.pageBytes();
+  if (!buffer.tile.isFull())
+    entry["tile"] = sidesOf(buffer.tile);
   entry["total_size"] = buffer.bytes();
   entry["unpack_to_dest"] = buffer.unpackToDst;
   entry["tensor"] = buffer.backing ? nb::cast(buffer.backing->tensor) : nb::none();
@@ -109,6 +112,8 @@ nb::dict exportTensor(const tensix::Snapshot::Tensor& tensor) {
   entry["shape"] = tensor.contents.shape;
   entry["dtype"] = info(tensor.contents.format).name;
   entry["tiled"] = tensor.contents.tiled;
+  if (!tensor.contents.tile.isFull())
+    entry["tile"] = sidesOf(tensor.contents.tile);
   entry["memory"] = nameOf(tensor.space);
   entry["address"] = tensor.address;
   entry["shard_cores"] = nb::none();

@@ -3,6 +3,7 @@
 
 #include "support/Program.h"
 #include "bindings/Convert.h"
+#include "bindings/Tiles.h"
 #include "ops/tensor/Tensor.h"
 #include "support/Text.h"
 
@@ -69,17 +70,20 @@ void bindProgram(nb::module_& module) {
       .def(
           "__init__",
           [](CircularBufferSpec* self, uint32_t index, nb::handle location, DataFormat format,
-             uint32_t pageBytes, uint32_t pages, const Rectangles& nodes) {
-            new (self) CircularBufferSpec{.index = index,
-                                          .name = concat("c_", index),
-                                          .location = toLocation(location),
-                                          .format = format,
-                                          .blocks = pages,
-                                          .rawPageBytes =
-                                              pageBytes == info(format).tileBytes ? 0 : pageBytes,
-                                          .nodes = toNodes(nodes)};
+             uint32_t pageBytes, uint32_t pages, const Rectangles& nodes, TileSides sides) {
+            const TileShape tile = toTile(sides);
+            new (self)
+                CircularBufferSpec{.index = index,
+                                   .name = concat("c_", index),
+                                   .location = toLocation(location),
+                                   .format = format,
+                                   .blocks = pages,
+                                   .rawPageBytes = pageBytes == tile.bytes(format) ? 0 : pageBytes,
+                                   .nodes = toNodes(nodes),
+                                   .tile = tile};
           },
-          "index"_a, "location"_a.none(), "format"_a, "page_bytes"_a, "pages"_a, "nodes"_a)
+          "index"_a, "location"_a.none(), "format"_a, "page_bytes"_a, "pages"_a, "nodes"_a,
+          "tile"_a)
       .def_rw("unpack_to_dst", &CircularBufferSpec::unpackToDst)
       .def_rw("alias_of", &CircularBufferSpec::aliasOf)
       .def("place_on", [](CircularBufferSpec& buffer, uint32_t tensor, uint32_t offset) {

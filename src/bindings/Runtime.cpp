@@ -9,6 +9,7 @@
 #include "bindings/Mesh.h"
 #include "bindings/Operations.h"
 #include "bindings/System.h"
+#include "bindings/Tiles.h"
 #include "ops/tensor/Tensor.h"
 #include "support/TileFunctions.h"
 #include "tensix/chip/EthernetSpec.h"
@@ -69,7 +70,7 @@ void bindTables(nb::module_& module) {
     formats.value(name.c_str(), format.format);
   }
   module.def("element_bytes", [](DataFormat format) { return info(format).elementBytes; });
-  module.def("tile_bytes", [](DataFormat format) { return info(format).tileBytes; });
+  bindTiles(module);
   nb::enum_<ops::Layout>(module, "Layout")
       .value("TILE", ops::Layout::Tile)
       .value("ROW_MAJOR", ops::Layout::RowMajor);
@@ -173,11 +174,12 @@ void bindTensor(nb::module_& module) {
       .def(
           "__init__",
           [](Tensor* self, std::vector<uint32_t> shape, DataFormat format, ops::Layout layout,
-             Device* device, const ops::MemoryConfig& memory) {
-            new (self) Tensor({std::move(shape), format, layout},
+             Device* device, const ops::MemoryConfig& memory, TileSides tile) {
+            new (self) Tensor({std::move(shape), format, layout, toTile(tile)},
                               device ? device->shared_from_this() : nullptr, memory);
           },
-          "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "memory"_a)
+          "shape"_a, "dtype"_a, "layout"_a, "device"_a.none(), "memory"_a, "tile"_a = kFullTile)
+      .def_prop_ro("tile", [](const Tensor& tensor) { return sidesOf(tensor.tile()); })
       .def_prop_ro("memory", &Tensor::memoryConfig)
       .def_prop_ro("device", [](const Tensor& tensor) { return tensor.device(); })
       .def_prop_ro("chips", &Tensor::chips)

@@ -6,10 +6,11 @@
 namespace tw {
 namespace {
 
-constexpr uint32_t kGroups = kTileElements / kFaceSide;
 constexpr int kBias = 127;
 
 int magnitudeBits(DataFormat format) { return format == DataFormat::BFloat8 ? 7 : 3; }
+
+size_t exponentBytes(size_t count) { return std::max<size_t>(count / kFaceSide, 16); }
 
 uint32_t exponentOf(float value) { return std::bit_cast<uint32_t>(value) >> 23 & 0xFF; }
 
@@ -27,14 +28,18 @@ uint32_t quantise(float value, uint32_t shared, int bits, bool tiesAway) {
 
 } // namespace
 
-void decodeBlockFloat(const std::byte* tile, DataFormat format, float* elements) {
+size_t blockFloatBytes(DataFormat format, size_t count) {
+  return exponentBytes(count) + count * (magnitudeBits(format) + 1) / 8;
+}
+
+void decodeBlockFloat(const std::byte* tile, DataFormat format, float* elements, size_t count) {
   const int bits = magnitudeBits(format);
   const auto* bytes = reinterpret_cast<const uint8_t*>(tile);
-  for (uint32_t group = 0; group < kGroups; ++group) {
+  const uint8_t* codes = bytes + exponentBytes(count);
+  for (uint32_t group = 0; group < count / kFaceSide; ++group) {
     const double unit = std::ldexp(1.0, bytes[group] - kBias - (bits - 1));
     for (uint32_t i = group * kFaceSide; i < (group + 1) * kFaceSide; ++i) {
-      const uint32_t code =
-          bits == 7 ? bytes[kGroups + i] : bytes[kGroups + i / 2] >> (i % 2 * 4) & 0xF;
+      const uint32_t code = bits == 7 ? codes[i] : codes[i / 2] >> (i % 2 * 4) & 0xF;
       const auto magnitude = static_cast<float>(unit * (code & ((1U << bits) - 1)));
       elements[i] = (code >> bits) != 0 ? -magnitude : magnitude;
     }
@@ -42,10 +47,12 @@ void decodeBlockFloat(const std::byte* tile, DataFormat format, float* elements)
 }
 
 void encodeBlockFloat(const float* elements, DataFormat format, BlockFloatRounding rounding,
-                      std::byte* tile) {
+                      std::byte* tile, size_t count) {
   const int bits = magnitudeBits(format);
   auto* bytes = reinterpret_cast<uint8_t*>(tile);
-  for (uint32_t group = 0; group < kGroups; ++group) {
+  uint8_t* codes = bytes + exponentBytes(count);
+  std::fill(bytes + count / kFaceSide, codes, 0);
+  for (uint32_t group = 0; group < count / kFaceSide; ++group) {
     uint32_t shared = 0;
     for (uint32_t i = group * kFaceSide; i < (group + 1) * kFaceSide; ++i)
       shared = std::max(shared, exponentOf(elements[i]));
@@ -57,9 +64,9 @@ void encodeBlockFloat(const float* elements, DataFormat format, BlockFloatRoundi
       if (code != 0 && std::signbit(elements[i]))
         code |= 1U << bits;
       if (bits == 7)
-        bytes[kGroups + i] = code;
+        codes[i] = code;
       else
-        bytes[kGroups + i / 2] = i % 2 == 0 ? code : bytes[kGroups + i / 2] | code << 4;
+        codes[i / 2] = i % 2 == 0 ? code : codes[i / 2] | code << 4;
     }
   }
 }

@@ -119,8 +119,9 @@ Program describeProgram(ModuleOp module) {
                                .pagesPerBlock = static_cast<uint32_t>(buffer.getType().getTiles()),
                                .blocks = static_cast<uint32_t>(buffer.getBlocks()),
                                .unpackToDst = buffer.getDirect(),
-                               .rawPageBytes =
-                                   static_cast<uint32_t>(buffer.getRowBytes().value_or(0))};
+                               .tile = buffer.getType().getTile()};
+    if (buffer.getRowBytes() || buffer.getPageBytes() != buffer.getType().getTileBytes())
+      spec.rawPageBytes = static_cast<uint32_t>(buffer.getPageBytes());
     if (buffer.getOverlay())
       addOverlaid(std::move(spec), overlayBytes(module), program);
     else

@@ -1,7 +1,8 @@
 """Runs a hand-written compute kernel between a reader and a writer.
 
-Arrays are stacks of tiles, of shape (n, 32, 32). Input i arrives whole in circular buffer i, and
-buffer 16 is written out tile by tile. Buffer 24 is like 16, for the kernel's own use.
+Arrays are stacks of tiles, of shape (n, 32, 32), or (n, rows, columns) for small ones. Input i
+arrives whole in circular buffer i, and buffer 16 is written out tile by tile. Buffer 24 is like 16,
+for the kernel's own use.
 """
 
 import numpy as np
@@ -29,14 +30,15 @@ def compute_on(inputs, results, body, dtype=ttnn.bfloat16, *, direct=(), headers
     """`dtype` may be a list: of each input, and then the output. The inputs have been waited for.
 
     `body` may also be a whole kernel, as `metalium.kernel` makes one. `direct` lists the buffers
-    that unpack straight to DST, `raw` keeps the result's own type, and other options
-    are `ComputeConfigDescriptor`'s.
+    that unpack straight to DST, `raw` keeps the result's own type, `tile` is the result's, and
+    other options are `ComputeConfigDescriptor`'s.
     """
     device = ttnn.open_device()
     types = dtype if isinstance(dtype, list) else [dtype] * (len(inputs) + 1)
+    tile = options.pop("tile", (32, 32))
     tensors = [
-        tensor(device, array, ttnn.TILE_LAYOUT, dtype=kind)
-        for array, kind in zip([*inputs, np.zeros((results, 32, 32))], types, strict=True)
+        tensor(device, array, ttnn.TILE_LAYOUT, dtype=kind, tile=ttnn.Tile(array.shape[-2:]))
+        for array, kind in zip([*inputs, np.zeros((results, *tile))], types, strict=True)
     ]
     reads = "".join(
         f"""for (int n = 0; n < {len(array)}; ++n) {{
@@ -48,8 +50,10 @@ def compute_on(inputs, results, body, dtype=ttnn.bfloat16, *, direct=(), headers
         cb_wait_front(16, 1); noc_async_write_page(n, t{len(inputs)}, get_read_ptr(16));
         noc_async_write_barrier(); cb_pop_front(16, 1); }}"""
     pages, raw = options.pop("pages", results), options.pop("raw", False)
-    buffers = [cb(i, len(array), dtype=types[i]) for i, array in enumerate(inputs)]
-    buffers += [cb(index, pages, dtype=types[-1]) for index in (16, 24)]
+    buffers = [
+        cb(i, len(array), dtype=types[i], tile=array.shape[-2:]) for i, array in enumerate(inputs)
+    ]
+    buffers += [cb(index, pages, dtype=types[-1], tile=tile) for index in (16, 24)]
 
     if isinstance(body, str):
         config = ttnn.ComputeConfigDescriptor(**options)

@@ -34,11 +34,13 @@ def tensor(device, array, layout=ttnn.ROW_MAJOR_LAYOUT, **options):
     return ttnn.from_numpy(array, layout=layout, device=device, **options)
 
 
-def cb(index, pages=1, cores=(0, 0), dtype=ttnn.bfloat16, page_size=None):
+def cb(index, pages=1, cores=(0, 0), dtype=ttnn.bfloat16, page_size=None, tile=(32, 32)):
     """Several indices, as a list, share one allocation."""
-    size = page_size or ttnn.tile_size(dtype)
+    size = page_size or ttnn.Tile(tile).get_tile_size(dtype)
     indices = index if isinstance(index, list) else [index]
-    formats = [ttnn.CBFormatDescriptor(each, dtype, size) for each in indices]
+    formats = [
+        ttnn.CBFormatDescriptor(each, dtype, size, ttnn.TileDescriptor(*tile)) for each in indices
+    ]
     return ttnn.CBDescriptor(pages * size, core_set(cores), formats)
 
 

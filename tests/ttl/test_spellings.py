@@ -112,8 +112,6 @@ def test_what_is_out_of_scope_is_named(device):
     for name in ("DeviceDomain",):
         with fails_at("name", f"'ttl.{name}'"):
             getattr(ttl, name)  # name
-    with fails_at("tile", "other than 32x32"):
-        ttl.make_dfb("bf16", (1, 1), tile=(16, 32))  # tile
 
 
 def test_a_program_is_rebuilt_when_an_object_that_it_reads_changes():

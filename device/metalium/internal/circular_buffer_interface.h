@@ -2,7 +2,7 @@
 // and its place and pointers when it runs.
 #pragma once
 
-#include "tilewright/host.h"
+#include "tilewright/tile_shapes.h"
 
 namespace tw {
 
@@ -35,10 +35,10 @@ TW_DATA_MOVEMENT_ONLY constexpr DataFormat get_dataformat(uint32_t cb) {
   return cb < sizeof(tw::kBufferFormats) ? DataFormat{tw::kBufferFormats[cb]} : DataFormat::Invalid;
 }
 TW_DATA_MOVEMENT_ONLY constexpr int32_t get_tile_size(uint32_t cb) {
-  return tw::tileBytes(get_dataformat(cb));
+  return tw::isSmallTile(cb) ? tw::kTileBytes[cb] : tw::tileBytes(get_dataformat(cb));
 }
-constexpr uint32_t get_tile_hw(uint32_t) { return tt::constants::TILE_HW; }
-constexpr uint32_t get_tile_num_faces(uint32_t) { return 4; }
+constexpr uint32_t get_tile_hw(uint32_t cb) { return tw::tileHeight(cb) * tw::tileWidth(cb); }
+constexpr uint32_t get_tile_num_faces(uint32_t cb) { return tw::tileFaces(cb); }
 
 /// The compute processors count addresses and sizes in units of 16 bytes.
 #ifdef COMPILE_FOR_TRISC

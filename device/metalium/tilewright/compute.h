@@ -64,6 +64,12 @@ ALWI void fpuInit(uint32_t operation, uint32_t options = 0) {
   MATH(host::fpuInit(operation, options));
 }
 
+/// An init also programs its loops for the tiles of its buffers.
+ALWI void fpuInitFor(uint32_t a, uint32_t b, uint32_t operation, uint32_t options = 0) {
+  fpuInit(operation, options);
+  UNPACK(setTiles(abi::TileSetting::Operands, a, b));
+}
+
 ALWI void fpuTile(uint32_t operation, uint32_t a, uint32_t b, uint32_t i, uint32_t j, uint32_t dst,
                   uint32_t row = 0) {
   UNPACK(host::unpackTiles(operation, a, b, i, j, row));

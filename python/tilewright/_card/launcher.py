@@ -18,6 +18,7 @@ def describe_tensor(tensor: Any) -> dict[str, Any]:
         "shape": list(tensor.shape),
         "dtype": tensor.dtype.name,
         "layout": tensor.layout.name,
+        "tile": list(tensor.tile.tile_shape),
         "shard_shape": None if shards is None else list(shards.shape),
     }
 
@@ -83,6 +84,7 @@ def _buffer(ttnn: Any, views: Sequence[dict[str, Any]], tensors: Sequence[Any]) 
             buffer_index=view["index"],
             data_format=getattr(ttnn, view["dtype"]),
             page_size=view["page_size"],
+            tile=ttnn.TileDescriptor(ttnn.Tile(view.get("tile", (32, 32)))),
         )
         for view in views
     ]

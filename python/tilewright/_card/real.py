@@ -32,9 +32,8 @@ class CardTensor(ours.Tensor):
         self.dtype = _translate(name, real.dtype, ours.DataType)
         self.layout = _translate(name, real.layout, ours.Layout)
         self._memory_config = _memory_config(name, real.memory_config())
-        tile = tuple(real.tile.tile_shape)
-        if self.layout == ours.TILE_LAYOUT and tile != self.tile.tile_shape:
-            raise BadValueError.here(f"'{name}' has tiles of {tile}, which are not supported")
+        if self.layout == ours.TILE_LAYOUT:
+            self.tile = ours.Tile(real.tile.tile_shape, real.tile.transpose_of_faces)
 
 
 def adopt(name: str, value: Any) -> Any:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright._card.worker import TILE
+from tilewright._card.worker import tile_of
 from tilewright._errors import Error
 
 FORMAT_VERSION = 1
@@ -101,7 +101,7 @@ def _array(tensor: dict[str, Any], data: bytes) -> NDArray[Any]:
     else:
         array = np.frombuffer(data, "float32" if dtype.startswith("bfloat") else dtype)
     columns = _extents(tensor)[2]
-    return array.reshape(-1, columns + -columns % TILE * tensor["tiled"])
+    return array.reshape(-1, columns + -columns % tile_of(tensor)[1] * tensor["tiled"])
 
 
 def _gather_files(snapshot: dict[str, Any]) -> tuple[dict[str, bytes], list[dict[str, Any]]]:

@@ -21,7 +21,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 CHIPS = {"WORMHOLE_B0": "wormhole", "BLACKHOLE": "blackhole"}
-TILE = 32
+
+
+def tile_of(tensor: dict[str, Any]) -> tuple[int, int]:
+    height, width = tensor.get("tile", (32, 32))
+    return height, width
 
 
 def _has_nd_shards(tensor: dict[str, Any]) -> bool:
@@ -61,7 +65,7 @@ def _memory_config(ttnn: Any, tensor: dict[str, Any], shape: Sequence[int]) -> A
     if tensor["shard_cores"] is None:
         return ttnn.MemoryConfig(layouts.INTERLEAVED, space)
     cores = [tuple(core) for core in tensor["shard_cores"]]
-    page = (TILE, TILE) if tensor["tiled"] else (1, tensor.get("page_columns", shape[1]))
+    page = tile_of(tensor) if tensor["tiled"] else (1, tensor.get("page_columns", shape[1]))
     if _has_nd_shards(tensor):
         return _nd_memory_config(ttnn, tensor, space, page)
     shard = [pages * extent for pages, extent in zip(tensor["shard_pages"], page, strict=True)]
@@ -90,10 +94,11 @@ def _upload(ttnn: Any, device: Any, tensor: dict[str, Any], array: NDArray[Any])
     config = _memory_config(ttnn, tensor, array.shape)
     if len(pages := tensor.get("tensor_pages", ())) > 2:
         array = array.reshape(*pages[:-2], -1, array.shape[1])
+    tile = {"tile": ttnn.Tile(tile_of(tensor))} if "tile" in tensor else {}
     if hasattr(ttnn, "from_numpy"):
-        host = ttnn.from_numpy(array, dtype, layout=layout)
+        host = ttnn.from_numpy(array, dtype, layout=layout, **tile)
     else:
-        host = ttnn.Tensor(tensor=array, data_type=dtype, layout=layout)
+        host = ttnn.Tensor(tensor=array, data_type=dtype, layout=layout, **tile)
     return ttnn.to_device(host, device, memory_config=config)
 
 

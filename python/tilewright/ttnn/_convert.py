@@ -19,6 +19,7 @@ from tilewright.ttnn._device import Device
 from tilewright.ttnn._mappers import MeshToTensor, TensorToMesh
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
 from tilewright.ttnn._tensor import Tensor, TensorSpec, Tile, is_block_float
+from tilewright.ttnn._tile import FULL_TILE
 
 # Importing ml_dtypes can take most of a second, so only arrays that users get are of its type.
 _BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
@@ -105,6 +106,7 @@ def from_array(
     memory_config: object,
     mesh_mapper: object = None,
     pad_value: float | None = None,
+    tile: Tile | None = None,
 ) -> Tensor:
     mapper = optional(function, "mesh_mapper", mesh_mapper, TensorToMesh)
     owner = optional(function, "device", device, Device)
@@ -115,7 +117,7 @@ def from_array(
         )
 
     def uploaded(piece: NDArray[Any], place: Device | None) -> Tensor:
-        return upload(function, piece, dtype, layout, place, memory_config, pad_value)
+        return upload(function, piece, dtype, layout, place, memory_config, pad_value, tile)
 
     if mapper is None or (owner and mapper._replicates):
         return uploaded(array, owner)
@@ -136,6 +138,7 @@ def upload(
     device: object,
     memory_config: object,
     pad_value: float | None = None,
+    tile: Tile | None = None,
 ) -> Tensor:
     if array.dtype != _BFLOAT16 and not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise BadTypeError.here(f"ttnn.{function}: {array.dtype} is not a type of real numbers")
@@ -143,7 +146,13 @@ def upload(
     owner = optional(function, "device", device, Device)
     config = optional(function, "memory_config", memory_config, MemoryConfig) or DRAM_MEMORY_CONFIG
     chosen_layout = optional(function, "layout", layout, Layout) or Layout.TILE
-    tensor = Tensor._allocate(array.shape, chosen, chosen_layout, owner, config)
+    tile = optional(function, "tile", tile, Tile) or FULL_TILE
+    if tile != FULL_TILE and chosen_layout != Layout.TILE:
+        raise BadValueError.here(
+            f"ttnn.{function}: a row-major tensor cannot have a 'tile' of {tile.tile_shape}",
+            "give layout=ttnn.TILE_LAYOUT",
+        )
+    tensor = Tensor._allocate(array.shape, chosen, chosen_layout, owner, config, tile)
     note_write(function, owner)
     if pad_value and chosen_layout == Layout.TILE:
         rows = np.atleast_2d(widened(array))
@@ -151,7 +160,7 @@ def upload(
             (0, padded - real) for padded, real in zip(tensor.padded_shape, rows.shape, strict=True)
         ]
         filled = np.pad(rows.astype(np.float64), margins, constant_values=pad_value)
-        whole = upload(function, filled, chosen, chosen_layout, None, None)._native
+        whole = upload(function, filled, chosen, chosen_layout, None, None, tile=tile)._native
         tensor._native.copy_pages(0, whole, 0, whole.unwritten_pages[1])
         return tensor
     host_type, write = np.dtype(_NUMPY_TYPES[chosen]), tensor._native.write
@@ -193,11 +202,9 @@ def upload_by_default(
 ) -> Tensor:
     """With ttnn's defaults: rows, unless the type exists only in tiles."""
     dtype = optional(function, "dtype", dtype, DataType) or _ttnn_dtype(function, array)
-    if tile is not None:
-        require(function, "tile", tile, Tile).get_tile_size(dtype)
     chosen = layout or (Layout.TILE if is_block_float(dtype) else Layout.ROW_MAJOR)
     tensor = from_array(
-        function, array, dtype, chosen, device, memory_config, mesh_mapper, pad_value
+        function, array, dtype, chosen, device, memory_config, mesh_mapper, pad_value, tile
     )
     tensor._layout_left_out = layout is None
     return tensor
@@ -254,12 +261,13 @@ def from_numpy(
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
     mesh_mapper: TensorToMesh | None = None,
+    tile: Tile | None = None,
 ) -> Tensor:
     """Copies an array, rounding to nearest even. By default it is tiled and in DRAM."""
     if not isinstance(tensor, np.ndarray):
         raise BadTypeError.here(f"ttnn.from_numpy needs a NumPy array, not {type(tensor).__name__}")
     array = elements_of("from_numpy", tensor)
-    return from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper)
+    return from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper, tile=tile)
 
 
 def from_buffer(
@@ -357,6 +365,7 @@ def from_torch(
                 "'layout' and 'memory_config'"
             )
         dtype, layout, memory_config = spec.dtype, spec.layout, placement_of(spec)
+        tile = spec.tile or tile
     place = device, memory_config, mesh_mapper
     result = upload_by_default(
         "from_torch", _elements_of(tensor), dtype, layout, *place, pad_value, tile

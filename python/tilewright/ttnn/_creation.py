@@ -17,7 +17,7 @@ from tilewright.ttnn._checks import optional, require, warn_of_form
 from tilewright.ttnn._convert import placement_of, upload_by_default
 from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import MemoryConfig
-from tilewright.ttnn._tensor import Tensor, TensorSpec
+from tilewright.ttnn._tensor import Tensor, TensorSpec, Tile
 from tilewright.ttnn._torch_types import datatype_of, is_torch_dtype
 
 _Fill = Callable[[tuple[int, ...], DataType], NDArray[np.float32]]
@@ -51,6 +51,7 @@ def _create(
     layout: object,
     device: object,
     memory_config: object,
+    tile: Tile | None = None,
 ) -> Tensor:
     try:
         extents = tuple(map(operator.index, shape))
@@ -64,7 +65,9 @@ def _create(
         dtype = datatype_of(dtype)
     chosen = optional(function, "dtype", dtype, DataType) or DataType.BFLOAT16
     given = optional(function, "layout", layout, Layout)
-    return upload_by_default(function, fill(extents, chosen), chosen, given, device, memory_config)
+    return upload_by_default(
+        function, fill(extents, chosen), chosen, given, device, memory_config, tile=tile
+    )
 
 
 def _zeros_like(
@@ -80,6 +83,7 @@ def _zeros_like(
         layout or (None if left_out else tensor.layout),
         device or tensor.device(),
         memory_config or tensor.memory_config(),
+        None if layout == Layout.ROW_MAJOR else tensor.tile,
     )
 
 
@@ -169,13 +173,21 @@ def empty_like(
 
 def _arguments_of(
     function: str, shape: Any, dtype: Any, layout: Any, device: Any, memory_config: Any
-) -> tuple[Any, Any, Any, Device, Any]:
-    """Those of `empty`. After a `TensorSpec`, a device by position arrives as `dtype`."""
+) -> tuple[Any, Any, Any, Device, Any, Tile | None]:
+    """Those of `_create`. After a `TensorSpec`, a device by position arrives as `dtype`."""
+    tile = None
     if isinstance(shape, TensorSpec):
         spec, device = shape, dtype or device
         shape, dtype, layout = spec.shape, spec.dtype, spec.layout
-        memory_config = placement_of(spec)
-    return shape, dtype, layout, require(function, "mesh_device", device, Device), memory_config
+        memory_config, tile = placement_of(spec), spec.tile
+    return (
+        shape,
+        dtype,
+        layout,
+        require(function, "mesh_device", device, Device),
+        memory_config,
+        tile,
+    )
 
 
 def allocate_tensor_on_device(
@@ -187,7 +199,7 @@ def allocate_tensor_on_device(
 ) -> Tensor:
     """`empty`. A `TensorSpec` may stand for all but the device."""
     given = shape, dtype, layout, mesh_device, memory_config
-    return empty(*_arguments_of("allocate_tensor_on_device", *given))
+    return _unwritten(_create, "empty", _zeros, *_arguments_of("allocate_tensor_on_device", *given))
 
 
 def allocate_tensor_on_host(
@@ -200,7 +212,7 @@ def allocate_tensor_on_host(
     """Room for what `copy_device_to_host_tensor` reads from such a tensor."""
     given = shape, dtype, layout, mesh_device, memory_config
     arguments = _arguments_of("allocate_tensor_on_host", *given)
-    one = _unwritten(_create, "empty", _zeros, *arguments[:3], None, None)
+    one = _unwritten(_create, "empty", _zeros, *arguments[:3], None, None, arguments[-1])
     count = arguments[3].get_num_devices()
     if count == 1:
         return one

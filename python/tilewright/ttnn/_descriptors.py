@@ -176,7 +176,11 @@ def cb_descriptor_from_sharded_tensor(
     descriptor = CBDescriptor(
         total_size or buffer.bank_bytes,
         optional(name, "core_ranges", core_ranges, CoreRangeSet) or shards.grid,
-        [CBFormatDescriptor(cb_index, tensor.dtype, buffer.page_stride)],
+        [
+            CBFormatDescriptor(
+                cb_index, tensor.dtype, buffer.page_stride, TileDescriptor(tensor.tile)
+            )
+        ],
     )
     descriptor.address_offset = address_offset
     descriptor._tensor = tensor

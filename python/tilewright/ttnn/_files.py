@@ -20,10 +20,11 @@ from tilewright.ttnn._device import Device
 from tilewright.ttnn._mappers import TensorToMesh
 from tilewright.ttnn._memory import DRAM_MEMORY_CONFIG, MemoryConfig
 from tilewright.ttnn._tensor import Tensor
+from tilewright.ttnn._tile import FULL_TILE, Tile
 from tilewright.ttnn._transfers import to_device
 
 _FORMAT = "tilewright-tensor"
-_VERSION = 1
+_VERSION = 2  # It adds small tiles. Other tensors are still written as version 1.
 _SUFFIX = ".tensorbin"
 
 PathLike = str | os.PathLike[str]
@@ -37,15 +38,16 @@ def _path_of(function: str, name: PathLike) -> Path:
 
 
 def dump_tensor(file_name: PathLike, tensor: Tensor) -> None:
-    """Keeps the elements, shape, type and layout. The file is replaced whole, or not at all."""
+    """Keeps the elements and their spec. The file is replaced whole, or not at all."""
     path = _path_of("dump_tensor", file_name)
     shards = require("dump_tensor", "tensor", tensor, Tensor)._shards()
     header = {
         "format": _FORMAT,
-        "version": _VERSION,
+        "version": 1 if tensor.tile == FULL_TILE else _VERSION,
         "shape": list(tensor.shape),
         "dtype": tensor.dtype.name,
         "layout": tensor.layout.name,
+        "tile": tensor.tile.tile_shape,
     }
     if places := tensor._places():
         header["devices"] = list(places)
@@ -70,6 +72,7 @@ def _read(path: Path) -> Tensor:
                 )
             elements = np.load(archive.open("shards.npy"))
         spec = header["shape"], DataType[header["dtype"]], Layout[header["layout"]]
+        tile = Tile(header.get("tile", FULL_TILE.tile_shape))
     except Error:
         raise
     except OSError as problem:
@@ -79,7 +82,7 @@ def _read(path: Path) -> Tensor:
             f"{path} is not a tensor that Tilewright has written: {problem}",
             "Tilewright lacks a reader for the files of Tenstorrent's ttnn",
         ) from None
-    shards = [Tensor._allocate(*spec, None, DRAM_MEMORY_CONFIG) for _ in elements]
+    shards = [Tensor._allocate(*spec, None, DRAM_MEMORY_CONFIG, tile) for _ in elements]
     for shard, stored in zip(shards, elements, strict=True):
         shard._native.write(stored)
     if len(shards) == 1 and "devices" not in header:

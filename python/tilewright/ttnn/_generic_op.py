@@ -245,6 +245,7 @@ class _Builder:
         for page in cb.format_descriptors:
             self._check_format(page, cb)
             self._claim(f"buffer_index {page.buffer_index}", cb)
+            tile = page.tile or TileDescriptor()
             buffer = _program.CircularBuffer(
                 page.buffer_index,
                 cb._location,
@@ -252,6 +253,7 @@ class _Builder:
                 page.page_size,
                 cb.total_size // page.page_size,
                 _rectangles(cb.core_ranges),
+                (tile.height, tile.width),
             )
             buffer.unpack_to_dst = self._unpacks_to_dst(page, cb)
             if cb._tensor is not None:
@@ -280,8 +282,10 @@ class _Builder:
                 f"the buffer has {pages} pages, and ttnn refuses more than {_MOST_PAGES}",
                 location=cb._location,
             )
-        if page.tile and page.tile != TileDescriptor():
-            raise page._error(f"Tilewright does not implement the 'tile' {page.tile}")
+        if page.tile and not _runtime.is_tile((page.tile.height, page.tile.width)):
+            raise page._error(f"there is no tile of {page.tile.height} x {page.tile.width}")
+        if page.tile and page.tile.transpose:
+            raise page._error("Tilewright lacks transposed tiles, which 'tile' asks for")
 
     def _unpacks_to_dst(self, page: CBFormatDescriptor, cb: CBDescriptor) -> bool:
         if page.data_format != _runtime.DataType.FLOAT32:

@@ -54,12 +54,14 @@ def _output_for(inputs: list[tuple[str, Tensor]], shared: dict[str, Any]) -> Ten
         if tensor is not None:
             tile_if_left_out(tensor, call)
     if target is not None:
-        kinds = {(each.shape, each.dtype, each.layout) for each in (first, target)}
+        kinds = {(each.shape, each.dtype, each.layout, each.tile) for each in (first, target)}
         storage = target._native
         if len(kinds) == 1 and not any(storage.shares_storage(t._native) for _, t in inputs):
             return target  # type: ignore[no-any-return]
     config = shared["memory_config"] or first.memory_config()
-    return Tensor._allocate(first.shape, first.dtype, first.layout, first._device, config)
+    return Tensor._allocate(
+        first.shape, first.dtype, first.layout, first._device, config, first.tile
+    )
 
 
 def with_shared_keywords(name: str, function: Function) -> Function:

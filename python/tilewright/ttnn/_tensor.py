@@ -15,17 +15,9 @@ from tilewright.ttnn._device import Device
 from tilewright.ttnn._memory import BufferType, MemoryConfig, config_of
 from tilewright.ttnn._namespaces import lacking
 from tilewright.ttnn._shape import Shape as Shape
-
-TILE_SIZE = 32
-
-
-class Tile(NamedTuple):
-    tile_shape: tuple[int, int] = (TILE_SIZE, TILE_SIZE)
-
-    def get_tile_size(self, dtype: _runtime.DataType) -> int:
-        if tuple(self.tile_shape) != (TILE_SIZE, TILE_SIZE):
-            raise BadValueError.here(f"Tilewright does not implement tiles of {self.tile_shape}")
-        return tile_size(dtype)
+from tilewright.ttnn._tile import FULL_TILE
+from tilewright.ttnn._tile import TILE_SIZE as TILE_SIZE
+from tilewright.ttnn._tile import Tile as Tile
 
 
 def is_block_float(dtype: _runtime.DataType) -> bool:
@@ -63,12 +55,13 @@ class TensorSpec(NamedTuple):
     layout: _runtime.Layout
     buffer_type: BufferType = BufferType.DRAM
     memory_config: MemoryConfig | None = None  # If it is given, it stands for `buffer_type`.
+    tile: Tile | None = None
 
 
 class Tensor:
     """Its constructor and conversions are in _members.py, and its operators in _operators.py."""
 
-    tile = Tile()
+    tile = FULL_TILE
     _layout_left_out = False  # See _default_layout.py.
     _relatives: Relatives
     _meant_for: Sequence[int] | None = None  # On the host: the devices of its shards.
@@ -103,6 +96,8 @@ class Tensor:
         self.padded_shape = Shape(storage.padded_shape)
         self.dtype = storage.dtype
         self.layout = storage.layout
+        if storage.tile != self.tile.tile_shape:
+            self.tile = Tile(storage.tile)
 
     @staticmethod
     def _allocate(
@@ -111,9 +106,10 @@ class Tensor:
         layout: _runtime.Layout,
         device: Device | None,
         config: MemoryConfig,
+        tile: Tile = FULL_TILE,
     ) -> Tensor:
         native = device._native if device else None
-        storage = _runtime.Tensor(shape, dtype, layout, native, config._native())
+        storage = _runtime.Tensor(shape, dtype, layout, native, config._native(), tile.tile_shape)
         return Tensor._of(storage, device, config_of(storage.memory))
 
     @staticmethod
@@ -246,7 +242,9 @@ class Tensor:
     @property
     def spec(self) -> TensorSpec:
         config = self.memory_config()
-        return TensorSpec(self.shape, self.dtype, self.layout, config.buffer_type, config)
+        return TensorSpec(
+            self.shape, self.dtype, self.layout, config.buffer_type, config, self.tile
+        )
 
     if not TYPE_CHECKING:
 

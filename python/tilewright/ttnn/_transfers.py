@@ -32,7 +32,8 @@ def converted_on_host(
         )
     if "INT" in dtype.name and "INT" not in tensor.dtype.name:
         array = np.trunc(widened(array))
-    result = upload(function, array, dtype, layout or tensor.layout, None, None)
+    tile = None if layout == Layout.ROW_MAJOR else tensor.tile
+    result = upload(function, array, dtype, layout or tensor.layout, None, None, tile=tile)
     result._layout_left_out = tensor._layout_left_out and layout is None
     result._meant_for = tensor._meant_for
     return result
@@ -46,7 +47,7 @@ def to_dtype(tensor: Tensor, dtype: DataType) -> Tensor:
 def _copy_into(function: str, source: Tensor, target: Tensor) -> None:
     if source.layout != target.layout and source._layout_left_out and source._device is None:
         source = converted_on_host(source, function, layout=target.layout)
-    for name in ("shape", "dtype", "layout"):
+    for name in ("shape", "dtype", "layout", "tile"):
         if getattr(source, name) != getattr(target, name):
             raise BadValueError.here(
                 f"ttnn.{function}: the two tensors must have the same {name}, not "

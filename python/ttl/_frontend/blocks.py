@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from tilewright._errors import BadTypeError
 from tilewright._runtime import DataType
-from ttl._frontend import formats, integers, ir, scalars
+from ttl._frontend import formats, integers, ir, scalars, tiles
 from ttl._frontend.aliases import References
 from ttl._frontend.scalars import Loops, NeedsUnrolling, Scalar
 
@@ -85,6 +85,7 @@ class Block:
 
     shape: Shape
     dtype: DataType
+    tile: ir.Tile
     #: Made of fills that name no type, so it takes the type of whatever it meets.
     untyped = False
     #: The number in each element, if this is one such fill.
@@ -93,7 +94,6 @@ class Block:
     stretch: Callable[[Shape], Block] | None = None
     #: The waited block that Python would still have in this variable, which a loop carries.
     stands_for: References | None = None
-    tile = (32, 32)
 
     def stretched(self, shape: Shape) -> Block:
         return self.stretch(shape) if self.stretch and shape != self.shape else self
@@ -146,7 +146,7 @@ class Block:
         if not isinstance(exponent, numbers.Integral) or not 0 <= int(exponent) <= most:
             return apply("pow", [self, exponent])
         if exponent == 0:
-            return fill(1.0, self.shape, None if self.untyped else self.dtype)
+            return fill(1.0, self.shape, None if self.untyped else self.dtype, self.tile)
         result: Block = self
         for bit in f"{int(exponent):b}"[1:]:
             result = apply("square", [result])
@@ -183,6 +183,7 @@ class Expression(Block):
         self.value = value
         self.shape = value.type.shape
         self.dtype = value.type.dtype
+        self.tile = value.type.tile
         self.untyped = untyped
 
     def read(self) -> ir.Value:
@@ -202,11 +203,12 @@ class Expression(Block):
         )
         raise NeedsUnrolling(self.loops, error)
 
-    store = push = pop = _not_in_a_buffer
+    store = store_rows = accumulate_rows = push = pop = _not_in_a_buffer
 
 
-def block_type(shape: Shape, dtype: DataType | None) -> ir.Type:
-    return ir.Type(ir.Kind.BLOCK, shape, dtype or DataType.FLOAT32)
+def block_type(shape: Shape, dtype: DataType | None, tile: ir.Tile = ir.FULL_TILE) -> ir.Type:
+    tiles.require_computable(dtype or DataType.FLOAT32, tile)
+    return ir.Type(ir.Kind.BLOCK, shape, dtype or DataType.FLOAT32, tile)
 
 
 def _expression(
@@ -221,9 +223,8 @@ def _expression(
             "convert the block with ttl.math.typecast",
         )
     operands = [*(block.read() for block in inputs), *words]
-    return Expression(
-        builder.value(op, block_type(shape, dtype), operands, **attributes), not dtype
-    )
+    result = block_type(shape, dtype, tiles.of_result(op, inputs, attributes))
+    return Expression(builder.value(op, result, operands, **attributes), not dtype)
 
 
 def require_block(value: object, what: str) -> Block:
@@ -233,28 +234,29 @@ def require_block(value: object, what: str) -> Block:
 
 
 def convert(x: Block, shape: Shape, dtype: DataType, rounds: bool) -> Expression:
-    result = block_type(shape, dtype)
+    result = block_type(shape, dtype, x.tile)
     operand = x.read()
     if operand.type != result or rounds:
         operand = ir.builder().value("ttl.convert", result, [operand], **ir.flags(rounds=rounds))
     return Expression(operand)
 
 
-def adopted(x: Block, dtype: DataType) -> Block:
-    """Gives what is `untyped` the type of the integers that it meets."""
+def adopted(x: Block, dtype: DataType, tile: ir.Tile) -> Block:
+    """Gives what is `untyped` the type and the tile of the integers that it meets."""
     if not x.untyped or dtype not in formats.INTEGERS:
         return x
+    kind = block_type(x.shape, dtype, tile if tiles.fits_any(x) else x.tile)
     if x.number is not None:
-        return Expression(integers.fill(x.number, block_type(x.shape, dtype)))
+        return Expression(integers.fill(x.number, kind))
     # Right only for what a loop carries, which is then traced again. The compiler refuses the rest.
-    return convert(x, x.shape, dtype, rounds=False)
+    return Expression(ir.builder().value("ttl.convert", kind, [x.read()]))
 
 
 def typecast(x: Any, dtype: object) -> Block:
     source, target = require_block(x, "the operand of a typecast"), formats.as_dtype(dtype)
     to_integers = target in formats.INTEGERS
     if to_integers and source.number is not None:
-        return adopted(source, target)
+        return adopted(source, target, source.tile)
     if to_integers and not _holds_integers(source):
         source = Expression(integers.from_floats(source.read(), target))
     elif _holds_integers(source) and not to_integers:
@@ -270,13 +272,15 @@ def _with_word(function: str, shape: Shape, inputs: Sequence[Block], word: Scala
     )
 
 
-def fill(value: Any, shape: Any, dtype: object = None) -> Block:
+def fill(value: Any, shape: Any, dtype: object = None, tile: ir.Tile = ir.FULL_TILE) -> Block:
     number = as_scalar(value, "the value of a fill")
     builder = ir.builder("fill", "compute")
+    kind = block_type(as_shape(shape), None, tile)
     if isinstance(number, Scalar):
-        result = _with_word("fill_bits", as_shape(shape), [], number)
+        result = _with_word("fill_bits", kind.shape, [], number)
+        if result.tile != tile:
+            result = Expression(builder.value("ttl.convert", kind, [result.read()]), untyped=True)
     else:
-        kind = block_type(as_shape(shape), None)
         result = Expression(builder.value("ttl.fill", kind, value=float(number)), untyped=True)
     result.number = number
     return result if dtype is None else typecast(result, dtype)
@@ -288,9 +292,10 @@ def _choose_among_bits(shape: Shape, condition: Block, choices: Sequence[Any]) -
     dtype = formats.combined([x.dtype for x in sides if not x.untyped])
     if dtype is None and all(scalars.is_integer(x.number) for x in sides):
         dtype = condition.dtype
-    operands = [condition.read(), *((adopted(x, dtype) if dtype else x).read() for x in sides)]
+    tile = tiles.of_result("ttl.apply", [condition, *sides], {"function": "where"})
+    operands = [condition.read(), *((adopted(x, dtype, tile) if dtype else x).read() for x in sides)]
     value = ir.builder().value(
-        "ttl.apply", block_type(shape, dtype), operands, function="where_int"
+        "ttl.apply", block_type(shape, dtype, tile), operands, function="where_int"
     )
     return Expression(value, not dtype)
 
@@ -298,15 +303,17 @@ def _choose_among_bits(shape: Shape, condition: Block, choices: Sequence[Any]) -
 def _on_integers(function: str, shape: Shape, operands: Sequence[Any]) -> Expression:
     if function == "where":
         return _choose_among_bits(shape, operands[0], operands[1:])
-    dtype = formats.combined([x.dtype for x in operands if isinstance(x, Block) and not x.untyped])
+    given = [x for x in operands if isinstance(x, Block)]
+    dtype = formats.combined([x.dtype for x in given if not x.untyped])
     assert dtype is not None
+    kind = block_type(shape, dtype, tiles.of_result("ttl.apply", given, {"function": function}))
 
     def lowered(x: Any) -> Any:
         if not isinstance(x, Block):
             return x
-        return adopted(x, dtype).read() if x.number is None else x.number
+        return adopted(x, dtype, kind.tile).read() if x.number is None else x.number
 
-    return Expression(integers.apply(function, block_type(shape, dtype), [*map(lowered, operands)]))
+    return Expression(integers.apply(function, kind, [*map(lowered, operands)]))
 
 
 def _on_floats(

@@ -11,7 +11,7 @@ from typing_extensions import Self
 
 from tilewright._errors import Location
 from tilewright._runtime import DataType
-from ttl._frontend import blocks, effects, formats, ir, kernels
+from ttl._frontend import blocks, effects, formats, ir, kernels, tiles
 from ttl._frontend.aliases import References
 from ttl._frontend.blocks import Block, Shape, block_type, tiles_in
 
@@ -22,7 +22,6 @@ class DataflowBuffer:
     """A ring of `block_count` blocks in the L1 of each node, from one kernel to another."""
 
     description = "a dataflow buffer"
-    tile = (32, 32)
 
     def __init__(
         self,
@@ -30,10 +29,12 @@ class DataflowBuffer:
         shape: Shape,
         block_count: int,
         row_major: bool,
+        tile: ir.Tile,
         location: Location | None,
     ) -> None:
         self.dtype = dtype
         self.shape = shape
+        self.tile = tile
         self.block_count = block_count
         self._location = location
         self._symbol = ir.Symbol()
@@ -44,7 +45,9 @@ class DataflowBuffer:
             self._row_bytes = (
                 -(-shape[-1] * formats.ELEMENT_BYTES[dtype] // _ROW_ALIGNMENT) * _ROW_ALIGNMENT
             )
-        self._type = ir.Type(ir.Kind.SLOT, (tiles_in(shape[:-1]), 1) if row_major else shape, dtype)
+        self._type = ir.Type(
+            ir.Kind.SLOT, (tiles_in(shape[:-1]), 1) if row_major else shape, dtype, tile
+        )
 
     def reserve(self, name: str | None = None) -> BufferBlock:
         """Waits for a free block, to be filled and then pushed."""
@@ -115,6 +118,7 @@ class BufferBlock(Block):
         self.buffer = buffer
         self.shape = buffer.shape
         self.dtype = buffer.dtype
+        self.tile = buffer.tile
         self.slot = builder.value(f"ttl.{method}", buffer._type, buffer=buffer._symbol)
         self.reserved = reserved
         self.variable: tuple[object, str] | None = None  # The scope and name that first held it.
@@ -123,6 +127,7 @@ class BufferBlock(Block):
         self.references = References(builder.region, self.buffer_name)
         self.stands_for = None if reserved else self.references
         computes = builder.role != "datamovement" and not buffer._row_bytes
+        computes &= tiles.is_computable(self.dtype, self.tile)
         self._loaded = self.read() if computes and not reserved else None
 
     @property
@@ -156,7 +161,7 @@ class BufferBlock(Block):
         stored.read_deeper |= builder.region is not self.slot.region
         if stored.value is None and stored.first_store and builder.region is self.slot.region:
             contents = builder.value(
-                "ttl.read_back", block_type(self.shape, self.dtype), [self.slot]
+                "ttl.read_back", block_type(self.shape, self.dtype, self.tile), [self.slot]
             )
             stored.value, stored.initialised = blocks.Expression(contents), True
         if stored.value is not None:
@@ -171,7 +176,7 @@ class BufferBlock(Block):
             )
         if self._outlives_pop and self._loaded:
             return self._loaded
-        return builder.value("ttl.load", block_type(self.shape, self.dtype), [self.slot])
+        return builder.value("ttl.load", block_type(self.shape, self.dtype, self.tile), [self.slot])
 
     def carried(self) -> ir.Value:
         if not self._loaded or self._stored.value is not None:
@@ -195,9 +200,10 @@ class BufferBlock(Block):
             )
         self._stored.lent = self.reserved
 
-    def _fit(self, expression: Any) -> Block:
+    def _fit(self, expression: Any, rows_of: str = "") -> Block:
+        """`rows_of` names the method that takes only the top rows of each tile."""
         value = blocks.require_block(expression, "what is stored").stretched(self.shape)
-        value = blocks.adopted(value, self.dtype)
+        value = blocks.adopted(value, self.dtype, self.tile)
         same_rank = len(value.shape) == len(self.shape)
         squeezed = [[n for n in shape if n != 1] for shape in (value.shape, self.shape)]
         if value.shape != self.shape and (same_rank or squeezed[0] != squeezed[1]):
@@ -214,6 +220,15 @@ class BufferBlock(Block):
                 f"{formats.name_of(self.dtype)} {unit}, is not supported",
                 "" if self.buffer._row_bytes else "convert them with ttl.math.typecast",
             )
+        tiles.require_computable(self.dtype, self.tile)
+        if tiles.fits_any(value):
+            return value
+        if rows_of:
+            tiles.require_top_rows(rows_of, value, self, self.description)
+        else:
+            hint = "store_rows() stores the top rows of each tile"
+            hint = hint if value.tile[1] == self.tile[1] and value.tile > self.tile else ""
+            tiles.require_equal("the value", value.tile, self.description, self.tile, hint)
         return value
 
     def store(self, expression: Block, acc: bool = False) -> None:
@@ -230,12 +245,35 @@ class BufferBlock(Block):
         else:
             self._replace(self + expression if acc else self._fit(expression))
 
+    def _store_rows(self, method: str, expression: Block, adds: bool) -> None:
+        ir.builder(f"{method}()", "compute")
+        if not self.reserved:
+            raise ir.error(
+                f"{method}() needs a reserved block, and {self.description} was waited for"
+            )
+        self._write(self._fit(expression, method), adds)
+
+    def store_rows(self, expression: Block) -> None:
+        """Stores the top rows of each tile, as many as this block's tiles have."""
+        self._store_rows("store_rows", expression, adds=False)
+
+    def accumulate_rows(self, expression: Block) -> None:
+        """As `store_rows`, but adds them to what the block holds."""
+        self._store_rows("accumulate_rows", expression, adds=True)
+
     def _replace(self, value: Block) -> None:
         """Stores to a waited block. Nobody reads it after its pop, so L1 need not be written."""
         effects.require_level(self.slot.region, f"the waited block of '{self.buffer_name}'")
         if self.buffer._backing:
             raise ir.error("storing to a waited block of a tensor-backed buffer is not supported")
-        self._stored.value = blocks.Expression(value.read())
+        self._stored.value = self._with_own_tile(value.read())
+
+    def _with_own_tile(self, value: ir.Value) -> Block:
+        """A constant that fits any tile has this block's from now on."""
+        own = block_type(value.type.shape, value.type.dtype, self.tile)
+        if value.type != own:
+            value = ir.builder().value("ttl.convert", own, [value])
+        return blocks.Expression(value)
 
     def _write(self, value: Block, adds: bool) -> None:
         builder, stored = ir.builder(), self._stored
@@ -260,7 +298,8 @@ class BufferBlock(Block):
         stored.initialised |= adds or straight
         stored.lent &= adds or not straight
         builder.placement.used.add("compute")
-        stored.value = blocks.Expression(operand) if straight and not adds else None
+        whole = value.tile == self.tile or tiles.fits_any(value)
+        stored.value = self._with_own_tile(operand) if straight and whole and not adds else None
 
     def before_addition(self, variable: tuple[object, str]) -> None:
         """In a loop or a branch, `+=` on a waited block rebinds: right only for its own name."""

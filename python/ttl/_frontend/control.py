@@ -54,7 +54,7 @@ class Form:
     @staticmethod
     def of(value: Any) -> Form | None:
         if isinstance(value, Block):
-            return Form(blocks.block_type(value.shape, value.dtype), value.untyped)
+            return Form(blocks.block_type(value.shape, value.dtype, value.tile), value.untyped)
         if isinstance(value, Element):
             return Form(ir.INT, element=True)
         if scalars.is_ordinary(value):
@@ -69,6 +69,10 @@ class Form:
         other = Form.of(value)
         if other is None or self.type.shape != other.type.shape:
             return None
+        if self.type.tile != other.type.tile:
+            # Only a constant that names no tile can take another.
+            free, fixed = (self, other) if self.type.tile == ir.FULL_TILE else (other, self)
+            return fixed if free.untyped and free.type.tile == ir.FULL_TILE else None
         if self == other or other.untyped:
             return self
         if self.untyped or other.element:
@@ -77,7 +81,9 @@ class Form:
             return None if self.element else self._with_integer(other)
         return Form(
             blocks.block_type(
-                self.type.shape, formats.combined([self.type.dtype, other.type.dtype])
+                self.type.shape,
+                formats.combined([self.type.dtype, other.type.dtype]),
+                self.type.tile,
             )
         )
 
@@ -107,7 +113,7 @@ class Form:
         builder = ir.builder("a block that outlives a loop or a branch", "compute")
         if value is UNBOUND:
             return builder.value("ttl.fill", self.type, value=0.0)
-        result: ir.Value = builder.require_visible(blocks.adopted(value, self.type.dtype).carried())
+        result: ir.Value = builder.require_visible(blocks.adopted(value, self.type.dtype, self.type.tile).carried())
         return (
             result
             if result.type == self.type

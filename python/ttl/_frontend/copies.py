@@ -6,8 +6,9 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tilewright import _runtime
 from tilewright._errors import BadTypeError
-from ttl._frontend import formats, ir, scalars
+from ttl._frontend import formats, ir, scalars, tiles
 from ttl._frontend.blocks import describe, tiles_in
 from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.control import Mergeable
@@ -79,7 +80,8 @@ def _byte_count(count: Any, *ends: BufferBlock) -> int:
     count = operator.index(count)
     layouts = set()
     for block in ends:
-        page = stride = block.buffer._row_bytes or formats.TILE_BYTES[block.dtype]
+        page = _runtime.tile_bytes(block.dtype, block.tile)
+        stride = block.buffer._row_bytes or tiles.page_bytes(block.dtype, block.tile)
         if block.buffer._row_bytes:
             page = block.shape[-1] * formats.ELEMENT_BYTES[block.dtype]
         size = page * tiles_in(block.buffer._type.shape)
@@ -109,6 +111,9 @@ def _copy_slice(
         raise ir.error(
             f"of '{tensor._symbol.name}' and '{block.buffer_name}', one is tiled and one row-major"
         )
+    tiles.require_equal(
+        f"'{tensor._symbol.name}'", tensor.tile.tile_shape, f"'{block.buffer_name}'", block.tile
+    )
     extents = part.extents_for(end.shape, end.description)
     part.check_bounds(extents)
     builder = ir.builder()

@@ -92,12 +92,17 @@ class Declarations:
         self.frames[user_frame()] = None
 
     def add_buffer(
-        self, dtype: DataType, shape: Any, block_count: Any, row_major: bool = False
+        self,
+        dtype: DataType,
+        shape: Any,
+        block_count: Any,
+        row_major: bool = False,
+        tile: ir.Tile = ir.FULL_TILE,
     ) -> DataflowBuffer:
         if not hasattr(block_count, "__index__") or not 1 <= block_count <= MOST_BLOCKS:
             raise ir.error(f"block_count must be from 1 to {MOST_BLOCKS}, not {block_count!r}")
         extents = as_shape(shape, least_rank=1 if row_major else 2)
-        description = dtype, extents, operator.index(block_count), row_major
+        description = dtype, extents, operator.index(block_count), row_major, tile
 
         def declare() -> DataflowBuffer:
             if len(self.buffers) == MOST_BUFFERS:

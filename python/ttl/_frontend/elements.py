@@ -7,7 +7,7 @@ from typing import Any
 
 from tilewright._errors import BadTypeError
 from tilewright._runtime import DataType
-from ttl._frontend import floats, formats, ir, scalars
+from ttl._frontend import floats, formats, ir, scalars, tiles
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.floats import Element
@@ -28,7 +28,10 @@ def _place(block: Any, coordinates: Sequence[Any]) -> list[ir.Value]:
             f"an element of '{block.buffer_name}' needs {len(block.shape)} integer coordinates"
         )
     row_bytes = block.buffer._row_bytes
-    extents = block.shape if row_bytes else (*block.shape[:-2], *(32 * n for n in block.shape[-2:]))
+    height, width = block.tile
+    extents = block.shape
+    if not row_bytes:
+        extents = (*extents[:-2], extents[-2] * height, extents[-1] * width)
     for axis, (coordinate, extent) in enumerate(zip(coordinates, extents, strict=True)):
         failure = (
             f"element {{}} is outside dimension {axis} of '{block.buffer_name}', which has {extent}"
@@ -38,9 +41,19 @@ def _place(block: Any, coordinates: Sequence[Any]) -> list[ir.Value]:
         pages, inner, page_bytes = coordinates[:-1], coordinates[-1], row_bytes
     else:
         row, column = coordinates[-2:]
-        pages = [*coordinates[:-2], row >> 5, column >> 5]
-        inner = (row & 16) * 32 + (column & 16) * 16 + (row & 15) * 16 + (column & 15)
-        page_bytes = 1024 * formats.ELEMENT_BYTES[block.dtype]
+        pages = [
+            *coordinates[:-2],
+            row >> height.bit_length() - 1,
+            column >> width.bit_length() - 1,
+        ]
+        face_rows = min(height, 16)
+        inner = (
+            (row & (height - face_rows)) * width
+            + (column & (width - 16)) * face_rows
+            + (row & (face_rows - 1)) * 16
+            + (column & 15)
+        )
+        page_bytes = tiles.page_bytes(block.dtype, block.tile)
     page: Integer = 0
     for coordinate, extent in zip(pages, block.shape, strict=False):
         page = page * extent + coordinate

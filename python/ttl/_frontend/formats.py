@@ -11,7 +11,6 @@ from ttl._frontend import ir
 BLOCK_FLOATS = (DataType.BFLOAT8_B, DataType.BFLOAT4_B)
 INTEGERS = (DataType.INT32, DataType.UINT32, DataType.UINT16, DataType.UINT8)
 ELEMENT_BYTES = {dtype: _runtime.element_bytes(dtype) for dtype in DataType}
-TILE_BYTES = {dtype: _runtime.tile_bytes(dtype) for dtype in DataType}
 
 _OTHER_NAMES = {
     DataType.FLOAT32: "f32",

@@ -24,11 +24,16 @@ MOST_OPS = 50_000
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
 
 
+Tile = tuple[int, int]  # Its rows and columns.
+FULL_TILE: Tile = (32, 32)
+
+
 @dataclass(frozen=True)
 class Type:
     kind: Kind
     shape: tuple[int, ...] = ()
     dtype: DataType = DataType.FLOAT32
+    tile: Tile = FULL_TILE
 
 
 INT = Type(Kind.INT)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tilewright._errors import BadTypeError
-from tilewright.ttnn import TILE_SIZE, Layout, Tensor
+from tilewright.ttnn import Layout, Tensor
 from ttl._frontend import ir, scalars
 from ttl._frontend.blocks import describe, tiles_in
 from ttl._frontend.control import Mergeable
@@ -25,14 +25,14 @@ class TensorArgument(Tensor):
         self._position = position
         self._row_major = tensor.layout == Layout.ROW_MAJOR
         *leading, height, width = (1,) * (2 - len(tensor.padded_shape)) + tensor.padded_shape
-        unit = 1 if self._row_major else TILE_SIZE
-        self._extents = (*leading, height // unit, width // unit)
+        rows, columns = (1, 1) if self._row_major else self.tile.tile_shape
+        self._extents = (*leading, height // rows, width // columns)
 
     def _declaration(self) -> ir.Op:
         attributes: dict[str, ir.Attribute] = {
             "sym_name": self._symbol.name,
             "position": self._position,
-            "type": ir.Type(ir.Kind.BLOCK, self._extents, self.dtype),
+            "type": ir.Type(ir.Kind.BLOCK, self._extents, self.dtype, self.tile.tile_shape),
             **ir.flags(row_major=self._row_major),
         }
         return ir.Op("ttl.tensor", None, attributes=attributes)
@@ -108,7 +108,7 @@ class TensorSlice(Mergeable):
                 f"shape mismatch: the slice of '{name}' has shape {extents}, and {what} "
                 f"has shape {shape} "
                 f"(tile counts: {abs(tiles_in(extents))} vs {tiles_in(shape)})",
-                "a copy moves one whole block, and the last two dimensions count 32x32 tiles",
+                "a copy moves one whole block, and the last two dimensions count tiles",
             )
         for axis, (length, size) in enumerate(pairs):
             if isinstance(length, Scalar):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tilewright._errors import BadTypeError
-from ttl._frontend import formats, ir, scalars
+from ttl._frontend import formats, ir, scalars, tiles
 from ttl._frontend.blocks import Shape, as_shape, describe, tiles_in
 from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.scalars import Integer, Scalar
@@ -50,7 +50,7 @@ class BlockView:
 
 def _block_bytes(block: BufferBlock) -> int:
     buffer = block.buffer
-    return tiles_in(buffer._type.shape) * (buffer._row_bytes or formats.TILE_BYTES[block.dtype])
+    return tiles_in(buffer._type.shape) * (buffer._row_bytes or tiles.page_bytes(block.dtype, block.tile))
 
 
 def _pitches(block: BufferBlock) -> list[int]:

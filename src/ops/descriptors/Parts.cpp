@@ -82,10 +82,15 @@ CircularBufferSpec ringOf(uint32_t index, std::string name, DataFormat format, u
                           const std::string& owner) {
   if (pageBytes == 0 || pages == 0)
     fail("{}: it has {} of {}", owner, counted(pages, "page"), counted(pageBytes, "byte"));
-  if (tile && tile != TileDescriptor())
-    ops::lacks(concat("the tile of ", owner, ": it has only that of 32 x 32"));
+  const TileDescriptor wanted = tile.value_or(TileDescriptor());
+  const std::optional<TileShape> shape = TileShape::of(wanted.height, wanted.width);
+  if (!shape)
+    fail("{}: there is no tile of {} x {}", owner, wanted.height, wanted.width);
+  if (wanted.transpose)
+    ops::lacks(concat("transposed tiles, which ", owner, " has"));
   CircularBufferSpec ring = ops::tileBuffer(index, std::move(name), format, pages);
-  ring.rawPageBytes = pageBytes == tile_size(format) ? 0 : pageBytes;
+  ring.tile = *shape;
+  ring.rawPageBytes = pageBytes == ring.tileBytes() ? 0 : pageBytes;
   return ring;
 }
 

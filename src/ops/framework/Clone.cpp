@@ -91,6 +91,7 @@ struct Clone {
 
   static void validate_on_program_cache_miss(A, T) {}
   static TensorSpec compute_output_specs(A, T tensors) { return tensors.input_tensor.spec(); }
+  static bool supports_small_tiles(A, T) { return true; }
   static bool supports_in_place(A, T) { return true; }
   static bool supports_split_rows(A, T) { return true; }
 };

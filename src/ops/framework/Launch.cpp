@@ -12,6 +12,7 @@
 #include "ops/framework/Checks.h"
 #include "ops/framework/DeviceOperation.h"
 #include "ops/framework/Session.h"
+#include "ops/framework/Tiles.h"
 #include "ops/tensor/Trace.h"
 
 namespace tw::ops::detail {
@@ -53,7 +54,8 @@ MemoryConfig defaultMemory(const AnyOperation& operation, const TensorSpec& spec
     return {};
   // Shards that suit one shape need not suit another.
   const Tensor& first = *operation.inputs.front().tensor;
-  const bool alike = first.shape() == spec.shape && first.layout() == spec.layout;
+  const bool alike =
+      first.shape() == spec.shape && first.layout() == spec.layout && first.tile() == spec.tile;
   return alike ? first.memoryConfig() : first.memoryConfig().interleaved();
 }
 
@@ -106,6 +108,7 @@ std::vector<Tensor> makeOutputs(const AnyOperation& operation, const Output& out
       refuse("output_tensor", "None for an operation with several results", "a tensor");
     requireShape("output_tensor", *output.output_tensor, specs.front().shape);
     requireLayout("output_tensor", *output.output_tensor, specs.front().layout);
+    requireTile("output_tensor", *output.output_tensor, specs.front().tile);
   }
   if (std::optional<std::vector<Tensor>> own = operation.ownOutputs()) {
     for (const Tensor& tensor : *own)
@@ -217,6 +220,9 @@ std::vector<Tensor> launch(AnyOperation& operation, const Output& wanted) {
   const Session& session = activeCall() ? activeCall()->session : kAlone;
   const Output output = reconciled(wanted);
   const DevicePtr device = operation.device = deviceOf(operation, output);
+  if (!operation.takesSmallTiles())
+    for (const reflection::NamedTensor& input : operation.inputs)
+      requireFullTiles(input.name, *input.tensor);
   joinSplitRows(operation);
   ProgramCache& cache = device->programCache();
   std::unique_lock lock(cache.mutex);

@@ -2,6 +2,7 @@
 
 #include "ops/framework/Checks.h"
 #include "ops/framework/Session.h"
+#include "ops/framework/Tiles.h"
 
 namespace tw::ops {
 
@@ -38,6 +39,7 @@ Tensor deliver(const Tensor& result, const Output& wanted) {
   if (output.output_tensor) {
     requireShape("output_tensor", *output.output_tensor, result.shape());
     requireLayout("output_tensor", *output.output_tensor, result.layout());
+    detail::requireTile("output_tensor", *output.output_tensor, result.tile());
     if (output.output_tensor->sharesStorageWith(result))
       return *output.output_tensor;
   }

@@ -71,6 +71,7 @@ std::string textOf(const MemoryConfig& memory) { return memory.text(); }
 std::string textOf(const Tensor& tensor) {
   return concat(shapeText(tensor.shape()), ' ', info(tensor.dtype()).name,
                 tensor.layout() == Layout::Tile ? " tiled " : " row-major ",
+                tensor.tile().isFull() ? "" : concat("(", tensor.tile().describe(), ") "),
                 tensor.device() ? textOf(tensor.memoryConfig()) : "host");
 }
 

@@ -5,6 +5,7 @@
 #include "ops/framework/Checks.h"
 #include "ops/framework/Session.h"
 #include "ops/framework/Signature.h"
+#include "ops/framework/Tiles.h"
 #include "support/host/Files.h"
 
 #include <deque>
@@ -131,6 +132,8 @@ Value run(Signature::Bound bound, const DevicePtr& device, const OperationTraits
       if (t.spec().elements() == 0 && !traits.takesEmptyTensors)
         lacks(concat("this operation for a tensor with no elements, and '", name, "' is of shape ",
                      shapeText(t.shape())));
+      if (!traits.takesSmallTiles)
+        detail::requireFullTiles(name, t);
       if (!t.device())
         return traits.keepsHostTensors ? t : copyTo(device, t);
       return confined(name, t, device);
@@ -139,6 +142,8 @@ Value run(Signature::Bound bound, const DevicePtr& device, const OperationTraits
   Output output = detail::reconciled(bound.output);
   if (output.output_tensor)
     output.output_tensor = confined("output_tensor", *output.output_tensor, device);
+  if (output.output_tensor && !traits.takesSmallTiles)
+    detail::requireFullTiles("output_tensor", *output.output_tensor);
 
   const Value result = signature.invoke(bound.values, output);
   if (output.output_tensor && !result.get<Tensor>())
@@ -190,7 +195,7 @@ Entry passingThrough(std::string_view name) {
   const auto pass = [](const Value& result, const Output&) { return result; };
   return {.names = {std::string(name)},
           .overloads = {Signature(overload(pass, {"result"}))},
-          .traits = {.takesEmptyTensors = true}};
+          .traits = {.takesEmptyTensors = true, .takesSmallTiles = true}};
 }
 
 } // namespace

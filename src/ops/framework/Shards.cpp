@@ -18,7 +18,7 @@ bool hasShardsInL1(const Tensor& tensor) {
 }
 
 bool haveAlikeShards(const Tensor& a, const Tensor& b) {
-  return hasShardsInL1(a) && hasShardsInL1(b) && a.layout() == b.layout() &&
+  return hasShardsInL1(a) && hasShardsInL1(b) && a.layout() == b.layout() && a.tile() == b.tile() &&
          a.pageColumns() == b.pageColumns() && a.pagesPerRow() == b.pagesPerRow() &&
          occupied(a) == occupied(b);
 }
@@ -54,7 +54,8 @@ CircularBufferSpec ShardCores::bufferOn(const Tensor& tensor, uint32_t index,
           .blocks = memory.bankBytes() / memory.pageStride(),
           .rawPageBytes = tensor.layout() == Layout::Tile ? 0 : memory.pageStride(),
           .backing = CircularBufferSpec::Backing{launchIndexOf(tensor), 0},
-          .nodes = nodes};
+          .nodes = nodes,
+          .tile = tensor.tile()};
 }
 
 } // namespace tw::ops

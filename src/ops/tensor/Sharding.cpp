@@ -23,7 +23,9 @@ struct Matrix {
   uint64_t width;
 };
 
-uint32_t pageRowsOf(const TensorSpec& spec) { return spec.layout == Layout::Tile ? kTileSide : 1; }
+uint32_t pageRowsOf(const TensorSpec& spec) {
+  return spec.layout == Layout::Tile ? spec.tile.height : 1;
+}
 
 /// The rows and the columns of block shards that a rectangle of cores has room for.
 std::array<uint32_t, 2> roomOf(const NodeRange& range, ShardOrientation orientation) {
@@ -75,7 +77,7 @@ std::string whyNotMatrixShards(TensorMemoryLayout layout, const ShardSpec& shard
 tensix::Sharding cut(const Shape& shardShape, const TensorSpec& spec) {
   Shape extents = withRank(spec.paddedShape(), shardShape.size());
   Shape sizes = shardShape;
-  const uint32_t pageColumns = spec.layout == Layout::Tile ? kTileSide : sizes.back();
+  const uint32_t pageColumns = spec.layout == Layout::Tile ? spec.tile.width : sizes.back();
   for (Shape* shape : {&extents, &sizes}) {
     shape->back() = dividedUp<uint64_t>(shape->back(), pageColumns);
     if (shape->size() > 1)
@@ -115,9 +117,10 @@ ShardSpec evenShards(TensorMemoryLayout layout, ShardSpec shards, const TensorSp
         tensix::alignUp(dividedUp(std::max<uint64_t>(extent, 1), count), count == 1 ? 1 : unit));
   };
   const bool tiled = spec.layout == Layout::Tile;
-  shards.shape = {share(matrix.height, parts[0], pageRowsOf(spec)),
-                  share(matrix.width, parts[1],
-                        tiled ? kTileSide : tensix::kL1Alignment / info(spec.format).elementBytes)};
+  shards.shape = {
+      share(matrix.height, parts[0], pageRowsOf(spec)),
+      share(matrix.width, parts[1],
+            tiled ? spec.tile.width : tensix::kL1Alignment / info(spec.format).elementBytes)};
   return shards;
 }
 
@@ -136,8 +139,8 @@ std::string whyCannotHold(const MemoryConfig& memory, const TensorSpec& spec) {
   const double volume = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
   if (shape.empty() || volume == 0 || volume > UINT32_MAX)
     return "no memory can have a shard of that shape";
-  if (spec.layout == Layout::Tile &&
-      (shape.size() < 2 || (shape.back() | shape.end()[-2]) % kTileSide != 0))
+  if (spec.layout == Layout::Tile && (shape.size() < 2 || shape.back() % spec.tile.width != 0 ||
+                                      shape.end()[-2] % spec.tile.height != 0))
     return "a shard of a tiled tensor must be made of whole tiles";
   return nd ? whyNotNdShards(*nd, spec)
             : whyNotMatrixShards(memory.layout, *memory.shardSpec, spec);
@@ -145,7 +148,7 @@ std::string whyCannotHold(const MemoryConfig& memory, const TensorSpec& spec) {
 
 uint32_t pageColumnsOf(const MemoryConfig& memory, const TensorSpec& spec) {
   if (spec.layout == Layout::Tile)
-    return kTileSide;
+    return spec.tile.width;
   if (memory.ndShardSpec)
     return memory.ndShardSpec->shape.back();
   return memory.shardSpec ? memory.shardSpec->shape[1]
@@ -201,7 +204,9 @@ MemoryConfig fitted(const MemoryConfig& memory, const TensorSpec& spec) {
   const Matrix matrix(spec);
   const uint32_t unit = pageRowsOf(spec);
   height = memory.layout == WidthSharded ? matrix.height : tensix::alignUp(height, unit);
-  width = memory.layout == HeightSharded ? matrix.width : tensix::alignUp(width, unit);
+  width = memory.layout == HeightSharded
+              ? matrix.width
+              : tensix::alignUp(width, spec.layout == Layout::Tile ? spec.tile.width : 1);
   result.ndShardSpec.reset();
   return canHold(result, spec) ? result : recut(memory, spec);
 }

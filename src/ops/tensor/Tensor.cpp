@@ -29,25 +29,26 @@ std::vector<uint32_t> TensorSpec::paddedShape() const {
   if (layout == Layout::RowMajor)
     return padded;
   padded.insert(padded.begin(), 2 - std::min<size_t>(shape.size(), 2), 1);
-  for (uint32_t& extent : std::span(padded).last(2))
-    extent = tensix::alignUp(extent, kTileSide);
+  padded.end()[-2] = tensix::alignUp(padded.end()[-2], tile.height);
+  padded.back() = tensix::alignUp(padded.back(), tile.width);
   return padded;
 }
 
 uint64_t TensorSpec::elements() const { return product(shape); }
 
 uint64_t TensorSpec::pages() const {
-  return layout == Layout::Tile ? product(paddedShape()) / kTileElements
+  return layout == Layout::Tile ? product(paddedShape()) / tile.elements()
                                 : elements() / std::max(fromEnd(shape, 0), 1U);
 }
 
 uint64_t TensorSpec::pageBytes() const {
-  return layout == Layout::Tile ? info(format).tileBytes
+  return layout == Layout::Tile ? tile.bytes(format)
                                 : uint64_t{fromEnd(shape, 0)} * info(format).elementBytes;
 }
 
 bool TensorSpec::keepsPagesAs(const Shape& other) const {
-  const bool wholeTiles = fromEnd(shape, 1) % kTileSide == 0 && fromEnd(other, 1) % kTileSide == 0;
+  const bool wholeTiles =
+      fromEnd(shape, 1) % tile.height == 0 && fromEnd(other, 1) % tile.height == 0;
   const bool sameRows =
       layout == Layout::RowMajor || wholeTiles || fromEnd(shape, 1) == fromEnd(other, 1);
   return product(shape) == product(other) && fromEnd(shape, 0) == fromEnd(other, 0) && sameRows;
@@ -58,6 +59,8 @@ Tensor::Tensor(TensorSpec spec, DevicePtr device, MemoryConfig config)
   if (isBlockFloat(description.format) && description.layout != Layout::Tile)
     throw Error(ErrorKind::Value,
                 concat("a tensor of ", info(description.format).name, " must be tiled"));
+  if (description.layout == Layout::RowMajor)
+    description.tile = {};
   // In floating point, because the integers below could wrap around.
   const double elements =
       std::accumulate(description.shape.begin(), description.shape.end(), 1.0, std::multiplies());
@@ -164,33 +167,37 @@ void Tensor::forEachRun(size_t bytes, bool writes, Move move) const {
   }
   const size_t height = fromEnd(description.shape, 1);
   const bool encoded = isBlockFloat(description.format);
+  const TileShape shape = description.tile;
+  const int widthBits = std::countr_zero(shape.width);
   std::array<float, kTileElements> plain = {};
   // Several tiles side by side, so that the host's rows are streamed.
   std::array<std::byte*, 16> tiles = {};
-  const size_t stride = encoded ? kTileSide : tiles.size() * kTileSide;
+  const size_t stride = encoded ? shape.width : tiles.size() * shape.width;
   uint64_t index = 0;
   for (size_t matrix = 0; index < pages; ++matrix) {
-    for (size_t top = 0; top < height; top += kTileSide) {
+    for (size_t top = 0; top < height; top += shape.height) {
       for (size_t left = 0; left < width; left += stride) {
-        const size_t rows = std::min<size_t>(kTileSide, height - top);
+        const size_t rows = std::min<size_t>(shape.height, height - top);
         const size_t columns = std::min(stride, width - left);
         std::byte* stored = nullptr;
-        for (size_t column = 0; column < columns; column += kTileSide) {
+        for (size_t column = 0; column < columns; column += shape.width) {
           stored = page(index++);
           std::byte* tile = encoded ? reinterpret_cast<std::byte*>(plain.data()) : stored;
-          if (writes && (rows < kTileSide || column + kTileSide > columns))
-            std::memset(tile, 0, kTileElements * size);
-          tiles[column / kTileSide] = tile;
+          if (writes && (rows < shape.height || column + shape.width > columns))
+            std::memset(tile, 0, shape.elements() * size);
+          tiles[column >> widthBits] = tile;
         }
         if (encoded && !writes)
-          decodeBlockFloat(stored, description.format, plain.data());
+          decodeBlockFloat(stored, description.format, plain.data(), shape.elements());
         for (size_t row = 0; row < rows; ++row)
           for (size_t column = 0; column < columns; column += kFaceSide)
             move(((matrix * height + top + row) * width + left + column) * size,
-                 tiles[column / kTileSide] + tileOffset(row, column % kTileSide) * size,
+                 tiles[column >> widthBits] +
+                     shape.offsetOf(row, column & (shape.width - 1)) * size,
                  std::min<size_t>(kFaceSide, columns - column) * size);
         if (encoded && writes)
-          encodeBlockFloat(plain.data(), description.format, BlockFloatRounding::Host, stored);
+          encodeBlockFloat(plain.data(), description.format, BlockFloatRounding::Host, stored,
+                           shape.elements());
       }
     }
   }
@@ -230,7 +237,7 @@ void Tensor::read(std::span<std::byte> elements) const {
 void Tensor::copyFrom(const Tensor& other) {
   if (other.description != description)
     throw Error(ErrorKind::Value,
-                "a tensor can take the bits only of one with its shape, format and layout");
+                "a tensor can take the bits only of one with its shape, format, layout and tiles");
   if (copiedByChip(other, &Tensor::copyFrom))
     return;
   if (other.pageBytes() == pageBytes()) {

@@ -143,12 +143,16 @@ std::array<uint8_t, 2> Buffer::paddingOf(uint32_t page) const {
   if (!hasPadding())
     return {};
   const auto [height, width] = matrixShape();
-  const uint32_t across = (width + kTileSide - 1) / kTileSide;
-  const uint32_t down = (height + kTileSide - 1) / kTileSide;
-  const auto beyond = [](uint32_t tile, uint32_t extent) {
-    return static_cast<uint8_t>(std::max((tile + 1) * kTileSide, extent) - extent);
+  const TileShape tile = contents.tile;
+  const uint32_t across = (width + tile.width - 1) / tile.width;
+  const uint32_t down = (height + tile.height - 1) / tile.height;
+  // A small tile counts as the corner of a full one.
+  const auto beyond = [](uint32_t index, uint32_t side, uint32_t extent) {
+    const uint32_t real = extent - index * side;
+    return static_cast<uint8_t>(real < side ? kTileSide - real : 0);
   };
-  return {beyond(page / across % down, height), beyond(page % across, width)};
+  return {beyond(page / across % down, tile.height, height),
+          beyond(page % across, tile.width, width)};
 }
 
 std::vector<uint32_t> Buffer::accessorWords() const {

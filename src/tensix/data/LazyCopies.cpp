@@ -72,7 +72,7 @@ void LazyCopies::copy(Command command) {
 }
 
 void LazyCopies::run(const Command& command) {
-  const size_t tileBytes = info(command.formatA).tileBytes;
+  const size_t tileBytes = command.bytesA();
   switch (command.kind) {
   case Command::Kind::Copy:
     copy(command);
@@ -88,8 +88,8 @@ void LazyCopies::run(const Command& command) {
   case Command::Kind::Fpu: {
     FpuOperands operands = operandsOf(command);
     for (size_t i = 0; i < operands.count; ++i)
-      operands.tiles[i] = forReading(
-          operands.tiles[i], i < command.rows ? tileBytes : info(command.formatB).tileBytes);
+      operands.tiles[i] =
+          forReading(operands.tiles[i], i < command.rows ? tileBytes : command.bytesB());
     (command.kind == Command::Kind::Fpu ? executeFpu : executeProbe)(command, operands);
     return;
   }

@@ -16,7 +16,7 @@ std::vector<std::byte> elementsOf(const Buffer& tensor) {
     return {};
   const size_t across = (width + pageColumns - 1) / pageColumns;
   std::vector<std::byte> elements(
-      size * (tiled ? size_t{tensor.pages()} * kTileElements : tensor.pages() / across * width));
+      size * (tiled ? size_t{tensor.pages()} * tile.elements() : tensor.pages() / across * width));
   std::array<float, kTileElements> decoded = {};
   for (size_t index = 0; index < tensor.pages(); ++index) {
     const std::byte* page = tensor.page(index);
@@ -27,14 +27,14 @@ std::vector<std::byte> elementsOf(const Buffer& tensor) {
       continue;
     }
     if (isBlockFloat(format)) {
-      decodeBlockFloat(page, format, decoded.data());
+      decodeBlockFloat(page, format, decoded.data(), tile.elements());
       page = reinterpret_cast<const std::byte*>(decoded.data());
     }
-    for (size_t row = 0; row < kTileSide; ++row) {
+    for (size_t row = 0; row < tile.height; ++row) {
       const size_t first =
-          ((index / across * kTileSide + row) * across + index % across) * kTileSide;
-      for (size_t column = 0; column < kTileSide; column += kFaceSide)
-        std::memcpy(&elements[(first + column) * size], page + tileOffset(row, column) * size,
+          ((index / across * tile.height + row) * across + index % across) * tile.width;
+      for (size_t column = 0; column < tile.width; column += kFaceSide)
+        std::memcpy(&elements[(first + column) * size], page + tile.offsetOf(row, column) * size,
                     kFaceSide * size);
     }
   }

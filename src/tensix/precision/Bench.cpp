@@ -82,7 +82,7 @@ void Bench::noteBuffers(const Machine& machine, const Steering& steering) {
     const CircularBufferSpec& spec = program.buffers[i];
     if (spec.backing)
       buffers[i].tensor = machine.describeTensor(*tensors[spec.backing->tensor]);
-    buffers[i].staysInCompute &= !spec.backing && spec.pageBytes() == info(spec.format).tileBytes &&
+    buffers[i].staysInCompute &= !spec.backing && spec.pageBytes() == spec.tileBytes() &&
                                  (buffers[i].feedsFpu || buffers[i].isCopiedToDst);
   }
   for (const Core& core : machine.cores())

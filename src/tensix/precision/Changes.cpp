@@ -71,8 +71,8 @@ Program changed(Program program, std::span<const Change> changes, bool everyBuff
         continue;
       if (change.kind == Kind::Format && (change.staysInCompute || everyBuffer) &&
           widerThan(spec.format) == change.format) {
-        spec.rawPageBytes = uint64_t{spec.rawPageBytes} * info(change.format).tileBytes /
-                            info(spec.format).tileBytes;
+        spec.rawPageBytes =
+            uint64_t{spec.rawPageBytes} * spec.tile.bytes(change.format) / spec.tileBytes();
         spec.format = change.format;
       }
       spec.unpackToDst |= change.unpacksToDst && spec.format == DataFormat::Float32;

@@ -10,8 +10,9 @@ namespace {
 
 void blankPadding(const Buffer& tensor, uint32_t page, std::span<float> values) {
   const auto [rows, columns] = tensor.paddingOf(page);
+  const TileShape tile = tensor.contents.tile;
   for (uint32_t i = 0; (rows != 0 || columns != 0) && i < values.size(); ++i)
-    if (tileRow(i) >= kTileSide - rows || tileColumn(i) >= kTileSide - columns)
+    if (tile.rowOf(i) >= kTileSide - rows || tile.columnOf(i) >= kTileSide - columns)
       values[i] = NAN;
 }
 
@@ -24,8 +25,8 @@ Reference::Reference(const Machine& machine, const Checkpoints& checkpoints) {
     const DataFormat format = tensor.contents.format;
     if (isInteger(format))
       continue;
-    const size_t count =
-        tensor.contents.tiled ? kTileElements : tensor.pageBytes() / info(format).elementBytes;
+    const size_t count = tensor.contents.tiled ? tensor.contents.tile.elements()
+                                               : tensor.pageBytes() / info(format).elementBytes;
     Output output = {&tensor, machine.describeTensor(tensor), count};
     for (uint32_t page = 0; page < tensor.pages(); ++page) {
       const std::byte* bytes = tensor.page(page);

@@ -139,7 +139,7 @@ void Steering::submit(const Processor& self, Command command) {
   }
   if (command.kind == Kind::Pack) {
     const auto cycles = [&](DataFormat format) {
-      return costs::pack(*self.timing, info(format).tileBytes, command.accumulate != 0);
+      return costs::pack(*self.timing, format, command.tileA, command.accumulate != 0);
     };
     command.formatB = treatment.packAs.value_or(command.formatA);
     processor.clock += cycles(command.formatB) - cycles(command.formatA);
@@ -154,8 +154,8 @@ void Steering::sends(const Processor& self, uint32_t source, NocPort::Transfer& 
   if (std::string& tensor = uses[buffer->spec].tensor; transfer.tensor && tensor.empty())
     tensor = self.machine->describeTensor(*transfer.tensor);
   if (const auto wider = packedAs.find(buffer->spec); wider != packedAs.end())
-    transfer.bytes = uint64_t{transfer.bytes} * info(wider->second).tileBytes /
-                     info(buffer->spec->format).tileBytes;
+    transfer.bytes = uint64_t{transfer.bytes} * buffer->spec->tile.bytes(wider->second) /
+                     buffer->spec->tileBytes();
 }
 
 } // namespace tw::tensix::precision

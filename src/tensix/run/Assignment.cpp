@@ -55,6 +55,29 @@ bool overlap(const NodeSet& a, const NodeSet& b) {
   return a.ranges.empty() || b.ranges.empty();
 }
 
+/// A kernel whose buffers all have full tiles is told nothing of their sizes.
+void describeTiles(const Kernel& kernel, const Program& program, Defines& defines) {
+  const auto isSmall = [](const CircularBufferSpec& buffer) { return !buffer.tile.isFull(); };
+  if (std::ranges::none_of(program.buffers, isSmall))
+    return;
+  std::vector<uint32_t> heights = {kTileSide};
+  std::vector<uint32_t> widths = {kTileSide};
+  std::vector<uint32_t> bytes = {0};
+  for (const CircularBufferSpec& buffer : program.buffers) {
+    if (!isSmall(buffer) || !overlap(kernel.nodes, buffer.nodes))
+      continue;
+    for (auto [table, value] : {std::pair(&heights, uint32_t{buffer.tile.height}),
+                                {&widths, buffer.tile.width},
+                                {&bytes, buffer.tileBytes()}}) {
+      table->resize(std::max<size_t>(table->size(), buffer.index + 1), kTileSide);
+      (*table)[buffer.index] = value;
+    }
+  }
+  defines["TW_TILE_HEIGHTS"] = listed(heights);
+  defines["TW_TILE_WIDTHS"] = listed(widths);
+  defines["TW_BUFFER_TILE_BYTES"] = listed(bytes);
+}
+
 void describeBuffers(const Kernel& kernel, const Program& program, Defines& defines) {
   constexpr uint32_t kNoFormat = 0xFF;
   std::vector<uint32_t> formats = {kNoFormat};
@@ -72,6 +95,7 @@ void describeBuffers(const Kernel& kernel, const Program& program, Defines& defi
     return text;
   }();
   defines["TW_TILE_SIZES"] = sizes;
+  describeTiles(kernel, program, defines);
 }
 
 void describeDataMovement(const Kernel& kernel, const Chip& chip, Defines& defines) {

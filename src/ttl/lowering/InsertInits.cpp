@@ -9,6 +9,9 @@
 // op needs another value. A setting that a whole loop agrees on is made before the loop. Inits of
 // the FPU and the SFPU count as one setting, since it is not known that they leave each other
 // alone. The user's C++ finds accumulation off, and leaves every setting unknown.
+//
+// The size of a buffer's tiles counts as a part of its format. Changing it takes longer calls,
+// which only an operation with small tiles makes.
 
 #include "ttl/lowering/Passes.h"
 
@@ -28,7 +31,8 @@ enum Setting : uint8_t { SrcA, SrcB, Pack, Accumulate, Init, SettingCount };
 /// A value of a setting: the call that makes it, and what tells it from other values.
 struct Choice {
   k::Call call;
-  std::optional<std::pair<DataFormat, bool>> format; ///< If set, buffers are interchangeable.
+  std::optional<std::tuple<DataFormat, bool, TileShape>>
+      format; ///< If set, buffers are interchangeable.
 
   bool operator==(const Choice& other) const {
     return format ? format == other.format : call == other.call;
@@ -62,13 +66,18 @@ private:
     return {.call = {.callee = "pack_reconfig_l1_acc", .arguments = {flag}}};
   }
 
-  static Choice formatOf(Setting setting, Value cb) {
+  Choice formatOf(Setting setting, Value cb) const {
     constexpr const char* kCalls[] = {"reconfig_data_format_srca", "reconfig_data_format_srcb",
                                       "pack_reconfig_data_format"};
+    constexpr const char* kCallsForTiles[] = {
+        "reconfig_full_operand_srca", "reconfig_full_operand_srcb", "pack_reconfig_data_format"};
     BufferOp buffer = k::declarationOf(cb);
-    return {.call = {.callee = kCalls[setting], .arguments = {cb}},
+    return {.call = {.callee = (hasSmallTiles ? kCallsForTiles : kCalls)[setting],
+                     .templateArguments = hasSmallTiles && setting == Pack ? "true" : "",
+                     .arguments = {cb}},
             .format =
-                std::pair(buffer.getType().getFormat(), setting != Pack && buffer.getDirect())};
+                std::tuple(buffer.getType().getFormat(), setting != Pack && buffer.getDirect(),
+                           buffer.getType().getTile())};
   }
 
   Settings needsOf(k::EngineOp op) {
@@ -192,6 +201,9 @@ private:
 
   func::FuncOp kernel;
   OpBuilder builder;
+  bool hasSmallTiles =
+      llvm::any_of(kernel->getParentOfType<ModuleOp>().getOps<BufferOp>(),
+                   [](BufferOp buffer) { return !buffer.getType().getTile().isFull(); });
   std::array<Value, 2> flags;
 };
 

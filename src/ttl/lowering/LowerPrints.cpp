@@ -42,18 +42,29 @@ void lowerBlock(KernelBuilder& b, PrintBlockOp print, function_ref<Value(Value)>
   const auto tiles = static_cast<uint64_t>(buffer.getType().getTiles());
   const Value count =
       b.number(static_cast<int64_t>(std::min(tiles, print.getPages().value_or(tiles))));
+  const auto [height, width] = buffer.getType().getTile();
+  // The helpers take a full tile for granted.
+  const auto ofTiles = [&](SmallVector<Value> arguments, ArrayRef<int64_t> ifSmall) {
+    for (const int64_t number : buffer.getType().getTile().isFull() ? ArrayRef<int64_t>() : ifSmall)
+      arguments.push_back(b.number(number));
+    return arguments;
+  };
   if (computes(print))
-    helper(b, "print_tiles_on",
-           {b.bufferOfSlot(slot), count, thread(b, reserved ? Thread::Pack : Thread::Unpack),
-            thread(b, print.getThread().value_or(Thread::Pack))});
+    helper(
+        b, "print_tiles_on",
+        ofTiles({b.bufferOfSlot(slot), count, thread(b, reserved ? Thread::Pack : Thread::Unpack),
+                 thread(b, print.getThread().value_or(Thread::Pack))},
+                {height, width}));
   else if (print.getPages() || buffer.getRowBytes())
     helper(b, "print_pages",
-           {addressOf(slot), count, b.number(buffer.getPageBytes()),
-            format(b, buffer.getType().getFormat())});
+           ofTiles({addressOf(slot), count, b.number(buffer.getPageBytes()),
+                    format(b, buffer.getType().getFormat())},
+                   {buffer.getPageBytes() - buffer.getType().getTileBytes()}));
   else
     helper(b, "print_tiles_at",
-           {b.bufferOfSlot(slot), addressOf(slot), count, b.number(buffer.getPageBytes()),
-            b.literal(reserved ? "TSLICE_WR_PTR" : "TSLICE_RD_PTR")});
+           ofTiles({b.bufferOfSlot(slot), addressOf(slot), count, b.number(buffer.getPageBytes()),
+                    b.literal(reserved ? "TSLICE_WR_PTR" : "TSLICE_RD_PTR")},
+                   {height, width}));
 }
 
 void lowerTensor(KernelBuilder& b, PrintTensorOp print) {
@@ -65,7 +76,7 @@ void lowerTensor(KernelBuilder& b, PrintTensorOp print) {
   helper(b, "print_tensor",
          {b.accessor(print.getTensorAttr()),
           b.number(std::min(pages, static_cast<int64_t>(print.getPages()))),
-          b.number(rows ? type.getShape().back() * element.elementBytes : element.tileBytes),
+          b.number(rows ? type.getShape().back() * element.elementBytes : type.getTileBytes()),
           format(b, element.format),
           b.number(static_cast<int64_t>(print.getWindow().value_or(0)))});
 }

@@ -3,12 +3,13 @@
 // Two hidden buffers of one size and format share an index if the last use of the first comes
 // before the first use of the second. Each is filled and drained within one run of statements, so
 // it is empty outside that run even in a loop, and its pointers are at the start of a block. All
-// spills of a kernel share one more buffer.
+// spills of a kernel share one more buffer, or one for each size of tile.
 //
 // If that is not enough, the user's buffers that are never used are dropped, and those that one
 // kernel provably leaves empty in the same way are shared too. The user's C++ counts in that proof
 // only where its effects are declared, and move one block at a time.
 
+#include "support/TileRules.h"
 #include "ttl/ir/Barriers.h"
 #include "ttl/transforms/Budget.h"
 #include "ttl/transforms/Staging.h"
@@ -109,10 +110,23 @@ void share(func::FuncOp kernel, function_ref<bool(BufferOp)> isCandidate) {
   }
 }
 
-void addSpillBuffer(func::FuncOp kernel) {
-  SmallVector<TileSpillOp> spills = collect<TileSpillOp>(kernel);
-  if (spills.empty())
-    return;
+/// The size of the tiles that a spill's program gives. One that only goes on in DST stores none,
+/// and is known by what it loads.
+TileShape tileOf(TileSpillOp spill) {
+  Operation* compute = spill->getParentOp();
+  if (SmallVector<TileStoreOp> stores = collect<TileStoreOp>(compute); !stores.empty())
+    return stores.front().getSlot().getType().getTile();
+  if (SmallVector<TileMatmulOp> products = collect<TileMatmulOp>(compute); !products.empty())
+    return productOf(products[0].getLhs().getType().getTile(),
+                     products[0].getRhs().getType().getTile(), products[0].getTransposeRhs());
+  for (Operation* load : collectAny<TileLoadOp, TileFpuOp, TileExtractOp, TileTransposeOp>(compute))
+    if (const TileShape tile = cast<SlotType>(load->getOperand(0).getType()).getTile();
+        !tile.isFull())
+      return tile;
+  return {};
+}
+
+void addSpillBuffer(func::FuncOp kernel, MutableArrayRef<TileSpillOp> spills) {
   int64_t pages = 0;
   for (TileSpillOp spill : spills)
     pages = std::max(pages, static_cast<int64_t>(spill.getPage()) + 1);
@@ -124,10 +138,20 @@ void addSpillBuffer(func::FuncOp kernel) {
   const DataFormat format = integers ? bits : dstFormat(kernel);
   BufferOp buffer =
       createHiddenBuffer(kernel, unnamed(spills[0].getLoc()),
-                         SlotType::get(kernel.getContext(), {1, pages}, format, {}), 1, "spill");
+                         SlotType::get(kernel.getContext(), {1, pages}, format, tileOf(spills[0])), 1, "spill");
   buffer.setDirect(computeConfigOf(kernel).fp32Dst);
   for (const TileSpillOp spill : spills)
     cast<ComputeOp>(spill->getParentOp()).setSpillBuffer(buffer.getSymName());
+}
+
+void addSpillBuffers(func::FuncOp kernel) {
+  llvm::MapVector<std::pair<int, int>, SmallVector<TileSpillOp>> byTile;
+  for (const TileSpillOp spill : collect<TileSpillOp>(kernel)) {
+    const TileShape tile = tileOf(spill);
+    byTile[{tile.height, tile.width}].push_back(spill);
+  }
+  for (auto& [tile, spills] : byTile)
+    addSpillBuffer(kernel, spills);
 }
 
 void shareUserBuffers(ModuleOp module, bool dropUnused) {
@@ -164,7 +188,7 @@ struct FinalizeDfbIndices : impl::FinalizeDfbIndicesBase<FinalizeDfbIndices> {
     ModuleOp module = getOperation();
     forEachKernel(module, [](func::FuncOp kernel) {
       share(kernel, [](BufferOp buffer) { return buffer.getHidden(); });
-      addSpillBuffer(kernel);
+      addSpillBuffers(kernel);
     });
     const SmallVector<BufferOp> buffers = physicalBuffers(module);
     const bool tooMany = buffers.size() > limitOf(module, attr::kBufferLimit);

@@ -66,10 +66,9 @@ void narrowStores(func::FuncOp kernel) {
 }
 
 /// A buffer whose one tile of zeros the kernel holds from its start to its end.
-BufferOp makeZeros(func::FuncOp kernel, Location at) {
+BufferOp makeZeros(func::FuncOp kernel, Location at, TileShape tile) {
   auto builder = OpBuilder::atBlockBegin(&kernel.front());
-  const auto type =
-      builder.getType<SlotType>(ArrayRef<int64_t>{1, 1}, DataFormat::BFloat16, TileShape());
+  const auto type = builder.getType<SlotType>(ArrayRef<int64_t>{1, 1}, DataFormat::BFloat16, tile);
   BufferOp buffer = createHiddenBuffer(kernel, at, type, 1, "zeros");
   const Value slot = reserve(builder, at, buffer);
   auto compute = ComputeOp::create(builder, at, type.getShape(), nullptr, nullptr, nullptr, 1);
@@ -86,12 +85,14 @@ BufferOp makeZeros(func::FuncOp kernel, Location at) {
 }
 
 void addRowsToZeros(func::FuncOp kernel) {
-  BufferOp zeros;
+  DenseMap<std::pair<int, int>, BufferOp> byTile;
   for (TileLoadOp load : collect<TileLoadOp>(kernel)) {
     if (load.getPart() != Part::Row || formatOf(load.getSlot()) == DataFormat::Float32 ||
         isInteger(formatOf(load.getSlot())))
       continue;
-    zeros = zeros ? zeros : makeZeros(kernel, unnamed(load.getLoc()));
+    const TileShape tile = load.getSlot().getType().getTile();
+    BufferOp& zeros = byTile[{tile.height, tile.width}];
+    zeros = zeros ? zeros : makeZeros(kernel, unnamed(load.getLoc()), tile);
     load->setAttr(attr::kZeros, FlatSymbolRefAttr::get(zeros.getSymNameAttr()));
   }
 }

@@ -48,7 +48,10 @@ std::string payloadOf(Operation* end) {
   BufferOp buffer = bufferOf(end->getOperand(0));
   const auto bytes = end->getAttrOfType<IntegerAttr>("bytes");
   return concat(bytes ? bytes.getInt() : buffer.getBlockBytes(), " bytes of ",
-                info(buffer.getType().getFormat()).name);
+                info(buffer.getType().getFormat()).name,
+                buffer.getType().getTile().isFull()
+                    ? ""
+                    : " in tiles of " + buffer.getType().getTile().describe());
 }
 
 LogicalResult checkEnds(const std::string& pipe, ArrayRef<Operation*> ends) {

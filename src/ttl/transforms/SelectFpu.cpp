@@ -37,7 +37,7 @@ std::optional<Candidate> match(TileApplyOp op) {
     return std::nullopt;
   auto lhs = op.getInputs()[0].getDefiningOp<TileLoadOp>();
   auto rhs = op.getInputs()[1].getDefiningOp<TileLoadOp>();
-  if (!lhs || !rhs)
+  if (!lhs || !rhs || lhs.getSlot().getType().getTile() != rhs.getSlot().getType().getTile())
     return std::nullopt;
   if (lhs.getPart() != Part::Whole && kind != FpuKind::Sub)
     std::swap(lhs, rhs); // Only the second operand can be broadcast.

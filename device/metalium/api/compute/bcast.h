@@ -18,7 +18,7 @@ inline constexpr uint32_t kBroadcastOperation =
 
 template <BroadcastType Type, auto...>
 ALWI void unary_bcast_init(uint32_t in) {
-  tw::fpuInit(kBroadcastOperation<tw::FpuOp::Broadcast, Type>);
+  tw::fpuInitFor(in, in, kBroadcastOperation<tw::FpuOp::Broadcast, Type>);
 }
 
 /// The older form also sets the formats of the unpacker and the packer.
@@ -49,7 +49,7 @@ ALWI void unary_bcast_uninit(uint32_t in) {
 
 template <EltwiseBinaryType Op, BroadcastType Type>
 ALWI void bcast_init(uint32_t a, uint32_t b, uint32_t = 0) {
-  tw::fpuInit(kBroadcastOperation<Op, Type>);
+  tw::fpuInitFor(a, b, kBroadcastOperation<Op, Type>);
 }
 
 template <EltwiseBinaryType Op, BroadcastType Type>

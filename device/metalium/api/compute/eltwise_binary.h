@@ -25,14 +25,14 @@ ALWI void binary_op_init_common(uint32_t a, uint32_t b, uint32_t out = 16, uint3
 
 template <bool AlsoUnpack, EltwiseBinaryType Op>
 ALWI void binary_tiles_init(uint32_t a, uint32_t b, bool accumulate = false, uint32_t = 0) {
-  tw::fpuInit(kBinaryOperation<Op>, accumulate ? tw::abi::kAccumulate : 0);
+  tw::fpuInitFor(a, b, kBinaryOperation<Op>, accumulate ? tw::abi::kAccumulate : 0);
 }
 
 template <EltwiseBinaryType Op, EltwiseBinaryReuseDestType Reuse>
 TW_REMOVED("add_reuse_dest_init, or that of sub or mul")
 ALWI void binary_dest_reuse_tiles_init(uint32_t cb, uint32_t = 0) {
   static_assert(Reuse != EltwiseBinaryReuseDestType::NONE, "say which operand comes from DST");
-  tw::fpuInit(kBinaryOperation<Op, Reuse>);
+  tw::fpuInitFor(cb, cb, kBinaryOperation<Op, Reuse>);
 }
 
 template <EltwiseBinaryType Op, EltwiseBinaryReuseDestType Reuse, auto...>

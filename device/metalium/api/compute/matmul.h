@@ -8,8 +8,9 @@ namespace ckernel {
 /// `transpose` transposes each tile of `b`.
 ALWI void matmul_block_init(uint32_t a, uint32_t b, uint32_t transpose = 0, uint32_t columns = 1,
                             uint32_t rows = 1, uint32_t stride = 1, uint32_t = 0) {
-  tw::fpuInit(tw::abi::operation(tw::FpuOp::Matmul),
-              (transpose ? tw::abi::kTranspose : 0) | tw::abi::matmulShape(rows, columns, stride));
+  tw::fpuInitFor(a, b, tw::abi::operation(tw::FpuOp::Matmul),
+                 (transpose ? tw::abi::kTranspose : 0) |
+                     tw::abi::matmulShape(rows, columns, stride));
 }
 
 ALWI void matmul_init(uint32_t a, uint32_t b, uint32_t transpose = 0, uint32_t = 0) {

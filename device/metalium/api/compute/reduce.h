@@ -19,7 +19,7 @@ inline constexpr uint32_t kReduceOperation = tw::abi::operation(
 
 TW_REDUCTION
 ALWI void reduce_init(uint32_t in, uint32_t scaler, uint32_t out, uint32_t = 0) {
-  tw::fpuInit(kReduceOperation<Pool, Dim>);
+  tw::fpuInitFor(in, scaler, kReduceOperation<Pool, Dim>);
   PACK(tw::host::packPart(static_cast<uint32_t>(Dim)));
 }
 

@@ -8,9 +8,9 @@ namespace ckernel {
 /// Copies can exchange the faces across the diagonal, transpose each face, or do both.
 template <auto...>
 ALWI void copy_init(uint32_t cb, uint32_t faces = 0, uint32_t withinFaces = 0, uint32_t = 0) {
-  tw::fpuInit(tw::abi::operation(tw::FpuOp::Copy),
-              (faces ? tw::abi::kTransposeFaces : 0) |
-                  (withinFaces ? tw::abi::kTransposeWithinFaces : 0));
+  tw::fpuInitFor(cb, cb, tw::abi::operation(tw::FpuOp::Copy),
+                 (faces ? tw::abi::kTransposeFaces : 0) |
+                     (withinFaces ? tw::abi::kTransposeWithinFaces : 0));
 }
 
 ALWI void copy_tile_init(uint32_t cb = 0, uint32_t = 0) { copy_init(cb); }

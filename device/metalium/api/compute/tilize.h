@@ -10,7 +10,7 @@ inline constexpr uint32_t kTilizeOperation =
 
 template <auto...>
 ALWI void tilize_init(uint32_t in, uint32_t width, uint32_t out, uint32_t = 0) {
-  tw::fpuInit(kTilizeOperation);
+  tw::fpuInitFor(in, in, kTilizeOperation);
 }
 
 ALWI void tilize_init_short_with_dt(uint32_t old, uint32_t in, uint32_t width, uint32_t out) {

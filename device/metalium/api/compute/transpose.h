@@ -7,7 +7,7 @@ namespace ckernel {
 
 template <auto...>
 ALWI void transpose_init(uint32_t cb, uint32_t = 0) {
-  tw::fpuInit(tw::abi::operation(tw::FpuOp::Transpose), tw::abi::kTranspose);
+  tw::fpuInitFor(cb, cb, tw::abi::operation(tw::FpuOp::Transpose), tw::abi::kTranspose);
 }
 
 template <auto...>

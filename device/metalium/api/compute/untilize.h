@@ -10,7 +10,7 @@ inline constexpr uint32_t kUntilizeOperation =
 
 template <auto...>
 ALWI void untilize_init(uint32_t in, uint32_t = 0) {
-  tw::fpuInit(kUntilizeOperation);
+  tw::fpuInitFor(in, in, kUntilizeOperation);
 }
 
 /// `Step` tiles share a section of DST. The rows follow what was last packed in order.

@@ -21,6 +21,15 @@ public:
   }
   ALWI uint32_t get_total_size_bytes() const { return get_total_num_entries() * get_entry_size(); }
 
+  constexpr uint32_t get_tile_r_dim() const { return tw::tileHeight(get_id()); }
+  constexpr uint32_t get_tile_c_dim() const { return tw::tileWidth(get_id()); }
+  constexpr uint32_t get_tile_num_faces() const { return tw::tileFaces(get_id()); }
+  constexpr uint32_t get_face_r_dim() const {
+    return get_tile_r_dim() < 16 ? get_tile_r_dim() : 16;
+  }
+  constexpr uint32_t get_partial_face() const { return get_tile_r_dim() < 32; }
+  constexpr uint32_t get_narrow_tile() const { return get_tile_c_dim() < 32; }
+
   /// Only chips that synchronise implicitly have anything left to do.
   void finish() const {}
 

@@ -2,8 +2,10 @@
 
 #include "ops/kits/formula/Code.h"
 #include "ops/kits/formula/Rows.h"
+#include "ops/kits/gather/Retile.h"
 #include "ops/kits/walk/OnShards.h"
 #include "support/TileFunctions.h"
+#include "support/TileRules.h"
 
 namespace tw::ops {
 namespace {
@@ -58,6 +60,10 @@ bool areRows(const std::vector<Tensor>& operands) {
   return !operands.empty() && operands.front().layout() == Layout::RowMajor;
 }
 
+TileShape commonTile(const std::vector<Tensor>& operands) {
+  return operands.empty() ? TileShape() : operands.front().tile();
+}
+
 /// Each core reads the few tiles of a broadcast operand from the same few banks, once for each
 /// batch. So it may be quicker to use only as many cores as have a whole batch.
 WorkSplit splitOf(const std::vector<Tensor>& operands, const Tensor& result, uint32_t sfpuCycles) {
@@ -99,9 +105,10 @@ struct Elementwise {
   static Program programOf(A attributes, T tensors, const Tensor& output, const std::string& setup,
                            const formula::Code& code) {
     const WorkSplit split = splitOf(tensors.operands, output, code.cycles);
-    Walk walk = {.grid = split.grid,
-                 .reading = {.extents = tilesOf(attributes.shape), .runs = split.ranges()},
-                 .wideDst = attributes.fp32_dest_acc_en};
+    Walk walk = {
+        .grid = split.grid,
+        .reading = {.extents = tilesOf(attributes.shape, output.tile()), .runs = split.ranges()},
+        .wideDst = attributes.fp32_dest_acc_en};
     if (paddingSpoils(attributes.shape, attributes.dtype))
       walk.guides = attributes.shape;
 
@@ -169,9 +176,11 @@ struct Elementwise {
 
   static TensorSpec compute_output_specs(A attributes, T tensors) {
     return {attributes.shape, attributes.dtype,
-            areRows(tensors.operands) ? Layout::RowMajor : Layout::Tile};
+            areRows(tensors.operands) ? Layout::RowMajor : Layout::Tile,
+            commonTile(tensors.operands)};
   }
 
+  static bool supports_small_tiles(A, T) { return true; }
   static bool supports_split_rows(A attributes, T) { return attributes.rows_in_shards; }
   static bool supports_in_place(A, T) { return true; }
 
@@ -198,10 +207,30 @@ bool fitsNarrowDst(DataFormat format) {
   return format != DataFormat::Float32 && !isInteger(format);
 }
 
-} // namespace
+/// That of the output, or else of the first operand that is not broadcast.
+TileShape tileOfResult(const std::vector<Tensor>& operands, const Shape& shape,
+                       const Output& output) {
+  if (output.output_tensor)
+    return output.output_tensor->tile();
+  const auto whole = std::ranges::find(operands, shape, &Tensor::shape);
+  return whole == operands.end() ? commonTile(operands) : whole->tile();
+}
 
-Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& shape,
-                DataFormat dtype, const Output& output, std::optional<bool> fast) {
+/// The result's tile if the kernels can work on it, and otherwise the full one.
+TileShape workingTile(const std::vector<Tensor>& operands, const TensorSpec& result) {
+  const auto suits = [&](const Tensor& operand) {
+    return suitsKernels(result.tile, operand.dtype()) &&
+           (whyNotBroadcast(result.tile).empty() || spreadOf(operand, result.shape) == "NONE");
+  };
+  return !operands.empty() && !areRows(operands) && suitsKernels(result.tile, result.format) &&
+                 std::ranges::all_of(operands, suits)
+             ? result.tile
+             : TileShape();
+}
+
+/// All operands have tiles of one size, on which the kernels can work.
+Tensor evaluateAlike(Term term, const std::vector<Tensor>& operands, const Shape& shape,
+                     DataFormat dtype, const Output& output, std::optional<bool> fast) {
   const bool typesAreNarrow = fitsNarrowDst(dtype) && !paddingSpoils(shape, dtype) &&
                               std::ranges::all_of(operands, fitsNarrowDst, &Tensor::dtype);
   const std::optional<FpuForm> form = typesAreNarrow ? fpuFormOf(term) : std::nullopt;
@@ -222,11 +251,30 @@ Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& sha
       operand = evaluate(Term::operand(0), {operand}, operand.shape(), DataFormat::Int32,
                          {DataFormat::Int32, MemoryConfig{}});
   const Layout layout = areRows(operands) ? Layout::RowMajor : Layout::Tile;
-  const TensorSpec result = {shape, dtype, layout};
+  const TensorSpec result = {shape, dtype, layout, commonTile(operands)};
   const Output placed = placedByShards(operands, result, output);
   return launch<Elementwise>(
       {std::move(term), shape, dtype, wide, onFpu, rowsFillAlikeShards(operands, result, placed)},
       {spreadable}, placed);
+}
+
+} // namespace
+
+Tensor evaluate(Term term, const std::vector<Tensor>& operands, const Shape& shape,
+                DataFormat dtype, const Output& output, std::optional<bool> fast) {
+  const TensorSpec result = {shape, dtype, Layout::Tile, tileOfResult(operands, shape, output)};
+  const TileShape working = workingTile(operands, result);
+  std::vector<Tensor> alike;
+  alike.reserve(operands.size());
+  for (const Tensor& operand : operands)
+    alike.push_back(retile(operand, working));
+  if (working == result.tile || areRows(operands))
+    return evaluateAlike(std::move(term), alike, shape, dtype, output, fast);
+  Output placed = placedByShards(operands, result, output);
+  if (!placed.memory_config && !operands.empty())
+    placed.memory_config = operands.front().memoryConfig();
+  return retile(evaluateAlike(std::move(term), alike, shape, dtype, {dtype, MemoryConfig{}}, fast),
+                result.tile, placed);
 }
 
 } // namespace tw::ops

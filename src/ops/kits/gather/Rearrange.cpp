@@ -1,6 +1,6 @@
 #include "ops/kits/gather/Rearrange.h"
 
-#include "ops/Operation.h"
+#include "ops/kits/gather/Retile.h"
 
 #include <numeric>
 
@@ -66,7 +66,7 @@ std::optional<MemoryConfig> transposedShards(const Tensor& input, const Order& o
 Tensor toLayout(const Tensor& input, Layout layout, const Output& output, uint32_t fill) {
   if (input.layout() == layout && fill == 0 && (layout == Layout::Tile || !output.dtype))
     return input;
-  return gather({input},
+  return gather({layout == Layout::RowMajor ? retile(input, {}) : input},
                 {.shape = input.shape(),
                  .pieces = {Piece::whole(input.shape())},
                  .layout = layout,

@@ -1,6 +1,7 @@
 #include "ops/kits/product/Product.h"
 
 #include "ops/kits/formula/Code.h"
+#include "ops/kits/gather/Retile.h"
 #include "ops/kits/product/Schedule.h"
 #include "ops/kits/walk/Walk.h"
 
@@ -19,7 +20,8 @@ std::vector<BatchAxis> batchAxes(const std::array<const Tensor*, 2>& operands, c
   for (const uint32_t extent : batch | std::views::reverse)
     axes.push_back({extent});
   for (const size_t side : {0, 1}) {
-    const Shape tiles = withRank(tilesOf(operands[side]->shape()), batch.size() + 2);
+    const Shape tiles =
+        withRank(tilesOf(operands[side]->shape(), operands[side]->tile()), batch.size() + 2);
     uint32_t pages = tiles.end()[-1] * tiles.end()[-2];
     for (size_t i = 0; i < axes.size(); ++i) {
       const uint32_t extent = tiles[batch.size() - 1 - i];
@@ -51,6 +53,9 @@ public:
       addFeeder(side);
     addCompute();
     addResult();
+    for (CircularBufferSpec& buffer : program.buffers)
+      if (buffer.index != 1) // B's tiles are full.
+        buffer.tile = buffer.index == kBiasBuffer ? bias->tile() : output.tile();
     std::vector<uint32_t> common;
     appendRecord(common, plan);
     for (const BatchAxis& axis : axes)
@@ -67,7 +72,7 @@ public:
 private:
   void makePlan() {
     const Distribution& distribution = attributes.distribution;
-    const Shape tiles = tilesOf(output.shape());
+    const Shape tiles = tilesOf(output.shape(), output.tile());
     const bool fuses = distribution.fusesBatch && matricesOf(operands[1]->shape()) == 1;
     if (!fuses)
       axes = batchAxes(operands, batchOf(tiles));
@@ -77,11 +82,11 @@ private:
     Problem problem = {.matrices = fuses ? 1 : matricesOf(tiles),
                        .extent = {tiles.end()[-2] * (fuses ? matricesOf(tiles) : 1), tiles.back()},
                        .depth = dividedUp(elementsAlongK, kTileSide),
-                       .operandTileBytes = {info(operands[0]->dtype()).tileBytes,
+                       .operandTileBytes = {operands[0]->tile().bytes(operands[0]->dtype()),
                                             info(operands[1]->dtype()).tileBytes},
-                       .sumTileBytes = info(formatOfDst()).tileBytes,
-                       .resultTileBytes = info(output.dtype()).tileBytes,
-                       .biasTileBytes = bias ? info(bias->dtype()).tileBytes : 0,
+                       .sumTileBytes = output.tile().bytes(formatOfDst()),
+                       .resultTileBytes = output.tile().bytes(output.dtype()),
+                       .biasTileBytes = bias ? bias->tile().bytes(bias->dtype()) : 0,
                        .fidelity = program.compute.fidelity,
                        .dstTiles = program.compute.dstCapacity(),
                        .anySumDepth = isWide || (!packerAdds && !isBlockFloat(output.dtype())),
@@ -187,6 +192,8 @@ private:
         activation.text == compile(formula::Term::call("relu", {formula::x.term}), 1).text;
     Kernel compute = loadKernel(KernelRole::Compute, "product/multiply.cpp");
     compute.defines["ACTIVATION"] = isRelu ? ";" : activation.text + ";";
+    if (!output.tile().isFull() || (bias && !bias->tile().isFull()))
+      compute.defines["SMALL_TILES"] = "1";
     compute.compileTimeArgs = {attributes.transpose_b, bias.has_value(), isRelu,
                                windows.has_value()};
     compute.compileTimeArgs.insert(compute.compileTimeArgs.end(), activation.words.begin(),
@@ -278,12 +285,14 @@ TensorSpec Matmul::compute_output_specs(A attributes, T tensors) {
   Shape shape = broadcast(batchOf(a), batchOf(b)).value();
   shape.insert(shape.end(), {attributes.windows ? attributes.windows->pixels : a.end()[-2],
                              b.end()[attributes.transpose_b ? -2 : -1]});
-  return {shape, attributes.compute_kernel_config.fp32_dest_acc_en ? DataFormat::Float32
-                                                                   : DataFormat::BFloat16};
+  return {shape,
+          attributes.compute_kernel_config.fp32_dest_acc_en ? DataFormat::Float32
+                                                            : DataFormat::BFloat16,
+          Layout::Tile, tensors.input_tensor_a.tile()};
 }
 
 bool Matmul::supports_output_dtype(A attributes, T tensors, DataFormat format) {
-  return !isInteger(format) &&
+  return !isInteger(format) && suitsKernels(tensors.input_tensor_a.tile(), format) &&
          !paddingSpoils(compute_output_specs(attributes, tensors).shape, format);
 }
 
@@ -291,8 +300,10 @@ OpPerformanceModel Matmul::create_op_performance_model(A attributes, T tensors, 
   const uint64_t phases = output.spec().pages() *
                           dividedUp(depthOf(attributes, tensors), kTileSide) *
                           static_cast<uint32_t>(attributes.compute_kernel_config.math_fidelity);
-  return {
-      sharedOut(output, static_cast<double>(phases) * output.device()->chip().timing.matmulPhase)};
+  // The FPU multiplies 8 rows at a time.
+  const double rows = std::max<uint32_t>(output.tile().height, 8);
+  return {sharedOut(output, static_cast<double>(phases) * rows / kTileSide *
+                                output.device()->chip().timing.matmulPhase)};
 }
 
 } // namespace tw::ops

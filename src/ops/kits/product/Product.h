@@ -37,6 +37,8 @@ struct Matmul {
   /// Its format keeps all that DST holds.
   static TensorSpec compute_output_specs(A attributes, T tensors);
   static MemoryConfig default_memory_config(A, T) { return {}; }
+  /// A's tiles and the bias's may have fewer rows, if K is whole tiles. The result has A's.
+  static bool supports_small_tiles(A, T) { return true; }
   static bool supports_output_dtype(A attributes, T tensors, DataFormat format);
   static OpPerformanceModel create_op_performance_model(A attributes, T tensors, Tensor& output);
 };

@@ -10,7 +10,7 @@ void moveOntoShards(Program& program, const Walk& walk, const Tensor& result) {
     return;
 
   const tensix::Sharding& shards = *result.buffer()->sharding();
-  const uint32_t tiles = result.buffer()->bankBytes() / info(result.dtype()).tileBytes;
+  const uint32_t tiles = result.buffer()->bankBytes() / result.tile().bytes(result.dtype());
   const ShardCores cores(result);
   program.grid = cores.grid;
   for (CircularBufferSpec& buffer : program.buffers) {

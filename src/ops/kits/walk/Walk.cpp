@@ -8,8 +8,8 @@ uint32_t realPart(uint32_t extent) { return (extent - 1) % kTileSide + 1; }
 
 } // namespace
 
-Shape stridesOf(const Shape& shape, size_t rank) {
-  Shape strides = withRank(tilesOf(shape), rank);
+Shape stridesOf(const Shape& shape, size_t rank, TileShape tile) {
+  Shape strides = withRank(tilesOf(shape, tile), rank);
   uint32_t pages = 1;
   for (uint32_t& entry : strides | std::views::reverse) {
     const uint32_t extent = std::exchange(entry, entry == 1 ? 0 : pages);
@@ -68,7 +68,7 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
   std::vector<Shape> strides;
   for (const Operand& operand : operands) {
     tensors.push_back(operand.tensor);
-    strides.push_back(stridesOf(operand.tensor.shape(), reading.extents.size()));
+    strides.push_back(stridesOf(operand.tensor.shape(), reading.extents.size(), result.tile()));
   }
   Program program = {.grid = grid, .compute = {.fp32Dst = wideDst}};
 
@@ -94,7 +94,7 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
 
   Kernel writer = loadKernel(KernelRole::Writer, "walk/writer.cpp", {result});
   appendAxes(writer.commonRuntimeArgs, reading,
-             {stridesOf(result.shape(), reading.extents.size())});
+             {stridesOf(result.shape(), reading.extents.size(), result.tile())});
   writer.runtimeArgs = reading.runs;
 
   compute.defines["ROWS_ADDED_TO_ZEROS"] = std::to_string(addedToZeros);
@@ -106,6 +106,8 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
     program.buffers.push_back(
         exactBuffer(walk::kGuides, "guides", DataFormat::Int32, walk::kGuideCount));
   program.buffers.push_back(tileBuffer(walk::kResult, "result", result.dtype(), walk::kBatch));
+  for (CircularBufferSpec& buffer : program.buffers)
+    buffer.tile = result.tile();
   program.kernels = {std::move(reader), std::move(compute), std::move(writer)};
   return program;
 }

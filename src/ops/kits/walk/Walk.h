@@ -25,7 +25,7 @@ struct Route {
 };
 
 /// The distance in pages from one tile of a tensor to the next along each of `rank` axes, or 0.
-Shape stridesOf(const Shape& shape, size_t rank);
+Shape stridesOf(const Shape& shape, size_t rank, TileShape tile = {});
 
 /// Appends what `pageAt` reads, for tensors with these strides. Axes that follow one another in
 /// every tensor become one.
@@ -45,7 +45,8 @@ struct Walk {
   std::optional<Shape> guides; ///< The shape, in elements, that the guide tiles describe.
   bool wideDst = true;
 
-  /// A program with the buffers of the operands, the guides and the result.
+  /// A program with the buffers of the operands, the guides and the result. The operands have
+  /// tiles of the result's size, and with guides those are full.
   Program program(Kernel compute, const Tensor& result) const;
 };
 

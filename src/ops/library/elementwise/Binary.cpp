@@ -238,10 +238,11 @@ Tensor bcast(const Tensor& a, const Tensor& b, BcastOpMath math, BcastOpDim dim,
 void registerAll() {
   for (const Binary& row : table()) {
     register_operation(concat("ttnn.", row.names), row.doc, {overloadOf<Operand>(row)},
-                       {.takesEmptyTensors = true});
+                       {.takesEmptyTensors = true, .takesSmallTiles = true});
     if (std::ranges::count(kInPlace, row.name()) != 0)
       register_operation(concat("ttnn.", joined(detail::splitNames(row.names), "_|"), '_'),
-                         concat(row.doc, " It replaces a."), {inPlace(overloadOf<Tensor>(row))});
+                         concat(row.doc, " It replaces a."), {inPlace(overloadOf<Tensor>(row))},
+                         {.takesSmallTiles = true});
   }
   register_enum<BcastOpMath>("ttnn.BcastOpMath");
   register_enum<BcastOpDim>("ttnn.BcastOpDim");

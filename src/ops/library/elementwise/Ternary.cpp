@@ -104,30 +104,38 @@ Tensor addMultiple(const Tensor& a, const Tensor& b, double alpha, const Output&
 }
 
 void registerAll() {
+  constexpr OperationTraits kTraits = {.takesSmallTiles = true};
   register_operation("ttnn.where", "`true_value` where the predicate is not 0, else `false_value`.",
-                     {overload(select, {"predicate|condition", "true_value", "false_value"})});
+                     {overload(select, {"predicate|condition", "true_value", "false_value"})},
+                     kTraits);
   register_operation(
       "ttnn.clamp|clip", "x, within `min` and `max`.",
-      {overload(clampBetween, {"input_tensor", {"min", std::nullopt}, {"max", std::nullopt}})});
+      {overload(clampBetween, {"input_tensor", {"min", std::nullopt}, {"max", std::nullopt}})},
+      kTraits);
   register_operation("ttnn.isclose", "1 where |a - b| <= atol + rtol * |b|, else 0.",
                      {overload(isClose, {"input_tensor_a",
                                          "input_tensor_b",
                                          kKeywordsOnly,
                                          {"rtol", 1e-5},
                                          {"atol", 1e-8},
-                                         {"equal_nan", false}})});
+                                         {"equal_nan", false}})},
+                     kTraits);
   const std::vector<Parameter> withValue = {
       "input_a", "input_b", "input_c", kKeywordsOnly, {"value", 1.0}};
-  register_operation("ttnn.addcmul", "a + value * b * c.", {overload(addProduct, withValue)});
-  register_operation("ttnn.addcdiv", "a + value * b / c.", {overload(addQuotient, withValue)});
+  register_operation("ttnn.addcmul", "a + value * b * c.", {overload(addProduct, withValue)},
+                     kTraits);
+  register_operation("ttnn.addcdiv", "a + value * b / c.", {overload(addQuotient, withValue)},
+                     kTraits);
   register_operation(
       "ttnn.mac", "a * b + c.",
-      {overload(multiplyAdd, {"input_tensor_a", "input_tensor_b", "input_tensor_c"})});
+      {overload(multiplyAdd, {"input_tensor_a", "input_tensor_b", "input_tensor_c"})}, kTraits);
   register_operation("ttnn.lerp", "input + weight * (end - input).",
-                     {overload(interpolate, {"input", "end", "weight"})});
+                     {overload(interpolate, {"input", "end", "weight"})}, kTraits);
   const std::vector<Parameter> withAlpha = {"input_tensor_a", "input_tensor_b", "alpha"};
-  register_operation("ttnn.addalpha", "a + alpha * b.", {overload(addMultiple<1>, withAlpha)});
-  register_operation("ttnn.subalpha", "a - alpha * b.", {overload(addMultiple<-1>, withAlpha)});
+  register_operation("ttnn.addalpha", "a + alpha * b.", {overload(addMultiple<1>, withAlpha)},
+                     kTraits);
+  register_operation("ttnn.subalpha", "a - alpha * b.", {overload(addMultiple<-1>, withAlpha)},
+                     kTraits);
 }
 
 const Registration kRegistration(registerAll);

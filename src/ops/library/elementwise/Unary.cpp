@@ -252,9 +252,9 @@ void registerAll() {
           sigmoidAs, {"input_tensor", kKeywordsOnly, {"vector_mode", 4}, {"mode", "Accurate"}}));
     if (row.name() == "eqz")
       register_operation("ttnn.logical_not_", concat(row.doc, " It replaces x."),
-                         {inPlace(overloads.front())});
+                         {inPlace(overloads.front())}, {.takesSmallTiles = true});
     register_operation(concat("ttnn.", row.names), row.doc, std::move(overloads),
-                       {.takesEmptyTensors = true});
+                       {.takesEmptyTensors = true, .takesSmallTiles = true});
     registerActivation(row.names, row.function, row.parameters);
     for (const auto& [name, spelling] : kSpellings)
       if (name == row.name())
@@ -262,7 +262,7 @@ void registerAll() {
   }
 
   register_operation("ttnn.unary_chain", "Applies each activation in turn, in one launch.",
-                     {overload(chain, {"input_tensor", "ops_chain"})});
+                     {overload(chain, {"input_tensor", "ops_chain"})}, {.takesSmallTiles = true});
   register_operation("ttnn.plus_one",
                      "Adds 1 to each integer, in place. With `skip_negative_entries` it leaves "
                      "negative ones and the largest int32.",
@@ -273,7 +273,7 @@ void registerAll() {
       "ttnn.typecast|experimental.typecast", "Converts to another type, as the chip does.",
       {overload(typecast, {"input_tensor", "dtype", "memory_config", "output_tensor"}),
        overload(typecastFrom, {"input_tensor", "input_dtype", "output_dtype"})},
-      {.takesEmptyTensors = true});
+      {.takesEmptyTensors = true, .takesSmallTiles = true});
 }
 
 const Registration kRegistration(registerAll);

@@ -42,7 +42,7 @@ std::optional<Distribution> afterShardsOfA(const Call& call, std::optional<Grid>
   if (!memory.shardSpec || memory.space != tensix::MemorySpace::L1)
     return std::nullopt;
   const ShardSpec& shards = *memory.shardSpec;
-  const uint32_t height = shards.shape[0] / kTileSide;
+  const uint32_t height = shards.shape[0] / call.a.tile().height;
   const uint32_t width = shards.shape[1] / kTileSide;
   const auto [rows, columns] = call.wholeExtent();
   Distribution chosen = {.grid = given.value_or(sizeOf(shards.boundingBox())),

@@ -4,8 +4,10 @@
 #include "ops/kits/formula/Code.h"
 #include "ops/kits/formula/Expression.h"
 #include "ops/kits/gather/Rearrange.h"
+#include "ops/kits/gather/Retile.h"
 #include "ops/kits/product/Product.h"
 #include "ops/library/matmul/ProgramConfigs.h"
+#include "support/TileRules.h"
 
 namespace tw::ops {
 namespace {
@@ -122,7 +124,7 @@ Tensor multiply(const Request& request, Output output) {
       reshape(tiled(b), withRank(b.shape(), 2))};
   warnOfBatches(left, tensors.input_tensor_b.shape());
   const Shape matrices = Matmul::compute_output_specs(attributes, tensors).shape;
-  const Shape tiles = tilesOf(matrices);
+  const Shape tiles = tilesOf(matrices, a.tile());
   const Call call = {.a = tensors.input_tensor_a,
                      .b = tensors.input_tensor_b,
                      .matrices = matricesOf(tiles),
@@ -137,9 +139,10 @@ Tensor multiply(const Request& request, Output output) {
   MemoryConfig& memory = *output.memory_config;
   if (memory.isSharded() && memory.space == tensix::MemorySpace::L1 && !output.output_tensor &&
       choice.distribution.scheme != product::Scheme::Automatic) {
-    const MemoryConfig own = shardedL1(
-        memory.layout, shardsOf(choice.storage.value_or(choice.distribution), call.wholeExtent()));
-    if (canHold(own, {*withBias}))
+    ShardSpec shards = shardsOf(choice.storage.value_or(choice.distribution), call.wholeExtent());
+    shards.shape[0] = shards.shape[0] / kTileSide * a.tile().height;
+    const MemoryConfig own = shardedL1(memory.layout, shards);
+    if (canHold(own, {.shape = *withBias, .tile = a.tile()}))
       memory = own;
   }
 
@@ -164,6 +167,26 @@ Tensor multiply(const Request& request, Output output) {
   return deliver(run(output), output);
 }
 
+/// The kernels take short tiles in A, the bias and the result. Any other size is changed first.
+Tensor multiplyTiles(Request request, std::optional<TileShape> wanted, const Output& output) {
+  const auto isShort = [](const Tensor& tensor) {
+    return tensor.tile().width == kTileSide && suitsKernels(tensor.tile(), tensor.dtype());
+  };
+  const Shape& a = request.a.shape();
+  const TileShape natural = productOf(request.a.tile(), request.b.tile(), request.transposeB);
+  const TileShape tile =
+      wanted.value_or(output.output_tensor ? output.output_tensor->tile() : natural);
+  if (!isShort(request.a) || request.transposeA || a.size() < 2 || a.back() % kTileSide != 0 ||
+      request.b.shape().size() < 2)
+    request.a = retile(request.a, {});
+  request.b = retile(request.b, {});
+  if (request.bias && !isShort(*request.bias))
+    request.bias = retile(*request.bias, {});
+  if (request.a.tile() == tile)
+    return multiply(request, output);
+  return deliver(retile(multiply(request, {output.dtype, MemoryConfig{}}), tile, output), output);
+}
+
 Output placed(Output output, const Tensor& a, const MemoryConfig& byDefault) {
   output.dtype = output.dtype.value_or(a.dtype());
   output.memory_config = output.memory_config.value_or(byDefault);
@@ -174,10 +197,11 @@ Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bia
               bool transposeB, const std::optional<ProgramConfig>& config, const Value& named,
               const std::optional<ComputeKernelConfig>& compute, std::optional<GridSize> grid,
               const Value& outputTile, const Value& globalBuffer, const Output& wanted) {
-  for (const auto& [name, value] :
-       {std::pair{"'output_tile'", &outputTile}, {"'global_cb'", &globalBuffer}})
-    if (!value->isNone())
-      lacks(name);
+  if (!globalBuffer.isNone())
+    lacks("'global_cb'");
+  if (a.layout() == Layout::Tile && b.layout() == Layout::Tile &&
+      (a.tile().width != kTileSide || b.tile().height != kTileSide))
+    warnCard("the tiles of a matmul must be 32 long along K");
   if (config && grid)
     refuse("core_grid", "None if there is a program_config", concat(grid->x, " x ", grid->y));
   const std::optional<Activation> activation = activationOf("activation", named);
@@ -185,12 +209,12 @@ Tensor linear(const Tensor& a, const Tensor& b, const std::optional<Tensor>& bia
     warnCard("with a sharded operand, the activation belongs in the program config",
              "pass it as fused_activation");
   const Output output = placed(wanted, a, {});
-  return multiply({a, b, bias, transposeA, transposeB, activation,
-                   compute.value_or(defaultCompute(a, b, *output.dtype, config || grid)),
-                   [&](const Call& call) {
-                     return config ? choiceOf(*config, call) : defaultChoice(call, grid);
-                   }},
-                  output);
+  return multiplyTiles({a, b, bias, transposeA, transposeB, activation,
+                        compute.value_or(defaultCompute(a, b, *output.dtype, config || grid)),
+                        [&](const Call& call) {
+                          return config ? choiceOf(*config, call) : defaultChoice(call, grid);
+                        }},
+                       tileOf("output_tile", outputTile), output);
 }
 
 Tensor withoutBias(const Tensor& a, const Tensor& b, bool transposeA, bool transposeB,
@@ -234,7 +258,7 @@ void registerAll() {
   for (const char* name : {"program_config", "activation", "compute_kernel_config", "core_grid",
                            "output_tile", "global_cb"})
     parameters.emplace_back(name, std::nullopt);
-  const OperationTraits choosesShards = {.deliversItself = true};
+  const OperationTraits choosesShards = {.deliversItself = true, .takesSmallTiles = true};
   register_operation("ttnn.matmul",
                      "activation(a @ b). Batches broadcast. The result is in DRAM by default.",
                      {overload(withoutBias, parameters)}, choosesShards);
@@ -250,7 +274,7 @@ void registerAll() {
                                          {"fused_activation", std::nullopt},
                                          {"config", std::nullopt},
                                          {"compute_kernel_config", std::nullopt}})},
-                     choosesShards);
+                     {.deliversItself = true});
 }
 
 const Registration kRegistration(registerAll);

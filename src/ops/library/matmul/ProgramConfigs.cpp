@@ -90,9 +90,9 @@ void warnOfShardsOfA(const Call& call, uint32_t perCoreM, uint32_t depth, bool c
   const std::optional<ShardSpec>& shards = call.a.memoryConfig().shardSpec;
   if (!shards)
     return;
-  if (shards->shape[0] != perCoreM * kTileSide)
+  if (shards->shape[0] != perCoreM * call.a.tile().height)
     warnCard(concat("per_core_M, which is ", perCoreM, ", must be the height of A's shards, ",
-                    counted(shards->shape[0] / kTileSide, "tile")));
+                    counted(shards->shape[0] / call.a.tile().height, "tile")));
   if (shards->shape[1] / kTileSide % depth != 0)
     warnCard(concat("in0_block_w, which is ", depth, ", must divide the width of A's shards, ",
                     counted(shards->shape[1] / kTileSide, "tile")));

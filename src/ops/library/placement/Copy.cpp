@@ -2,6 +2,7 @@
 
 #include "ops/Operation.h"
 #include "ops/kits/gather/Rearrange.h"
+#include "ops/kits/gather/Retile.h"
 
 namespace tw::ops {
 namespace {
@@ -71,17 +72,17 @@ void registerAll() {
       "ttnn.clone", "A copy of a tensor, in memory of its own.",
       {overload(cloned,
                 {"input_tensor|input", kKeywordsOnly, {"compute_kernel_config", std::nullopt}})},
-      kMovesData);
+      kTakesAnyTiles);
   const Overload into = overload(copyInto, {"input_a", "input_b"});
   register_operation("ttnn.copy", "Writes `input_a` into `input_b`, in that one's type.", {into},
-                     kMovesData);
+                     kTakesAnyTiles);
   register_operation("ttnn.assign", "`copy` with two tensors, and `clone` with one.",
-                     {into, overload(clone, {"input_tensor"})}, kMovesData);
+                     {into, overload(clone, {"input_tensor"})}, kTakesAnyTiles);
   const char* const moves = "Allocates a tensor anew, which closes a gap in its memory. The input "
                             "is deallocated, unless another tensor shares its memory.";
-  register_operation("ttnn.move", moves, {overload(move, {"input_tensor"})}, kMovesData);
+  register_operation("ttnn.move", moves, {overload(move, {"input_tensor"})}, kTakesAnyTiles);
   register_operation("ttnn.reallocate", moves,
-                     {overload(move, {"tensor|input_tensor", "memory_config"})}, kMovesData);
+                     {overload(move, {"tensor|input_tensor", "memory_config"})}, kTakesAnyTiles);
 }
 
 const Registration kRegistration(registerAll);

@@ -2,6 +2,7 @@
 
 #include "ops/Operation.h"
 #include "ops/kits/gather/Rearrange.h"
+#include "ops/kits/gather/Retile.h"
 
 namespace tw::ops {
 namespace {
@@ -137,14 +138,14 @@ void registerAll() {
       "ttnn.to_memory_config",
       "Moves a tensor on its device. One that lies there already is itself the result.",
       {overload(placed, {"tensor|input_tensor", "memory_config", "dtype", "output_tensor"})},
-      kMovesData);
+      kTakesAnyTiles);
   register_operation(
       "ttnn.interleaved_to_sharded", "Cuts an interleaved tensor into shards.",
       {overload(toShards, {"input_tensor", "memory_config|sharded_memory_config", outputType,
                            kKeywordsOnly, aligned, "output_tensor|preallocated_output"}),
        overload(toShardsOnGrid, {"input_tensor", "grid", "shard_shape", "shard_scheme",
                                  "shard_orientation", outputType, kKeywordsOnly, aligned})},
-      kMovesData);
+      kTakesAnyTiles);
   register_operation(
       "ttnn.sharded_to_interleaved",
       "Interleaves a sharded tensor, by default in DRAM. One that is interleaved "
@@ -152,11 +153,11 @@ void registerAll() {
       {overload(
           toInterleaved,
           {"input_tensor", "memory_config", outputType, kKeywordsOnly, {"is_l1_aligned", false}})},
-      {.takesEmptyTensors = true, .deliversItself = true});
+      {.takesEmptyTensors = true, .deliversItself = true, .takesSmallTiles = true});
   register_operation(
       "ttnn.reshard", "A copy of a sharded tensor, in other shards.",
       {overload(reshard, {"input_tensor", "memory_config|output_memory_config", "output_tensor"})},
-      kMovesData);
+      kTakesAnyTiles);
   register_operation(
       "ttnn.interleaved_to_sharded_partial",
       "One of `num_slices` equal bands of all the tensor's rows, in shards.",

@@ -2,7 +2,7 @@
 
 #include "ops/kits/gather/Rearrange.h"
 
-#include "ops/Operation.h"
+#include "ops/kits/gather/Retile.h"
 
 namespace tw::ops {
 namespace {
@@ -40,8 +40,15 @@ Tensor tilizeWithZeros(const Tensor& input, bool, const SubGrid&, const Output& 
 
 Tensor tilize(const Tensor& input, bool multicore, bool, const Value& tile, const SubGrid& cores,
               const Output& output) {
-  if (!tile.isNone() && !tile.text().starts_with("[[32, 32]"))
-    lacks("tiles other than 32 x 32");
+  const TileShape shape = tileOf("tile", tile).value_or(TileShape());
+  if (!shape.isFull() || !input.tile().isFull()) {
+    const Tensor full = tilizeWithZeros(input, multicore, cores, {output.dtype, MemoryConfig{}});
+    Output placed = output;
+    if (!output.output_tensor && !output.memory_config)
+      placed.memory_config =
+          fitted(input.memoryConfig(), {input.shape(), full.dtype(), Layout::Tile, shape});
+    return deliver(retile(full, shape, placed), placed);
+  }
   if (input.layout() == Layout::RowMajor && !fillsItsTiles(input))
     warnCard("the height and the width must be multiples of 32", "use ttnn.to_layout");
   return tilizeWithZeros(input, multicore, cores, output);
@@ -106,15 +113,15 @@ void registerAll() {
       {overload(
           toPaddedLayout,
           {"tensor|input_tensor", "layout", "dtype", "memory_config", cores, {"pad_value", 0.0}})},
-      {.takesEmptyTensors = true, .deliversItself = true});
-  register_operation("ttnn.tilize", "`to_layout` with TILE_LAYOUT.",
+      {.takesEmptyTensors = true, .deliversItself = true, .takesSmallTiles = true});
+  register_operation("ttnn.tilize", "`to_layout` with TILE_LAYOUT, in tiles of the size `tile`.",
                      {overload(tilize, {"input_tensor",
                                         kKeywordsOnly,
                                         multicore,
                                         {"use_low_perf", false},
                                         {"tile", std::nullopt},
                                         cores})},
-                     kMovesData);
+                     kTakesAnyTiles);
   register_operation("ttnn.tilize_with_zero_padding", "`to_layout` with TILE_LAYOUT.",
                      {overload(tilizeWithZeros, {"input_tensor", kKeywordsOnly,
                                                  "dtype|output_dtype", multicore, cores})},
@@ -127,7 +134,7 @@ void registerAll() {
                      kMovesData);
   register_operation("ttnn.untilize", "`to_layout` with ROW_MAJOR_LAYOUT.",
                      {overload(untilize, {"input_tensor", kKeywordsOnly, multicore, cores})},
-                     kMovesData);
+                     kTakesAnyTiles);
   register_operation("ttnn.untilize_with_unpadding",
                      "In rows, the elements up to and with the index `output_tensor_end`.",
                      {overload(untilizeUpTo, {"input_tensor", "output_tensor_end", kKeywordsOnly,

@@ -13,13 +13,14 @@ using FloatTile = std::array<float, kTileElements>;
 
 /// Block floats come only as whole tiles.
 inline size_t bytesOf(DataFormat format, size_t elements) {
-  return isBlockFloat(format) ? info(format).tileBytes : elements * info(format).elementBytes;
+  return isBlockFloat(format) ? blockFloatBytes(format, elements)
+                              : elements * info(format).elementBytes;
 }
 
 /// `format` is one of floats.
 inline void decodeElements(const std::byte* bytes, DataFormat format, std::span<float> elements) {
   if (isBlockFloat(format))
-    decodeBlockFloat(bytes, format, elements.data());
+    decodeBlockFloat(bytes, format, elements.data(), elements.size());
   else if (format == DataFormat::Float32)
     std::memcpy(elements.data(), bytes, elements.size_bytes());
   else
@@ -29,23 +30,23 @@ inline void decodeElements(const std::byte* bytes, DataFormat format, std::span<
 }
 
 /// Rounds as the host does.
-inline void encodeElements(const FloatTile& elements, DataFormat format, std::byte* tile) {
+inline void encodeElements(std::span<const float> elements, DataFormat format, std::byte* tile) {
   if (isBlockFloat(format))
-    encodeBlockFloat(elements.data(), format, BlockFloatRounding::Host, tile);
+    encodeBlockFloat(elements.data(), format, BlockFloatRounding::Host, tile, elements.size());
   else if (format == DataFormat::Float32)
-    std::memcpy(tile, elements.data(), sizeof(elements));
+    std::memcpy(tile, elements.data(), elements.size_bytes());
   else
     std::ranges::transform(elements, reinterpret_cast<uint16_t*>(tile), toBFloat16);
 }
 
-/// `size` bytes at `position` are a copy of those at `offset` in a tile. Calls `visit(index here,
-/// index there)` for each element that they hold whole.
+/// `size` bytes at `position` in a tile of `count` elements are a copy of those at `offset` in
+/// another. Calls `visit(index here, index there)` for each element that they hold whole.
 template <typename Visit>
-void forEachCopiedElement(DataFormat format, size_t position, size_t offset, size_t size,
-                          Visit visit) {
+void forEachCopiedElement(DataFormat format, size_t count, size_t position, size_t offset,
+                          size_t size, Visit visit) {
   if (isBlockFloat(format)) {
-    if (position == 0 && offset == 0 && size == info(format).tileBytes)
-      for (size_t i = 0; i < kTileElements; ++i)
+    if (position == 0 && offset == 0 && size == bytesOf(format, count))
+      for (size_t i = 0; i < count; ++i)
         visit(i, i);
     return;
   }

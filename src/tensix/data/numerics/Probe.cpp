@@ -1,6 +1,7 @@
 #include "tensix/data/numerics/Probe.h"
 
 #include "tensix/data/numerics/Elements.h"
+#include "tensix/data/numerics/SmallTiles.h"
 
 #include <atomic>
 #include <cmath>
@@ -14,8 +15,12 @@ constexpr float kMasking = -1e4F;
 class Probe {
 public:
   Probe(const Command& command, const FpuOperands& operands)
-      : command(command), operands(operands), dataRows(side(0)), dataColumns(side(1)),
-        rows(side(2)), columns(side(3)) {}
+      : command(command), operands(command.hasSmallTiles() ? widened(command, operands) : operands),
+        dataRows(side(0)), dataColumns(side(1)),
+        rows(std::min<uint32_t>(side(2), command.tileA.height)),
+        columns(command.op == abi::FpuOp::Matmul
+                    ? side(3)
+                    : std::min<uint32_t>(side(3), command.tileA.width)) {}
 
   bool answer() const {
     switch (static_cast<Question>(command.function)) {
@@ -106,7 +111,7 @@ private:
   }
 
   const Command& command;
-  const FpuOperands& operands;
+  const FpuOperands operands;
   const uint32_t dataRows;
   const uint32_t dataColumns;
   const uint32_t rows;

@@ -3,6 +3,7 @@
 #include "support/CopyRun.h"
 #include "tensix/data/numerics/Engines.h"
 #include "tensix/data/numerics/Probe.h"
+#include "tensix/data/numerics/SmallTiles.h"
 #include "tensix/data/numerics/functions/Functions.h"
 #include "tensix/data/numerics/vector/Interpreter.h"
 
@@ -23,9 +24,7 @@ const Engines& enginesFor(const Command& command) {
   return isChips(command.arithmetic) ? kChip : kFast;
 }
 
-} // namespace
-
-void executeFpu(const Command& given, const FpuOperands& operands) {
+void runOnFullTiles(const Command& given, const FpuOperands& operands) {
   const Engines& engines = enginesFor(given);
   Command command = given;
   command.a = operands.tiles[0];
@@ -51,6 +50,15 @@ void executeFpu(const Command& given, const FpuOperands& operands) {
     engines.reduce(command);
     break;
   }
+}
+
+} // namespace
+
+void executeFpu(const Command& command, const FpuOperands& operands) {
+  if (command.hasSmallTiles()) [[unlikely]]
+    runOnFullTiles(command, widened(command, operands));
+  else
+    runOnFullTiles(command, operands);
 }
 
 void execute(const Command& command) {
@@ -86,7 +94,10 @@ void execute(const Command& command) {
     });
     break;
   case Command::Kind::Pack:
-    enginesFor(command).pack(command);
+    if (command.tileA.isFull()) [[likely]]
+      enginesFor(command).pack(command);
+    else
+      packSmallTile(command, enginesFor(command).pack);
     break;
   }
 }

@@ -12,9 +12,9 @@ constexpr uint32_t kStrayPageBytes = 65536;
 
 /// The byte of a tile at which its `element`-th element begins. Block floats have their exponents
 /// first.
-uint32_t byteOf(DataFormat format, uint32_t element) {
-  const uint32_t exponents = isBlockFloat(format) ? kTileElements / kFaceSide : 0;
-  return exponents + element * (info(format).tileBytes - exponents) / kTileElements;
+uint32_t byteOf(DataFormat format, TileShape tile, uint32_t element) {
+  const uint32_t exponents = isBlockFloat(format) ? tile.exponentBytes() : 0;
+  return exponents + element * (tile.bytes(format) - exponents) / tile.elements();
 }
 
 } // namespace
@@ -196,32 +196,32 @@ PageMarks::Holes PageMarks::holesOf(const Page& page, uint32_t bytes) const {
   if (set <= kAllElements)
     return set == kAllElements ? Holes{{0, bytes, origin}} : page.holes;
   Holes holes;
-  for (uint32_t element = 0; element < kTileElements; ++element) {
-    if ((sets[set][tileRow(element)] >> tileColumn(element) & 1) == 0)
+  for (uint32_t element = 0; element < page.tile.elements(); ++element) {
+    if ((sets[set][page.tile.rowOf(element)] >> page.tile.columnOf(element) & 1) == 0)
       continue;
-    const uint32_t begin = byteOf(page.format, element);
+    const uint32_t begin = byteOf(page.format, page.tile, element);
     if (holes.empty() || holes.back().end < begin)
       holes.push_back({begin, begin, origin});
-    holes.back().end = byteOf(page.format, element + 1);
+    holes.back().end = byteOf(page.format, page.tile, element + 1);
   }
   return holes;
 }
 
-Marks PageMarks::marksOf(const Holes& holes, DataFormat format) {
+Marks PageMarks::marksOf(const Holes& holes, DataFormat format, TileShape tile) {
   if (holes.empty())
     return {};
-  const uint32_t first = byteOf(format, 0);
-  const uint32_t faceRowBytes = byteOf(format, kFaceSide) - first;
+  const uint32_t first = byteOf(format, tile, 0);
+  const uint32_t faceRowBytes = byteOf(format, tile, kFaceSide) - first;
   const auto elementAt = [&](uint32_t byte, uint32_t roundsUp) {
     const uint32_t scaled = (std::max(byte, first) - first) * kFaceSide;
-    return std::min((scaled + roundsUp * (faceRowBytes - 1)) / faceRowBytes, kTileElements);
+    return std::min((scaled + roundsUp * (faceRowBytes - 1)) / faceRowBytes, tile.elements());
   };
   ElementSets::Rows rows = {};
   for (const Hole& hole : holes) {
     const uint32_t end = elementAt(hole.end, 1);
     for (uint32_t element = elementAt(hole.begin, 0); element < end;) {
       const uint32_t run = std::min(end - element, kFaceSide - element % kFaceSide);
-      rows[tileRow(element)] |= ((1U << run) - 1) << tileColumn(element);
+      rows[tile.rowOf(element)] |= ((1U << run) - 1) << tile.columnOf(element);
       element += run;
     }
   }
@@ -363,11 +363,11 @@ bool PageMarks::wasRead(uint32_t worker, const CircularBuffer& buffer) const {
 
 Marks PageMarks::read(const Processor& self, TileInL1 tile, bool accumulates) {
   const MemoryAddress at = machine.inL1(self.core->worker, tile.address);
-  const uint32_t bytes = info(tile.format).tileBytes;
+  const uint32_t bytes = tile.shape.bytes(tile.format);
   if (tile.rowStride == 0) {
     const Spot spot = find(at);
     if (spot.offset != 0 || spot.bytes != bytes) [[unlikely]]
-      return marksOf(readHoles(self, at, bytes), tile.format);
+      return marksOf(readHoles(self, at, bytes), tile.format, tile.shape);
     if (spot.region && states[spot.index].hasEntry) [[likely]] {
       states[spot.index].read = true;
       if (const Page& entry = *entries[spot.index]; entry.stale == 0 && entry.holes.empty())
@@ -376,7 +376,7 @@ Marks PageMarks::read(const Processor& self, TileInL1 tile, bool accumulates) {
     const Page& page = accumulates && spot.region && !states[spot.index].valid
                            ? entryOf(spot)
                            : contentsOf(self, spot);
-    return page.holes.empty() ? page.marks : marksOf(page.holes, tile.format);
+    return page.holes.empty() ? page.marks : marksOf(page.holes, tile.format, tile.shape);
   }
   const uint32_t size = info(tile.format).elementBytes;
   ElementSets::Rows rows = {};
@@ -393,13 +393,13 @@ Marks PageMarks::read(const Processor& self, TileInL1 tile, bool accumulates) {
 
 void PageMarks::write(const Processor& self, TileInL1 tile, const Marks& marks) {
   const MemoryAddress at = machine.inL1(self.core->worker, tile.address);
-  const uint32_t bytes = info(tile.format).tileBytes;
+  const uint32_t bytes = tile.shape.bytes(tile.format);
   if (tile.rowStride == 0) {
     const Spot spot = find(at);
     if (spot.offset != 0 || spot.bytes != bytes) [[unlikely]]
-      writeHoles(self, at, bytes, holesOf({marks, tile.format}, bytes));
+      writeHoles(self, at, bytes, holesOf({marks, tile.format, tile.shape}, bytes));
     else if (marks.any())
-      replace(self, spot, {marks, tile.format});
+      replace(self, spot, {marks, tile.format, tile.shape});
     else
       replace(self, spot, kValid);
     return;
@@ -425,7 +425,8 @@ std::vector<OriginId> PageMarks::unwrittenData(const Buffer& tensor, uint32_t in
   for (const Hole& hole : holesOf(page, tensor.pageBytes())) {
     const bool isData =
         tensor.contents.tiled
-            ? sets.within(marksOf({hole}, tensor.contents.format).unwritten, {rows, columns}) != 0
+            ? sets.within(marksOf({hole}, tensor.contents.format, tensor.contents.tile).unwritten,
+                          {rows, columns}) != 0
             : hole.begin < tensor.pageBytes();
     if (isData)
       origins.push_back(hole.origin);

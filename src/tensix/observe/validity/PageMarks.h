@@ -60,6 +60,7 @@ private:
   struct Page {
     Marks marks;
     DataFormat format = DataFormat::BFloat16; ///< Of the elements that `marks` counts.
+    TileShape tile;
     OriginId stale = 0; ///< It has been pushed, and nothing has written it since the push before.
     Holes holes;        ///< Only while `marks.unwritten` is empty.
 
@@ -129,7 +130,7 @@ private:
   void writeHoles(const Processor& self, MemoryAddress to, uint32_t size, const Holes& holes);
 
   Holes holesOf(const Page& page, uint32_t bytes) const;
-  Marks marksOf(const Holes& holes, DataFormat format);
+  Marks marksOf(const Holes& holes, DataFormat format, TileShape tile);
   /// The origin of what is unwritten in a page outside its padding, for each piece of that.
   std::vector<OriginId> unwrittenData(const Buffer& tensor, uint32_t index, const Page& page);
 

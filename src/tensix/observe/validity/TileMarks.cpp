@@ -163,7 +163,13 @@ Marks TileMarks::combine(const Processor& self, Operand a, Operand b,
     const Use use = question == Question::AddsTo ? Use::Sum : Use::Extreme;
     marks.padding.origin = findings.afterUse(marks.padding.origin, use, self);
     if (own.bytes && other.bytes)
-      ask(self, {.formatA = own.format, .formatB = other.format, .a = own.bytes, .b = other.bytes},
+      ask(self,
+          {.formatA = own.format,
+           .formatB = other.format,
+           .tileA = own.tile,
+           .tileB = other.tile,
+           .a = own.bytes,
+           .b = other.bytes},
           *question, probeArea(marks.padding.edge(), ignored.edge()),
           findings[marks.padding.origin].harmful);
     return marks;
@@ -199,6 +205,7 @@ Marks TileMarks::reduce(const Processor& self, const Command& command, const Mar
       ask(self,
           {.part = command.part,
            .formatA = command.formatA,
+           .tileA = command.tileA,
            .a = command.a,
            .c = command.accumulate ? command.out : nullptr},
           sums ? Question::IsNonzero : Question::WinsLine, probeArea(margin.edge(), kept.edge()),
@@ -249,10 +256,11 @@ void TileMarks::on(const Processor& self, const event::Unpacks& event) {
   for (size_t i = 0; i < operands.count; ++i) {
     const auto address = static_cast<uint32_t>(operands.tiles[i] - self.core->l1);
     const DataFormat format = i < command.rows ? command.formatA : command.formatB;
-    if (pages.isValid({nullptr, self.core->worker, address}, info(format).tileBytes)) [[likely]]
+    const TileShape tile = i < command.rows ? command.tileA : command.tileB;
+    if (pages.isValid({nullptr, self.core->worker, address}, tile.bytes(format))) [[likely]]
       setOperand(self, bank, i, kNone);
     else
-      setOperand(self, bank, i, pages.read(self, {address, format}));
+      setOperand(self, bank, i, pages.read(self, {address, format, 0, tile}));
   }
 }
 
@@ -289,8 +297,8 @@ Marks TileMarks::resultOf(const Processor& self, const Command& command, const M
     return command.accumulate ? unite(slot, result) : result;
   }
 
-  Operand a = {first, command.a, command.formatA};
-  Operand b = {second, command.b, command.formatB};
+  Operand a = {first, command.a, command.formatA, command.tileA};
+  Operand b = {second, command.b, command.formatB, command.tileB};
   if (command.reusesDst()) {
     // An acquired DST reads as zero, which is how a sum may start.
     b.marks = written ? slot : (command.op == FpuOp::Mul ? unwrittenSlot(self) : kConstant);
@@ -356,15 +364,39 @@ void TileMarks::on(const Processor& self, const event::RunsVector& event) {
     setSlot(self, slotOf(left), results[std::countr_zero(left)]);
 }
 
+/// Marks count the rows and columns of a full tile. Those beyond a small one are dropped, and what
+/// the slot's own tile does not reach is unwritten.
+Marks TileMarks::cutToTile(const Processor& self, Marks marks, const Command& pack) {
+  const auto [height, width] = pack.tileA;
+  const TileShape held = pack.tileB;
+  if (held.height < height || held.width < width) {
+    ElementSets::Rows beyond;
+    for (uint32_t row = 0; row < kTileSide; ++row)
+      beyond[row] = row < held.height ? static_cast<uint32_t>(~uint64_t{0} << held.width) : ~0U;
+    marks = unite(marks, {sets.numberOf(beyond), unwrittenSlot(self).unwrittenOrigin});
+  }
+  const Margin outside = {static_cast<uint8_t>(kTileSide - height),
+                          static_cast<uint8_t>(kTileSide - width)};
+  if (marks.unwritten != kAllElements)
+    marks.unwritten = sets.within(marks.unwritten, outside);
+  for (Margin* margin : {&marks.padding, &marks.rest}) {
+    margin->rows = margin->rows > outside.rows ? margin->rows : 0;
+    margin->columns = margin->columns > outside.columns ? margin->columns : 0;
+  }
+  return marks;
+}
+
 void TileMarks::on(const Processor& self, const event::Packs& event) {
   const auto& [command, target, written] = event;
   Marks marks = written ? slotAt(self, command.a) : unwrittenSlot(self);
+  if (command.hasSmallTiles()) [[unlikely]]
+    marks = cutToTile(self, marks, command);
   marks.unwritten = sets.within(marks.unwritten, restOf(command.part));
   if (command.accumulate != 0) {
     const Marks held = pages.read(self, target, /*accumulates=*/true);
     if (marks.any() || held.any())
-      marks =
-          combine(self, {marks, command.a}, {held, command.out, command.formatA}, Question::AddsTo);
+      marks = combine(self, {marks, command.a}, {held, command.out, command.formatA, command.tileA},
+                      Question::AddsTo);
   }
   pages.write(self, target, marks);
 }

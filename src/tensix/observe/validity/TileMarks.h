@@ -41,6 +41,7 @@ private:
     Marks marks;
     const std::byte* bytes = nullptr; ///< Null if no probe can see them.
     DataFormat format = DataFormat::Float32;
+    TileShape tile;
   };
 
   const Marks& slotAt(const Processor& self, const std::byte* slot) const;
@@ -59,6 +60,7 @@ private:
                const Marks& scaler);
   Marks resultOf(const Processor& self, const Command& command, const Marks& first,
                  const Marks& second, bool written);
+  Marks cutToTile(const Processor& self, Marks marks, const Command& pack);
   void multiply(const Processor& self, const Command& command, const Bank* bank);
 
   Machine& machine;

@@ -28,6 +28,12 @@ bool isIn(Part part, uint32_t row, uint32_t column) {
 struct Place {
   const std::byte* bytes = nullptr;
   DataFormat format = DataFormat::Float32;
+  TileShape tile;
+
+  template <typename T>
+  std::span<T> part(std::array<T, kTileElements>& elements) const {
+    return std::span(elements).first(tile.elements());
+  }
 };
 
 /// In the order that `computeAsIeee` wants.
@@ -39,7 +45,8 @@ std::vector<Place> placesOf(const Command& command) {
   const FpuOperands operands = operandsOf(command);
   std::vector<Place> places(operands.count);
   for (size_t i = 0; i < operands.count; ++i)
-    places[i] = {operands.tiles[i], i < command.rows ? command.formatA : command.formatB};
+    places[i] = i < command.rows ? Place{operands.tiles[i], command.formatA, command.tileA}
+                                 : Place{operands.tiles[i], command.formatB, command.tileB};
   return places;
 }
 
@@ -58,12 +65,13 @@ public:
        const std::array<Operand, 4>& operands, bool accumulates)
       : tracer(tracer), processor(processor), command(command), accumulates(accumulates) {
     for (size_t i = 0; i < operands.size(); ++i) {
-      const auto [bytes, format] = operands[i].place;
+      const Place& place = operands[i].place;
+      inputs[i].tile = place.tile;
       if (!operands[i].values)
         continue;
       inputs[i].values = *operands[i].values;
-      tracer.readOrigins(bytes, format, inputs[i].origins);
-      const Page* source = i == kHeld ? nullptr : tracer.sourceOf(bytes);
+      tracer.readOrigins(place.bytes, place.format, place.part(inputs[i].origins));
+      const Page* source = i == kHeld ? nullptr : tracer.sourceOf(place.bytes);
       if (source && std::ranges::count(sources, source) == 0)
         sources.push_back(source);
     }
@@ -72,9 +80,11 @@ public:
   /// `ieee` is what IEEE 754 gives where the chip has `actual`.
   std::shared_ptr<const Elements> trace(const FloatTile& ieee, const FloatTile& actual) {
     auto each = std::make_shared<Elements>();
-    for (uint32_t i = 0; i < kTileElements; ++i) {
+    const TileShape tile = inputs[kHeld].tile;
+    for (uint32_t i = 0; i < tile.elements(); ++i) {
+      const uint32_t element = tileOffset(tile.rowOf(i), tile.columnOf(i));
       const float value = isFinite(ieee[i]) ? actual[i] : ieee[i];
-      (*each)[i] = {isFinite(value) ? nullptr : originOf(i, value, actual[i]), value};
+      (*each)[i] = {isFinite(value) ? nullptr : originOf(element, value, actual[i]), value};
     }
     return each;
   }
@@ -111,8 +121,13 @@ private:
     const Origin* origin;
   };
 
+  /// `element` counts as in a full tile.
   void use(Input input, uint32_t element) {
-    used.push_back({inputs[input].values[element], inputs[input].origins[element]});
+    const auto& [values, origins, tile] = inputs[input];
+    if (tileRow(element) >= tile.height || tileColumn(element) >= tile.width)
+      return;
+    const uint32_t index = tile.offsetOf(tileRow(element), tileColumn(element));
+    used.push_back({values[index], origins[index]});
   }
 
   /// Lists the elements from which the result at (`row`, `column`) is computed.
@@ -203,6 +218,7 @@ private:
   struct Traced {
     FloatTile values = {};
     std::array<const Origin*, kTileElements> origins = {};
+    TileShape tile;
   };
 
   NonFiniteTracer& tracer;
@@ -236,7 +252,7 @@ void NonFiniteTracer::readValues(const std::byte* bytes, DataFormat format,
     if (!piece.note.ofEach || piece.note.format != format)
       return;
     forEachCopiedElement(
-        format, position, piece.offset, piece.size,
+        format, values.size(), position, piece.offset, piece.size,
         [&](size_t here, size_t there) { values[here] = (*piece.note.ofEach)[there].value; });
   });
 }
@@ -248,7 +264,7 @@ void NonFiniteTracer::readOrigins(const std::byte* bytes, DataFormat format,
     const Trace& trace = piece.note;
     if (trace.ofEach && trace.format == format) {
       forEachCopiedElement(
-          format, position, piece.offset, piece.size,
+          format, found.size(), position, piece.offset, piece.size,
           [&](size_t here, size_t there) { found[here] = (*trace.ofEach)[there].origin; });
     } else if (trace.ofAll && isBlockFloat(format)) {
       std::ranges::fill(found, trace.ofAll);
@@ -312,7 +328,9 @@ void NonFiniteTracer::follow(const Processor& processor, const Command& command,
     return;
   }
   const DataFormat format = command.kind == Kind::Pack ? command.formatA : DataFormat::Float32;
-  const uint32_t size = info(format).tileBytes;
+  const Place result = {command.out, format,
+                        command.kind == Kind::Pack ? command.tileA : TileShape()};
+  const uint32_t size = result.tile.bytes(format);
   const TileFunction* function =
       command.kind == Kind::Sfpu ? &tileFunctions()[command.function] : nullptr;
   if (command.kind == Kind::Clear ||
@@ -327,10 +345,14 @@ void NonFiniteTracer::follow(const Processor& processor, const Command& command,
   const std::vector<Place> places = placesOf(command);
   const std::span given = std::span(operands).first(places.size());
   const std::span held = std::span(overwritten).first(command.rows * command.columns);
+  const auto read = [&](const Place& place, FloatTile& values) {
+    readValues(place.bytes, place.format, place.part(values));
+    std::fill(values.begin() + place.tile.elements(), values.end(), 0.0F);
+  };
   for (size_t i = 0; i < places.size(); ++i)
-    readValues(places[i].bytes, places[i].format, given[i]);
+    read(places[i], given[i]);
   for (size_t tile = 0; tile < held.size(); ++tile)
-    readValues(command.out + tile * size, format, held[tile]);
+    read({command.out + tile * size, format, result.tile}, held[tile]);
   run();
 
   const bool mayDiffer = (!function || function->takes != Values::Integers) &&
@@ -343,7 +365,7 @@ void NonFiniteTracer::follow(const Processor& processor, const Command& command,
 
   for (uint32_t tile = 0; tile < held.size(); ++tile) {
     const std::byte* out = command.out + tile * size;
-    std::array<Step::Operand, 4> used = {{{}, {}, {}, {{out, format}, &held[tile]}}};
+    std::array<Step::Operand, 4> used = {{{}, {}, {}, {{out, format, result.tile}, &held[tile]}}};
     for (size_t i = 0; i < (function ? function->operands : (command.b ? 2 : 1)); ++i) {
       const size_t index =
           function ? i : (i == 0 ? tile / command.columns : command.rows + tile % command.columns);
@@ -353,8 +375,8 @@ void NonFiniteTracer::follow(const Processor& processor, const Command& command,
     for (size_t i = 0; i < 3 && !trace.source; ++i)
       trace.source = used[i].values ? sourceOf(used[i].place.bytes) : nullptr;
 
-    FloatTile actual;
-    decodeElements(out, format, actual);
+    FloatTile actual = {};
+    decodeElements(out, format, result.part(actual));
     if (!isAllFinite(actual) || (mayDiffer && !isAllFinite(ieee[tile])))
       trace.ofEach = std::make_unique<Step>(*this, processor, command, used,
                                             (command.accumulate >> tile & 1) != 0)

@@ -10,7 +10,8 @@ namespace {
 /// A tensor as a stack of matrices, each cut into pages.
 struct Paging {
   explicit Paging(const Buffer& tensor)
-      : shape(tensor.contents.shape), pageRows(tensor.contents.tiled ? kTileSide : 1),
+      : shape(tensor.contents.shape),
+        pageRows(tensor.contents.tiled ? tensor.contents.tile.height : 1),
         pageColumns(tensor.contents.pageColumns) {
     shape.insert(shape.begin(), 2 - std::min<size_t>(shape.size(), 2), 1);
     across = (shape.back() + pageColumns - 1) / pageColumns;
@@ -69,7 +70,7 @@ TensorPages::TensorPages(const Program& program, std::span<Buffer* const> tensor
 
 size_t TensorPages::elementsOf(const Page& page) const {
   const Buffer& tensor = tensorOf(page);
-  return tensor.contents.tiled ? kTileElements : tensor.contents.pageColumns;
+  return tensor.contents.tiled ? tensor.contents.tile.elements() : tensor.contents.pageColumns;
 }
 
 std::span<TensorPages::Page> TensorPages::overlapping(const std::byte* bytes, size_t size) {
@@ -93,8 +94,9 @@ std::vector<uint32_t> coordinatesIn(const Buffer& tensor, uint32_t page, uint32_
   std::vector<uint32_t> place = paging.placeOf(page);
   uint32_t& row = place.end()[-2];
   uint32_t& column = place.back();
-  row = row * paging.pageRows + (tensor.contents.tiled ? tileRow(element) : 0);
-  column = column * paging.pageColumns + (tensor.contents.tiled ? tileColumn(element) : element);
+  row = row * paging.pageRows + (tensor.contents.tiled ? tensor.contents.tile.rowOf(element) : 0);
+  column = column * paging.pageColumns +
+           (tensor.contents.tiled ? tensor.contents.tile.columnOf(element) : element);
   if (row >= paging.shape.end()[-2] || column >= paging.shape.back())
     return {};
   if (tensor.contents.shape.size() < 2)

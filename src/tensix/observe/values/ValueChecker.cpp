@@ -44,7 +44,7 @@ void ValueChecker::run(const Processor& processor, const Command& command) {
     if (command.b)
       pages->noteRead(command.b, 1);
   } else if (command.kind == Kind::Pack) {
-    pages->noteWritten(command.out, info(command.formatA).tileBytes);
+    pages->noteWritten(command.out, command.bytesA());
   }
   tracer->follow(processor, command, execute);
 }

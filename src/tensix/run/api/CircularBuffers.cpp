@@ -11,8 +11,7 @@ namespace {
 
 /// Copies `count` tiles, `stride` bytes apart, to `room`, and says where they now lie.
 void copyOut(const Processor& self, const std::byte*& tiles, uint32_t& stride, uint32_t count,
-             DataFormat format, std::byte* room) {
-  const uint32_t tileBytes = info(format).tileBytes;
+             uint32_t tileBytes, std::byte* room) {
   for (size_t i = 0; i < count; ++i)
     submit(self, {.kind = Command::Kind::Copy,
                   .words = {tileBytes},
@@ -38,11 +37,11 @@ void detachOperands(Processor& self, const CircularBuffer& buffer) {
     Command& command = bank.command;
     std::byte* room = unit.registers->source[turn % unit.banks.size()];
     if (bank.bufferA == &buffer) {
-      copyOut(self, command.a, command.words[0], command.rows, command.formatA, room);
+      copyOut(self, command.a, command.words[0], command.rows, command.bytesA(), room);
       bank.bufferA = nullptr;
     }
     if (bank.bufferB == &buffer) {
-      copyOut(self, command.b, command.words[1], command.columns, command.formatB,
+      copyOut(self, command.b, command.words[1], command.columns, command.bytesB(),
               room + command.rows * kSlotBytes);
       bank.bufferB = nullptr;
     }

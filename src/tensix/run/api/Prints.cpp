@@ -54,10 +54,10 @@ Scalar elementOf(const std::byte* tile, DataFormat format, uint32_t index) {
 }
 
 /// The indices of a start, a stop and a step, which are packed a byte each.
-std::vector<uint32_t> indicesOf(const Processor& self, uint32_t range) {
+std::vector<uint32_t> indicesOf(const Processor& self, uint32_t range, uint32_t side) {
   const uint32_t stop = range >> 8 & 0xFF;
   const uint32_t step = range >> 16 & 0xFF;
-  if (step == 0 || stop > kTileSide)
+  if (step == 0 || stop > side)
     self.fault(Check::Print, concat("the SliceRange ", range & 0xFF, ':', stop, ':', step,
                                     " has no step, or leaves the tile"));
   std::vector<uint32_t> indices;
@@ -144,20 +144,22 @@ void printSlice(Processor& self, uint32_t cb, uint32_t tile, uint32_t rows, uint
     self.fault(Check::Print, concat("tile ", static_cast<int32_t>(tile), " of '", buffer.spec->name,
                                     "' is printed, but lies outside the buffer"));
   DataFormat format = buffer.spec->format;
-  const std::byte* bytes = peek(self, buffer.pageAddress(page), info(format).tileBytes);
+  const TileShape shape = buffer.spec->tile;
+  const std::byte* bytes = peek(self, buffer.pageAddress(page), shape.bytes(format));
   std::array<float, kTileElements> decoded;
   if (isBlockFloat(format)) {
-    decodeBlockFloat(bytes, std::exchange(format, DataFormat::Float32), decoded.data());
+    decodeBlockFloat(bytes, std::exchange(format, DataFormat::Float32), decoded.data(),
+                     shape.elements());
     bytes = std::as_bytes(std::span(decoded)).data();
   }
 
   Argument slice = {.endsRows = (flags & abi::kSliceEndsRows) != 0};
   const bool untilized = (flags & abi::kSliceUntilized) != 0;
-  for (const uint32_t row : indicesOf(self, rows)) {
+  for (const uint32_t row : indicesOf(self, rows, shape.height)) {
     std::vector<Scalar>& values = slice.rows.emplace_back();
-    for (const uint32_t column : indicesOf(self, columns))
-      values.push_back(
-          elementOf(bytes, format, untilized ? tileOffset(row, column) : row * kTileSide + column));
+    for (const uint32_t column : indicesOf(self, columns, shape.width))
+      values.push_back(elementOf(
+          bytes, format, untilized ? shape.offsetOf(row, column) : row * shape.width + column));
   }
   statementOf(self).arguments.push_back(std::move(slice));
 }

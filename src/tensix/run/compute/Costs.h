@@ -9,22 +9,22 @@
 
 namespace tw::tensix::costs {
 
-inline constexpr uint32_t kNarrowTileBytes = 2048;
-
-inline uint32_t moving(const TileMover& mover, uint32_t tileBytes) {
-  return cyclesFor(tileBytes,
-                   tileBytes > kNarrowTileBytes ? mover.wideBytesPerCycle : mover.bytesPerCycle);
+inline uint32_t moving(const TileMover& mover, DataFormat format, uint32_t bytes) {
+  const bool isWide = info(format).tileBytes == info(DataFormat::Float32).tileBytes;
+  return cyclesFor(bytes, isWide ? mover.wideBytesPerCycle : mover.bytesPerCycle);
 }
 
 /// Each operand has its own unpacker, and the two share their way into L1.
 inline uint32_t unpack(const Timing& timing, const Command& command) {
   const TileMover& unpacker = timing.unpacker;
-  const uint32_t bytesA = info(command.formatA).tileBytes;
-  const uint32_t first = command.rows * (unpacker.setup + moving(unpacker, bytesA));
+  const uint32_t bytesA = command.bytesA();
+  const uint32_t first =
+      command.rows * (unpacker.setup + moving(unpacker, command.formatA, bytesA));
   if (!command.b)
     return first;
-  const uint32_t bytesB = info(command.formatB).tileBytes;
-  const uint32_t second = command.columns * (unpacker.setup + moving(unpacker, bytesB));
+  const uint32_t bytesB = command.bytesB();
+  const uint32_t second =
+      command.columns * (unpacker.setup + moving(unpacker, command.formatB, bytesB));
   const uint32_t both =
       cyclesFor(command.rows * bytesA + command.columns * bytesB, timing.unpackPairBytesPerCycle);
   return std::max({first, second, unpacker.setup + both});
@@ -46,9 +46,28 @@ inline uint32_t fpuCycles(const Timing& timing, const Command& command) {
   }
 }
 
+/// The FPU's instructions for an operation on small tiles, in sixteenths of those for full ones. An
+/// instruction covers 8 rows of a face, but the kernel library leaves out a face's lower 8 only in
+/// element-wise arithmetic, and in a matmul whose right operand has both columns of faces.
+inline uint32_t sixteenths(const Command& command) {
+  const TileShape tile = command.route == abi::Route::DstToSrcA ? command.tileB : command.tileA;
+  const uint32_t halves = tile.faceRows() < kFaceSide ? 1 : 2;
+  if (command.op == abi::FpuOp::Matmul) {
+    const TileShape right = command.tileB;
+    const uint32_t across = command.transposes != 0 ? right.facesDown() : right.facesAcross();
+    return tile.faces() * std::max(halves * across, 2U);
+  }
+  if (command.op == abi::FpuOp::Broadcast &&
+      (command.part == abi::Part::Row || command.part == abi::Part::Column))
+    return 16;
+  const bool isElementwise = command.op >= abi::FpuOp::Add && command.op < abi::FpuOp::Matmul;
+  return tile.faces() * (isElementwise ? 2 * halves : 4);
+}
+
 inline uint32_t fpu(const Timing& timing, const Command& command) {
-  return timing.fpuIssue + fpuCycles(timing, command) +
-         (command.reusesDst() ? timing.dstToSource : 0);
+  const uint32_t work = fpuCycles(timing, command) + (command.reusesDst() ? timing.dstToSource : 0);
+  return timing.fpuIssue +
+         (command.hasSmallTiles() ? (work * sixteenths(command) + 15) / 16 : work);
 }
 
 /// A function's cycles are those of a whole tile, which has four faces.
@@ -62,8 +81,9 @@ inline uint32_t release(const Timing& timing) { return timing.dstRelease; }
 inline uint32_t init(const Timing& timing) { return timing.init; }
 
 /// DST is read at 16 bits an element or more, however few bytes are written.
-inline uint32_t pack(const Timing& timing, uint32_t bytes, bool accumulates) {
-  const uint32_t cycles = moving(timing.packer, std::max(bytes, kNarrowTileBytes));
+inline uint32_t pack(const Timing& timing, DataFormat format, TileShape tile, bool accumulates) {
+  const uint32_t cycles =
+      moving(timing.packer, format, std::max(tile.bytes(format), 2 * tile.elements()));
   return timing.packer.setup +
          (accumulates ? static_cast<uint32_t>(cycles * timing.packAccumulateFactor) : cycles);
 }

@@ -15,7 +15,7 @@ void requireFormat(const Processor& self, const CircularBufferSpec& spec,
 
 [[noreturn]] void faultSmallPages(const Processor& self, const CircularBuffer& buffer);
 inline void requireTilePages(const Processor& self, const CircularBuffer& buffer) {
-  if (buffer.pageBytes < info(buffer.spec->format).tileBytes)
+  if (buffer.pageBytes < buffer.spec->tileBytes())
     faultSmallPages(self, buffer);
 }
 

@@ -2,7 +2,7 @@
 // Which slots hold a value is tracked here, so DST is never actually cleared.
 
 #include "tensix/run/compute/Costs.h"
-#include "tensix/run/compute/Engines.h"
+#include "tensix/run/compute/TileShapes.h"
 
 #include "support/TileFunctions.h"
 
@@ -66,6 +66,7 @@ void takeOperandFromDst(const Processor& self, Command& command, bool slotIsWrit
   if (command.route == Route::DstToSrcA) {
     std::swap(command.a, command.b);
     std::swap(command.formatA, command.formatB);
+    std::swap(command.tileA, command.tileB);
   }
 }
 
@@ -184,6 +185,8 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
   SlotStates& slots = unit.section(unit.committed).slots;
   if (command.part != abi::Part::Whole && (slots.written >> dst & 1) == 0)
     submit(self, {.kind = Command::Kind::Clear, .out = command.out});
+  if (unit.shapes) [[unlikely]]
+    noteTilesInDst(self, command, command.part != abi::Part::Whole ? slots.written >> dst : 0);
   self.notify(event::RunsSfpu{command, (slots.written >> dst & 1) != 0});
   // A fill starts a sum as well as an empty slot does, and its bits may be meant as anything.
   const bool fills = entry.operands == 0;
@@ -227,6 +230,8 @@ void fpuRun(Processor& self, uint32_t operation, uint32_t dst) {
   } else if (command.formatA == DataFormat::UInt16 && command.wideDst) {
     command.accumulate = (slots.written & mask) >> dst; // It fills only the lower halves.
   }
+  if (unit.shapes) [[unlikely]]
+    noteTilesInDst(self, command, combines || command.reusesDst() ? slots.written >> dst : 0);
   self.notify(event::RunsFpu{bankNumber, command, (slots.written & mask) >> dst});
   noteWritten(slots, mask, isInteger(command.formatA) ? Values::Integers : Values::Floats,
               combines);

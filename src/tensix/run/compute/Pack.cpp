@@ -1,7 +1,7 @@
 // The pack processor: it writes the tiles of the section of DST that it holds to reserved pages.
 
 #include "tensix/run/compute/Costs.h"
-#include "tensix/run/compute/Engines.h"
+#include "tensix/run/compute/TileShapes.h"
 
 namespace tw::tensix::api {
 namespace {
@@ -66,6 +66,7 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
   const bool written = (slots.written >> dst & 1) != 0;
   if (!written)
     submit(self, {.kind = Command::Kind::Clear, .out = slot});
+  const bool small = unit.shapes || !spec.tile.isFull();
   const Command command = {
       .kind = Command::Kind::Pack,
       .part = unit.packPart.value,
@@ -75,10 +76,12 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
       .words = {static_cast<uint32_t>(unit.packRelu.value), unit.packReluLimit},
       .arithmetic = unit.arithmetic,
       .packsPrecisely = unit.config.precisePack,
+      .tileA = spec.tile,
+      .tileB = small ? checkPackedTile(self, slot, written, spec) : spec.tile,
       .a = slot,
       .out = rowStride != 0 ? unit.registers->packed : place};
   const auto address = static_cast<uint32_t>(place - self.core->l1);
-  self.notify(event::Packs{command, {address, spec.format, rowStride}, written});
+  self.notify(event::Packs{command, {address, spec.format, rowStride, spec.tile}, written});
   submit(self, command);
   if (rowStride != 0)
     submit(self, {.kind = Command::Kind::Untilize,
@@ -86,7 +89,7 @@ void packSlot(Processor& self, uint32_t dst, const CircularBuffer& buffer, std::
                   .words = {rowStride},
                   .a = command.out,
                   .out = place});
-  self.clock += costs::pack(*self.timing, info(spec.format).tileBytes, unit.packAccumulates.value);
+  self.clock += costs::pack(*self.timing, spec.format, spec.tile, unit.packAccumulates.value);
 }
 
 void checkIgnoredIndex(const Processor& self, const CircularBuffer& buffer, uint32_t index) {

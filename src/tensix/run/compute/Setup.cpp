@@ -1,7 +1,7 @@
 // Start-ups, inits and formats: what the engines are set up for, and the checks against it.
 
 #include "tensix/run/compute/Costs.h"
-#include "tensix/run/compute/Engines.h"
+#include "tensix/run/compute/TileShapes.h"
 
 namespace tw::tensix::api {
 namespace {
@@ -92,11 +92,12 @@ void requireFormat(const Processor& self, const CircularBufferSpec& spec,
 }
 
 void faultSmallPages(const Processor& self, const CircularBuffer& buffer) {
-  const FormatInfo& format = info(buffer.spec->format);
+  const CircularBufferSpec& spec = *buffer.spec;
   self.fault(Check::Unsupported,
-             concat("a page of '", buffer.spec->name, "' has ", buffer.pageBytes,
-                    " bytes, but a tile of ", format.name, " needs ", format.tileBytes),
-             "only 32 x 32 tiles are supported");
+             concat("a page of '", spec.name, "' has ", buffer.pageBytes, " bytes, but a tile of ",
+                    info(spec.format).name, " needs ", spec.tileBytes()),
+             concat("the buffer's tiles are ", spec.tile.describe(),
+                    "; its descriptor's 'tile' chooses another size"));
 }
 
 RowMajorTile rowMajorTile(const Processor& self, const CircularBuffer& buffer, uint32_t width,
@@ -106,6 +107,10 @@ RowMajorTile rowMajorTile(const Processor& self, const CircularBuffer& buffer, u
   if (isBlockFloat(spec.format))
     self.fault(Check::Unsupported,
                concat("'", spec.name, "' holds ", format.name, ", which cannot lie in rows"));
+  if (!spec.tile.isFull())
+    self.fault(Check::Unsupported,
+               concat("'", spec.name,
+                      "': tilizing and untilizing small tiles in a kernel are not supported"));
   if (column >= width)
     self.fault(Check::Buffer,
                concat("tile ", column, " lies outside rows of ", counted(width, "tile")));
@@ -123,6 +128,7 @@ void computeStartup(Processor& self, uint32_t srcA, uint32_t srcB, uint32_t out,
   if (self.kind == ProcessorKind::Math && unit.math.started)
     warnIfRepeated(self, kind);
   setupOf(self) = {.started = true, .site = self.site};
+  startTiles(self, srcA, srcB, out);
   if (self.kind == ProcessorKind::Unpack) {
     unit.unpackLayout = {};
     sourceFormats(self, srcA, srcB);
@@ -207,9 +213,9 @@ void packRowWidth(Processor& self, uint32_t tiles) {
 void packFaces(Processor& self, uint32_t rows, uint32_t faces) {
   if (rows != kFaceSide || faces != 4)
     self.fault(Check::Unsupported,
-               concat("tiles of ", counted(faces, "face"), " with ", counted(rows, "row"),
-                      " each are not supported"),
-               "only 32 x 32 tiles are");
+               concat("untilizing tiles of ", counted(faces, "face"), " with ",
+                      counted(rows, "row"), " each is not supported"),
+               "a kernel can untilize only tiles of 32 x 32");
 }
 
 } // namespace tw::tensix::api

@@ -2,7 +2,7 @@
 // two operations ahead.
 
 #include "tensix/run/compute/Costs.h"
-#include "tensix/run/compute/Engines.h"
+#include "tensix/run/compute/TileShapes.h"
 
 namespace tw::tensix::api {
 namespace {
@@ -161,7 +161,8 @@ void unpackTiles(Processor& self, uint32_t operation, uint32_t a, uint32_t b, ui
                      .direct = first.spec->unpackToDst,
                      .transposes = static_cast<uint8_t>(unit.unpack.options & abi::kTranspose),
                      .route = abi::routeOf(operation),
-                     .words = {0, 0, row}};
+                     .words = {0, 0, row},
+                     .tileA = first.spec->tile};
   if (row >= kTileSide)
     self.fault(Check::Unsupported, concat("a tile has no row ", row, " to broadcast"));
   const bool arithmetic = command.op >= FpuOp::Add;
@@ -176,12 +177,17 @@ void unpackTiles(Processor& self, uint32_t operation, uint32_t a, uint32_t b, ui
   if (command.op == FpuOp::Broadcast)
     checkBroadcast(self, *first.spec, command.part);
   if (!arithmetic || command.route != Route::Plain) {
+    if (meetsSmallTiles(self, command)) [[unlikely]]
+      checkUnpackedTiles(self, command, *first.spec, nullptr, throughSrcB);
     offer(self, command, &first, nullptr);
     return;
   }
   const CircularBuffer& second = bufferOf(self, b);
   command.formatB = second.spec->format;
   command.b = operand(self, second, {j}, sumsRows ? unit.srcA : unit.srcB, true);
+  command.tileB = second.spec->tile;
+  if (meetsSmallTiles(self, command)) [[unlikely]]
+    checkUnpackedTiles(self, command, *first.spec, second.spec, sumsRows);
   offer(self, command, &first, &second);
 }
 
@@ -203,8 +209,12 @@ void unpackMatmul(Processor& self, uint32_t a, uint32_t b, uint32_t i, uint32_t 
                            .rows = static_cast<uint8_t>(rows),
                            .columns = static_cast<uint8_t>(columns),
                            .words = {stride * left.pageBytes, right.pageBytes},
+                           .tileA = left.spec->tile,
+                           .tileB = right.spec->tile,
                            .a = operand(self, left, {i, rows, stride}, unit.srcB, true),
                            .b = operand(self, right, {j, columns}, unit.srcA, true)};
+  if (meetsSmallTiles(self, command)) [[unlikely]]
+    checkUnpackedTiles(self, command, *left.spec, right.spec, true);
   offer(self, command, &left, &right);
 }
 

@@ -2,7 +2,7 @@
 
 #include "tensix/run/vector/VectorUnit.h"
 
-#include "tensix/run/compute/Engines.h"
+#include "tensix/run/compute/TileShapes.h"
 
 #include <unordered_map>
 
@@ -216,6 +216,8 @@ void VectorUnit::submit(const VectorProgram& program) {
       .a = reinterpret_cast<const std::byte*>(&program),
       .b = unit.registers->vectors,
       .out = unit.slot(unit.committed, 0)};
+  if (unit.shapes)
+    api::noteTilesInVectors(self, program.reads & slots.written, program.writes);
   self.notify(event::RunsVector{command, slots.written});
   for (uint32_t left = program.writes; left != 0; left &= left - 1) {
     const uint32_t slot = std::countr_zero(left);

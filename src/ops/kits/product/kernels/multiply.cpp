@@ -26,6 +26,15 @@ constexpr bool kHasBias = get_compile_time_arg_val(1);
 constexpr bool kPacksRelu = get_compile_time_arg_val(2);
 constexpr bool kTilizes = get_compile_time_arg_val(3);
 
+/// Sets up SrcA and SrcB. The size of the tiles takes a longer call.
+ALWI void unpackFrom(uint32_t srcA, uint32_t srcB) {
+#ifdef SMALL_TILES
+  reconfig_full_operand(srcA, srcB);
+#else
+  reconfig_data_format(srcA, srcB);
+#endif
+}
+
 /// The activation's parameters.
 template <uint32_t Index>
 constexpr uint32_t word() {
@@ -140,7 +149,11 @@ private:
   }
 
   void reload(uint32_t rows, uint32_t columns) {
+#ifdef SMALL_TILES
+    reconfig_full_operand_srca(kSumsBuffer);
+#else
     reconfig_data_format_srca(kSumsBuffer);
+#endif
     copy_init(kSumsBuffer);
     for (uint32_t r = 0; r < rows; ++r)
       copy_block(kSumsBuffer, r * plan.subblock[1], r * columns, columns);
@@ -159,7 +172,7 @@ private:
             if (reloads)
               reload(rows, columns);
             if (rows != readyRows || columns != readyColumns) {
-              reconfig_data_format<SrcOrder::Reverse>(kA, kB);
+              unpackFrom(kB, kA);
               matmul_block_init(kA, kB, kTransposesB, readyColumns = columns, readyRows = rows,
                                 plan.blockDepth);
             }
@@ -182,7 +195,7 @@ private:
 
   void addBias(const Block& block) {
     packTo(kResultBuffer, false);
-    reconfig_data_format(kSumsBuffer, kBiasBuffer);
+    unpackFrom(kSumsBuffer, kBiasBuffer);
     add_bcast_rows_init(kSumsBuffer, kBiasBuffer);
     readyRows = 0;
     cb_wait_front(kBiasBuffer, plan.block[1]);

@@ -16,7 +16,7 @@ namespace tw::tensix::chip::HWY_NAMESPACE {
 constexpr uint32_t kGroups = kTileSide / kGroup;
 
 void multiplyByRules(const Command& command, const float* left, const float* right, float* out) {
-  for (uint32_t row = 0; row < kTileSide; ++row) {
+  for (uint32_t row = 0; row < command.tileA.height; ++row) {
     for (uint32_t column = 0; column < kTileSide; column += kLanes) {
       float* place = out + tileOffset(row, column);
       store(addDotProduct<kTileSide>(
@@ -115,7 +115,7 @@ void multiplyModerate(const Command& command, const Factors& left, const Factors
   constexpr size_t kRightFace = tileOffset(0, kFaceSide);
   const FloatAccumulator<Wide> accumulators[kMostPhases] = {
       {command, 0}, {command, 1}, {command, 2}, {command, 3}};
-  for (uint32_t row = 0; row < kTileSide; row += 2) {
+  for (uint32_t row = 0; row < command.tileA.height; row += 2) {
     for (uint32_t column = 0; column < kFaceSide; column += kLanes) {
       const auto placeOf = [&](size_t n) {
         return out + tileOffset(row, column) + n / 2 * kFaceSide + n % 2 * kRightFace;

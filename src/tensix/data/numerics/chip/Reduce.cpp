@@ -20,7 +20,7 @@ constexpr uint32_t kCleared = kAllBits;
 
 /// Takes into each of the 16 values of `results` the greatest of a column of `face`. Row `k` is
 /// scaled by only the exponent of `scaler[k]`, and left out if that is 0.
-void poolMaxima(const float* face, const float* scaler, float* results) {
+void poolMaxima(const float* face, uint32_t rows, const float* scaler, float* results) {
   // A key is a value's magnitude with a wider exponent, as a signed integer.
   const auto keyOf = [](Floats value, int32_t scale) HWY_ATTR {
     const Ints magnitude = hn::ShiftRight<13>(signedBits(value)) & integer(0x3FFFF);
@@ -28,7 +28,7 @@ void poolMaxima(const float* face, const float* scaler, float* results) {
   };
   for (size_t column = 0; column < kFaceSide; column += kLanes) {
     Ints greatest = keyOf(load(results + column), 127);
-    for (size_t k = 0; k < kFaceSide; ++k) {
+    for (size_t k = 0; k < rows; ++k) {
       const Floats value = load(face + k * kFaceSide + column);
       if (const int32_t scale = std::bit_cast<int32_t>(scaler[k]) >> 23 & 0xFF; scale != 0)
         greatest = hn::Max(
@@ -67,16 +67,16 @@ public:
       float* results = out + side * kFaceElements;
       begin(results, command.accumulate != 0);
       for (const size_t face : {side, side + 2})
-        pool(data.values + face * kFaceElements, face, results);
+        poolData(face, results);
     }
   }
 
-  /// The columns of all four faces go into one row, and then that row into one element.
+  /// The columns of all the faces go into one row, and then that row into one element.
   void ofTile() {
     HWY_ALIGN float row[kFaceSide];
     begin(row, false);
     for (size_t face = 0; face < 4; ++face)
-      pool(data.values + face * kFaceElements, face, row);
+      poolData(face, row);
 
     const uint32_t kept = bitsThrough(command.formatA);
     HWY_ALIGN float turned[kFaceElements];
@@ -95,11 +95,7 @@ public:
       HWY_ALIGN float results[kLanes];
       for (uint32_t i = 0; i < kLanes; ++i)
         results[i] = out[tileOffset(row + i, 0)];
-      store(addDotProduct<kTileSide>(
-                command, keepBits(load(results), dstBits(command)),
-                [&](uint32_t k) HWY_ATTR { return splat(scaler.values[tileOffset(0, k)]); },
-                [&](uint32_t k) HWY_ATTR { return load(columns + tileOffset(k, row)); }),
-            results);
+      store(addRows(row, keepBits(load(results), dstBits(command))), results);
       for (uint32_t i = 0; i < kLanes; ++i)
         out[tileOffset(row + i, 0)] = results[i];
     }
@@ -113,7 +109,8 @@ public:
       float* results = out + left * kFaceElements;
       begin(results, command.accumulate != 0);
       for (const size_t face : {left, left + 1})
-        pool(columns + face * kFaceElements, face, results);
+        if (hasFace(face))
+          pool(columns + face * kFaceElements, face, results);
       for (size_t i = 0; i < kFaceSide; i += kLanes)
         store(plusZero(keepBits(load(results + i), bitsThrough(command.formatB))), results + i);
       for (size_t i = 1; i < kFaceSide; ++i)
@@ -122,15 +119,41 @@ public:
   }
 
 private:
+  bool hasFace(size_t face) const {
+    return face / 2 < command.tileA.facesDown() && face % 2 < command.tileA.facesAcross();
+  }
+
+  /// Each face of a small tile goes through all phases before the next, with a face of its own of
+  /// the scaler.
+  HWY_INLINE Floats addRows(uint32_t row, Floats held) const {
+    if (command.tileA.isFull())
+      return addDotProduct<kTileSide>(
+          command, held,
+          [&](uint32_t k) HWY_ATTR { return splat(scaler.values[tileOffset(0, k)]); },
+          [&](uint32_t k) HWY_ATTR { return load(columns + tileOffset(k, row)); });
+    for (uint32_t left = 0; left < command.tileA.width; left += kFaceSide) {
+      const float* factors = scaler.values + tileOffset(row / kFaceSide * kFaceSide, left);
+      held = addDotProduct<kFaceSide>(
+          command, held, [&](uint32_t k) HWY_ATTR { return splat(factors[k]); },
+          [&](uint32_t k) HWY_ATTR { return load(columns + tileOffset(left + k, row)); });
+    }
+    return held;
+  }
+
+  void poolData(size_t face, float* results) const {
+    if (hasFace(face))
+      pool(data.values + face * kFaceElements, face, results, command.tileA.faceRows());
+  }
+
   void begin(float* results, bool continues) const {
     const Floats empty = floatsOf(word(command.op == abi::FpuOp::Max ? kCleared : 0));
     for (size_t i = 0; i < kFaceSide; i += kLanes)
       store(keepBits(continues ? load(results + i) : empty, dstBits(command)), results + i);
   }
 
-  void pool(const float* values, size_t face, float* results) const {
+  void pool(const float* values, size_t face, float* results, uint32_t rows = kFaceSide) const {
     if (command.op == abi::FpuOp::Max)
-      poolMaxima(values, scaler.values + face * kFaceElements, results);
+      poolMaxima(values, rows, scaler.values + face * kFaceElements, results);
     else
       poolSums(command, values, scaler.values + face * kFaceElements, results);
   }

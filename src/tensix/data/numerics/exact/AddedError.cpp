@@ -99,15 +99,18 @@ void packWithError(const Command& command, FloatTile& tile) {
   onCut.a = bytesIn(slot);
   onCut.out = bytesIn(page);
 
+  const auto used = [&](FloatTile& values) {
+    return std::span(values).first(command.tileA.elements());
+  };
   FloatTile unrounded = {};
   if (command.accumulate) {
-    encodeElements(tile, onCut.formatA, onCut.out);
-    decodeElements(onCut.out, onCut.formatA, unrounded);
+    encodeElements(used(tile), onCut.formatA, onCut.out);
+    decodeElements(onCut.out, onCut.formatA, used(unrounded));
   }
   packExactly(onCut, unrounded);
   execute(onCut);
-  FloatTile rounded;
-  decodeElements(onCut.out, onCut.formatA, rounded);
+  FloatTile rounded = {};
+  decodeElements(onCut.out, onCut.formatA, used(rounded));
 
   packExactly(command, tile);
   addDifference(rounded, unrounded, tile.data());

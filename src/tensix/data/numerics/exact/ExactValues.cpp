@@ -94,17 +94,17 @@ void ExactValues::read(const std::byte* bytes, DataFormat format, std::span<floa
                          std::ranges::copy(wide.values, values.begin());
                        else
                          forEachCopiedElement(
-                             format, position, piece.offset, piece.size,
+                             format, values.size(), position, piece.offset, piece.size,
                              [&](size_t here, size_t there) { values[here] = wide.values[there]; });
                      });
 }
 
-void ExactValues::widen(const std::byte*& tiles, DataFormat& format, uint32_t& stride,
-                        std::span<FloatTile> room) const {
+void ExactValues::widen(const std::byte*& tiles, DataFormat& format, TileShape shape,
+                        uint32_t& stride, std::span<FloatTile> room) const {
   if (!tiles || !isNarrowFloat(format))
     return;
   for (size_t i = 0; i < room.size(); ++i)
-    read(tiles + i * stride, format, room[i]);
+    read(tiles + i * stride, format, std::span(room[i]).first(shape.elements()));
   tiles = std::as_bytes(room).data();
   format = DataFormat::Float32;
   stride = sizeof(FloatTile);
@@ -115,8 +115,8 @@ void ExactValues::compute(Command command) const {
   thread_local std::vector<FloatTile> operands(kDstSlots + 1);
   if (command.kind == Command::Kind::Fpu) {
     const std::span<FloatTile> room = operands;
-    widen(command.a, command.formatA, command.words[0], room.first(command.rows));
-    widen(command.b, command.formatB, command.words[1], room.last(command.columns));
+    widen(command.a, command.formatA, command.tileA, command.words[0], room.first(command.rows));
+    widen(command.b, command.formatB, command.tileB, command.words[1], room.last(command.columns));
   }
   execute(withoutRounding(command));
 }
@@ -126,21 +126,22 @@ void ExactValues::pack(const Command& command) {
   const DataFormat format = command.formatA;
   if (!isNarrowFloat(format)) {
     execute(withoutRounding(command));
-    forget(tile, info(format).tileBytes);
+    forget(tile, command.bytesA());
     return;
   }
   auto wide = std::make_shared<WideTile>(format);
+  const std::span values = std::span(wide->values).first(command.tileA.elements());
   if (command.accumulate)
-    read(tile, format, wide->values);
+    read(tile, format, values);
   if (isChips(command.arithmetic))
     packWithError(command, wide->values);
   else
     packExactly(command, wide->values);
   // Rounded as the host does, since these bytes may be the final result.
-  encodeElements(wide->values, format, tile);
+  encodeElements(values, format, tile);
   Home& home = homeOf(tile);
   const std::scoped_lock lock(home.mutex);
-  home.notes.set(tile, {std::move(wide), info(format).tileBytes});
+  home.notes.set(tile, {std::move(wide), command.bytesA()});
 }
 
 void ExactValues::run(const Command& command) {

@@ -67,7 +67,7 @@ private:
   Home& homeOf(const std::byte* bytes) const;
   bool isInTensor(const std::byte* bytes) const;
   void copied(const std::byte* from, const std::byte* to, size_t size);
-  void widen(const std::byte*& tiles, DataFormat& format, uint32_t& stride,
+  void widen(const std::byte*& tiles, DataFormat& format, TileShape shape, uint32_t& stride,
              std::span<FloatTile> room) const;
   void compute(Command command) const;
   void pack(const Command& command);
