@@ -104,9 +104,9 @@ def test_the_unpacker_keeps_its_size_of_tile():
     inputs = [stack((32, 32)), stack((8, 32))]
     body = """compute_kernel_hw_startup(0, 0, 16); %s
         SECTION(1, copy_tile(1, 0, 0)); // here"""
-    with faults(r"tiles of 8 x 32, but SrcA is set up for 32 x 32 \[format\]"):
+    with faults(r"tiles of 8 x 32, but SrcA is set up for 32 x 32.*\[format\]"):
         compute_on(inputs, 1, body % "reconfig_data_format_srca(1); copy_init(1);", tile=(8, 32))
-    with faults(r"tiles of 8 x 32, but the latest init was for 32 x 32 \[init-arguments\]"):
+    with faults(r"tiles of 8 x 32, but the latest init was for 32 x 32.*\[init-arguments\]"):
         compute_on(inputs, 1, body % "reconfig_full_operand_srca(1); copy_init(0);", tile=(8, 32))
     got = compute_on(
         inputs, 1, body % "reconfig_data_format_srca(0, 1); copy_init(1);", tile=(8, 32)

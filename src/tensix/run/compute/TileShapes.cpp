@@ -177,7 +177,7 @@ void checkUnpackedTiles(const Processor& self, const Command& command,
   }
 }
 
-void noteTilesInDst(const Processor& self, const Command& command, uint32_t keeps) {
+TileShape noteTilesInDst(const Processor& self, const Command& command, uint32_t keeps) {
   Held result;
   if (command.kind == Command::Kind::Sfpu) {
     const std::array operands = {command.a, command.b, command.c};
@@ -194,6 +194,7 @@ void noteTilesInDst(const Processor& self, const Command& command, uint32_t keep
     if (command.kind == Command::Kind::Sfpu && command.part != Part::Whole)
       requireWideFaces(self, held, "a vector mode other than RC");
   }
+  return heldIn(self, command.out).value_or(TileShape());
 }
 
 void noteTilesInVectors(const Processor& self, uint32_t reads, uint32_t writes) {

@@ -32,8 +32,8 @@ void checkUnpackedTiles(const Processor& self, const Command& command,
                         bool swapped);
 
 /// For an `Fpu` or an `Sfpu` command, before it is logged. `keeps` has a bit for each slot of its
-/// result whose value it goes on from.
-void noteTilesInDst(const Processor& self, const Command& command, uint32_t keeps);
+/// result whose value it goes on from. Returns the size of the result's tiles.
+TileShape noteTilesInDst(const Processor& self, const Command& command, uint32_t keeps);
 /// For SFPI code, which `reads` and `writes` the slots of these bits.
 void noteTilesInVectors(const Processor& self, uint32_t reads, uint32_t writes);
 
