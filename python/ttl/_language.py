@@ -92,7 +92,9 @@ def make_dfb(
     allocation_group: DFBAllocationGroup | None = None,
 ) -> DataflowBuffer:
     """A buffer of the given data type, whose blocks have `shape` tiles."""
-    buffer = declarations("make_dfb").add_buffer(formats.as_dtype(dtype), shape, block_count, tile=tiles.as_tile(tile))
+    buffer = declarations("make_dfb").add_buffer(
+        formats.as_dtype(dtype), shape, block_count, tile=tiles.as_tile(tile)
+    )
     return _in_group(buffer, allocation_group)
 
 

@@ -267,7 +267,9 @@ def from_numpy(
     if not isinstance(tensor, np.ndarray):
         raise BadTypeError.here(f"ttnn.from_numpy needs a NumPy array, not {type(tensor).__name__}")
     array = elements_of("from_numpy", tensor)
-    return from_array("from_numpy", array, dtype, layout, device, memory_config, mesh_mapper, tile=tile)
+    return from_array(
+        "from_numpy", array, dtype, layout, device, memory_config, mesh_mapper, tile=tile
+    )
 
 
 def from_buffer(

@@ -50,7 +50,9 @@ class BlockView:
 
 def _block_bytes(block: BufferBlock) -> int:
     buffer = block.buffer
-    return tiles_in(buffer._type.shape) * (buffer._row_bytes or tiles.page_bytes(block.dtype, block.tile))
+    return tiles_in(buffer._type.shape) * (
+        buffer._row_bytes or tiles.page_bytes(block.dtype, block.tile)
+    )
 
 
 def _pitches(block: BufferBlock) -> list[int]:

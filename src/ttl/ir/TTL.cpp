@@ -192,7 +192,8 @@ LogicalResult CopyOp::verifySymbolUses(SymbolTableCollection& symbols) {
     return emitOpError("needs a tensor of its slot's format named ") << getTensorAttr();
   const size_t rank = tensor.getType().getShape().size();
   const std::optional<ArrayRef<int64_t>> pitches = getPitches();
-  if (getIndices().size() != rank + pitches.has_value() || getExtents().size() != rank)
+  if (getIndices().size() != rank + pitches.has_value() || getExtents().size() != rank ||
+      tensor.getType().getTile() != slot.getTile())
     return requireShapes(*this, false);
   const int64_t pages = llvm::product_of(getExtents().drop_back(tensor.getRowMajor()));
   return requireShapes(*this, pitches ? pitches->size() == rank && pages <= slot.getTiles()

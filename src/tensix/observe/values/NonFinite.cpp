@@ -85,8 +85,10 @@ public:
       const uint32_t element = tileOffset(tile.rowOf(i), tile.columnOf(i));
       const float value = isFinite(ieee[i]) ? actual[i] : ieee[i];
       // What a function makes of the rest of a small tile's slot would hide the real origin.
-      const bool counts = command.kind != Kind::Sfpu || (tileRow(i) < command.tileA.height && tileColumn(i) < command.tileA.width);
-      (*each)[i] = {isFinite(value) || !counts ? nullptr : originOf(element, value, actual[i]), value};
+      const bool counts = command.kind != Kind::Sfpu || (tileRow(i) < command.tileA.height &&
+                                                         tileColumn(i) < command.tileA.width);
+      (*each)[i] = {isFinite(value) || !counts ? nullptr : originOf(element, value, actual[i]),
+                    value};
     }
     return each;
   }

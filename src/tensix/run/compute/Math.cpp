@@ -186,7 +186,8 @@ void runSfpu(Processor& self, uint32_t function, uint32_t dst,
   if (command.part != abi::Part::Whole && (slots.written >> dst & 1) == 0)
     submit(self, {.kind = Command::Kind::Clear, .out = command.out});
   if (unit.shapes) [[unlikely]]
-    command.tileA = noteTilesInDst(self, command, command.part != abi::Part::Whole ? slots.written >> dst : 0);
+    command.tileA =
+        noteTilesInDst(self, command, command.part != abi::Part::Whole ? slots.written >> dst : 0);
   self.notify(event::RunsSfpu{command, (slots.written >> dst & 1) != 0});
   // A fill starts a sum as well as an empty slot does, and its bits may be meant as anything.
   const bool fills = entry.operands == 0;
