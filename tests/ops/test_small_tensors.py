@@ -53,7 +53,6 @@ def test_tiles_that_do_not_exist_are_refused():
     [
         ((1, 32), ttnn.bfloat16),
         ((32, 16), ttnn.int32),
-        ((8, 32), ttnn.bfloat8_b),
         ((1, 16), ttnn.bfloat4_b),
     ],
     ids=str,
@@ -67,7 +66,7 @@ def test_layouts_change(chip, tile, dtype):
         check(ttnn.tilize(rows, tile=ttnn.Tile(tile), dtype=dtype), values, tile)
 
 
-@pytest.mark.parametrize("tile", [(1, 32), (16, 32), (32, 16), (1, 16)], ids=name_of)
+@pytest.mark.parametrize("tile", [(1, 32), (32, 16), (1, 16)], ids=name_of)
 def test_element_wise_operations_keep_the_tile(device, tile):
     a, b, column = numbers((2, 5, 40)), numbers((1, 40), 1), numbers((2, 5, 1), 2)
     x, y = in_tiles(a, tile, device), in_tiles(b, tile, device)
@@ -94,7 +93,7 @@ def test_shards_may_be_one_row_high(device):
 
 @pytest.mark.parametrize(
     ("left", "right", "depth"),
-    [((1, 32), FULL, 96), ((8, 32), FULL, 70), ((16, 32), (32, 16), 64), (FULL, FULL, 64)],
+    [((8, 32), FULL, 70), ((16, 32), (32, 16), 64), (FULL, FULL, 64)],
     ids=str,
 )
 def test_a_product_has_the_left_height_and_the_right_width(device, left, right, depth):

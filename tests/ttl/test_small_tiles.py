@@ -9,8 +9,8 @@ from small_tiles import SMALL, evaluate_all, in_tiles, name_of, run_on_blocks, w
 import tilewright
 import ttl
 import ttnn
-from tilewright._overrides import overrides
 from harness import download, fails_at
+from tilewright._overrides import overrides
 
 FULL, TALL, WIDE = (32, 32), (32, 16), (16, 32)
 
