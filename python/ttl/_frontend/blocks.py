@@ -293,7 +293,10 @@ def _choose_among_bits(shape: Shape, condition: Block, choices: Sequence[Any]) -
     if dtype is None and all(scalars.is_integer(x.number) for x in sides):
         dtype = condition.dtype
     tile = tiles.of_result("ttl.apply", [condition, *sides], {"function": "where"})
-    operands = [condition.read(), *((adopted(x, dtype, tile) if dtype else x).read() for x in sides)]
+    operands = [
+        condition.read(),
+        *((adopted(x, dtype, tile) if dtype else x).read() for x in sides),
+    ]
     value = ir.builder().value(
         "ttl.apply", block_type(shape, dtype, tile), operands, function="where_int"
     )

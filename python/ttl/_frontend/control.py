@@ -113,7 +113,9 @@ class Form:
         builder = ir.builder("a block that outlives a loop or a branch", "compute")
         if value is UNBOUND:
             return builder.value("ttl.fill", self.type, value=0.0)
-        result: ir.Value = builder.require_visible(blocks.adopted(value, self.type.dtype, self.type.tile).carried())
+        result: ir.Value = builder.require_visible(
+            blocks.adopted(value, self.type.dtype, self.type.tile).carried()
+        )
         return (
             result
             if result.type == self.type

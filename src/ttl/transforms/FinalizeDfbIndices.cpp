@@ -136,9 +136,9 @@ void addSpillBuffer(func::FuncOp kernel, MutableArrayRef<TileSpillOp> spills) {
   });
   const DataFormat bits = computeConfigOf(kernel).fp32Dst ? DataFormat::Int32 : DataFormat::UInt16;
   const DataFormat format = integers ? bits : dstFormat(kernel);
-  BufferOp buffer =
-      createHiddenBuffer(kernel, unnamed(spills[0].getLoc()),
-                         SlotType::get(kernel.getContext(), {1, pages}, format, tileOf(spills[0])), 1, "spill");
+  BufferOp buffer = createHiddenBuffer(
+      kernel, unnamed(spills[0].getLoc()),
+      SlotType::get(kernel.getContext(), {1, pages}, format, tileOf(spills[0])), 1, "spill");
   buffer.setDirect(computeConfigOf(kernel).fp32Dst);
   for (const TileSpillOp spill : spills)
     cast<ComputeOp>(spill->getParentOp()).setSpillBuffer(buffer.getSymName());
