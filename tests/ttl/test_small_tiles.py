@@ -233,3 +233,29 @@ def test_sizes_that_cannot_meet_are_named(device):
     x, y = (in_tiles(np.zeros((64, 96)), tile, device) for tile in (FULL, WIDE))
     with pytest.raises(tilewright.Error, match="'y' has tiles of 16 x 32, and 'ring' of 32 x 32"):
         exchange_halves(x, y)
+
+
+@pytest.mark.parametrize(
+    ("tile", "dtype"), [((16, 32), ttnn.int32), ((2, 16), ttnn.uint16)], ids=str
+)
+def test_numbers_that_meet_integers_take_their_tile(tile, dtype):
+    a = abs(whole_numbers(tile, (1, 2), bound=99))
+
+    def in_a_loop(x):
+        total = ttl.block.fill(1, x.shape)
+        for _ in range(3):
+            total = total + x
+        return total
+
+    functions = [
+        (lambda x: (x * 3 + 1) >> 1, (a * 3 + 1) // 2),
+        (lambda x: ttl.math.where(x > 50, x, 7), np.where(a > 50, a, 7)),
+        (lambda x: ttl.block.fill(5, x.shape), 0 * a + 5),
+        (lambda x: ttl.block.fill(ttl.node(dims=1), x.shape, dtype=dtype, tile=tile) + x, a),
+        (lambda x: ttl.block.broadcast(x, [0], x.shape), 0 * a + a[:1]),
+        (lambda x: ttl.math.typecast(ttl.math.typecast(x, ttnn.float32) * 0.5, dtype), a // 2),
+        (in_a_loop, 1 + 3 * a),
+    ]
+    results = [((1, 2), tile)] * len(functions)
+    got = evaluate_all([each[0] for each in functions], [(a, tile)], results, dtype)
+    np.testing.assert_array_equal(got, [each[1] for each in functions])
