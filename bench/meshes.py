@@ -3,52 +3,79 @@
 Each measurement has a process of its own, which runs this file on one thread.
 """
 
-import importlib
 import json
 import os
 import resource
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 from scale import resident_mb
 
 import ttnn
-from tilewright import _launch
+from timing.launch import buffer, core_set, kernel, rectangle
 
 MESH = (4, 8)
-SIZE = 1024
-# The operation and the number of its tensors.
-CASES = {"fma_blocks": ("fma", 4), "matmul_tiles": ("matmul", 3)}
+NODES = rectangle(8, 8)
+PAGES = 512
+CASES = {
+    "blocks": {"ROWS": 2, "COLUMNS": 4, "DEPTH": 4, "STEPS": 4},
+    "tiles": {"ROWS": 1, "COLUMNS": 1, "DEPTH": 1, "STEPS": 64},
+}
 
 
-def run_together(chips: int) -> None:
-    """Makes every launch keep its chips on one clock, as it does when they exchange packets."""
-    ttnn.set_fabric_config(ttnn.FabricConfig.FABRIC_2D)
-    apart = _launch.launch
-    _launch.launch = lambda device, program, *rest: apart(device, [program] * chips, *rest)
+def program_of(case: str, tensors: list[ttnn.Tensor]) -> ttnn.ProgramDescriptor:
+    rows, columns, depth, _ = CASES[case].values()
+    nodes, sizes = dict.fromkeys(NODES, ()), CASES[case] | {"PAGES": PAGES}
+    addresses = [each.buffer_address() for each in tensors]
+    pages = 2 * rows * depth, 2 * depth * columns, rows * columns
+    return ttnn.ProgramDescriptor(
+        [
+            kernel(
+                "mesh_work", nodes, ttnn.ReaderConfigDescriptor(), tensors[0], addresses, **sizes
+            ),
+            kernel("mesh_work", nodes, ttnn.ComputeConfigDescriptor(), COMPUTE=1, **sizes),
+        ],
+        [],
+        [buffer(index, NODES, count) for index, count in enumerate(pages)],
+    )
 
 
-def measure(name: str, rows: int, columns: int, together: int) -> dict[str, float]:
-    sys.path.insert(0, str(Path(__file__).with_name("programs")))
-    program = importlib.import_module(name)
-    vars(program).update(SIZE=SIZE, TILES=SIZE // 32, SPAN=SIZE // 32 // program.GRID)
-    operation, count = CASES[name]
-    chips = rows * columns
+def in_rings(
+    case: str, tensors: list[ttnn.Tensor], arrived: ttnn.GlobalSemaphore
+) -> ttnn.MeshProgramDescriptor:
+    """Each row of the mesh is a ring."""
+    mesh, core = tensors[0].device(), ttnn.CoreCoord(0, 0)
+    programs = ttnn.MeshProgramDescriptor()
+    for place in ttnn.MeshCoordinateRange(mesh.shape):
+        east = ttnn.MeshCoordinate(place[0], (place[1] + 1) % mesh.shape[1])
+        program = program_of(case, tensors)
+        ends = map(mesh.get_fabric_node_id, (place, east))
+        words = {(0, 0): ttnn.setup_fabric_connection(*ends, 0, program, core)}
+        config, common = ttnn.WriterConfigDescriptor(), [ttnn.get_global_semaphore_address(arrived)]
+        program.kernels.append(
+            kernel("mesh_work", words, config, None, common, RING=1, **CASES[case])
+        )
+        programs[ttnn.MeshCoordinateRange(place, place)] = program
+    return programs
+
+
+def measure(case: str, rows: int, columns: int, together: int) -> dict[str, float]:
     if together:
-        run_together(chips)
+        ttnn.set_fabric_config(ttnn.FabricConfig.FABRIC_1D_RING)
     mesh = ttnn.open_mesh_device(ttnn.MeshShape(rows, columns))
-    values = np.random.default_rng(0).uniform(-1, 1, (SIZE, SIZE)).astype(ml_dtypes.bfloat16)
-    tensors = [ttnn.from_numpy(values, device=mesh) for _ in range(count)]
+    values = np.random.default_rng(0).uniform(-1, 1, (32, 32 * PAGES)).astype(np.float32)
+    tensors = [ttnn.from_numpy(values, ttnn.bfloat16, device=mesh) for _ in range(2)]
+    arrived = ttnn.create_global_semaphore(mesh, core_set([(0, 0)]), 0)
+    program = in_rings(case, tensors, arrived) if together else program_of(case, tensors)
     seconds = []
-    for _ in range(4 if chips > 1 else 16):
+    for _ in range(4 if rows * columns > 1 else 16):
+        ttnn.reset_global_semaphore_value(arrived, 0)
         start = time.process_time()
-        getattr(program, operation)(*tensors)
+        ttnn.generic_op(tensors, program)
         seconds.append(time.process_time() - start)
-    tensors_mb = chips * count * values.nbytes / 1e6
+    tensors_mb = rows * columns * len(tensors) * PAGES * 2048 / 1e6
     return {
         "seconds": float(np.median(seconds[1:])),
         "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6 - tensors_mb,
@@ -58,21 +85,23 @@ def measure(name: str, rows: int, columns: int, together: int) -> dict[str, floa
 
 def in_new_process(*arguments: object) -> dict[str, float]:
     command = [sys.executable, __file__, *map(str, arguments)]
-    environment = os.environ | {"TILEWRIGHT_THREADS": "1"}
+    environment = os.environ | {"TILEWRIGHT_THREADS": "1", "TILEWRIGHT_CHECKS": "card=off"}
     return json.loads(subprocess.check_output(command, env=environment))
 
 
 def report() -> None:
     chips = MESH[0] * MESH[1]
-    print(f"{f'{chips} chips':<26}{'x time':>8}{'peak MB a chip':>16}{'idle MB a chip':>16}")
-    for name in CASES:
-        in_new_process(name, 1, 1, 0)  # Only this process loads the compilers.
-        one = in_new_process(name, 1, 1, 0)
+    print(f"{f'{chips} chips':<20}{'x time':>8}{'peak MB a chip':>16}{'idle MB a chip':>16}")
+    for case in CASES:
+        # Only these two processes load the compiler.
+        in_new_process(case, 1, 1, 0)
+        in_new_process(case, 1, 3, 1)
+        one = in_new_process(case, 1, 1, 0)
         for together, manner in enumerate(("apart", "together")):
-            many = in_new_process(name, *MESH, together)
+            many = in_new_process(case, *MESH, together)
             peak, idle = ((many[key] - one[key]) / (chips - 1) for key in ("peak_mb", "idle_mb"))
             slower = many["seconds"] / one["seconds"]
-            print(f"{f'{name}, {manner}':<26}{slower:>8.1f}{peak:>16.1f}{idle:>16.1f}", flush=True)
+            print(f"{f'{case}, {manner}':<20}{slower:>8.1f}{peak:>16.1f}{idle:>16.1f}", flush=True)
     print()
 
 

@@ -300,3 +300,60 @@ def test_a_mesh_program_descriptor_gives_each_range_its_program(mesh):
     outside = ttnn.MeshProgramDescriptor({box((2, 0), (2, 0)): counting(1)})
     with fails_at("outside", "a mesh of [2, 3] has no device at [2, 0]"):
         ttnn.generic_op([out, out], outside)  # outside
+
+
+SIGNAL = """
+#include "tt_metal/fabric/hw/inc/edm_fabric/edm_fabric_worker_adapters.hpp"
+#include "tt_metal/fabric/hw/inc/packet_header_pool.h"
+
+using namespace tt::tt_fabric;
+
+void kernel_main() {
+  const auto out = TensorAccessor(TensorAccessorArgs<0>(), get_common_arg_val<uint32_t>(0));
+  const auto arrived = get_common_arg_val<uint32_t>(1);
+  size_t next = 0;
+  auto sender = WorkerToFabricEdmSender::build_from_args<ProgrammableCoreType::TENSIX>(next);
+  auto* header = PacketHeaderPool::allocate_header();
+  header->to_chip_unicast(1);
+  header->to_noc_unicast_atomic_inc({get_noc_addr(arrived), get_common_arg_val<uint32_t>(2)});
+  sender.open();
+  sender.wait_for_empty_write_slot();
+  sender.send_payload_flush_blocking_from_address(uint32_t(header), sizeof(*header));
+  sender.close();
+  noc_semaphore_wait_min(reinterpret_cast<volatile uint32_t*>(arrived), 1);
+  noc_async_write(arrived, out.get_noc_addr(0), 4);
+  noc_async_write_barrier();
+}
+"""
+
+
+def test_a_submesh_uses_the_fabric_of_its_mesh_also_in_a_trace(clean_settings, request):
+    request.addfinalizer(lambda: ttnn.set_fabric_config(ttnn.FabricConfig.DISABLED))
+    ttnn.set_fabric_config(ttnn.FabricConfig.FABRIC_1D)
+    mesh = ttnn.open_mesh_device(ttnn.MeshShape(2, 3))
+    pair = mesh.create_submesh(ttnn.MeshShape(2, 1), ttnn.MeshCoordinate(0, 2))
+    out = ttnn.zeros((1, 1), ttnn.uint32, ttnn.ROW_MAJOR_LAYOUT, pair)
+    core, cores = ttnn.CoreCoord(0, 0), core_set((0, 0))
+    arrived = ttnn.create_global_semaphore(pair, cores, 0)
+    programs = ttnn.MeshProgramDescriptor()
+    for place in ttnn.MeshCoordinateRange(pair.shape):
+        program = ttnn.ProgramDescriptor()
+        ends = map(pair.get_fabric_node_id, (place, ttnn.MeshCoordinate(1 - place[0], 0)))
+        addresses = [out.buffer_address(), ttnn.get_global_semaphore_address(arrived)]
+        kernel = ttnn.KernelDescriptor(
+            kernel_source=SIGNAL,
+            source_type=ttnn.KernelDescriptor.SourceType.SOURCE_CODE,
+            core_ranges=cores,
+            compile_time_args=ttnn.TensorAccessorArgs(out).get_compile_time_args(),
+            runtime_args=[(core, ttnn.setup_fabric_connection(*ends, 0, program, core))],
+            common_runtime_args=[*addresses, pair.get_device_id(place)],
+            config=ttnn.WriterConfigDescriptor(),
+        )
+        program.kernels.append(kernel)
+        programs[ttnn.MeshCoordinateRange(place, place)] = program
+    trace = ttnn.begin_trace_capture(pair)
+    ttnn.generic_op([out, out], programs)
+    ttnn.end_trace_capture(pair, trace)
+    ttnn.execute_trace(pair, trace)
+    assert joined(out, pair).flatten().tolist() == [5, 2]
+    assert [each.device for each in tilewright.last_run().chips] == [2, 5]

@@ -91,6 +91,11 @@ class _Arrangement:
                 f"{self._name}: a dimension must be an int, one for each axis of {self._shape}, "
                 f"not {dims!r}"
             )
+        if offset and not len(offset) == len(self._shape) == len(mesh):
+            raise BadValueError.here(
+                f"{self._name}: with an offset, it and the shape must have the mesh's "
+                f"{len(mesh)} dimensions"
+            )
         # A box that fits the mesh lies in it as it is. Any other takes the devices row by row.
         self._places: Sequence[int] = range(self._shape.mesh_size())
         if offset or (len(self._shape) == len(mesh) and all(map(operator.le, self._shape, mesh))):

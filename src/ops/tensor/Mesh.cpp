@@ -210,29 +210,31 @@ std::vector<trace::Report> Mesh::run(const Workload& workload,
   own.reserve(size());
   for (uint32_t index = 0; index < size(); ++index)
     own.push_back({cards[index].get(), workload.programOf(index), tensors[index]});
-  if (!workload.usesFabric || fabric.config == FabricConfig::Disabled || fabric.chips() == 1) {
+  const auto runApart = [&] {
     std::vector<trace::Report> reports = tensix::launchApart(own, options);
-    for (uint32_t index = 0; index < size(); ++index) {
-      reports[index].mesh.reset();
-      if (size() > 1)
-        reports[index].mesh = {fabric.rows, fabric.columns, nodeOf(index)};
-    }
+    for (uint32_t index = 0; index < size() && size() > 1; ++index)
+      reports[index].mesh = {fabric.rows, fabric.columns, nodeOf(index)};
     return reports;
-  }
-
-  if ((options.takesSnapshot || options.precision) && options.warn)
-    options.warn(
-        {.message = concat(options.precision ? "the study of precision" : "the cross-check",
-                           " leaves out this launch, whose chips run together"),
-         .isWarning = true,
-         .check = options.precision ? "" : "cross-check"});
+  };
+  if (!workload.usesFabric || fabric.config == FabricConfig::Disabled || fabric.chips() == 1)
+    return runApart();
 
   // The chips around a submesh run nothing, but their routers may lie on a packet's way.
   std::vector<tensix::ChipProgram> all;
+  all.reserve(linked->cards.size());
   for (const auto& each : linked->cards)
     all.push_back({each.get()});
   for (uint32_t index = 0; index < size(); ++index)
     all[nodeOf(index)] = own[index];
+  if (options.takesSnapshot || options.precision) {
+    if (!tensix::callsFabric(fabric, all, options))
+      return runApart();
+    if (options.warn)
+      options.warn({.message = concat(options.precision ? "--precision" : "--cross-check",
+                                      " leaves out this launch, whose kernels use the fabric"),
+                    .isWarning = true,
+                    .check = options.precision ? "" : "cross-check"});
+  }
   std::vector<trace::Report> ofAll = tensix::launchTogether(fabric, all, options);
   std::vector<trace::Report> reports;
   reports.reserve(size());

@@ -1,11 +1,13 @@
 #include "tensix/launch/System.h"
 
 #include "support/host/Cpu.h"
+#include "support/host/Pages.h"
 #include "tensix/engine/Crew.h"
 #include "tensix/launch/Observers.h"
 #include "tensix/launch/Workspaces.h"
 #include "tensix/run/api/HostCalls.h"
 #include "tensix/run/packets/Ethernet.h"
+#include "tilewright/fabric_abi.h"
 
 namespace tw::tensix {
 namespace {
@@ -17,6 +19,25 @@ constexpr uint32_t kWindowsPerPoll = 256;
 const Program& programOf(const ChipProgram& chip) {
   static const Program idle;
   return chip.program ? *chip.program : idle;
+}
+
+std::vector<std::unique_lock<DeviceMutex>> holdAll(const Topology& topology,
+                                                   std::span<const ChipProgram> chips) {
+  if (chips.empty() || chips.size() != topology.chips() || chips.size() > Topology::kMostChips)
+    throw Error(ErrorKind::Value,
+                concat("a mesh of ", topology.rows, " x ", topology.columns,
+                       " cannot run the programs of ", counted(chips.size(), "chip")));
+  std::vector<Simulator*> devices;
+  for (const ChipProgram& chip : chips)
+    devices.push_back(chip.device);
+  std::ranges::sort(devices); // Two launches take their devices in the same order.
+  if (std::ranges::adjacent_find(devices) != devices.end())
+    throw Error(ErrorKind::Value, "a device has two places in one mesh");
+  std::vector<std::unique_lock<DeviceMutex>> locks;
+  locks.reserve(devices.size());
+  for (Simulator* device : devices)
+    locks.push_back(device->hold());
+  return locks;
 }
 
 } // namespace
@@ -34,7 +55,15 @@ struct System::Member {
   Member(const Member&) = delete;
   Member& operator=(const Member&) = delete;
   /// Also after a fault: no command may outlive the tensors, flags and packets that it points to.
-  ~Member() { machine.executor.finish(); }
+  ~Member() {
+    machine.executor.finish();
+    // What circular buffers hold means nothing after a launch, so chips that run in turn do not
+    // keep it. Those that run together need all that memory at once anyway.
+    if (machine.chipNumber && !routers)
+      for (const Core& core : machine.cores())
+        host::discardPages(core.l1 + machine.layout.buffersBegin,
+                           core.l1 + machine.layout.buffersEnd);
+  }
 
   /// On any thread.
   void advance(Cycles horizon, bool isLast) noexcept {
@@ -74,6 +103,22 @@ System::~System() = default;
 
 Machine& System::machine(uint32_t chip) { return members[chip]->machine; }
 
+bool System::callsFabric() const {
+  std::set<const KernelImage*> images;
+  for (const auto& member : members)
+    for (const auto& image : member->machine.kernelImages())
+      images.insert(image.get());
+  // An object names the calls that it makes.
+#define TW_NAME(Result, name, ...) std::string_view(#name),
+  static constexpr std::string_view kCalls[] = {TW_FABRIC_CALLS(TW_NAME)};
+#undef TW_NAME
+  return std::ranges::any_of(images, [](const KernelImage* image) {
+    return std::ranges::any_of(kCalls, [&](std::string_view call) {
+      return image->object.find(call) != std::string::npos;
+    });
+  });
+}
+
 std::vector<trace::Report> System::run() {
   try {
     for (const auto& member : members)
@@ -105,7 +150,7 @@ void System::runToEnd() {
     member->machine.start(member->observers,
                           options.threads != 0 ? forEach : std::min(forEach, kMostThreadsForAChip));
 
-  Cycles horizon = fabric ? fabric->spec.latency : kNoTime;
+  Cycles horizon = fabric && callsFabric() ? fabric->spec.latency : kNoTime;
   const auto advanceShare = [&](size_t first, size_t step) {
     for (size_t chip = first; chip < members.size(); chip += step)
       if (members[chip]->isDue)
@@ -180,21 +225,14 @@ void System::end(bool succeeded) {
 std::vector<trace::Report> launchTogether(const Topology& topology,
                                           std::span<const ChipProgram> chips,
                                           const LaunchOptions& options) {
-  if (chips.empty() || chips.size() != topology.chips() || chips.size() > Topology::kMostChips)
-    throw Error(ErrorKind::Value,
-                concat("a mesh of ", topology.rows, " x ", topology.columns,
-                       " cannot run the programs of ", counted(chips.size(), "chip")));
-  std::vector<Simulator*> devices;
-  for (const ChipProgram& chip : chips)
-    devices.push_back(chip.device);
-  std::ranges::sort(devices); // Two launches take their devices in the same order.
-  if (std::ranges::adjacent_find(devices) != devices.end())
-    throw Error(ErrorKind::Value, "a device has two places in one mesh");
-  std::vector<std::unique_lock<DeviceMutex>> locks;
-  locks.reserve(devices.size());
-  for (Simulator* device : devices)
-    locks.push_back(device->hold());
+  const auto locks = holdAll(topology, chips);
   return System(topology, chips, options).run();
+}
+
+bool callsFabric(const Topology& topology, std::span<const ChipProgram> chips,
+                 const LaunchOptions& options) {
+  const auto locks = holdAll(topology, chips);
+  return System(topology, chips, options).callsFabric();
 }
 
 } // namespace tw::tensix

@@ -29,6 +29,10 @@ std::vector<trace::Report> launchTogether(const Topology& topology,
                                           std::span<const ChipProgram> chips,
                                           const LaunchOptions& options);
 
+/// Compiles the programs, and says what `System::callsFabric` does.
+bool callsFabric(const Topology& topology, std::span<const ChipProgram> chips,
+                 const LaunchOptions& options);
+
 class System {
 public:
   /// The caller holds the devices. Throws `Error` if a program does not compile or does not fit.
@@ -39,6 +43,8 @@ public:
   ~System();
 
   Machine& machine(uint32_t chip);
+  /// Whether any kernel has a call of the fabric's. If none has, the chips never need to meet.
+  bool callsFabric() const;
   /// Once.
   std::vector<trace::Report> run();
 
