@@ -80,8 +80,6 @@ class Chip:
     cancellation_fault: bool
     circular_buffers: int
     clock_ghz: float
-    link_gigabytes_per_second: float
-    link_nanoseconds: float
 
 def chip_named(name: str, /) -> Chip: ...
 
@@ -258,6 +256,7 @@ class OperationInfo:
     parameters: list[str]
     keyword_aliases: dict[str, str]
     overwritten: str
+    spans_mesh: bool
 
 def registered_operations() -> list[OperationInfo]: ...
 def load_operations(path: bytes, /) -> None: ...

@@ -15,8 +15,6 @@ class Operation:
     ideal_bandwidth_cycles: int
 
 class Report:
-    @staticmethod
-    def between_chips(name: str, chip: str, clock_ghz: float, cycles: int, /) -> Report: ...
     operation: Operation | None
     name: str
     chip: str

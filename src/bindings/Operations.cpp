@@ -224,6 +224,7 @@ void bindOperations(nb::module_& module) {
       .def_ro("doc", &OperationInfo::doc)
       .def_ro("parameters", &OperationInfo::parameters)
       .def_ro("overwritten", &OperationInfo::overwritten)
+      .def_ro("spans_mesh", &OperationInfo::spansMesh)
       .def_ro("keyword_aliases", &OperationInfo::keywordAliases);
   module.def("registered_operations", &ops::registeredOperations);
   module.def("load_operations",

@@ -12,7 +12,6 @@
 #include "bindings/Tiles.h"
 #include "ops/tensor/Tensor.h"
 #include "support/TileFunctions.h"
-#include "tensix/chip/EthernetSpec.h"
 #include "tensix/precision/Study.h"
 #include "tensix/run/Snapshot.h"
 
@@ -124,13 +123,6 @@ void bindDevice(nb::module_& module) {
           [](const tensix::Chip& chip) { return std::pair(chip.workers.x, chip.workers.y); })
       .def_prop_ro("usable_l1", &tensix::Chip::usableL1)
       .def_ro("clock_ghz", &tensix::Chip::clockGhz)
-      .def_prop_ro(
-          "link_gigabytes_per_second",
-          [](const tensix::Chip& chip) { return chip.ethernet->bytesPerCycle * chip.clockGhz; })
-      .def_prop_ro("link_nanoseconds",
-                   [](const tensix::Chip& chip) {
-                     return (chip.ethernet->latency + chip.ethernet->forwarding) / chip.clockGhz;
-                   })
       .def_ro("cancellation_fault", &tensix::Chip::cancellationFault)
       .def_ro("circular_buffers", &tensix::Chip::circularBuffers);
   module.def("chip_named", &tensix::chipNamed, nb::rv_policy::reference);

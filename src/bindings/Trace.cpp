@@ -86,13 +86,6 @@ NB_MODULE(_trace, module) {
       .def_rw("ideal_bandwidth_cycles", &Operation::idealBandwidthCycles);
 
   nb::class_<Report>(module, "Report")
-      .def_static("between_chips",
-                  [](std::string name, std::string chip, double clockGhz, trace::Cycles cycles) {
-                    return Report{.name = std::move(name),
-                                  .chip = std::move(chip),
-                                  .cycles = cycles,
-                                  .clockGhz = clockGhz};
-                  })
       .def_rw("operation", &Report::operation)
       .def_prop_ro("name", [](const Report& report) { return decoded(report.name); })
       .def_ro("chip", &Report::chip)

@@ -19,7 +19,15 @@ PLACEMENTS = [
     "sharded_to_interleaved_partial",
     "to_memory_config",
 ]
-COLLECTIVES = {"all_gather": (-1,), "all_reduce": ()}
+COLLECTIVES = {
+    "all_gather": (-1,),
+    "all_reduce": (),
+    "broadcast": (ttnn.MeshCoordinate(0, 1),),
+    "mesh_partition": (1,),
+    "reduce_scatter": (1,),
+}
+# Not every chip gets one tensor from these; see test_collectives.py.
+SENDS = ["all_broadcast", "point_to_point"]
 
 
 def unary(*parameters, **values):

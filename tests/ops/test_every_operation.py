@@ -10,6 +10,7 @@ from every_operation import (
     LENGTHS,
     LIBRARY,
     PLACEMENTS,
+    SENDS,
     call_of,
     tolerance_of,
 )
@@ -28,7 +29,9 @@ def tensors_of(result):
 
 def test_the_table_has_every_operation():
     attention = [name.rpartition(".")[2] for name in ATTENTION if "experimental" not in name]
-    assert sorted(LIBRARY) == sorted([*CASES, *IN_PLACE, *PLACEMENTS, *COLLECTIVES, *attention])
+    assert sorted(LIBRARY) == sorted(
+        [*CASES, *IN_PLACE, *PLACEMENTS, *COLLECTIVES, *SENDS, *attention]
+    )
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -131,7 +134,7 @@ def test_collectives(name):
     kept = []
 
     def run(length, in_place=False, **keywords):
-        values = torch.randn(3, 70, length).bfloat16()
+        values = torch.randint(-40, 40, (3, 69, length)).bfloat16()
         x = ttnn.from_torch(
             values,
             layout=ttnn.TILE_LAYOUT,
@@ -155,7 +158,7 @@ def test_collectives(name):
     assert run(33, output_tensor=target) is target
     assert run(33, dtype=ttnn.float32).dtype == ttnn.float32
     assert run(33, memory_config=ttnn.L1_MEMORY_CONFIG).memory_config() == ttnn.L1_MEMORY_CONFIG
-    if name == "all_reduce":
+    if name in ("all_reduce", "broadcast"):
         assert run(33, in_place=True) is kept[-2]
     else:
         with pytest.raises(ValueError, match="'output_tensor' must be of shape"):

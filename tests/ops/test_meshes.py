@@ -32,7 +32,8 @@ def test_a_product_sharded_along_k_is_summed_by_all_reduce(mesh):
         )
         for x, dim in ((a, 1), (b, 0))
     )
-    total = ttnn.all_reduce(ttnn.matmul(left, right, dtype=ttnn.float32))
+    with pytest.warns(tilewright.CheckWarning, match="the mesh has no fabric"):
+        total = ttnn.all_reduce(ttnn.matmul(left, right, dtype=ttnn.float32))
     assert all(torch.equal(each, a.float() @ b.float()) for each in shards_of(total))
 
 
@@ -56,6 +57,7 @@ def test_sharded_rows_and_a_replicated_bias(mesh):
 
 @pytest.mark.parametrize("layout", [ttnn.TILE_LAYOUT, ttnn.ROW_MAJOR_LAYOUT], ids=str)
 @pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.usefixtures("older_metalium")
 def test_collectives_along_one_axis_of_the_mesh(mesh, axis, layout):
     x = whole(2 * 33, 3 * 70)
     mapper = ttnn.ShardTensor2dMesh(mesh, (2, 3), (0, 1))
@@ -76,10 +78,6 @@ def test_bad_calls(mesh, device):
         x + ttnn.ones((32, 32), device=device)  # mixed
     with fails_at("uneven", "(32, 32) cannot be cut into 6 equal shards"):
         ttnn.from_torch(whole(32, 32), mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0))  # uneven
-    with fails_at("alone", "ttnn.all_reduce: 'input_tensor' must be on a mesh"):
-        ttnn.all_reduce(ttnn.ones((32, 32), device=device))  # alone
-    with fails_at("axis", "'cluster_axis' must be 0, 1 or None, not 2"):
-        ttnn.all_gather(x, 0, cluster_axis=2)  # axis
     ttnn.close_mesh_device(mesh)
     with fails_at("closed", "ttnn.exp", "closed"):
         ttnn.exp(x)  # closed

@@ -9,9 +9,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "common"))
 sys.path.insert(0, str(Path(__file__).parents[1] / "ops"))
 
-import numpy as np
 from every_attention_operation import ATTENTION, attention_call
-from every_operation import CASES, COLLECTIVES, LIBRARY, call_of
+from every_operation import CASES, LIBRARY, call_of
 
 import tilewright
 import ttnn
@@ -19,12 +18,6 @@ from operands import Maker
 
 
 def launch(device, name, dtype=ttnn.bfloat16):
-    if name in COLLECTIVES:
-        mesh = ttnn.open_mesh_device(ttnn.MeshShape(1, 3))
-        values = np.random.default_rng(0).uniform(-2, 3, (3, 70, 33))
-        x = ttnn.from_numpy(values, dtype, device=mesh, mesh_mapper=ttnn.ShardTensorToMesh(mesh, 0))
-        LIBRARY[name](x, *COLLECTIVES[name])
-        return
     if name in ATTENTION:
         make = Maker(device, dtype, layout=ttnn.TILE_LAYOUT)
         operation, arguments, keywords = attention_call(name, make, 33)
@@ -39,5 +32,5 @@ if __name__ == "__main__":
     opened = ttnn.open_device(device_id=0)
     # ttnn refuses most operations on narrow integers, but their kernels can still be judged.
     with tilewright.checks(**{"card": "off"} if chosen in ("uint8", "uint16") else {}):
-        for each in names or [*CASES, *ATTENTION, *COLLECTIVES]:
+        for each in names or [*CASES, *ATTENTION]:
             launch(opened, each, getattr(ttnn, chosen))

@@ -7,7 +7,6 @@ from tilewright._errors import MissingNameError as _MissingNameError
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn import cluster, core, device, dot_access, model_preprocessing, tracer, types
 from tilewright.ttnn._activations import EmbeddingsType, UnaryOpType, UnaryWithParam
-from tilewright.ttnn._collectives import Topology
 from tilewright.ttnn._comparison import (
     attach_golden_function,
     get_fallback_function,
@@ -338,7 +337,6 @@ __all__ = [
     "ThrottleLevel",
     "Tile",
     "TileDescriptor",
-    "Topology",
     "UnaryOpType",
     "UnaryWithParam",
     "UnpackToDestMode",

@@ -91,9 +91,9 @@ def _type_of(typed: Typed, result: Any, given: list[Any]) -> Any:
     return torch.int32 if typed.widens_integers and widest.itemsize < 4 else widest
 
 
-def golden(of: str | Function, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    """`of` is a name or a function. Arguments that cannot change the values are dropped."""
-    typed = _table()[of] if isinstance(of, str) else Typed(of)
+def golden(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """Arguments that cannot change the values are dropped."""
+    typed = _table()[name]
     function = typed.function
     taken = inspect.signature(function).parameters
     result = function(

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Callable
 from typing import Any
 
-from tilewright.ttnn import _collectives
-from tilewright.ttnn._comparison import SHARED_KEYWORDS, attach_golden_function
+from tilewright.ttnn._comparison import attach_golden_function
 from tilewright.ttnn._members import install_members
 from tilewright.ttnn._namespaces import redefine
-from tilewright.ttnn._operation import Operation, install, install_native, operations
+from tilewright.ttnn._operation import install_native, operations
 from tilewright.ttnn._operators import install_operators
-from tilewright.ttnn._python_operations import with_shared_keywords
 from tilewright.ttnn._signatures import is_ours_alone
 from tilewright.ttnn._windows import install_windows
 
 
-def _golden(of: str | Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+def _golden(name: str, /, *arguments: Any, **keywords: Any) -> Any:
     from tilewright.ttnn import _goldens
 
-    return _goldens.golden(of, arguments, keywords)
+    return _goldens.golden(name, arguments, keywords)
 
 
 def install_library(namespace: dict[str, Any]) -> None:
@@ -35,9 +32,3 @@ def install_library(namespace: dict[str, Any]) -> None:
             alias = copy.copy(operation)  # So that a call by this name can warn.
             alias._names = (name,)
             redefine(name, alias)
-    for function, golden in _collectives.GOLDEN.items():
-        name = f"ttnn.{function.__name__}"
-        run = with_shared_keywords(name, function)
-        operation = Operation(name, run, function.__doc__, SHARED_KEYWORDS, spans_mesh=True)
-        install(name, operation)
-        attach_golden_function(operation, functools.partial(_golden, golden))

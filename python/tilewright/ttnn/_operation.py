@@ -164,7 +164,7 @@ def install_native() -> list[Operation]:
     for info in new:
         name = info.names[0]
         function = _native_function(name, info.overwritten)
-        made.append(Operation(name, function, info.doc, info.keyword_aliases))
+        made.append(Operation(name, function, info.doc, info.keyword_aliases, info.spans_mesh))
         made[-1]._names = tuple(info.names)
         made[-1]._ignored = _signatures.INERT_KEYWORDS - {*info.parameters}
         for each in info.names:

@@ -60,6 +60,7 @@ struct OpPerformanceModel {
   uint64_t ideal_compute_cycles = 0; ///< With every core of the chip at work.
   /// Through DRAM. By default each input and output that lies there, once.
   std::optional<uint64_t> dram_bytes;
+  uint64_t ideal_link_cycles = 0; ///< Of the busiest link between chips.
 };
 
 // One concept for each member, so that the compiler's "does not satisfy" names it.

@@ -210,7 +210,9 @@ uint64_t bandwidthCycles(const OpPerformanceModel& model, std::span<const Tensor
   }
   const double perCycle =
       chip.timing.dramBytesPerCycle * static_cast<double>(chip.dramBanks.size());
-  return std::llround(std::ceil(static_cast<double>(model.dram_bytes.value_or(bytes)) / perCycle));
+  return std::max<uint64_t>(
+      std::llround(std::ceil(static_cast<double>(model.dram_bytes.value_or(bytes)) / perCycle)),
+      model.ideal_link_cycles);
 }
 
 } // namespace

@@ -243,6 +243,7 @@ std::vector<OperationInfo> registeredOperations() {
       if (overload.isInPlace())
         described.overwritten = overload.nameOf(0);
     }
+    described.spansMesh = entry.traits.spansMesh;
     described.doc += concat('\n', entry.doc, "\n\n", kSharedKeywordsDoc);
   }
   return all;

@@ -96,6 +96,8 @@ struct OperationTraits {
   bool keepsHostTensors = false;
   /// Otherwise a tensor whose tiles are not 32 x 32 is refused.
   bool takesSmallTiles = false;
+  /// A chip's result depends on other chips, so the golden function gets all shards at once.
+  bool spansMesh = false;
 };
 
 /// `name` begins with "ttnn.". The first overload that takes a call's arguments is called.

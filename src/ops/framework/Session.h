@@ -24,6 +24,7 @@ struct OperationInfo {
   std::map<std::string, std::string> keywordAliases;
   std::vector<std::string> parameters; ///< Of all its overloads, without the shared keywords.
   std::string overwritten;             ///< The name of the first parameter, if it works in place.
+  bool spansMesh = false;
 };
 
 /// In the order of their registration.

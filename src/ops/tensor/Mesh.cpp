@@ -235,7 +235,16 @@ std::vector<trace::Report> Mesh::run(const Workload& workload,
                     .isWarning = true,
                     .check = options.precision ? "" : "cross-check"});
   }
-  std::vector<trace::Report> ofAll = tensix::launchTogether(fabric, all, options);
+  std::vector<trace::Report> ofAll;
+  try {
+    ofAll = tensix::launchTogether(fabric, all, options);
+  } catch (...) {
+    // A collective that was cut short has not put its semaphores back to zero.
+    for (const auto& each : cards)
+      for (uint32_t worker = 0; worker < chip().workers.size() && isOpen(); ++worker)
+        std::fill_n(each->l1(worker) + signalsAddress(), kSignalBytes, std::byte{0});
+    throw;
+  }
   std::vector<trace::Report> reports;
   reports.reserve(size());
   for (uint32_t index = 0; index < size(); ++index)
