@@ -161,12 +161,9 @@ Tensor allToAll(const Tensor& input, int64_t splitDim, int64_t joinDim, const Ro
   const int32_t split = fromEnd("out_dim", splitDim, input);
   const int32_t join = fromEnd("in_dim", joinDim, input);
   requireDivisible(input, split, ranksOf(input, routing));
-  // A chip may not overwrite chunks that it has yet to send.
-  const bool overlaps = output.output_tensor && output.output_tensor->sharesStorageWith(input);
-  return inTurn(overlaps ? clone(input) : input, axes, placed(input, output),
-                [&](const Tensor& x, uint32_t axis, auto to) {
-                  return rearrange({Pattern::AllToAll, axis, split, join}, x, routing, to);
-                });
+  return inTurn(input, axes, placed(input, output), [&](const Tensor& x, uint32_t axis, auto to) {
+    return rearrange({Pattern::AllToAll, axis, split, join}, x, routing, to);
+  });
 }
 
 Tensor partition(const Tensor& input, int64_t dim, const Routing& routing, const Output& output) {
@@ -228,25 +225,30 @@ Tensor broadcast(const Tensor& input, MeshCoordinate sender, const Routing& rout
 // Along the column first, and then along the row.
 Tensor pointToPoint(const Tensor& input, MeshCoordinate sender, MeshCoordinate receiver,
                     const Routing& routing, const Output& output) {
-  const Mesh& mesh = *input.device();
-  if (mesh.indexOf(sender) == mesh.indexOf(receiver)) {
-    const uint32_t chip = mesh.indexOf(sender);
-    Tensor result =
-        output.output_tensor.value_or(Tensor(input.spec(), input.device(), input.memoryConfig()));
-    if (!result.sharesStorageWith(input))
-      clone(input.onChip(chip), {.output_tensor = result.onChip(chip)});
-    return result;
-  }
+  const uint32_t chip = input.device()->indexOf(receiver);
+  const bool stays = input.device()->indexOf(sender) == chip;
+  const Tensor result = output.output_tensor
+                            ? *output.output_tensor
+                            : Tensor({input.shape(), output.dtype.value_or(input.dtype()), input.layout(), input.tile()},
+                                     input.device(), output.memory_config.value_or(input.memoryConfig()));
+  requireShape("output_tensor", result, input.shape());
   std::vector<uint32_t> axes = axesOf(input, routing);
   std::erase_if(axes, [&](uint32_t axis) { return sender[axis] == receiver[axis]; });
   const MeshCoordinate corner = {receiver.row, sender.column};
-  return inTurn(input, axes, output, [&](const Tensor& x, uint32_t axis, auto to) {
-    return rearrange({.pattern = Pattern::PointToPoint,
-                      .cluster_axis = axis,
-                      .sender = axis == 0 ? sender : corner,
-                      .receiver = axis == 0 ? corner : receiver},
-                     x, routing, to);
-  });
+  Tensor arrived = input;
+  // Whatever converts the result would touch the other chips' shards too.
+  const bool isDirect = !stays && result.spec() == input.spec() && !result.hasSplitRows();
+  for (const uint32_t axis : axes)
+    arrived = rearrange({.pattern = Pattern::PointToPoint,
+                         .cluster_axis = axis,
+                         .sender = axis == 0 ? sender : corner,
+                         .receiver = axis == 0 ? corner : receiver},
+                        arrived, routing,
+                        isDirect && axis == axes.back() ? Output{.output_tensor = result}
+                                                        : Output{.memory_config = MemoryConfig{}});
+  if (!arrived.sharesStorageWith(result))
+    clone(arrived.onChip(chip), {.output_tensor = result.onChip(chip)});
+  return result;
 }
 
 } // namespace tw::ops::collectives

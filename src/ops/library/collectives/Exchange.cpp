@@ -34,6 +34,11 @@ Cut cutOf(const Tensor& tensor, std::optional<int32_t> dim, bool isFlat, uint32_
   return Cut::along(pages, std::ssize(pages) + *dim, ranks);
 }
 
+/// Each chip has its own run of the pages, and gets the others into the same tensor.
+bool fillsIn(const Exchange& exchange) {
+  return exchange.pattern == Pattern::AllGather && !exchange.join_dim;
+}
+
 NodeSet rowsOf(uint32_t links, uint32_t first, uint32_t last) {
   return {{{{0, first}, {links - 1, last}}}};
 }
@@ -75,7 +80,9 @@ struct Collective {
     return attributes.exchange.sums == DataFormat::Float32 && !isInteger(format) &&
            !paddingSpoils(attributes.exchange.shape, format);
   }
-  static bool supports_in_place(A attributes, T) { return !attributes.exchange.sums; }
+  static bool supports_in_place(A attributes, T) {
+    return fillsIn(attributes.exchange) || attributes.exchange.pattern == Pattern::PointToPoint;
+  }
   static bool supports_small_tiles(A attributes, T) { return !attributes.exchange.sums; }
   static OpPerformanceModel create_op_performance_model(A attributes, T tensors, Tensor& output);
 };
@@ -157,7 +164,6 @@ private:
   void addCopies(uint32_t rank) {
     const uint32_t axis = exchange.cluster_axis;
     const Schedule::Chunk own = {source.first(rank), target.first(rank), source.count(rank)};
-    const bool isInPlace = output.sharesStorageWith(input);
     switch (exchange.pattern) {
     case Pattern::Broadcast:
       if (rank != exchange.sender[axis])
@@ -167,7 +173,7 @@ private:
       schedule.copyToOthers(rank, own);
       [[fallthrough]];
     case Pattern::Partition:
-      if (!isInPlace)
+      if (!fillsIn(exchange))
         schedule.copy(rank, rank, own);
       return;
     case Pattern::AllToAll:

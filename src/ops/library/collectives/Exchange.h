@@ -29,7 +29,8 @@ struct Exchange {
   Pattern pattern;
   uint32_t cluster_axis = 1;
   /// The axes along which the input is cut, and the result joined, counted from the end. With
-  /// neither, an all-gather or a reduction leaves each run of pages where it is.
+  /// neither, a reduction leaves each chip one run of the pages, and an all-gather, whose result
+  /// must be its input, fills in the rest.
   std::optional<int32_t> split_dim;
   std::optional<int32_t> join_dim;
   Shape shape; ///< Of the result.

@@ -57,7 +57,9 @@ void ValueChecker::stores(const Processor& processor, const std::byte* bytes, ui
 void ValueChecker::on(const event::LaunchSettled&) {
   if (!tracer)
     return;
-  if (std::vector<Note> unwritten = pages->listUnwritten(); !unwritten.empty())
+  // An operation that spans chips may leave each a part. A later use of the rest is still found.
+  const bool leavesParts = machine.routers && std::ranges::any_of(machine.program.tensorUses, &TensorUse::inheritsUnwritten);
+  if (std::vector<Note> unwritten = pages->listUnwritten(); !unwritten.empty() && !leavesParts)
     machine.addFinding(Check::UnwrittenOutput,
                        {.location = machine.program.location,
                         .message = concat("'", machine.program.name,
