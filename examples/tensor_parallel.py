@@ -115,8 +115,8 @@ def main():
         error = float((y - expected).norm() / expected.norm())
         assert error < 0.03, error
         print("with" if overlaps else "without", f"the overlap; {error:.1%} from PyTorch")
-        for launch in profile.launches:
-            print(f"  {launch.name:24}{launch.cycles:9,} cycles")
+        for rows in profile.launches:  # One row for each chip.
+            print(f"  {rows[0].operation:24}{max(row.cycles for row in rows):9,} cycles")
         cycles[overlaps] = profile.cycles
     saved = cycles[False] - cycles[True]
     print(f"the overlap saves {saved:,} cycles, {saved / cycles[False]:.0%} of the layer")
