@@ -27,6 +27,51 @@ def test_special_values_have_pytorchs_order(device):
     assert ttnn.to_torch(indices).tolist() == expected.indices.tolist()
 
 
+@pytest.mark.parametrize(
+    ("shape", "descending"),
+    [
+        ((2, 35, 20), True),
+        ((67, 100), False),
+        ((9, 400), True),
+        ((3, 1024), False),
+        ((2, 2100), True),
+    ],
+    ids=str,
+)
+def test_tiles_are_sorted_in_runs_of_any_length(device, shape, descending):
+    check(ttnn.sort, Maker(device)(*shape, low=-40, high=40, whole=True), -1, descending, atol=0)
+
+
+@pytest.mark.parametrize(("width", "k"), [(40, 40), (5001, 50)])
+def test_special_values_in_tiles(device, width, k):
+    """The padding of the tiles holds what would win."""
+    special = torch.tensor(
+        [math.nan, -math.nan, math.inf, -math.inf, 0.0, -0.0, 1e-40, -1e-40, 2.0]
+    )
+    picks = torch.randint(len(special), (9, width), generator=torch.Generator().manual_seed(0))
+    picks[1:5] = picks[1:5].clamp(min=2)
+    picks[5], picks[6], picks[7] = 1, 3, picks[7].clamp(4, 7)
+    values = special[picks].bfloat16()
+    for largest in (True, False):
+        fill = math.inf if largest else -math.inf
+        x = ttnn.from_torch(values, layout=ttnn.TILE_LAYOUT, device=device, pad_value=fill)
+        best, indices = map(ttnn.to_torch, ttnn.topk(x, k, largest=largest))
+        expected = values.sort(descending=largest, stable=True)
+        assert indices.tolist() == expected.indices[:, :k].tolist()
+        torch.testing.assert_close(best, expected.values[:, :k], equal_nan=True, atol=0, rtol=0)
+
+
+def test_a_core_has_several_rows_in_turn(device):
+    x = Maker(device)(3, 45, 1100, low=-300, high=300)
+    values, _ = check(ttnn.topk, x, 12, atol=0)
+    check(ttnn.min, values, -1, atol=0)  # Nothing has written the padding.
+
+
+def test_rows_and_other_axes_are_tiled_for_a_sort(device):
+    check(ttnn.sort, Maker(device, layout=ROWS)(17, 90), atol=0)
+    check(ttnn.sort, Maker(device)(2, 90, 5), 1, atol=0)
+
+
 def test_integers_along_another_axis(device):
     check(ttnn.sort, Maker(device, ttnn.int32)(33, 2, 3, low=-(2**31), high=2**31), 0, atol=0)
 

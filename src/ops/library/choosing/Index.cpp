@@ -122,8 +122,9 @@ Output ofTypeOf(const Tensor& input, Output output) {
 Tensor gatherElements(const Tensor& input, int64_t dim, const Tensor& index, bool,
                       const Output& output) {
   const uint32_t axis = axisOf(input, dim, index);
-  const Tensor rows = launch<Index>({}, {toRows(input, axis), toRows(index, axis)},
-                                    placeOfRows(axis, input, output));
+  const Index::tensor_args_t operands = {toRows(input, axis), toRows(index, axis)};
+  const Tensor rows = launch<Index>(
+      {}, operands, placeOfRows(Index::compute_output_specs({}, operands), axis, input, output));
   return fromRows(rows, axis, input, ofTypeOf(input, output));
 }
 
@@ -148,9 +149,9 @@ Tensor scatter(const Tensor& input, int64_t dim, const Tensor& index, const Tens
     const bool widens = meeting != Meeting::Replace && wide != tensor.dtype();
     return toRows(widens ? deliver(tensor, {wide, MemoryConfig{}}) : tensor, axis);
   };
-  const Tensor rows =
-      launch<Index>({meeting}, {rowsFor(input), toRows(index, axis), rowsFor(source)},
-                    placeOfRows(axis, input, output));
+  const Tensor held = rowsFor(input);
+  const Tensor rows = launch<Index>({meeting}, {held, toRows(index, axis), rowsFor(source)},
+                                    placeOfRows(held.spec(), axis, input, output));
   return fromRows(rows, axis, input, ofTypeOf(input, output));
 }
 

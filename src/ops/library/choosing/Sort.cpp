@@ -1,13 +1,12 @@
-// ttnn.sort and topk. See kernels/sort.cpp.
+// ttnn.sort and topk. See kernels/sort.cpp, and for the first stage on bfloat16, TileSort.h.
 
 #include "ops/framework/Records.h"
-#include "ops/library/choosing/Workers.h"
+#include "ops/library/choosing/TileSort.h"
 
 namespace tw::ops::choosing {
 namespace {
 
 constexpr uint32_t kMostEntries = 4096; ///< In one of a worker's arrays.
-constexpr uint32_t kNarrowPositions = 1 << 16;
 
 struct SortStage {
   struct operation_attributes_t {
@@ -18,6 +17,7 @@ struct SortStage {
     uint32_t k;
     bool descending;
     bool first;
+    uint32_t positions; ///< More than a row has, if only some of its groups are sorted.
   };
   struct tensor_args_t {
     Tensor input_tensor;
@@ -31,9 +31,8 @@ struct SortStage {
     return TensorSpec{attributes.shape}.elements() / attributes.shape.back();
   }
   static uint32_t wordsPerEntry(A attributes) {
-    return info(attributes.dtype).elementBytes <= 2 && attributes.shape.back() <= kNarrowPositions
-               ? 1
-               : 2;
+    return info(attributes.dtype).elementBytes <= 2 && attributes.positions <= kNarrowPositions ? 1
+                                                                                                : 2;
   }
 
   /// A merge is cut into pieces for all workers, unless finding a piece would take longer than
@@ -88,13 +87,9 @@ struct SortStage {
             {shape, attributes.index_dtype, Layout::RowMajor}};
   }
 
-  /// The whole sort, as the SFPU could compare: each element once, and each that stays in each
-  /// round of merging.
   static OpPerformanceModel create_op_performance_model(A attributes, T tensors,
                                                         std::vector<Tensor>&) {
-    const double perRow = attributes.shape.back() + attributes.k * std::log2(attributes.k);
-    const double tiles = attributes.first ? perRow * rowCount(attributes) / kTileElements : 0;
-    return {sharedOut(tensors.input_tensor, tiles * cyclesOf({"max"}))};
+    return {attributes.first ? leastCyclesOfSort(tensors.input_tensor, attributes.k) : 0};
   }
 };
 
@@ -103,6 +98,62 @@ uint32_t firstSpan(const Tensor& rows, uint32_t k) {
   const uint32_t parts = std::max(workersOf(rows) / rowsOf(rows), 1U);
   const uint32_t span = dividedUp(rows.shape().back(), parts * kGrain) * kGrain;
   return std::clamp(span, 2 * kGrain, 2 * k <= kMostEntries ? UINT32_MAX : kMostEntries);
+}
+
+struct Order {
+  uint32_t k;
+  bool descending;
+  DataFormat indexFormat;
+  Output inRows = inDram();      ///< Where the results go if they are row-major.
+  std::optional<Output> inTiles; ///< Where they must end up, if they need only be tiled.
+};
+
+/// Runs `stage` and those after it, which begin with elements or with entries.
+std::vector<Tensor> finish(SortStage::operation_attributes_t stage, const Tensor& from,
+                           const Order& order) {
+  std::vector<Tensor> made = {from};
+  for (; made.size() == 1; stage.span *= 2, stage.first = false)
+    made = launch<SortStage>(stage, {made.front()},
+                             stage.span >= stage.shape.back() ? order.inRows : inDram());
+  return made;
+}
+
+std::vector<Tensor> sortRows(const Tensor& rows, const Order& order) {
+  return finish({rows.shape(), rows.dtype(), order.indexFormat, firstSpan(rows, order.k), order.k,
+                 order.descending, true, rows.shape().back()},
+                rows, order);
+}
+
+std::vector<Tensor> sortTiles(const Tensor& tiles, const Order& order) {
+  Shape shape = tiles.shape();
+  const uint32_t width = shape.back();
+  std::optional<Tensor> groups;
+  if (width > kTileRun && uint64_t{order.k} * kGroup <= width / 2 &&
+      width <= kNarrowPositions * kGroup) {
+    const Tensor best = bestOfGroups(tiles, order.descending);
+    groups = tiled(sortTiles(best, {order.k, order.descending, DataFormat::UInt16}).back());
+    shape.back() = order.k * kGroup;
+  }
+  std::vector<Tensor> made =
+      sortRuns(tiles, groups, order.k, order.descending, order.indexFormat, order.inTiles);
+  if (shape.back() <= kTileRun)
+    return made;
+  return finish({shape, tiles.dtype(), order.indexFormat, 2 * kTileRun, order.k, order.descending,
+                 false, width},
+                made.front(), order);
+}
+
+/// The values and the indices, with `axis` last.
+std::vector<Tensor> sortAlong(const Tensor& input, uint32_t axis, const Order& order) {
+  const bool isTiled = input.layout() == Layout::Tile;
+  if (isTiled && input.dtype() == DataFormat::BFloat16 && !input.shape().empty())
+    return sortTiles(
+        axis + 1 == input.shape().size() ? input : transpose(input, axis, -1, inDram()), order);
+  const Tensor rows = toRows(input, axis);
+  // The tiles of a few rows would be mostly padding.
+  if (rows.dtype() == DataFormat::BFloat16 && tiledOf(rows).height >= kFaceSide)
+    return sortTiles(toLayout(rows, Layout::Tile, nearby({rows.shape()}, *rows.device())), order);
+  return sortRows(rows, order);
 }
 
 /// The tensors that the values and the indices go to, if any.
@@ -142,13 +193,13 @@ std::vector<Tensor> firstOf(const Tensor& input, std::optional<int64_t> count, i
     indexFormat = target->dtype();
   }
 
-  const Tensor rows = toRows(input, axis);
-  SortStage::operation_attributes_t stage = {
-      rows.shape(), rows.dtype(), indexFormat, firstSpan(rows, k), k, descending, true};
-  std::vector<Tensor> made = {rows};
-  for (; made.size() == 1; stage.span *= 2, stage.first = false)
-    made = launch<SortStage>(stage, {made.front()},
-                             stage.span >= width ? placeOfRows(axis, input, output) : inDram());
+  const auto rows = static_cast<uint32_t>(input.spec().elements() / width);
+  const TensorSpec widest = {{rows, k}, DataFormat::UInt32, Layout::RowMajor};
+  Order order = {k, descending, indexFormat, placeOfRows(widest, axis, input, output)};
+  if (input.layout() == Layout::Tile && axis + 1 == input.shape().size())
+    order.inTiles = {.memory_config =
+                         output.memory_config.value_or(input.memoryConfig()).interleaved()};
+  std::vector<Tensor> made = sortAlong(input, axis, order);
   if (labels)
     made[1] = call("ttnn.gather", {toRows(*labels, axis), -1, made[1]}, inDram());
   forValues.dtype = forValues.dtype.value_or(input.dtype());

@@ -62,6 +62,20 @@ Element meet(const Element& held, Element given) {
         held, given);
 }
 
+/// A turn of a loop would cost a good part of what an element does.
+template <typename Visit>
+void forElements(uint32_t count, Visit visit) {
+  constexpr uint32_t kAtOnce = 8;
+  uint32_t done = 0;
+  for (; done + kAtOnce <= count; done += kAtOnce) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < kAtOnce; ++i)
+      visit(done + i);
+  }
+  for (; done < count; ++done)
+    visit(done);
+}
+
 class Worker {
 public:
   void gather(uint32_t row, uint32_t first) {
@@ -72,8 +86,7 @@ public:
       startRead<kSource>(from, 0, plan.width, source);
     awaitReads();
     if constexpr (kTask == Task::GatherFromRow) {
-      for (uint32_t i = 0; i < count; ++i)
-        result[i] = source[checked(indices[i], plan.width)];
+      forElements(count, [&](uint32_t i) { result[i] = source[checked(indices[i], plan.width)]; });
     } else {
       for (uint32_t done = 0; done < count; done += kGrain) {
         const uint32_t batch = std::min(kGrain, count - done);
@@ -98,9 +111,23 @@ public:
       startRead<kIndex>(indexRow, done, batch, indices);
       startRead<kSource>(rowIn(plan, kSource, row), done, batch, source);
       awaitReads();
-      for (uint32_t i = 0; i < batch; ++i)
-        if (const uint32_t place = checked(indices[i], plan.width) - first; place < count)
-          result[place] = meet(result[place], source[i]);
+      const auto put = [&](uint32_t i, Element given) {
+        const uint32_t index = indices[i];
+        if (const uint32_t place = index - first; place < count)
+          result[place] = meet(result[place], given);
+        else
+          checked(index, plan.width);
+      };
+      // A load from L1 is slow, and brings a whole word as quickly as a part.
+      constexpr uint32_t kInWord = 4 / sizeof(Element);
+      forElements(batch / kInWord, [&](uint32_t i) {
+        const uint32_t word = reinterpret_cast<const uint32_t*>(source)[i];
+#pragma GCC unroll 4
+        for (uint32_t part = 0; part < kInWord; ++part)
+          put(i * kInWord + part, word >> 8 * sizeof(Element) * part);
+      });
+      for (uint32_t i = batch - batch % kInWord; i < batch; ++i)
+        put(i, source[i]);
       fence();
     }
     awaitReads();

@@ -1,9 +1,11 @@
 // One stage of a merge sort, which keeps only the first entries of each run if that is all that is
-// wanted. The first stage sorts runs of the input's elements. Each later one merges pairs of runs.
+// wanted. The first stage sorts runs of the input's elements, unless the SFPU does that; see
+// sort_tiles.cpp. Each later one merges pairs of runs.
 //
 // An *entry* is an element's key above its position, in one integer. Sorting entries is therefore
 // stable, and the last stage gets both the value and the index back from one.
 
+#include "keys.h"
 #include "worker.h"
 
 namespace {
@@ -20,25 +22,7 @@ using Index = Bits<kIndexBytes>;
 
 enum Tensor : uint8_t { kFrom, kTo, kIndices };
 constexpr uint32_t kPositionBits = 4 * sizeof(Entry);
-constexpr uint32_t kSign = 1U << (8 * sizeof(Element) - 1);
-constexpr uint32_t kAll = kSign | (kSign - 1);
-
-/// Keys rise with the elements. As in PyTorch, the two zeros are equal and a NaN is the largest.
-uint32_t keyOf(uint32_t bits) {
-  constexpr uint32_t kInfinity = 0xFF * (kSign >> 8);
-  if constexpr (kNumber != Number::Float)
-    return kNumber == Number::Signed ? bits ^ kSign : bits;
-  const uint32_t magnitude = bits & ~kSign;
-  if (magnitude > kInfinity)
-    return kAll;
-  return bits & kSign ? kSign - magnitude : kSign + magnitude;
-}
-
-Element elementOf(uint32_t key) {
-  if constexpr (kNumber != Number::Float)
-    return kNumber == Number::Signed ? key ^ kSign : key;
-  return key < kSign ? (kSign - key) | kSign : key - kSign;
-}
+using Key = Keys<Element, kNumber>;
 
 /// Makes `count` entries, which the two sorted runs have between them.
 void merge(const Entry* a, const Entry* aEnd, const Entry* b, const Entry* bEnd, Entry* to,
@@ -76,7 +60,7 @@ public:
       startRead<kFrom>(job / runs.count(), first, count, chunk);
       awaitReads();
       for (uint32_t i = 0; i < count; ++i) {
-        const uint32_t key = keyOf(chunk[i]) ^ flip;
+        const uint32_t key = Key::of(chunk[i]) ^ flip;
         if (key > worst)
           continue;
         if (held == room) {
@@ -146,7 +130,7 @@ private:
     } else {
       for (uint32_t i = 0; i < count; ++i) {
         const Entry entry = entries[i];
-        values[i] = elementOf((entry >> kPositionBits) ^ flip);
+        values[i] = Key::element((entry >> kPositionBits) ^ flip);
         indices[i] = entry & ((Entry{1} << kPositionBits) - 1);
       }
       fence();
@@ -156,7 +140,7 @@ private:
   }
 
   const Runs runs = recordAt<Runs>(kIndexBytes == 0 ? 2 : 3);
-  const uint32_t flip = runs.descending ? kAll : 0;
+  const uint32_t flip = runs.descending ? Key::kAll : 0;
   const uint32_t capacity = kIsFirst ? runs.room() : runs.piece;
   Memory memory;
   Entry* entries = memory.take<Entry>(capacity);
