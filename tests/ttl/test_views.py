@@ -6,6 +6,7 @@ import pytest
 import tilewright
 import ttl
 import ttnn
+from fabrics import collect, fabric_mesh, spread
 from harness import data, download, fails_at, upload
 
 subview = ttl.block.subview
@@ -105,6 +106,36 @@ def test_each_receiver_is_sent_its_own_row():
 
     want = np.vstack([X[1, 64:], X[1, 32:64]])
     np.testing.assert_array_equal(run(body, X, want.shape, grid=(3, 1)), want)
+
+
+def test_views_go_between_chips_in_two_phases():
+    graph = ttl.TransferGraph.axis_neighbor(ttl.DeviceDomain((1, 2)), axis=1, wrap=True)
+    net = ttl.PipeNet(graph=graph)
+    kinds = ttl.KernelKind
+    boundary = ttl.DFBReconfiguration((kinds.COMPUTE, kinds.DATA_MOVEMENT, ttl.PIPE_SOURCE_KERNEL))
+
+    @ttl.operation(grid=(1, 1))
+    def exchange(x, y):
+        for phase in (0, 1):
+            outgoing = ttl.make_dataflow_buffer_like(x, shape=(3, 4), block_count=1)
+            incoming = ttl.make_dataflow_buffer_like(x, shape=(1, 4), block_count=1 + phase)
+
+            def send(pipe, outgoing=outgoing, phase=phase):
+                with outgoing.wait() as block:
+                    ttl.copy(subview(block, offsets=(2 - phase, 0), shape=(1, 4)), pipe).wait()
+
+            ttl.copy(x[:, :], outgoing.reserve())
+            net.if_src(send)
+            net.if_dst(lambda pipe, incoming=incoming: ttl.copy(pipe, incoming.reserve()).wait())
+            ttl.copy(incoming.wait(), y[phase, :])
+            if phase == 0:
+                ttl.reconfigure_dfbs(boundary)
+
+    with fabric_mesh((1, 2), "FABRIC_1D") as mesh:
+        y = spread(0 * X[:, :64], mesh)
+        exchange(spread(X, mesh), y)
+        got = collect(y)
+    np.testing.assert_array_equal(got, np.concatenate([X[::-1, 64:], X[::-1, 32:64]], axis=1))
 
 
 MISUSES = {
