@@ -23,7 +23,7 @@ using Connection = tt::tt_fabric::WorkerToFabricEdmSender;
 
 /// A kernel's statics cannot have a constructor that runs, as a `Connection` has.
 union LinkState {
-  constexpr LinkState() : unused() {}
+  constexpr LinkState() noexcept : unused() {}
 
   bool unused;
   Connection connection;

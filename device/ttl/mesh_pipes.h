@@ -85,7 +85,6 @@ TTL_OUT_OF_LINE void far_write(uint32_t end, uint32_t source, uint64_t destinati
 
 /// Offers the slice of a target that begins at `page`; or a block, if that is negative.
 TTL_OUT_OF_LINE void far_post(uint32_t end, uint32_t address, int32_t page, uint32_t semaphore) {
-  noc_semaphore_set(l1(arrivals_address(semaphore)), 0);
   const uint32_t mailbox = next_mailbox(end);
   mesh_begin(end);
   far_increment(end, mailbox, post_word(address, semaphore), false);
@@ -96,11 +95,18 @@ TTL_OUT_OF_LINE void far_post(uint32_t end, uint32_t address, int32_t page, uint
 }
 
 TTL_INLINE void mesh_post(uint32_t end, uint32_t address, uint32_t semaphore) {
+  noc_semaphore_set(l1(arrivals_address(semaphore)), 0);
   far_post(end, address, -1, semaphore);
 }
 
 TTL_INLINE void mesh_post_slice(uint32_t end, uint32_t target, uint32_t page, uint32_t semaphore) {
+  noc_semaphore_set(l1(arrivals_address(semaphore)), 0);
   far_post(end, target << kPostTargetShift, page, semaphore);
+}
+
+/// The end's own semaphore, of those from `first` on, counts the arrivals of all such posts.
+TTL_INLINE void mesh_post_ahead(uint32_t end, uint32_t target, uint32_t page, uint32_t first) {
+  far_post(end, target << kPostTargetShift, page, first + end);
 }
 
 // A send is `mesh_take`, and then either `mesh_give`, or `mesh_write_page` for each page and

@@ -53,8 +53,16 @@ TTL_INLINE void pipe_expect_nothing(uint32_t semaphore) {
   noc_semaphore_set(l1(arrivals_address(semaphore)), 1);
 }
 
-TTL_INLINE void pipe_wait(uint32_t semaphore) {
-  noc_semaphore_wait_min(l1(arrivals_address(semaphore)), 1);
+/// For a receive that was posted ahead: the count that its arrival will give the semaphore.
+TTL_INLINE int32_t pipe_expect(uint32_t semaphore) {
+  auto* expected = l1(arrivals_address(semaphore)) + 1;
+  const uint32_t count = *expected + 1;
+  *expected = count;
+  return count;
+}
+
+TTL_INLINE void pipe_wait(uint32_t semaphore, uint32_t count = 1) {
+  noc_semaphore_wait_min(l1(arrivals_address(semaphore)), count);
 }
 
 TTL_INLINE bool pipe_ready(uint32_t semaphore) {

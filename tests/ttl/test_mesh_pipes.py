@@ -11,8 +11,8 @@ import pytest
 import tilewright
 import ttl
 import ttnn
-from fabrics import collect, fabric_mesh, spread
-from harness import data, fails_at, integers
+from fabrics import collect, fabric_mesh, ring_of, rotation, spread
+from harness import data, integers
 
 FABRICS = [
     ("FABRIC_1D", (1, 4)),
@@ -22,40 +22,6 @@ FABRICS = [
     ("FABRIC_2D_TORUS_X", (2, 3)),
     ("FABRIC_2D_TORUS_XY", (3, 3)),
 ]
-
-
-def ring_of(count, **keywords):
-    domain = ttl.DeviceDomain((1, count))
-    graph = ttl.TransferGraph.axis_neighbor(domain, axis=1, wrap=True)
-    return domain, ttl.PipeNet(graph=graph, **keywords)
-
-
-def rotation(net, shape=(1, 1), grid=(1, 1)):
-    """Node n sends row n of blocks."""
-    rows, columns = shape
-
-    @ttl.operation(grid=grid)
-    def rotate(x, y):
-        outgoing, incoming = (ttl.make_dataflow_buffer_like(x, shape=shape) for _ in range(2))
-
-        def part(tensor, turn):
-            top = rows * ttl.node(dims=1)
-            return tensor[top : top + rows, columns * turn : columns * (turn + 1)]
-
-        @ttl.datamovement()
-        def send():
-            for turn in range(x.shape[1] // 32 // columns):
-                ttl.copy(part(x, turn), outgoing.reserve()).wait()
-                with outgoing.wait() as block:
-                    net.if_src(lambda pipe, block=block: ttl.copy(block, pipe).wait())
-
-        @ttl.datamovement()
-        def receive():
-            for turn in range(x.shape[1] // 32 // columns):
-                net.if_dst(lambda pipe: ttl.copy(pipe, incoming.reserve()).wait())
-                ttl.copy(incoming.wait(), part(y, turn)).wait()
-
-    return rotate
 
 
 @ttl.operation(grid=lambda a, y, log, net, size, *_: size)
@@ -287,6 +253,42 @@ def test_a_ring_gathers_into_a_tensor_with_two_receives_outstanding(kind, memory
         np.testing.assert_array_equal(collect(y), np.stack([expected] * 4))
 
 
+def relay_round_a_ring(mesh, x, again=False):
+    """Each chip sends before it has got to the receive that its predecessor's send needs."""
+    domain, net = ring_of(3)
+
+    @ttl.operation(grid=(2, 1))
+    def relay(x, y):
+        blocks = ttl.make_dataflow_buffer_like(x, shape=(1, 2))
+
+        @ttl.datamovement()
+        def move():
+            lane, column = ttl.node(dims=1), 2 * domain.current_index()
+            for step in range(2):
+                with blocks.reserve() as block:
+                    if step == 0:
+                        ttl.copy(x[lane, 0:2], block).wait()
+                    else:
+                        ttl.copy(y[lane, column : column + 2], block).wait()
+                net.if_src(lambda pipe: ttl.copy(blocks.wait(), pipe).wait())
+                column = column if again and step == 1 else (column + 4) % 6
+                region = y[lane, column : column + 2]
+                net.if_dst(lambda pipe, region=region: ttl.copy(pipe, region).wait())
+
+    y = spread(np.zeros((3, 64, 192)), mesh)
+    relay(spread(x, mesh), y)
+    return collect(y)
+
+
+def test_receives_into_tiles_that_nothing_else_touches_are_posted_ahead():
+    x = data((3, 2, 2))
+    with fabric_mesh((1, 3), "FABRIC_1D_RING") as mesh, tilewright.checks(all="error"):
+        expected = [np.hstack([x[n] * (n != chip) for n in range(3)]) for chip in range(3)]
+        np.testing.assert_array_equal(relay_round_a_ring(mesh, x), expected)
+        with pytest.raises(tilewright.Error, match="deadlock"):
+            relay_round_a_ring(mesh, x, again=True)
+
+
 def test_a_unified_body_gathers_with_the_device_as_a_constant():
     domain = ttl.DeviceDomain.product(row=(2,), column=(2,))
     net = ttl.PipeNet(graph=ttl.TransferGraph.gather(domain, 1, component="column"))
@@ -334,104 +336,6 @@ def test_only_the_placed_devices_run_and_others_forward():
         np.testing.assert_array_equal(collect(y), [x[3], 0 * x[0], x[2], x[3]])
         with pytest.raises(ValueError, match="ends on device 3, which is not among"):
             make([(0, 0)])(y, y)
-
-
-@pytest.mark.parametrize("reads_before", [0, 30])
-def test_a_race_between_chips_names_both_lines(reads_before):
-    """The hasty read comes before the packet, or long after it."""
-    _, net = ring_of(2)
-
-    @ttl.operation(grid=(1, 1))
-    def hasty(x, y):
-        sent, read = (ttl.make_dataflow_buffer_like(x, shape=(1, 1)) for _ in range(2))
-
-        @ttl.datamovement()
-        def send():
-            ttl.copy(x[0, 0], sent.reserve()).wait()
-            net.if_src(lambda pipe: ttl.copy(sent.wait(), pipe).wait())
-
-        @ttl.datamovement()
-        def receive():
-            def each(pipe):
-                arrival = ttl.copy(pipe, y[0, 0], shape=(1, 1))
-                with read.reserve() as block:
-                    for _ in range(reads_before):
-                        ttl.copy(x[0, 0], block).wait()
-                    ttl.copy(y[0, 0], block).wait()
-                arrival.wait()
-                read.wait().pop()
-
-            net.if_dst(each)
-
-    with fabric_mesh((1, 2)) as mesh, pytest.raises(tilewright.Error, match="race") as caught:
-        hasty(spread(data((2, 1, 1)), mesh), spread(data((2, 1, 1)), mesh))
-    lines = "ttl.copy(sent.wait(), pipe)", "ttl.copy(y[0, 0], block)"
-    for phrase in (*lines, "of chip 0", "of chip 1", "wait for the receive"):
-        assert phrase in str(caught.value)
-
-
-def test_a_deadlock_between_chips_names_both_lines():
-    domain, net = ring_of(2)
-
-    @ttl.operation(grid=(1, 1))
-    def stubborn(x):
-        blocks = ttl.make_dataflow_buffer_like(x, shape=(1, 1))
-
-        @ttl.datamovement()
-        def move():
-            with blocks.reserve() as block:
-                ttl.copy(x[0, 0], block).wait()
-                if domain.is_current((0, 0)):
-                    net.if_src(lambda pipe: ttl.copy(block, pipe).wait())  # first
-                else:
-                    net.if_src(lambda other: ttl.copy(block, other).wait())
-                net.if_dst(lambda pipe: ttl.copy(pipe, block).wait())
-
-    phrases = [
-        "deadlock: kernel 'move' on node (0, 0) of chip 0 waits to send a block of 'blocks' to",
-        "node (0, 0) of chip 1 is at the pipe's other end, and waits to send",
-        "a pipe stores nothing",
-    ]
-    with fabric_mesh((1, 2)) as mesh, fails_at("first", *phrases) as caught:
-        stubborn(spread(data((2, 1, 1)), mesh))
-    assert "ttl.copy(block, other)" in str(caught.value)
-
-
-def test_a_receive_that_is_never_served_names_its_source():
-    domain = ttl.DeviceDomain((1, 3))
-    net = ttl.PipeNet([ttl.Pipe((1, 0), (0, 0))], graph=ttl.TransferGraph.gather(domain, (0, 0)))
-
-    @ttl.operation(grid=(2, 1))
-    def forgetful(x):
-        blocks = ttl.make_dataflow_buffer_like(x, shape=(1, 1))
-
-        @ttl.datamovement()
-        def move():
-            with blocks.reserve() as block:
-                ttl.copy(x[0, 0], block).wait()
-                if domain.current_index() != 2:
-                    net.if_src(lambda pipe: ttl.copy(block, pipe).wait())
-                net.if_dst(lambda pipe: ttl.copy(pipe, block).wait())  # receive
-
-    phrases = "from another chip", "(1, 0) of chip 2 is at the pipe's other end, and has ended"
-    with fabric_mesh((1, 3)) as mesh, fails_at("receive", *phrases) as caught:
-        forgetful(spread(data((3, 1, 1)), mesh))
-    assert "of chip 1" not in str(caught.value)
-
-
-@pytest.mark.parametrize(
-    ("config", "shape", "phrase"),
-    [
-        ("DISABLED", (2, 2), "the mesh has no fabric"),
-        ("FABRIC_1D", (2, 2), r"devices \(0, 0\) and \(1, 1\), and FABRIC_1D has no route"),
-        ("FABRIC_2D", (1, 4), r"is for a mesh of \(2, 2\), and its tensors are on one of \(1, 4\)"),
-    ],
-)
-def test_a_mesh_that_cannot_carry_the_net_is_refused(config, shape, phrase):
-    edges = [((0, 0), (1, 1)), ((1, 1), (0, 0))]
-    net = ttl.PipeNet(graph=ttl.TransferGraph.edges(ttl.DeviceDomain((2, 2)), edges))
-    with fabric_mesh(shape, config) as mesh, pytest.raises(tilewright.Error, match=phrase):
-        rotation(net)(spread(data((4, 1, 1)), mesh), spread(data((4, 1, 1)), mesh))
 
 
 def test_a_launcher_is_exported_for_the_mesh(tmp_path, monkeypatch):

@@ -24,5 +24,5 @@ needs of a later one is a protocol, and most of those are in `interfaces`.
 - Python's data model: `reach`, `harmless`, `streams`, `native`, `protocols`, `attributes`,
   `generators`, `functions`, `managers`, `safe_calls`.
 - The interpreter: `prints`, `expressions`, `patterns`, `statements`, `interpreter`.
-- Whole kernels and operations: `tracing`, `module`.
+- Whole kernels and operations: `tracing`, `posting`, `module`.
 """

@@ -1,4 +1,4 @@
-"""Finds the places that can get to an op, by working out its guards for all places at once.
+"""Finds the places that get to an op, by working out the kernel's integers for all places at once.
 
 Only what follows from constants, nodes and devices is known. Any other condition may go either way.
 """
@@ -28,6 +28,13 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "arith.maxsi": np.maximum,
     "arith.extui": operator.pos,
 }
+
+
+MOST_STEPS = 20_000
+
+
+class UnknownCourseError(Exception):
+    """Data decides, or there is too much to follow."""
 
 
 class _Number(NamedTuple):
@@ -88,6 +95,11 @@ class _Evaluator:
             value = np.asarray(compute(*(each.value for each in inputs)), np.int32)
         return _Number(value, inputs[0].known & inputs[-1].known)
 
+    def _merge(self, branch: ir.Op, condition: _Number) -> None:
+        arms = [self._of(arm.ops[-1].operands) for arm in branch.regions]
+        for result, a, b in zip(branch.results, *arms, strict=True):
+            self._numbers[result] = _chosen(condition, a, b)
+
     def through(self, region: ir.Region, reach: Any) -> Iterator[tuple[ir.Op, Any]]:
         for op in region.ops:
             yield op, reach
@@ -96,15 +108,76 @@ class _Evaluator:
                 for arm, holds in zip(op.regions, (True, False), strict=True):
                     excluded = condition.known & ((condition.value != 0) != holds)
                     yield from self.through(arm, reach & ~excluded)
-                arms = [self._of(arm.ops[-1].operands) for arm in op.regions]
-                for result, a, b in zip(op.results, *arms, strict=True):
-                    self._numbers[result] = _chosen(condition, a, b)
+                self._merge(op, condition)
             elif op.name == "scf.for":
                 start, stop = self._of(op.operands[:2])
                 excluded = start.known & stop.known & (start.value >= stop.value)
                 yield from self.through(op.regions[0], reach & ~excluded)
             elif len(op.results) == 1 and op.results[0].type in (ir.INT, ir.BOOL):
                 self._numbers[op.results[0]] = self._result_of(op)
+
+
+class _Runner(_Evaluator):
+    """Goes round the loops that hold wanted ops."""
+
+    def __init__(self, shape: tuple[int, int, int], wanted: set[ir.Op]) -> None:
+        super().__init__(shape)
+        self._wanted = wanted
+        self._steps = 0
+
+    def _sure(self, values: list[ir.Value], reach: Any) -> list[Any]:
+        numbers = self._of(values)
+        if any((reach & ~each.known).any() for each in numbers):
+            raise UnknownCourseError
+        return [np.broadcast_to(each.value, reach.shape) for each in numbers]
+
+    def run(self, region: ir.Region, reach: Any) -> Iterator[tuple[ir.Op, Any, list[_Number]]]:
+        for op in region.ops if reach.any() else ():
+            self._steps += 1
+            if self._steps > MOST_STEPS or op.name == "ttl.exit_if":
+                raise UnknownCourseError
+            if op in self._wanted:
+                yield op, reach, self._of(op.operands)
+            elif self._wanted.isdisjoint(ops_within(op)):
+                self._steps += sum(1 for _ in self.through(ir.Region(ops=[op]), reach))
+            elif op.name == "scf.if":
+                (condition,) = self._sure(op.operands, reach)
+                yield from self.run(op.regions[0], reach & (condition != 0))
+                yield from self.run(op.regions[1], reach & (condition == 0))
+                self._merge(op, _Number(condition, np.True_))
+            else:
+                yield from self._loop(op, reach)
+
+    def _loop(self, op: ir.Op, reach: Any) -> Iterator[tuple[ir.Op, Any, list[_Number]]]:
+        index, stop, step = self._sure(op.operands[:3], reach)
+        body, carried = op.regions[0], self._of(op.operands[3:])
+        while (going := reach & (index < stop)).any():
+            self._numbers.update(
+                zip(body.arguments, [_Number(index, np.True_), *carried], strict=True)
+            )
+            yield from self.run(body, going)
+            pairs = zip(self._of(body.ops[-1].operands), carried, strict=True)
+            carried = [_chosen(_Number(going, np.True_), new, old) for new, old in pairs]
+            index = index + step
+        self._numbers.update(zip(op.results, carried, strict=True))
+
+
+def ops_within(op: ir.Op) -> Iterator[ir.Op]:
+    for region in op.regions:
+        for inner in region.ops:
+            yield inner
+            yield from ops_within(inner)
+
+
+def executions(
+    kernel: ir.Op, shape: tuple[int, int, int], wanted: set[ir.Op]
+) -> Iterator[tuple[ir.Op, tuple[int, int, int], list[int | None]]]:
+    """Each run of a wanted op, in each place's own order, with those operands that are known."""
+    for op, reach, numbers in _Runner(shape, wanted).run(kernel.regions[0], np.ones(shape, bool)):
+        columns = [np.where(each.known, each.value, None) for each in numbers]
+        rows = zip(*(np.broadcast_to(each, shape)[reach].tolist() for each in columns), strict=True)
+        for (device, x, y), operands in zip(np.argwhere(reach).tolist(), rows, strict=True):
+            yield op, (device, x, y), list(operands)
 
 
 def ops_with_reach(kernel: ir.Op, shape: tuple[int, int, int]) -> Iterator[tuple[ir.Op, Any]]:

@@ -179,7 +179,7 @@ class MeshPipeEnd:
 class MeshNetTable:
     _nets: dict[Hashable, MeshNet] = field(default_factory=dict)
     _locations: list[Location | None] = field(default_factory=list)
-    _ends: int = 0
+    ends: int = 0  # How many numbers the nets have taken.
 
     def net(
         self, key: Hashable, mappings: Sequence[PipeMapping], location: Location | None
@@ -188,9 +188,9 @@ class MeshNetTable:
             for mapping in mappings:
                 ir.builder().declared.use_domain(mapping.graph.domain)
             links = [link for mapping in mappings for link in mapping._links()]
-            net = MeshNet(len(self._nets), links, self._ends)
-            self._ends += sum(net.most)
-            if self._ends > MOST_ENDS:
+            net = MeshNet(len(self._nets), links, self.ends)
+            self.ends += sum(net.most)
+            if self.ends > MOST_ENDS:
                 raise BadValueError.at(
                     location, f"a node cannot have more than {MOST_ENDS} pipes to and from devices"
                 )

@@ -11,7 +11,7 @@ from typing import Any
 
 from tilewright import _checks
 from tilewright._errors import BadValueError, Error, Location
-from ttl._frontend import bytecode, claims, ir, placeholders, source, tracing
+from ttl._frontend import bytecode, claims, ir, placeholders, posting, source, tracing
 from ttl._frontend.declarations import Declarations, DefinesKernels, collecting
 from ttl._frontend.domains import DeviceDomain, MeshProgramPlacement, devices_in
 from ttl._frontend.kernels import ROLES
@@ -135,6 +135,7 @@ def build_module(
     with collecting(declared):
         kernels = _trace_kernels(body, declared, compute_attributes)
 
+    posting.post_ahead(kernels, declared)
     claimed = claims.check(declared.claims.values(), kernels, declared.roles)
     if len(declared.buffers) > expected_buffers:
         message = (

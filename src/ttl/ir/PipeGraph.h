@@ -18,6 +18,11 @@ inline constexpr llvm::StringLiteral kMeshShape = "ttl.mesh_shape";
 inline constexpr llvm::StringLiteral kMeshChips = "ttl.mesh_chips";
 /// On a receive: its pipe's position among those of its net that end at the node, if it is known.
 inline constexpr llvm::StringLiteral kRank = "ttl.rank";
+/// A net's receives may all be posted when the kernel begins. `kAhead` marks the op that does so,
+/// with the most posts that it makes for one pipe. `kPosted` marks the program's own receives,
+/// which then only count. Each end has one semaphore, from the op's on, which counts its arrivals.
+inline constexpr llvm::StringLiteral kAhead = "ttl.ahead";
+inline constexpr llvm::StringLiteral kPosted = "ttl.posted";
 } // namespace attr
 
 /// What a post can offer. A send's `targets` are a list of these.

@@ -46,7 +46,8 @@ private:
   llvm::DenseMap<mlir::Value, mlir::Value> addresses;
   llvm::DenseSet<std::tuple<mlir::Block*, mlir::Value, int64_t>> checked;
   std::optional<mlir::Location> lastSignal;
-  llvm::MapVector<mlir::Attribute, mlir::Operation*> tagged; ///< A receive with each awaited tag.
+  llvm::MapVector<mlir::Attribute, mlir::Operation*> tagged;   ///< A receive with each awaited tag.
+  llvm::DenseMap<mlir::Operation*, mlir::Value> arrivalCounts; ///< See `attr::kPosted`.
   mlir::Value device;
   bool usesLinks = false;
 };

@@ -45,7 +45,10 @@ Value DataMovementLowering::semaphoreOf(Operation* receive) {
 
 void DataMovementLowering::awaitReceive(Operation* receive) {
   auto slice = dyn_cast<ReceiveSliceOp>(receive);
-  helper("pipe_wait", semaphoreOf(receive), {},
+  SmallVector<Value> arguments = {semaphoreOf(receive)};
+  if (const Value count = arrivalCounts.lookup(receive))
+    arguments = {b.add(arguments[0], slice.getPipe()), count};
+  helper("pipe_wait", arguments, {},
          concat("waits for a send ", crossesChips(receive) ? "from another chip " : "", "into ",
                 slice ? concat("a slice of '", slice.getTensor().str(), '\'')
                       : quotedBuffer(receive->getOperand(0))));
@@ -65,9 +68,16 @@ void DataMovementLowering::awaitPosted(AwaitPostedOp await) {
 }
 
 void DataMovementLowering::lowerReceiveSlice(ReceiveSliceOp receive) {
+  if (receive->hasAttr(attr::kPosted)) {
+    Value count =
+        helper("pipe_expect", b.add(semaphoreOf(receive), receive.getPipe()), b.getI32Type());
+    count.setLoc(named("arrivals", b.getLoc()));
+    arrivalCounts[receive] = count;
+    return;
+  }
   auto tensor = SymbolTable::lookupNearestSymbolFrom<TensorOp>(receive, receive.getTensorAttr());
   checkBounds(tensor, receive.getStarts(), receive.getExtents());
-  helper(helperFor(receive, "post_slice"),
+  helper(helperFor(receive, receive->hasAttr(attr::kAhead) ? "post_ahead" : "post_slice"),
          {receive.getPipe(), b.number(static_cast<int64_t>(receive.getTarget().value_or(0))),
           rowMajor(b, receive.getStarts(), tensor.getType().getShape()), semaphoreOf(receive)});
 }

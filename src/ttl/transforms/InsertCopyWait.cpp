@@ -8,6 +8,7 @@
 // A wait comes after the transfers that directly follow its own, so that they overlap, and before
 // any use of its slot. Where only some paths wait, each use gets a wait: a second one is free.
 
+#include "ttl/ir/PipeGraph.h"
 #include "ttl/transforms/Lifetimes.h"
 
 namespace tw::ttl {
@@ -106,7 +107,7 @@ struct InsertCopyWait : impl::InsertCopyWaitBase<InsertCopyWait> {
     for (Operation* receive : collectAny<ReceiveOp, ReceiveSliceOp>(getOperation())) {
       if (tagOf(receive))
         awaitTagged(receive, positions);
-      else
+      else if (!receive->hasAttr(attr::kAhead))
         awaitReceive(receive);
     }
     for (CopyOp copy : collect<CopyOp>(getOperation())) {

@@ -105,6 +105,23 @@ bool mayShareAPipe(Operation* a, Operation* b) {
                       [&](int64_t id) { return llvm::is_contained(candidatesOf(b), id); });
 }
 
+bool isCounted(Operation* receive) {
+  return receive->hasAttr(attr::kAhead) || receive->hasAttr(attr::kPosted);
+}
+
+/// One more than the highest number that a node has for an end.
+uint32_t endsOf(const MeshSpec& mesh) {
+  uint32_t ends = 0;
+  for (const MeshNetSpec& net : mesh.nets) {
+    for (const size_t side : {0, 1}) {
+      std::map<MeshNetSpec::Place, uint32_t> counts;
+      for (const auto& pipe : net.pipes)
+        ends = std::max(ends, (side ? net.firstReceive : net.firstSend) + ++counts[pipe[side]]);
+    }
+  }
+  return ends;
+}
+
 template <typename T>
 void addOnce(std::vector<T>& list, const T& value) {
   if (!llvm::is_contained(list, value))
@@ -204,7 +221,8 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
 
   /// Receives with one tag are on different nodes.
   void assignSemaphores(func::FuncOp kernel) {
-    const SmallVector<Operation*> all = collectAny<ReceiveOp, ReceiveSliceOp>(kernel);
+    SmallVector<Operation*> all = collectAny<ReceiveOp, ReceiveSliceOp>(kernel);
+    llvm::erase_if(all, isCounted);
     SmallVector<Operation*> receives = llvm::filter_to_vector(all, tagOf);
     llvm::append_range(receives, llvm::make_filter_range(all, std::not_fn(tagOf)));
     SmallVector<Operation*> owners; // The latest receive on each of this kernel's semaphores.
@@ -228,6 +246,17 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
     }
   }
 
+  void assignCountingSemaphores() {
+    const uint32_t first = graph.semaphores;
+    for (Operation* receive : collectIf(getOperation(), isCounted)) {
+      noteReceive(receive, first);
+      if (const auto posts = receive->getAttrOfType<IntegerAttr>(attr::kAhead)) {
+        graph.mesh.depth = std::max<uint32_t>(graph.mesh.depth, posts.getInt());
+        graph.semaphores = std::max(graph.semaphores, first + endsOf(graph.mesh));
+      }
+    }
+  }
+
   void placeMailboxes() {
     const uint32_t first = ttlang::kStagingWords +
                            ttlang::kSignalWords * (std::max(graph.semaphores, kSemaphoresPerCore) -
@@ -248,20 +277,14 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
 
   /// At worst, each kernel that has an end shares a link in every direction.
   void placeTurnsAndTickets() {
-    uint32_t turns = 0;
     std::set<std::tuple<uint32_t, uint32_t, KernelRole>> kernels;
-    for (const MeshNetSpec& net : graph.mesh.nets) {
-      for (const size_t side : {0, 1}) {
-        std::map<MeshNetSpec::Place, uint32_t> counts;
-        for (const auto& pipe : net.pipes) {
-          turns = std::max(turns, (side ? net.firstReceive : net.firstSend) + ++counts[pipe[side]]);
+    for (const MeshNetSpec& net : graph.mesh.nets)
+      for (const auto& pipe : net.pipes)
+        for (const size_t side : {0, 1})
           for (const KernelRole role : side ? net.receivers : net.senders)
             kernels.emplace(pipe[side][1], pipe[side][2], role);
-        }
-      }
-    }
     graph.firstTurn = graph.scratchWords;
-    graph.firstTicket = graph.firstTurn + turns;
+    graph.firstTicket = graph.firstTurn + endsOf(graph.mesh);
     graph.scratchWords = llvm::alignTo(graph.firstTicket + ttlang::kDirections * kernels.size(),
                                        ttlang::kSignalWords);
   }
@@ -281,6 +304,7 @@ struct PlanPipes : impl::PlanPipesBase<PlanPipes> {
     const bool inScratch = globalOnly || !graph.mesh.nets.empty();
     graph.semaphores = inScratch ? kSemaphoresPerCore : initial.size();
     forEachKernel(module, [&](func::FuncOp kernel) { assignSemaphores(kernel); });
+    assignCountingSemaphores();
     if (graph.semaphores > kMostSemaphores)
       return emitError(module.getLoc())
              << "more than " << kMostSemaphores << " receives are outstanding at once";
