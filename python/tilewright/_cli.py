@@ -87,6 +87,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--max-l1": {"type": _at_least(1), "metavar": "BYTES", "help": "the L1 budget of a node"},
     "--max-dfbs": {"type": _at_least(0), "metavar": "N", "help": "warn above N declared buffers"},
     "--num-devices": {"type": _at_least(1), "metavar": "N", "help": "ttnn.get_num_devices()"},
+    "--float32-promotion": {"action": "store_true", "help": "ttnn.zeros and rand make float32"},
     "--scheduler": {"choices": ("fair", "greedy"), "help": _NO_EFFECT},
     "--backend": {"choices": ("python", "emule"), "help": _NO_EFFECT},
     "--no-float32-promotion": {"action": "store_true", "help": _NO_EFFECT},
@@ -235,6 +236,7 @@ def _run(command: str, words: Sequence[str]) -> int:
     if flags.fast or flags.exact:
         os.environ["TILEWRIGHT_NUMERICS"] = "fast" if flags.fast else "exact"
     overrides.check_values = flags.check_values
+    overrides.promotes_to_float32 = flags.float32_promotion
     overrides.grid = flags.grid
     overrides.max_l1 = flags.max_l1
     overrides.max_dfbs = flags.max_dfbs

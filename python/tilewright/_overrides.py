@@ -9,6 +9,7 @@ class Overrides:
     max_l1: int | None = None  # Bytes of L1 that a node's buffers may take.
     max_dfbs: int | None = None  # Declaring more buffers than this draws a warning.
     num_devices: int | None = None
+    promotes_to_float32: bool = False  # The default type of zeros, empty and rand.
     check_values: bool = False
     checks: str = ""  # Severities, as TILEWRIGHT_CHECKS has them.
     strict: bool = False

@@ -44,6 +44,7 @@ class TileFunction:
     name: str
     operands: int
     parameters: str
+    takes_float_parameters: bool
     exported: bool
 
 def tile_functions() -> list[TileFunction]: ...
@@ -65,6 +66,7 @@ class Program:
     def may_write(self, tensor: int, /) -> bool: ...
     sources: dict[str, str]
     def export(self) -> dict[str, Any]: ...
+    def with_arguments(self, words: Sequence[int], /) -> Program: ...
 
 class Compilation:
     program: Program

@@ -19,10 +19,16 @@ from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.claims import FabricManagerClaim, FabricManagerEffect, FabricManagerEffectKind
 from ttl._frontend.contracts import DFBAccess, DFBEffect, DispatchCondition, ScalarType
 from ttl._frontend.copies import CopyTransferHandler, GroupTransfer, copy
-from ttl._frontend.domains import DeviceDomain, DeviceRange, DeviceRef, MeshProgramPlacement
+from ttl._frontend.domains import (
+    DeviceDomain,
+    DeviceRange,
+    DeviceRef,
+    DomainComponent,
+    MeshProgramPlacement,
+)
 from ttl._frontend.elements import raw_element_read, raw_element_write, read_index
-from ttl._frontend.external import call_extern_func, dfb_descriptor, get_dfb_id, raw_addr
-from ttl._frontend.graphs import TransferGraph
+from ttl._frontend.external import call_extern_func, dfb_descriptor, get_dfb_id, raw_addr, uint32
+from ttl._frontend.graphs import TransferEdge, TransferGraph
 from ttl._frontend.kernels import PIPE_SOURCE_KERNEL, Kernel, KernelKind
 from ttl._frontend.mesh_pipes import PipeMapping
 from ttl._frontend.pipes import PipeEnd as PipeIdentity
@@ -42,6 +48,7 @@ from ttl._language import (
     make_dfb_allocation_group,
     make_tensor_backed_dfb,
     node,
+    static_range,
 )
 from ttl._operation import operation
 from ttl._resources import (
@@ -62,7 +69,7 @@ SrcPipeIdentity = DstPipeIdentity = PipeIdentity
 #: Names that programs use only in annotations.
 _TYPES = dict.fromkeys(
     ["Size", "PositiveInt", "NaturalInt", "Index", "Count"], int
-) | dict.fromkeys(["Shape", "NodeCoord", "NodeRange"], tuple)
+) | dict.fromkeys(["Shape", "NodeCoord", "NodeRange", "DstT"], tuple)
 
 __all__ = [
     "DFB",
@@ -84,6 +91,7 @@ __all__ = [
     "DeviceRange",
     "DeviceRef",
     "DispatchCondition",
+    "DomainComponent",
     "DstPipeIdentity",
     "FabricConnectionBinding",
     "FabricConnectionRequirement",
@@ -109,10 +117,12 @@ __all__ = [
     "Semaphore",
     "SrcPipeIdentity",
     "TensorSlice",
+    "TransferEdge",
     "TransferGraph",
     "UnicastRemoteSemaphore",
     "__version__",
     "block",
+    "build_info",
     "call_extern_func",
     "compute",
     "copy",
@@ -135,8 +145,15 @@ __all__ = [
     "reset_all_dfbs",
     "reset_dfbs",
     "signpost",
+    "static_range",
+    "uint32",
     "wait_any",
 ]
+
+
+def build_info() -> dict[str, str]:
+    """The versions of what `ttl` is built from."""
+    return {"ttlang": __version__, "tilewright": __version__}
 
 
 def __getattr__(name: str) -> _Any:

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 from tilewright._errors import BadTypeError
 from tilewright.ttnn import Layout, Tensor
-from ttl._frontend import formats, ir, tables, tiles
+from ttl._frontend import formats, ir, placeholders, tables, tiles
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.declarations import declarations, latest_grid
 from ttl._frontend.kernels import KernelKind, Selector, kind_of
-from ttl._frontend.placeholders import PerNode
 from ttl._frontend.scalars import Scalar
 from ttl._frontend.slices import TensorArgument
 
@@ -62,7 +61,7 @@ def _in_group(buffer: DataflowBuffer, group: object) -> DataflowBuffer:
 
 
 def make_dfb_allocation_group() -> DFBAllocationGroup:
-    return DFBAllocationGroup()
+    return placeholders.shared(DFBAllocationGroup, DFBAllocationGroup())
 
 
 def make_dataflow_buffer_like(
@@ -73,10 +72,13 @@ def make_dataflow_buffer_like(
     allocation_group: DFBAllocationGroup | None = None,
     buffer_factor: int | None = None,
 ) -> DataflowBuffer:
-    """A buffer of the tensor's type, layout and tile. `buffer_factor` is an older `block_count`."""
-    if not isinstance(tensor, Tensor):
+    """A buffer of the tensor's type, layout and tile. Of an object that is no tensor, only `dtype`
+    counts. `buffer_factor` is the older `block_count`."""
+    if not hasattr(tensor, "dtype"):
         raise ir.error(f"a buffer is made like a tensor, not {describe(tensor)}", "", BadTypeError)
     count = block_count if buffer_factor is None else buffer_factor
+    if not isinstance(tensor, Tensor):
+        return make_dfb(tensor.dtype, shape, count, allocation_group=allocation_group)
     buffer = declarations("make_dataflow_buffer_like").add_buffer(
         tensor.dtype, shape, count, tensor.layout == Layout.ROW_MAJOR, tensor.tile.tile_shape
     )
@@ -123,10 +125,14 @@ def make_tensor_backed_dfb(
     if byte_offset < 0 or byte_offset % size:
         raise ir.error(f"byte_offset must be a whole number of tiles, and is {byte_offset}")
     buffer = declarations("make_tensor_backed_dfb").add_buffer(
-        tensor.dtype, shape, block_count, tile=tile
+        tensor.dtype, shape, block_count, tile=tile, backing=(tensor._position, byte_offset)
     )
-    buffer._backing = (tensor._position, byte_offset)
     return _in_group(buffer, allocation_group)
+
+
+def static_range(*bounds: int) -> tuple[int, ...]:
+    """`range`, for a loop that is always unrolled."""
+    return tuple(range(*bounds))
 
 
 def _pad(pair: tuple[Any, Any], dims: int, filler: int) -> tuple[Any, ...]:
@@ -152,5 +158,5 @@ def node(dims: int = 2) -> Any:
             if dims == 1 and isinstance(coordinate, Scalar):
                 coordinate.value.name = name
     else:
-        x, y = PerNode(lambda: tables.coordinate(0)), PerNode(lambda: tables.coordinate(1))
+        x, y = placeholders.this_node()
     return x * rows + y if dims == 1 else _pad((x, y), dims, 0)

@@ -20,6 +20,7 @@ def _program(*kernels: object, **_: object) -> Callable[..., None]:
 NAMES: dict[str, Any] = {
     "Program": _program,
     "kernel": _operation.operation,
+    "atom": _operation.operation,
     "core": _language.node,
     "make_circular_buffer_like": _language.make_dataflow_buffer_like,
     "CircularBuffer": DataflowBuffer,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from types import FunctionType
@@ -23,14 +24,16 @@ from tilewright._overrides import overrides
 from tilewright._process import in_native_code
 from tilewright.ttnn import Tensor
 from tilewright.ttnn._default_layout import tile_if_left_out
+from tilewright.ttnn._default_type import widen_if_left_out
 from tilewright.ttnn._operation import call
 from ttl import _meshes, _resources, _targets, _variants
 from ttl._captures import Fixed, summary_of
-from ttl._frontend import bytecode, ir, source
+from ttl._frontend import bytecode, ir, source, varying
 from ttl._frontend.declarations import called_grids
 from ttl._frontend.domains import DeviceDomain, placements_of
 from ttl._frontend.module import Body, MeshUse, Module, build_module, is_unified
-from ttl._frontend.slices import TensorArgument
+from ttl._frontend.slices import NeedsFloat32, TensorArgument
+from ttl._series import Series, recent
 from ttl._settings import Settings, answer_command_line, is_set
 from ttl._storage import borrowed
 
@@ -59,6 +62,7 @@ class Operation:
         self._programs: dict[
             Hashable, tuple[_runtime.Program, dict[Hashable, str], _precision.Variants]
         ] = {}
+        self._series: OrderedDict[Hashable, Series] = OrderedDict()
         self._resources: object = None  # Of the latest launch, kept alive for its factory.
         self._searches_files = False
         self._unread: list[str] = []
@@ -81,6 +85,22 @@ class Operation:
             raise
 
     def _launch(self, options: str | None, /, *arguments: Any, **keywords: Any) -> None:
+        tensors: list[tuple[str, Tensor]] = []
+        try:
+            return self._launch_as_it_is(options, arguments, keywords, tensors)
+        except NeedsFloat32 as request:
+            if not widen_if_left_out(*tensors[request.position]):
+                raise request.otherwise from None
+        return self._launch(options, *arguments, **keywords)
+
+    def _launch_as_it_is(
+        self,
+        options: str | None,
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        tensors: list[tuple[str, Tensor]],
+    ) -> None:
+        """`tensors` receives those among the arguments."""
         answer_command_line()
         settings = Settings.now(self._declaration.options if options is None else options)
         try:
@@ -91,7 +111,7 @@ class Operation:
             ) from None
         bound.apply_defaults()
 
-        tensors: list[tuple[str, Tensor]] = []
+        kinds: list[Fixed] = []
 
         def describe(name: str, tensor: Tensor) -> object:
             tile_if_left_out(tensor, call)
@@ -102,6 +122,7 @@ class Operation:
             kind = Fixed(
                 (*tensor.shape, tensor.dtype, tensor.layout, tensor.tile, tensor.memory_config())
             )
+            kinds.append(kind)
             return [kind, added] if added else kind
 
         captured = summary_of((self._function, _map_tensors(bound.arguments, describe)))
@@ -110,13 +131,7 @@ class Operation:
         grid = self._grid(chip.name, target.grid, arguments, keywords)
         called_grids.append(grid)
 
-        module = (
-            self._build(bound, chip, grid, target.shape)
-            if captured is None or self._searches_files
-            else None
-        )
-        key = (
-            ir.structure_of(module) if module else captured,
+        circumstances = (
             grid,
             chip.name,
             target.shape,
@@ -125,12 +140,25 @@ class Operation:
             _checks.settings(),
             _precision.is_studied(),
         )
+        series = recent(self._series, (*kinds, circumstances), Series)
+        if settings.lifts_numbers and not _precision.is_studied():
+            series.note_call(bound.arguments)
+
+        def build() -> Module:
+            with varying.following(self._names_derived_from(series.changing)):
+                return self._build(bound, chip, grid, target.shape)
+
+        module = build() if captured is None or self._searches_files else None
+        key = ir.structure_of(module) if module else captured, circumstances
         program, roles, variants = self._programs.pop(key, (None, {}, _precision.Variants()))
         cache_hit = program is not None
         if program is None:
             flags_location = self._declaration.location if options is None else None
-            module = module or self._build(bound, chip, grid, target.shape)
-            program = settings.compile(self._function.__name__, module, flags_location)
+            module = module or build()
+            program, cache_hit = series.program_for(
+                module,
+                lambda ready: settings.compile(self._function.__name__, ready, flags_location),
+            )
             if _precision.is_studied():
                 is_final = self._declaration.resource_factory is None and not program.spans_mesh
                 variants = _variants.of(
@@ -139,7 +167,7 @@ class Operation:
         if module:
             roles = module.roles
             if module.searches_files and not self._searches_files:
-                self._searches_files, key = True, (ir.structure_of(module), *key[1:])
+                self._searches_files, key = True, (ir.structure_of(module), circumstances)
         if not (settings.initial_path or settings.final_path):
             self._programs[key] = program, roles, variants
         if len(self._programs) > _CACHED_PROGRAMS:
@@ -155,6 +183,10 @@ class Operation:
             with _precision.knowing(variants):
                 target.run(program, tensors, cache_hit, reserved)
             self._resources = resources
+
+    def _names_derived_from(self, arguments: set[str]) -> set[str]:
+        definition = source.find_definition(self._function) if arguments else None
+        return varying.derived_names(definition.node, arguments) if definition else arguments
 
     def _expand(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         builder = ir.builder()
@@ -291,6 +323,8 @@ def operation(
     device_domain: DeviceDomain | None = None,
     mesh_program_placements: Sequence[Any] | None = None,
     runtime_resource_factory: Callable[..., _resources.ProgramRuntimeResources] | None = None,
+    factory_cache: object = None,
+    factory_cache_key: object = None,
     **unsupported: Any,
 ) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Makes an operation of a function whose body declares buffers and kernels.
@@ -300,6 +334,7 @@ def operation(
     The five parameters after `grid` say nothing that the tensors do not, and are ignored.
     `device_domain` names the devices of a mesh, of which `mesh_program_placements` run it.
     `runtime_resource_factory` is called before each launch, for what external C++ needs.
+    `factory_cache` and its key are ignored too: equal operations share programs through the cache.
     """
     if unsupported:
         raise BadTypeError.here(f"@ttl.operation does not support '{next(iter(unsupported))}'")

@@ -45,6 +45,7 @@ class Settings(NamedTuple):
     every_pass: bool
     locations: bool
     printing: bool
+    keeps_constants: bool
 
     @staticmethod
     def now(own_flags: object) -> Settings:
@@ -62,7 +63,13 @@ class Settings(NamedTuple):
             "TTLANG_VERBOSE_PASSES" in os.environ,
             is_set("TTLANG_DEBUG_LOCATIONS"),
             is_printing(),
+            is_set("TILEWRIGHT_CONSTANT_ARGUMENTS"),
         )
+
+    @property
+    def lifts_numbers(self) -> bool:
+        """A dump of the IR is written at each call, so it can as well show that call's numbers."""
+        return not (self.keeps_constants or self.initial_path or self.final_path)
 
     def compile(self, name: str, module: ir.Op, flags_location: Location | None) -> Program:
         """`flags_location` is where options= was given, if not at the call."""

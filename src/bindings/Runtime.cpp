@@ -78,6 +78,11 @@ void bindTables(nb::module_& module) {
       .def_ro("name", &TileFunction::name)
       .def_ro("operands", &TileFunction::operands)
       .def_ro("parameters", &TileFunction::parameters)
+      .def_prop_ro("takes_float_parameters",
+                   [](const TileFunction& function) {
+                     return function.takes == TileFunction::Values::Floats &&
+                            !function.integerParameters;
+                   })
       .def_ro("exported", &TileFunction::exported);
   module.def("tile_functions",
              [] { return std::vector(tileFunctions().begin(), tileFunctions().end()); });
@@ -93,6 +98,12 @@ void bindDevice(nb::module_& module) {
       .def_ro("mailbox", &PipeSpec::mailbox);
   nb::class_<Program>(module, "Program")
       .def("export", &exportProgram)
+      .def("with_arguments",
+           [](Program program, const std::vector<uint32_t>& words) {
+             for (Kernel& kernel : program.kernels)
+               kernel.commonRuntimeArgs = words;
+             return program;
+           })
       .def_ro("pipes", &Program::pipes)
       .def_prop_ro("spans_mesh", [](const Program& program) { return !program.mesh.shape.empty(); })
       .def_prop_ro("semaphores",

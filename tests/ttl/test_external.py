@@ -460,3 +460,9 @@ BAD_RESOURCES = {
 def test_bad_resources_are_refused(device, phrase):
     with pytest.raises(tilewright.Error, match=phrase):
         greeting(device, lambda k, core_ranges, **_: BAD_RESOURCES[phrase](k, core_ranges))()
+
+
+def test_uint32_makes_an_unsigned_literal(device, shown):
+    unified(device, lambda _: show(template_args=[ttl.uint32(5), 6]))
+    assert "show<5U, 6>" in "".join(tilewright.last_run().sources.values())
+    assert shown() == ["x=0 NC 5 6"]

@@ -1,6 +1,5 @@
 """What Python would do wrongly with a stand-in is unrolled, done for each node, or refused."""
 
-import contextlib
 import io
 import itertools
 import random
@@ -180,18 +179,3 @@ def test_a_unified_body_with_pipes_is_traced_for_each_node(device):
     out = ttnn.zeros(a.shape, device=device)
     rotate(upload(a, device), out)
     assert_array_equal(download(out), np.roll(a * np.repeat([2, 3, 0.5], 32), 32, axis=1))
-
-
-def test_an_operations_body_cannot_swallow_its_dependence_on_the_node(device):
-    @ttl.operation(grid=(2, 1))
-    def operation(a):
-        x, _ = ttl.node(dims=2)
-        with contextlib.suppress(Exception):
-            str(x)  # text
-
-        @ttl.compute()
-        def compute():
-            pass
-
-    with fails_at("text", "runs once for all nodes"):
-        operation(upload(integers((1, 1)), device))

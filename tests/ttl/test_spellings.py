@@ -1,6 +1,8 @@
 """Unified bodies, composition, and the spellings of earlier releases."""
 
+import sys
 import types
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import pytest
 import tilewright
 import ttl
 import ttnn
-from harness import download, evaluate, fails_at, integers, upload
+from harness import download, evaluate, fails_at, integers, run_script, upload
 
 
 @ttl.operation()
@@ -108,12 +110,6 @@ def test_spellings_agree(formula):
     np.testing.assert_array_equal(evaluate(formula, x), x - 2 * x.sum(axis=1, keepdims=True))
 
 
-def test_what_is_out_of_scope_is_named(device):
-    for name in ("DeviceDomain",):
-        with fails_at("name", f"'ttl.{name}'"):
-            getattr(ttl, name)  # name
-
-
 def test_a_program_is_rebuilt_when_an_object_that_it_reads_changes():
     class Settings:
         offset = 1
@@ -135,3 +131,48 @@ def test_a_program_is_rebuilt_when_an_object_that_it_reads_changes():
         setattr(owner, name, value)
         constant(y)
         assert download(y)[0, 0] == settings.value
+
+
+def test_a_static_range_is_unrolled_and_any_object_may_lend_its_type(device):
+    @ttl.atom(grid=(1, 1), factory_cache={}, factory_cache_key="key")
+    def reverse(x, y):
+        dfb = ttl.make_dataflow_buffer_like(types.SimpleNamespace(dtype=ttnn.bfloat16), (1, 1))
+        for column in ttl.static_range(2, -1, -1):
+            ttl.copy(x[0, column], dfb.reserve())
+            ttl.copy(dfb.wait(), y[0, 2 - column])
+
+    a = integers((1, 3))
+    y = upload(a, device)
+    reverse(upload(a, device), y)
+    np.testing.assert_array_equal(download(y), np.hstack(np.hsplit(a, 3)[::-1]))
+    assert tilewright.last_run().sources["move"].count("cb_reserve_back") == 3
+
+
+@ttl.operation(grid=(1, 1))
+def copy_first_tile(x, y):
+    dfb = ttl.make_dataflow_buffer_like(x, shape=(1, 1))
+    ttl.copy(x[0, 0], dfb.reserve())
+    ttl.copy(dfb.wait(), y[0, 0])
+
+
+def test_zeros_without_a_type_take_float32_blocks_with_a_warning(device):
+    a = np.random.default_rng(0).random((32, 32), np.float32)
+    x, y = upload(a, device, ttnn.float32), ttnn.zeros((32, 64), device=device)
+    with pytest.warns(tilewright.CheckWarning, match="'y' becomes float32 here"):
+        copy_first_tile(x, y)
+    np.testing.assert_array_equal(download(y), np.hstack([a, a * 0]))
+    with pytest.raises(tilewright.Error, match="a copy does not convert"):
+        copy_first_tile(x, ttnn.zeros((32, 64), ttnn.bfloat16, device=device))
+
+
+def test_float32_promotion_changes_only_types_that_are_left_out(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import ttnn\nfor t in (None, ttnn.bfloat16): print(ttnn.zeros((2, 2), t).dtype.name)"
+    )
+    launcher = Path(sys.executable).with_name("tilewright")
+    done = run_script(launcher, "run", "--float32-promotion", tmp_path / "script.py")
+    assert done.stdout.split() == ["FLOAT32", "BFLOAT16"], done.stderr
+
+
+def test_a_row_major_scalar_is_padded_to_one_element(device):
+    assert ttnn.zeros((), layout=ttnn.ROW_MAJOR_LAYOUT, device=device).padded_shape == (1,)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tilewright._checks import checks
 from tilewright._errors import BadTypeError, BadValueError, user_location
+from tilewright._overrides import overrides
 from tilewright._runtime import DataType, Layout
 from tilewright.ttnn._checks import optional, require, warn_of_form
 from tilewright.ttnn._convert import placement_of, upload_by_default
@@ -63,7 +64,8 @@ def _create(
         raise BadValueError.here(f"ttnn.{function}: the shape {extents} has a negative extent")
     if is_torch_dtype(dtype):
         dtype = datatype_of(dtype)
-    chosen = optional(function, "dtype", dtype, DataType) or DataType.BFLOAT16
+    usual = DataType.FLOAT32 if overrides.promotes_to_float32 else DataType.BFLOAT16
+    chosen = optional(function, "dtype", dtype, DataType) or usual
     given = optional(function, "layout", layout, Layout)
     return upload_by_default(
         function, fill(extents, chosen), chosen, given, device, memory_config, tile=tile
@@ -135,7 +137,9 @@ def zeros(
     device: Device | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    return _create("zeros", _zeros, shape, dtype, layout, device, memory_config)
+    tensor = _create("zeros", _zeros, shape, dtype, layout, device, memory_config)
+    tensor._dtype_left_out = dtype is None
+    return tensor
 
 
 def zeros_like(

@@ -63,6 +63,7 @@ class Tensor:
 
     tile = FULL_TILE
     _layout_left_out = False  # See _default_layout.py.
+    _dtype_left_out = False  # See _default_type.py.
     _relatives: Relatives
     _meant_for: Sequence[int] | None = None  # On the host: the devices of its shards.
 
@@ -93,7 +94,7 @@ class Tensor:
         self._device = device
         self._memory_config = memory_config
         self.shape = Shape(storage.shape)
-        self.padded_shape = Shape(storage.padded_shape)
+        self.padded_shape = Shape(storage.padded_shape or [1])
         self.dtype = storage.dtype
         self.layout = storage.layout
         if storage.tile != self.tile.tile_shape:

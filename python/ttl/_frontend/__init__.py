@@ -13,7 +13,7 @@ plain run of the Python. Only what depends on data can be neither, and is refuse
 The modules form layers, lowest first. Each imports only those that are listed before it; what it
 needs of a later one is a protocol, and most of those are in `interfaces`.
 
-- Reading Python: `syntax`, `bytecode`, `source`, `provenance`.
+- Reading Python: `syntax`, `bytecode`, `source`, `provenance`, `varying`.
 - The IR: `interfaces`, `ir`, `formats`, `kernels`, `guards`.
 - Run-time values: `scalars`, `floats`, `tables`, `placeholders`, `stand_ins`, `aliases`,
   `integers`, `blocks`, `topk`.
@@ -24,5 +24,5 @@ needs of a later one is a protocol, and most of those are in `interfaces`.
 - Python's data model: `reach`, `harmless`, `streams`, `native`, `protocols`, `attributes`,
   `generators`, `functions`, `managers`, `safe_calls`.
 - The interpreter: `prints`, `expressions`, `patterns`, `statements`, `interpreter`.
-- Whole kernels and operations: `tracing`, `posting`, `module`.
+- Whole kernels and operations: `tracing`, `merging`, `bodies`, `posting`, `module`.
 """

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tilewright._errors import BadTypeError
-from ttl._frontend import ir, kernels
+from ttl._frontend import ir, kernels, placeholders
 from ttl._frontend.blocks import describe
 from ttl._frontend.buffers import DataflowBuffer
 from ttl._frontend.contracts import members, require_buffer
@@ -35,6 +35,7 @@ class Barrier:
             )
         if ir.in_kernel() and ir.builder().role != "unified":
             raise ir.error(f"a {name} must be made outside the kernels, so that they can share it")
+        vars(self)["_identity"] = placeholders.shared(name, self)
 
     def _emit(self, what: str, **attributes: ir.Attribute) -> None:
         builder = ir.builder(what)
@@ -42,7 +43,7 @@ class Barrier:
             raise ir.error(f"{what} cannot stand in a pipe's callback, which only one kernel runs")
         # In a unified body, one call is made by all three kernels, and so needs no other name.
         is_whole = builder.role == "unified"
-        key = (builder.here(), *attributes.items()) if is_whole else self
+        key = (builder.here(), *attributes.items()) if is_whole else vars(self)["_identity"]
         ids = declarations(what).barriers
         builder.effect("ttl.barrier", id=ids.setdefault(key, len(ids) + 1), **attributes)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tilewright import _runtime
-from tilewright._errors import BadTypeError
+from tilewright._errors import BadTypeError, Error
 from ttl._frontend import formats, ir, scalars, tiles
 from ttl._frontend.blocks import describe, tiles_in
 from ttl._frontend.buffers import BufferBlock
@@ -16,7 +16,7 @@ from ttl._frontend.mesh_pipes import MeshPipeEnd
 from ttl._frontend.pipes import PipeEnd, end_of
 from ttl._frontend.receives import ReceiveRequest, receive_block, receive_slice
 from ttl._frontend.routes import Pipe
-from ttl._frontend.slices import TensorSlice
+from ttl._frontend.slices import NeedsFloat32, TensorSlice
 from ttl._frontend.views import BlockView
 
 
@@ -106,7 +106,12 @@ def _copy_slice(
     part: TensorSlice, end: BufferBlock | BlockView, writes: bool
 ) -> CopyTransferHandler:
     tensor, block = part.tensor, end.block if isinstance(end, BlockView) else end
-    _require_same_format(tensor._symbol.name, tensor.dtype, block)
+    try:
+        _require_same_format(tensor._symbol.name, tensor.dtype, block)
+    except Error as mismatch:
+        if writes and tensor._dtype_left_out and block.dtype == _runtime.DataType.FLOAT32:
+            raise NeedsFloat32(tensor._position, mismatch) from None
+        raise
     if tensor._row_major != bool(block.buffer._row_bytes):
         raise ir.error(
             f"of '{tensor._symbol.name}' and '{block.buffer_name}', one is tiled and one row-major"

@@ -78,7 +78,7 @@ class Declarations:
             )
 
     def first_made(self, what: Hashable, make: Callable[[], T]) -> T:
-        """A unified body may be traced for each node, and all must share what it declares."""
+        """A body may be traced or run for each node, and all must share what it declares."""
         key = ir.here(), what
         self._counts[key] += 1
         if (key, self._counts[key]) not in self._made:
@@ -98,6 +98,7 @@ class Declarations:
         block_count: Any,
         row_major: bool = False,
         tile: ir.Tile = ir.FULL_TILE,
+        backing: tuple[int, int] | None = None,
     ) -> DataflowBuffer:
         if not hasattr(block_count, "__index__") or not 1 <= block_count <= MOST_BLOCKS:
             raise ir.error(f"block_count must be from 1 to {MOST_BLOCKS}, not {block_count!r}")
@@ -108,11 +109,12 @@ class Declarations:
             if len(self.buffers) == MOST_BUFFERS:
                 raise ir.error(f"an operation cannot declare more than {MOST_BUFFERS} buffers")
             buffer = DataflowBuffer(*description, ir.here())
+            buffer._backing = backing
             self._declare("buffer", buffer._symbol)
             self.buffers.append(buffer)
             return buffer
 
-        return self.first_made(description, declare)
+        return self.first_made((description, backing), declare)
 
     def add_semaphore(self, semaphore: Semaphore) -> None:
         self._declare("semaphore", semaphore._symbol)
@@ -143,9 +145,11 @@ class Declarations:
         self.kernels.append((function, kind, role))
 
     def restart(self, keeps: bool) -> None:
-        """Before a unified body is traced again. It `keeps` what other nodes' traces refer to."""
+        """Before a body is traced or run again. It `keeps` what other nodes' kernels refer to."""
         self._counts.clear()
+        self.kernels.clear()
         if not keeps:
+            self.roles.clear()
             self._made.clear()
             self.buffers.clear()
             self.semaphores.clear()

@@ -96,7 +96,13 @@ class Evaluator:
             raise ir.error(
                 f"a '{type(node).__name__.lower()}' expression is not supported in a kernel"
             )
-        return method(node)
+        if not (varying := self._interpreter.builder.varying):
+            return method(node)
+        since = len(varying.noted)
+        varying.before(node)
+        value = method(node)
+        varying.note(node, value, since)
+        return value
 
     def each(self, nodes: Iterable[ast.expr]) -> list[Any]:
         values: list[Any] = []
@@ -182,11 +188,15 @@ class Evaluator:
         chain = [node]  # A long sum is a deep tree, so its spine is walked without recursion.
         while isinstance(chain[-1].left, ast.BinOp):
             chain.append(chain[-1].left)
+        varying = self._interpreter.builder.varying
+        since = len(varying.noted) if varying else 0
         result = self(chain[-1].left)
         for link in reversed(chain):
             right = self(link.right)
             self.at(link)
             result = protocols.binary(BINARY[type(link.op)], result, right)
+            if varying:
+                varying.note(link, result, since)
         return result
 
     def choose(self, condition: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
@@ -336,4 +346,6 @@ class Evaluator:
             if not (acquires and x.arg == "name" and is_harmless(x.value, self.scope))
         )
         self.at(node)
+        if varying := self._interpreter.builder.varying:
+            varying.note_call([*arguments, *keywords.values()])
         return self._interpreter.call(function, *arguments, **keywords)

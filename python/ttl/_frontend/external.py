@@ -82,6 +82,19 @@ def raw_addr(tensor: Any) -> Handle:
     return Handle("address", tensor)
 
 
+class _Unsigned(int):
+    pass
+
+
+def uint32(value: int) -> int:
+    """As an argument, a literal of type `unsigned`, however small it is."""
+    if type(value) is not int:
+        raise ir.error(f"ttl.uint32 takes an int, not {describe(value)}", "", BadTypeError)
+    if not 0 <= value < 2**32:
+        raise ir.error(f"ttl.uint32 takes a value that fits 32 unsigned bits, not {value}")
+    return _Unsigned(value)
+
+
 def _literal(text: str) -> ir.Value:
     return ir.builder().value("ttl.literal", ir.ARGUMENT, text=text)
 
@@ -91,6 +104,8 @@ def _integer(value: Any) -> ir.Value:
     number = value.__index__() if isinstance(value, Scalar) else int(value)
     if scalars.is_boolean(value):
         return _literal("true" if number else "false")
+    if type(value) is _Unsigned:
+        return _literal(f"{number}U")
     for low, high, suffix in ((-(2**31), 2**31, ""), (0, 2**32, "U"), (-(2**63), 2**63, "LL")):
         if low <= number < high:
             return _literal(f"({low + 1}{suffix} - 1)" if number == low else f"{number}{suffix}")

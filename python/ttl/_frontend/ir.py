@@ -18,6 +18,7 @@ from tilewright._errors import (
 )
 from tilewright._ir import Kind as Kind
 from tilewright._runtime import DataType
+from ttl._frontend import varying
 from ttl._frontend.interfaces import Declarations, Interpreter, Placement
 
 MOST_OPS = 50_000
@@ -74,6 +75,10 @@ class Op:
     results: list[Value] = field(default_factory=list)
     attributes: dict[str, Attribute] = field(default_factory=dict)
     regions: list[Region] = field(default_factory=list)
+    #: The magnitudes of the numbers at hand that are likely to differ in another call.
+    suspects: tuple[Any, ...] = ()
+    #: The operand that it only repeats, as `i + 0` does. Such ops are kept while numbers vary.
+    repeats: Value | None = None
 
 
 @dataclass(eq=False)
@@ -120,6 +125,7 @@ class Builder:
         self.native: Literal["library", "user"] | None = None
         #: An exception that must end this trace, even if native code has caught it.
         self.interruption: BaseException | None = None
+        self.varying = varying.current.get()
         self.catchers = 0  # How many of the user's exception handlers enclose this point.
 
     @contextlib.contextmanager
@@ -182,6 +188,7 @@ class Builder:
         self._grow(1)
         for operand in op.operands:
             self.require_visible(operand)
+        op.suspects = self.varying.suspects() if self.varying else ()
         self.region.ops.insert(self._position(), op)
         self.latest = op
         return op

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -10,8 +11,8 @@ from types import FunctionType
 from typing import Any
 
 from tilewright import _checks
-from tilewright._errors import BadValueError, Error, Location
-from ttl._frontend import bytecode, claims, ir, placeholders, posting, source, tracing
+from tilewright._errors import BadValueError, Location
+from ttl._frontend import bodies, bytecode, claims, ir, posting, source, tracing
 from ttl._frontend.declarations import Declarations, DefinesKernels, collecting
 from ttl._frontend.domains import DeviceDomain, MeshProgramPlacement, devices_in
 from ttl._frontend.kernels import ROLES
@@ -96,27 +97,22 @@ def _trace_kernels(
             builder = tracing.trace(
                 body.function, "unified", declared, body.arguments, body.keywords
             )
-            if not (declared.buffers or declared.semaphores or _does_work(builder.body)):
+            declares = declared.buffers or declared.semaphores
+            if body.tensors and not (declares or _does_work(builder.body)):
                 raise BadValueError.at(
                     body.location, "the operation has no kernels, and does no work"
                 )
             return [op_for(builder, declared.settle_names().claim("body"), "unified")]
         except DefinesKernels:
             declared.restart(keeps=False)
-    refusals: list[Error] = []
-    token = placeholders.refusals.set(refusals)
-    try:
-        body.function(*body.arguments, **body.keywords)
-    finally:
-        placeholders.refusals.reset(token)
-    if refusals:
-        raise refusals[0]
-    if not declared.kernels:
+    run = functools.partial(body.function, *body.arguments, **body.keywords)
+    kernels = bodies.kernels_of(run, declared, body.location)
+    if not kernels:
         raise BadValueError.at(body.location, "the operation defines no kernel")
     names = declared.settle_names()
     return [
-        op_for(tracing.trace(function, kind, declared), names.claim(function.__name__), role)
-        for function, kind, role in declared.kernels
+        op_for(kernel.traced(declared), names.claim(kernel.function.__name__), kernel.role)
+        for kernel in kernels
     ]
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from tilewright._errors import BadTypeError
-from ttl._frontend import ir, scalars, tables
+from ttl._frontend import ir, placeholders, scalars, tables
 from ttl._frontend.blocks import describe
 from ttl._frontend.control import repeat, when
 from ttl._frontend.graphs import TransferGraph
@@ -149,11 +149,7 @@ class PipeNet:
                 raise ir.error(
                     f"a PipeNet is made of pipes, not {describe(pipe)}", "", BadTypeError
                 )
-        self._identity: Hashable = self
-        if ir.in_kernel():
-            self._identity = ir.builder().declared.first_made(
-                repr(self._pipes or self.mappings), lambda: self
-            )
+        self._identity: Hashable = placeholders.shared(repr(self._pipes or self.mappings), self)
         for index, pipe in enumerate(self._pipes):
             pipe._owner = pipe._owner or (self._identity, index)
 

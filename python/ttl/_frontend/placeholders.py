@@ -1,17 +1,63 @@
-"""`ttl.node()` in an operation's body, which runs once for all nodes."""
+"""What an operation's body computes from `ttl.node()`, and leaves for its kernels to evaluate."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from typing import Any, NoReturn
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
 
-from tilewright._errors import Error
-from ttl._frontend import ir
+from ttl._frontend import ir, tables
+from ttl._frontend.interfaces import Declarations
+from ttl._frontend.scalars import NeedsUnrolling
+from ttl._frontend.tables import Node
 
-#: The errors raised for uses of `ttl.node()` in the running body, which may have caught them.
-refusals: ContextVar[list[Error]] = ContextVar("refusals")
+T = TypeVar("T")
+
+COORDINATES: frozenset[Hashable] = frozenset(tables.AXES[:2])
+
+
+@dataclass
+class Run:
+    """One run of an operation's body: for one node, or else for all at once."""
+
+    declared: Declarations
+    node: Node | None = None
+    asks_for_node: bool = False
+    needs_node: bool = False  # The body may have caught the error that says so.
+
+
+current_run: ContextVar[Run | None] = ContextVar("run", default=None)
+
+
+def this_node() -> tuple[Any, Any]:
+    """`ttl.node()`, outside kernels."""
+    run = current_run.get()
+    if run and run.node:
+        return run.node
+    if run:
+        run.asks_for_node = True
+    return PerNode(lambda: tables.coordinate(0)), PerNode(lambda: tables.coordinate(1))
+
+
+def known_node() -> Node | None:
+    """In a kernel: the node for which it is being traced, if it is for just one."""
+    x, y, *_ = ir.builder().node
+    return None if x is None or y is None else (x, y)
+
+
+def constant_node() -> Node:
+    if node := known_node():
+        return node
+    raise NeedsUnrolling(COORDINATES, ir.error("the node is needed as a constant here"))
+
+
+def shared(what: Hashable, made: T) -> T:
+    """What the first trace or run of the body has made here, which all nodes must agree on."""
+    run = current_run.get()
+    declared = ir.builder().declared if ir.in_kernel() else run and run.declared
+    return declared.first_made(what, lambda: made) if declared else made
 
 
 class PerNode:
@@ -23,10 +69,13 @@ class PerNode:
 
     def _refuse(self, *_: object) -> NoReturn:
         error = ir.error(
-            "the operation's body runs once for all nodes, so it cannot depend on ttl.node()",
-            "make the decision inside a kernel",
+            "this depends on ttl.node(), and is needed where there is no node",
+            "keep it in a variable of the operation's body, and use it there or in a kernel",
         )
-        refusals.get([]).append(error)
+        if ir.in_kernel():
+            raise NeedsUnrolling(COORDINATES, error)
+        if run := current_run.get():
+            run.needs_node = True
         raise error
 
     __bool__ = __index__ = __float__ = __hash__ = __repr__ = __format__ = _refuse
@@ -38,16 +87,33 @@ class PerNode:
         return self._kind
 
 
+def _parts_of(value: Any) -> tuple[Any, ...]:
+    if type(value) is slice:
+        return value.start, value.stop, value.step
+    return value if type(value) is tuple else ()
+
+
+def _is_deferred(value: Any) -> bool:
+    return type(value) is PerNode or (
+        type(value) is slice and any(type(part) is PerNode for part in _parts_of(value))
+    )
+
+
 def evaluated(value: Any) -> Any:
-    if type(value) is tuple and any(type(item) is PerNode for item in value):
-        return tuple(map(evaluated, value))
-    return value.evaluate() if type(value) is PerNode else value
+    if type(value) is PerNode:
+        return value.evaluate()
+    if not any(map(_is_deferred, _parts_of(value))):
+        return value
+    parts = tuple(map(evaluated, _parts_of(value)))
+    return slice(*parts) if type(value) is slice else parts
 
 
 def _deferring(
     apply: Callable[..., Any], reflected: bool = False, kind: type = int
 ) -> Callable[..., PerNode]:
     def method(*operands: Any) -> PerNode:
+        if not all(isinstance(operand, int) for operand in operands):
+            operands[0]._refuse()
         return PerNode(
             lambda: apply(*map(evaluated, operands[::-1] if reflected else operands)), kind
         )

@@ -211,7 +211,11 @@ def _emit(op: str, a: Integer, b: Integer, positive: bool, form: Linear | None =
     builder = ir.builder()
     for operand in (a, b):
         if isinstance(operand, Scalar) and operand.linear == form and not is_boolean(operand):
-            return operand
+            if not builder.varying:
+                return operand
+            kept = builder.value(f"arith.{op}", type_of(a, b), _operands(a, b))
+            builder.latest.repeats = operand.value if kept.type == operand.value.type else None
+            return operand.knowing(value=kept)
     if form is None:
         form = Linear(frozenset({(builder.atom((op, linear(a), linear(b))), 1)}))
     limit = 2 ** (_bits(type_of(a, b)) - 1)

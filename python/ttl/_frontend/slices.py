@@ -6,12 +6,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tilewright._errors import BadTypeError
+from tilewright._errors import BadTypeError, Error
 from tilewright.ttnn import Layout, Tensor
 from ttl._frontend import ir, scalars
 from ttl._frontend.blocks import describe, tiles_in
 from ttl._frontend.control import Mergeable
 from ttl._frontend.scalars import Integer, Scalar
+
+
+class NeedsFloat32(scalars.Interruption):
+    """The argument at `position`, whose type was left out, is given blocks of float32."""
+
+    def __init__(self, position: int, otherwise: Error) -> None:
+        super().__init__()
+        self.position = position
+        self.otherwise = otherwise
 
 
 class TensorArgument(Tensor):

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from tilewright._errors import BadTypeError
 from ttl._frontend import ir, scalars
 from ttl._frontend.floats import Element
-from ttl._frontend.placeholders import PerNode
+from ttl._frontend.placeholders import COORDINATES, PerNode
 from ttl._frontend.scalars import Integer, Loops, NeedsUnrolling, Scalar
 
 
@@ -46,6 +46,8 @@ def need_constants(stand_ins: Iterable[Any], purpose: str = "") -> NoReturn:
     """`purpose` completes "a constant is needed ..."."""
     parts = [part for value in stand_ins for part in _parts_of(value) if type(part) is not int]
     loops: Loops = scalars.loops_of(*parts)
+    if any(type(part) is PerNode for part in parts):
+        loops |= COORDINATES
     name = next((x.value.name for x in parts if type(x) is Scalar and x.value.name), "")
     raise NeedsUnrolling(
         loops,

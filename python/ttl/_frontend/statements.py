@@ -35,6 +35,8 @@ class Frame:
         self._interpreter = interpreter
         self._scope = scope
         self._evaluate = Evaluator(interpreter, scope)
+        self._noted = interpreter.builder.varying.noted if interpreter.builder.varying else []
+        self._noted_by_callers = len(self._noted)
 
     def run(self, body: list[ast.stmt] | ast.expr) -> Any:
         if isinstance(body, ast.expr):
@@ -79,6 +81,7 @@ class Frame:
                 return
             self._evaluate.at(statement)
             self._interpreter.step()
+            del self._noted[self._noted_by_callers :]
             if isinstance(statement, ast.If) and self._if_that_leaves(
                 statement, statements[index + 1 :]
             ):
@@ -128,6 +131,11 @@ class Frame:
             self._interpreter.assign(self._scope, target, value)
 
     def _annassign(self, node: ast.AnnAssign) -> None:
+        if node.value is None and isinstance(node.annotation, ast.List):
+            raise ir.error(
+                "an array that is declared by its annotation is not supported",
+                "use a list, or the single elements of a block",
+            )
         if node.value is not None:
             self._interpreter.assign(self._scope, node.target, self._evaluate(node.value))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from tilewright._errors import BadValueError, Error, Location
-from ttl._frontend import control, effects, ir, native, source, syntax, tables
+from ttl._frontend import control, effects, ir, native, placeholders, source, syntax, tables
 from ttl._frontend.control import Decisions, Retrace
 from ttl._frontend.declarations import Declarations
 from ttl._frontend.functions import Function
@@ -18,7 +19,7 @@ from ttl._frontend.kernels import Placement
 from ttl._frontend.reach import Reach
 from ttl._frontend.scalars import NeedsUnrolling
 from ttl._frontend.snapshots import snapshot_of
-from ttl._frontend.tables import AXES
+from ttl._frontend.tables import AXES, Node
 
 MOST_STEPS_OF_ALL_NODES = 10 * MOST_STEPS
 
@@ -43,6 +44,7 @@ class _Tracer:
     declared: Declarations
     arguments: tuple[Any, ...]
     keywords: Mapping[str, Any]
+    by_node: Mapping[Node, FunctionType] | None
 
     def __post_init__(self) -> None:
         code = self.function.__code__
@@ -55,6 +57,18 @@ class _Tracer:
         self.done: list[tuple[Case, ir.Builder]] = []
         self.placements: list[Placement] = []  # One for each trace in `done`.
 
+    def _run(self) -> None:
+        function, definition = self.function, self.definition
+        if self.by_node is not None:
+            if (node := placeholders.constant_node()) not in self.by_node:
+                return
+            function = self.by_node[node]
+            definition = source.find_definition(function)
+        if definition:
+            Function.adopt(function, definition)(*self.arguments, **self.keywords)
+        else:
+            native.run(function, *self.arguments, **self.keywords)
+
     def _attempt(self, case: Case, decisions: Decisions) -> ir.Builder:
         if self.latest:
             self.latest.effects.undo()
@@ -65,10 +79,7 @@ class _Tracer:
         interpreter = self.latest = Interpreter(builder, decisions, self.history)
         try:
             with ir.building(builder):
-                if self.definition:
-                    Function.adopt(self.function, self.definition)(*self.arguments, **self.keywords)
-                else:
-                    native.run(self.function, *self.arguments, **self.keywords)
+                self._run()
         except Error:
             builder.raise_interruption()
             raise
@@ -169,8 +180,10 @@ def trace(
     declared: Declarations,
     arguments: tuple[Any, ...] = (),
     keywords: Mapping[str, Any] | None = None,
+    by_node: Mapping[Node, FunctionType] | None = None,
 ) -> ir.Builder:
-    tracer = _Tracer(function, role, declared, arguments, keywords or {})
+    """With `by_node`, each node has the kernel that it gives, if any, in place of `function`."""
+    tracer = _Tracer(function, role, declared, arguments, keywords or {}, by_node)
     if tracer.definition is None:
         declared.unread.append(function.__name__)
     try:
@@ -180,6 +193,9 @@ def trace(
             declared.roles = Placement.settle(tracer.placements)
         return tracer.joined()
     except Error as failure:
+        if tracer.latest:
+            with contextlib.suppress(Error):
+                tracer.latest.effects.undo()
         raise failure.with_traceback(None) from None
     except BaseException:
         if tracer.latest and role == "unified":  # The body may yet be run as plain Python.

@@ -39,6 +39,7 @@ public:
     if (failed(declareBuffers()))
       return failure();
     declareTensors(bufferArguments);
+    declareRuntimeArgs();
     declareTables();
     const LogicalResult result = convertBlock(original);
     b.setLoc(kernel.getLoc());
@@ -121,10 +122,45 @@ private:
     kernel->setAttr(attr::kTensors, b.getDenseI64ArrayAttr(positions));
   }
 
+  /// They follow the addresses of the kernel's tensors and, if there is any, of scratch memory.
+  void declareRuntimeArgs() {
+    const auto module = kernel->getParentOfType<ModuleOp>();
+    const auto scratchTables = module->getAttrOfType<DenseI64ArrayAttr>(attr::kScratchTables);
+    const bool hasScratch =
+        PipeGraph::of(module).scratchWords != 0 || (scratchTables && !scratchTables.empty());
+    firstRuntimeArg = kernel->getAttrOfType<DenseI64ArrayAttr>(attr::kTensors).size() + hasScratch;
+    const auto declare = [&](uint64_t index) {
+      std::string& name = runtimeArgs[index];
+      if (name.empty()) {
+        name = names.claim(concat("argument_", index));
+        statement(concat("const int32_t ", name, " = get_common_arg_val<uint32_t>(",
+                         firstRuntimeArg + index, ");"));
+      }
+      return emitc::LiteralOp::create(b, b.getI32Type(), name);
+    };
+    for (RuntimeArgOp op : collect<RuntimeArgOp>(kernel))
+      values.map(op.getResult(), declare(op.getIndex()).getResult());
+    for (const k::ApiOp op : collect<k::ApiOp>(kernel))
+      if (const auto indices = op->getAttrOfType<DenseI64ArrayAttr>(attr::kRuntimeArgs))
+        llvm::for_each(indices.asArrayRef(), declare);
+  }
+
+  /// Puts the launch's words in place of a call's constants, which are then NaNs and so are bits.
+  LogicalResult passRuntimeArgs(Operation* op, k::Call& spec) {
+    const auto indices = op->getAttrOfType<DenseI64ArrayAttr>(attr::kRuntimeArgs);
+    if (!indices)
+      return success();
+    const bool rounds = op->hasAttr(attr::kRoundsArgs);
+    for (auto [text, index] : llvm::zip(spec.literals, indices.asArrayRef()))
+      text = rounds ? concat(helperName("nearest_bfloat16"), '(', runtimeArgs.at(index), ')')
+                    : runtimeArgs.at(index);
+    return rounds ? preamble.needHelper("nearest_bfloat16") : success();
+  }
+
   void declareTables() {
     for (LookupOp lookup : collect<LookupOp>(kernel)) {
       Value& table = tables[lookup.getTableAttr()];
-      if (table)
+      if (table || lookup->hasAttr(attr::kRuntimeArgs))
         continue;
       const std::string name = names.claim(lookup.getName());
       statement(concat("static constexpr int32_t ", name, "[] = {", joined(lookup.getTable(), ", "),
@@ -179,6 +215,8 @@ private:
         return helper.emitOpError("names no function of device/ttl: ") << spec.callee;
       spec.callee = helperName(spec.callee);
     }
+    if (failed(passRuntimeArgs(op, spec)))
+      return failure();
     if (!spec.header.empty())
       preamble.needHeader("api/compute/" + spec.header);
     SmallVector<Value> arguments = converted(spec.arguments);
@@ -341,7 +379,12 @@ private:
           return emitc::ConditionalOp::create(b, type, operand(op, 0), operand(op, 1),
                                               operand(op, 2));
         })
-        .Case([&](LookupOp lookup) {
+        .Case([&](LookupOp lookup) -> Value {
+          if (const auto words = op->getAttrOfType<DenseI64ArrayAttr>(attr::kRuntimeArgs)) {
+            const Value start = literal(static_cast<int64_t>(firstRuntimeArg) + words[0]);
+            const Value word = emitc::AddOp::create(b, type, operand(op, 0), start);
+            return call("get_common_arg_val", type, word, "int32_t");
+          }
           const Value entry = emitc::SubscriptOp::create(
               b, emitc::LValueType::get(type), tables.at(lookup.getTableAttr()), operand(op, 0));
           return emitc::LoadOp::create(b, type, entry);
@@ -460,7 +503,7 @@ private:
       read(operand(op, 0), op->getResults());
     } else if (auto check = dyn_cast<AssertOp>(op)) {
       convertAssert(check);
-    } else if (!isa<k::BufferOp, k::AccessorOp, k::AddressOp, ExitIfOp>(op)) {
+    } else if (!isa<k::BufferOp, k::AccessorOp, k::AddressOp, RuntimeArgOp, ExitIfOp>(op)) {
       const Value result = op->getNumResults() == 1 ? convertArithmetic(op) : Value();
       if (!result)
         return op->emitError() << op->getName() << " has no translation to C++";
@@ -475,6 +518,8 @@ private:
   Identifiers names;
   Preamble preamble;
   DenseMap<Attribute, Value> tables;
+  size_t firstRuntimeArg = 0;                  ///< Among the common arguments.
+  std::map<uint64_t, std::string> runtimeArgs; ///< Their variables, by index.
 };
 
 struct ConvertTTKernelToEmitC : impl::ConvertTTKernelToEmitCBase<ConvertTTKernelToEmitC> {

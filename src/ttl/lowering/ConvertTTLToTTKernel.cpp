@@ -32,7 +32,7 @@ public:
             call.getInputs(), [](Value input) { return !isa<SlotType>(input.getType()); }));
       if (isa_and_present<TTLDialect>(op->getDialect()) && !isSignpost(op) &&
           !isa<AssertOp, ExitIfOp, LookupOp, ForeignOp, LiteralOp, AsFloatOp, CallOp, PrintOp,
-               FlagOp, SetFlagOp, ReadFlagOp>(op))
+               FlagOp, SetFlagOp, ReadFlagOp, RuntimeArgOp>(op))
         ops.push_back(op);
       return isa<ComputeOp>(op) ? WalkResult::skip() : WalkResult::advance();
     });

@@ -271,6 +271,9 @@ private:
                                  op.getKind(), op.getPart());
         })
         .Case([&](TileReduceOp op) { emitReduce(op, i, dst); });
+    for (const StringRef name : {attr::kRuntimeArgs, attr::kRoundsArgs})
+      if (const Attribute forCall = source->getAttr(name))
+        std::prev(b.getInsertionPoint())->setAttr(name, forCall);
   }
 
   void emitReduce(TileReduceOp op, Value i, Value dst) {

@@ -177,6 +177,8 @@ LogicalResult fuse(StoreOp store) {
     const Value tile = createTileOp(builder, value.getDefiningOp(), tiles);
     if (isInteger(cast<BlockType>(value.getType()).getFormat()))
       tile.getDefiningOp()->setAttr(attr::kIntegers, builder.getUnitAttr());
+    if (const Attribute words = value.getDefiningOp()->getAttr(attr::kRuntimeArgs))
+      tile.getDefiningOp()->setAttr(attr::kRuntimeArgs, words);
     tiles[value] = tile;
   }
   TileStoreOp::create(builder, store.getLoc(), tiles[store.getValue()], store.getSlot(),

@@ -101,8 +101,14 @@ void roundConstants(func::FuncOp kernel) {
   const auto rounded = [](double value) -> double {
     return fromBFloat16(toBFloat16(static_cast<float>(value)));
   };
-  for (TileFillOp fill : collect<TileFillOp>(kernel))
+  const auto roundWords = [](Operation* op) {
+    if (op->hasAttr(attr::kRuntimeArgs))
+      op->setAttr(attr::kRoundsArgs, UnitAttr::get(op->getContext()));
+  };
+  for (TileFillOp fill : collect<TileFillOp>(kernel)) {
     fill.setValue(APFloat(rounded(fill.getValue().convertToDouble())));
+    roundWords(fill);
+  }
   for (TileApplyOp op : collect<TileApplyOp>(kernel)) {
     if (!llvm::is_contained({"clamp", "hardtanh", "relu_max", "max_scalar", "fill_bits"},
                             op.getFunction()))
@@ -111,6 +117,7 @@ void roundConstants(func::FuncOp kernel) {
       op->setAttr(attr::kRoundsScalar, UnitAttr::get(op.getContext()));
     else
       op.setParameters(llvm::map_to_vector(op.getParameters(), rounded));
+    roundWords(op);
   }
 }
 
