@@ -41,6 +41,7 @@ COMPUTE_FLAGS = [
     *("-DCOMPILE_FOR_TRISC=1", "-UDST_ACCUM_MODE", "-DTW_WIDE_DST=0", "-DTW_PHASES=4"),
     *("-DTW_FULL_SYNC=0", "-UAPPROX", "-DTW_APPROXIMATE=0"),
 ]
+MESH_FLAGS = ["-DFABRIC_2D", "-DROUTING_MODE=ROUTING_MODE_2D"]
 BINDINGS = {
     "args": "constexpr experimental::RtaArg<uint32_t> {}(0)",
     "dfb": "constexpr DFBBindingToken<> {}(0)",
@@ -97,6 +98,7 @@ def main(tidy: str, build: Path, jobs: int) -> int:
                     "--",
                     *KERNEL_FLAGS,
                     *bindings_of(source, build),
+                    *MESH_FLAGS * source.match("mesh/api.h"),
                     f"-I{generated}",
                     f"-I{build}/ops",
                 ],

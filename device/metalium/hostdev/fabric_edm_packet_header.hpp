@@ -106,6 +106,9 @@ struct HybridMeshPacketHeader : PacketHeaderBase<HybridMeshPacketHeader> {
   uint16_t mcast_params[tw::abi::kDirections];
 };
 
+/// No launch has it, but kernels ask whether theirs does.
+struct UDMHybridMeshPacketHeader;
+
 } // namespace tt::tt_fabric
 
 #if defined(ROUTING_MODE) && (ROUTING_MODE & ROUTING_MODE_2D) != 0

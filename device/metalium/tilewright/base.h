@@ -39,6 +39,10 @@ constexpr uint32_t get_my_thread_id() { return 0; }
 /// For each turn of a loop that polls L1.
 FORCE_INLINE void invalidate_l1_cache() { tw::host::poll(); }
 
+/// No cache is simulated.
+template <bool Enabled>
+FORCE_INLINE void set_l1_data_cache() {}
+
 FORCE_INLINE uint64_t get_timestamp() { return tw::host::cycleCount(); }
 FORCE_INLINE uint32_t get_timestamp_32b() { return get_timestamp(); }
 

@@ -63,7 +63,6 @@ constexpr OtherPaths kOtherPaths[] = {
     {"tt-metalium/experimental/fabric/fabric_edm_types.hpp",
      "tt_metal/api/tt-metalium/experimental/fabric/fabric_edm_types.hpp"},
     {"tt_metal/fabric/hw/inc/linear/addrgen_api.h", "tt_metal/fabric/hw/inc/mesh/addrgen_api.h"},
-    // Kernels include these whether or not they use the mux, whose names are lacking.
     {"tt_metal/fabric/hw/inc/api_common.h",
      "tt_metal/fabric/hw/inc/tt_fabric_mux.hpp tt_metal/fabric/hw/inc/tt_fabric_mux_interface.hpp "
      "tt_metal/fabric/hw/inc/tt_fabric_status.h"},

@@ -24,6 +24,8 @@ inline constexpr struct {
   }
 } my_y;
 
+#define VIRTUAL_TENSIX_START_X (worker_logical_col_to_virtual_col[0])
+#define VIRTUAL_TENSIX_START_Y (worker_logical_row_to_virtual_row[0])
 #define NOC_X(x) (x)
 #define NOC_Y(y) (y)
 #define DYNAMIC_NOC_X(noc, x) (x)
@@ -49,6 +51,15 @@ ALWI uint64_t get_noc_addr_from_bank_id(uint32_t bank, uint32_t address, uint8_t
   ASSERT(bank < (Dram ? NUM_DRAM_BANKS : NUM_L1_BANKS)); // NOLINT(bugprone-chained-comparison)
   return tw::host::pageAddress(Dram, address, 0, bank);
 }
+
+// The firmware's tables, from which some kernels put the address of a DRAM bank together.
+#define NOC_ADDR_COORD_SHIFT 32
+inline constexpr int32_t bank_to_dram_offset[NUM_DRAM_BANKS] = {};
+inline constexpr struct {
+  ALWI uint32_t operator[](uint32_t bank) const {
+    return get_noc_addr_from_bank_id<true>(bank, 0) >> NOC_ADDR_COORD_SHIFT;
+  }
+} dram_bank_to_noc_xy[NUM_NOCS] = {};
 
 namespace tw {
 
@@ -105,7 +116,7 @@ struct InterleavedAddrGenFast {
   }
 };
 
-template <bool Dram>
+template <bool Dram, bool Fast = false>
 struct InterleavedPow2AddrGen {
   static constexpr bool is_dram = Dram;
 
@@ -119,7 +130,7 @@ struct InterleavedPow2AddrGen {
 };
 
 template <bool Dram>
-using InterleavedPow2AddrGenFast = InterleavedPow2AddrGen<Dram>;
+using InterleavedPow2AddrGenFast = InterleavedPow2AddrGen<Dram, true>;
 
 template <bool Dram, uint32_t PageBytes>
 ALWI InterleavedAddrGen<Dram> get_interleaved_addr_gen(uint32_t base) {

@@ -11,6 +11,8 @@
 
 namespace tt::tt_fabric {
 
+inline constexpr uint8_t NOC_SCATTER_WRITE_MIN_CHUNKS = 2;
+
 enum eth_chan_directions : uint8_t { EAST, WEST, NORTH, SOUTH, Z, COUNT };
 
 /// A router refuses those after the first five.

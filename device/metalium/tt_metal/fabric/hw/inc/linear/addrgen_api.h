@@ -86,6 +86,12 @@ ALWI void to_noc_unicast_scatter_write(volatile PACKET_HEADER_TYPE* header, uint
                                firstOffset, secondOffset);
 }
 
+/// ttnn's shared headers name it whether or not a kernel uses it.
+template <typename... Arguments>
+void to_noc_sparse_mcast_write(Arguments&&...) {
+  static_assert(false, "Tilewright does not implement to_noc_sparse_mcast_write");
+}
+
 } // namespace linear
 
 namespace addrgen_detail = linear::addrgen_detail;
