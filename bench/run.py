@@ -1,6 +1,7 @@
 """Prints how fast the simulators are, and how near the Tensix clock comes to published timings.
 
 `timing` replays the measurements of bench/timing/, and `timing-rows` also lists every row.
+`timing-fabric` and `timing-fabric-rows` do the same for the links between chips.
 `timing-matmul` replays those of Tenstorrent's `ttnn.matmul` through ours.
 Those whose names begin with `tpc-` are in tpc_kernels.py.
 """
@@ -13,7 +14,7 @@ import operations
 import scale
 
 import tpc_kernels
-from timing import replay
+from timing import fabric, replay
 
 OTHERS = {
     "scale": scale.report,
@@ -24,10 +25,11 @@ OTHERS = {
 
 
 def main(names: list[str]) -> None:
-    choices = [*launches.PROGRAMS, *OTHERS, "timing-matmul", "timing", "timing-rows"]
+    usual = [*launches.PROGRAMS, *OTHERS, "timing-matmul", "timing", "timing-fabric"]
+    choices = [*usual, "timing-rows", "timing-fabric-rows"]
     if unknown := [name for name in names if name not in choices]:
         sys.exit(f"there is no benchmark '{unknown[0]}'; choose from {', '.join(choices)}")
-    names = names or choices[:-1]
+    names = names or usual
     if chosen := [name for name in names if name in launches.PROGRAMS]:
         launches.report(chosen)
     for name in names:
@@ -35,10 +37,10 @@ def main(names: list[str]) -> None:
             OTHERS[name]()
     if "timing-matmul" in names and not replay.report_library():
         sys.exit("ttnn.matmul is outside the limit that docs/reference/timing.md gives")
-    if {"timing", "timing-rows"} & set(names) and not replay.report(
-        each_row="timing-rows" in names
-    ):
-        sys.exit("the simulator's clock is outside the limits that docs/reference/timing.md gives")
+    for name, report in (("timing", replay.report), ("timing-fabric", fabric.report)):
+        each_row = f"{name}-rows" in names
+        if (each_row or name in names) and not report(each_row):
+            sys.exit("the clock is outside the limits that docs/reference/timing.md gives")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The clock against published timings, and against what every author of kernels knows."""
 
+import statistics
+
 import numpy as np
 import pytest
 
 import ttnn
-from timing import comparisons, replay
+from timing import comparisons, fabric, replay
 from timing.matmuls import GridMatmul
 from timing.rows import read_rows
 
@@ -89,3 +91,19 @@ def test_the_replayed_matmul_is_a_real_one(chip, device, matmul, m, k, n):
     a, b = (rng.integers(-1, 2, shape).astype(np.float32) for shape in ((m, k), (k, n)))
     _, product = matmul.run(device, a, b)
     np.testing.assert_array_equal(ttnn.to_numpy(product).astype(np.float32), a @ b)
+
+
+@pytest.mark.parametrize("system", ["t3k", "p150_x4"])
+def test_the_fabric_is_near_its_published_figures(system, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_THREADS", "1")  # Threads are slow to meet on a busy host.
+    # Every fitted row of full packets, and every latency. These also saturate rings and meshes.
+    rows = [row for row in fabric.read_rows() if row.system == system and not row.held_out]
+    errors = [abs(fabric.replay(row) / row.value - 1) for row in rows if row.bytes in (16, 4096)]
+    assert len(errors) >= 40
+    assert statistics.median(errors) <= fabric.MEDIAN_LIMIT
+
+
+def test_a_saturated_torus_does_not_deadlock(monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_THREADS", "1")
+    row = fabric.Row("galaxy", "TorusAllToAllMulticast", "Torus", "write", 1, 7616, 7616, 0, "GB/s")
+    assert 1 < fabric.replay(row) < 12.5  # The rate of a link.
