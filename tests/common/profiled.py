@@ -1,6 +1,7 @@
 """Programs whose profiles the tests know, and readers of traces that share no code with ours."""
 
 import inspect
+import runpy
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +59,19 @@ def by_hand(device, body, cores=(0, 0), pages=1, page_bytes=32, **options):
     return tilewright.last_run()
 
 
+def shift_round_a_ring(rows, row_bytes):
+    """Runs the example of the fabric, on four chips."""
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples/hand_written/ring_shift.py"))
+    ttnn.set_fabric_config(ttnn.FabricConfig.FABRIC_1D_RING)
+    mesh = ttnn.open_mesh_device(ttnn.MeshShape(1, 4))
+    try:
+        source = ttnn.zeros((rows, row_bytes // 4), ttnn.uint32, ttnn.ROW_MAJOR_LAYOUT, mesh)
+        example["ring_shift"](source, mesh)
+    finally:
+        ttnn.close_mesh_device(mesh)
+        ttnn.set_fabric_config(ttnn.FabricConfig.DISABLED)
+
+
 def line_of(marker, function=stream):
     lines, first = inspect.getsourcelines(function)
     (number,) = [first + i for i, line in enumerate(lines) if line.endswith(f"# {marker}\n")]
@@ -88,7 +102,10 @@ class Slice(NamedTuple):
 
 
 def read_perfetto(data):
-    """The slices and the counts of each (group, row). Checks what the trace processor relies on."""
+    """The slices and the counts of each (group, row), or on a mesh (chip, group, row).
+
+    Checks what the trace processor relies on.
+    """
     trace = protos.Trace.FromString(data)
     size = trace.ByteSize()
     trace.DiscardUnknownFields()
@@ -107,7 +124,9 @@ def read_perfetto(data):
             continue
         event, time = packet.track_event, packet.timestamp
         track = tracks[event.track_uuid]
-        row = tracks[track.parent_uuid].name, track.name
+        group = tracks[track.parent_uuid]
+        chip = tracks[group.parent_uuid].process.process_name
+        row = (chip,) * bool(chip) + (group.name, track.name)
         assert time >= latest[row]
         latest[row] = time
         assert track.HasField("counter") == (event.type == event.TYPE_COUNTER)

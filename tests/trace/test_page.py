@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import tilewright
-from profiled import by_hand, launch, line_of, stream, write_script
+from profiled import by_hand, launch, line_of, shift_round_a_ring, stream, write_script
 from tilewright import tpc
 
 MARKUP = "</script><!--<script><img src=x onerror=hacked=1>&amp;"
@@ -215,3 +215,18 @@ def test_a_tpc_run_has_its_slots_loops_and_source(visit, tmp_path):
     expect(page.locator("#written")).to_contain_text("add.f32")
     expect(page.locator("#chip")).to_be_hidden()
     assert shown_range(page)[:2] == [0, report.cycles]
+
+
+def test_a_mesh_shows_its_links_and_any_of_its_chips(visit, tmp_path):
+    with tilewright.timeline():
+        shift_round_a_ring(200, 4096)
+    tilewright.last_run().write_page(tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+    expect(page.locator("#mesh-headline")).to_have_text("A link between chips is the limit")
+    expect(page.locator("#mesh-map .link")).to_have_count(4)
+    expect(page.locator("#link-table")).to_contain_text("chip 3 to 0, east 0")
+    for chip in (2, 0):
+        page.locator("#mesh-map .core").nth(chip).click()
+        expect(page.locator("#verdict-title")).to_have_text(f"Chip {chip} alone")
+        settle(page)
+        assert page.evaluate("view.launch.ethernet.map(({ to }) => to)") == [chip + 1]
