@@ -319,6 +319,24 @@ def test_arguments_follow_the_address_of_scratch_memory(device):
     assert_array_equal(download(y), np.hstack([tile_of(a, column) for column in (2, 1, 0)]))
 
 
+def test_a_number_that_meets_a_block_of_integers_changes_too(device):
+    @ttl.operation(grid=(1, 1))
+    def operation(x, y, number):
+        x_dfb, y_dfb = (ttl.make_dataflow_buffer_like(x, (1, 1)) for _ in range(2))
+        ttl.copy(x[0, 0], x_dfb.reserve())
+        value = x_dfb.wait()
+        y_dfb.reserve().store(ttl.block.where(value < number, value + number, value ^ number))
+        ttl.copy(y_dfb.wait(), y[0, 0])
+
+    a, programs = integers((1, 1), bound=9).astype(np.int32), set()
+    x, y = (upload(a, device, ttnn.int32) for _ in range(2))
+    for number in (0, 1, 2, -5, 2**30):
+        operation(x, y, number)
+        assert_array_equal(download(y), np.where(a < number, a + number, a ^ number))
+        programs.add(program())
+    assert len(programs) == 2
+
+
 def test_a_trace_keeps_each_launchs_own_number():
     device = ttnn.open_device(trace_region_size=1 << 20)
     move, a = mover(), integers((1, 4))
