@@ -143,8 +143,8 @@ def latency(device: ttnn.MeshDevice, row: Row) -> float:
 
 
 def _stream(device: ttnn.MeshDevice, row: Row, flows: list[Flow], packets: int) -> int:
-    """A kernel for each link and sender stands in the first row. Their targets lie below them."""
-    cores = cores_of(8, 5)
+    """Each link and sender has a kernel. In one column, they share the fewest links of the NoC."""
+    cores = cores_of(8, 8)
     semaphores = [ttnn.create_global_semaphore(device, core_set(cores), 0) for _ in range(2)]
     common = [packets, row.bytes, *map(ttnn.get_global_semaphore_address, semaphores)]
     awaited = Counter((chip, flow.sender) for flow in flows for chip in flow.receivers)
@@ -158,7 +158,7 @@ def _stream(device: ttnn.MeshDevice, row: Row, flows: list[Flow], packets: int) 
             own = [flow for flow in flows if (flow.source, flow.sender) == (chip, sender)]
             ways = {flow.neighbour: flow for flow in own}
             for link in range(row.links):
-                core = (2 * link + sender, 0)
+                core = (0, 2 * link + sender)
                 words = arguments[core] = [awaited[chip, sender], len(own), len(ways)]
                 for flow in ways.values():
                     words += _connect(device, flow, link, program, core)
