@@ -117,11 +117,7 @@ def make_tensor_backed_dfb(
     ):
         raise ir.error("a buffer can be backed only by an argument that is tiled and sharded in L1")
     tile, size = tensor.tile.tile_shape, tensor.tile.get_tile_size(tensor.dtype)
-    if size != tiles.page_bytes(tensor.dtype, tile):
-        raise ir.error(
-            f"a buffer that is backed by tiles of {size} bytes is not supported",
-            "the bytes of its tiles must be a multiple of 64",
-        )
+    tiles.require_unpadded("a buffer that is backed by", tensor)
     if byte_offset < 0 or byte_offset % size:
         raise ir.error(f"byte_offset must be a whole number of tiles, and is {byte_offset}")
     buffer = declarations("make_tensor_backed_dfb").add_buffer(

@@ -259,3 +259,29 @@ def test_numbers_that_meet_integers_take_their_tile(tile, dtype):
     results = [((1, 2), tile)] * len(functions)
     got = evaluate_all([each[0] for each in functions], [(a, tile)], results, dtype)
     np.testing.assert_array_equal(got, [each[1] for each in functions])
+
+
+def test_a_pipe_delivers_into_a_tensor_of_the_same_tiles(device):
+    @ttl.operation(grid=(2, 1))
+    def deliver(x, y):
+        net = ttl.PipeNet([ttl.Pipe((0, 0), (1, 0))])
+        blocks = ttl.make_dataflow_buffer_like(x, shape=(1, 2))
+
+        @ttl.datamovement()
+        def move():
+            net.if_dst(lambda pipe: ttl.copy(pipe, y[0, 0:2], shape=(1, 2)).wait())
+            if net.is_src():
+                ttl.copy(x[0, 0:2], blocks.reserve()).wait()
+                net.if_src(lambda pipe: ttl.copy(blocks.wait(), pipe).wait())
+
+    def run(source, target):
+        a = whole_numbers(source, (1, 2))
+        y = in_tiles(0 * whole_numbers(target, (1, 2)), target, device)
+        deliver(in_tiles(a, source, device), y)
+        np.testing.assert_array_equal(download(y), a)
+
+    run((8, 32), (8, 32))
+    with pytest.raises(tilewright.Error, match="in tiles of 16 x 16"):
+        run((8, 32), (16, 16))
+    with pytest.raises(tilewright.Error, match="tiles of 32 bytes is not supported"):
+        run((1, 16), (1, 16))

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from tilewright import _runtime
 from tilewright._errors import BadTypeError
 from tilewright._runtime import DataType
+from tilewright.ttnn import Tensor
 from ttl._frontend import formats, ir
 from ttl._frontend.ir import FULL_TILE, Tile
 
@@ -43,6 +44,16 @@ def as_tile(tile: Any) -> Tile:
 def page_bytes(dtype: DataType, tile: Tile) -> int:
     """From one tile of a buffer to the next."""
     return -(-_runtime.tile_bytes(dtype, tile) // _PAGE_ALIGNMENT) * _PAGE_ALIGNMENT
+
+
+def require_unpadded(what: str, tensor: Tensor) -> None:
+    """For uses in which a buffer's pages must lie as close together as the tensor's."""
+    size = tensor.tile.get_tile_size(tensor.dtype)
+    if size % _PAGE_ALIGNMENT:
+        raise ir.error(
+            f"{what} tiles of {size} bytes is not supported",
+            f"the bytes of its tiles must be a multiple of {_PAGE_ALIGNMENT}",
+        )
 
 
 def fits_any(block: Tiled) -> bool:

@@ -37,21 +37,23 @@ ArrayRef<int64_t> candidatesOf(Operation* end) {
 
 IntegerAttr netOf(Operation* end) { return end->getAttrOfType<IntegerAttr>("net"); }
 
+std::string payloadOf(uint64_t bytes, DataFormat format, TileShape tile) {
+  return concat(bytes, " bytes of ", info(format).name,
+                tile.isFull() ? "" : " in tiles of " + tile.describe());
+}
+
 /// What must be equal at both ends, in words.
 std::string payloadOf(Operation* end) {
   if (auto slice = dyn_cast<ReceiveSliceOp>(end)) {
     const BlockType type =
         SymbolTable::lookupNearestSymbolFrom<TensorOp>(end, slice.getTensorAttr()).getType();
-    return concat(llvm::product_of(slice.getExtents()) * type.getTileBytes(), " bytes of ",
-                  info(type.getFormat()).name);
+    return payloadOf(llvm::product_of(slice.getExtents()) * type.getTileBytes(), type.getFormat(),
+                     type.getTile());
   }
   BufferOp buffer = bufferOf(end->getOperand(0));
   const auto bytes = end->getAttrOfType<IntegerAttr>("bytes");
-  return concat(bytes ? bytes.getInt() : buffer.getBlockBytes(), " bytes of ",
-                info(buffer.getType().getFormat()).name,
-                buffer.getType().getTile().isFull()
-                    ? ""
-                    : " in tiles of " + buffer.getType().getTile().describe());
+  return payloadOf(bytes ? bytes.getInt() : buffer.getBlockBytes(), buffer.getType().getFormat(),
+                   buffer.getType().getTile());
 }
 
 LogicalResult checkEnds(const std::string& pipe, ArrayRef<Operation*> ends) {
