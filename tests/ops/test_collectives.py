@@ -134,6 +134,24 @@ def test_rows_longer_than_a_packet_and_sharded_tensors(open_mesh, chip):
         check(operation, mesh, whole_numbers(mesh, 32, 192), *dims, given={"memory_config": place})
 
 
+def test_small_tiles_are_moved_but_not_added(open_mesh):
+    mesh = open_mesh(1, 3)
+    values = whole_numbers(mesh, 4, 64)
+    mapper, tile = ttnn.ShardTensorToMesh(mesh, 0), ttnn.Tile((2, 32))
+    x = ttnn.from_torch(
+        values[0].flatten(0, 1),
+        ttnn.bfloat16,
+        layout=ttnn.TILE_LAYOUT,
+        device=mesh,
+        mesh_mapper=mapper,
+        tile=tile,
+    )
+    for dim in 0, 1:
+        assert torch.equal(collected(ttnn.all_gather(x, dim))[2], torch.cat([*values[0]], dim))
+    with fails_at("sum", "2 x 32"):
+        ttnn.all_reduce(x)  # sum
+
+
 def test_where_sums_are_rounded(open_mesh):
     """In bfloat16, 256 + 1 lies between two numbers. The first chip's sum ends with its own 256."""
     mesh = open_mesh(1, 5)

@@ -2,7 +2,7 @@
 
 #include "support/host/Cpu.h"
 #include "support/host/Pages.h"
-#include "tensix/engine/Crew.h"
+#include "tensix/engine/Rounds.h"
 #include "tensix/launch/Observers.h"
 #include "tensix/launch/Workspaces.h"
 #include "tensix/run/api/HostCalls.h"
@@ -144,24 +144,27 @@ std::vector<trace::Report> System::run() {
 
 void System::runToEnd() {
   const uint32_t threads = options.threads != 0 ? options.threads : host::usableProcessors();
-  const uint32_t crewSize = std::min<size_t>(threads, members.size());
-  const uint32_t forEach = threads / crewSize;
+  const uint32_t used = std::min<size_t>(threads, members.size());
+  const uint32_t forEach = threads / used;
   for (const auto& member : members)
     member->machine.start(member->observers,
                           options.threads != 0 ? forEach : std::min(forEach, kMostThreadsForAChip));
 
   Cycles horizon = fabric && callsFabric() ? fabric->spec.latency : kNoTime;
-  const auto advanceShare = [&](size_t first, size_t step) {
-    for (size_t chip = first; chip < members.size(); chip += step)
-      if (members[chip]->isDue)
-        members[chip]->advance(horizon, horizon == kNoTime);
+  const auto advance = [&](uint32_t chip) {
+    if (members[chip]->isDue)
+      members[chip]->advance(horizon, horizon == kNoTime);
   };
-  Crew crew(crewSize, [&](uint32_t number) { advanceShare(number, crewSize); });
+  Rounds rounds(used, members.size(), advance);
   const auto countDue = [&] { return std::ranges::count(members, true, &Member::isDue); };
 
   for (uint64_t window = 1;; ++window) {
     for (size_t due = countDue(); due != 0;) {
-      due == 1 || crewSize == 1 ? advanceShare(0, 1) : crew.work();
+      if (due == 1 || used == 1)
+        for (uint32_t chip = 0; chip < members.size(); ++chip)
+          advance(chip);
+      else
+        rounds.run();
       for (const auto& member : members) {
         if (member->failure)
           std::rethrow_exception(member->failure);
