@@ -144,10 +144,10 @@ struct HeldPage {
 
 static HeldPage held_page;
 
-/// Each page follows the one before it in this node's L1.
 TTL_OUT_OF_LINE void far_write_page(uint32_t end, uint32_t source, uint64_t destination,
                                     uint32_t bytes) {
-  if (held_page.bytes != 0 && 2 * bytes <= tt::tt_fabric::get_fabric_max_packet_size()) {
+  if (held_page.bytes != 0 && held_page.source + bytes == source &&
+      2 * bytes <= tt::tt_fabric::get_fabric_max_packet_size()) {
     packet_header->to_noc_unicast_scatter_write(
         tt::tt_fabric::NocUnicastScatterCommandHeader({held_page.destination, destination},
                                                       {static_cast<uint16_t>(bytes)}),

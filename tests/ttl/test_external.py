@@ -452,7 +452,9 @@ BAD_RESOURCES = {
     "free ones": lambda kernel, nodes: ttl.ProgramRuntimeResources(
         (ttnn.SemaphoreDescriptor(0, core_ranges=nodes, initial_value=0),)
     ),
-    "fabric": lambda kernel, nodes: ttl.FabricManagerClaim,
+    "no call of the operation has it": lambda kernel, nodes: ttl.ProgramRuntimeResources(
+        fabric_connections=(ttl.FabricConnectionBinding(ttl.FabricManagerClaim("c", kernel), ()),)
+    ),
 }
 
 

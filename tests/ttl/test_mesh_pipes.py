@@ -289,6 +289,24 @@ def test_receives_into_tiles_that_nothing_else_touches_are_posted_ahead():
             relay_round_a_ring(mesh, x, again=True)
 
 
+@pytest.mark.parametrize("tile", [(1, 16), (8, 32)])
+def test_small_tiles_are_received_into_a_tensor(tile):
+    _, net = ring_of(2)
+
+    @ttl.operation(grid=(1, 1))
+    def swap(x, y):
+        blocks = ttl.make_dataflow_buffer_like(x, shape=(3, 5))
+        ttl.copy(x[:, :], blocks.reserve()).wait()
+        net.if_src(lambda pipe: ttl.copy(blocks.wait(), pipe).wait())
+        net.if_dst(lambda pipe: ttl.copy(pipe, y[:, :]).wait())
+
+    x = data((2, 1, 5))[:, : 3 * tile[0], : 5 * tile[1]]
+    with fabric_mesh((1, 2)) as mesh:
+        source, y = (spread(each, mesh, tile=ttnn.Tile(tile)) for each in (x, x * 0))
+        swap(source, y)
+        np.testing.assert_array_equal(collect(y), x[::-1])
+
+
 def test_a_unified_body_gathers_with_the_device_as_a_constant():
     domain = ttl.DeviceDomain.product(row=(2,), column=(2,))
     net = ttl.PipeNet(graph=ttl.TransferGraph.gather(domain, 1, component="column"))

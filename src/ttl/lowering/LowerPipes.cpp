@@ -95,12 +95,14 @@ void DataMovementLowering::sendToTarget(SendOp send, const Target& target) {
   }
   const BlockType whole =
       SymbolTable::lookupNearestSymbolFrom<TensorOp>(send, target.tensor).getType();
-  const int64_t pageBytes = whole.getTileBytes();
+  // A tensor pads its pages less than a buffer may, but always enough for the NoC.
+  const int64_t stride = bufferOf(send.getSlot()).getPageBytes();
+  const int64_t pageBytes = llvm::alignTo(whole.getTileBytes(), 16);
   Value first = helper("offered_page", {}, b.getI32Type());
   first.setLoc(named("first_page", b.getLoc()));
   b.loops({"plane", "i", "j"}, target.extents, [&](ArrayRef<Value> offsets) {
     const Value page = b.add(first, rowMajor(b, offsets, whole.getShape()));
-    const Value address = b.add(source, b.times(rowMajor(b, offsets, target.extents), pageBytes));
+    const Value address = b.add(source, b.times(rowMajor(b, offsets, target.extents), stride));
     const Value accessor = b.accessor(target.tensor);
     if (crossesChips(send))
       helper("mesh_write_page", {send.getPipe(), accessor, page, address, b.number(pageBytes)});

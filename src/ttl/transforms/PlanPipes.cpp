@@ -37,23 +37,21 @@ ArrayRef<int64_t> candidatesOf(Operation* end) {
 
 IntegerAttr netOf(Operation* end) { return end->getAttrOfType<IntegerAttr>("net"); }
 
-std::string payloadOf(uint64_t bytes, DataFormat format, TileShape tile) {
-  return concat(bytes, " bytes of ", info(format).name,
-                tile.isFull() ? "" : " in tiles of " + tile.describe());
-}
-
 /// What must be equal at both ends, in words.
 std::string payloadOf(Operation* end) {
+  const auto words = [](int64_t bytes, auto type) {
+    return concat(bytes, " bytes of ", info(type.getFormat()).name,
+                  type.getTile().isFull() ? "" : " in tiles of " + type.getTile().describe());
+  };
   if (auto slice = dyn_cast<ReceiveSliceOp>(end)) {
     const BlockType type =
         SymbolTable::lookupNearestSymbolFrom<TensorOp>(end, slice.getTensorAttr()).getType();
-    return payloadOf(llvm::product_of(slice.getExtents()) * type.getTileBytes(), type.getFormat(),
-                     type.getTile());
+    const int64_t inBlock = llvm::alignTo(type.getTileBytes(), 64); // As a buffer pads its pages.
+    return words(llvm::product_of(slice.getExtents()) * inBlock, type);
   }
   BufferOp buffer = bufferOf(end->getOperand(0));
   const auto bytes = end->getAttrOfType<IntegerAttr>("bytes");
-  return payloadOf(bytes ? bytes.getInt() : buffer.getBlockBytes(), buffer.getType().getFormat(),
-                   buffer.getType().getTile());
+  return words(bytes ? bytes.getInt() : buffer.getBlockBytes(), buffer.getType());
 }
 
 LogicalResult checkEnds(const std::string& pipe, ArrayRef<Operation*> ends) {
