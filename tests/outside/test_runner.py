@@ -127,6 +127,7 @@ def foreign_ttnn(grid):
     types = enum.Enum("DataType", [each.name for each in ttnn.DataType])
     card = SimpleNamespace(
         arch=lambda: SimpleNamespace(name="WORMHOLE_B0"),
+        get_num_devices=lambda: 1,
         compute_with_storage_grid_size=lambda: ttnn.CoreCoord(*grid),
     )
 
