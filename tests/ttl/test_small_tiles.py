@@ -283,5 +283,4 @@ def test_a_pipe_delivers_into_a_tensor_of_the_same_tiles(device):
     run((8, 32), (8, 32))
     with pytest.raises(tilewright.Error, match="in tiles of 16 x 16"):
         run((8, 32), (16, 16))
-    with pytest.raises(tilewright.Error, match="tiles of 32 bytes is not supported"):
-        run((1, 16), (1, 16))
+    run((1, 16), (1, 16))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tilewright._errors import BadTypeError, BadValueError
-from ttl._frontend import ir, scalars, tiles
+from ttl._frontend import ir, scalars
 from ttl._frontend.blocks import as_shape, tiles_in
 from ttl._frontend.buffers import BufferBlock
 from ttl._frontend.control import Mergeable, search, when
@@ -149,7 +149,6 @@ def receive_slice(end: PipeEnd | MeshPipeEnd, part: TensorSlice, shape: Any) -> 
             f"a receive into the row-major tensor '{part.tensor._symbol.name}' is not supported",
             "receive into a block, and copy that",
         )
-    tiles.require_unpadded("a receive into a tensor with", part.tensor)
     extents = _extents_of(part, shape)
     if min(extents) < 1:
         raise ir.error(f"the slice of '{part.tensor._symbol.name}' is empty")
