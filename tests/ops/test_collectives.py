@@ -119,6 +119,13 @@ def test_random_calls(open_mesh, seed):
         )
 
 
+def test_the_chip_opposite_on_a_torus_is_reached_both_ways(open_mesh):
+    mesh = open_mesh(4, 4, Fabric.FABRIC_2D_TORUS_XY)
+    for axis in 0, 1:
+        operation = ttnn.experimental.all_to_all_async_generic
+        check(operation, mesh, whole_numbers(mesh, 32, 128), 0, 1, axis=axis)
+
+
 def test_rows_longer_than_a_packet_and_sharded_tensors(open_mesh, chip):
     mesh = open_mesh(1, 3)
     rows = {"dtype": ttnn.float32, "layout": ttnn.ROW_MAJOR_LAYOUT}

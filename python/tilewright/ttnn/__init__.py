@@ -75,16 +75,18 @@ from tilewright.ttnn._fabric import (
     FabricRouterConfig,
     FabricUDMMode,
     MeshId,
+    get_fabric_config,
+    set_fabric_config,
+)
+from tilewright.ttnn._fabric_routes import (
     compute_fabric_connection_rt_args,
     fabric_connection_rt_args,
     fabric_connection_rt_args_size,
     get_eth_forwarding_direction,
-    get_fabric_config,
     get_fabric_kernel_defines,
     get_forwarding_link_indices,
     get_tt_fabric_max_payload_size_bytes,
     get_tt_fabric_packet_header_size_bytes,
-    set_fabric_config,
     setup_fabric_connection,
     setup_routing_plane_connection,
 )

@@ -14,12 +14,10 @@ from tilewright._overrides import overrides
 from tilewright.ttnn._checks import optional, require, require_queue
 from tilewright.ttnn._cores import CoreCoord as CoreCoord
 from tilewright.ttnn._cores import CoreGrid
+from tilewright.ttnn._fabric import FabricNodeId, MeshId, topology_for
 from tilewright.ttnn._mesh_shape import MeshCoordinate, MeshShape
 from tilewright.ttnn._namespaces import lacking
 from tilewright.ttnn._sub_devices import SubDeviceManagers
-
-if TYPE_CHECKING:
-    from tilewright.ttnn._fabric import FabricNodeId
 
 
 class Arch(enum.Enum):
@@ -139,10 +137,8 @@ class Device(SubDeviceManagers):
 
     def get_fabric_node_id(self, coord: MeshCoordinate) -> FabricNodeId:
         """A submesh's chips keep the names that they have in the whole fabric."""
-        from tilewright.ttnn import _fabric  # It needs descriptors, which need devices.
-
         node = self._native.node_of(self._index_of("MeshDevice.get_fabric_node_id", coord))
-        return _fabric.FabricNodeId(_fabric.MeshId(0), node)
+        return FabricNodeId(MeshId(0), node)
 
     def create_submesh(
         self, submesh_shape: MeshShape, offset: MeshCoordinate | None = None
@@ -173,13 +169,11 @@ class Device(SubDeviceManagers):
 
     def reshape(self, new_shape: MeshShape) -> None:
         """The chips keep their order, and are linked as the new shape has them."""
-        from tilewright.ttnn import _fabric
-
         name = "MeshDevice.reshape"
         extents = rows_and_columns(name, require(name, "new_shape", new_shape, MeshShape))
         if extents != rows_and_columns(name, self.shape):
             self._native.reshape(*extents)
-            _fabric.topology_for(*extents)
+            topology_for(*extents)
         self.shape = new_shape
 
     def quiesce_devices(self) -> None:

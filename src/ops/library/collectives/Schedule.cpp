@@ -32,7 +32,7 @@ Schedule::Schedule(uint32_t ranks, bool isRing, uint32_t links, uint32_t piecesP
     : ranks(ranks), links(links), isRing(isRing), piecesPerPage(piecesPerPage),
       workers(size_t{ranks} * links * kRoles) {}
 
-// The rank opposite on a ring is reached without passing the ends, as the routers do it.
+// The rank opposite on a ring is reached without passing the ends, so both ways have equal loads.
 uint32_t Schedule::reach(uint32_t rank, uint32_t way) const {
   const uint32_t toEnd = way == kForward ? ranks - 1 - rank : rank;
   if (!isRing)
