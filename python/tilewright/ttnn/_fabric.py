@@ -112,3 +112,8 @@ def open_fabric(function: str) -> _runtime.Fabric:
             "call ttnn.set_fabric_config(), and then ttnn.open_mesh_device()",
         )
     return _runtime.Fabric(_launch.default_chip(), _settings.opened)
+
+
+def require_no_mux() -> None:
+    if _settings.has_mux:
+        raise BadValueError.here("Tilewright does not implement FabricTensixConfig.MUX")

@@ -9,7 +9,7 @@ from tilewright._errors import BadValueError
 from tilewright.ttnn._checks import require
 from tilewright.ttnn._cores import CoreCoord, CoreRange, CoreRangeSet
 from tilewright.ttnn._descriptors import CoreType, ProgramDescriptor, SemaphoreDescriptor
-from tilewright.ttnn._fabric import FabricNodeId, open_fabric
+from tilewright.ttnn._fabric import FabricNodeId, open_fabric, require_no_mux
 from tilewright.ttnn._fields import items, word, words
 
 _SEMAPHORES_PER_CORE = 16
@@ -60,8 +60,7 @@ def _with_semaphores(
     function: str, program: object, core: object, make: Callable[[Callable[[], int]], list[int]]
 ) -> list[int]:
     """`make` takes free semaphores of the core, which join the program if it succeeds."""
-    if _settings.has_mux:
-        raise BadValueError.here("Tilewright does not implement FabricTensixConfig.MUX")
+    require_no_mux()
     semaphores = require(function, "program_descriptor", program, ProgramDescriptor).semaphores
     place = require(function, "worker_core", core, CoreCoord)
     used = {each.id for each in semaphores if each.core_ranges and each.core_ranges.contains(place)}
