@@ -122,6 +122,14 @@ def test_rows_of_tiles_move_in_one_launch(chip, device, dtype):
         assert len(profile.rows) == 1
 
 
+@pytest.mark.parametrize("dtype", [ttnn.bfloat16, ttnn.float32, ttnn.uint8, ttnn.bfloat8_b])
+def test_rows_are_tilized_and_transposed_in_one_launch(device, dtype):
+    x = Maker(device, dtype)(2, 45, 9, 70, low=0, high=100, whole=True)
+    with tilewright.profile() as profile:
+        check(ttnn.permute, x, (0, 2, 3, 1), atol=0)
+    assert len(profile.rows) == 2
+
+
 def test_a_step_on_the_way_stays_in_l1_and_leaves_no_gap(device):
     x = Maker(device)(1, 40, 20, 64)
     with tilewright.profile() as profile:

@@ -2,6 +2,8 @@
 
 #include "ops/framework/Records.h"
 
+#include <climits>
+
 namespace tw::ops {
 namespace gathering {
 namespace {
@@ -15,8 +17,8 @@ bool isPlain(const wire::Axis& axis) {
 
 uint32_t appendPlace(Words& arguments, const Tensor& tensor) {
   const tensix::Buffer& buffer = *tensor.buffer();
-  wire::Place place = {buffer.address(), buffer.space() == tensix::MemorySpace::Dram,
-                       buffer.pageStride(), tensor.pageColumns(), tensor.pagesPerRow()};
+  wire::Place place = {buffer.address(), buffer.pageStride(), tensor.pageColumns(),
+                       tensor.pagesPerRow(), buffer.space() == tensix::MemorySpace::Dram};
   if (!buffer.sharding())
     return appendRecord(arguments, place);
   const tensix::Sharding shards = buffer.sharding()->squeezed();
@@ -59,13 +61,13 @@ void appendPiece(Words& arguments, const Piece& piece, const Shape& result, cons
     if (extent == 1 && i + 1 != rank)
       continue;
     wire::Axis axis = {.extent = extent,
+                       .stride = period == 1 ? 0 : map.step * strides[map.from],
                        .begin = map.begin / side,
                        .end = dividedUp(map.begin + map.length, side),
                        .divisor =
                            period == 1 ? extent : map.divisor, // One cell makes one long run.
                        .shift = map.shift / side,
                        .period = period,
-                       .stride = period == 1 ? 0 : map.step * strides[map.from],
                        .ratio = map.ratio};
     // Rows that follow one another through two axes are one longer run.
     if (!axes.empty() && i + 1 != rank && isPlain(axis) && isPlain(axes.back()) &&
@@ -76,9 +78,14 @@ void appendPiece(Words& arguments, const Piece& piece, const Shape& result, cons
     axes.push_back(axis);
   }
   const uint32_t height = heightOf(source.shape());
-  appendRecord(arguments, wire::Piece{place, widthOf(source.shape()), origin,
-                                      static_cast<uint32_t>(axes.size()),
-                                      height % kTileSide == 0 ? 0 : height});
+  wire::Piece record = {.tensor = static_cast<uint16_t>(place),
+                        .rank = static_cast<uint8_t>(axes.size()),
+                        .rowCells = widthOf(source.shape()),
+                        .origin = origin,
+                        .matrixRows = height % kTileSide == 0 ? 0 : height};
+  for (size_t i = 0; i < std::min<size_t>(axes.size(), CHAR_BIT); ++i)
+    record.plainAxes |= isPlain(axes.rbegin()[i]) << i;
+  appendRecord(arguments, record);
   for (const wire::Axis& axis : axes)
     appendRecord(arguments, axis);
 }

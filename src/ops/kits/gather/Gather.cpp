@@ -45,6 +45,13 @@ bool keepsRowsTogether(const Tensor& source, const Piece& piece) {
          std::min(map.period, heightOf(source.shape())) >= kFaceSide / 2;
 }
 
+bool keepsRowsTogether(const std::vector<Tensor>& sources, const Arrangement& arrangement) {
+  return !arrangement.indices && std::ranges::equal(sources, arrangement.pieces,
+                                                    [](const Tensor& source, const Piece& piece) {
+                                                      return keepsRowsTogether(source, piece);
+                                                    });
+}
+
 /// The row of a face is a slow way to move many elements. It saves a launch, though, and for
 /// indices the untilizing of a whole table.
 bool prefersFaces(const std::vector<Tensor>& sources, const Arrangement& arrangement) {
@@ -168,30 +175,37 @@ Tensor gather(const std::vector<Tensor>& sources, const Arrangement& arrangement
     byTiles = byTiles && isWholeTiles(sources[i].spec(), arrangement.pieces[i], shape);
 
   const TensorSpec result = {shape, formatOf(first, arrangement, layout, output), layout};
-  Output placed = placedLike(first, shape, layout, output);
+  // A box may also be all of a tiled output with its last two axes exchanged. Then that need not
+  // exist yet.
+  const Piece box = asMatrix(arrangement.box.value_or(Piece::whole(shape)));
+  TensorSpec stored = result;
+  if (arrangement.box)
+    stored.shape = transposes(box) ? arrangement.box->view : output.output_tensor.value().shape();
+  Output placed = placedLike(first, stored.shape, layout, output);
   if (result.elements() == 0) // Nothing is launched.
-    return launch<Gather>({.result = result, .stored = shape}, {sources}, placed);
+    return launch<Gather>({.result = result, .stored = stored.shape}, {sources}, placed);
 
-  const bool byFaces = !byTiles && (layout == Layout::Tile || arrangement.indices) &&
-                       prefersFaces(sources, arrangement);
-  if (byFaces && layout == Layout::RowMajor) {
+  const bool byFaces =
+      !byTiles &&
+      (layout == Layout::Tile || arrangement.indices || keepsRowsTogether(sources, arrangement)) &&
+      prefersFaces(sources, arrangement);
+  if (byFaces && layout == Layout::RowMajor && arrangement.indices) {
     Arrangement inTiles = arrangement;
     inTiles.layout = Layout::Tile;
     const Tensor tiles =
         gather(sources, inTiles, onTheWay(*first.device(), {shape, first.dtype()}, placed));
     return gather({tiles}, {shape, {Piece::whole(shape)}, layout}, placed);
   }
-  Gather::operation_attributes_t attributes = {
-      .result = result,
-      .fill = arrangement.fill,
-      .byFaces = byFaces,
-      .stored = arrangement.box ? output.output_tensor.value().shape() : shape,
-      .box = asMatrix(arrangement.box.value_or(Piece::whole(shape)))};
+  Gather::operation_attributes_t attributes = {.result = result,
+                                               .fill = arrangement.fill,
+                                               .byFaces = byFaces,
+                                               .stored = stored.shape,
+                                               .box = box};
   Gather::tensor_args_t tensors = {sources, arrangement.indices};
   for (size_t i = 0; i < sources.size(); ++i) {
     Piece piece = arrangement.pieces[i];
     if (!byTiles && !byFaces && sources[i].layout() == Layout::Tile) {
-      placed = reserved(first.device(), result, placed);
+      placed = reserved(first.device(), stored, placed);
       tensors.sources[i] = untilizeFor(sources[i], piece, arrangement.indices.has_value(), placed);
     }
     attributes.pieces.push_back(asMatrix(std::move(piece)));

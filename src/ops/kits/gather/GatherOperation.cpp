@@ -90,8 +90,8 @@ struct Route {
       : from(source.dtype()), to(attributes.result.format),
         readsTiles(source.layout() == Layout::Tile),
         writesTiles(attributes.result.layout == Layout::Tile),
-        transposesTiles(readsTiles && !attributes.byFaces &&
-                        transposes(attributes.pieces.front())) {}
+        readsTransposed(readsTiles && !attributes.byFaces && transposes(attributes.pieces.front())),
+        transposesTiles(readsTransposed || transposes(attributes.box)) {}
 
   bool computes() const { return from != to || readsTiles != writesTiles || transposesTiles; }
   bool movesBits() const { return from == to && !isBlockFloat(from); }
@@ -100,6 +100,7 @@ struct Route {
   DataFormat to;
   bool readsTiles;
   bool writesTiles;
+  bool readsTransposed; ///< The pieces exchange the last two axes, and not the box.
   bool transposesTiles;
 };
 
@@ -113,6 +114,9 @@ void addConversion(Program& program, const Route& route, const WorkSplit& split,
   const auto held = [&](DataFormat format) { return route.movesBits() ? asBits(format) : format; };
   program.buffers = {tileBuffer(wire::kReadBuffer, "read", held(route.from), 2, tiles),
                      tileBuffer(wire::kConvertedBuffer, "converted", held(route.to), 2, tiles)};
+  if (!route.readsTiles && route.transposesTiles)
+    program.buffers.push_back(
+        tileBuffer(wire::kTilizedBuffer, "tilized", held(route.from), 1, tiles));
 }
 
 Kernel loadMover(KernelRole role, const char* path, const WorkSplit& split) {
@@ -151,15 +155,15 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
 
   wire::Walk walk = {.height = cut.height,
                      .width = cut.width,
-                     .unitRows = cut.unitRows,
-                     .unitColumns = cut.unitColumns,
-                     .pagesPerUnit = route.computes() ? tiles : 1,
                      .fill = attributes.fill,
+                     .unitColumns = static_cast<uint16_t>(cut.unitColumns),
+                     .unitRows = static_cast<uint8_t>(cut.unitRows),
+                     .pagesPerUnit = static_cast<uint8_t>(route.computes() ? tiles : 1),
+                     .tensor = kWalkWords,
+                     .pieces = static_cast<uint16_t>(attributes.pieces.size()),
                      .hasGaps = hasGaps(result.shape, attributes.pieces),
                      .padsTiles = route.writesTiles,
-                     .transposes = route.transposesTiles,
-                     .pieces = static_cast<uint32_t>(attributes.pieces.size()),
-                     .tensor = kWalkWords};
+                     .transposes = route.readsTransposed};
   Kernel writer = loadMover(KernelRole::Writer, "gather/write.cpp", split);
   Words target;
   appendPlace(target, output);
@@ -176,6 +180,7 @@ Gather::MultiCore::create(const operation_attributes_t& attributes, const tensor
   for (const Tensor& tensor : tensors.sources)
     places.push_back(appendPlace(records, tensor));
   walk.tensor = 0;
+  walk.padsTiles |= attributes.byFaces;
   if (const std::optional<Tensor>& indices = tensors.indices) {
     const Tensor& table = tensors.sources.front();
     appendRecord(records,

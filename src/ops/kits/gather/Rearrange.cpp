@@ -20,13 +20,29 @@ struct Stage {
   Tensor tensor;
   Order order;
 
-  Tensor arranged(const Order& wanted, Layout layout, DataFormat format, const Output& output,
-                  uint32_t fill = 0) const {
+  Piece pieceFor(const Order& wanted) const {
     const Piece whole = Piece::whole(tensor.shape());
     Piece piece = {.view = whole.view};
     for (const uint32_t axis : wanted)
       piece.axes.push_back(whole.axes[std::ranges::find(order, axis) - order.begin()]);
+    return piece;
+  }
+
+  Tensor arranged(const Order& wanted, Layout layout, DataFormat format, const Output& output,
+                  uint32_t fill = 0) const {
+    const Piece piece = pieceFor(wanted);
     return gather({tensor}, {piece.end(), {piece}, layout, format, fill}, output);
+  }
+
+  /// In tiles, which are transposed as they are written.
+  Tensor arrangedAndTransposed(const Order& wanted, const Output& output, uint32_t fill) const {
+    const Piece piece = pieceFor(wanted);
+    Shape stored = piece.end();
+    std::swap(stored.back(), stored.end()[-2]);
+    Piece box = Piece::whole(stored);
+    std::swap(box.axes.back(), box.axes.end()[-2]);
+    return gather({tensor}, {piece.end(), {piece}, Layout::Tile, tensor.dtype(), fill, {}, box},
+                  output);
   }
 };
 
@@ -165,6 +181,8 @@ Tensor permute(const Tensor& input, const Order& order, const Output& output, ui
     std::erase(together, last);
     together.push_back(last);
     placed = reserved(input.device(), {permuted, input.dtype(), input.layout()}, placed);
+    if (input.layout() == Layout::Tile && order.back() != last - 1 && order[last - 1] == last)
+      return stage.arrangedAndTransposed(together, placed, fill);
     const auto stageIn = [&](Layout layout) -> Stage {
       TensorSpec spec = {{}, exact, layout};
       for (const uint32_t axis : together)

@@ -2,6 +2,7 @@
 //
 // The common arguments begin with a `Walk`. Other records are found by the index of their first
 // word. A node's own arguments are its first unit and the one after its last.
+// Every word that a kernel loads delays its first transfer, so the records are packed.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +13,7 @@ inline constexpr uint32_t kReadBuffer = 0;
 inline constexpr uint32_t kConvertedBuffer = 1;
 inline constexpr uint32_t kStagingBuffer = 2;
 inline constexpr uint32_t kWriterStagingBuffer = 3;
+inline constexpr uint32_t kTilizedBuffer = 4; ///< On the way from rows to transposed tiles.
 
 inline constexpr uint32_t kStagingBytes = 16384;
 inline constexpr uint32_t kMostUnitRows = 32;
@@ -21,19 +23,19 @@ inline constexpr uint32_t kMostUnitRows = 32;
 struct Walk {
   uint32_t height;
   uint32_t width;
-  uint32_t unitRows;
-  uint32_t unitColumns;
-  uint32_t pagesPerUnit; ///< In the circular buffers.
-  uint32_t elementBits;  ///< In this kernel's buffer; of a block float, without the exponent.
-  uint32_t isBlockFloat;
-  uint32_t buffer;
-  uint32_t fill;       ///< The bits of padding, and of whatever no piece covers.
-  uint32_t hasGaps;    ///< The pieces leave some elements uncovered.
-  uint32_t padsTiles;  ///< The output is tiled.
-  uint32_t transposes; ///< Tiles are transposed after they are read.
-  uint32_t pieces;
-  uint32_t firstPiece;
-  uint32_t tensor; ///< The `Place` of the writer's output; of the reader's indices, or 0.
+  uint32_t fill; ///< The bits of padding, and of whatever no piece covers.
+  uint16_t unitColumns;
+  uint8_t unitRows;
+  uint8_t pagesPerUnit; ///< In the circular buffers.
+  uint16_t firstPiece;
+  uint16_t tensor; ///< The `Place` of the writer's output; of the reader's indices, or 0.
+  uint16_t pieces;
+  uint8_t elementBits; ///< In this kernel's buffer; of a block float, without the exponent.
+  uint8_t buffer;
+  bool isBlockFloat;
+  bool hasGaps;    ///< The pieces leave some elements uncovered.
+  bool padsTiles;  ///< This kernel's units become tiles, or are tiles, whose padding gets `fill`.
+  bool transposes; ///< Tiles are transposed after they are read.
 };
 
 /// It stands just before the `Place` of the indices.
@@ -48,13 +50,18 @@ struct Indices {
 /// whatever moves tiles whole, and otherwise elements.
 struct Axis {
   uint32_t extent;
+  uint32_t stride;
   uint32_t begin; ///< The piece covers the coordinates from here up to `end`.
   uint32_t end;
   uint32_t divisor;
   uint32_t shift;
   uint32_t period;
-  uint32_t stride;
   float ratio; ///< If not 0, it takes the place of 1 / divisor.
+
+  /// Each coordinate takes the next cell.
+  static Axis plain(uint32_t extent, uint32_t stride) {
+    return {extent, stride, 0, extent, 1, 0, extent, 0};
+  }
 
   /// The steps of `stride` that lead to the source of a coordinate.
   uint32_t steps(uint32_t coordinate) const {
@@ -73,10 +80,11 @@ struct Axis {
 
 /// A box of the output that comes from one source. Its `rank` axes follow it, outermost first.
 struct Piece {
-  uint32_t tensor;
+  uint16_t tensor;
+  uint8_t rank;
+  uint8_t plainAxes; ///< A bit for each of the innermost axes of which two words say all.
   uint32_t rowCells; ///< The cells in a row of the source, as it is stored.
   uint32_t origin;
-  uint32_t rank;
   uint32_t matrixRows; ///< If rows of padding lie between the source's matrices, and otherwise 0.
 };
 
@@ -84,11 +92,11 @@ struct Piece {
 /// first, and then the banks, two to a word.
 struct Place {
   uint32_t address;
-  uint32_t inDram;
   uint32_t pageStride;
   uint32_t pageColumns;
   uint32_t pagesPerRow;
-  uint32_t rank; ///< 0 if it is interleaved.
+  uint16_t inDram;
+  uint16_t rank; ///< 0 if it is interleaved.
 };
 
 struct Dealing {

@@ -7,8 +7,16 @@
 #include <cstring>
 #include <tt-metalium/constants.hpp>
 
+/// Starts reads of the core's zeros, which are quicker than stores. The address is aligned.
+__attribute__((noinline)) inline void readZeros(uint32_t address, uint32_t bytes) {
+  const uint64_t zeros = get_noc_addr(MEM_ZEROS_BASE);
+  for (uint32_t done = 0; done < bytes; done += MEM_ZEROS_SIZE)
+    noc_async_read(zeros, address + done, std::min<uint32_t>(bytes - done, MEM_ZEROS_SIZE));
+}
+
 /// Repeats an element of 1, 2 or 4 bytes.
-inline void fillElements(uint32_t address, uint32_t count, uint32_t elementBytes, uint32_t bits) {
+__attribute__((noinline)) inline void fillElements(uint32_t address, uint32_t count,
+                                                   uint32_t elementBytes, uint32_t bits) {
   auto* const first = reinterpret_cast<uint8_t*>(address);
   const uint32_t bytes = count * elementBytes;
   if (bytes == 0)

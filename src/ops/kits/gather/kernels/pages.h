@@ -9,6 +9,13 @@
 
 using namespace gather_arguments;
 
+/// For `Pages::forEachPage`: a number in which neighbours differ.
+inline uint32_t ownTurn() { return 5 * get_absolute_logical_x() + get_absolute_logical_y(); }
+
+inline constexpr auto kRead = [](uint64_t there, uint32_t here, uint32_t bytes) {
+  noc_async_read(there, here, bytes);
+};
+
 /// An accessor that is described at run time, so that one binary serves every shape and placement.
 class Pages {
 public:
@@ -16,17 +23,11 @@ public:
   explicit Pages(uint32_t index)
       : place(recordAt<Place>(index)), axes(index + kWordsOf<Place> + kWordsOf<Dealing>) {
     if (place.rank != 0)
-      dealing = recordAt<Dealing>(index + kWordsOf<Place>);
-    for (uint32_t i = 0; i < std::min(place.rank, kInnerAxes); ++i)
-      inner[i] = axisAt(i);
+      loadShards();
   }
 
   FORCE_INLINE uint64_t address(uint32_t page, uint32_t offset = 0) const {
-    if (place.rank != 0)
-      return inShards(page, offset);
-    if (place.inDram)
-      return InterleavedAddrGen<true>{place.address, place.pageStride}.get_noc_addr(page, offset);
-    return InterleavedAddrGen<false>{place.address, place.pageStride}.get_noc_addr(page, offset);
+    return addressIn(place, page, offset);
   }
 
   /// An element of a row-major tensor, and how many lie in its page from there on.
@@ -34,7 +35,7 @@ public:
     uint64_t address;
     uint32_t following;
   };
-  FORCE_INLINE Element element(uint32_t row, uint32_t column, uint32_t size) const {
+  Element element(uint32_t row, uint32_t column, uint32_t size) const {
     if (place.pagesPerRow != 1) {
       const uint32_t part = column / place.pageColumns;
       column -= part * place.pageColumns;
@@ -43,39 +44,57 @@ public:
     return {address(row, column * size), place.pageColumns - column};
   }
 
-  /// Moves the same `count` elements of `rows` rows, which are `step` apart or else `named`, and
-  /// here lie `pitch` bytes apart. This is the tight loop of most gathers. It returns false, and
-  /// does nothing, unless each run lies in one page and is aligned.
+  /// Whether the same columns of each row lie in one page, and are aligned with `here`.
   template <bool Reads>
-  FORCE_INLINE bool moveRows(uint32_t row, uint32_t step, const uint32_t* named, uint32_t rows,
-                             uint32_t column, uint32_t count, uint32_t size, uint32_t here,
-                             uint32_t pitch) const {
-    const uint32_t offset = column * size;
+  FORCE_INLINE bool isDirect(uint32_t offset, uint32_t here, uint32_t pitch) const {
     const uint32_t mask = Reads ? alignmentMask() : L1_ALIGNMENT - 1;
-    if (place.pagesPerRow != 1 || (((offset ^ here) | pitch) & mask) != 0)
-      return false;
-    const uint32_t bytes = count * size;
-    const auto loop = [&](auto addressOf) {
-      if (named) {
-        for (const uint32_t* end = named + rows; named != end; ++named, here += pitch)
-          noc_async_read(addressOf(row + *named), here, bytes);
-        return;
-      }
-      for (const uint32_t end = here + rows * pitch; here != end; here += pitch, row += step)
-        Reads ? noc_async_read(addressOf(row), here, bytes)
-              : noc_async_write(here, addressOf(row), bytes);
-    };
-    const InterleavedAddrGen<true> dram = {place.address + offset, place.pageStride};
-    const InterleavedAddrGen<false> l1 = {place.address + offset, place.pageStride};
-    if (place.rank != 0)
-      loop([&](uint32_t page) { return inShards(page, offset); });
-    else if (place.inDram)
-      loop([dram](uint32_t page) { return dram.get_noc_addr(page); });
-    else
-      loop([l1](uint32_t page) { return l1.get_noc_addr(page); });
-    return true;
+    return place.pagesPerRow == 1 && (((offset ^ here) | pitch) & mask) == 0;
   }
 
+  /// Calls `visit(there, here, bytes)` for the same bytes of `count` pages that are `step` apart.
+  /// Here they are `pitch` bytes apart. This is the tight loop of most gathers, so pages that are a
+  /// round of DRAM's banks apart share the search for their bank, and whole pages of a height shard
+  /// travel together. Other than in shards it begins with page `turn` of the first round, so
+  /// that nodes need not all queue for the same banks.
+  template <typename Visit>
+  FORCE_INLINE void forEachPage(uint32_t page, uint32_t step, uint32_t count, uint32_t offset,
+                                uint32_t bytes, uint32_t here, uint32_t pitch, uint32_t turn,
+                                Visit visit) const {
+    const uint32_t stride = step * place.pageStride;
+    const uint32_t end = here + count * pitch;
+    const auto inRounds = [&](auto pages, uint32_t round) {
+      const uint32_t firsts = std::min(round, count);
+      uint32_t i = turn < firsts ? turn : turn % firsts;
+      for (uint32_t left = firsts; left != 0; --left, i = i + 1 == firsts ? 0 : i + 1) {
+        uint64_t there = pages.get_noc_addr(page + i * step);
+        uint32_t at = here + i * pitch;
+        visit(there, at, bytes);
+        while (pages.is_dram && (at += round * pitch) < end)
+          visit(there += stride, at, bytes);
+      }
+    };
+    if (place.rank == 0 && place.inDram)
+      return inRounds(InterleavedAddrGen<true>{place.address + offset, place.pageStride},
+                      NUM_DRAM_BANKS);
+    if (place.rank == 0)
+      return inRounds(InterleavedAddrGen<false>{place.address + offset, place.pageStride}, count);
+    const bool joins = place.rank == 1 && step == 1 && bytes == pitch && pitch == stride;
+    for (uint32_t run = 1; count != 0; count -= run, page += run * step, here += run * pitch) {
+      if (joins)
+        run = std::min(count, inner[0].size - page % inner[0].size);
+      visit(inShards(page, offset), here, run * bytes);
+    }
+  }
+
+  /// Reads the same bytes of the pages that are `named[i]` after `page`.
+  FORCE_INLINE void readNamed(uint32_t page, const uint32_t* named, uint32_t count, uint32_t offset,
+                              uint32_t bytes, uint32_t here, uint32_t pitch) const {
+    const Place own = place; // The loop would load a member anew after each call.
+    for (const uint32_t* end = named + count; named != end; ++named, here += pitch)
+      noc_async_read(addressIn(own, page + *named, offset), here, bytes);
+  }
+
+  bool inDram() const { return place.inDram; }
   uint32_t pagesPerRow() const { return place.pagesPerRow; }
 
   /// The two addresses of a read must agree in these bits.
@@ -83,6 +102,20 @@ public:
 
 private:
   static constexpr uint32_t kInnerAxes = 2;
+
+  FORCE_INLINE uint64_t addressIn(const Place& own, uint32_t page, uint32_t offset) const {
+    if (own.rank != 0)
+      return inShards(page, offset);
+    if (own.inDram)
+      return InterleavedAddrGen<true>{own.address, own.pageStride}.get_noc_addr(page, offset);
+    return InterleavedAddrGen<false>{own.address, own.pageStride}.get_noc_addr(page, offset);
+  }
+
+  __attribute__((noinline)) void loadShards() {
+    dealing = recordAt<Dealing>(axes - kWordsOf<Dealing>);
+    for (uint32_t i = 0; i < std::min<uint32_t>(place.rank, kInnerAxes); ++i)
+      inner[i] = axisAt(i);
+  }
 
   ShardAxis axisAt(uint32_t i) const { return recordAt<ShardAxis>(axes + i * kWordsOf<ShardAxis>); }
 

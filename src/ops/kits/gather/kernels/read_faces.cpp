@@ -67,23 +67,21 @@ void readPatch(RunReader& reader, const Source& source, uint32_t size, Source::R
 void kernel_main() {
   const auto walk = recordAt<Walk>(0);
   const uint32_t size = walk.elementBits / 8;
-  RunReader reader(size);
-  Source source;
-  NamedRows indices;
-  forEachUnit(walk, [&](const Unit& unit) {
-    const uint32_t* named = indices.of(walk, unit);
-    cb_reserve_back(walk.buffer, walk.pagesPerUnit);
-    const uint32_t block = get_write_ptr(walk.buffer);
+  assembleUnits(walk, [&](RunReader& reader, Source& source, const Unit& unit, uint32_t block,
+                          const uint32_t* named) {
     if (walk.hasGaps)
-      fillElements(block, tilesIn(unit.columns) * kSide * kSide, size, walk.fill);
+      fillGaps(walk, block, tilesIn(unit.columns) * kSide * kSide);
     source.forEachPatch(walk, unit,
                         [&](Source::Rows rows, uint32_t top, uint32_t begin, uint32_t end) {
                           rows.origin += begin - source.columns().begin;
                           readPatch(reader, source, size, rows, named, top, begin - unit.left,
                                     end - unit.left, block);
                         });
+    const Padding padding(walk, unit, block);
+    if (padding.exists())
+      padding.startClearing();
     reader.finish();
-    fillPaddingOf(walk, unit, block);
-    cb_push_back(walk.buffer, walk.pagesPerUnit);
+    if (padding.exists())
+      padding.fillRest();
   });
 }

@@ -12,12 +12,12 @@ void fillRest(const Walk& walk, const Unit& unit, uint32_t block) {
     fillElements(block + (row * walk.unitColumns + column) * size, count, size, walk.fill);
   };
   if (walk.hasGaps)
-    fill(0, 0, unit.rows * walk.unitColumns);
+    fillGaps(walk, block, unit.rows * walk.unitColumns);
   if (!walk.padsTiles)
     return;
   const uint32_t below = (kSide - unit.rows) * walk.unitColumns;
   if (walk.fill == 0)
-    clear(block + unit.rows * walk.unitColumns * size, below * size);
+    readZeros(block + unit.rows * walk.unitColumns * size, below * size);
   else
     fill(unit.rows, 0, below);
   for (uint32_t row = 0; row < unit.rows && !walk.hasGaps && unit.columns % kSide != 0; ++row)
@@ -25,8 +25,8 @@ void fillRest(const Walk& walk, const Unit& unit, uint32_t block) {
 }
 
 /// Columns `begin` to `end` of a row, where the piece skips or repeats elements.
-void pickRow(RunReader& reader, const Source& source, uint32_t size, uint32_t origin,
-             uint32_t begin, uint32_t end, uint32_t to) {
+__attribute__((noinline)) void pickRow(RunReader& reader, const Source& source, uint32_t size,
+                                       uint32_t origin, uint32_t begin, uint32_t end, uint32_t to) {
   const Axis& axis = source.columns();
   for (uint32_t column = begin; column < end;) {
     const uint32_t steps = axis.steps(column);
@@ -46,6 +46,18 @@ void pickRow(RunReader& reader, const Source& source, uint32_t size, uint32_t or
   }
 }
 
+/// The same `bytes` of several pages, from `offset` on.
+__attribute__((noinline)) void readStack(const Source& source, uint32_t page, const uint32_t* named,
+                                         uint32_t rows, uint32_t offset, uint32_t bytes,
+                                         uint32_t here, uint32_t pitch) {
+  const Pages& pages = source.pages;
+  if (named)
+    pages.readNamed(page, named, rows, offset, bytes, here, pitch);
+  else
+    pages.forEachPage(page, source.rowStep.row, rows, offset, bytes, here, pitch,
+                      pages.inDram() ? ownTurn() : 0, kRead);
+}
+
 /// The same columns of several rows, which lie `pitch` elements apart from `to`.
 void readRows(RunReader& reader, const Source& source, uint32_t size, Source::Rows rows,
               const uint32_t* named, uint32_t begin, uint32_t end, uint32_t to, uint32_t pitch) {
@@ -62,11 +74,17 @@ void readRows(RunReader& reader, const Source& source, uint32_t size, Source::Ro
   for (uint32_t column = begin; column < end;) {
     const uint32_t steps = axis.steps(column);
     const uint32_t count = std::min(end - column, axis.period - steps);
-    source.forEachRun<true>(source.cellAt(rows.origin + steps * axis.stride), rows.count, count,
-                            to + (column - begin) * size, pitch, size, named,
-                            [&](uint64_t there, uint32_t here, uint32_t bytes) {
-                              reader.readDense(there, mask, here, bytes);
-                            });
+    const Source::Cell first = source.cellAt(rows.origin + steps * axis.stride);
+    const uint32_t here = to + (column - begin) * size;
+    if (source.stacks(first, rows.count, count) &&
+        source.pages.isDirect<true>(first.column * size, here, pitch * size))
+      readStack(source, first.row, named, rows.count, first.column * size, count * size, here,
+                pitch * size);
+    else
+      source.forEachRun(first, rows.count, count, here, pitch, size, named,
+                        [&](uint64_t there, uint32_t to, uint32_t bytes) {
+                          reader.readDense(there, mask, to, bytes);
+                        });
     column += count;
   }
 }
@@ -76,13 +94,8 @@ void readRows(RunReader& reader, const Source& source, uint32_t size, Source::Ro
 void kernel_main() {
   const auto walk = recordAt<Walk>(0);
   const uint32_t size = walk.elementBits / 8;
-  RunReader reader(size);
-  Source source;
-  NamedRows indices;
-  forEachUnit(walk, [&](const Unit& unit) {
-    const uint32_t* named = indices.of(walk, unit);
-    cb_reserve_back(walk.buffer, walk.pagesPerUnit);
-    const uint32_t block = get_write_ptr(walk.buffer);
+  assembleUnits(walk, [&](RunReader& reader, Source& source, const Unit& unit, uint32_t block,
+                          const uint32_t* named) {
     fillRest(walk, unit, block);
     source.forEachPatch(
         walk, unit, [&](Source::Rows rows, uint32_t top, uint32_t begin, uint32_t end) {
@@ -90,6 +103,5 @@ void kernel_main() {
                    block + (top * walk.unitColumns + begin - unit.left) * size, walk.unitColumns);
         });
     reader.finish();
-    cb_push_back(walk.buffer, walk.pagesPerUnit);
   });
 }

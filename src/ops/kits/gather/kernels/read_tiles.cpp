@@ -17,12 +17,20 @@ void kernel_main() {
       const uint32_t origin = source.rowsFrom(unit.band, 1).origin;
       const Axis& axis = source.columns();
       const uint32_t end = origin == Source::kOutside ? 0 : std::min(first + count, axis.end);
-      for (uint32_t tile = std::max(first, axis.begin); tile < end; ++tile)
-        noc_async_read(source.pages.address(origin + axis.steps(tile) * axis.stride),
-                       block + (tile - first) * bytes, bytes);
+      for (uint32_t tile = std::max(first, axis.begin), run = 0; tile < end; tile += run) {
+        const uint32_t steps = axis.steps(tile);
+        const uint32_t here = block + (tile - first) * bytes;
+        run = std::min(end - tile, Source::runFrom(axis, tile, steps));
+        source.pages.forEachPage(origin + steps * axis.stride, axis.stride, run, 0, bytes, here,
+                                 bytes, ownTurn(), kRead);
+      }
     });
     noc_async_read_barrier();
-    fillPaddingOf(walk, unit, block);
+    if (const Padding padding(walk, unit, block); padding.exists()) {
+      padding.startClearing();
+      padding.fillRest();
+      noc_async_read_barrier();
+    }
     cb_push_back(walk.buffer, walk.pagesPerUnit);
   });
 }

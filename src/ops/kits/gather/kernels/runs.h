@@ -16,9 +16,9 @@
 struct Run {
   uint32_t to;
   uint32_t count;
-  uint32_t stride = 1;
-  uint32_t divisor = 1;
-  uint32_t phase = 0;
+  uint32_t stride;
+  uint32_t divisor;
+  uint32_t phase;
 
   bool isDense() const { return count == 1 || (stride == 1 && divisor == 1); }
   uint32_t span() const { return isDense() ? count : (phase + count - 1) / divisor * stride + 1; }
@@ -51,7 +51,7 @@ public:
     }
     for (uint32_t done = 0; done < bytes; done += kSpanBytes)
       stage(source + done, alignmentMask,
-            {to + done, std::min(kSpanBytes, bytes - done) >> (elementBytes / 2)});
+            {to + done, std::min(kSpanBytes, bytes - done) >> (elementBytes / 2), 1, 1, 0});
   }
 
   __attribute__((noinline)) void stage(uint64_t source, uint32_t alignmentMask, const Run& run) {
@@ -105,16 +105,16 @@ private:
 class NamedRows {
 public:
   /// Null if there are no indices. No run may be staged.
-  const uint32_t* of(const Walk& walk, const Unit& unit) {
+  const uint32_t* of(const Walk& walk, const Unit& unit, Source& source) {
     if (walk.tensor == 0)
       return nullptr;
     if (unit.firstRow != firstRow)
-      lookUp(walk, unit);
+      lookUp(walk, unit, source);
     return rows;
   }
 
 private:
-  void lookUp(const Walk& walk, const Unit& unit) {
+  void lookUp(const Walk& walk, const Unit& unit, Source& table) {
     firstRow = unit.firstRow;
     const Pages pages(walk.tensor);
     const auto indices = recordAt<Indices>(walk.tensor - kWordsOf<Indices>);
@@ -134,6 +134,7 @@ private:
         ++row;
       }
     }
+    table.prepare(walk); // While they are on their way.
     noc_async_read_barrier();
     for (uint32_t i = 0; i < unit.rows; ++i) {
       uint32_t bits = indices.bytes == 4   ? *reinterpret_cast<const uint32_t*>(rows[i])
@@ -149,3 +150,18 @@ private:
   uint32_t firstRow = -1;
   uint32_t rows[kMostUnitRows];
 };
+
+/// The loop of a reader that puts units together from runs. `assemble(reader, source, unit, block,
+/// named)` starts the reads of a unit, and finishes them.
+template <typename Assemble>
+void assembleUnits(const Walk& walk, Assemble assemble) {
+  RunReader reader(walk.elementBits / 8);
+  Source source;
+  NamedRows indices;
+  forEachUnit(walk, [&](const Unit& unit) {
+    const uint32_t* named = indices.of(walk, unit, source);
+    cb_reserve_back(walk.buffer, walk.pagesPerUnit);
+    assemble(reader, source, unit, get_write_ptr(walk.buffer), named);
+    cb_push_back(walk.buffer, walk.pagesPerUnit);
+  });
+}

@@ -38,23 +38,70 @@ private:
   uint32_t used = 0;
 };
 
-void writeTiles(const Walk& walk, const Unit& unit, const Source& box, uint32_t block) {
-  const uint32_t bytes = tileBytes(walk);
-  const uint32_t first = box.rowsFrom(unit.band, 1).origin + unit.left / kSide;
-  for (uint32_t i = 0; i < tilesIn(unit.columns); ++i)
-    noc_async_write(block + i * bytes, box.pages.address(first + i), bytes);
+/// The addresses of a unit's pages, which are found while the unit is still on its way.
+class Targets {
+public:
+  __attribute__((noinline)) void aim(const Pages& pages, uint32_t page, uint32_t step,
+                                     uint32_t count, uint32_t offset, uint32_t bytes, uint32_t here,
+                                     uint32_t pitch) {
+    Target* next = targets;
+    pages.forEachPage(
+        page, step, count, offset, bytes, here, pitch, ownTurn(),
+        [&](uint64_t there, uint32_t from, uint32_t size) { *next++ = {there, from, size}; });
+    end = next;
+  }
+
+  void write() const {
+    for (const Target *target = targets, *last = end; target != last; ++target)
+      noc_async_write(target->here, target->there, target->bytes);
+  }
+
+private:
+  struct Target {
+    uint64_t there;
+    uint32_t here;
+    uint32_t bytes;
+  };
+
+  Target targets[kMostUnitRows];
+  const Target* end;
+};
+
+void writeTiles(const Walk& walk, const Unit& unit, const Source& box, uint32_t block,
+                Targets& targets) {
+  const uint32_t step = box.columns().stride;
+  const uint32_t first = box.rowsFrom(unit.band, 1).origin + unit.left / kSide * step;
+  targets.aim(box.pages, first, step, tilesIn(unit.columns), 0, tileBytes(walk), block,
+              tileBytes(walk));
+  cb_wait_front(walk.buffer, walk.pagesPerUnit);
+  targets.write();
 }
 
-void writeRows(const Walk& walk, const Unit& unit, Source& box, uint32_t block, RunWriter& writer) {
+void writeRows(const Walk& walk, const Unit& unit, Source& box, uint32_t block, Targets& targets,
+               RunWriter& writer) {
   const uint32_t size = walk.elementBits / 8;
+  const uint32_t pitch = walk.unitColumns;
   const uint32_t stride = box.columns().stride;
   const uint32_t count = stride == 1 ? unit.columns : 1;
   box.forEachPatch(walk, unit, [&](Source::Rows rows, uint32_t top, uint32_t begin, uint32_t end) {
-    for (uint32_t column = begin; column < end; column += count)
-      box.forEachRun<false>(
-          box.cellAt(rows.origin + column * stride), rows.count, count,
-          block + (top * walk.unitColumns + column - begin) * size, walk.unitColumns, size, nullptr,
-          [&](uint64_t there, uint32_t here, uint32_t bytes) { writer.write(here, there, bytes); });
+    for (uint32_t column = begin; column < end; column += count) {
+      const Source::Cell first = box.cellAt(rows.origin + column * stride);
+      const uint32_t here = block + (top * pitch + column - begin) * size;
+      const bool isStack = box.stacks(first, rows.count, count) &&
+                           box.pages.isDirect<false>(first.column * size, here, pitch * size);
+      if (isStack)
+        targets.aim(box.pages, first.row, box.rowStep.row, rows.count, first.column * size,
+                    count * size, here, pitch * size);
+      if (top == 0 && column == begin)
+        cb_wait_front(walk.buffer, walk.pagesPerUnit);
+      if (isStack)
+        targets.write();
+      else
+        box.forEachRun(first, rows.count, count, here, pitch, size, nullptr,
+                       [&](uint64_t there, uint32_t from, uint32_t bytes) {
+                         writer.write(from, there, bytes);
+                       });
+    }
   });
 }
 
@@ -63,15 +110,15 @@ void writeRows(const Walk& walk, const Unit& unit, Source& box, uint32_t block, 
 void kernel_main() {
   const auto walk = recordAt<Walk>(0);
   Source box;
-  box.forEachPiece(walk, [] {});
+  box.prepare(walk);
+  Targets targets;
   RunWriter writer;
   forEachUnit(walk, [&](const Unit& unit) {
-    cb_wait_front(walk.buffer, walk.pagesPerUnit);
     const uint32_t block = get_read_ptr(walk.buffer);
     if (walk.padsTiles)
-      writeTiles(walk, unit, box, block);
+      writeTiles(walk, unit, box, block, targets);
     else
-      writeRows(walk, unit, box, block, writer);
+      writeRows(walk, unit, box, block, targets, writer);
     noc_async_writes_flushed();
     cb_pop_front(walk.buffer, walk.pagesPerUnit);
   });

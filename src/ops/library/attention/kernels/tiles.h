@@ -93,12 +93,6 @@ inline void readRows(uint64_t source, uint32_t tile, uint32_t tileBytes, uint32_
   }
 }
 
-inline void readZeros(uint32_t address, uint32_t bytes) {
-  for (uint32_t done = 0; done < bytes; done += MEM_ZEROS_SIZE)
-    noc_async_read(get_noc_addr(MEM_ZEROS_BASE), address + done,
-                   least(MEM_ZEROS_SIZE, bytes - done));
-}
-
 /// Visits the rows from `first` up to `end`, beginning at one that `turn` picks. Cores that deal
 /// out rows would otherwise all send to the same place at the same time.
 template <typename Visit>
