@@ -42,6 +42,8 @@ CASES = {
     "faces": lambda: ttnn.concat([t(1, 50), t(40, 50)], 0),
     "lookup": lambda: ttnn.embedding(t(1, 9, dtype=ttnn.uint32, layout=ROWS), t(40, 64)),
     "tiles": lambda: ttnn.to_layout(t(40, 96, layout=ROWS), ttnn.TILE_LAYOUT),
+    "turned": lambda: ttnn.permute(t(45, 12, 70), (1, 2, 0)),
+    "column": lambda: ttnn.multiply(t(40, 300), t(40, 1)),
     "box": lambda: ttnn.experimental.slice_write(
         t(3, 70), t(8, 90, layout=ROWS), (1, 5), (7, 75), (2, 1)
     ),

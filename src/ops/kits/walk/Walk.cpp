@@ -55,6 +55,13 @@ const char* spreadOf(const Shape& operand, const Shape& result) {
   return down ? (across ? "SCALAR" : "ROW") : (across ? "COL" : "NONE");
 }
 
+walk::Part partOf(const Tensor& operand, const Shape& result) {
+  const std::string_view spread = spreadOf(operand.shape(), result);
+  if (spread == "NONE" || isBlockFloat(operand.dtype()))
+    return walk::Part::Whole;
+  return spread == "COL" ? walk::Part::LeftFaces : walk::Part::FirstRow;
+}
+
 bool paddingSpoils(const Shape& shape, DataFormat format) {
   return isBlockFloat(format) && withRank(shape, 1).back() % kFaceSide != 0;
 }
@@ -82,7 +89,8 @@ Program Walk::program(Kernel compute, const Tensor& result) const {
                     << program.buffers.size();
     uint16 |= uint32_t{format == DataFormat::UInt16} << program.buffers.size();
     const bool repeats = operand.tensor.spec().pages() < TensorSpec{reading.extents}.elements();
-    reader.compileTimeArgs.push_back(repeats);
+    reader.compileTimeArgs.push_back(
+        repeats | static_cast<uint32_t>(partOf(operand.tensor, result.shape())) << 1);
     program.buffers.push_back(
         exactBuffer(program.buffers.size(), operand.name, format, 2 * walk::kBatch));
     program.buffers.back().reusesPages = repeats;

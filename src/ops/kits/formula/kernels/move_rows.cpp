@@ -1,6 +1,7 @@
 // Reads the operands' rows into this node's tiles, or writes the result's from them. See ../Rows.h.
 
 #include "api/dataflow/dataflow_api.h"
+#include "gather/records.h"
 #include "walk/protocol.h"
 
 #include <algorithm>
@@ -16,8 +17,12 @@ constexpr uint32_t kBroadcast = get_compile_time_arg_val(2);
 constexpr uint32_t kFirstPiece = get_compile_time_arg_val(3);
 constexpr uint32_t kFirstBuffer = kReads ? 0 : uint32_t{walk::kResult};
 
-// The common runtime arguments, after the addresses.
-enum : uint8_t { kRows = kTensors, kWidth, kPitch };
+/// The common runtime arguments, after the addresses.
+struct Strips {
+  uint32_t rows;
+  uint32_t width;
+  uint32_t pitch;
+};
 
 /// Where the next tile begins.
 struct Place {
@@ -32,17 +37,17 @@ uint32_t held[kTensors];
 /// Starts the transfers of the `ahead`-th tile from the buffers' pointers, for tensor `Index` and
 /// those after it. Returns the place of the tile after it.
 template <uint32_t Index = 0, uint32_t Words = 4>
-Place transfer(Place place, uint32_t ahead) {
+Place transfer(Strips strips, Place place, uint32_t ahead) {
   constexpr auto kArguments = TensorAccessorArgs<Words>();
   if constexpr (Index + 1 < kTensors)
-    transfer<Index + 1, kArguments.next_compile_time_args_offset()>(place, ahead);
+    transfer<Index + 1, kArguments.next_compile_time_args_offset()>(strips, place, ahead);
 
   constexpr uint32_t kBuffer = kFirstBuffer + Index;
   const uint32_t elementBytes = get_tile_size(kBuffer) / TILE_HW;
   const auto tensor = TensorAccessor(kArguments, get_common_arg_val<uint32_t>(Index));
-  const auto rows = get_common_arg_val<uint32_t>(kRows);
-  const auto width = get_common_arg_val<uint32_t>(kWidth);
-  const auto pitch = get_common_arg_val<uint32_t>(kPitch);
+  const uint32_t rows = strips.rows;
+  const uint32_t width = strips.width;
+  const uint32_t pitch = strips.pitch;
   const auto addressOf = [&](uint32_t real) {
     if constexpr ((kBroadcast >> Index & 1) == 0) {
       return tensor.get_noc_addr(place.row, (place.left + place.column) * elementBytes);
@@ -84,9 +89,9 @@ Place transfer(Place place, uint32_t ahead) {
 void kernel_main() {
   const auto first = get_arg_val<uint32_t>(0);
   const auto last = get_arg_val<uint32_t>(1);
-  const auto pitch = get_common_arg_val<uint32_t>(kPitch);
+  const auto strips = recordAt<Strips>(kTensors);
+  const auto [rows, width, pitch] = strips;
   const uint64_t start = uint64_t{first} * TILE_HW;
-  const auto rows = get_common_arg_val<uint32_t>(kRows);
   const auto line = static_cast<uint32_t>(start / pitch);
   Place place = {line / rows * pitch, line % rows, first * TILE_HW - line * pitch};
 
@@ -96,7 +101,7 @@ void kernel_main() {
     for (uint32_t buffer = kFirstBuffer; buffer < kFirstBuffer + kTensors; ++buffer)
       kReads ? cb_reserve_back(buffer, count) : cb_wait_front(buffer, count);
     for (uint32_t ahead = 0; ahead < count; ++ahead)
-      place = transfer(place, ahead);
+      place = transfer(strips, place, ahead);
     kReads ? noc_async_read_barrier() : noc_async_writes_flushed();
     for (uint32_t buffer = kFirstBuffer; buffer < kFirstBuffer + kTensors; ++buffer)
       kReads ? cb_push_back(buffer, count) : cb_pop_front(buffer, count);

@@ -20,6 +20,9 @@ enum Guide : uint8_t {
   kGuideCount,
 };
 
+/// What the reader brings of an operand's tiles: no more than a broadcast looks at.
+enum class Part : uint8_t { Whole, FirstRow, LeftFaces };
+
 /// The reader waits for this many tiles of each operand at a time.
 inline constexpr uint32_t kBatch = 4;
 

@@ -12,7 +12,7 @@ using namespace walk;
 
 constexpr uint32_t kOperands = get_compile_time_arg_val(0);
 constexpr bool kHasGuides = get_compile_time_arg_val(1);
-// A word for each operand follows, and then the accessors.
+// A word for each operand follows, with whether it repeats and its `Part`, and then the accessors.
 constexpr uint32_t kOperandWords = 2;
 
 // The common runtime arguments, after the addresses.
@@ -47,9 +47,33 @@ uint32_t inWholeWalk(uint32_t position) { return position; }
 /// Operand `Index`, and through `rest` those after it.
 template <uint32_t Index>
 struct Operands {
-  static constexpr bool kRepeats = get_compile_time_arg_val(kOperandWords + Index);
+  static constexpr bool kRepeats = get_compile_time_arg_val(kOperandWords + Index) & 1;
+  static constexpr auto kPart =
+      static_cast<Part>(get_compile_time_arg_val(kOperandWords + Index) >> 1);
 
+  static void readTile(uint64_t from, uint32_t to) {
+    constexpr uint32_t kFaceBytes = get_tile_size(Index) / 4;
+    constexpr uint32_t kLeastRead = 64; // From DRAM, on the stricter chip.
+    if constexpr (kPart == Part::Whole) {
+      noc_async_read(from, to, get_tile_size(Index));
+    } else {
+      constexpr uint32_t kBytes = kPart == Part::FirstRow ? kLeastRead : kFaceBytes;
+      constexpr uint32_t kSecond = kPart == Part::FirstRow ? kFaceBytes : 2 * kFaceBytes;
+      noc_async_read(from, to, kBytes);
+      noc_async_read(from + kSecond, to + kSecond, kBytes);
+    }
+  }
+
+  /// Many cores queue for a tile that repeats, so those reads start first.
   void read(uint32_t position, uint32_t count) {
+    if constexpr (kRepeats)
+      readOwn(position, count);
+    rest.read(position, count);
+    if constexpr (!kRepeats)
+      readOwn(position, count);
+  }
+
+  void readOwn(uint32_t position, uint32_t count) {
     const auto tensor =
         TensorAccessor(accessorArguments<Index>(), get_common_arg_val<uint32_t>(Index));
     cb_reserve_back(Index, count);
@@ -68,19 +92,17 @@ struct Operands {
       if (kRepeats && page == latest.page) {
         copies[pending++] = {.from = latest.slot, .to = slot};
       } else {
-        noc_async_read_page(page, tensor, slot);
+        readTile(tensor.get_noc_addr(page), slot);
         latest = {.page = page, .slot = slot};
       }
     }
-    rest.read(position, count);
   }
 
   /// Once the reads have landed. Returns whether it has started any transfer.
   bool copy() {
     const bool any = kRepeats && pending != 0;
     for (; any && pending != 0; --pending)
-      noc_async_read(get_noc_addr(copies[pending - 1].from), copies[pending - 1].to,
-                     get_tile_size(Index));
+      readTile(get_noc_addr(copies[pending - 1].from), copies[pending - 1].to);
     return rest.copy() || any;
   }
 
@@ -137,8 +159,11 @@ void kernel_main() {
     const uint32_t count = std::min(kBatch, last - next);
     operands.read(next, count);
     noc_async_read_barrier();
-    if (operands.copy())
+    const bool copies = operands.copy();
+    if (copies) { // The first tiles are never copies.
+      operands.push(1);
       noc_async_read_barrier();
-    operands.push(count);
+    }
+    operands.push(count - copies);
   }
 }
