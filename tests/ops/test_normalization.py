@@ -74,6 +74,12 @@ def test_only_a_stable_softmax_takes_large_values(device):
     assert tilewright.last_run().cycles < stable
 
 
+@pytest.mark.parametrize("width", [70, 3000])
+def test_a_softmax_whose_sum_overflows_gives_zeros(device, width):
+    x = Maker(device)(3, width, low=-3000, high=3000)
+    assert not ttnn.to_torch(ttnn.softmax(x, numeric_stable=False)).any()
+
+
 def test_few_long_rows_use_many_cores(device):
     make = Maker(device)
     check(ttnn.softmax, make(3, 5001), **SOFTMAX)
@@ -219,6 +225,20 @@ def test_group_norm_with_operands_for_its_shards(device):
     nchw = values.permute(0, 3, 1, 2).double()
     expected = torch.nn.functional.group_norm(nchw, groups, weight.double(), bias.double(), 1e-5)
     assert_matches(x, expected.permute(0, 2, 3, 1).bfloat16())
+
+
+@pytest.mark.parametrize(("channels", "groups"), [(70, 70), (100, 10), (210, 2)])
+def test_groups_may_begin_anywhere_in_a_tile(device, channels, groups):
+    torch.manual_seed(0)
+    values = torch.randn(3, 2, 37, channels) + 50 + torch.arange(channels) % 7
+    weight, bias = torch.randn(2, channels)
+    x, w, b = (upload(each, device, ttnn.float32) for each in (values, weight, bias))
+    with tilewright.checks(card="off"):
+        result = ttnn.group_norm(x, num_groups=groups, epsilon=1e-5, weight=w, bias=b)
+    nchw = values.permute(0, 3, 1, 2).double()
+    expected = torch.nn.functional.group_norm(nchw, groups, weight.double(), bias.double(), 1e-5)
+    # A product of about 200 is rounded to float32 before the offset takes most of it away.
+    assert (ttnn.to_torch(result) - expected.permute(0, 2, 3, 1)).abs().max() < 1e-4
 
 
 def test_the_mask_of_a_group_follows_its_tiles():

@@ -130,6 +130,13 @@ def test_argmax_of_a_vocabulary_is_one_launch_on_many_cores(device, layout):
         assert launch.report.nodes > 4
 
 
+def test_argmax_of_long_rows_needs_no_reshape(device):
+    x = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)(3, 7, 2500)
+    with tilewright.profile() as profile:
+        check(ttnn.argmax, x, -1, atol=0)
+    assert len(profile.rows) == 1
+
+
 def test_argmax_of_all_integers(device):
     make = Maker(device, ttnn.uint32, layout=ttnn.ROW_MAJOR_LAYOUT)
     check(ttnn.argmax, make(5, 7, 99, high=2**32), atol=0)

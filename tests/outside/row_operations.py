@@ -30,6 +30,11 @@ CALLS = {
     "shards": lambda: ttnn.layer_norm(blocks(64, 100), residual_input_tensor=blocks(64, 100)),
     "after_gather": lambda: ttnn.layer_norm_post_all_gather(tiles(3, 40), tiles(3, 128, low=2)),
     "group_norm": lambda: ttnn.group_norm(tiles(1, 1, 40, 32), num_groups=1),
+    "groups": lambda: ttnn.group_norm(
+        tiles(2, 1, 8, 72), num_groups=6, weight=tiles(1, 72), bias=floats(1, 72)
+    ),
+    "relays": lambda: ttnn.sum(tiles(3, 20_000), -1),
+    "argmax_of_many_rows": lambda: ttnn.argmax(rows(2, 3, 1100), -1),
     "var": lambda: ttnn.std(floats(3, 300), -1),
     "min": lambda: ttnn.min(tiles(40, 40, low=-1e9, high=1e9, dtype=ttnn.int32)),
     "prod": lambda: ttnn.prod(floats(30, 2, 3, low=0.5), 0),

@@ -51,6 +51,7 @@ public:
     define("RESIDENT_LINES", resident);
     define("INPUT_IS_FLOAT32", input().dtype() == DataFormat::Float32);
     define("IN_TEAM", teams.size > 1);
+    define("LEADER_DELIVERS", teams.size > 1 && lines::leaderDelivers(delivery));
     define("RESULTS_IN_SHARD", delivery == Delivery::Shard);
     compute.defines["NUMBER_FORMAT"] = info(numberFormat()).metaliumName;
     compute.defines["RESULT_FORMAT"] = info(result.dtype()).metaliumName;
@@ -99,8 +100,19 @@ private:
       program.grid.y = std::max(program.grid.y, node.member.corners[1][1] + 1);
     }
     members.resize(program.grid.size());
-    for (const auto& [core, member] : teams.nodes)
+    const Shape extents = space.extents();
+    const Shape pages = stridesOf(space.shape, extents.size());
+    std::vector<uint32_t> atBank(result.device()->chip().dramBanks.size());
+    for (auto [core, member] : teams.nodes) {
+      uint32_t page = 0;
+      for (uint32_t axis = extents.size(), line = member.firstLine, step = member.first;
+           axis-- > 0;) {
+        uint32_t& rest = std::ranges::count(space.axes, axis) != 0 ? step : line;
+        page += std::exchange(rest, rest / extents[axis]) % extents[axis] * pages[axis];
+      }
+      member.turn = atBank[page % atBank.size()]++;
       appendRecord(members[core.y * program.grid.x + core.x], member);
+    }
     for (uint32_t node = 0; node < members.size(); ++node) {
       const std::array place = {node % program.grid.x, node / program.grid.x};
       if (members[node].empty())
@@ -114,7 +126,7 @@ private:
 
   Fetch fetchOf(const Operand& operand) const {
     if (operand.use == Operand::Use::PerLine)
-      return Fetch::PerLine;
+      return operand.firstRowOnly ? Fetch::RowPerLine : Fetch::PerLine;
     if (operand.tensor.layout() == Layout::RowMajor)
       return space.flat ? Fetch::Flat : Fetch::Sticks;
     const bool isInput = &operand == wanted.operands.data();
@@ -125,9 +137,9 @@ private:
   }
 
   uint32_t amountOf(const Operand& operand) const {
-    const uint32_t width = operand.use == Operand::Use::PerLine && operand.view
-                               ? operand.view->back()
-                               : withRank(operand.tensor.shape(), 1).back();
+    if (operand.use == Operand::Use::PerLine && operand.view)
+      return operand.tensor.pages() / TensorSpec{*operand.view}.pages();
+    const uint32_t width = withRank(operand.tensor.shape(), 1).back();
     return space.flat ? operand.tensor.spec().pageBytes() : dividedUp(width, kTileSide);
   }
 
@@ -189,6 +201,8 @@ private:
     addBuffer(walk::kResult, "result", result.dtype(), tiles, false,
               delivery == Delivery::Shard ? &result : nullptr);
     addBuffer(lines::kStaged, "staged", numberFormat(), 1, true);
+    if (delivery == Delivery::Elements)
+      program.buffers.push_back(byteBuffer(lines::kAligned, "aligned", tensix::kL1Alignment, 1));
     if (teams.size > 1) {
       addBuffer(lines::kPartial, "partial", numberFormat(), 1, false);
       addBuffer(lines::kGathered, "gathered", numberFormat(), 2 * gatheredTiles(), true);
@@ -199,7 +213,7 @@ private:
   /// Enough reads in flight keep DRAM busy. More only hold back each core's first tiles.
   uint32_t batch() const {
     constexpr uint32_t kTilesInFlight = 160;
-    return std::clamp<uint32_t>(kTilesInFlight / teams.nodes.size(), 2, lines::kBatch);
+    return std::clamp<uint32_t>(kTilesInFlight / teams.nodes.size(), 4, lines::kBatch);
   }
 
   lines::Plan plan() const {
@@ -242,8 +256,12 @@ private:
 
 /// A shard cannot be taken from its end.
 std::vector<Teams> teamsOf(const LineProgram& wanted) {
+  LineCosts costs = wanted.costs;
+  if (!wanted.sharesLines)
+    costs.enough = UINT64_MAX;
   std::vector<Teams> all =
-      possibleTeams(wanted.operands.front().tensor, wanted.space, wanted.costs, wanted.area);
+      possibleTeams(wanted.operands.front().tensor, wanted.space, costs, wanted.area);
+  std::erase_if(all, [&](const Teams& teams) { return teams.size > 1 && !wanted.sharesLines; });
   std::erase_if(all, [&](const Teams& teams) { return teams.onShards && wanted.reversed; });
   return all;
 }

@@ -15,7 +15,7 @@ struct LineProgram {
     enum class Use : uint8_t {
       EveryPass, ///< It broadcasts to the shape of the lines, as the input does.
       LastPass,  ///< A vector along the last axis. It is tiled, or row-major in whole sticks.
-      PerLine,   ///< It has a row of tiles for each line.
+      PerLine,   ///< It has a row of tiles for each line, or some for each tile of its `view`.
     };
 
     std::string name;
@@ -42,6 +42,7 @@ struct LineProgram {
 
   /// The operation's own buffers, for parts of that many tiles.
   std::function<std::vector<CircularBufferSpec>(uint32_t pitch)> buffers;
+  bool sharesLines = true; ///< Whether the kernel can work in a team.
 
   /// The quickest program whose lines stay in L1 for all passes, if one fits.
   std::optional<Program> resident(const Kernel& kernel, const Tensor& result) const;

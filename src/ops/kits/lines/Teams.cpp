@@ -8,9 +8,19 @@ using tensix::Coord;
 /// Beyond this, a team that exchanges whole tiles needs too much L1 for them.
 constexpr uint32_t kMostWholeParts = 32;
 
-void place(lines::Member& member, Coord leader, const NodeRange& box) {
-  member.leader[0] = leader.x;
-  member.leader[1] = leader.y;
+constexpr uint32_t kMostWithoutRelays = 24;
+
+/// `coreOf` gives the core of each rank in the team.
+void place(lines::Member& member, const LineSpace& space, uint32_t size,
+           const std::function<Coord(uint32_t)>& coreOf, const NodeRange& box) {
+  const bool hasRelays = size > kMostWithoutRelays && (space.overRows() || space.overColumns());
+  const uint32_t group = hasRelays ? lines::kRelayed : size;
+  const uint32_t within = member.rank % group;
+  const Coord parent = coreOf(within == 0 ? 0 : member.rank - within);
+  member.parent[0] = parent.x;
+  member.parent[1] = parent.y;
+  member.rows = within == 0 ? std::min(group, size - member.rank) : 1;
+  member.children = member.rows - 1 + (member.rank == 0 ? (size - 1) / group : 0);
   std::ranges::copy(box.first, member.corners[0]);
   std::ranges::copy(box.last, member.corners[1]);
 }
@@ -45,7 +55,7 @@ std::optional<Teams> onShards(const Tensor& input, const LineSpace& space) {
     for (uint32_t rank = 0; rank < teams.size; ++rank) {
       lines::Member member = {team * rows, std::min((team + 1) * rows, space.count()), rank * pitch,
                               std::min(pitch, space.length() - rank * pitch), rank};
-      place(member, own.front(), box);
+      place(member, space, teams.size, [&](uint32_t each) { return own[each]; }, box);
       teams.nodes.push_back({own[rank], member});
     }
   }
@@ -78,7 +88,8 @@ Teams dealt(const LineSpace& space, const NodeRange& area, const Tiling& tiling)
     for (uint32_t rank = 0; rank < size; ++rank) {
       lines::Member member = {work.begin(team), work.begin(team + 1), parts.begin(rank),
                               parts.begin(rank + 1) - parts.begin(rank), rank};
-      place(member, coreOf(0), {{left, top}, {left + tiling.team.x - 1, top + tiling.team.y - 1}});
+      place(member, space, size, coreOf,
+            {{left, top}, {left + tiling.team.x - 1, top + tiling.team.y - 1}});
       teams.nodes.push_back({coreOf(rank), member});
     }
   }

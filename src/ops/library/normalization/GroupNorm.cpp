@@ -1,28 +1,27 @@
-// ttnn.group_norm. A group's channels need not fill tiles, so the mean and the variance are found
-// for each channel first. Those few numbers give each channel a factor and an offset, which one
-// launch applies.
+// ttnn.group_norm, in three launches. A group's channels need not fill tiles, so the mean and the
+// variance are found for each channel first. Those few numbers give each channel a factor and an
+// offset, which the last launch applies.
+//
+// Between the launches, each tile of a sample's channels has two tiles of float32, side by side,
+// of which only the first rows count.
 
 #include "ops/Operation.h"
-#include "ops/kits/formula/Elementwise.h"
-#include "ops/kits/formula/Functions.h"
 #include "ops/kits/lines/Lines.h"
 #include "ops/kits/walk/Walk.h"
 
 namespace tw::ops {
 namespace {
 
-using formula::Float, formula::Term;
 using Optional = std::optional<Tensor>;
+using Use = LineProgram::Operand::Use;
 
 constexpr DataFormat kFloat = DataFormat::Float32;
 
-/// A factor and an offset for each channel of each sample.
-struct Affine {
+/// The mean and the variance of each channel of each sample.
+struct Moments {
   struct operation_attributes_t {};
   struct tensor_args_t {
     Tensor input_tensor;
-    Tensor factors;
-    Tensor offsets;
   };
   using spec_return_value_t = TensorSpec;
   using tensor_return_value_t = Tensor;
@@ -31,17 +30,102 @@ struct Affine {
 
   struct MultiCore {
     static Program create(A, T tensors, Tensor& output) {
-      const auto oneTile = [](const char* name, const Tensor& tensor) {
-        return LineProgram::Operand{.name = name,
-                                    .tensor = tensor,
-                                    .use = LineProgram::Operand::Use::PerLine,
-                                    .view = Shape{kTileSide}};
-      };
-      const LineProgram lines = {.space = {output.shape(), {1, 2}},
+      const Shape& shape = tensors.input_tensor.shape();
+      const LineProgram lines = {.space = {shape, {1, 2}},
+                                 .operands = {{"input", tensors.input_tensor}},
+                                 .costs = {550, 2},
+                                 .passes = 2,
+                                 .delivery = lines::Delivery::PerLine,
+                                 .results = 2,
+                                 .buffers = [](uint32_t) {
+                                   return std::vector{exactBuffer(lines::kOwn, "mean", kFloat, 1)};
+                                 }};
+      Kernel kernel = loadKernel(KernelRole::Compute, "reduction/compute.cpp");
+      kernel.compileTimeArgs = {static_cast<uint32_t>(lines::Fold::Sum),
+                                static_cast<uint32_t>(lines::Finish::Mean), true, false, true};
+      for (int statistic = 0; statistic < 2; ++statistic)
+        appendFinishing(kernel.commonRuntimeArgs, 1.0 * shape[1] * shape[2], 1);
+      return lines.program(kernel, output);
+    }
+  };
+  using program_factory_t = std::variant<MultiCore>;
+
+  static void validate_on_program_cache_miss(A, T) {}
+  static TensorSpec compute_output_specs(A, T tensors) {
+    const Shape tiles = tilesOf(tensors.input_tensor.shape());
+    return {{tiles[0], 1, 1, 2 * tiles[3] * kTileSide}, kFloat};
+  }
+};
+
+/// From those, a factor and an offset for each channel of each sample.
+struct Coefficients {
+  struct operation_attributes_t {
+    uint32_t groupSize;
+    float epsilon;
+  };
+  struct tensor_args_t {
+    Tensor moments;
+    Optional weight; ///< A row of tiles, as is the bias.
+    Optional bias;
+  };
+  using spec_return_value_t = TensorSpec;
+  using tensor_return_value_t = Tensor;
+  using A = const operation_attributes_t&;
+  using T = const tensor_args_t&;
+
+  struct MultiCore {
+    static Program create(A attributes, T tensors, Tensor& output) {
+      const Shape& shape = tensors.moments.shape();
+      const uint32_t tiles = shape[3] / kTileSide / 2;
+      LineProgram lines = {
+          .space = {{shape[0], tiles, kTileSide, shape[3]}, {3}},
+          .operands = {{"moments", tensors.moments, Use::EveryPass, true}},
+          .costs = {1, 0},
+          .passes = 2,
+          .delivery = lines::Delivery::PerLine,
+          .results = 2,
+          .buffers =
+              [](uint32_t) { return std::vector{exactBuffer(lines::kOwn, "means", kFloat, 1)}; },
+          .sharesLines = false};
+      Kernel kernel = loadKernel(KernelRole::Compute, "normalization/groups.cpp");
+      for (const auto& [name, row] :
+           {std::pair("weight", tensors.weight), {"bias", tensors.bias}}) {
+        kernel.compileTimeArgs.push_back(row ? lines.operands.size() : 0);
+        if (row)
+          lines.operands.push_back({name, *row, Use::PerLine, true, false, Shape{tiles, 1, 1}});
+      }
+      kernel.commonRuntimeArgs = {attributes.groupSize};
+      appendFinishing(kernel.commonRuntimeArgs, attributes.groupSize, 1);
+      appendFinishing(kernel.commonRuntimeArgs, attributes.groupSize, attributes.epsilon);
+      return lines.program(kernel, output);
+    }
+  };
+  using program_factory_t = std::variant<MultiCore>;
+
+  static void validate_on_program_cache_miss(A, T) {}
+  static TensorSpec compute_output_specs(A, T tensors) { return tensors.moments.spec(); }
+};
+
+/// Applies those.
+struct Affine {
+  struct operation_attributes_t {};
+  struct tensor_args_t {
+    Tensor input_tensor;
+    Tensor coefficients;
+  };
+  using spec_return_value_t = TensorSpec;
+  using tensor_return_value_t = Tensor;
+  using A = const operation_attributes_t&;
+  using T = const tensor_args_t&;
+
+  struct MultiCore {
+    static Program create(A, T tensors, Tensor& output) {
+      const Shape& shape = output.shape();
+      const LineProgram lines = {.space = {shape, {1, 2}},
                                  .operands = {{"input", tensors.input_tensor},
-                                              oneTile("factors", tensors.factors),
-                                              oneTile("offsets", tensors.offsets)},
-                                 .costs = {900, 0}};
+                                              {"coefficients", tensors.coefficients, Use::PerLine,
+                                               true, false, Shape{shape[0], 1, 1, shape[3]}}},
+                                 .costs = {700, 0}};
       return lines.program(loadKernel(KernelRole::Compute, "normalization/affine.cpp"), output);
     }
   };
@@ -59,17 +143,15 @@ struct Affine {
   static bool supports_in_place(A, T) { return true; }
 };
 
-Output wide() { return {kFloat, MemoryConfig{}}; }
-
 Tensor tiledAs(const Tensor& tensor, const Shape& shape) {
   return gather({tensor}, {shape, {Piece::whole(shape)}, Layout::Tile}, inDram());
 }
 
-/// ttnn pads the channels of each core to whole sticks of 32.
-Tensor byGroup(const char* name, const Tensor& given, const Tensor& input, uint32_t groups) {
+/// As a row of tiles. ttnn pads the channels of each core to whole sticks of 32.
+Tensor byChannel(const char* name, const Tensor& given, const Tensor& input) {
   requireFloat(name, given);
   const uint32_t channels = input.shape().back();
-  const Shape shape = {groups, channels / groups};
+  const Shape shape = {1, channels};
   if (given.spec().elements() == channels)
     return tiledAs(given, shape);
   const std::optional<ShardSpec>& shards = input.memoryConfig().shardSpec;
@@ -95,37 +177,11 @@ Tensor groupNorm(const Tensor& input, uint32_t groups, float epsilon, const Opti
   const uint32_t channels = shape.back();
   if (groups == 0 || channels % groups != 0)
     refuse("num_groups", concat("a divisor of the ", channels, " channels"), concat(groups));
-  const Shape grouped = {shape[0], groups, channels / groups};
-  const Shape perChannel = {shape[0], 1, 1, channels};
-  const Optional gain = weight ? byGroup("weight", *weight, input, groups) : Optional();
-  const Optional shift = bias ? byGroup("bias", *bias, input, groups) : Optional();
-
-  const auto mean = [](const Tensor& of, const Value& dim) {
-    return call("ttnn.mean", {of, dim, true}, wide());
-  };
-  const auto variance = [](const Tensor& of, const Value& dim) {
-    return call("ttnn.var", {of, dim, true}, wide(), {{"correction", false}});
-  };
+  const Optional gain = weight ? byChannel("weight", *weight, input) : Optional();
+  const Optional shift = bias ? byChannel("bias", *bias, input) : Optional();
   const Tensor x = tiled(input);
-  const Value pixels = std::vector{1, 2};
-  const Tensor means = tiledAs(mean(x, pixels), grouped);
-  const Tensor variances = tiledAs(variance(x, pixels), grouped);
-
-  const Float a(Term::operand(0));
-  const Float b(Term::operand(1));
-  const Float c(Term::operand(2));
-  std::vector<Tensor> operands = {mean(variances, -1), variance(means, -1)};
-  Float value = rsqrt(formula::addScalar(a + b, epsilon));
-  if (gain) {
-    operands.push_back(*gain);
-    value = value * c;
-  }
-  const Tensor factors = evaluate(value.term, operands, grouped, kFloat, wide());
-  operands = {mean(means, -1), factors};
-  if (shift)
-    operands.push_back(*shift);
-  const Tensor offsets =
-      evaluate((shift ? c - a * b : -(a * b)).term, operands, grouped, kFloat, wide());
+  const Tensor coefficients = launch<Coefficients>(
+      {channels / groups, epsilon}, {launch<Moments>({}, {x}, inDram()), gain, shift}, inDram());
 
   const Layout layout = wantedLayout.value_or(input.layout());
   Output target = placedLike(input, shape, layout, output);
@@ -133,8 +189,7 @@ Tensor groupNorm(const Tensor& input, uint32_t groups, float epsilon, const Opti
       layout == input.layout())
     target = {input.dtype(), input.memoryConfig(), input};
   target.dtype = target.dtype.value_or(input.dtype());
-  const Affine::tensor_args_t tensors = {x, tiledAs(factors, perChannel),
-                                         tiledAs(offsets, perChannel)};
+  const Affine::tensor_args_t tensors = {x, coefficients};
   if (layout == Layout::Tile)
     return launch<Affine>({}, tensors, target);
   return toLayout(launch<Affine>({}, tensors, {target.dtype, MemoryConfig{}}), layout, target);

@@ -39,6 +39,8 @@ std::optional<Way> wayTo(const LineSpace& space, const Shape& result, Layout lay
                                   : Way{Delivery::Rows, true, {1, inRow}};
   if (layout == Layout::RowMajor && matrix[1] == kept[1])
     return Way{Delivery::Rows, false, kept};
+  if (layout == Layout::RowMajor && space.flat)
+    return Way{Delivery::Elements, false, matrix};
   return std::nullopt;
 }
 
@@ -103,7 +105,8 @@ struct Reduce {
 
       Kernel kernel = loadKernel(KernelRole::Compute, "reduction/compute.cpp");
       kernel.compileTimeArgs = {static_cast<uint32_t>(foldOf(attributes.settings)),
-                                static_cast<uint32_t>(finish), twice, wayOf(attributes).leavesRow};
+                                static_cast<uint32_t>(finish), twice, wayOf(attributes).leavesRow,
+                                false};
       appendFinishing(kernel.commonRuntimeArgs, divisor, factor);
       appendFinishing(kernel.commonRuntimeArgs, count, 1);
       if (!twice)

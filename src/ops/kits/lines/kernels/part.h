@@ -136,6 +136,7 @@ inline void finish([[maybe_unused]] const Finishing& with, [[maybe_unused]] uint
 struct Part {
   const Plan plan = commonRecord<Plan>(0);
   const Member member = ownMember();
+  mutable uint32_t exchanged = 0;
 
   /// Waits for a tile of an operand, and has `use` take it from the index that it is given.
   template <typename Use>
@@ -201,6 +202,11 @@ struct Part {
   void receive([[maybe_unused]] uint32_t counted) const {
     constexpr uint32_t kInTile = kFolded == Form::Row ? kSide : 1;
     tile_regs_acquire();
+    if (LEADER_DELIVERS && member.rank != 0 &&
+        ++exchanged == plan.exchanges * (member.endLine - member.firstLine)) {
+      ON_VECTORS(0, vectors::fill<kFormat>, 0); // The writer drops what comes of it.
+      return;
+    }
     cb_wait_front(kGathered, plan.gatheredTiles);
     for (uint32_t tile = 0; tile == 0 || tile * kInTile < counted; ++tile) {
       load(kGathered, tile, tile != 0);

@@ -38,6 +38,7 @@ struct Batch {
   uint32_t pass;
   uint32_t first;
   uint32_t count;
+  uint32_t turn;
   bool inFirstLine;
 };
 
@@ -49,7 +50,8 @@ struct Operands {
   static constexpr uint32_t kInPasses = get_compile_time_arg_val(kOperandWords + 3 * Index + 1);
   /// It is the same for all lines, and stays in its buffer.
   static constexpr bool kOnce = get_compile_time_arg_val(kOperandWords + 3 * Index + 2);
-  static constexpr bool kFollowsLine = kFetch != Fetch::Shard && kFetch != Fetch::PerLine;
+  static constexpr bool kPerLine = kFetch == Fetch::PerLine || kFetch == Fetch::RowPerLine;
+  static constexpr bool kFollowsLine = kFetch != Fetch::Shard && !kPerLine;
   static constexpr uint32_t kTileBytes = get_tile_size(Index);
   static constexpr uint32_t kFaceBytes = kTileBytes / 4;
   static constexpr uint32_t kFaceRowBytes = kFaceBytes / FACE_HEIGHT;
@@ -60,67 +62,79 @@ struct Operands {
   static bool isIn(const Batch& batch) {
     return kFollowsLine && (kInPasses >> batch.pass & 1) && (!kOnce || batch.inFirstLine);
   }
-  uint32_t page(uint32_t ahead) const { return ring + (sent + ahead) % capacity * kTileBytes; }
+  uint32_t page(uint32_t ahead) const {
+    ahead += next;
+    return ring + (ahead < capacity ? ahead : ahead - capacity) * kTileBytes;
+  }
+  void advance(uint32_t pages) { next += next + pages < capacity ? pages : pages - capacity; }
+
+  static void readTile(uint64_t address, uint32_t to) {
+    constexpr bool kWhole =
+        kFetch == Fetch::Tiles || kFetch == Fetch::PerLine || kTileBytes % TILE_HW != 0;
+    noc_async_read(address, to, kWhole ? kTileBytes : kLeastRead);
+    if constexpr (!kWhole)
+      noc_async_read(address + kFaceBytes, to + kFaceBytes, kLeastRead);
+  }
 
   void beginLine(const Plan& plan, uint32_t line) {
     if constexpr (!kFollowsLine) {
       const uint32_t count = kFetch == Fetch::Shard ? plan.pitch : plan.amounts[Index];
       cb_reserve_back(Index, count);
-      if constexpr (kFetch == Fetch::PerLine) {
-        for (uint32_t i = 0; i < count; ++i)
-          noc_async_read_page(line * count + i, tensor(), get_write_ptr(Index) + i * kTileBytes);
+      const uint32_t place = kFetch == Fetch::RowPerLine
+                                 ? walk::pageAt(line * plan.length, kAxes, kOperands, Index)
+                                 : line;
+      for (uint32_t i = 0; kPerLine && i < count; ++i)
+        readTile(tensor().get_noc_addr(place * count + i), get_write_ptr(Index) + i * kTileBytes);
+      rest.beginLine(plan, line);
+      if constexpr (kPerLine)
         noc_async_read_barrier();
-      }
       cb_push_back(Index, count);
+    } else {
+      rest.beginLine(plan, line);
     }
-    rest.beginLine(plan, line);
   }
 
-  void readRowMajor(const Plan& plan, const Batch& batch) const {
+  void readRowMajor(const Plan& plan, const Batch& batch, uint32_t waiting) const {
     const auto from = tensor();
     const uint32_t amount = plan.amounts[Index];
     for (uint32_t i = 0, tile = batch.first; i < batch.count; ++i, ++tile) {
       if constexpr (kFetch == Fetch::Sticks)
-        noc_async_read(from.get_noc_addr(tile / amount, tile % amount * 2 * kFaceRowBytes), page(i),
-                       2 * kFaceRowBytes);
+        noc_async_read(from.get_noc_addr(tile / amount, tile % amount * 2 * kFaceRowBytes),
+                       page(waiting + i), 2 * kFaceRowBytes);
       else
-        noc_async_read(from.get_noc_addr(batch.line, tile * kTileBytes), page(i),
+        noc_async_read(from.get_noc_addr(batch.line, tile * kTileBytes), page(waiting + i),
                        std::min(kTileBytes, amount - tile * kTileBytes));
     }
   }
 
   /// While positions stay within the fastest axis, each page follows from the one before.
-  void readTiled(const Plan& plan, const Batch& batch) const {
+  void readTiled(const Plan& plan, const Batch& batch, uint32_t waiting) const {
     const auto from = tensor();
     const auto extent = get_common_arg_val<uint32_t>(kAxes + 1);
     const auto stride = get_common_arg_val<uint32_t>(kAxes + 2 + Index);
     const int32_t step = plan.reversed ? -1 : 1;
-    uint32_t position = batch.line * plan.length + plan.place(batch.first);
-    for (uint32_t i = 0, source = 0, along = extent; i < batch.count; ++i) {
-      if (along >= extent) {
-        source = walk::pageAt(position, kAxes, kOperands, Index);
-        along = position % extent;
-      }
-      const uint64_t address = from.get_noc_addr(source);
-      const uint32_t to = page(i);
-      noc_async_read(address, to, kFetch == Fetch::Tiles ? kTileBytes : kLeastRead);
-      if constexpr (kFetch == Fetch::FirstRows)
-        noc_async_read(address + kFaceBytes, to + kFaceBytes, kLeastRead);
-      position += step;
-      along += step;
-      source += step * stride;
-    }
+    const uint32_t first = batch.line * plan.length + plan.place(batch.first);
+    const uint32_t source = walk::pageAt(first, kAxes, kOperands, Index);
+    const uint32_t along = first < extent ? first : first % extent;
+    inTurn(batch.count, batch.turn, [&](uint32_t i) {
+      const uint32_t ahead = i * step;
+      readTile(from.get_noc_addr(along + ahead < extent
+                                     ? source + ahead * stride
+                                     : walk::pageAt(first + ahead, kAxes, kOperands, Index)),
+               page(waiting + i));
+    });
   }
 
-  void read(const Plan& plan, const Batch& batch) {
+  /// `waiting` tiles have been asked for, and not yet pushed.
+  void read(const Plan& plan, const Batch& batch, uint32_t waiting) {
     if (isIn(batch)) {
-      cb_reserve_back(Index, batch.count);
+      cb_reserve_back(Index, waiting + batch.count);
       if constexpr (kFetch == Fetch::Sticks || kFetch == Fetch::Flat)
-        readRowMajor(plan, batch);
+        readRowMajor(plan, batch, waiting);
       else
-        readTiled(plan, batch);
+        readTiled(plan, batch, waiting);
     }
-    rest.read(plan, batch);
+    rest.read(plan, batch, waiting);
   }
 
   void push(const Batch& batch) {
@@ -130,8 +144,11 @@ struct Operands {
       noc_async_read_barrier();
     }
     // One by one, since a batch may pass the end of the ring.
-    for (uint32_t i = 0; i < batch.count && isIn(batch); ++i, ++sent)
-      cb_push_back(Index, 1);
+    if (isIn(batch)) {
+      for (uint32_t i = 0; i < batch.count; ++i)
+        cb_push_back(Index, 1);
+      advance(batch.count);
+    }
     rest.push(batch);
   }
 
@@ -140,21 +157,21 @@ struct Operands {
     if (kResident && kFollowsLine && !kOnce && spare != 0) {
       cb_reserve_back(Index, spare);
       cb_push_back(Index, spare);
-      sent += spare;
+      advance(spare);
     }
     rest.endLine(spare);
   }
 
   uint32_t ring = get_write_ptr(Index);
   uint32_t capacity = get_local_cb_interface(Index).fifo_num_pages;
-  uint32_t sent = 0;
+  uint32_t next = 0; ///< The page of the ring that is filled next.
   Operands<Index + 1> rest;
 };
 
 template <>
 struct Operands<kOperands> {
   void beginLine(const Plan&, uint32_t) {}
-  void read(const Plan&, const Batch&) {}
+  void read(const Plan&, const Batch&, uint32_t) {}
   void push(const Batch&) {}
   void endLine(uint32_t) {}
 };
@@ -164,18 +181,32 @@ struct Operands<kOperands> {
 void kernel_main() {
   const auto plan = commonRecord<Plan>(kOperands);
   const auto member = ownMember();
+  const uint32_t tiles = member.count;
+  // Compute can begin on half of a short part while the rest is on its way.
+  const uint32_t most = std::min(plan.batch, std::max<uint32_t>(2, (tiles + 1) / 2));
+  const uint32_t first = member.first;
+  const uint32_t firstLine = member.firstLine;
+  const uint32_t turn = member.turn;
   Operands<0> operands;
-  for (uint32_t line = member.firstLine; line < member.endLine; ++line) {
+  for (uint32_t line = firstLine; line < member.endLine; ++line) {
     operands.beginLine(plan, line);
     for (uint32_t pass = 0; pass < kPasses; ++pass) {
-      for (uint32_t done = 0; done < member.count; done += plan.batch) {
-        const Batch batch = {line, pass, member.first + done,
-                             std::min(plan.batch, member.count - done), line == member.firstLine};
-        operands.read(plan, batch);
-        noc_async_read_barrier();
-        operands.push(batch);
+      const auto batchAt = [&](uint32_t done) -> Batch {
+        return {line, pass, first + done, std::min(most, tiles - done), turn, line == firstLine};
+      };
+      // The next batch is asked for before this one has come. Their reads have different tags.
+      for (uint32_t done = 0, asked = 0, tag = 1; done < tiles; done += most, tag ^= 3) {
+        for (; asked < tiles && asked <= done + most; asked += most) {
+          if (tiles > most)
+            noc_async_read_set_trid(asked == done ? tag : tag ^ 3);
+          operands.read(plan, batchAt(asked), asked - done);
+        }
+        tiles > most ? noc_async_read_barrier_with_trid(tag) : noc_async_read_barrier();
+        operands.push(batchAt(done));
       }
     }
-    operands.endLine(plan.pitch - member.count);
+    operands.endLine(plan.pitch - tiles);
   }
+  if (tiles > most)
+    noc_async_read_set_trid(0);
 }

@@ -229,6 +229,10 @@ sfpi_inline vFloat reciprocal(vFloat x) {
   vFloat y = as<vFloat>(vInt(0x7EF311C7) - as<vInt>(x));
   for (int step = 0; step < kSteps; ++step)
     y += y * (1.0F - x * y);
+  // The guess fails where the result is too small for a float, as that of infinity is.
+  const vInt bits = as<vInt>(x);
+  v_if(bits > 0x7E800000 && bits <= 0x7F800000) { y = 0.0F; }
+  v_endif;
   return y;
 }
 

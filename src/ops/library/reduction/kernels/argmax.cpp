@@ -66,9 +66,12 @@ inline void locate() {
   }
 }
 
+/// Of a row, only the first four vectors hold anything.
 inline void removeBias() {
+  constexpr int kVectors = kLeavesRow && kFolded == Form::Row ? 4 : kInSlot;
 #pragma GCC unroll 32
-  for (int i = 0; i < kInSlot; ++i) {
+  for (int place = 0; place < kVectors; ++place) {
+    const int i = at(place / 4, place % 4);
     const vUInt position = dst_reg[i];
     dst_reg[i] = position - kBias;
   }

@@ -12,6 +12,7 @@ constexpr auto kHow = static_cast<Fold>(get_compile_time_arg_val(0));
 constexpr auto kFinish = static_cast<Finish>(get_compile_time_arg_val(1));
 constexpr bool kOfDeviations = get_compile_time_arg_val(2);
 constexpr bool kLeavesRow = get_compile_time_arg_val(3); ///< Also for a line along the last axis.
+constexpr bool kKeepsMean = get_compile_time_arg_val(4); ///< It is a result too, in float32.
 constexpr uint32_t kMean = kOwn;
 
 struct Settings {
@@ -69,7 +70,7 @@ void kernel_main() {
     if constexpr (kOfDeviations) {
       finish<Finish::Mean>(settings.mean);
       unfold();
-      store(kMean);
+      kKeepsMean ? storeBoth(kMean, 0, kResult) : store(kMean);
       totalDeviations(part);
     }
     finish<kFinish>(settings.result);
