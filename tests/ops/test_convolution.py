@@ -79,6 +79,25 @@ def test_rows_in_dram_on_both_chips(chip, dtype, channels):
     assert check(ttnn.conv2d, **arguments, padding=(1, 1), atol=0).dtype == dtype
 
 
+@pytest.mark.parametrize("mode", ttnn.PaddingMode, ids=str)
+def test_short_pixels_come_from_dram_a_bank_at_a_time(chip, mode):
+    device = ttnn.open_device()
+    arguments = layer(device, (3, 21, 45), 64, 32, (3, 2), layout=ttnn.ROW_MAJOR_LAYOUT)
+    config = ttnn.Conv2dConfig(padding_mode=mode)
+    check(ttnn.conv2d, **arguments, stride=(2, 1), padding=(2, 1, 0, 3), conv_config=config, atol=0)
+    assert tilewright.last_run().traffic["dram_read"].transfers < 3 * 21 * 45
+
+
+@pytest.mark.parametrize(("stride", "dilation"), [(1, 2), (2, 1), (4, 1)])
+def test_a_pooling_reads_runs_of_pixels(chip, stride, dilation):
+    size = 2, 37, 101
+    x = Maker(ttnn.open_device(), layout=ttnn.ROW_MAJOR_LAYOUT)(*size, 32, high=-0.5)
+    window = x, *size, 32, (2, 3), (1, stride), (1, 1)
+    pixels = check(ttnn.max_pool2d, *window, (1, dilation), True, atol=0).shape[2]
+    assert tilewright.last_run().traffic["dram_read"].transfers < 3 * pixels
+    check(ttnn.avg_pool2d, *window, True, False)
+
+
 def test_an_image_too_wide_for_a_band(device):
     arguments = layer(device, (1, 3, 2100), 128, 32, (3, 2), layout=ttnn.ROW_MAJOR_LAYOUT)
     check(ttnn.conv2d, **arguments, stride=(1, 30), atol=0)

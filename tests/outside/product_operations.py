@@ -67,5 +67,12 @@ def windows():
     ttnn.avg_pool2d(*window, count_include_pad=False, memory_config=ttnn.DRAM_MEMORY_CONFIG)
 
 
-for each in (turns, spills, in_place, windows):
+def runs():
+    """A pooling that has enough pixels for each core to read several at once."""
+    x = Maker(device, layout=ttnn.ROW_MAJOR_LAYOUT)(1, 1, 16 * 61, 16, whole=True)
+    window = x, 1, 16, 61, 16, (1, 3), (1, 4), (0, 1)
+    ttnn.avg_pool2d(*window, count_include_pad=False, memory_config=ttnn.DRAM_MEMORY_CONFIG)
+
+
+for each in (turns, spills, in_place, windows, runs):
     each()

@@ -61,15 +61,16 @@ Blocking completed(const Problem& problem, Grid grid, Blocking choice) {
   const auto traffic = [&](size_t side) {
     return choice.team[side] * choice.block[side] * problem.operandTileBytes[side];
   };
-  choice.readerSide = traffic(1) > traffic(0);
+  choice.readerSide = problem.windowRun == 0 && traffic(1) > traffic(0);
   return choice;
 }
 
 /// A step takes as long as the slowest of the engines, the two feeders and DRAM. The first step's
-/// operands and the results overlap nothing.
+/// operands, the results and a convolution's first band overlap nothing.
 double estimate(const Problem& problem, const Blocking& choice, const tensix::Chip& chip) {
   constexpr double kReadLatency = 600;
   constexpr double kMulticastLatency = 500;
+  constexpr double kTilizeLatency = 500;
   constexpr double kDramEfficiency = 0.7;
   constexpr double kWriterNocPenalty = 2;
   const tensix::Timing& timing = chip.timing;
@@ -95,11 +96,11 @@ double estimate(const Problem& problem, const Blocking& choice, const tensix::Ch
           dividedUp(elements, problem.windowRun) +
           (elements % problem.windowRun != 0 && problem.windowRun % elements != 0);
       reading = std::max(reading, 1.0 * timing.nocIssue * choice.block[0] * kTileSide * runs);
-      fetched /= problem.windowOverlap;
+      fetched = 0;
     }
     feeding = std::max(feeding, kReadLatency + reading + sending);
-    dramBytes +=
-        teams * choice.team[side] * fetched * (side == choice.readerSide ? 1 : kWriterNocPenalty);
+    dramBytes += teams * choice.team[side] * fetched *
+                 (side == choice.readerSide || problem.windowRun != 0 ? 1 : kWriterNocPenalty);
     unpacked += bytes * dividedUp(choice.block[1 - side], choice.subblock[1 - side]);
   }
   feeding = std::max(feeding, dramBytes / dramRate);
@@ -108,17 +109,28 @@ double estimate(const Problem& problem, const Blocking& choice, const tensix::Ch
                 unpacked / timing.unpackPairBytesPerCycle,
                 tiles * dividedUp(choice.blockDepth, choice.sumDepth) * problem.sumTileBytes *
                     timing.packAccumulateFactor / timing.packer.wideBytesPerCycle});
+  // Tilizing waits for the products before it, and those after it wait for it.
   const double tilizing = problem.windowRun == 0
                               ? 0
-                              : 1.0 * choice.block[0] * choice.blockDepth *
-                                    problem.operandTileBytes[0] / timing.packer.bytesPerCycle;
+                              : kTilizeLatency + 2.0 * choice.block[0] * choice.blockDepth *
+                                                     problem.operandTileBytes[0] /
+                                                     timing.packer.bytesPerCycle;
   const double members = teams * choice.team[0] * choice.team[1];
   const double writing = tiles * problem.resultTileBytes *
                          std::max(1 / timing.l1SendBytesPerCycle, members / dramRate);
+  const double pixels = 1.0 * choice.block[0] * kTileSide * problem.bandStep + problem.bandHalo;
+  const double band = pixels * std::max({problem.windowRun == 0 ? 0.0 : timing.nocIssue,
+                                         problem.pixelBytes / timing.l1AnswerBytesPerCycle,
+                                         teams * choice.team[0] * problem.pixelBytes / dramRate});
   const double perStep =
       std::max(computing + tilizing, feeding) + timing.packDrain + 4.0 * timing.init;
-  return dividedUp(choice.jobs, choice.teams.size()) * (steps * perStep + writing) +
-         std::min(computing, feeding);
+  const double jobs = dividedUp(choice.jobs, choice.teams.size());
+  // A later band is read while compute works off the blocks that wait in its buffer.
+  const double lead = std::min(steps * (perStep - feeding), kOperandBlocks * perStep - feeding);
+  return jobs * (steps * perStep + writing) + std::min(computing, feeding) + band +
+         (problem.windowRun == 0
+              ? 0
+              : (jobs - 1) * std::max(kReadLatency + kMulticastLatency, band - lead));
 }
 
 /// The operands' blocks hold whole steps of the sums.
@@ -172,6 +184,10 @@ Blocking chooseBlocking(const Problem& problem, const Distribution& distribution
 }
 
 Distribution withBlocks(const Problem& problem, Distribution distribution) {
+  // Nothing is computed until the first block of the weights has come, so there should be several.
+  constexpr uint32_t kFewestSteps = 3;
+  if (problem.windowRun != 0 && problem.anySumDepth)
+    distribution.sumDepth = std::min(distribution.sumDepth, dividedUp(problem.depth, kFewestSteps));
   if (distribution.block == Pair{})
     distribution.block = runOf(distribution.perCore, [&](Pair block) {
       const uint32_t depth = distribution.sumDepth;

@@ -20,10 +20,11 @@ struct Problem {
   /// The sums are exact enough that it does not matter how many tiles DST sums at once.
   bool anySumDepth;
   uint64_t l1Bytes;
-  /// If A is made of windows: the elements that one read fetches, and how many windows have a
-  /// pixel.
-  uint32_t windowRun = 0;
-  uint32_t windowOverlap = 1;
+  // Only if A is made of windows.
+  uint32_t windowRun = 0; ///< The elements that one read fetches.
+  uint32_t pixelBytes = 0;
+  uint32_t bandStep = 0; ///< A block's band has so many pixels for each window,
+  uint32_t bandHalo = 0; ///< and so many more.
 };
 
 /// A team is a rectangle of nodes that share their operands. Teams take rectangles of the result in

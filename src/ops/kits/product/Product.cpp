@@ -93,8 +93,9 @@ private:
                        .l1Bytes = windows ? room - room / kBandShare : room};
     if (windows) {
       problem.windowRun = elementsAlongK / windows->kernel[0];
-      problem.windowOverlap = dividedUp(windows->kernel[0], windows->stride[0]) *
-                              dividedUp(windows->kernel[1], windows->stride[1]);
+      problem.pixelBytes = operands[0]->pageBytes();
+      problem.bandStep = windows->stride[0] * windows->stride[1];
+      problem.bandHalo = windows->reach();
     }
     schedule = scheduleOf(
         problem, distribution,
@@ -137,11 +138,26 @@ private:
     return coarse && !plan.accumulates ? output.dtype() : formatOfDst();
   }
 
+  /// A program config keeps the multicasts with which its cycles were compared with a card's. And
+  /// nothing else may leave a node on a NoC that has a linked multicast, as a convolution's reads
+  /// of B would.
+  bool mayLink(uint32_t side, uint32_t node) const {
+    if (!windows)
+      return attributes.distribution.scheme == Scheme::Automatic;
+    const Line& b = schedule.nodes[node].lines[1];
+    const uint32_t x = b.corner[0] + b.firstTurn % b.turnsAcross;
+    const uint32_t y = b.corner[1] + b.firstTurn / b.turnsAcross;
+    return side == 1 || node != y * schedule.grid.x + x;
+  }
+
   void addKernel(Kernel kernel, std::optional<uint32_t> side) {
     for (const auto& [member, lines] : schedule.nodes) {
       appendRecord(kernel.runtimeArgs.emplace_back(), member);
-      if (side)
-        appendRecord(kernel.runtimeArgs.back(), lines[*side]);
+      if (!side)
+        continue;
+      Line line = lines[*side];
+      line.linked = mayLink(*side, kernel.runtimeArgs.size() - 1);
+      appendRecord(kernel.runtimeArgs.back(), line);
     }
     program.kernels.push_back(std::move(kernel));
   }
@@ -156,7 +172,8 @@ private:
                    {operand, writes ? output : operand, readsBias ? *bias : operand});
     feeder.name = side == 0 ? "feed_a" : "feed_b";
     feeder.compileTimeArgs = {side, side == 0 || attributes.transpose_b, writes, readsBias,
-                              side == 0 && windows};
+                              windows.has_value()};
+    feeder.sharesNoc = windows.has_value();
     feeder.noc = side != schedule.readerSide;
     if (schedule.swapped && !plan.inPlace[2]) {
       const auto [first, last] = *schedule.swapped;
@@ -250,6 +267,22 @@ private:
     if (!isAligned || (overlaps && bytes <= freeL1Bytes(device))) {
       windows->bandPixels = pixels;
       program.buffers.push_back(band);
+      if (bytes < freeL1Bytes(device))
+        addStripes(freeL1Bytes(device) - bytes);
+    }
+  }
+
+  void addStripes(uint64_t room) {
+    constexpr uint32_t kStripeBytes = 2048;
+    constexpr uint32_t kFewestPixels = 4;
+    const uint32_t pixels = kStripeBytes / windows->pitch;
+    const CircularBufferSpec stripes =
+        byteBuffer(kStripesBuffer, "stripes",
+                   2 * output.device()->chip().dramBanks.size() * pixels * windows->pitch, 1);
+    if (operands[0]->memoryConfig() == MemoryConfig{} && pixels >= kFewestPixels &&
+        stripes.bytes() <= room) {
+      windows->stripePixels = pixels;
+      program.buffers.push_back(stripes);
     }
   }
 

@@ -53,7 +53,8 @@ Plan planOf(const Problem& problem, Pair block, Pair subblock, Pair stride, Pair
           .depth = problem.depth};
 }
 
-/// Teams lie side by side on the grid.
+/// Teams lie side by side on the grid. Their senders lie on diagonals, since the answers to senders
+/// in one row or column would share its links.
 Schedule inTeams(const Problem& problem, const Blocking& blocking) {
   const auto [rows, columns] = blocking.team;
   const auto [height, width] = blocking.block;
@@ -71,8 +72,8 @@ Schedule inTeams(const Problem& problem, const Blocking& blocking) {
                         blocking.jobs,
                         {y % rows * height, x % columns * width},
                         {problem.extent[0], problem.extent[1]}};
-         node.lines = {Line{{x - x % columns, y}, {columns, 1}, 0, 1},
-                       Line{{x, y - y % rows}, {1, rows}, 0, 1}};
+         node.lines = {Line{{x - x % columns, y}, {columns, 1}, 0, columns, y % columns},
+                       Line{{x, y - y % rows}, {1, rows}, 0, 1, (x + 1) % rows}};
        });
   return schedule;
 }

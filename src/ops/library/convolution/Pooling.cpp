@@ -55,31 +55,61 @@ std::optional<float> commonDivisor(Pool::A attributes) {
   return attributes.axes[0].kernel * attributes.axes[1].kernel;
 }
 
+/// Runs want long units, as long as DST holds them and every node has one. Without runs, a page is
+/// enough, and lets the kernels overlap sooner.
+void chooseUnits(Plan& plan, const Tensor& input, uint32_t slots) {
+  constexpr uint32_t kMostPagesOfGroup = 12;
+  const tensix::Chip& chip = input.device()->chip();
+  const Axis& across = plan.axes[1];
+  const uint32_t banks = chip.dramBanks.size();
+  plan.unitPixels = kPageElements / plan.pitch;
+  plan.unitPages = 1;
+  if (input.memoryConfig() != MemoryConfig{} || across.stride == 0 || banks % across.stride != 0 ||
+      input.buffer()->pageStride() != plan.pitch * info(input.dtype()).elementBytes)
+    return;
+  const uint32_t most =
+      std::min(slots - 1, kMostPagesOfGroup / plan.group) * kPageElements / plan.pitch;
+  const uint32_t nodes = chip.workers.size();
+  uint32_t pixels = dividedUp(plan.pixels, nodes * dividedUp(plan.pixels, nodes * most));
+  // A unit that ends where a row does has fewer runs.
+  if (const uint32_t parts = across.result / pixels;
+      parts != 0 && across.result % parts == 0 && across.result / parts <= most)
+    pixels = across.result / parts;
+  if (std::min(pixels, across.result) <= banks / across.stride)
+    return;
+  plan.period = banks / across.stride;
+  plan.unitPixels = pixels;
+  plan.unitPages = dividedUp(pixels * plan.pitch, kPageElements);
+}
+
 Program Pool::Taps::create(A attributes, T tensors, Tensor& output) {
   constexpr uint32_t kLargestGroup = 8;
   const Tensor& input = tensors.input_tensor;
   const uint32_t channels = input.shape().back();
   const uint32_t alignment = output.device()->chip().dramReadAlignment / sizeof(uint16_t);
   const std::optional<float> divisor = commonDivisor(attributes);
-  const Plan plan = {.axes = {attributes.axes[0], attributes.axes[1]},
-                     .pixels = output.shape()[2],
-                     .channels = channels,
-                     .pitch = std::min(dividedUp(channels, alignment) * alignment, kPageElements),
-                     .slices = dividedUp(channels, kPageElements),
-                     .group = std::min(attributes.axes[1].kernel, kLargestGroup),
-                     .countsPadding = attributes.count_include_pad,
-                     .scale = divisor ? std::bit_cast<uint32_t>(1 / *divisor) : 0};
+  Plan plan = {.axes = {attributes.axes[0], attributes.axes[1]},
+               .pixels = output.shape()[2],
+               .channels = channels,
+               .pitch = std::min(dividedUp(channels, alignment) * alignment, kPageElements),
+               .slices = dividedUp(channels, kPageElements),
+               .group = std::min(attributes.axes[1].kernel, kLargestGroup),
+               .countsPadding = attributes.count_include_pad,
+               .scale = divisor ? std::bit_cast<uint32_t>(1 / *divisor) : 0};
+  const ComputeConfig compute = {.fp32Dst =
+                                     attributes.averages || input.dtype() == DataFormat::Float32};
+  chooseUnits(plan, input, compute.dstCapacity());
   const WorkSplit split = split_work_to_cores(
-      *output.device(), uint64_t{dividedUp(plan.pixels, kPageElements / plan.pitch)} * plan.slices);
+      *output.device(), uint64_t{dividedUp(plan.pixels, plan.unitPixels)} * plan.slices);
   Program program = {
       .grid = split.grid,
-      .compute = {.fp32Dst = attributes.averages || input.dtype() == DataFormat::Float32},
+      .compute = compute,
       .kernels = {loadKernel(KernelRole::Reader, "convolution/read_taps.cpp", {input}),
                   loadKernel(KernelRole::Compute, "convolution/pool.cpp"),
                   loadKernel(KernelRole::Writer, "convolution/write_pixels.cpp", {output})},
-      .buffers = {exactBuffer(kTapsBuffer, "taps", input.dtype(), 2 * plan.group),
-                  exactBuffer(kScalesBuffer, "scales", DataFormat::Float32, 2),
-                  tileBuffer(kResultBuffer, "result", output.dtype())}};
+      .buffers = {exactBuffer(kTapsBuffer, "taps", input.dtype(), 2 * plan.group * plan.unitPages),
+                  exactBuffer(kScalesBuffer, "scales", DataFormat::Float32, 2 * plan.unitPages),
+                  tileBuffer(kResultBuffer, "result", output.dtype(), 2, plan.unitPages)}};
   program.buffers[1].unpackToDst = attributes.averages;
   for (Kernel& kernel : program.kernels) {
     if (kernel.role != KernelRole::Writer)

@@ -12,9 +12,11 @@ namespace product_arguments {
 inline constexpr uint32_t kBiasBuffer = 2;
 inline constexpr uint32_t kSumsBuffer = 3;
 inline constexpr uint32_t kResultBuffer = 4;
-/// Only in a convolution: A's blocks before they are tilized, and a part of the image.
+/// Only in a convolution: A's blocks before they are tilized, a part of the image, and pixels
+/// on their way there.
 inline constexpr uint32_t kRowsBuffer = 5;
 inline constexpr uint32_t kBandBuffer = 6;
+inline constexpr uint32_t kStripesBuffer = 7;
 
 /// Each operand has two. Both only count up.
 constexpr uint32_t readySemaphore(uint32_t side) { return 2 * side; }
@@ -71,9 +73,10 @@ struct Windows {
   uint32_t pixels;     ///< Of the result, in all its images.
   uint32_t replicates; ///< The padding repeats the nearest pixel, and is not zero.
   uint32_t tapBytes;
-  uint32_t pitch;       ///< The bytes from one pixel of the band to the next.
-  uint32_t shardPixels; ///< If the image has height shards, one read fetches up to so many.
-  uint32_t bandPixels;  ///< 0 if L1 has no room for a band.
+  uint32_t pitch;        ///< The bytes from one pixel of the band to the next.
+  uint32_t shardPixels;  ///< If the image has height shards, one read fetches up to so many.
+  uint32_t bandPixels;   ///< 0 if L1 has no room for a band.
+  uint32_t stripePixels; ///< If not 0, one read fetches so many from a bank of DRAM. See stripes.h.
 
   /// Where a window begins, with the pixels of all padded images counted in a row.
   uint32_t cornerOf(uint32_t pixel) const {
@@ -95,13 +98,15 @@ struct Member {
   uint32_t end[2];    ///< Its blocks are cut short there.
 };
 
-/// The rectangle of nodes that need the same blocks of an operand. Its first node reads and
+/// The rectangle of nodes that need the same blocks of an operand. One of them reads and
 /// multicasts them, or else its nodes take turns, each with `turnDepth` tiles of K.
 struct Line {
   uint32_t corner[2]; ///< x and y, as is the size.
   uint32_t size[2];
   uint32_t turnDepth;   ///< 0 without turns.
   uint32_t turnsAcross; ///< The senders in each row of the rectangle.
+  uint32_t firstTurn;   ///< Without turns, the node that sends, counted along the rows.
+  uint32_t linked;      ///< A block's packets and its signal share one reservation of their path.
 };
 
 /// At the result's edges it is cut short, perhaps to nothing.

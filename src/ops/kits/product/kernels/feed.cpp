@@ -21,7 +21,10 @@ constexpr uint32_t kSide = get_compile_time_arg_val(0);
 constexpr bool kDepthIsAcross = get_compile_time_arg_val(1); ///< K runs along the stored rows.
 constexpr bool kWrites = get_compile_time_arg_val(2);
 constexpr bool kReadsBias = get_compile_time_arg_val(3);
-constexpr bool kReadsWindows = get_compile_time_arg_val(4);
+constexpr bool kConvolves = get_compile_time_arg_val(4);
+constexpr bool kReadsWindows = kConvolves && kSide == 0;
+/// On NoC 1, all answers from DRAM crowd into its two columns. A convolution's feeders share NoC 0.
+constexpr uint8_t kReadingNoc = kConvolves ? 0 : noc_index;
 /// Where it has no use for the result or the bias, it gets the operand once more.
 constexpr auto kOperandArgs = TensorAccessorArgs<5>();
 constexpr auto kResultArgs = TensorAccessorArgs<kOperandArgs.next_compile_time_args_offset()>();
@@ -66,8 +69,8 @@ void read(const Plan& plan, const Accessor& operand, uint32_t page, uint32_t cou
   const uint32_t across = offsetOf(plan, !kDepthIsAcross, kDepthIsAcross);
   for (uint32_t row = 0; row < rows; ++row, page += width, address += down)
     for (uint32_t column = 0; column < columns; ++column)
-      noc_async_read_page(page + column, operand, address + column * across);
-  noc_async_read_barrier();
+      noc_async_read_page(page + column, operand, address + column * across, 0, kReadingNoc);
+  noc_async_read_barrier(kReadingNoc);
 }
 
 template <typename Accessor>

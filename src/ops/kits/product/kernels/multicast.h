@@ -15,7 +15,7 @@ public:
 
   /// Chooses the sender of the block that begins at tile `k`. Returns whether that is this node.
   bool turnTo(uint32_t k) {
-    const uint32_t turn = line.turnDepth == 0 ? 0 : k / line.turnDepth;
+    const uint32_t turn = line.turnDepth == 0 ? line.firstTurn : k / line.turnDepth;
     senderX = line.corner[0] + turn % line.turnsAcross;
     senderY = line.corner[1] + turn / line.turnsAcross;
     return senderX == get_absolute_logical_x() && senderY == get_absolute_logical_y();
@@ -27,7 +27,7 @@ public:
     if (listeners == 0)
       return;
     noc_semaphore_wait_min(wordAt(ready), awaited += listeners);
-    noc_async_write_multicast(source, toListeners(block), bytes, listeners);
+    noc_async_write_multicast(source, toListeners(block), bytes, listeners, line.linked != 0);
     // It keeps the signal behind the data, and ends the reading of the last signal's word.
     noc_async_writes_flushed();
     noc_semaphore_set(wordAt(sent), ++count);
@@ -50,7 +50,7 @@ private:
 
   /// A line that is one node wide leaves out a sender at its start, which shortens the path.
   uint64_t toListeners(uint32_t address) const {
-    const bool leads = line.turnDepth == 0;
+    const bool leads = line.turnDepth == 0 && line.firstTurn == 0;
     const uint32_t left = x(line.corner[0] + (leads && line.size[1] == 1));
     const uint32_t top = y(line.corner[1] + (leads && line.size[0] == 1));
     const uint32_t right = x(line.corner[0] + line.size[0] - 1);

@@ -8,6 +8,8 @@
 #include "api/dataflow/dataflow_api.h"
 
 #include "arguments.h"
+#include "gather/padding.h"
+#include "stripes.h"
 
 #include <cstring>
 #include <tt-metalium/constants.hpp>
@@ -45,7 +47,11 @@ public:
 
 private:
   static void clear(uint32_t address, uint32_t bytes) {
-    memset(reinterpret_cast<void*>(address), 0, bytes);
+    constexpr uint32_t kFewBytes = 128;
+    if (bytes <= kFewBytes || address % L1_ALIGNMENT != 0)
+      memset(reinterpret_cast<void*>(address), 0, bytes);
+    else
+      readZeros(address, bytes);
   }
 
   /// `row` and `column` count in the padded image.
@@ -63,6 +69,16 @@ private:
     noc_async_read(image.get_noc_addr(page, offset), address, bytes);
   }
 
+  /// The pixels of the images themselves that lie before a place in the padded images.
+  uint32_t pagesBefore(uint32_t place) const {
+    const auto [height, width] = windows.padded;
+    const uint32_t row = place / width % height;
+    const uint32_t rows = clipped(windows.image[0], windows.before[0], row);
+    const bool inside = row - windows.before[0] < windows.image[0];
+    return (place / width / height * windows.image[0] + rows) * windows.image[1] +
+           (inside ? clipped(windows.image[1], windows.before[1], place % width) : 0);
+  }
+
   void loadBand(uint32_t begin, uint32_t end) {
     const auto [height, width] = windows.padded;
     band = get_write_ptr(kBandBuffer);
@@ -71,6 +87,9 @@ private:
     const uint32_t pitch = windows.pitch;
     const uint32_t bytes = windows.tapBytes;
     const uint32_t shard = windows.shardPixels;
+    Stripes stripes(windows, image);
+    if (windows.stripePixels != 0)
+      stripes.open(pagesBefore(begin), pagesBefore(end));
     uint32_t address = band;
     for (uint32_t at = begin; at < end;) {
       const uint32_t index = at / width / height;
@@ -84,6 +103,9 @@ private:
         uint32_t count = 1;
         if (column - left >= inside) {
           fetch(index, row, column, 0, bytes, address);
+        } else if (windows.stripePixels != 0) {
+          count = least(last, left + inside) - column;
+          stripes.copy(count, address);
         } else {
           if (shard != 0)
             count = least(least(last, left + inside) - column, shard - (page + column) % shard);
@@ -115,7 +137,8 @@ private:
       } else {
         const uint32_t step = windows.stride[1] * windows.pitch;
         uint32_t from = band + (place - bandBegin) * windows.pitch + offset;
-        for (uint32_t i = 0; i < count; ++i, from += step, address += rowBytes)
+        for (const uint32_t last = address + count * rowBytes; address != last;
+             from += step, address += rowBytes)
           noc_async_read_with_state(from, address, bytes);
       }
       pixel += count;

@@ -1,5 +1,5 @@
-// Reads a page for each tap of a unit's windows. Where a window has no such tap, a sum gets zeros,
-// and a maximum gets another of its taps once more.
+// Reads the pages for each tap of a unit's windows. Where a window has no such tap, a sum gets
+// zeros, and a maximum gets another of its taps once more.
 
 #include "api/dataflow/dataflow_api.h"
 
@@ -40,17 +40,30 @@ struct Span {
   }
 };
 
-/// Calls `visit(slot, image, rows, columns)` for each pixel.
+/// How many pixels of a run, from column `x` on, have windows like its own: whole ones.
+uint32_t alikeFrom(const Plan& plan, uint32_t x, uint32_t end, const Span& columns) {
+  const Axis& axis = plan.axes[1];
+  if (plan.period == 0 || columns.count != axis.kernel)
+    return 1;
+  const uint32_t spare = axis.image - 1 - (columns.first + (axis.kernel - 1) * axis.dilation);
+  return 1 + std::min((end - 1 - x) / plan.period, spare / NUM_DRAM_BANKS);
+}
+
+/// Calls `visit(slot, count, image, rows, columns)` for pixels whose windows are alike, with those
+/// of the first.
 template <typename Visit>
 void forEachWindow(const Plan& plan, const Unit& unit, Visit visit) {
-  const auto& [down, across] = plan.axes;
-  for (uint32_t pixel = unit.firstPixel; pixel < unit.endPixel;) {
-    const uint32_t row = pixel / across.result;
+  const Axis& down = plan.axes[0];
+  unit.forEachRow(plan, [&](uint32_t row, uint32_t begin, uint32_t end, uint32_t first) {
     const uint32_t image = row / down.result;
-    const Span rows(down, row % down.result);
-    for (uint32_t x = pixel % across.result; x < across.result && pixel < unit.endPixel; ++x)
-      visit(pixel++ - unit.firstPixel, image, rows, Span(across, x));
-  }
+    const Span rows(down, row - image * down.result);
+    forEachColumn(plan, begin, end, first, [&](uint32_t x, uint32_t slot) {
+      const Span columns(plan.axes[1], x);
+      const uint32_t count = alikeFrom(plan, x, end, columns);
+      visit(slot, count, image, rows, columns);
+      return count;
+    });
+  });
 }
 
 template <typename Accessor>
@@ -58,36 +71,38 @@ void readGroup(const Plan& plan, const Unit& unit, const Accessor& pixels, uint3
   const Axis& down = plan.axes[0];
   const Axis& across = plan.axes[1];
   const uint32_t end = std::min(x + plan.group, across.kernel);
-  cb_reserve_back(kTapsBuffer, plan.group);
+  cb_reserve_back(kTapsBuffer, plan.group * plan.unitPages);
   const uint32_t pages = get_write_ptr(kTapsBuffer);
-  forEachWindow(plan, unit, [&](uint32_t slot, uint32_t image, Span rows, Span columns) {
-    const uint32_t row =
-        image * down.image + rows.first + std::min(y, rows.count - 1) * down.dilation;
-    const uint32_t left = row * across.image + columns.first;
-    uint32_t address = pages + slot * plan.pitch * kElementBytes;
-    for (uint32_t tap = x; tap < end; ++tap, address += kPageBytes) {
-      const uint32_t page = left + std::min(tap, columns.count - 1) * across.dilation;
-      if (kAverages && (y >= rows.count || tap >= columns.count))
-        fillElements(address, unit.channels, kElementBytes, 0);
-      else
-        noc_async_read(pixels.get_noc_addr(page, unit.firstChannel * kElementBytes), address,
-                       unit.channels * kElementBytes);
-    }
-  });
+  forEachWindow(plan, unit,
+                [&](uint32_t slot, uint32_t count, uint32_t image, Span rows, Span columns) {
+                  const uint32_t row =
+                      image * down.image + rows.first + std::min(y, rows.count - 1) * down.dilation;
+                  const uint32_t left = row * across.image + columns.first;
+                  const uint32_t elements = (count - 1) * plan.pitch + unit.channels;
+                  uint32_t address = pages + slot * plan.pitch * kElementBytes;
+                  for (uint32_t tap = x; tap < end; ++tap, address += plan.unitPages * kPageBytes) {
+                    const uint32_t page = left + std::min(tap, columns.count - 1) * across.dilation;
+                    if (kAverages && (y >= rows.count || tap >= columns.count))
+                      fillElements(address, elements, kElementBytes, 0);
+                    else
+                      noc_async_read(pixels.get_noc_addr(page, unit.firstChannel * kElementBytes),
+                                     address, elements * kElementBytes);
+                  }
+                });
   noc_async_read_barrier();
-  cb_push_back(kTapsBuffer, plan.group);
+  cb_push_back(kTapsBuffer, plan.group * plan.unitPages);
 }
 
 void writeScales(const Plan& plan, const Unit& unit) {
-  cb_reserve_back(kScalesBuffer, 1);
+  cb_reserve_back(kScalesBuffer, plan.unitPages);
   const uint32_t page = get_write_ptr(kScalesBuffer);
-  forEachWindow(plan, unit, [&](uint32_t slot, uint32_t, Span rows, Span columns) {
+  forEachWindow(plan, unit, [&](uint32_t slot, uint32_t count, uint32_t, Span rows, Span columns) {
     const uint32_t taps =
         plan.countsPadding ? rows.counted * columns.counted : rows.count * columns.count;
-    fillElements(page + slot * plan.pitch * sizeof(float), unit.channels, sizeof(float),
-                 __builtin_bit_cast(uint32_t, 1 / static_cast<float>(taps)));
+    fillElements(page + slot * plan.pitch * sizeof(float), (count - 1) * plan.pitch + unit.channels,
+                 sizeof(float), __builtin_bit_cast(uint32_t, 1 / static_cast<float>(taps)));
   });
-  cb_push_back(kScalesBuffer, 1);
+  cb_push_back(kScalesBuffer, plan.unitPages);
 }
 
 } // namespace

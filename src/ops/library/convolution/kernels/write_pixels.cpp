@@ -15,15 +15,19 @@ void kernel_main() {
   const auto end = get_arg_val<uint32_t>(1);
   for (auto index = get_arg_val<uint32_t>(0); index < end; ++index) {
     const Unit unit(plan, index);
-    cb_wait_front(kResultBuffer, 1);
-    uint32_t address = get_read_ptr(kResultBuffer);
-    for (uint32_t pixel = unit.firstPixel; pixel < unit.endPixel; ++pixel) {
-      noc_async_write(address, result.get_noc_addr(pixel, unit.firstChannel * kElementBytes),
-                      unit.channels * kElementBytes);
-      address += plan.pitch * kElementBytes;
-    }
+    cb_wait_front(kResultBuffer, plan.unitPages);
+    const uint32_t pages = get_read_ptr(kResultBuffer);
+    unit.forEachRow(plan, [&](uint32_t row, uint32_t begin, uint32_t end, uint32_t first) {
+      forEachColumn(plan, begin, end, first, [&](uint32_t x, uint32_t slot) {
+        noc_async_write(
+            pages + slot * plan.pitch * kElementBytes,
+            result.get_noc_addr(row * plan.axes[1].result + x, unit.firstChannel * kElementBytes),
+            unit.channels * kElementBytes);
+        return 1;
+      });
+    });
     noc_async_writes_flushed();
-    cb_pop_front(kResultBuffer, 1);
+    cb_pop_front(kResultBuffer, plan.unitPages);
   }
   noc_async_write_barrier();
 }
