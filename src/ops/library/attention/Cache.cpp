@@ -39,15 +39,19 @@ struct WriteCache {
       const Tensor& input = tensors.input_tensor;
       const uint64_t units = input.pages();
       // Single rows cost a processor more than they cost the NoC, so both processors write them.
+      // But many rows on their way to DRAM crowd the reader's NoC, where they share two columns.
+      const bool crowds = output.memoryConfig().space == tensix::MemorySpace::Dram &&
+                          attributes.form == Form::Users && !isBlockFloat(input.dtype());
       const uint32_t processors =
-          attributes.form == Form::Tokens || attributes.isSerial || units == 1 ? 1 : 2;
+          attributes.form == Form::Tokens || attributes.isSerial || units == 1 || crowds ? 1 : 2;
       const Crew crew = Crew::first(*input.device(), attributes.isSerial ? 1 : units / processors);
       Program program = crew.program();
       for (uint32_t processor = 0; processor < processors; ++processor) {
-        Kernel kernel = loadKernel(
-            processor == 0 ? KernelRole::Reader : KernelRole::Writer, "attention/cache.cpp",
-            {input, output, tensors.indices.value_or(input), tensors.page_table.value_or(input),
-             tensors.length.value_or(input)});
+        Kernel kernel =
+            loadKernel(processor == 0 && !crowds ? KernelRole::Reader : KernelRole::Writer,
+                       "attention/cache.cpp",
+                       {input, output, tensors.indices.value_or(input),
+                        tensors.page_table.value_or(input), tensors.length.value_or(input)});
         kernel.compileTimeArgs = {static_cast<uint32_t>(attributes.form),
                                   (tensors.indices ? kReadsIndices : 0U) |
                                       (tensors.page_table ? kPaged : 0U) |

@@ -47,14 +47,19 @@ Program MoveHeads::MultiCore::create(A attributes, T tensors, std::vector<Tensor
     return ranges;
   };
 
+  const bool sharesNoc =
+      has(kDecodes) && !has(kJoins) && input.memoryConfig().space == tensix::MemorySpace::Dram;
   Program program = crew.program();
   for (const uint32_t processor : {0, 1}) {
     Kernel kernel = loadKernel(processor == 0 ? KernelRole::Reader : KernelRole::Writer,
                                "attention/heads.cpp", operands);
-    kernel.compileTimeArgs = {attributes.features, static_cast<uint32_t>(units.size()), processor};
+    kernel.compileTimeArgs = {attributes.features | (sharesNoc ? kSharesNoc : 0U),
+                              static_cast<uint32_t>(units.size()), processor};
     kernel.commonRuntimeArgs = common;
+    kernel.sharesNoc = sharesNoc;
     crew.add(program, std::move(kernel), [&](uint32_t member) {
-      return rangesOf(member * processors + processor % processors);
+      // They change places from core to core, so that uneven shares load both NoCs alike.
+      return rangesOf(member * processors + (member + processor) % processors);
     });
   }
   for (uint32_t own = 0; own < processors; ++own) {

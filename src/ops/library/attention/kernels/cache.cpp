@@ -99,11 +99,11 @@ private:
     }
     const uint32_t page = paging.rowOf(block, head, position / kSide) * plan.width + column;
     if (count == kSide) {
-      noc_async_write_page(page, operand<kCache>(), tile);
+      noc_async_write_page(page, cache, tile);
     } else if constexpr (!isBlockFloat(kBytes)) {
-      writeRows(tile, kBytes, from, operand<kCache>().get_noc_addr(page), position % kSide, count);
+      writeRows(tile, kBytes, from, cache.get_noc_addr(page), position % kSide, count);
     } else {
-      noc_async_read_page(page, operand<kCache>(), patchedAt(waiting));
+      noc_async_read_page(page, cache, patchedAt(waiting));
       patches[waiting++] = {tile, from, count, page, position % kSide};
       if (waiting == kBatch || paging.ringTiles != 0)
         applyPatches();
@@ -130,13 +130,14 @@ private:
         memcpy(target + kFaceRows + to * kRowBytes, source + kFaceRows + from * kRowBytes,
                kRowBytes);
       }
-      noc_async_write_page(rows.page, operand<kCache>(), patchedAt(i));
+      noc_async_write_page(rows.page, cache, patchedAt(i));
     }
     noc_async_write_barrier();
     waiting = 0;
   }
 
   const Plan plan = recordAt<Plan>(kOperandCount);
+  const decltype(operand<kCache>()) cache = operand<kCache>();
   IndexRow indexRow{kBuffers + kIndexRow};
   IndexRow tableRow{kBuffers + kTableRow};
   IndexRow lengthRow{kBuffers + kLengthRow};

@@ -22,12 +22,22 @@ struct Sight {
   uint32_t end;
 };
 
-/// Eight elements of a bfloat4_b tile from key `key` on: -inf for those that are out of sight.
-uint32_t hiddenBits(Sight sight, uint32_t key) {
+/// A bit for each of a tile's keys, from `key` on, that is out of sight.
+uint32_t hiddenKeys(Sight sight, uint32_t key) {
   const auto below = [&](uint32_t limit) {
-    return limit >= key + 8 ? ~0U : (1U << 4 * (limit - least(limit, key))) - 1;
+    return limit >= key + kSide ? ~0U : (1U << (limit - least(limit, key))) - 1;
   };
-  return 0xCCCCCCCC & (below(sight.first) | ~below(sight.end));
+  return below(sight.first) | ~below(sight.end);
+}
+
+/// Eight elements of a bfloat4_b tile: -inf for each of the lowest bits that is set.
+uint32_t elementsOf(uint32_t hidden) {
+  hidden &= 0xFF;
+  if (hidden == 0 || hidden == 0xFF)
+    return hidden == 0 ? 0 : 0xCCCCCCCC;
+  hidden = (hidden | hidden << 12) & 0x000F000F;
+  hidden = (hidden | hidden << 6) & 0x03030303;
+  return ((hidden | hidden << 3) & 0x11111111) * 0xC;
 }
 
 class Reader {
@@ -208,15 +218,19 @@ private:
     if (isHidden || isClear) {
       memset(elements, isHidden ? 0xCC : 0, kSide * kSide / 2);
     } else {
-      uint32_t words[4];
-      for (uint32_t row = 0; row < kSide; ++row) {
-        if (row == 0 || rowsDiffer) {
-          const Sight sight = sightAt(row);
-          for (uint32_t i = 0; i < 4; ++i)
-            words[i] = hiddenBits(sight, key + 8 * i);
+      // From one row to the next, few words change.
+      uint32_t words[4] = {};
+      for (uint32_t row = 0, hidden = 0; row < kSide; ++row) {
+        const uint32_t before = hidden;
+        if (row == 0 || rowsDiffer)
+          hidden = hiddenKeys(sightAt(row), key);
+        auto* const left = elements + faceRowOf(row);
+#pragma GCC unroll 4
+        for (uint32_t i = 0; i < 4; ++i) {
+          if (((hidden ^ before) >> 8 * i & 0xFF) != 0)
+            words[i] = elementsOf(hidden >> 8 * i);
+          left[i / 2 * kHalf][i % 2] = words[i];
         }
-        for (uint32_t i = 0; i < 4; ++i)
-          elements[faceRowOf(row) + i / 2 * kHalf][i % 2] = words[i];
       }
     }
     cb_push_back(kEdges, 1);

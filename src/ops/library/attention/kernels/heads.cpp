@@ -14,6 +14,8 @@ constexpr bool has(Feature feature) { return (get_compile_time_arg_val(0) & feat
 constexpr uint32_t kSections = least(get_compile_time_arg_val(1), kMostSections);
 constexpr uint32_t kProcessor = get_compile_time_arg_val(2) % 2;
 constexpr uint32_t kOwn = has(kDecodes) ? kProcessor : 0;
+/// On NoC 1, all answers from DRAM would crowd into its two columns.
+constexpr uint8_t kReadingNoc = has(kSharesNoc) ? 0 : noc_index;
 constexpr uint32_t kBytes = get_tile_size(kTiles);
 constexpr uint32_t kOwnWords = 3;
 constexpr uint32_t kPlanAt = 2 * kSections + 1;
@@ -90,8 +92,8 @@ void readBatch(const Layout& layout, uint32_t first, uint32_t count) {
   const uint32_t tiles = get_write_ptr(kBuffer);
   for (uint32_t i = 0; i < count; ++i)
     noc_async_read_page(has(kJoins) ? first + i : layout.widePage(layout.unitAt(first + i)), source,
-                        tiles + i * kBytes);
-  noc_async_read_barrier();
+                        tiles + i * kBytes, 0, kReadingNoc);
+  noc_async_read_barrier(kReadingNoc);
   // Transposed, a block float's padding would share exponents with real elements.
   if constexpr (kTransposes<Index> && isBlockFloat(kBytes))
     for (uint32_t i = 0; i < count; ++i)

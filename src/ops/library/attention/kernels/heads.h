@@ -14,7 +14,13 @@ enum Buffer : uint8_t { kTiles, kZeros = 2, kOffsetRow = 4, kToTranspose = 6, kT
 
 /// The first compile-time argument is a set of these. The second counts the sections, and the third
 /// says which processor it is.
-enum Feature : uint8_t { kJoins = 1, kDecodes = 2, kTransposesKeys = 4, kReadsOffset = 8 };
+enum Feature : uint8_t {
+  kJoins = 1,
+  kDecodes = 2,
+  kTransposesKeys = 4,
+  kReadsOffset = 8,
+  kSharesNoc = 16
+};
 
 inline constexpr uint32_t kMostSections = 3;
 inline constexpr uint32_t kKeySection = 1;

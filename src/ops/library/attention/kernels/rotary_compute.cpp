@@ -48,7 +48,7 @@ void rotateByMatrix(const Plan& plan) {
 /// The FPU can only add a product to DST, so the first half's differences are the SFPU's.
 void rotateTiles(const Plan& plan) {
   const uint32_t half = plan.width / 2;
-  const auto rotate = [&](uint32_t column, uint32_t) {
+  const auto rotate = [&](uint32_t column) {
     multiply(plan, kInput, column, kCosines, column, 0);
     if (column >= half) {
       multiply(plan, kInput, column - half, kSines, column, 0);
@@ -58,7 +58,8 @@ void rotateTiles(const Plan& plan) {
     sub_binary_tile_init();
     sub_binary_tile<DstRoundingMode::NearestEven>(0, 1, 0);
   };
-  send(kResult, plan.width, plan.width, rotate, 1);
+  for (uint32_t column = 0; column < plan.width; ++column)
+    send(kResult, 1, 1, [&](uint32_t, uint32_t) { rotate(column); });
 }
 
 } // namespace
