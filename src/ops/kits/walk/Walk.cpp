@@ -6,6 +6,13 @@ namespace {
 /// How many of the last tile's rows or columns are real.
 uint32_t realPart(uint32_t extent) { return (extent - 1) % kTileSide + 1; }
 
+walk::Part partOf(const Tensor& operand, const Shape& result) {
+  const std::string_view spread = spreadOf(operand.shape(), result);
+  if (spread == "NONE" || isBlockFloat(operand.dtype()) || !operand.tile().isFull())
+    return walk::Part::Whole;
+  return spread == "COL" ? walk::Part::LeftFaces : walk::Part::FirstRow;
+}
+
 } // namespace
 
 Shape stridesOf(const Shape& shape, size_t rank, TileShape tile) {
@@ -53,13 +60,6 @@ const char* spreadOf(const Shape& operand, const Shape& result) {
   const bool down = from.end()[-2] != to.end()[-2];
   const bool across = from.back() != to.back();
   return down ? (across ? "SCALAR" : "ROW") : (across ? "COL" : "NONE");
-}
-
-walk::Part partOf(const Tensor& operand, const Shape& result) {
-  const std::string_view spread = spreadOf(operand.shape(), result);
-  if (spread == "NONE" || isBlockFloat(operand.dtype()))
-    return walk::Part::Whole;
-  return spread == "COL" ? walk::Part::LeftFaces : walk::Part::FirstRow;
 }
 
 bool paddingSpoils(const Shape& shape, DataFormat format) {

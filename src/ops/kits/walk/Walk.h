@@ -12,9 +12,6 @@ namespace tw::ops {
 /// The enumerator of `BroadcastType` that spreads an operand's tile over a tile of the result.
 const char* spreadOf(const Shape& operand, const Shape& result);
 
-/// For an operand that is spread over the result's tiles.
-walk::Part partOf(const Tensor& operand, const Shape& result);
-
 /// Whether padding, which may hold anything, would share an exponent with real elements.
 bool paddingSpoils(const Shape& shape, DataFormat format);
 
