@@ -155,6 +155,7 @@ class Device:
     chip: Chip
     size: int
     topology: Topology
+    has_one_axis: bool
     is_open: bool
     is_capturing: bool
     def __init__(self, chip: Chip, topology: Topology = ..., /) -> None: ...

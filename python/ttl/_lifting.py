@@ -84,7 +84,7 @@ def _without_repeated_expressions(module: ir.Op) -> ir.Op:
                 operands = [numbers.get(x, x) for x in op.operands]
                 key = op.name, repr(op.attributes), result.type, *operands
                 numbers[result] = known.setdefault(key, result)
-                if op.name in _EXPRESSIONS and numbers[result] is not result:
+                if op.name in (*_EXPRESSIONS, "ttl.fill") and numbers[result] is not result:
                     repeated.add(op)
 
     number(module.regions[0], ChainMap())
@@ -148,7 +148,10 @@ class Split:
         self.words: list[tuple[int, ...]] = []
         self._places: dict[ir.Op, int] = {}
         known: dict[Hashable, int] = {}  # All readers of one table share its words.
-        for op in (op for op in ops if op.results and _can_vary(op, users[op.results[0]])):
+        # The compiler finds what a barrier discards by counting the turns of loops.
+        pinned = "arith.constant" if any("discards" in op.attributes for op in ops) else None
+        candidates = (op for op in ops if op.results and op.name != pinned)
+        for op in (op for op in candidates if _can_vary(op, users[op.results[0]])):
             key = repr(op.attributes) if op.name == "ttl.lookup" else op
             self._places[op] = known.setdefault(key, len(known))
             if len(known) > len(self.words):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 
-from tilewright import _launch, _runtime, ttnn
+from tilewright import _checks, _launch, _runtime, ttnn
 from tilewright._card.export import ReservedLinks
 from tilewright._card.mesh_launcher import MeshPlan
 from tilewright._errors import BadValueError, Error
+from tilewright.ttnn import _fabric
 from ttl._frontend.claims import FabricManagerClaim
 from ttl._frontend.contracts import members
 from ttl._frontend.domains import DeviceDomain
@@ -67,20 +68,28 @@ def launch(
     exported["reserved_links"] = reserved
     programs: list[_runtime.Program | None] = [None] * mesh.get_num_devices()
     try:
-        plan = MeshPlan(ttnn, exported, mesh)
-        mailboxes = plan.mailboxes()
-        for chip in exported["mesh"]["chips"]:
-            own = plan.program_for(chip, mailboxes)
-            added = own["semaphores"][len(exported["semaphores"]) :]
-            settings = {
-                kernel["role"]: KernelSettings(kernel["defines"], kernel["runtime_args"])
-                for kernel in own["kernels"]
-            }
-            semaphores = [SemaphoreSetting(*each) for each in added]
-            programs[chip] = _compiler.with_resources(program, semaphores, settings)
+        with _fabric.meaning(mesh._native.topology):
+            plan = MeshPlan(ttnn, exported, mesh)
+            with _checks.checks(card="off"):
+                mailboxes = plan.mailboxes()
+            owns = {chip: plan.program_for(chip, mailboxes) for chip in exported["mesh"]["chips"]}
     except Error:
         raise
     except ValueError as refusal:  # The plan is exported too, and so knows none of our errors.
         raise BadValueError.here(str(refusal)) from None
+    for chip, own in owns.items():
+        added = own["semaphores"][len(exported["semaphores"]) :]
+        settings = {
+            kernel["role"]: KernelSettings(kernel["defines"], kernel["runtime_args"])
+            for kernel in own["kernels"]
+        }
+        semaphores = [SemaphoreSetting(*each) for each in added]
+        programs[chip] = _compiler.with_resources(program, semaphores, settings)
+    if mailboxes is not None and mesh._native.is_capturing:
+        _checks.report(
+            "card",
+            "the host clears the posts of pipes between devices before each launch, so a card "
+            "cannot capture this operation in a trace",
+        )
     extra = [] if mailboxes is None else [mailboxes._native]
     _launch.launch(mesh._native, programs, [*tensors, *extra], cache_hit)

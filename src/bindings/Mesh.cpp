@@ -37,6 +37,7 @@ void bindMesh(nb::module_& module) {
       .def_prop_ro("chip", &Mesh::chip, nb::rv_policy::reference)
       .def_prop_ro("size", &Mesh::size)
       .def_prop_ro("topology", [](const Mesh& mesh) { return mesh.topology(); })
+      .def_rw("has_one_axis", &Mesh::hasOneAxis)
       .def_prop_ro("is_open", &Mesh::isOpen)
       .def_prop_ro("is_capturing", &Mesh::isCapturing)
       .def("node_of", &Mesh::nodeOf)

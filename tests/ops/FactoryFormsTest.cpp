@@ -246,7 +246,7 @@ TEST_F(FactoryForms, ABadDescriptorIsRefused) {
       SPOILT(it.kernels[1].emplace_runtime_args({0, 0}, {1}), "two lists of runtime arguments"),
       SPOILT(it.kernels.push_back(it.kernels[1]), "need the same processor"),
       SPOILT(it.cbs[0].total_size += 4, "CBDescriptor 0: its 68 bytes are not whole pages of 64"),
-      SPOILT(it.cbs[0].format_descriptors[0].tile = TileDescriptor{16}, "lacks the tile"),
+      SPOILT(it.cbs[0].format_descriptors[0].tile = TileDescriptor{24}, "no tile of 24 x 32"),
       SPOILT(it.cbs.push_back(it.cbs[0]), "two circular buffers with index 0"),
       SPOILT(it.cbs[0].buffer = it.kernels[1].buffer_bindings[0].buffer, "within a shard"),
   };

@@ -176,6 +176,7 @@ def test_where_sums_are_rounded(open_mesh):
     assert rounded[4].unique().tolist() == [258]
 
 
+@pytest.mark.usefixtures("comparing")
 def test_a_broadcast_and_single_sends(open_mesh):
     mesh = open_mesh(2, 3, Fabric.FABRIC_2D)
     values = whole_numbers(mesh, 40, 70)
@@ -194,6 +195,34 @@ def test_a_broadcast_and_single_sends(open_mesh):
         assert torch.equal(collected(target), expected.flatten(0, 1))
 
 
+def test_a_mesh_of_one_axis_and_a_fabric_of_neighbours(open_mesh):
+    mesh = open_mesh(1, 3, Fabric.FABRIC_1D_NEIGHBOR_EXCHANGE)
+    values = whole_numbers(mesh, 96, 32)
+    x = spread(mesh, values)
+    mesh.reshape(ttnn.MeshShape([3]))
+    parts = ttnn.reduce_scatter(x, 0, cluster_axis=0)
+    assert torch.equal(collected(parts), values[0].sum(0).view(3, 32, 32))
+    assert torch.equal(collected(ttnn.mesh_partition(x, 0))[2], values[0, 2, 64:])
+    with fails_at("far", "one whose routers forward packets"):
+        ttnn.all_gather(x, 0)  # far
+
+
+def test_a_cached_program_follows_the_chips_places(open_mesh):
+    whole = open_mesh(2, 4, Fabric.FABRIC_2D)
+    mesh = whole.create_submesh(ttnn.MeshShape(2, 2), ttnn.MeshCoordinate(0, 2))
+    for _ in range(2):
+        check(ttnn.all_gather, mesh, whole_numbers(mesh, 32, 32), 0)
+        mesh.reshape(ttnn.MeshShape(1, 4))
+        mesh.reshape(ttnn.MeshShape(2, 2))
+
+
+@pytest.fixture
+def comparing():
+    with ttnn.manage_config("enable_comparison_mode", True):
+        yield
+
+
+@pytest.mark.usefixtures("comparing")
 def test_the_asynchronous_forms(open_mesh):
     mesh = open_mesh(1, 4, Fabric.FABRIC_1D_RING)
     cores = ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(0, 0), ttnn.CoreCoord(7, 7))])

@@ -276,3 +276,36 @@ def test_a_changing_number_may_be_divided_among_the_nodes(device):
         assert_array_equal(download(y), a * (np.arange(13 * 32) < 32 * count))
         programs.add(repr(tilewright.last_run().sources))
     assert len(programs) == 2
+
+
+def test_nodes_may_choose_among_buffers_that_look_alike(device):
+    @ttl.operation(grid=(2, 1))
+    def choose(x, y):
+        both = [ttl.make_dataflow_buffer_like(x, (1, 1)) for _ in range(2)]
+        node = ttl.node(dims=1)
+        own, other = both[node % 2], both[1 - node % 2]
+
+        @ttl.datamovement()
+        def move():
+            for i in range(2):
+                ttl.copy(x[0, i], both[i].reserve())
+            ttl.copy(own.wait(), y[0, node])
+            ttl.copy(other.wait(), y[1, node])
+
+    values = integers((1, 2))
+    y = upload(np.zeros((64, 64)), device)
+    choose(upload(values, device), y)
+    assert_array_equal(download(y), np.vstack([values, np.roll(values, 32, 1)]))
+
+
+def test_a_semaphore_has_one_first_value(device):
+    @ttl.operation(grid=(2, 1))
+    def chain(x):
+        token = ttl.Semaphore(1 if ttl.node(dims=1) == 0 else 0)  # first
+
+        @ttl.datamovement()
+        def take():
+            token.wait_eq(1)
+
+    with fails_at("first", "a semaphore starts with one value on all nodes"):
+        chain(upload(integers((1, 1)), device))

@@ -384,3 +384,68 @@ def test_a_stored_program_does_not_keep_the_number_that_it_was_compiled_for(devi
         assert_array_equal(download(y), tile_of(a, second))
         programs.add(program())
     assert len(programs) == 1
+
+
+def test_a_number_that_makes_two_terms_cancel_is_not_frozen(device):
+    @ttl.operation(grid=(3, 1))
+    def pick(x, y, width):
+        dfb, node = ttl.make_dataflow_buffer_like(x, (1, 1)), ttl.node(dims=1)
+        ttl.copy(x[0, node * width - node], dfb.reserve())
+        ttl.copy(dfb.wait(), y[0, node])
+
+    values = data((1, 9))
+    x, y = upload(values, device), upload(np.zeros((32, 96)), device)
+    for width in 1, 2, 3, 4:
+        pick(x, y, width)
+        assert_array_equal(
+            download(y), np.hstack([tile_of(values, n * (width - 1)) for n in range(3)])
+        )
+
+
+def test_a_barrier_discards_what_it_would_with_constants(device):
+    kinds = ttl.KernelKind.COMPUTE, ttl.KernelKind.DATA_MOVEMENT, ttl.PIPE_SOURCE_KERNEL
+    barrier = ttl.DFBReconfiguration(kinds, discard_dfb_state=True)
+
+    def made():
+        @ttl.operation(grid=(1, 1))
+        def leave(x, y, turns):
+            dfb = ttl.make_dataflow_buffer_like(x, (1, 1), block_count=16)
+            for layer in range(2):
+                ttl.copy(x[0, 10 + layer], dfb.reserve())
+                for turn in range(turns):
+                    for i in range(2):
+                        ttl.copy(x[0, 2 * turn + i], dfb.reserve())
+                    ttl.copy(dfb.wait(), y[0, 3 * layer + turn])
+                    ttl.reconfigure_dfbs(barrier)
+
+        return leave
+
+    x, called_before = upload(data((1, 12)), device), made()
+    first, second = (upload(np.zeros((32, 192)), device) for _ in range(2))
+    called_before(x, first, 2)
+    called_before(x, first, 3)
+    made()(x, second, 3)
+    assert_array_equal(download(first), download(second))
+
+
+def test_equal_fills_are_rounded_as_constants_are(device):
+    def made():
+        @ttl.operation(grid=(1, 1), fp32_dest_acc_en=False)
+        def scale(x, y, factor):
+            x_dfb, y_dfb = (ttl.make_dataflow_buffer_like(x, (1, 1)) for _ in range(2))
+            ttl.copy(x[0, 0], x_dfb.reserve())
+            with x_dfb.wait() as block:
+                y_dfb.reserve().store(ttl.block.fill(factor, (1, 1)) * block)
+                ttl.copy(y_dfb.wait(), y[0, 0])
+                y_dfb.reserve().store(block @ ttl.block.fill(factor, (1, 1)))
+                ttl.copy(y_dfb.wait(), y[0, 1])
+
+        return scale
+
+    x, called_before = upload(data((1, 1)), device), made()
+    first, second = (upload(np.zeros((32, 64)), device) for _ in range(2))
+    called_before(x, first, 0.3)
+    called_before(x, first, 0.7)
+    assert takes_arguments()
+    made()(x, second, 0.7)
+    assert_array_equal(bits(first), bits(second))

@@ -374,3 +374,13 @@ def test_a_launcher_is_exported_for_the_mesh(tmp_path, monkeypatch):
     (net,) = graph["mesh"]["nets"]
     assert (graph["version"], graph["mesh"]["shape"], len(net["pipes"])) == (2, [1, 3], 18)
     assert [[2, 1, 0], [0, 1, 0]] in net["pipes"]
+
+
+def test_pipes_use_the_fabric_of_their_own_mesh(clean_settings):
+    with fabric_mesh((1, 3)) as mesh:
+        with fabric_mesh((2, 2), "FABRIC_1D"):
+            pass
+        shards = [data((1, 1), seed) for seed in range(3)]
+        x, y = spread(shards, mesh), spread(shards, mesh)
+        rotation(ring_of(3)[1])(x, y)
+        np.testing.assert_array_equal(collect(y), np.roll(shards, 1, 0))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilewright import _runtime
-from tilewright._checks import report
+from tilewright._checks import checks, report
 from tilewright._errors import BadTypeError, Error
 from tilewright._runtime import DataType
 from tilewright.ttnn._config import CONFIG
@@ -58,8 +58,9 @@ def _stacked(value: object) -> object:
         return value
     import torch
 
-    shards = [to_torch(each) for each in value._shards()]
-    mesh = (1, *value._device.shape)[-2:] if value._device else (1, len(shards))
+    with checks(unwritten_output="off"):  # An operation may write only some shards.
+        shards = [to_torch(each) for each in value._shards()]
+    mesh = (*value._device.shape, 1)[:2] if value._device else (1, len(shards))
     return torch.stack(shards).unflatten(0, mesh)
 
 

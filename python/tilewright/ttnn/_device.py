@@ -14,7 +14,7 @@ from tilewright._overrides import overrides
 from tilewright.ttnn._checks import optional, require, require_queue
 from tilewright.ttnn._cores import CoreCoord as CoreCoord
 from tilewright.ttnn._cores import CoreGrid
-from tilewright.ttnn._fabric import FabricNodeId, MeshId, topology_for
+from tilewright.ttnn._fabric import FabricNodeId, MeshId, note_reshaped
 from tilewright.ttnn._mesh_shape import MeshCoordinate, MeshShape
 from tilewright.ttnn._namespaces import lacking
 from tilewright.ttnn._sub_devices import SubDeviceManagers
@@ -46,6 +46,7 @@ class Device(SubDeviceManagers):
 
     def _bind(self, native: _runtime.Device, shape: MeshShape, ids: Sequence[int]) -> None:
         self._native, self.shape, self._ids = native, shape, list(ids)
+        native.has_one_axis = len(shape) == 1
         self._whole: Device | None = None  # If it is a part of that.
         self._parts: weakref.WeakValueDictionary[int, Device] = weakref.WeakValueDictionary()
         self._submeshes: list[Device] = []
@@ -173,8 +174,9 @@ class Device(SubDeviceManagers):
         extents = rows_and_columns(name, require(name, "new_shape", new_shape, MeshShape))
         if extents != rows_and_columns(name, self.shape):
             self._native.reshape(*extents)
-            topology_for(*extents)
+            note_reshaped(self._native.topology)
         self.shape = new_shape
+        self._native.has_one_axis = len(new_shape) == 1
 
     def quiesce_devices(self) -> None:
         """A launch has ended when it returns, so there is nothing to wait for."""

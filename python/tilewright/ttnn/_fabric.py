@@ -6,7 +6,10 @@ that ask about routes mean the mesh that was opened last.
 
 from __future__ import annotations
 
+import contextlib
 import enum
+from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from tilewright import _launch, _runtime
@@ -60,6 +63,7 @@ class _Settings:
 
 
 _settings = _Settings()
+_meant: ContextVar[_runtime.Topology | None] = ContextVar("fabric", default=None)
 
 
 def set_fabric_config(
@@ -94,7 +98,8 @@ def set_fabric_config(
 
 
 def get_fabric_config() -> FabricConfig:
-    return _settings.config
+    meant = _meant.get()
+    return _settings.config if meant is None else meant.config
 
 
 def topology_for(rows: int, columns: int) -> _runtime.Topology:
@@ -105,13 +110,28 @@ def topology_for(rows: int, columns: int) -> _runtime.Topology:
     return _settings.opened
 
 
+def note_reshaped(topology: _runtime.Topology) -> None:
+    _settings.opened = topology
+
+
+@contextlib.contextmanager
+def meaning(topology: _runtime.Topology) -> Iterator[None]:
+    """Within it, questions about the fabric mean this one, whichever mesh was opened last."""
+    token = _meant.set(topology)
+    try:
+        yield
+    finally:
+        _meant.reset(token)
+
+
 def open_fabric(function: str) -> _runtime.Fabric:
-    if _settings.opened is None or _settings.config is FabricConfig.DISABLED:
+    topology = _meant.get() or _settings.opened
+    if topology is None or topology.config is FabricConfig.DISABLED:
         raise BadValueError.here(
             f"ttnn.{function}: no mesh with a fabric is open",
             "call ttnn.set_fabric_config(), and then ttnn.open_mesh_device()",
         )
-    return _runtime.Fabric(_launch.default_chip(), _settings.opened)
+    return _runtime.Fabric(_launch.default_chip(), topology)
 
 
 def require_no_mux() -> None:

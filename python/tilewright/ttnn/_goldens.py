@@ -96,8 +96,9 @@ def golden(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> A
     typed = _table()[name]
     function = typed.function
     taken = inspect.signature(function).parameters
+    positional = sum(each.kind != each.KEYWORD_ONLY for each in taken.values())
     result = function(
-        *map_leaves(_widened, arguments[: len(taken)]),
+        *map_leaves(_widened, arguments[:positional]),
         **{key: map_leaves(_widened, value) for key, value in keywords.items() if key in taken},
     )
     inputs = {key: value for key, value in keywords.items() if key != "output_tensor"}

@@ -175,11 +175,17 @@ class ShardTensorToMesh(TensorToMesh):
         super().__init__(name, mesh_device, _in_a_line(name, mesh_device), [dim])
 
 
+def _with_rows(mesh_shape: Sequence[int]) -> Sequence[int]:
+    """A mesh of one dimension is a row."""
+    is_row = isinstance(mesh_shape, MeshShape) and len(mesh_shape) == 1
+    return (1, *mesh_shape) if is_row else mesh_shape
+
+
 class ShardTensor2dMesh(TensorToMesh):
     """Along an axis of the mesh whose entry of `dims` is None, the tensor is replicated."""
 
     def __init__(self, mesh_device: Device, mesh_shape: Sequence[int], dims: Dims) -> None:
-        super().__init__("ShardTensor2dMesh", mesh_device, mesh_shape, dims)
+        super().__init__("ShardTensor2dMesh", mesh_device, _with_rows(mesh_shape), dims)
 
 
 class ConcatMeshToTensor(MeshToTensor):
@@ -192,7 +198,7 @@ class ConcatMesh2dToTensor(MeshToTensor):
     """Along an axis of the mesh whose entry of `dims` is None, the first shard stands for all."""
 
     def __init__(self, mesh_device: Device, mesh_shape: Sequence[int], dims: Dims) -> None:
-        super().__init__("ConcatMesh2dToTensor", mesh_device, mesh_shape, dims)
+        super().__init__("ConcatMesh2dToTensor", mesh_device, _with_rows(mesh_shape), dims)
 
 
 def create_mesh_mapper(mesh_device: Device | MeshShape, config: MeshMapperConfig) -> TensorToMesh:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from types import CellType, FunctionType, SimpleNamespace
 from typing import Any
 
-from ttl._frontend import provenance, scalars, tables
+from ttl._frontend import ir, provenance, scalars, tables
 from ttl._frontend.placeholders import PerNode, constant_node, evaluated, known_node
 from ttl._frontend.scope import UNBOUND, cells_of, contents_of
 from ttl._frontend.semaphores import MulticastRemoteSemaphore
@@ -117,6 +117,7 @@ class Merger:
 
     def _container(self, values: Sequence[Any], name: str) -> Any:
         first = values[0]
+        _require(not isinstance(first, ir.Symbol))  # Two may look alike, and are still two.
         if type(first) is list or (isinstance(first, tuple) and not hasattr(first, "__dict__")):
             parts = self._each(values, name)
             if parts is None or type(first) is list:

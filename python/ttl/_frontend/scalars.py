@@ -211,7 +211,8 @@ def _emit(op: str, a: Integer, b: Integer, positive: bool, form: Linear | None =
     builder = ir.builder()
     for operand in (a, b):
         if isinstance(operand, Scalar) and operand.linear == form and not is_boolean(operand):
-            if not builder.varying:
+            # Only an op with a constant operand is kept, in case that constant is lifted.
+            if not builder.varying or all(isinstance(x, Scalar) for x in (a, b)):
                 return operand
             kept = builder.value(f"arith.{op}", type_of(a, b), _operands(a, b))
             builder.latest.repeats = operand.value if kept.type == operand.value.type else None

@@ -37,7 +37,11 @@ class Semaphore:
             declared.add_semaphore(self)
             return len(declared.semaphores) - 1, self._symbol
 
-        self._id, self._symbol = declared.first_made(self._initial, declare)
+        self._id, self._symbol = declared.first_made("semaphore", declare)
+        if declared.semaphores[self._id]._initial != self._initial:
+            raise ir.error(
+                "a semaphore starts with one value on all nodes", "call its set() in a kernel"
+            )
 
     def _act(self, action: str, value: Any, *where: Integer) -> None:
         builder = ir.builder("a semaphore's method", "datamovement")

@@ -14,6 +14,7 @@
 #include "ops/framework/Session.h"
 #include "ops/framework/Tiles.h"
 #include "ops/tensor/Trace.h"
+#include "tensix/fabric/Topology.h"
 
 namespace tw::ops::detail {
 namespace {
@@ -140,10 +141,12 @@ std::vector<Tensor> makeOutputs(const AnyOperation& operation, const Output& out
 
 /// A program may depend on where its chip stands.
 std::string placesOf(const Device& device) {
-  std::string text = concat(device.shape().columns, ':');
+  std::string text = concat(device.shape().columns, ':', device.topology().rows, 'x',
+                            device.topology().columns, ':');
   for (uint32_t index = 0; index < device.size(); ++index) {
     const auto [row, column] = device.coordinateOf(index);
-    text += {static_cast<char>(row), static_cast<char>(column)};
+    text += {static_cast<char>(row), static_cast<char>(column),
+             static_cast<char>(device.nodeOf(index))};
   }
   return text;
 }

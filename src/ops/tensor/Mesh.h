@@ -141,6 +141,9 @@ public:
     return chip().translated({static_cast<uint8_t>(core.x), static_cast<uint8_t>(core.y)});
   }
 
+  /// Its user knows it as one row with a single axis, whose number is 0.
+  bool hasOneAxis = false;
+
   /// A part has its mesh's.
   ProgramCache& programCache() { return isPart ? parent->cache : cache; }
 

@@ -160,7 +160,10 @@ std::string hintFor(const std::string& name, std::string_view header, bool inCom
   if (inComputeKernel ? movesData : header.starts_with("api/compute/"))
     return concat("only a ", inComputeKernel ? "data-movement" : "compute", " kernel has '", name,
                   '\'');
-  return concat("add #include \"", header, '"');
+  return concat("add #include \"", header, '"',
+                header.starts_with("tt_metal/fabric/")
+                    ? "; most of its names are in the namespace tt::tt_fabric"
+                    : "");
 }
 
 } // namespace

@@ -15,8 +15,9 @@ std::vector<uint32_t> axesOf(const Tensor& input, const Routing& routing) {
   if (input.onAllChips().chips() != input.chips())
     refuse("input_tensor", "on all chips of its mesh", concat("on ", input.chips()));
   std::vector<uint32_t> axes;
+  const Mesh& mesh = *input.device();
   for (const uint32_t axis : {0, 1})
-    if (routing.cluster_axis.value_or(axis) == axis && input.device()->shape()[axis] > 1)
+    if ((mesh.hasOneAxis || routing.cluster_axis.value_or(axis) == axis) && mesh.shape()[axis] > 1)
       axes.push_back(axis);
   if (axes.empty())
     warnCard("a collective needs more than one chip along its axis of the mesh");
@@ -48,10 +49,10 @@ void requireDivisible(const Tensor& input, int32_t dim, uint32_t ranks) {
            concat(extent));
 }
 
-/// As `output`, or else where a plain copy of the input would lie.
+/// As `output`, or else like the input. Its shards would not fit a result of another shape.
 Output placed(const Tensor& input, Output output) {
-  if (!output.memory_config && !input.is_sharded())
-    output.memory_config = input.memoryConfig();
+  if (!output.memory_config)
+    output.memory_config = input.is_sharded() ? MemoryConfig{} : input.memoryConfig();
   return output;
 }
 
@@ -126,7 +127,8 @@ Tensor addedUp(const Tensor& input, bool wideSums, const Output& output, auto re
 
 uint32_t ranksOf(const Tensor& input, const Routing& routing) {
   const Mesh& mesh = *input.device();
-  return routing.cluster_axis ? mesh.shape()[*routing.cluster_axis] : mesh.size();
+  return routing.cluster_axis && !mesh.hasOneAxis ? mesh.shape()[*routing.cluster_axis]
+                                                  : mesh.size();
 }
 
 Tensor allGather(const Tensor& input, int64_t dim, const Routing& routing, const Output& output) {
@@ -227,10 +229,13 @@ Tensor pointToPoint(const Tensor& input, MeshCoordinate sender, MeshCoordinate r
                     const Routing& routing, const Output& output) {
   const uint32_t chip = input.device()->indexOf(receiver);
   const bool stays = input.device()->indexOf(sender) == chip;
+  TensorSpec spec = input.spec();
+  spec.format = output.dtype.value_or(spec.format);
   const Tensor result = output.output_tensor
                             ? *output.output_tensor
-                            : Tensor({input.shape(), output.dtype.value_or(input.dtype()), input.layout(), input.tile()},
-                                     input.device(), output.memory_config.value_or(input.memoryConfig()));
+                            : Tensor(spec, input.device(),
+                                     completed(output.memory_config.value_or(input.memoryConfig()),
+                                               spec, input.device()->chip(), input.memoryConfig()));
   requireShape("output_tensor", result, input.shape());
   std::vector<uint32_t> axes = axesOf(input, routing);
   std::erase_if(axes, [&](uint32_t axis) { return sender[axis] == receiver[axis]; });

@@ -333,6 +333,14 @@ bool isRing(const Exchange& exchange, const Mesh& mesh, const tensix::Topology& 
          (namesFarChips && fabric.isTwoDimensional());
 }
 
+/// Whether a packet may have to go farther than to a neighbour.
+bool forwards(const Exchange& exchange) {
+  if (exchange.pattern != Pattern::PointToPoint)
+    return !exchange.sums && exchange.pattern != Pattern::Partition;
+  const uint32_t axis = exchange.cluster_axis;
+  return std::abs(int64_t{exchange.sender[axis]} - exchange.receiver[axis]) > 1;
+}
+
 uint32_t linksFor(const Routing& routing, uint32_t available) {
   const int64_t wanted = routing.num_links.value_or(available);
   if (wanted < 1)
@@ -355,7 +363,7 @@ Tensor run(const Exchange& exchange, const Tensor& input, const Routing& routing
   const Mesh& mesh = *input.device();
   const uint32_t ranks = mesh.shape()[exchange.cluster_axis];
   const tensix::Topology fabric = fabricFor(mesh, routing, exchange.pattern);
-  if (fabric.config == FabricConfig::Neighbours && ranks > 2 && !exchange.sums)
+  if (fabric.config == FabricConfig::Neighbours && ranks > 2 && forwards(exchange))
     refuse("the fabric", "one whose routers forward packets", "FABRIC_1D_NEIGHBOR_EXCHANGE");
 
   std::optional<Scratch> inbox;
