@@ -274,8 +274,8 @@ def page(size=2048, **options):
         ({"cbs": [ttnn.CBDescriptor(2048, ONE, [page(0)])]}, "'page_size' is 0"),
         ({"cbs": [ttnn.CBDescriptor(2048, ONE, [])]}, "'format_descriptors' is empty"),
         (
-            {"cbs": [ttnn.CBDescriptor(2048, ONE, [page(tile=ttnn.TileDescriptor(16, 32))])]},
-            "does not implement the 'tile'",
+            {"cbs": [ttnn.CBDescriptor(2048, ONE, [page(tile=ttnn.TileDescriptor(24, 32))])]},
+            "there is no tile of 24 x 32",
         ),
         ({"cbs": [cb(32)]}, "'buffer_index' is 32, but wormhole has 32"),
         ({"cbs": [cb(0), cb(0, cores=grid(2))]}, r"buffer_index 0 of core \(0, 0\) is taken"),

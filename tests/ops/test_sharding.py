@@ -112,11 +112,12 @@ def test_rows_are_padded_to_the_width_of_their_shards(device):
 
 def test_a_kernel_in_python_refuses_rows_that_span_pages(device):
     @ttl.operation(grid=(1, 1))
-    def nothing(rows):
-        pass
+    def read(rows):
+        dfb = ttl.make_dataflow_buffer_like(rows, shape=(1, 32))
+        ttl.copy(rows[0:1, 0:32], dfb.reserve())
 
     with pytest.raises(ValueError, match="'rows' must be as wide as its rows"):
-        nothing(ones(device, (4, 96), shards("WIDTH", cores(4, 1), (4, 32)), ROWS))
+        read(ones(device, (4, 96), shards("WIDTH", cores(4, 1), (4, 32)), ROWS))
 
 
 def test_small_l1_is_what_the_device_set_aside(device):

@@ -55,7 +55,7 @@ def report(run):
 def test_defaults(launch):
     assert report(launch("tilewright run job.py")) == {
         **dict.fromkeys(["grid", "max_l1", "max_dfbs", "num_devices"]),
-        **dict.fromkeys(["check_values", "strict", "cross_check"], False),
+        **dict.fromkeys(["check_values", "strict", "cross_check", "promotes_to_float32"], False),
         "checks": "",
         "numerics": None,
         "argv": [],
@@ -85,6 +85,7 @@ def test_flags_go_on_either_side_of_the_script(launch, line):
         "checks": "race=warning",
         "strict": True,
         "cross_check": False,
+        "promotes_to_float32": False,
         "argv": [],
         "arch": "blackhole",
         "devices": (4, 4),

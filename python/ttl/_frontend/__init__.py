@@ -14,7 +14,7 @@ The modules form layers, lowest first. Each imports only those that are listed b
 needs of a later one is a protocol, and most of those are in `interfaces`.
 
 - Reading Python: `syntax`, `bytecode`, `source`, `provenance`, `varying`.
-- The IR: `interfaces`, `ir`, `formats`, `kernels`, `guards`.
+- The IR: `interfaces`, `ir`, `formats`, `tiles`, `kernels`, `guards`.
 - Run-time values: `scalars`, `floats`, `tables`, `placeholders`, `stand_ins`, `aliases`,
   `integers`, `blocks`, `topk`.
 - Variables, side effects and control flow: `scope`, `snapshots`, `effects`, `control`.
