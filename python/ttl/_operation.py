@@ -286,26 +286,29 @@ def _as_function(operation: Operation) -> Callable[..., None]:
     return run
 
 
+# Not a closure: one that calls itself would keep the tensors until Python collects garbage.
+def _converted(name: str, value: Any, convert: Callable[[str, Tensor], Any]) -> Any:
+    value = adopt(name, value)
+    if isinstance(value, Tensor):
+        return convert(name, value)
+    if type(value) in (list, tuple):
+        return type(value)(
+            _converted(f"{name}[{index}]", item, convert) for index, item in enumerate(value)
+        )
+    if hasattr(value, "shape") and hasattr(value, "dtype") and len(value.shape) > 0:
+        kind = f"{type(value).__module__}.{type(value).__name__}"
+        raise BadTypeError.here(
+            f"the argument '{name}' is a {kind}, and must be a tensor of Tilewright's ttnn",
+            "convert it with ttnn.from_torch or ttnn.from_numpy",
+        )
+    return value
+
+
 def _map_tensors(
     arguments: dict[str, Any], convert: Callable[[str, Tensor], Any]
 ) -> dict[str, Any]:
     """The arguments with each tensor converted, those in lists and tuples too."""
-
-    def visit(name: str, value: Any) -> Any:
-        value = adopt(name, value)
-        if isinstance(value, Tensor):
-            return convert(name, value)
-        if type(value) in (list, tuple):
-            return type(value)(visit(f"{name}[{index}]", item) for index, item in enumerate(value))
-        if hasattr(value, "shape") and hasattr(value, "dtype") and len(value.shape) > 0:
-            kind = f"{type(value).__module__}.{type(value).__name__}"
-            raise BadTypeError.here(
-                f"the argument '{name}' is a {kind}, and must be a tensor of Tilewright's ttnn",
-                "convert it with ttnn.from_torch or ttnn.from_numpy",
-            )
-        return value
-
-    return {name: visit(name, value) for name, value in arguments.items()}
+    return {name: _converted(name, value, convert) for name, value in arguments.items()}
 
 
 def operation(

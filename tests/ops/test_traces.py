@@ -1,5 +1,8 @@
 """A trace records launches without running them, and replays them on the same addresses."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -7,6 +10,7 @@ import tilewright
 import ttl
 import ttnn
 from harness import fails_at
+from tilewright import _profile
 
 L1 = ttnn.L1_MEMORY_CONFIG
 
@@ -129,3 +133,30 @@ def test_what_a_card_refuses_within_a_capture(device):
     ttnn.release_trace(device, trace)
     with fails_at("here", "the trace has been released"):
         ttnn.execute_trace(device, trace)  # here
+
+
+def test_an_intermediate_may_be_freed_in_the_middle_of_a_replay(device, monkeypatch):
+    x, kept = ttnn.from_numpy(values(0), device=device), []
+
+    def step():
+        kept.append(x + x)
+        return kept[-1] * x
+
+    trace, result = captured(device, step)
+    monkeypatch.setattr(_profile, "after_launch", lambda reports: kept.clear())
+    ttnn.execute_trace(device, trace)
+    np.testing.assert_array_equal(ttnn.to_numpy(result), 2 * values(0) ** 2)
+
+
+def test_a_call_keeps_no_tensor_for_the_garbage_collector(device):
+    out = ttnn.from_numpy(values(0), device=device)
+    doubled(ttnn.from_numpy(values(1), device=device), out)
+    gc.disable()
+    try:
+        x = ttnn.from_numpy(values(2), device=device)
+        doubled(x, out)
+        alive = weakref.ref(x)
+        del x
+        assert alive() is None
+    finally:
+        gc.enable()

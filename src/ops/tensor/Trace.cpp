@@ -117,15 +117,14 @@ void Trace::end() {
 std::shared_ptr<Buffer> Trace::bufferFor(const std::shared_ptr<Card>& card, const Key& key,
                                          Intermediates& intermediates) const {
   const Storage& storage = storages.at(key);
-  std::shared_ptr<Buffer> buffer = storage.original.lock();
+  // A replay keeps to one buffer, even if the host lets go of it between two steps.
+  std::shared_ptr<Buffer>& buffer = intermediates[key];
+  if (!buffer)
+    buffer = storage.original.lock();
   if (Buffer* standIn = !buffer && storage.isOlder ? standInFor(storage.place, *card) : nullptr)
     buffer = standIn->shared_from_this();
-  if (!buffer) {
-    std::shared_ptr<Buffer>& intermediate = intermediates[key];
-    if (!intermediate)
-      intermediate = std::make_shared<Buffer>(card, storage.place);
-    buffer = intermediate;
-  }
+  if (!buffer)
+    buffer = std::make_shared<Buffer>(card, storage.place);
   if (!storage.constant.empty() && buffer->unwritten.count() != 0)
     restore(*buffer, storage.constant);
   return buffer;
