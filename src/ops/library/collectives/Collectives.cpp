@@ -135,9 +135,10 @@ Tensor allGather(const Tensor& input, int64_t dim, const Routing& routing, const
   std::vector<uint32_t> axes = axesOf(input, routing);
   std::ranges::reverse(axes);
   const int32_t along = fromEnd("dim", dim, input);
-  return inTurn(input, axes, placed(input, output), [&](const Tensor& x, uint32_t axis, auto to) {
-    return rearrange({Pattern::AllGather, axis, std::nullopt, along}, x, routing, to);
-  });
+  return inTurn(input, axes, placed(input, output),
+                [&](const Tensor& x, uint32_t axis, const Output& to) {
+                  return rearrange({Pattern::AllGather, axis, std::nullopt, along}, x, routing, to);
+                });
 }
 
 std::vector<Tensor> allBroadcast(const Tensor& input, const Routing& routing,
@@ -163,18 +164,20 @@ Tensor allToAll(const Tensor& input, int64_t splitDim, int64_t joinDim, const Ro
   const int32_t split = fromEnd("out_dim", splitDim, input);
   const int32_t join = fromEnd("in_dim", joinDim, input);
   requireDivisible(input, split, ranksOf(input, routing));
-  return inTurn(input, axes, placed(input, output), [&](const Tensor& x, uint32_t axis, auto to) {
-    return rearrange({Pattern::AllToAll, axis, split, join}, x, routing, to);
-  });
+  return inTurn(input, axes, placed(input, output),
+                [&](const Tensor& x, uint32_t axis, const Output& to) {
+                  return rearrange({Pattern::AllToAll, axis, split, join}, x, routing, to);
+                });
 }
 
 Tensor partition(const Tensor& input, int64_t dim, const Routing& routing, const Output& output) {
   const std::vector<uint32_t> axes = axesOf(input, routing);
   const int32_t along = fromEnd("dim", dim, input);
   requireDivisible(input, along, ranksOf(input, routing));
-  return inTurn(input, axes, placed(input, output), [&](const Tensor& x, uint32_t axis, auto to) {
-    return rearrange({Pattern::Partition, axis, along}, x, routing, to);
-  });
+  return inTurn(input, axes, placed(input, output),
+                [&](const Tensor& x, uint32_t axis, const Output& to) {
+                  return rearrange({Pattern::Partition, axis, along}, x, routing, to);
+                });
 }
 
 Tensor reduceScatter(const Tensor& input, int64_t dim, bool wideSums, const Routing& routing,
@@ -183,7 +186,7 @@ Tensor reduceScatter(const Tensor& input, int64_t dim, bool wideSums, const Rout
   const int32_t along = fromEnd("dim", dim, input);
   requireDivisible(input, along, ranksOf(input, routing));
   const auto reduce = [&](const Tensor& tiles, DataFormat sums, const Output& target) {
-    return inTurn(tiles, axes, target, [&](const Tensor& x, uint32_t axis, auto to) {
+    return inTurn(tiles, axes, target, [&](const Tensor& x, uint32_t axis, const Output& to) {
       return rearrange({.pattern = Pattern::ReduceScatter,
                         .cluster_axis = axis,
                         .split_dim = along,
@@ -218,7 +221,7 @@ Tensor broadcast(const Tensor& input, MeshCoordinate sender, const Routing& rout
                  const Output& output) {
   input.device()->indexOf(sender);
   return inTurn(
-      input, axesOf(input, routing), output, [&](const Tensor& x, uint32_t axis, auto to) {
+      input, axesOf(input, routing), output, [&](const Tensor& x, uint32_t axis, const Output& to) {
         return rearrange({.pattern = Pattern::Broadcast, .cluster_axis = axis, .sender = sender}, x,
                          routing, to);
       });

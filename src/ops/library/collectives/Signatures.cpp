@@ -53,13 +53,21 @@ void requireSum(ReduceType type) {
 constexpr OperationTraits kSums = {.spansMesh = true};
 constexpr OperationTraits kMoves = {.takesSmallTiles = true, .spansMesh = true};
 
-const Parameter kAxis = {"cluster_axis", Value()};
-const Parameter kLinks = {"num_links", Value()};
-const Parameter kTopology = {"topology", Value()};
-const Parameter kLinear = {"topology", "Linear"};
-const Parameter kRing = {"topology", "Ring"};
-const Parameter kBarrier = {"barrier_semaphore", Value()};
-const Parameter kConfig = {"compute_kernel_config", Value()};
+/// A parameter that many of the operations have. Its default is None or an enumerator.
+struct Keyword {
+  const char* name;
+  const char* enumerator = nullptr;
+
+  operator Parameter() const { return {name, enumerator ? Value(enumerator) : Value()}; }
+};
+
+constexpr Keyword kAxis = {"cluster_axis"};
+constexpr Keyword kLinks = {"num_links"};
+constexpr Keyword kTopology = {"topology"};
+constexpr Keyword kLinear = {"topology", "Linear"};
+constexpr Keyword kRing = {"topology", "Ring"};
+constexpr Keyword kBarrier = {"barrier_semaphore"};
+constexpr Keyword kConfig = {"compute_kernel_config"};
 constexpr const char* kSemaphore = "multi_device_global_semaphore";
 constexpr const char* kSubdevice = "subdevice_id";
 constexpr const char* kChunks = "chunks_per_sync";
