@@ -26,7 +26,7 @@ Chip wormhole() {
                                         .ringReceiving = 65,
                                         .writing = 55,
                                         .forwarding = 70,
-                                                                          .handingOver = 55,
+                                        .handingOver = 55,
                                         .connecting = 400};
   Chip chip = {
       .name = "wormhole",

@@ -41,7 +41,8 @@ private:
 
 /// The first finding that is an error ends the launch, so causes come before what follows from
 /// them: a race explains a deadlock, and a deadlock explains data that was never written.
-using LaunchObservers = Observers<Breakpoints, FootprintCheck, RaceDetector, ComputeWords, DeadlockCheck,
-                                  EndChecks, ValidityChecker, ValueChecker, Printer, Recorder>;
+using LaunchObservers =
+    Observers<Breakpoints, FootprintCheck, RaceDetector, ComputeWords, DeadlockCheck, EndChecks,
+              ValidityChecker, ValueChecker, Printer, Recorder>;
 
 } // namespace tw::tensix

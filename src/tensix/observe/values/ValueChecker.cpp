@@ -58,7 +58,8 @@ void ValueChecker::on(const event::LaunchSettled&) {
   if (!tracer)
     return;
   // An operation that spans chips may leave each a part. A later use of the rest is still found.
-  const bool leavesParts = machine.routers && std::ranges::any_of(machine.program.tensorUses, &TensorUse::inheritsUnwritten);
+  const bool leavesParts = machine.routers && std::ranges::any_of(machine.program.tensorUses,
+                                                                  &TensorUse::inheritsUnwritten);
   if (std::vector<Note> unwritten = pages->listUnwritten(); !unwritten.empty() && !leavesParts)
     machine.addFinding(Check::UnwrittenOutput,
                        {.location = machine.program.location,
