@@ -1,6 +1,7 @@
 #include "tensix/launch/Apart.h"
 
 #include "support/host/Cpu.h"
+#include "tensix/run/Warnings.h"
 
 #include <algorithm>
 
@@ -8,15 +9,12 @@ namespace tw::tensix {
 
 std::vector<trace::Report> launchApart(std::span<const ChipProgram> chips,
                                        const LaunchOptions& given) {
-  // Chips mostly run the same kernels, so a warning is given once for each place.
   LaunchOptions options = given;
   std::vector<Diagnostic> warnings;
   if (given.warn && chips.size() > 1)
     options.warn = [&](const Diagnostic& warning) {
-      if (std::ranges::none_of(warnings, [&](const Diagnostic& other) {
-            return other.check == warning.check && other.location == warning.location;
-          }))
-        given.warn(warnings.emplace_back(warning));
+      if (addIfNew(warnings, warning))
+        given.warn(warning);
     };
 
   // Snapshots and the study of precision are of one chip at a time.

@@ -5,6 +5,7 @@
 #include "tensix/engine/Rounds.h"
 #include "tensix/launch/Observers.h"
 #include "tensix/launch/Workspaces.h"
+#include "tensix/run/Warnings.h"
 #include "tensix/run/api/HostCalls.h"
 #include "tensix/run/packets/Ethernet.h"
 #include "tilewright/fabric_abi.h"
@@ -209,20 +210,15 @@ Cycles System::exchange() {
   return next;
 }
 
-// Chips mostly run the same kernels, so a warning is given once for each place.
 void System::end(bool succeeded) {
-  std::vector<const Diagnostic*> given;
+  std::vector<Diagnostic> warnings;
   for (const auto& member : members) {
     member->observers.on(event::LaunchEnded{succeeded});
     for (const Diagnostic& warning : member->machine.warnings())
-      if (std::ranges::none_of(given, [&](const Diagnostic* other) {
-            return other->check == warning.check && other->location == warning.location;
-          }))
-        given.push_back(&warning);
+      addIfNew(warnings, warning);
   }
   if (options.warn)
-    for (const Diagnostic* warning : given)
-      options.warn(*warning);
+    std::ranges::for_each(warnings, options.warn);
 }
 
 std::vector<trace::Report> launchTogether(const Topology& topology,

@@ -3,6 +3,7 @@
 #include "tensix/data/numerics/exact/ExactValues.h"
 #include "tensix/run/Assignment.h"
 #include "tensix/run/Routers.h"
+#include "tensix/run/Warnings.h"
 
 #include <algorithm>
 #include <cstring>
@@ -225,11 +226,8 @@ Buffer* Machine::tensorAt(MemorySpace space, uint32_t address) const {
 }
 
 void Machine::addFinding(Check check, Diagnostic finding) {
-  std::optional<Diagnostic> warning = options.severities.judge(check, std::move(finding));
-  if (warning && std::ranges::none_of(warningsSoFar, [&](const Diagnostic& other) {
-        return other.check == warning->check && other.location == warning->location;
-      }))
-    warningsSoFar.push_back(std::move(*warning));
+  if (const std::optional<Diagnostic> warning = options.severities.judge(check, std::move(finding)))
+    addIfNew(warningsSoFar, *warning);
 }
 
 std::string Machine::describeProgress() const {

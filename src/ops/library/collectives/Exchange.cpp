@@ -20,10 +20,10 @@ constexpr uint32_t kMostPiecesInBatch = 32;
 constexpr uint32_t kLeastBatchesInStep = 4;
 
 Shape pagesOf(const Tensor& tensor) {
-  Shape shape = withRank(tensor.spec().paddedShape(), 2);
-  const bool isTiled = tensor.layout() == Layout::Tile;
-  shape.back() = isTiled ? shape.back() / tensor.tile().width : 1;
-  shape.end()[-2] /= isTiled ? tensor.tile().height : 1;
+  if (tensor.layout() == Layout::Tile)
+    return tilesOf(tensor.shape(), tensor.tile());
+  Shape shape = withRank(tensor.shape(), 2);
+  shape.back() = 1;
   return shape;
 }
 
